@@ -28,7 +28,7 @@ else()
 endif()
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET ${libraries})
 
-embed_plugin(${PROJECT_SOURCE_DIR}/src/aws/plugin ${PROJECT_BINARY_DIR}/plugin_files.c)
+embed_plugin(${PROJECT_SOURCE_DIR}/src/plugin ${PROJECT_BINARY_DIR}/plugin_files.c)
 add_library(core STATIC ${sources} ${PROJECT_BINARY_DIR}/plugin_files.c)
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC _GNU_SOURCE AWS_MCP_VERSION="${PROJECT_VERSION}")

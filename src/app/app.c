@@ -179,8 +179,12 @@ char *app_open(struct app *app, bool may_be_warm)
     app->tools = (struct tools){
         .cli = cli,
         .catalog = catalog_new(cli),
-        .store = store_new(app->folders.scratch, STORE_LIMITS),
         .timeout_seconds = settings->timeout,
+    };
+    app->tools.run = (struct run_context){
+        .cli = cli,
+        .catalog = app->tools.catalog,
+        .store = store_new(app->folders.scratch, STORE_LIMITS),
         .max_output = (size_t)settings->max_output,
         .private_workspace = app->folders.private_workspace,
     };
@@ -205,7 +209,7 @@ void app_free(struct app *app)
 {
     index_free(app->tools.index);
     catalog_free(app->tools.catalog);
-    store_free(app->tools.store);
+    store_free(app->tools.run.store);
     warm_free(app->cli.warm);
     if (app->cli.slots)
         slots_free(app->cli.slots);

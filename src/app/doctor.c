@@ -7,11 +7,11 @@
 #include "app/exposure.h"
 #include "aws/identity.h"
 #include "aws/install.h"
-#include "aws/lookup.h"
 #include "base/env.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "cli/lookup.h"
 
 enum { VERSION_MS = 30000 };
 

@@ -6,7 +6,7 @@
 
 #include "app/app.h"
 #include "base/text.h"
-#include "tools/runner.h"
+#include "run/runner.h"
 
 struct one_run {
     struct event_base *base;
@@ -47,7 +47,8 @@ int run_main(struct app *app, const char *pipeline)
                                      .done = on_done,
                                      .arg = &run};
     AUTO_FREE char *problem = NULL;
-    struct runner *runner = app->stop_signal ? NULL : runner_start(&app->tools, &request, &problem);
+    struct runner *runner =
+        app->stop_signal ? NULL : runner_start(&app->tools.run, &request, &problem);
     if (problem) {
         fprintf(stderr, "%s\n", problem);
         return EXIT_FAILURE;

@@ -1,9 +1,9 @@
 /* Which variables reach which jail. */
 #pragma once
 
+#include "aws/jails.h"
 #include "base/buf.h"
 #include "base/strv.h"
-#include "sandbox/jails.h"
 
 enum credentials_mode { CREDENTIALS_BOTH, CREDENTIALS_ENV, CREDENTIALS_AWS_CONFIG };
 extern const char *const credentials_mode_names[];

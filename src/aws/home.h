@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "sandbox/jails.h"
+#include "aws/jails.h"
 
 /* Adds ~/.aws and its caches to `files`, creating the caches. False if they cannot be written. */
 bool home_use_real(const char *home, struct jails_cli_files *files);

@@ -4,8 +4,8 @@
 
 #include "aws/config.h"
 #include "aws/environment.h"
+#include "aws/jails.h"
 #include "base/scratch.h"
-#include "sandbox/jails.h"
 
 /* Everything that it points to must outlive the setup. */
 struct setup_options {

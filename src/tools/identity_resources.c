@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "aws/identity.h"
-#include "aws/region_watch.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "cli/region_watch.h"
 #include "tools/survey.h"
 
 static void read_profiles(struct mcp_call *call, void *context, const char *variable)

@@ -1,15 +1,15 @@
-#include "tools/runner.h"
+#include "tools/run_tool.h"
 
 static void pipeline_call(struct mcp_call *call, void *tools)
 {
-    runner_answer(call, tools,
-                  (struct runner_request){.tool = pipeline_tool.name,
-                                          .text = mcp_tool_string(call, "command")});
+    run_tool_answer(call, tools,
+                    (struct runner_request){.tool = pipeline_tool.name,
+                                            .text = mcp_tool_string(call, "command")});
 }
 
 static const struct mcp_parameter pipeline_parameters[] = {
     {.name = "command", .description = "One command line, quoted as in bash.", .required = true},
-    RUNNER_TIMEOUT_PARAMETER,
+    RUN_TOOL_TIMEOUT_PARAMETER,
     {0},
 };
 
@@ -25,7 +25,7 @@ const struct mcp_tool pipeline_tool = {
         "It fails if any stage fails. No shell runs: for &&, ;, loops, $VAR, $(...), < or > use "
         "aws_cli_script. Long or binary output is kept in output_file for later calls.",
     .parameters = pipeline_parameters,
-    .output_schema = RUNNER_OUTPUT_SCHEMA(""),
+    .output_schema = RUN_TOOL_OUTPUT_SCHEMA(""),
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,
     .call = pipeline_call,
 };

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "aws/region_watch.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "cli/region_watch.h"
 #include "tools/places.h"
 #include "tools/survey.h"
 

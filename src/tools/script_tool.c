@@ -1,16 +1,16 @@
-#include "tools/runner.h"
+#include "tools/run_tool.h"
 
 static void script_call(struct mcp_call *call, void *tools)
 {
-    runner_answer(call, tools,
-                  (struct runner_request){.tool = script_tool.name,
-                                          .text = mcp_tool_string(call, "script"),
-                                          .is_script = true});
+    run_tool_answer(call, tools,
+                    (struct runner_request){.tool = script_tool.name,
+                                            .text = mcp_tool_string(call, "script"),
+                                            .is_script = true});
 }
 
 static const struct mcp_parameter script_parameters[] = {
     {.name = "script", .description = "The bash script.", .required = true},
-    RUNNER_TIMEOUT_PARAMETER,
+    RUN_TOOL_TIMEOUT_PARAMETER,
     {0},
 };
 
@@ -27,7 +27,7 @@ const struct mcp_tool script_tool = {
         "the network. The result follows bash's exit status, so start with set -euo pipefail to "
         "stop at an error, and check failed_commands.",
     .parameters = script_parameters,
-    .output_schema = RUNNER_OUTPUT_SCHEMA(
+    .output_schema = RUN_TOOL_OUTPUT_SCHEMA(
         ",\"failed_commands\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{"
         "\"command\":{\"type\":\"string\"},\"exit_code\":{\"type\":\"integer\"}}}}"),
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,

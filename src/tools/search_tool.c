@@ -1,5 +1,5 @@
-#include "aws/search.h"
 #include "base/mem.h"
+#include "search/search.h"
 #include "tools/tools.h"
 
 enum { DEFAULT_LIMIT = 8, MAX_LIMIT = 100 };

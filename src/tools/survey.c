@@ -1,9 +1,9 @@
 #include "tools/survey.h"
 
-#include "aws/lookup.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "cli/lookup.h"
 
 /* Leaves room to answer within five seconds. */
 enum { DEADLINE_MS = 4000 };

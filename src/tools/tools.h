@@ -1,11 +1,11 @@
 /* What the tools, resources and prompts work with, and the table of all of them. */
 #pragma once
 
-#include "aws/catalog.h"
-#include "aws/cli.h"
-#include "aws/index.h"
+#include "catalog/catalog.h"
+#include "cli/cli.h"
 #include "mcp/feature.h"
-#include "proc/store.h"
+#include "run/context.h"
+#include "search/index.h"
 
 enum { TOOLS_MAX_TIMEOUT = 86400 };
 
@@ -14,10 +14,8 @@ struct tools {
     struct cli *cli;
     struct catalog *catalog;
     struct index *index;
-    struct store *store;
+    struct run_context run;
     long timeout_seconds;
-    size_t max_output;
-    bool private_workspace; /* it is not where the server was started */
 };
 
 extern const struct mcp_tool pipeline_tool, script_tool, help_tool, search_tool;

@@ -1,8 +1,8 @@
 /* The text is valid, has no escape, and is the same however the bytes were divided. */
 #include "fuzz.h"
 
-#include "proc/cleaner.h"
-#include "tools/spelling.h"
+#include "catalog/spelling.h"
+#include "output/cleaner.h"
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {

@@ -1,9 +1,9 @@
 /* The input is the catalog's answer if it is JSON. Otherwise it is every text within one. */
 #include "fuzz.h"
 
-#include "aws/query.h"
-#include "tools/help_text.h"
-#include "tools/spelling.h"
+#include "catalog/help_text.h"
+#include "catalog/spelling.h"
+#include "search/query.h"
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "aws/environment.h"
-#include "aws/warm_run.h"
 #include "broker/wire.h"
+#include "cli/warm_run.h"
 
 static void check_request(const struct wire_request *request, const char *data, size_t size)
 {

@@ -1,10 +1,10 @@
 /* The splitter, and all that reads the words it gives. Quoted again, they split the same. */
 #include "fuzz.h"
 
-#include "aws/redact.h"
-#include "proc/aws_line.h"
-#include "proc/pasted.h"
-#include "proc/pipeline.h"
+#include "audit/redact.h"
+#include "shell/aws_line.h"
+#include "shell/pasted.h"
+#include "shell/pipeline.h"
 
 static void check_stage(const struct strv *argv)
 {

@@ -1,9 +1,9 @@
 #include "unit.h"
 
+#include "audit/redact.h"
 #include "aws/environment.h"
-#include "aws/markup.h"
-#include "aws/redact.h"
-#include "aws/warm_run.h"
+#include "catalog/markup.h"
+#include "cli/warm_run.h"
 
 static void expect_redacted(const char *line, const char *wanted)
 {

@@ -1,11 +1,11 @@
 #include "unit.h"
 
 #include "base/path.h"
-#include "proc/aws_line.h"
-#include "proc/cleaner.h"
-#include "proc/pipeline.h"
-#include "proc/store.h"
-#include "proc/verdict.h"
+#include "output/cleaner.h"
+#include "output/store.h"
+#include "run/verdict.h"
+#include "shell/aws_line.h"
+#include "shell/pipeline.h"
 
 /* Each word in <>, each assignment in (), and a | between stages; or the refusal. */
 static char *split(const char *command)

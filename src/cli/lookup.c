@@ -1,0 +1,81 @@
+#include "cli/lookup.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "output/capture.h"
+#include "proc/tap.h"
+
+struct lookup {
+    struct process *run;
+    struct tap output_tap, error_tap;
+    struct buf output;
+    struct excerpt errors;
+    struct event *deadline;
+    lookup_fn *done;
+    void *arg;
+};
+
+void lookup_cancel(struct lookup **pointer)
+{
+    struct lookup *lookup = *pointer;
+    *pointer = NULL;
+    if (!lookup)
+        return;
+    process_stop(&lookup->run);
+    tap_close(&lookup->output_tap);
+    tap_close(&lookup->error_tap);
+    clock_release(&lookup->deadline);
+    buf_free(&lookup->output);
+    excerpt_free(&lookup->errors);
+    free(lookup);
+}
+
+static void finish(struct lookup *lookup, bool succeeded, const char *problem)
+{
+    tap_close(&lookup->output_tap);
+    tap_close(&lookup->error_tap);
+    AUTO_FREE char *output = buf_take(&lookup->output);
+    AUTO_FREE char *errors = problem ? text_copy(problem) : excerpt_text(&lookup->errors);
+    lookup_fn *done = lookup->done;
+    void *arg = lookup->arg;
+    lookup_cancel(&lookup);
+    done(arg, succeeded, output, errors);
+}
+
+static void on_end(void *arg, const struct process_end *end)
+{
+    struct lookup *lookup = arg;
+    lookup->run = NULL;
+    finish(lookup, end->code == 0, end->problem);
+}
+
+static void on_deadline(int fd, short what, void *arg)
+{
+    finish(arg, false, "no answer in time");
+}
+
+struct lookup *lookup_start(struct cli *cli, const char *tool, const char *const *words,
+                            int64_t timeout_ms, lookup_fn *done, void *arg)
+{
+    struct event_base *base = spawner_base(cli->spawner);
+    struct lookup *lookup = mem_alloc(sizeof *lookup);
+    *lookup = (struct lookup){
+        .done = done, .arg = arg, .deadline = clock_timer(base, on_deadline, lookup)};
+    clock_arm(lookup->deadline, timeout_ms);
+    AUTO_FD in = fd_open_null();
+    AUTO_FD out = tap_open(&lookup->output_tap, base, tap_into_buf, &lookup->output);
+    AUTO_FD err = tap_open(&lookup->error_tap, base, excerpt_add, &lookup->errors);
+    struct process_listener listener = {on_end, lookup};
+    if (in < 0 || out < 0 || err < 0) {
+        lookup->run = child_refuse(cli->spawner, text_errno("cannot make a pipe"), listener);
+        return lookup;
+    }
+    struct fd_map fds = fd_map_streams(in, out, err);
+    AUTO_STRV argv = {0};
+    strv_add(&argv, "aws");
+    strv_add_all(&argv, words);
+    struct cli_request request = {.tool = tool, .argv = &argv, .folder = "/", .fds = &fds};
+    lookup->run = cli_run(cli, &request, listener);
+    return lookup;
+}

@@ -1,0 +1,16 @@
+/* A run of the CLI for the server's own use, with its output collected. */
+#pragma once
+
+#include "cli/cli.h"
+
+struct lookup;
+
+/* `output` and `errors` last until it returns, and the lookup has been freed. */
+typedef void lookup_fn(void *arg, bool succeeded, const char *output, const char *errors);
+
+/* `words` follow "aws". `tool` is as in cli_request. `done` is called once, from the loop, and with
+ * a failure if `timeout_ms` pass first. */
+struct lookup *lookup_start(struct cli *cli, const char *tool, const char *const *words,
+                            int64_t timeout_ms, lookup_fn *done, void *arg);
+/* Ends it without a callback, and clears the pointer. Does nothing for NULL. */
+void lookup_cancel(struct lookup **lookup);

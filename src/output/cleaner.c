@@ -1,0 +1,140 @@
+#include "output/cleaner.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+enum { ESC = 0x1B, BEL = 0x07, DEL = 0x7F };
+
+static void put(struct cleaner *cleaner, const char *bytes, size_t len)
+{
+    cleaner->overflowed = cleaner->chars == cleaner->max_chars;
+    if (cleaner->overflowed)
+        return;
+    buf_add(&cleaner->text, bytes, len);
+    cleaner->chars++;
+}
+
+static void erase_last(struct cleaner *cleaner)
+{
+    if (cleaner->text.len == cleaner->line_start)
+        return;
+    size_t len = cleaner->text.len - 1;
+    while (((unsigned char)cleaner->text.data[len] & 0xC0) == 0x80)
+        len--;
+    buf_truncate(&cleaner->text, len);
+    cleaner->chars--;
+}
+
+/* A redraw is padded with spaces to cover what was there. */
+static void drop_padding(struct cleaner *cleaner)
+{
+    while (cleaner->redrawn && cleaner->text.len > cleaner->line_start &&
+           cleaner->text.data[cleaner->text.len - 1] == ' ')
+        erase_last(cleaner);
+}
+
+static void put_visible(struct cleaner *cleaner, const char *bytes, size_t len)
+{
+    if (cleaner->after_return && cleaner->text.len > cleaner->line_start) {
+        if (!text_starts(cleaner->text.data + cleaner->line_start, "Completed "))
+            cleaner->lost_a_line = true;
+        buf_truncate(&cleaner->text, cleaner->line_start);
+        cleaner->chars = cleaner->line_start_chars;
+        cleaner->redrawn = true;
+    }
+    cleaner->after_return = false;
+    put(cleaner, bytes, len);
+}
+
+static void put_not_text(struct cleaner *cleaner)
+{
+    cleaner->not_text++;
+    put_visible(cleaner, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
+}
+
+static void end_line(struct cleaner *cleaner)
+{
+    drop_padding(cleaner);
+    if (cleaner->after_return)
+        put(cleaner, "\r", 1);
+    put(cleaner, "\n", 1);
+    cleaner->after_return = cleaner->redrawn = false;
+    cleaner->line_start = cleaner->text.len;
+    cleaner->line_start_chars = cleaner->chars;
+}
+
+/* Returns whether the byte belonged to the sequence. None reaches past the end of its line. */
+static bool continue_escape(struct cleaner *cleaner, unsigned char c)
+{
+    enum cleaner_escape state = cleaner->escape;
+    cleaner->escape = ESCAPE_NONE;
+    if (state == ESCAPE_STRING && c != '\n' && c != ESC) {
+        cleaner->escape = c == BEL ? ESCAPE_NONE : ESCAPE_STRING;
+        return true;
+    }
+    if (c < ' ' || c >= DEL)
+        return false;
+    if (state == ESCAPE_CONTROL)
+        cleaner->escape = c < '@' ? ESCAPE_CONTROL : ESCAPE_NONE;
+    else if (c == '[')
+        cleaner->escape = ESCAPE_CONTROL;
+    else if (strchr("]PX^_", c))
+        cleaner->escape = ESCAPE_STRING;
+    else if (c < '0')
+        cleaner->escape = ESCAPE_STARTED;
+    return true;
+}
+
+static void add_ascii(struct cleaner *cleaner, char c)
+{
+    if (c == '\n')
+        end_line(cleaner);
+    else if (c == '\r')
+        cleaner->after_return = true;
+    else if (c == '\b')
+        erase_last(cleaner);
+    else if (c == ESC)
+        cleaner->escape = ESCAPE_STARTED;
+    else if (c == '\0')
+        put_not_text(cleaner);
+    else if (c != BEL)
+        put_visible(cleaner, &c, 1);
+}
+
+static void add_byte(struct cleaner *cleaner, char c)
+{
+    if (cleaner->escape && continue_escape(cleaner, (unsigned char)c))
+        return;
+    cleaner->partial[cleaner->partial_len++] = c;
+    size_t len = cleaner->partial_len;
+    int size = utf8_measure(cleaner->partial, len);
+    if (size < 0)
+        return;
+    cleaner->partial_len = 0;
+    if (size == 1) {
+        add_ascii(cleaner, c);
+    } else if (size > 1) {
+        put_visible(cleaner, cleaner->partial, len);
+    } else {
+        put_not_text(cleaner);
+        if (len > 1)
+            add_byte(cleaner, c); /* it broke one character and may start another */
+    }
+}
+
+void cleaner_add(struct cleaner *cleaner, const char *bytes, size_t len)
+{
+    for (size_t i = 0; i < len && !cleaner->overflowed; i++)
+        add_byte(cleaner, bytes[i]);
+}
+
+void cleaner_finish(struct cleaner *cleaner)
+{
+    if (cleaner->overflowed)
+        return;
+    if (cleaner->partial_len)
+        put_not_text(cleaner);
+    drop_padding(cleaner);
+}

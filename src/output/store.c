@@ -1,0 +1,114 @@
+#include "output/store.h"
+
+#include <fcntl.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/mem.h"
+#include "base/path.h"
+#include "base/text.h"
+
+struct store_file {
+    TAILQ_ENTRY(store_file) link;
+    char *name;
+    int fd;
+    uint64_t size;
+};
+
+struct store {
+    struct scratch *scratch;
+    struct store_limits limits;
+    uint64_t total;
+    TAILQ_HEAD(, store_file) kept; /* oldest first */
+};
+
+struct store *store_new(struct scratch *scratch, struct store_limits limits)
+{
+    struct store *store = mem_alloc(sizeof *store);
+    store->scratch = scratch;
+    store->limits = limits;
+    TAILQ_INIT(&store->kept);
+    return store;
+}
+
+struct scratch *store_scratch(const struct store *store)
+{
+    return store->scratch;
+}
+
+void store_discard(struct store *store, struct store_file *file)
+{
+    if (!file)
+        return;
+    unlinkat(scratch_folder(store->scratch), file->name, 0);
+    store->total -= file->size;
+    fd_close(&file->fd);
+    free(file->name);
+    free(file);
+}
+
+static bool remove_oldest(struct store *store)
+{
+    struct store_file *oldest = TAILQ_FIRST(&store->kept);
+    if (!oldest)
+        return false;
+    TAILQ_REMOVE(&store->kept, oldest, link);
+    store_discard(store, oldest);
+    return true;
+}
+
+void store_free(struct store *store)
+{
+    while (store && remove_oldest(store))
+        continue;
+    free(store);
+}
+
+static struct store_file *create(struct store *store)
+{
+    AUTO_FREE char *id = text_random_id();
+    AUTO_FREE char *name = text_format("output-%.12s", id);
+    int folder = scratch_folder(store->scratch);
+    int fd = folder < 0 ? -1 : openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return NULL;
+    struct store_file *file = mem_alloc(sizeof *file);
+    file->name = text_copy(name);
+    file->fd = fd;
+    return file;
+}
+
+char *store_write(struct store *store, struct store_file **file, const void *bytes, size_t len)
+{
+    if (!*file)
+        *file = create(store);
+    if (!*file)
+        return text_errno("cannot keep the output in %s", scratch_path(store->scratch));
+    if ((*file)->size + len > store->limits.one_file)
+        return text_copy("the output passed the limit of 1 GiB for one call");
+    while (store->total + len > store->limits.all_files)
+        if (!remove_oldest(store))
+            return text_copy("the output of the running calls passed the limit of 4 GiB in all");
+    if (!fd_write_all((*file)->fd, bytes, len))
+        return text_errno("cannot keep the output in %s", scratch_path(store->scratch));
+    (*file)->size += len;
+    store->total += len;
+    return NULL;
+}
+
+char *store_keep(struct store *store, struct store_file *file)
+{
+    fd_close(&file->fd);
+    TAILQ_INSERT_TAIL(&store->kept, file, link);
+    return path_join(scratch_path(store->scratch), file->name);
+}
+
+int store_detach(struct store *store, struct store_file *file)
+{
+    int fd = file->fd;
+    file->fd = -1;
+    lseek(fd, 0, SEEK_SET);
+    store_discard(store, file);
+    return fd;
+}

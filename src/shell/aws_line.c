@@ -1,0 +1,100 @@
+#include "shell/aws_line.h"
+
+#include <string.h>
+
+#include "base/mem.h"
+#include "base/path.h"
+#include "base/text.h"
+
+enum { MAX_COMMAND_WORDS = 4, SHORTEST_FLAG = 3 };
+
+static const char *const globals_with_values[] = {
+    "--endpoint-url",      "--output",           "--query",
+    "--profile",           "--region",           "--color",
+    "--ca-bundle",         "--cli-read-timeout", "--cli-connect-timeout",
+    "--cli-binary-format", "--cli-error-format", NULL,
+};
+
+/* To these, "aws" is something to look for. */
+static const char *const text_filters[] = {"grep", "egrep", "fgrep", "rg",   "jq",   "sed",
+                                           "echo", "cut",   "tr",    "head", "tail", NULL};
+
+bool aws_line_word_is_flag(const char *word, const char *flag)
+{
+    size_t len = strcspn(word, "=");
+    return len >= SHORTEST_FLAG && strncmp(word, flag, len) == 0;
+}
+
+static bool takes_next_word(const char *word)
+{
+    for (const char *const *flag = globals_with_values; *flag; flag++)
+        if (aws_line_word_is_flag(word, *flag))
+            return !strchr(word, '=');
+    return false;
+}
+
+void aws_line_command(const struct strv *argv, struct strv *words)
+{
+    for (size_t i = 1; i < argv->count && words->count < MAX_COMMAND_WORDS; i++) {
+        const char *word = argv->items[i];
+        if (!text_starts(word, "--"))
+            strv_add(words, word);
+        else if (takes_next_word(word))
+            i++;
+        else if (words->count >= 2)
+            return;
+    }
+}
+
+void aws_line_without_globals(const struct strv *argv, struct strv *words)
+{
+    for (size_t i = 1; i < argv->count; i++) {
+        if (takes_next_word(argv->items[i]))
+            i++;
+        else
+            strv_add(words, argv->items[i]);
+    }
+}
+
+bool aws_line_is(const struct strv *argv, const char *service, const char *command)
+{
+    AUTO_STRV words = {0};
+    aws_line_command(argv, &words);
+    return text_equal(strv_at(&words, 0), service) && text_equal(strv_at(&words, 1), command);
+}
+
+const char *aws_line_value_at(const struct strv *argv, size_t index)
+{
+    const char *attached = text_after(strv_at(argv, index), "=");
+    return attached ? attached : strv_at(argv, index + 1);
+}
+
+const char *aws_line_option(const struct strv *argv, const char *flag)
+{
+    const char *value = NULL;
+    for (size_t i = 1; i < argv->count; i++)
+        if (aws_line_word_is_flag(argv->items[i], flag))
+            value = aws_line_value_at(argv, i);
+    return value;
+}
+
+bool aws_line_uses_fd(const struct strv *argv, int number)
+{
+    AUTO_FREE char *file = text_format("/fd/%d", number);
+    STRV_FOREACH (word, argv)
+        if (strstr(word, file) ||
+            (number == 0 && (text_equal(word, "-") || strstr(word, "/dev/stdin"))))
+            return true;
+    return false;
+}
+
+bool aws_line_is_named_in(const struct strv *argv)
+{
+    if (text_is_one_of(path_name(strv_at(argv, 0)), text_filters))
+        return false;
+    STRV_FOREACH (word, argv)
+        for (const char *at = word; (at = strstr(at, "aws")); at++)
+            if ((at == word || strchr(" \t\n;|&(`/\"'", at[-1])) && strchr(" \t\n\"'", at[3]))
+                return true;
+    return false;
+}

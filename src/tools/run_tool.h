@@ -1,0 +1,21 @@
+/* What the tools that run commands share. */
+#pragma once
+
+#include "run/runner.h"
+#include "tools/tools.h"
+
+/* Runs the request, and ends the call with the result. */
+void run_tool_answer(struct mcp_call *call, struct tools *tools, struct runner_request request);
+
+/* What the two tools declare alike. */
+#define RUN_TOOL_TIMEOUT_PARAMETER                                                                 \
+    {                                                                                              \
+        .name = "timeout", .description = "Seconds for the whole call. Default: 300, or as set.",  \
+        .type = MCP_INTEGER, .min = 1, .max = TOOLS_MAX_TIMEOUT                                    \
+    }
+#define RUN_TOOL_OUTPUT_SCHEMA(more)                                                               \
+    "{\"type\":\"object\",\"required\":[\"status\",\"output\"],\"properties\":{"                   \
+    "\"status\":{\"type\":\"string\"},\"output\":{\"type\":\"string\"},"                           \
+    "\"stderr\":{\"type\":\"string\"},\"note\":{\"type\":\"string\"},"                             \
+    "\"truncated\":{\"type\":\"boolean\"},\"total_bytes\":{\"type\":\"integer\"},"                 \
+    "\"output_file\":{\"type\":\"string\"}" more "}}"
