@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "app/exposure.h"
+#include "app/grant_warnings.h"
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/file.h"
@@ -199,7 +199,7 @@ char *app_check_sandbox(struct app *app)
                            "Run `aws-mcp doctor`.",
                            app->unconfined_because);
     AUTO_STRV warnings = {0};
-    exposure_list(app, &warnings);
+    grant_warnings_list(app, &warnings);
     STRV_FOREACH (warning, &warnings)
         log_write(LOG_WARNING, "%s", warning);
     return NULL;

@@ -4,7 +4,7 @@
 #include "app/app.h"
 #include "app/doctor_text.h"
 #include "app/doctor_trials.h"
-#include "app/exposure.h"
+#include "app/grant_warnings.h"
 #include "aws/identity.h"
 #include "aws/install.h"
 #include "base/env.h"
@@ -95,7 +95,7 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
     const struct setup *setup = app->cli.setup;
     AUTO_STRV warnings = {0};
     AUTO_STRV gaps = {0};
-    exposure_list(app, &warnings);
+    grant_warnings_list(app, &warnings);
     STRV_FOREACH (warning, &warnings)
         add_problem(problems, app->unconfined_because ? "failed" : "warning", text_copy(warning));
     if (app->sandbox.backend)

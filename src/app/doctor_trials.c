@@ -18,7 +18,7 @@
 enum { BACKLOG = 16 };
 enum jail { TOOL_JAIL, CLI_JAIL };
 
-struct trial {
+struct restriction {
     enum jail jail;
     const char *name, *act, *target;
     bool must_work;
@@ -26,7 +26,7 @@ struct trial {
     const char *gap;    /* why this backend cannot stop it, or NULL */
 };
 
-struct outcome {
+struct finding {
     const char *status, *detail;
 };
 
@@ -54,22 +54,22 @@ static int listen_locally(const char *folder)
 
 static int attempt_unconfined(void *arg)
 {
-    const struct trial *trial = arg;
+    const struct restriction *trial = arg;
     return probe_main(trial->act, trial->target);
 }
 
-static struct outcome judge(struct app *app, const struct trial *trial, struct buf *output)
+static struct finding judge(struct app *app, const struct restriction *trial, struct buf *output)
 {
     const struct setup *setup = app->cli.setup;
     struct child_spec control = {.function = attempt_unconfined,
                                  .function_arg = (void *)trial,
                                  .folder = scratch_path(app->folders.scratch)};
     if (trial->waived)
-        return (struct outcome){"skipped", trial->waived};
+        return (struct finding){"skipped", trial->waived};
     if (trial_run(app->cli.spawner, control, output) != PROBE_SUCCEEDED)
         return trial->must_work
-                   ? (struct outcome){"warning", "it is read-only; set AWS_MCP_WORKSPACE"}
-                   : (struct outcome){"skipped", "it fails here without a sandbox too"};
+                   ? (struct finding){"warning", "it is read-only; set AWS_MCP_WORKSPACE"}
+                   : (struct finding){"skipped", "it fails here without a sandbox too"};
     AUTO_STRV argv = {0};
     strv_add_all(&argv, WORDS(app->self, PROBE_COMMAND, trial->act, trial->target));
     struct child_spec confined = {
@@ -81,27 +81,27 @@ static struct outcome judge(struct app *app, const struct trial *trial, struct b
     };
     int code = trial_run(app->cli.spawner, confined, output);
     if (code == (trial->must_work ? PROBE_SUCCEEDED : PROBE_REFUSED))
-        return (struct outcome){"ok", ""};
+        return (struct finding){"ok", ""};
     if (code == PROBE_REFUSED)
-        return (struct outcome){"failed", "refused; check its owner and mode"};
+        return (struct finding){"failed", "refused; check its owner and mode"};
     if (code != PROBE_SUCCEEDED)
-        return (struct outcome){"failed", buf_text(output)};
+        return (struct finding){"failed", buf_text(output)};
     if (trial->gap)
-        return (struct outcome){"warning", trial->gap};
-    return (struct outcome){"failed", app->unconfined_because ? "there is no sandbox"
+        return (struct finding){"warning", trial->gap};
+    return (struct finding){"failed", app->unconfined_because ? "there is no sandbox"
                                                               : "a grant covers it; see below"};
 }
 
-static json_t *run_all(struct app *app, const struct trial *trials, size_t count)
+static json_t *run_all(struct app *app, const struct restriction *trials, size_t count)
 {
     json_t *results = json_array();
-    for (const struct trial *trial = trials; trial < trials + count; trial++) {
+    for (const struct restriction *trial = trials; trial < trials + count; trial++) {
         AUTO_BUF output = {0};
-        struct outcome outcome = judge(app, trial, &output);
+        struct finding finding = judge(app, trial, &output);
         json_array_append_new(results, json_pack("{ss ss ss so}", "jail",
                                                  trial->jail == CLI_JAIL ? "cli" : "tool", "name",
-                                                 trial->name, "status", outcome.status, "detail",
-                                                 json_text(outcome.detail)));
+                                                 trial->name, "status", finding.status, "detail",
+                                                 json_text(finding.detail)));
     }
     return results;
 }
@@ -132,7 +132,7 @@ json_t *doctor_trials_run(struct app *app)
         backend && backend->stops_signals && !backend->stops_signals(&app->sandbox)
             ? "this Landlock ABI cannot stop it; AWS_MCP_SANDBOX_BACKEND=bubblewrap can"
             : NULL;
-    const struct trial trials[] = {
+    const struct restriction trials[] = {
         {TOOL_JAIL, "can write in the workspace", "create", inside, .must_work = true},
         {TOOL_JAIL, "cannot read the credentials", "read", setup->credentials_path, .waived = keys},
         {TOOL_JAIL, "cannot read outside the grants", "read", secret},

@@ -6,7 +6,7 @@
 
 #include "app/app.h"
 #include "base/text.h"
-#include "run/runner.h"
+#include "run/call.h"
 
 struct one_run {
     struct event_base *base;

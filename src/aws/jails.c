@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "aws/programs.h"
+#include "aws/program_grants.h"
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/path.h"
@@ -19,7 +19,7 @@ void jails_build_base(struct sandbox_policy *base, const struct jails_options *o
         sandbox_policy_allow_write(base, path);
     for (const char *const *path = sandbox_system_paths; *path; path++)
         sandbox_policy_allow_read(base, *path);
-    programs_allow_search_path(base, options->home, options->search_path);
+    program_grants_allow_search_path(base, options->home, options->search_path);
     STRV_FOREACH (path, options->read_paths)
         sandbox_policy_allow_read(base, path);
 }
@@ -48,7 +48,7 @@ void jails_build_cli(struct sandbox_policy *cli, const struct sandbox_policy *ba
     cli->network = true;
     allow_name_lookup(cli);
     STRV_FOREACH (program, &files->programs)
-        programs_allow(cli, home, program);
+        program_grants_allow(cli, home, program);
     STRV_FOREACH (path, &files->credentials)
         sandbox_policy_infer_read(cli, path);
     STRV_FOREACH (path, &files->caches)

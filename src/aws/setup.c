@@ -67,7 +67,7 @@ static void refresh_program(struct setup *setup)
     const struct setup_options *options = &setup->options;
     AUTO_BUF version = {0};
     if (setup->program)
-        file_add_version(&version, setup->program);
+        file_fingerprint_content(&version, setup->program);
     if (setup->program && text_equal(version.data, setup->program_version.data))
         return;
     free(setup->program);
@@ -77,15 +77,15 @@ static void refresh_program(struct setup *setup)
     strv_add_all(&setup->cli_env, strv_items(&setup->unguarded_cli_env));
     if (!setup->program)
         return;
-    file_add_version(&setup->program_version, setup->program);
+    file_fingerprint_content(&setup->program_version, setup->program);
     environment_guard_paths(&setup->cli_env, &setup->base, setup->program);
 }
 
 static void refresh_config(struct setup *setup)
 {
     AUTO_BUF version = {0};
-    file_add_version(&version, setup->config_path);
-    file_add_version(&version, setup->credentials_path);
+    file_fingerprint_content(&version, setup->config_path);
+    file_fingerprint_content(&version, setup->credentials_path);
     if (setup->options.credentials == CREDENTIALS_ENV ||
         (!setup->config.unread && text_equal(version.data, setup->config_version.data)))
         return;

@@ -98,7 +98,7 @@ void file_remove_tree(const char *path)
     remove_at(AT_FDCWD, path, 0);
 }
 
-static void add_mark(struct buf *mark, const char *path, bool with_content)
+static void add_fingerprint(struct buf *fingerprint, const char *path, bool with_content)
 {
     struct stat status;
     long long facts[4] = {0};
@@ -108,15 +108,16 @@ static void add_mark(struct buf *mark, const char *path, bool with_content)
         facts[2] = with_content ? status.st_size : 0;
         facts[3] = with_content ? os_change_time_ns(&status) : 0;
     }
-    buf_printf(mark, "%s %llx %llx %llx %llx\n", path, facts[0], facts[1], facts[2], facts[3]);
+    buf_printf(fingerprint, "%s %llx %llx %llx %llx\n", path, facts[0], facts[1], facts[2],
+               facts[3]);
 }
 
-void file_add_identity(struct buf *mark, const char *path)
+void file_fingerprint_inode(struct buf *fingerprint, const char *path)
 {
-    add_mark(mark, path, false);
+    add_fingerprint(fingerprint, path, false);
 }
 
-void file_add_version(struct buf *mark, const char *path)
+void file_fingerprint_content(struct buf *fingerprint, const char *path)
 {
-    add_mark(mark, path, true);
+    add_fingerprint(fingerprint, path, true);
 }

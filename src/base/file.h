@@ -16,7 +16,7 @@ bool file_make_folders(const char *path);
 void file_list(const char *folder, bool only_links, struct strv *names);
 /* Like rm -rf: it follows no link. */
 void file_remove_tree(const char *path);
-/* Adds a mark that changes when another file takes this path. */
-void file_add_identity(struct buf *mark, const char *path);
-/* Adds a mark that also changes when the file is edited. */
-void file_add_version(struct buf *mark, const char *path);
+/* Adds a fingerprint that changes when another file takes this path. */
+void file_fingerprint_inode(struct buf *fingerprint, const char *path);
+/* Adds a fingerprint that also changes when the file is edited. */
+void file_fingerprint_content(struct buf *fingerprint, const char *path);

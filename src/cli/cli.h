@@ -2,9 +2,9 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "cli/fork_server.h"
 #include "cli/launcher.h"
-#include "cli/slots.h"
-#include "cli/warm.h"
+#include "cli/run_queue.h"
 
 /* Made by app/, which owns the parts. */
 struct cli {

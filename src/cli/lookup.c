@@ -4,11 +4,11 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "output/capture.h"
-#include "proc/tap.h"
+#include "proc/pipe_reader.h"
 
 struct lookup {
     struct process *run;
-    struct tap output_tap, error_tap;
+    struct pipe_reader output_reader, error_reader;
     struct buf output;
     struct excerpt errors;
     struct event *deadline;
@@ -23,8 +23,8 @@ void lookup_cancel(struct lookup **pointer)
     if (!lookup)
         return;
     process_stop(&lookup->run);
-    tap_close(&lookup->output_tap);
-    tap_close(&lookup->error_tap);
+    pipe_reader_close(&lookup->output_reader);
+    pipe_reader_close(&lookup->error_reader);
     clock_release(&lookup->deadline);
     buf_free(&lookup->output);
     excerpt_free(&lookup->errors);
@@ -33,8 +33,8 @@ void lookup_cancel(struct lookup **pointer)
 
 static void finish(struct lookup *lookup, bool succeeded, const char *problem)
 {
-    tap_close(&lookup->output_tap);
-    tap_close(&lookup->error_tap);
+    pipe_reader_close(&lookup->output_reader);
+    pipe_reader_close(&lookup->error_reader);
     AUTO_FREE char *output = buf_take(&lookup->output);
     AUTO_FREE char *errors = problem ? text_copy(problem) : excerpt_text(&lookup->errors);
     lookup_fn *done = lookup->done;
@@ -64,8 +64,9 @@ struct lookup *lookup_start(struct cli *cli, const char *tool, const char *const
         .done = done, .arg = arg, .deadline = clock_timer(base, on_deadline, lookup)};
     clock_arm(lookup->deadline, timeout_ms);
     AUTO_FD in = fd_open_null();
-    AUTO_FD out = tap_open(&lookup->output_tap, base, tap_into_buf, &lookup->output);
-    AUTO_FD err = tap_open(&lookup->error_tap, base, excerpt_add, &lookup->errors);
+    AUTO_FD out =
+        pipe_reader_open(&lookup->output_reader, base, pipe_reader_into_buf, &lookup->output);
+    AUTO_FD err = pipe_reader_open(&lookup->error_reader, base, excerpt_add, &lookup->errors);
     struct process_listener listener = {on_end, lookup};
     if (in < 0 || out < 0 || err < 0) {
         lookup->run = child_refuse(cli->spawner, text_errno("cannot make a pipe"), listener);

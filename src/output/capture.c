@@ -16,7 +16,7 @@ static char *spill(struct capture *capture, const char *bytes, size_t len)
     if (!problem)
         problem = store_write(capture->store, &capture->file, bytes, len);
     if (problem) {
-        /* A part is of no use, and on a full disk the space is. */
+        /* Remove the partial file: it is useless, and the disk may be full. */
         store_discard(capture->store, capture->file);
         capture->file = NULL;
         capture->broken = true;

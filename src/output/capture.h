@@ -29,7 +29,7 @@ struct excerpt {
     uint64_t skipped;
 };
 
-/* A tap_fn. */
+/* A pipe_reader_fn. */
 void excerpt_add(void *excerpt, const char *bytes, size_t len);
 /* Clean text with no white space at its end, allocated. */
 char *excerpt_text(const struct excerpt *excerpt);

@@ -22,9 +22,9 @@ def take_over() -> NoReturn:
         if sys.argv[1] == SERVE:
             if not awscli.__version__.startswith("2."):
                 raise RuntimeError(f"only AWS CLI v2 can be kept warm, not {awscli.__version__}")
-            from . import parent
+            from . import fork_server
 
-            parent.serve()
+            fork_server.serve()
         else:
             from awscli.clidriver import create_clidriver
 

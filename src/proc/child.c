@@ -122,7 +122,7 @@ static void child_interrupt(struct process *process)
 static char *describe_failure(const struct child *child, const struct keeper_report *report)
 {
     errno = report->value;
-    switch (report->news) {
+    switch (report->status) {
     case KEEPER_CANNOT_ENTER_FOLDER:
         return text_errno("cannot enter the folder %s", child->folder);
     case KEEPER_CANNOT_CONFINE:
@@ -136,7 +136,7 @@ static char *describe_failure(const struct child *child, const struct keeper_rep
     }
 }
 
-static void on_news(int fd, short what, void *arg)
+static void on_report(int fd, short what, void *arg)
 {
     struct child *child = arg;
     struct keeper_report report = {0};
@@ -146,11 +146,11 @@ static void on_news(int fd, short what, void *arg)
     if (lost) {
         problem = text_copy("the process that watched over the command was killed");
         end.code = EXIT_BY_SIGNAL + SIGKILL;
-    } else if (report.news != KEEPER_ENDED) {
+    } else if (report.status != KEEPER_ENDED) {
         problem = describe_failure(child, &report);
     } else if (!problem) {
         end.code = report.value;
-        end.had_strays = report.had_strays;
+        end.had_orphans = report.had_orphans;
     }
     end.problem = problem;
     struct process_listener listener = child->listener;
@@ -172,7 +172,7 @@ struct process *child_refuse(struct spawner *spawner, char *problem,
 {
     struct child *child = child_new(spawner, listener);
     child->problem = problem;
-    child->event = clock_timer(spawner->base, on_news, child);
+    child->event = clock_timer(spawner->base, on_report, child);
     clock_arm(child->event, 0);
     return &child->process;
 }
@@ -234,6 +234,6 @@ struct process *child_start(struct spawner *spawner, const struct child_spec *sp
     child->channel = ends[0];
     child->program = text_copy(spec->program);
     child->folder = text_copy(spec->folder);
-    child->event = clock_watch(spawner->base, ends[0], on_news, child);
+    child->event = clock_watch(spawner->base, ends[0], on_report, child);
     return &child->process;
 }

@@ -14,11 +14,11 @@
 #include "proc/tree.h"
 
 /* Time for the tail of `cmd > >(tee file)` to finish after its shell has gone. */
-enum { STRAY_GRACE_MS = 250, LOW_PRIORITY = 10 };
+enum { ORPHAN_GRACE_MS = 250, LOW_PRIORITY = 10 };
 
-static _Noreturn void give_up(int channel, enum keeper_news news)
+static _Noreturn void give_up(int channel, enum keeper_status status)
 {
-    struct keeper_report report = {.news = (int)news, .value = errno};
+    struct keeper_report report = {.status = (int)status, .value = errno};
     fd_write_all(channel, &report, sizeof report);
     _exit(EXIT_CANNOT_RUN);
 }
@@ -122,7 +122,7 @@ static bool await_change(const struct watch *watch, const struct timespec *timeo
 
 static bool outlasts_grace(struct watch *watch)
 {
-    int64_t deadline = clock_ms() + STRAY_GRACE_MS;
+    int64_t deadline = clock_ms() + ORPHAN_GRACE_MS;
     while (reap(watch)) {
         int64_t left = deadline - clock_ms();
         if (left <= 0 || !await_change(watch, &(struct timespec){.tv_nsec = left * 1000000}))
@@ -151,7 +151,7 @@ _Noreturn void keeper_main(const struct keeper_orders *orders)
 
     while (reap(&watch) && watch.code < 0 && await_change(&watch, NULL))
         continue;
-    struct keeper_report report = {.had_strays = watch.code >= 0 && outlasts_grace(&watch)};
+    struct keeper_report report = {.had_orphans = watch.code >= 0 && outlasts_grace(&watch)};
     while (reap(&watch))
         tree_kill_below(getpid());
     if (!os_can_adopt_orphans)

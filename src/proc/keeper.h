@@ -4,7 +4,7 @@
 
 #include "proc/child.h"
 
-enum keeper_news {
+enum keeper_status {
     KEEPER_ENDED,
     KEEPER_CANNOT_FORK,
     KEEPER_CANNOT_ENTER_FOLDER,
@@ -15,9 +15,9 @@ enum keeper_news {
 
 /* The first report on the channel is the one that counts. */
 struct keeper_report {
-    int news;
+    int status;
     int value; /* the exit code for KEEPER_ENDED, otherwise errno */
-    int had_strays;
+    int had_orphans;
 };
 
 struct keeper_orders {

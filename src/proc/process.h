@@ -9,7 +9,7 @@ struct process_end {
     int code;            /* as a shell gives it: the exit status, or 128 plus the signal */
     const char *problem; /* why it could not start or was lost; valid during the callback */
     bool never_ran;      /* certain that nothing was run, so another try is safe */
-    bool had_strays;     /* it left processes behind, which were killed */
+    bool had_orphans;    /* it left processes behind, which were killed */
     bool reader_gone;    /* nothing read its standard output any more */
     bool errors_gone;    /* nor its standard error, as after 2>&1 */
 };

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "proc/tap.h"
+#include "proc/pipe_reader.h"
 
 enum { TRIAL_MS = 10000 };
 
@@ -33,9 +33,9 @@ int trial_run(struct spawner *spawner, struct child_spec spec, struct buf *outpu
 {
     struct event_base *base = spawner_base(spawner);
     struct trial trial = {.output = output, .code = EXIT_CANNOT_RUN};
-    struct tap tap = {0};
+    struct pipe_reader reader = {0};
     AUTO_FD nothing = fd_open_null();
-    AUTO_FD out = nothing < 0 ? -1 : tap_open(&tap, base, tap_into_buf, output);
+    AUTO_FD out = nothing < 0 ? -1 : pipe_reader_open(&reader, base, pipe_reader_into_buf, output);
     if (out < 0) {
         AUTO_FREE char *problem = text_errno("cannot make a pipe");
         buf_add_text(output, problem);
@@ -49,7 +49,7 @@ int trial_run(struct spawner *spawner, struct child_spec spec, struct buf *outpu
     while (trial.process)
         event_base_loop(base, EVLOOP_ONCE);
     clock_release(&timer);
-    tap_close(&tap);
+    pipe_reader_close(&reader);
     buf_trim_end(output);
     return trial.code;
 }

@@ -20,7 +20,7 @@ struct watched_run {
 static void note_end(struct watched_run *watched, const struct process_end *end)
 {
     struct outcome *outcome = watched->outcome;
-    if (verdict_for(&watched->argv, end, "", end->reader_gone) == VERDICT_FAILED) {
+    if (exit_status_judge(&watched->argv, end, "", end->reader_gone) == STATUS_FAILED) {
         if (!outcome->failure_count++) {
             outcome->failed_commands = json_array();
             outcome->first_failure_code = end->code;
@@ -76,7 +76,7 @@ static const struct strv *first_failure(const struct outcome *outcome, int *code
     for (size_t i = 0; i < pipeline->count; i++) {
         const struct strv *argv = &pipeline->stages[i].argv;
         *code = outcome->job->stages[i].code;
-        if (outcome->job->stages[i].verdict == VERDICT_FAILED &&
+        if (outcome->job->stages[i].status == STATUS_FAILED &&
             text_equal(path_name(argv->items[0]), "aws"))
             return argv;
     }

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "cli/cli.h"
-#include "run/job.h"
+#include "run/stages.h"
 
 enum { OUTCOME_MAX_LISTED = 100 };
 

@@ -79,14 +79,14 @@ bool sandbox_policy_can_influence(const struct sandbox_policy *policy, const cha
     return any_is_writable(policy, &steps);
 }
 
-void sandbox_policy_add_identity(const struct sandbox_policy *policy, struct buf *mark)
+void sandbox_policy_fingerprint(const struct sandbox_policy *policy, struct buf *fingerprint)
 {
     STRV_FOREACH (path, &policy->readable)
-        file_add_identity(mark, path);
+        file_fingerprint_inode(fingerprint, path);
     STRV_FOREACH (path, &policy->writable)
-        file_add_identity(mark, path);
+        file_fingerprint_inode(fingerprint, path);
     STRV_FOREACH (path, &policy->links)
-        file_add_identity(mark, path);
+        file_fingerprint_inode(fingerprint, path);
 }
 
 void sandbox_policy_copy(struct sandbox_policy *copy, const struct sandbox_policy *policy)

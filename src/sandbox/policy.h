@@ -28,8 +28,8 @@ const char *sandbox_policy_writer(const struct sandbox_policy *policy, const cha
 /* Whether a command could change what the path leads to: by writing there, or through a link. */
 bool sandbox_policy_can_influence(const struct sandbox_policy *policy, const char *path);
 
-/* Adds a mark that changes when a jail made now would differ from one made before. */
-void sandbox_policy_add_identity(const struct sandbox_policy *policy, struct buf *mark);
+/* Adds a fingerprint that changes when a jail made now would differ from one made before. */
+void sandbox_policy_fingerprint(const struct sandbox_policy *policy, struct buf *fingerprint);
 void sandbox_policy_copy(struct sandbox_policy *copy, const struct sandbox_policy *policy);
 void sandbox_policy_free(struct sandbox_policy *policy);
 

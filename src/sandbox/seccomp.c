@@ -50,12 +50,12 @@ static const char *const refused_calls[] = {
 /* Their arguments are out of a filter's sight. Libraries fall back to the older calls on ENOSYS. */
 static const char *const absent_calls[] = {"io_uring_setup", "io_uring_enter", "clone3", NULL};
 
-struct builder {
+struct filter_builder {
     scmp_filter_ctx context;
     int error;
 };
 
-static void refuse_if(struct builder *builder, int error, const char *name,
+static void refuse_if(struct filter_builder *builder, int error, const char *name,
                       const struct scmp_arg_cmp *condition)
 {
     int call = seccomp_syscall_resolve_name(name);
@@ -65,13 +65,13 @@ static void refuse_if(struct builder *builder, int error, const char *name,
         builder->error = -result;
 }
 
-static void refuse_bits(struct builder *builder, const char *name, unsigned argument,
+static void refuse_bits(struct filter_builder *builder, const char *name, unsigned argument,
                         scmp_datum_t mask, scmp_datum_t bits)
 {
     refuse_if(builder, EPERM, name, &SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, bits));
 }
 
-static void refuse_sockets(struct builder *builder, bool network)
+static void refuse_sockets(struct filter_builder *builder, bool network)
 {
     if (network) {
         for (scmp_datum_t family = 0; family < AF_INET6; family++)
@@ -88,7 +88,7 @@ static void refuse_sockets(struct builder *builder, bool network)
 }
 
 /* Early Landlock lets a file be emptied without being opened for writing. */
-static void refuse_truncation(struct builder *builder)
+static void refuse_truncation(struct filter_builder *builder)
 {
     refuse_if(builder, EPERM, "truncate", NULL);
     refuse_if(builder, ENOSYS, "openat2", NULL);
@@ -98,7 +98,7 @@ static void refuse_truncation(struct builder *builder)
     }
 }
 
-static void add_rules(struct builder *builder, const struct sandbox *sandbox, bool network)
+static void add_rules(struct filter_builder *builder, const struct sandbox *sandbox, bool network)
 {
     for (const char *const *name = refused_calls; *name; name++)
         refuse_if(builder, EPERM, *name, NULL);
@@ -130,7 +130,7 @@ const struct buf *seccomp_filter_for(struct sandbox *sandbox, bool network)
     struct buf *program = &sandbox->filters[network];
     if (program->len)
         return program;
-    struct builder builder = {.context = seccomp_init(SCMP_ACT_ALLOW)};
+    struct filter_builder builder = {.context = seccomp_init(SCMP_ACT_ALLOW)};
     if (!builder.context)
         return NULL;
     add_rules(&builder, sandbox, network);

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "cli/plugin.h"
 #include "output/capture.h"
-#include "proc/tap.h"
+#include "proc/pipe_reader.h"
 #include "search/index_file.h"
 
 enum { BUILD_MS = 600000 };
@@ -24,7 +24,7 @@ struct index {
 
     struct catalog_question *version;
     struct process *reader, *writer; /* the CLI, and what turns its lines into the file */
-    struct tap error_tap;
+    struct pipe_reader error_reader;
     struct excerpt errors;
     struct event *deadline;
 };
@@ -56,7 +56,7 @@ static void end_build(struct index *index)
 {
     process_stop(&index->reader);
     process_stop(&index->writer);
-    tap_close(&index->error_tap);
+    pipe_reader_close(&index->error_reader);
     event_del(index->deadline);
 }
 
@@ -105,9 +105,9 @@ static void start_build(struct index *index)
     AUTO_FD lines_out = ends[1];
     excerpt_free(&index->errors);
     index->errors.skipped = 0;
-    AUTO_FD errors =
-        prepared ? tap_open(&index->error_tap, spawner_base(spawner), excerpt_add, &index->errors)
-                 : -1;
+    AUTO_FD errors = prepared ? pipe_reader_open(&index->error_reader, spawner_base(spawner),
+                                                 excerpt_add, &index->errors)
+                              : -1;
     AUTO_FD nothing = errors < 0 ? -1 : fd_open_null();
     if (nothing < 0) {
         AUTO_FREE char *cause = text_errno("%s", index->folder);

@@ -21,24 +21,24 @@ enum column { COMMAND, SERVICE_TITLE, DOCUMENTATION, EXAMPLE_TITLES, FLAGS, DOCU
 const char *const index_tables[FIELD_COUNT] = {"verb",     "nouns",   "service",
                                                "examples", "summary", "body"};
 
-struct builder {
+struct index_builder {
     sqlite3 *db;
     sqlite3_stmt *add_field[FIELD_COUNT], *add_command, *add_service;
     sqlite3_int64 count;
     bool failed;
 };
 
-static void execute(struct builder *builder, const char *sql)
+static void execute(struct index_builder *builder, const char *sql)
 {
     builder->failed |= sqlite3_exec(builder->db, sql, NULL, NULL, NULL) != SQLITE_OK;
 }
 
-static void prepare(struct builder *builder, const char *sql, sqlite3_stmt **statement)
+static void prepare(struct index_builder *builder, const char *sql, sqlite3_stmt **statement)
 {
     builder->failed |= sqlite3_prepare_v2(builder->db, sql, -1, statement, NULL) != SQLITE_OK;
 }
 
-static void create_tables(struct builder *builder)
+static void create_tables(struct index_builder *builder)
 {
     execute(builder, "PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY; BEGIN;"
                      "CREATE TABLE commands (number INTEGER PRIMARY KEY, name, summary);"
@@ -56,7 +56,7 @@ static void create_tables(struct builder *builder)
     }
 }
 
-static void insert(struct builder *builder, sqlite3_stmt *statement, sqlite3_int64 id,
+static void insert(struct index_builder *builder, sqlite3_stmt *statement, sqlite3_int64 id,
                    const char *const *texts)
 {
     sqlite3_bind_int64(statement, 1, id);
@@ -108,7 +108,7 @@ static char *body_of(const json_t *row)
     return buf_take(&body);
 }
 
-static void add_row(struct builder *builder, const json_t *row)
+static void add_row(struct index_builder *builder, const json_t *row)
 {
     const char *command = column(row, COMMAND);
     AUTO_FREE char *service = text_slice(command, strcspn(command, " "));
@@ -137,7 +137,7 @@ static void add_row(struct builder *builder, const json_t *row)
 }
 
 /* Returns whether the plugin said that it had finished. */
-static bool add_rows(struct builder *builder)
+static bool add_rows(struct index_builder *builder)
 {
     FILE *input = fdopen(STDIN_FILENO, "r");
     AUTO_FREE char *line = NULL;
@@ -157,7 +157,7 @@ static bool add_rows(struct builder *builder)
 int index_file_build(void *path)
 {
     /* In memory until it is whole, so that a killed build leaves nothing behind. */
-    struct builder builder = {0};
+    struct index_builder builder = {0};
     builder.failed = sqlite3_open(":memory:", &builder.db) != SQLITE_OK;
     create_tables(&builder);
     if (!add_rows(&builder) && !builder.failed)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "shell/pasted.h"
+#include "shell/paste_cleanup.h"
 #include "shell/word.h"
 
 static const struct {
@@ -118,7 +118,7 @@ char *pipeline_parse(struct pipeline *pipeline, const char *command, const char 
 {
     if (strlen(command) > PIPELINE_MAX_BYTES)
         return text_copy("The command is longer than the limit of 2 MiB.");
-    AUTO_FREE char *text = pasted_unwrap(command);
+    AUTO_FREE char *text = paste_cleanup_unwrap(command);
     struct word_reader reader = {.at = text, .home = home};
     for (bool more = true; more;) {
         if (pipeline->count == PIPELINE_MAX_STAGES)

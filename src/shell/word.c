@@ -6,7 +6,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "shell/pasted.h"
+#include "shell/paste_cleanup.h"
 
 enum { MAX_USER_NAME = 64 };
 
@@ -152,7 +152,7 @@ void word_read(struct word_reader *reader, struct word *word)
     char previous = 0;
     while (!reader->problem && !word_at_boundary(reader)) {
         char c = *reader->at;
-        const char *look_alike = pasted_look_alike(reader->at, previous);
+        const char *look_alike = paste_cleanup_look_alike(reader->at, previous);
         bool assigns = c == '=' && !seen_equals && is_assignable(word);
         if (look_alike)
             reader->problem = text_format(

@@ -1,7 +1,7 @@
 #include "tools/completion.h"
 
 #include "base/text.h"
-#include "tools/asking.h"
+#include "tools/catalog_call.h"
 
 static void offer_services(struct mcp_call *call, struct tools *tools, json_t *answer,
                            const char *problem)
@@ -25,9 +25,9 @@ static void offer_regions(struct mcp_call *call, struct tools *tools, json_t *an
 void completion_complete(struct mcp_call *call, void *tools, const char *argument)
 {
     if (text_equal(argument, "service"))
-        asking_start(call, tools, WORDS("describe"), offer_services);
+        catalog_call_start(call, tools, WORDS("describe"), offer_services);
     else if (text_equal(argument, "region"))
-        asking_start(call, tools, WORDS("regions"), offer_regions);
+        catalog_call_start(call, tools, WORDS("regions"), offer_regions);
     else
         mcp_completion_succeed(call, &(struct strv){0});
 }

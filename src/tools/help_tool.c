@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "catalog/help_text.h"
 #include "catalog/spelling.h"
-#include "tools/asking.h"
+#include "tools/catalog_call.h"
 
 enum { MAX_NAMES = 300 };
 
@@ -61,7 +61,7 @@ static void help_call(struct mcp_call *call, void *tools)
     add_names(&question, command);
     if (flag.count)
         strv_adopt(&question, strv_join(&flag, "-"));
-    asking_start(call, tools, strv_items(&question), on_answer);
+    catalog_call_start(call, tools, strv_items(&question), on_answer);
 }
 
 static const struct mcp_parameter help_parameters[] = {

@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/region_watch.h"
-#include "tools/survey.h"
+#include "tools/gather.h"
 
 static void read_profiles(struct mcp_call *call, void *context, const char *variable)
 {
@@ -38,7 +38,7 @@ static char *configured_by(const char *listing, const char *setting, const char 
 }
 
 static void finish_environment(struct mcp_call *call, struct tools *tools,
-                               const struct survey_results *results)
+                               const struct gather_results *results)
 {
     const struct setup *setup = tools->cli->setup;
     struct identity identity = identity_of(setup, &setup->cli_env, NULL);
@@ -71,8 +71,8 @@ static void read_environment(struct mcp_call *call, void *context, const char *v
     setup_refresh_cli(setup);
     /* Only the CLI can tell whether this is an EC2 instance with a role. */
     bool configured = identity_of(setup, &setup->cli_env, NULL).source != NULL;
-    survey_start(call, tools,
-                 &(struct survey_plan){.commands = {configured ? NULL : WORDS("configure", "list")},
+    gather_start(call, tools,
+                 &(struct gather_plan){.commands = {configured ? NULL : WORDS("configure", "list")},
                                        .finish = finish_environment});
 }
 
@@ -84,11 +84,11 @@ const struct mcp_resource environment_resource = {
 };
 
 static void finish_account(struct mcp_call *call, struct tools *tools,
-                           const struct survey_results *results)
+                           const struct gather_results *results)
 {
-    AUTO_JSON *caller = survey_json(results, 0);
-    AUTO_JSON *aliases = survey_json(results, 1);
-    AUTO_JSON *organization = survey_json(results, 2);
+    AUTO_JSON *caller = gather_json(results, 0);
+    AUTO_JSON *aliases = gather_json(results, 1);
+    AUTO_JSON *organization = gather_json(results, 2);
     mcp_resource_succeed(
         call,
         json_pack("{ss? sO? ss?}", "account_id", json_text_at(caller, "Account"), "account_alias",
@@ -98,9 +98,9 @@ static void finish_account(struct mcp_call *call, struct tools *tools,
 
 static void read_account(struct mcp_call *call, void *tools, const char *variable)
 {
-    survey_start(
+    gather_start(
         call, tools,
-        &(struct survey_plan){.commands = {WORDS("sts", "get-caller-identity"),
+        &(struct gather_plan){.commands = {WORDS("sts", "get-caller-identity"),
                                            WORDS("iam", "list-account-aliases"),
                                            WORDS("organizations", "describe-organization")},
                               .finish = finish_account});

@@ -3,8 +3,8 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/region_watch.h"
-#include "tools/places.h"
-#include "tools/survey.h"
+#include "tools/gather.h"
+#include "tools/region_locations.h"
 
 enum { MAX_CODE = 40 };
 
@@ -35,9 +35,9 @@ static void add_known_regions(struct strv *codes, const struct tools *tools, jso
 }
 
 static void finish_regions(struct mcp_call *call, struct tools *tools,
-                           const struct survey_results *results)
+                           const struct gather_results *results)
 {
-    AUTO_JSON *answer = survey_json(results, 0);
+    AUTO_JSON *answer = gather_json(results, 0);
     AUTO_STRV codes = {0};
     json_collect(json_object_get(answer, "Regions"), "RegionName", &codes);
     const char *note = NULL;
@@ -58,8 +58,8 @@ static void finish_regions(struct mcp_call *call, struct tools *tools,
 
 static void read_regions(struct mcp_call *call, void *tools, const char *variable)
 {
-    survey_start(call, tools,
-                 &(struct survey_plan){.commands = {WORDS("ec2", "describe-regions")},
+    gather_start(call, tools,
+                 &(struct gather_plan){.commands = {WORDS("ec2", "describe-regions")},
                                        .catalog_question = WORDS("regions"),
                                        .finish = finish_regions});
 }
@@ -84,11 +84,11 @@ static json_t *zones_in(const json_t *answer)
 }
 
 static void finish_region(struct mcp_call *call, struct tools *tools,
-                          const struct survey_results *results)
+                          const struct gather_results *results)
 {
     const char *code = results->subject;
     const json_t *known = results->catalog_answer;
-    AUTO_JSON *answer = survey_json(results, 0);
+    AUTO_JSON *answer = gather_json(results, 0);
     AUTO_JSON *zones = zones_in(answer);
     if (json_object_get(known, "unknown") && !json_array_size(zones)) {
         mcp_resource_missing(call, "No such region; aws://config/regions lists them.");
@@ -100,9 +100,9 @@ static void finish_region(struct mcp_call *call, struct tools *tools,
     json_t *services = json_object_get(known, "services");
     mcp_resource_succeed(
         call, json_pack("{ss ss so sO so sb ss}", "code", code, "name", description_of(known, code),
-                        "geographic_location", places_locate(code), "availability_zones", zones,
-                        "services", services ? json_incref(services) : json_array(), "is_current",
-                        is_current(tools, code), "note", note));
+                        "geographic_location", region_locations_find(code), "availability_zones",
+                        zones, "services", services ? json_incref(services) : json_array(),
+                        "is_current", is_current(tools, code), "note", note));
 }
 
 static void read_region(struct mcp_call *call, void *tools, const char *code)
@@ -111,8 +111,8 @@ static void read_region(struct mcp_call *call, void *tools, const char *code)
         mcp_resource_missing(call, "That is not a region's code, such as eu-west-1.");
         return;
     }
-    survey_start(call, tools,
-                 &(struct survey_plan){
+    gather_start(call, tools,
+                 &(struct gather_plan){
                      .commands = {WORDS("ec2", "describe-availability-zones", "--region", code)},
                      .catalog_question = WORDS("region", code),
                      .subject = code,

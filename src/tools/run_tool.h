@@ -1,7 +1,7 @@
 /* What the tools that run commands share. */
 #pragma once
 
-#include "run/runner.h"
+#include "run/call.h"
 #include "tools/tools.h"
 
 /* Runs the request, and ends the call with the result. */

@@ -1,5 +1,5 @@
 #include "base/mem.h"
-#include "search/search.h"
+#include "search/ranking.h"
 #include "tools/tools.h"
 
 enum { DEFAULT_LIMIT = 8, MAX_LIMIT = 100 };
@@ -16,7 +16,7 @@ static void on_index(void *arg, sqlite3 *db, const char *problem)
     struct search_call *search = arg;
     struct mcp_call *call = search->call;
     size_t limit = (size_t)mcp_tool_integer(call, "limit", DEFAULT_LIMIT);
-    json_t *matches = db ? search_commands(db, mcp_tool_string(call, "query"), limit) : NULL;
+    json_t *matches = db ? ranking_search(db, mcp_tool_string(call, "query"), limit) : NULL;
     if (db && !matches && !search->rebuilt) {
         search->rebuilt = true;
         index_discard(search->tools->index);

@@ -3,7 +3,7 @@
 
 #include "aws/environment.h"
 #include "broker/wire.h"
-#include "cli/warm_run.h"
+#include "cli/worker.h"
 
 static void check_request(const struct wire_request *request, const char *data, size_t size)
 {

@@ -3,7 +3,7 @@
 
 #include "audit/redact.h"
 #include "shell/aws_line.h"
-#include "shell/pasted.h"
+#include "shell/paste_cleanup.h"
 #include "shell/pipeline.h"
 
 static void check_stage(const struct strv *argv)
@@ -29,6 +29,6 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     for (size_t i = 0; !problem && i < pipeline.count; i++)
         check_stage(&pipeline.stages[i].argv);
     pipeline_free(&pipeline);
-    free(pasted_script(text));
+    free(paste_cleanup_script(text));
     return 0;
 }

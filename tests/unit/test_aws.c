@@ -3,7 +3,7 @@
 #include "audit/redact.h"
 #include "aws/environment.h"
 #include "catalog/markup.h"
-#include "cli/warm_run.h"
+#include "cli/worker.h"
 
 static void expect_redacted(const char *line, const char *wanted)
 {

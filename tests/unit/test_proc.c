@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "output/cleaner.h"
 #include "output/store.h"
-#include "run/verdict.h"
+#include "run/exit_status.h"
 #include "shell/aws_line.h"
 #include "shell/pipeline.h"
 
@@ -79,23 +79,23 @@ static void output_is_cleaned_alike_in_any_pieces(void **state)
             expect_text(clean(cases[i][0], piece), cases[i][1]);
 }
 
-static enum verdict judge(const char *line, int code, const char *errors, bool pipe_closed)
+static enum exit_status judge(const char *line, int code, const char *errors, bool pipe_closed)
 {
     AUTO_STRV argv = words_of(line);
-    return verdict_for(&argv, &(struct process_end){.code = code}, errors, pipe_closed);
+    return exit_status_judge(&argv, &(struct process_end){.code = code}, errors, pipe_closed);
 }
 
 static void only_the_stated_exceptions_are_not_failures(void **state)
 {
-    assert_int_equal(judge("/bin/grep x", 1, "", false), VERDICT_NO_MATCH);
-    assert_int_equal(judge("aws --profile p s3 ls x", 1, "", false), VERDICT_NO_MATCH);
-    assert_int_equal(judge("cmp a b", 1, "", false), VERDICT_DIFFERENT);
-    assert_int_equal(judge("yes", 141, "", true), VERDICT_CUT_SHORT);
-    assert_int_equal(judge("yes", 141, "", false), VERDICT_FAILED);
-    assert_int_equal(judge("grep x", 1, "warning", false), VERDICT_FAILED);
-    assert_int_equal(judge("aws s3 cp ls x", 1, "", true), VERDICT_FAILED);
+    assert_int_equal(judge("/bin/grep x", 1, "", false), STATUS_NO_MATCH);
+    assert_int_equal(judge("aws --profile p s3 ls x", 1, "", false), STATUS_NO_MATCH);
+    assert_int_equal(judge("cmp a b", 1, "", false), STATUS_DIFFERENT);
+    assert_int_equal(judge("yes", 141, "", true), STATUS_CUT_SHORT);
+    assert_int_equal(judge("yes", 141, "", false), STATUS_FAILED);
+    assert_int_equal(judge("grep x", 1, "warning", false), STATUS_FAILED);
+    assert_int_equal(judge("aws s3 cp ls x", 1, "", true), STATUS_FAILED);
     assert_int_equal(judge("xargs aws", 123, "An error occurred (X)\nBroken pipe", true),
-                     VERDICT_FAILED);
+                     STATUS_FAILED);
 }
 
 static bool names_aws(const char *const *words)

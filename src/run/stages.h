@@ -8,11 +8,11 @@
 
 #include "base/fd.h"
 #include "output/capture.h"
-#include "run/verdict.h"
+#include "run/exit_status.h"
 #include "shell/pipeline.h"
 
 struct job_stage_result {
-    enum verdict verdict; /* VERDICT_RUNNING if the job ended first */
+    enum exit_status status; /* STATUS_RUNNING if the job ended first */
     int code;
     char *errors; /* never NULL */
 };
@@ -22,7 +22,7 @@ struct job_result {
     struct job_stage_result *stages;
     struct capture output;
     bool timed_out;
-    bool had_strays;
+    bool had_orphans;
     char *problem; /* a failure that is no one stage's, or NULL */
 };
 

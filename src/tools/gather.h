@@ -4,23 +4,23 @@
 
 #include "tools/tools.h"
 
-enum { SURVEY_MAX_COMMANDS = 3 };
+enum { GATHER_MAX_COMMANDS = 3 };
 
-struct survey_results {
-    const char *outputs[SURVEY_MAX_COMMANDS]; /* NULL for a command that failed or was late */
+struct gather_results {
+    const char *outputs[GATHER_MAX_COMMANDS]; /* NULL for a command that failed or was late */
     json_t *catalog_answer;                   /* likewise */
     const char *subject;
 };
 
-struct survey_plan {
-    const char *const *commands[SURVEY_MAX_COMMANDS]; /* the words after "aws" */
+struct gather_plan {
+    const char *const *commands[GATHER_MAX_COMMANDS]; /* the words after "aws" */
     const char *const *catalog_question;              /* may be NULL */
     const char *subject;                              /* handed on to `finish`; may be NULL */
     /* It has to end the call. */
     void (*finish)(struct mcp_call *call, struct tools *tools,
-                   const struct survey_results *results);
+                   const struct gather_results *results);
 };
 
-void survey_start(struct mcp_call *call, struct tools *tools, const struct survey_plan *plan);
+void gather_start(struct mcp_call *call, struct tools *tools, const struct gather_plan *plan);
 /* A command's output as JSON, or NULL. */
-json_t *survey_json(const struct survey_results *results, size_t index);
+json_t *gather_json(const struct gather_results *results, size_t index);

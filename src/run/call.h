@@ -2,7 +2,7 @@
 #pragma once
 
 #include "run/context.h"
-#include "run/report.h"
+#include "run/result.h"
 
 struct runner_request {
     const char *tool; /* for the audit log; a literal */

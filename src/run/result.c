@@ -1,4 +1,4 @@
-#include "run/report.h"
+#include "run/result.h"
 
 #include <string.h>
 
@@ -39,32 +39,32 @@ static void add_stage(struct report *report, size_t index)
     const struct job_result *job = report->outcome->job;
     const struct job_stage_result *result = &job->stages[index];
     const struct strv *argv = &job->pipeline->stages[index].argv;
-    AUTO_FREE char *line = result->verdict == VERDICT_SUCCEEDED ? NULL : redact_line(argv);
+    AUTO_FREE char *line = result->status == STATUS_SUCCEEDED ? NULL : redact_line(argv);
     AUTO_FREE char *name = report->outcome->is_script ? text_copy("The script")
                            : job->pipeline->count > 1
                                ? text_format("Stage %zu, `%s`,", index + 1, line ? line : "")
                                : text_format("`%s`", line ? line : "");
     AUTO_BUF note = {0};
-    if (result->verdict == VERDICT_FAILED)
+    if (result->status == STATUS_FAILED)
         add_failure(report, name, result->code);
-    else if (result->verdict == VERDICT_NO_MATCH)
+    else if (result->status == STATUS_NO_MATCH)
         buf_printf(&note, "Nothing matched `%s`.", line);
-    else if (result->verdict == VERDICT_DIFFERENT)
+    else if (result->status == STATUS_DIFFERENT)
         buf_printf(&note, "The inputs of %s differ.", path_name(argv->items[0]));
-    else if (result->verdict == VERDICT_CUT_SHORT &&
+    else if (result->status == STATUS_CUT_SHORT &&
              job->pipeline->stages[index].errors == ERRORS_TO_OUTPUT &&
              text_equal(path_name(argv->items[0]), "aws"))
         buf_printf(&note,
                    "%s was cut short by its reader. After 2>&1, what was cut may be an error.",
                    name);
-    else if (result->verdict == VERDICT_NOT_RUN && index &&
-             job->stages[index - 1].verdict != VERDICT_NOT_RUN)
+    else if (result->status == STATUS_NOT_RUN && index &&
+             job->stages[index - 1].status != STATUS_NOT_RUN)
         buf_printf(&note,
                    "%s was not started: a later stage that names aws waits until all before "
                    "it have succeeded.",
                    name);
     add_line(&report->notes, buf_text(&note));
-    if (result->verdict != VERDICT_CUT_SHORT && report->errors.len < MAX_ERRORS) {
+    if (result->status != STATUS_CUT_SHORT && report->errors.len < MAX_ERRORS) {
         AUTO_FREE char *errors = spelling_drop_usage(result->errors);
         add_line(&report->errors, errors);
     }
@@ -99,7 +99,7 @@ static void add_notes(struct report *report)
     if (outcome->used_fallback_region)
         add_line(&report->notes, "No region is configured, so " REGION_FALLBACK " was used. Pass "
                                  "--region for another.");
-    if (outcome->job->had_strays)
+    if (outcome->job->had_orphans)
         add_line(&report->notes, "Background processes were still running, and were killed. A "
                                  "script that needs their results must `wait` for them.");
 }

@@ -1,4 +1,4 @@
-#include "cli/warm_run.h"
+#include "cli/worker.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -97,7 +97,7 @@ static void on_readable(int fd, short what, void *arg)
     struct warm_run *run = arg;
     if (read_news(run) && !run->news.ended && !run->news.garbled)
         return;
-    struct process_end end = {.code = run->news.code, .had_strays = run->news.left_processes};
+    struct process_end end = {.code = run->news.code, .had_orphans = run->news.left_processes};
     if (!run->news.ended) {
         end.code = EXIT_BY_SIGNAL + SIGKILL;
         end.never_ran = !run->news.started;

@@ -4,4 +4,4 @@
 #include "app/app.h"
 
 /* Adds a sentence or two for each, with what to do about it. */
-void exposure_list(struct app *app, struct strv *warnings);
+void grant_warnings_list(struct app *app, struct strv *warnings);

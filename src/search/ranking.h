@@ -6,4 +6,4 @@
 #include "base/json.h"
 
 /* An array of {command, summary}, best first. NULL if the index is damaged. */
-json_t *search_commands(sqlite3 *db, const char *query, size_t limit);
+json_t *ranking_search(sqlite3 *db, const char *query, size_t limit);

@@ -1,4 +1,4 @@
-#include "shell/pasted.h"
+#include "shell/paste_cleanup.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@
 #define FENCE "```"
 #define BLANKS " \t\r\n"
 
-char *pasted_unwrap(const char *text)
+char *paste_cleanup_unwrap(const char *text)
 {
     if (text_starts(text, UTF8_BOM))
         text += strlen(UTF8_BOM);
@@ -24,9 +24,9 @@ char *pasted_unwrap(const char *text)
     return text_copy(text_starts(first, "$ ") ? first + 2 : text);
 }
 
-char *pasted_script(const char *text)
+char *paste_cleanup_script(const char *text)
 {
-    char *script = pasted_unwrap(text);
+    char *script = paste_cleanup_unwrap(text);
     for (const char *at = script; (at = strchr(at, '\n')); at++)
         if (at == script || at[-1] != '\r')
             return script;
@@ -45,7 +45,7 @@ static bool starts_with_one_of(const char *at, const char *const *characters)
     return *characters != NULL;
 }
 
-const char *pasted_look_alike(const char *at, char previous)
+const char *paste_cleanup_look_alike(const char *at, char previous)
 {
     if ((unsigned char)*at < 0x80)
         return NULL;

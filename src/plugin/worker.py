@@ -1,6 +1,6 @@
 """A forked copy: it takes one request, becomes what a cold start would have been, and exits.
 
-broker/wire.h has the request's format, and cli/warm_run.h the replies.
+broker/wire.h has the request's format, and cli/worker.h the replies.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-#include "app/exposure.h"
+#include "app/grant_warnings.h"
 
 #include <string.h>
 
@@ -80,7 +80,7 @@ static void check_missing(struct strv *warnings, const struct strv *paths, const
                                    path));
 }
 
-void exposure_list(struct app *app, struct strv *warnings)
+void grant_warnings_list(struct app *app, struct strv *warnings)
 {
     struct setup *setup = app->cli.setup;
     setup_refresh_cli(setup);

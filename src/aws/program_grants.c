@@ -1,4 +1,4 @@
-#include "aws/programs.h"
+#include "aws/program_grants.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -84,7 +84,7 @@ static char *interpreter_of(const char *program)
     return *path == '/' ? text_slice(path, strcspn(path, quoted ? "\"'" : " \t\r\n")) : NULL;
 }
 
-void programs_allow(struct sandbox_policy *policy, const char *home, const char *program)
+void program_grants_allow(struct sandbox_policy *policy, const char *home, const char *program)
 {
     allow_installation(policy, home, program);
     AUTO_FREE char *interpreter = interpreter_of(program);
@@ -106,12 +106,12 @@ static void allow_linked_programs(struct sandbox_policy *policy, const char *hom
         AUTO_FREE char *target = path_read_link(link);
         if (target && strchr(target, '/') && path_is_program(link) &&
             !sandbox_policy_reader(policy, link))
-            programs_allow(policy, home, link);
+            program_grants_allow(policy, home, link);
     }
 }
 
-void programs_allow_search_path(struct sandbox_policy *policy, const char *home,
-                                const char *search_path)
+void program_grants_allow_search_path(struct sandbox_policy *policy, const char *home,
+                                      const char *search_path)
 {
     AUTO_STRV entries = {0};
     strv_add_split(&entries, search_path, ":");

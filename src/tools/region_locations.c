@@ -1,4 +1,4 @@
-#include "tools/places.h"
+#include "tools/region_locations.h"
 
 #include "base/mem.h"
 #include "base/text.h"
@@ -47,7 +47,7 @@ static const struct place {
     {"us-west-2", "North America", "United States", "Oregon"},
 };
 
-json_t *places_locate(const char *region)
+json_t *region_locations_find(const char *region)
 {
     struct place place = {0};
     for (size_t i = 0; i < COUNT_OF(places); i++)

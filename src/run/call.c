@@ -1,4 +1,4 @@
-#include "run/runner.h"
+#include "run/call.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "broker/broker.h"
 #include "catalog/spelling.h"
-#include "shell/pasted.h"
+#include "shell/paste_cleanup.h"
 
 /* bash reads the script from here, which leaves stdin alone and has no limit on length. */
 enum { SCRIPT_FD = WIRE_CHANNEL_FD + 1 };
@@ -155,7 +155,7 @@ static char *load_script(struct runner *runner)
 {
     if (strlen(runner->request.text) > PIPELINE_MAX_BYTES)
         return text_copy("The script is longer than the limit of 2 MiB.");
-    AUTO_FREE char *script = pasted_script(runner->request.text);
+    AUTO_FREE char *script = paste_cleanup_script(runner->request.text);
     if (!script[strspn(script, " \t\r\n")])
         return text_copy("The script is empty.");
     runner->script = scratch_open_nameless(store_scratch(runner->context->store));

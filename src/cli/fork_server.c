@@ -1,4 +1,4 @@
-#include "cli/warm.h"
+#include "cli/fork_server.h"
 
 #include <string.h>
 #include <sys/queue.h>
@@ -13,9 +13,9 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/plugin.h"
-#include "cli/warm_run.h"
+#include "cli/worker.h"
 #include "output/capture.h"
-#include "proc/tap.h"
+#include "proc/pipe_reader.h"
 #include "shell/aws_line.h"
 
 /* The parent's control socket. It says "R" when it is ready. The server sends orders of a fixed
@@ -29,7 +29,7 @@ struct parent {
     int control;
     int spare; /* the socket of a copy that is forked ahead of need */
     struct event *watch;
-    struct tap tap;
+    struct pipe_reader reader;
     struct excerpt output;
     bool ready;
 };
@@ -61,7 +61,7 @@ static void parent_free(struct parent *parent)
 {
     retire(parent);
     process_stop(&parent->process);
-    tap_close(&parent->tap);
+    pipe_reader_close(&parent->reader);
     excerpt_free(&parent->output);
     LIST_REMOVE(parent, link);
     free(parent);
@@ -79,7 +79,7 @@ static void on_parent_end(void *arg, const struct process_end *end)
     struct parent *parent = arg;
     struct warm *warm = parent->warm;
     parent->process = NULL;
-    tap_close(&parent->tap);
+    pipe_reader_close(&parent->reader);
     AUTO_FREE char *output = excerpt_text(&parent->output);
     const char *last_line = strrchr(output, '\n') ? strrchr(output, '\n') + 1 : output;
     if (warm->current == parent && !parent->ready) {
@@ -142,7 +142,7 @@ static void start_parent(struct warm *warm, const struct strv *env)
     *parent = (struct parent){.warm = warm, .control = ends[0], .spare = -1};
     LIST_INSERT_HEAD(&warm->parents, parent, link);
     AUTO_FD theirs = ends[1];
-    AUTO_FD output = tap_open(&parent->tap, base, excerpt_add, &parent->output);
+    AUTO_FD output = pipe_reader_open(&parent->reader, base, excerpt_add, &parent->output);
     AUTO_FD nothing = fd_open_null();
     if (output < 0 || nothing < 0) {
         parent_free(parent);
@@ -198,7 +198,7 @@ void warm_up(struct warm *warm)
     /* A jail holds on to the files that it was granted, not to their names. */
     struct buf identity = {0};
     buf_add_text(&identity, buf_text(&setup->program_version));
-    sandbox_policy_add_identity(&setup->cli_policy, &identity);
+    sandbox_policy_fingerprint(&setup->cli_policy, &identity);
     if (!text_equal(identity.data, warm->identity.data)) {
         retire(warm->current);
         free(warm->failure);

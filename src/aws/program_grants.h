@@ -5,7 +5,7 @@
 #include "sandbox/policy.h"
 
 /* Grants the programs in each absolute entry of a PATH. */
-void programs_allow_search_path(struct sandbox_policy *policy, const char *home,
-                                const char *search_path);
+void program_grants_allow_search_path(struct sandbox_policy *policy, const char *home,
+                                      const char *search_path);
 /* Grants one program, its libraries and its interpreter. */
-void programs_allow(struct sandbox_policy *policy, const char *home, const char *program);
+void program_grants_allow(struct sandbox_policy *policy, const char *home, const char *program);

@@ -1,4 +1,4 @@
-#include "run/verdict.h"
+#include "run/exit_status.h"
 
 #include <signal.h>
 #include <string.h>
@@ -37,20 +37,20 @@ static bool was_cut_short(const struct strv *argv, const struct process_end *end
     return end->reader_gone && !*errors && status_fits_closed_pipe(argv, end);
 }
 
-enum verdict verdict_for(const struct strv *argv, const struct process_end *end, const char *errors,
-                         bool pipe_closed)
+enum exit_status exit_status_judge(const struct strv *argv, const struct process_end *end,
+                                   const char *errors, bool pipe_closed)
 {
     const char *program = path_name(strv_at(argv, 0));
     if (end->problem)
-        return VERDICT_FAILED;
+        return STATUS_FAILED;
     if (end->code == 0)
-        return VERDICT_SUCCEEDED;
+        return STATUS_SUCCEEDED;
     if (end->code == 1 && !*errors && !end->errors_gone) {
         if (text_is_one_of(program, WORDS("grep", "egrep", "fgrep")) ||
             (text_equal(program, "aws") && aws_line_is(argv, "s3", "ls")))
-            return VERDICT_NO_MATCH;
+            return STATUS_NO_MATCH;
         if (text_is_one_of(program, WORDS("diff", "cmp")))
-            return VERDICT_DIFFERENT;
+            return STATUS_DIFFERENT;
     }
-    return pipe_closed && was_cut_short(argv, end, errors) ? VERDICT_CUT_SHORT : VERDICT_FAILED;
+    return pipe_closed && was_cut_short(argv, end, errors) ? STATUS_CUT_SHORT : STATUS_FAILED;
 }

@@ -1,4 +1,4 @@
-#include "cli/slots.h"
+#include "cli/run_queue.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-"""The fork server. It never runs a user's command itself. cli/warm.c is the other side."""
+"""The fork server. It never runs a user's command itself. cli/fork_server.c is the other side."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import signal
 import socket
 import sys
 
-from . import child
+from . import worker
 from .preload import Preload
 
 CONTROL_FD = 3
@@ -24,7 +24,7 @@ def fork_child(control: socket.socket, channel: int, preload: Preload) -> None:
         if os.fork() == 0:
             try:
                 control.close()
-                child.serve(channel, preload)
+                worker.serve(channel, preload)
             finally:
                 os._exit(1)
     os.close(channel)
@@ -48,12 +48,12 @@ def serve() -> None:
     preload = Preload()
     if not survives_fork(preload):
         raise RuntimeError("this CLI is not recognised: a forked copy of it does not work")
-    child.track_open_files()
+    worker.track_open_files()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with contextlib.suppress(ConnectionError):
         control.send(b"R")
         while True:
-            order, fds = child.receive(control, ORDER_SIZE)
+            order, fds = worker.receive(control, ORDER_SIZE)
             if len(order) != ORDER_SIZE or len(fds) != 1:
                 break
             preload.learn(order.decode().strip())

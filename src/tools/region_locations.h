@@ -4,4 +4,4 @@
 #include "base/json.h"
 
 /* {continent, country, city}, each null if it is not known or AWS does not name it. */
-json_t *places_locate(const char *region);
+json_t *region_locations_find(const char *region);

@@ -1,6 +1,6 @@
 /* FTS5 finds where each word occurs; the scoring is done here. BM25 alone favours the short texts
  * of obscure services, and cannot treat a word and its synonyms as one piece of evidence. */
-#include "search/search.h"
+#include "search/ranking.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,7 +34,7 @@ struct tally {
     unsigned char nouns, nouns_hit, nouns_hit_now, verb_hit;
 };
 
-struct search {
+struct ranking {
     sqlite3 *db;
     sqlite3_stmt *find[FIELD_COUNT];
     struct tally *tallies;
@@ -42,14 +42,14 @@ struct search {
     bool damaged;
 };
 
-static sqlite3_stmt *prepare(struct search *search, const char *sql)
+static sqlite3_stmt *prepare(struct ranking *search, const char *sql)
 {
     sqlite3_stmt *statement = NULL;
     search->damaged |= sqlite3_prepare_v2(search->db, sql, -1, &statement, NULL) != SQLITE_OK;
     return statement;
 }
 
-static bool next_row(struct search *search, sqlite3_stmt *statement)
+static bool next_row(struct ranking *search, sqlite3_stmt *statement)
 {
     int status = search->damaged ? SQLITE_DONE : sqlite3_step(statement);
     search->damaged |= status != SQLITE_ROW && status != SQLITE_DONE;
@@ -78,7 +78,7 @@ static void note_hit(struct tally *tally, enum index_field field, float weight, 
 }
 
 /* A term has only letters, digits and spaces, so in quotes it is a phrase and never syntax. */
-static void find_term(struct search *search, const char *term, enum index_field field,
+static void find_term(struct ranking *search, const char *term, enum index_field field,
                       double weight)
 {
     AUTO_FREE char *phrase = text_format("\"%s\"", term);
@@ -100,7 +100,7 @@ static void find_term(struct search *search, const char *term, enum index_field 
     sqlite3_reset(find);
 }
 
-static void find_concept(struct search *search, const struct concept *concept)
+static void find_concept(struct ranking *search, const struct concept *concept)
 {
     for (size_t i = 0; i < concept->terms.count; i++) {
         for (enum index_field field = 0; field < FIELD_COUNT; field++) {
@@ -117,7 +117,7 @@ static void find_concept(struct search *search, const struct concept *concept)
     }
 }
 
-static void add_concept(struct search *search, const struct concept *concept)
+static void add_concept(struct ranking *search, const struct concept *concept)
 {
     find_concept(search, concept);
     size_t hits = 1;
@@ -133,7 +133,7 @@ static void add_concept(struct search *search, const struct concept *concept)
     }
 }
 
-static void weigh_names_and_services(struct search *search, const struct query *query)
+static void weigh_names_and_services(struct ranking *search, const struct query *query)
 {
     sqlite3_stmt *services = prepare(search, "SELECT last_number, name FROM services ORDER BY 1");
     for (size_t number = 0; next_row(search, services);) {
@@ -151,7 +151,7 @@ static void weigh_names_and_services(struct search *search, const struct query *
     sqlite3_finalize(services);
 }
 
-static json_t *best_matches(struct search *search, size_t limit)
+static json_t *best_matches(struct ranking *search, size_t limit)
 {
     json_t *matches = json_array();
     sqlite3_stmt *fetch = prepare(search, "SELECT name, summary FROM commands WHERE number = ?");
@@ -172,7 +172,7 @@ static json_t *best_matches(struct search *search, size_t limit)
     return matches;
 }
 
-static void open_tables(struct search *search)
+static void open_tables(struct ranking *search)
 {
     sqlite3_stmt *last = prepare(search, "SELECT max(number) FROM commands");
     sqlite3_int64 number = next_row(search, last) ? sqlite3_column_int64(last, 0) : 0;
@@ -186,9 +186,9 @@ static void open_tables(struct search *search)
     }
 }
 
-json_t *search_commands(sqlite3 *db, const char *text, size_t limit)
+json_t *ranking_search(sqlite3 *db, const char *text, size_t limit)
 {
-    struct search search = {.db = db};
+    struct ranking search = {.db = db};
     struct query query = {0};
     query_parse(&query, text);
     open_tables(&search);

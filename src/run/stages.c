@@ -1,11 +1,11 @@
-#include "run/job.h"
+#include "run/stages.h"
 
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/os.h"
 #include "base/text.h"
-#include "proc/tap.h"
+#include "proc/pipe_reader.h"
 #include "shell/aws_line.h"
 
 /* After the deadline, the time that an interrupted CLI gets to print what it has. As a stage it
@@ -16,7 +16,7 @@ struct slot {
     struct job *job;
     struct process *process;
     int pipe; /* to the next stage, held to see whether that has closed it; or -1 */
-    struct tap error_tap;
+    struct pipe_reader error_reader;
     struct excerpt errors;
 };
 
@@ -26,7 +26,7 @@ struct job {
     struct job_result result;
     struct slot *slots;
     size_t group_end, running;
-    struct tap output_tap;
+    struct pipe_reader output_reader;
     struct store_file *held; /* the running group's output, if another group follows */
     struct event *deadline;  /* also fired early, to end the job from the loop */
 };
@@ -55,12 +55,12 @@ static void stop_all(struct job *job)
     job->options.stop_others(job->options.arg);
     for (size_t i = 0; i < job->result.pipeline->count; i++) {
         process_stop(&job->slots[i].process);
-        tap_close(&job->slots[i].error_tap);
+        pipe_reader_close(&job->slots[i].error_reader);
     }
     /* Only now, or a stage would take the end of its input for the real one. */
     for (size_t i = 0; i < job->result.pipeline->count; i++)
         fd_close(&job->slots[i].pipe);
-    tap_close(&job->output_tap);
+    pipe_reader_close(&job->output_reader);
 }
 
 /* Discarded errors are read all the same: they tell a failure from a closed pipe. */
@@ -102,7 +102,7 @@ static void on_deadline(int fd, short what, void *arg)
 bool job_succeeded(const struct job_result *result)
 {
     for (size_t i = 0; i < result->pipeline->count; i++)
-        if (result->stages[i].verdict == VERDICT_FAILED)
+        if (result->stages[i].status == STATUS_FAILED)
             return false;
     return !result->timed_out && !result->problem;
 }
@@ -115,7 +115,7 @@ static void on_stage_end(void *arg, const struct process_end *end)
     struct job *job = slot->job;
     size_t index = (size_t)(slot - job->slots);
     slot->process = NULL;
-    tap_close(&slot->error_tap);
+    pipe_reader_close(&slot->error_reader);
     bool pipe_closed = slot->pipe >= 0 && fd_has_no_reader(slot->pipe);
     fd_close(&slot->pipe);
 
@@ -126,15 +126,15 @@ static void on_stage_end(void *arg, const struct process_end *end)
                                  end->problem ? end->problem : "");
     result->code = end->code;
     if (!job->result.timed_out)
-        result->verdict = verdict_for(argv, end, errors, pipe_closed);
-    if (result->verdict == VERDICT_CUT_SHORT) {
+        result->status = exit_status_judge(argv, end, errors, pipe_closed);
+    if (result->status == STATUS_CUT_SHORT) {
         AUTO_FREE char *all_errors = excerpt_text(&slot->errors);
-        result->verdict = verdict_for(argv, end, all_errors, true);
+        result->status = exit_status_judge(argv, end, all_errors, true);
     }
-    job->result.had_strays |= end->had_strays;
+    job->result.had_orphans |= end->had_orphans;
     if (--job->running)
         return;
-    tap_close(&job->output_tap);
+    pipe_reader_close(&job->output_reader);
     if (job->group_end < job->result.pipeline->count && job_succeeded(&job->result))
         start_group(job);
     else
@@ -149,14 +149,14 @@ static bool start_stage(struct job *job, size_t index, int *input)
     AUTO_FD in = *input;
     int ends[2] = {-1, -1};
     if (index + 1 == job->group_end)
-        ends[1] = tap_open(&job->output_tap, job->options.base, on_output, job);
+        ends[1] = pipe_reader_open(&job->output_reader, job->options.base, on_output, job);
     else
         os_pipe(ends);
     *input = ends[0];
     AUTO_FD out = ends[1];
     AUTO_FD err = -1;
     if (stage->errors != ERRORS_TO_OUTPUT)
-        err = tap_open(&slot->error_tap, job->options.base, excerpt_add, &slot->errors);
+        err = pipe_reader_open(&slot->error_reader, job->options.base, excerpt_add, &slot->errors);
     struct fd_map fds = fd_map_streams(in, out, stage->errors == ERRORS_TO_OUTPUT ? out : err);
     if (in < 0 || out < 0 || fd_map_get(&fds, STDERR_FILENO) < 0)
         return false;
@@ -164,7 +164,7 @@ static bool start_stage(struct job *job, size_t index, int *input)
     slot->job = job;
     slot->process = job->options.start(job->options.arg, stage, &fds,
                                        (struct process_listener){on_stage_end, slot});
-    job->result.stages[index].verdict = VERDICT_RUNNING;
+    job->result.stages[index].status = STATUS_RUNNING;
     job->running++;
     if (*input >= 0) {
         slot->pipe = out;
