@@ -1,4 +1,4 @@
-/* The life of a request: waiting its turn, progress, cancellation and the reply. */
+/* The life of a request: progress, cancellation and the reply. */
 #include <string.h>
 
 #include "base/clock.h"
@@ -55,10 +55,6 @@ static void call_free(struct mcp_call *call)
     struct mcp_server *server = call->server;
     TAILQ_REMOVE(&server->calls, call, link);
     server->call_count--;
-    if (call->has_turn) {
-        server->turns_taken--;
-        clock_arm(server->next_turn, 0);
-    }
     clock_release(&call->progress);
     json_decref(call->id);
     json_decref(call->params);
@@ -134,35 +130,6 @@ struct mcp_call *mcp_call_find(const struct mcp_server *server, const char *scop
         if (scope && text_equal(call->scope, scope) && json_equal(call->id, id))
             return call;
     return NULL;
-}
-
-static struct mcp_call *first_waiting(const struct mcp_server *server)
-{
-    struct mcp_call *call = TAILQ_FIRST(&server->calls);
-    while (call && !call->on_turn)
-        call = TAILQ_NEXT(call, link);
-    return call;
-}
-
-void mcp_call_give_turns(int fd, short what, void *arg)
-{
-    struct mcp_server *server = arg;
-    struct mcp_call *call;
-    while (server->turns_taken < server->max_calls && (call = first_waiting(server))) {
-        void (*on_turn)(struct mcp_call *) = call->on_turn;
-        call->on_turn = NULL;
-        call->has_turn = true;
-        call->status = "running";
-        server->turns_taken++;
-        on_turn(call);
-    }
-}
-
-void mcp_call_wait_turn(struct mcp_call *call, void (*on_turn)(struct mcp_call *call))
-{
-    call->on_turn = on_turn;
-    call->status = "waiting for earlier calls to finish";
-    mcp_call_give_turns(-1, 0, call->server);
 }
 
 void mcp_call_set_status(struct mcp_call *call, const char *status)

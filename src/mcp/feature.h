@@ -30,7 +30,8 @@ struct mcp_tool {
     const char *name, *title, *description;
     const struct mcp_parameter *parameters; /* the last has no name */
     const char *output_schema;              /* JSON */
-    unsigned hints;                         /* a tool that is not read-only waits its turn */
+    unsigned hints;                         /* a set of enum mcp_hints */
+    /* Called as soon as the request arrives. A tool that must limit its work queues it itself. */
     void (*call)(struct mcp_call *call, void *context);
 };
 

@@ -10,8 +10,7 @@ struct mcp_server {
     struct event_base *base;
     const struct mcp_features *features;
     TAILQ_HEAD(, mcp_call) calls; /* in order of arrival */
-    size_t call_count, turns_taken, max_calls, held_bytes;
-    struct event *next_turn;
+    size_t call_count, max_calls, held_bytes;
     struct buf tool_list; /* the members of the result, written once */
 };
 
@@ -33,8 +32,6 @@ struct mcp_call {
     json_t *id, *params;
     long cache_ms; /* how long a client may keep the result; -1 if the question does not arise */
 
-    void (*on_turn)(struct mcp_call *call); /* set while it waits */
-    bool has_turn;
     void (*cancel)(void *arg);
     void *cancel_arg;
     const char *status;
@@ -53,8 +50,6 @@ void mcp_call_error(struct mcp_call *call, int code, json_t *data, const char *f
 void mcp_call_cancel(struct mcp_call *call);
 struct mcp_call *mcp_call_find(const struct mcp_server *server, const char *scope,
                                const json_t *id);
-void mcp_call_wait_turn(struct mcp_call *call, void (*on_turn)(struct mcp_call *call));
-void mcp_call_give_turns(int fd, short what, void *server);
 /* For a call that did not end at once. */
 void mcp_call_start_progress(struct mcp_call *call);
 /* Starts the next reply of the exchange, and returns where to write it. */

@@ -1,7 +1,6 @@
 /* Takes messages apart, and hands each request to its method. */
 #include "mcp/server.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "mcp/internal.h"
 
@@ -191,7 +190,6 @@ struct mcp_server *mcp_server_new(struct event_base *base, const struct mcp_feat
     struct mcp_server *server = mem_alloc(sizeof *server);
     *server = (struct mcp_server){.base = base, .features = features, .max_calls = max_calls};
     TAILQ_INIT(&server->calls);
-    server->next_turn = clock_timer(base, mcp_call_give_turns, server);
     return server;
 }
 
@@ -200,7 +198,6 @@ void mcp_server_free(struct mcp_server *server)
     if (!server)
         return;
     mcp_server_cancel(server, NULL);
-    clock_release(&server->next_turn);
     buf_free(&server->tool_list);
     free(server);
 }

@@ -34,7 +34,8 @@ struct mcp_server;
 /* One incoming message whose answer is still due. */
 struct mcp_exchange;
 
-/* `features` must outlive it. */
+/* `features` must outlive it. `max_calls` is how many calls they work on at once: the server is
+ * busy, and refuses more, when MCP_MAX_WAITING are unanswered beyond that. */
 struct mcp_server *mcp_server_new(struct event_base *base, const struct mcp_features *features,
                                   size_t max_calls);
 /* NULL if the sink has already been finished. The exchange lives until it is. */

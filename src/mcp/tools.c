@@ -120,11 +120,6 @@ static const struct mcp_tool *tool_of(const struct mcp_call *call)
     return *tool;
 }
 
-static void run(struct mcp_call *call)
-{
-    tool_of(call)->call(call, call->server->features->context);
-}
-
 void mcp_tools_call(struct mcp_call *call)
 {
     const struct mcp_tool *tool = tool_of(call);
@@ -136,10 +131,8 @@ void mcp_tools_call(struct mcp_call *call)
     AUTO_FREE char *problem = check_arguments(arguments_of(call), tool);
     if (problem)
         mcp_tool_fail(call, problem);
-    else if (tool->hints & MCP_READ_ONLY)
-        run(call);
     else
-        mcp_call_wait_turn(call, run);
+        tool->call(call, call->server->features->context);
 }
 
 const char *mcp_tool_string(const struct mcp_call *call, const char *name)

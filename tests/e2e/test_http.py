@@ -138,7 +138,8 @@ def test_only_its_own_session_can_cancel_a_call(web):
     assert output(client.start_call("echo theirs", Mcp_Session_Id=theirs)) == "theirs\n"
     assert running(sleep)
     cancel(Mcp_Session_Id=mine)
-    assert reply.messages() == [] and not running(sleep)
+    assert reply.messages() == []
+    eventually(lambda: not running(sleep))
 
 
 def test_one_client_can_alternate_between_two_servers(web):

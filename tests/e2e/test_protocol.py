@@ -136,7 +136,8 @@ def test_calls_past_the_limit_wait_their_turn_and_can_be_cancelled(machine, serv
     server.send(cancellation(withdrawn))
     server.send(cancellation(first))
     success(server.result(waiting))
-    assert not running(sleep) and not (machine.workspace / "withdrawn").exists()
+    eventually(lambda: not running(sleep))
+    assert not (machine.workspace / "withdrawn").exists()
     assert not server.replies
 
 
