@@ -6,6 +6,7 @@
 
 #define VERSION_KEY "io.modelcontextprotocol/protocolVersion"
 #define CAPABILITIES_KEY "io.modelcontextprotocol/clientCapabilities"
+#define CLIENT_INFO_KEY "io.modelcontextprotocol/clientInfo"
 
 static bool refuse_version(struct mcp_call *call, const char *version)
 {
@@ -53,29 +54,40 @@ static bool admit_self_contained(struct mcp_call *call, const struct mcp_headers
     if (!revision)
         return refuse_version(call, version);
     call->revision = revision;
+    mcp_session_declare(call->exchange->session, revision, json_object_get(meta, CLIENT_INFO_KEY),
+                        json_object_get(meta, CAPABILITIES_KEY));
     return !headers || !revision->stateless || names_match(call, headers, method);
 }
 
-bool mcp_admit(struct mcp_call *call, struct mcp_peer *peer, const char *method)
+static void admit_handshake(struct mcp_call *call)
 {
+    struct mcp_session *session = call->exchange->session;
+    call->revision = mcp_revision_negotiate(json_text_at(call->params, "protocolVersion"));
+    call->exchange->reply.is_handshake = true;
+    mcp_session_set_revision(session, call->revision);
+    mcp_session_declare(session, call->revision, json_object_get(call->params, "clientInfo"),
+                        json_object_get(call->params, "capabilities"));
+}
+
+bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const char *method)
+{
+    struct mcp_session *session = call->exchange->session;
+    const struct mcp_revision *known = mcp_session_revision(session);
     const json_t *meta = json_object_get(call->params, "_meta");
     bool is_handshake = text_equal(method, "initialize");
     if (json_object_get(meta, VERSION_KEY) || json_object_get(meta, CAPABILITIES_KEY) ||
         text_equal(method, "server/discover") ||
-        (peer->revision && peer->revision->stateless && (peer->headers || !is_handshake))) {
-        if (!admit_self_contained(call, peer->headers, method))
+        (known && known->stateless && (headers || !is_handshake))) {
+        if (!admit_self_contained(call, headers, method))
             return false;
-        if (!peer->revision)
-            peer->revision = call->revision;
-        return true;
+        if (!known)
+            mcp_session_set_revision(session, call->revision);
+    } else if (is_handshake) {
+        admit_handshake(call);
+    } else if (known) {
+        call->revision = known;
+    } else if (headers && headers->version) {
+        return refuse_version(call, headers->version);
     }
-    if (is_handshake) {
-        peer->revision = mcp_revision_negotiate(json_text_at(call->params, "protocolVersion"));
-        peer->initialized = true;
-    } else if (!peer->revision && peer->headers && peer->headers->version) {
-        return refuse_version(call, peer->headers->version);
-    }
-    if (peer->revision)
-        call->revision = peer->revision;
     return true;
 }

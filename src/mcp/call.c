@@ -1,8 +1,26 @@
-/* The life of a request: progress, cancellation and the reply. */
+/* The life of a request, from its arrival to its reply.
+ *
+ *     RECEIVED --> RUNNING --> ANSWERED
+ *         |           |           ^
+ *         |           +-----------|--> CANCELLED
+ *         +------- refused -------+
+ *
+ * RECEIVED   mcp_call_new() has added it to its session. It is refused with an error if it breaks
+ *            its revision's rules, if its method is unknown, or if the server is busy.
+ * RUNNING    Its method has it, and may keep it across turns of the event loop. Meanwhile the
+ * client gets progress notifications, if it sent a progress token. ANSWERED   A result or an error
+ * has been added to the reply of its exchange. CANCELLED  The client sent notifications/cancelled,
+ * its connection closed, or the server is stopping. The method is told through its cancel callback,
+ * and no reply is written.
+ *
+ * No field holds the state: a call leaves RECEIVED before mcp_server_receive() returns, and is
+ * freed on reaching either of the last two, so every call that the event loop sees is RUNNING.
+ *
+ * An exchange is one incoming message with its reply. It has one call, or several for a batch, and
+ * hands the reply to the transport when the last of them has ended. */
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/utf8.h"
 #include "mcp/internal.h"
 
@@ -10,55 +28,53 @@ enum { FIRST_PROGRESS_MS = 1000, PROGRESS_MS = 2500, MAX_ERROR = 600 };
 
 struct buf *mcp_exchange_next_reply(struct mcp_exchange *exchange)
 {
+    struct buf *text = &exchange->reply.text;
     if (exchange->is_batch)
-        buf_add_char(&exchange->reply, exchange->reply.len ? ',' : '[');
-    return &exchange->reply;
+        buf_add_char(text, text->len ? ',' : '[');
+    return text;
 }
 
 bool mcp_exchange_release(struct mcp_exchange *exchange)
 {
     if (--exchange->unfinished)
         return false;
-    if (exchange->is_batch && exchange->reply.len)
-        buf_add_char(&exchange->reply, ']');
-    exchange->server->held_bytes -= exchange->held_bytes;
+    struct mcp_reply *reply = &exchange->reply;
+    if (exchange->is_batch && reply->text.len) {
+        buf_add_char(&reply->text, ']');
+        reply->error = 0;
+    }
+    mcp_session_server(exchange->session)->held_bytes -= exchange->held_bytes;
     if (exchange->sink.finish)
-        exchange->sink.finish(exchange->sink.arg, &exchange->reply,
-                              exchange->is_batch ? 0 : exchange->error);
-    buf_free(&exchange->reply);
+        exchange->sink.finish(exchange->sink.arg, reply);
+    buf_free(&reply->text);
+    mcp_session_release(exchange->session);
     free(exchange);
     return true;
 }
 
-struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *request,
-                              const char *scope)
+struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *request)
 {
     struct mcp_call *call = mem_alloc(sizeof *call);
     *call = (struct mcp_call){
-        .server = exchange->server,
+        .server = mcp_session_server(exchange->session),
         .exchange = exchange,
         .revision = mcp_revision_assumed(),
-        .scope = text_copy(scope),
         .id = json_incref(json_object_get(request, "id")),
         .params = json_incref(json_object_get(request, "params")),
         .cache_ms = -1,
         .status = "running",
     };
-    TAILQ_INSERT_TAIL(&call->server->calls, call, link);
-    call->server->call_count++;
+    mcp_session_add_call(exchange->session, call);
     exchange->unfinished++;
     return call;
 }
 
 static void call_free(struct mcp_call *call)
 {
-    struct mcp_server *server = call->server;
-    TAILQ_REMOVE(&server->calls, call, link);
-    server->call_count--;
+    mcp_session_remove_call(call->exchange->session, call);
     clock_release(&call->progress);
     json_decref(call->id);
     json_decref(call->params);
-    free(call->scope);
     mcp_exchange_release(call->exchange);
     free(call);
 }
@@ -106,7 +122,7 @@ void mcp_call_error(struct mcp_call *call, int code, json_t *data, const char *f
     va_end(args);
     AUTO_FREE char *brief = utf8_abridge(buf_text(&message), MAX_ERROR);
     mcp_message_error(mcp_exchange_next_reply(call->exchange), call->id, code, brief, data);
-    call->exchange->error = code;
+    call->exchange->reply.error = code;
     call_free(call);
 }
 
@@ -121,15 +137,6 @@ void mcp_call_cancel(struct mcp_call *call)
     if (call->cancel)
         call->cancel(call->cancel_arg);
     call_free(call);
-}
-
-struct mcp_call *mcp_call_find(const struct mcp_server *server, const char *scope, const json_t *id)
-{
-    struct mcp_call *call;
-    TAILQ_FOREACH (call, &server->calls, link)
-        if (scope && text_equal(call->scope, scope) && json_equal(call->id, id))
-            return call;
-    return NULL;
 }
 
 void mcp_call_set_status(struct mcp_call *call, const char *status)

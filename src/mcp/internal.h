@@ -9,26 +9,25 @@
 struct mcp_server {
     struct event_base *base;
     const struct mcp_features *features;
-    TAILQ_HEAD(, mcp_call) calls; /* in order of arrival */
-    size_t call_count, max_calls, held_bytes;
-    struct buf tool_list; /* the members of the result, written once */
+    TAILQ_HEAD(, mcp_session) sessions;
+    size_t max_calls;
+    size_t call_count, held_bytes; /* of the unanswered requests in all sessions */
+    struct buf tool_list;          /* the members of the result, written once */
 };
 
 struct mcp_exchange {
-    struct mcp_server *server;
+    struct mcp_session *session;
     struct mcp_sink sink;
     size_t unfinished, held_bytes;
     bool is_batch;
-    struct buf reply;
-    int error;
+    struct mcp_reply reply;
 };
 
 struct mcp_call {
-    TAILQ_ENTRY(mcp_call) link;
+    TAILQ_ENTRY(mcp_call) link; /* in its session */
     struct mcp_server *server;
     struct mcp_exchange *exchange;
     const struct mcp_revision *revision;
-    char *scope;
     json_t *id, *params;
     long cache_ms; /* how long a client may keep the result; -1 if the question does not arise */
 
@@ -40,16 +39,13 @@ struct mcp_call {
 };
 
 /* call.c */
-struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *request,
-                              const char *scope);
+struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *request);
 /* These end the call, and take over the JSON. `members` is an object without its braces. */
 void mcp_call_reply(struct mcp_call *call, json_t *result);
 void mcp_call_reply_members(struct mcp_call *call, const char *members, size_t len);
 void mcp_call_error(struct mcp_call *call, int code, json_t *data, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 void mcp_call_cancel(struct mcp_call *call);
-struct mcp_call *mcp_call_find(const struct mcp_server *server, const char *scope,
-                               const json_t *id);
 /* For a call that did not end at once. */
 void mcp_call_start_progress(struct mcp_call *call);
 /* Starts the next reply of the exchange, and returns where to write it. */
@@ -57,8 +53,26 @@ struct buf *mcp_exchange_next_reply(struct mcp_exchange *exchange);
 /* Returns whether that finished and freed it. */
 bool mcp_exchange_release(struct mcp_exchange *exchange);
 
+/* session.c */
+/* Takes another reference, for mcp_session_release(), and returns the session. */
+struct mcp_session *mcp_session_retain(struct mcp_session *session);
+struct mcp_server *mcp_session_server(const struct mcp_session *session);
+/* The revision of requests that name none. NULL until the client has said. */
+const struct mcp_revision *mcp_session_revision(const struct mcp_session *session);
+void mcp_session_set_revision(struct mcp_session *session, const struct mcp_revision *revision);
+/* Records what the client says about itself: in the handshake, or in each stateless request. What
+ * is not an object of at most 4 KiB counts as not declared. */
+void mcp_session_declare(struct mcp_session *session, const struct mcp_revision *revision,
+                         const json_t *client_info, const json_t *capabilities);
+void mcp_session_add_call(struct mcp_session *session, struct mcp_call *call);
+void mcp_session_remove_call(struct mcp_session *session, struct mcp_call *call);
+/* An unanswered request, by its JSON-RPC id or by the message that brought it. NULL if none. */
+struct mcp_call *mcp_session_find_call(const struct mcp_session *session, const json_t *id);
+struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
+                                           const struct mcp_exchange *exchange);
+
 /* admission.c: settles the call's revision, or ends it with an error and returns false. */
-bool mcp_admit(struct mcp_call *call, struct mcp_peer *peer, const char *method);
+bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const char *method);
 
 /* The methods, each of which ends the call sooner or later. */
 void mcp_tools_list(struct mcp_call *call);

@@ -89,23 +89,22 @@ static void dispatch(struct mcp_call *call, const char *name)
 
 static void refuse(struct mcp_exchange *exchange, const json_t *id, const char *why)
 {
-    exchange->error = MCP_INVALID_REQUEST;
+    exchange->reply.error = MCP_INVALID_REQUEST;
     mcp_message_error(mcp_exchange_next_reply(exchange), mcp_message_is_id(id) ? id : NULL,
-                      exchange->error, why, NULL);
+                      exchange->reply.error, why, NULL);
 }
 
-static void take_notification(struct mcp_server *server, const struct mcp_peer *peer,
-                              const json_t *message)
+static void take_notification(const struct mcp_session *session, const json_t *message)
 {
     if (!text_equal(json_text_at(message, "method"), "notifications/cancelled"))
         return;
     const json_t *id = json_object_get(json_object_get(message, "params"), "requestId");
-    struct mcp_call *call = mcp_call_find(server, peer->scope, id);
+    struct mcp_call *call = mcp_session_find_call(session, id);
     if (call)
         mcp_call_cancel(call);
 }
 
-static void take_message(struct mcp_exchange *exchange, struct mcp_peer *peer,
+static void take_message(struct mcp_exchange *exchange, const struct mcp_headers *headers,
                          const json_t *message)
 {
     const json_t *id = json_object_get(message, "id");
@@ -117,66 +116,67 @@ static void take_message(struct mcp_exchange *exchange, struct mcp_peer *peer,
         if (!json_object_get(message, "result") && !json_object_get(message, "error"))
             refuse(exchange, id, "method must be a string.");
     } else if (!id) {
-        take_notification(exchange->server, peer, message);
+        take_notification(exchange->session, message);
     } else if (!mcp_message_is_id(id)) {
         refuse(exchange, id, "id must be an integer, or a string of at most 1,024 bytes.");
-    } else if (mcp_call_find(exchange->server, peer->scope, id)) {
+    } else if (mcp_session_find_call(exchange->session, id)) {
         refuse(exchange, id, "A request with this id is still unanswered.");
     } else if (exchange->is_batch && text_equal(method, "initialize")) {
         refuse(exchange, id, "initialize cannot be part of a batch.");
     } else {
-        struct mcp_call *call = mcp_call_new(exchange, message, peer->scope);
-        if (mcp_admit(call, peer, method))
+        struct mcp_call *call = mcp_call_new(exchange, message);
+        if (mcp_admit(call, headers, method))
             dispatch(call, method);
     }
 }
 
-static void take_batch(struct mcp_exchange *exchange, struct mcp_peer *peer, const json_t *batch)
+static void take_batch(struct mcp_exchange *exchange, const struct mcp_headers *headers,
+                       const json_t *batch)
 {
     size_t count = json_array_size(batch);
-    if (peer->revision && !peer->revision->has_batches) {
+    const struct mcp_revision *revision = mcp_session_revision(exchange->session);
+    if (revision && !revision->has_batches) {
         refuse(exchange, NULL, "Only revision 2025-03-26 has batches.");
     } else if (!count || count > MAX_BATCH) {
         refuse(exchange, NULL, "A batch must have from 1 to 1,024 messages.");
     } else {
         exchange->is_batch = true;
         for (size_t i = 0; i < count; i++)
-            take_message(exchange, peer, json_array_get(batch, i));
+            take_message(exchange, headers, json_array_get(batch, i));
     }
 }
 
-struct mcp_exchange *mcp_server_receive(struct mcp_server *server, struct mcp_peer *peer,
-                                        const char *text, size_t len, struct mcp_sink sink)
+struct mcp_exchange *mcp_server_receive(struct mcp_session *session,
+                                        const struct mcp_headers *headers, const char *text,
+                                        size_t len, struct mcp_sink sink)
 {
+    /* Another replica would know nothing of earlier messages, so only the header may count. */
+    if (headers)
+        mcp_session_set_revision(session, mcp_revision_named(headers->version));
     struct mcp_exchange *exchange = mem_alloc(sizeof *exchange);
-    *exchange =
-        (struct mcp_exchange){.server = server, .sink = sink, .unfinished = 1, .held_bytes = len};
-    server->held_bytes += len;
-    AUTO_JSON *message = mcp_message_parse(text, len, &exchange->reply, &exchange->error);
+    *exchange = (struct mcp_exchange){
+        .session = mcp_session_retain(session),
+        .sink = sink,
+        .unfinished = 1,
+        .held_bytes = len,
+    };
+    mcp_session_server(session)->held_bytes += len;
+    struct mcp_reply *reply = &exchange->reply;
+    AUTO_JSON *message = mcp_message_parse(text, len, &reply->text, &reply->error);
     if (json_is_array(message))
-        take_batch(exchange, peer, message);
+        take_batch(exchange, headers, message);
     else if (message)
-        take_message(exchange, peer, message);
+        take_message(exchange, headers, message);
+    reply->revision = mcp_session_revision(session);
     return mcp_exchange_release(exchange) ? NULL : exchange;
 }
 
 void mcp_exchange_abandon(struct mcp_exchange *exchange)
 {
     exchange->sink = (struct mcp_sink){0};
-    struct mcp_call *call = TAILQ_FIRST(&exchange->server->calls);
-    while (call && call->exchange != exchange)
-        call = TAILQ_NEXT(call, link);
+    struct mcp_call *call = mcp_session_first_call_of(exchange->session, exchange);
     if (call && call->revision->stateless)
         mcp_call_cancel(call);
-}
-
-void mcp_server_cancel(struct mcp_server *server, const char *scope)
-{
-    for (struct mcp_call *call = TAILQ_FIRST(&server->calls), *next; call; call = next) {
-        next = TAILQ_NEXT(call, link);
-        if (!scope || text_equal(call->scope, scope))
-            mcp_call_cancel(call);
-    }
 }
 
 bool mcp_server_is_idle(const struct mcp_server *server)
@@ -189,7 +189,7 @@ struct mcp_server *mcp_server_new(struct event_base *base, const struct mcp_feat
 {
     struct mcp_server *server = mem_alloc(sizeof *server);
     *server = (struct mcp_server){.base = base, .features = features, .max_calls = max_calls};
-    TAILQ_INIT(&server->calls);
+    TAILQ_INIT(&server->sessions);
     return server;
 }
 
@@ -197,7 +197,7 @@ void mcp_server_free(struct mcp_server *server)
 {
     if (!server)
         return;
-    mcp_server_cancel(server, NULL);
+    mcp_server_cancel_all(server);
     buf_free(&server->tool_list);
     free(server);
 }

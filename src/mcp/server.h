@@ -5,29 +5,30 @@
 
 #include "mcp/feature.h"
 #include "mcp/revision.h"
+#include "mcp/session.h"
 
 enum { MCP_MAX_WAITING = 1024 };
+
+/* The answer to one incoming message, which may have been a batch. */
+struct mcp_reply {
+    struct buf text;                     /* empty if there is nothing to say */
+    int error;                           /* its JSON-RPC code; 0 for a result and for a batch */
+    const struct mcp_revision *revision; /* the one that the client spoke; NULL if unknown */
+    bool is_handshake;                   /* it answers `initialize` */
+};
 
 /* Where the answers to one incoming message go. Neither function may call into the server. */
 struct mcp_sink {
     /* A notification, which may be dropped if the client is behind. */
     void (*notify)(void *arg, const struct buf *message);
-    /* The last call. `reply` is empty if there is none; `error` is its JSON-RPC code, or 0. */
-    void (*finish)(void *arg, const struct buf *reply, int error);
+    /* The last call. */
+    void (*finish)(void *arg, const struct mcp_reply *reply);
     void *arg;
 };
 
 /* What HTTP repeats outside the message. Each is NULL if absent. */
 struct mcp_headers {
     const char *version, *method, *name;
-};
-
-/* What the transport knows of the sender. */
-struct mcp_peer {
-    const struct mcp_revision *revision; /* NULL until known; set by the server */
-    bool initialized;                    /* set by the server when it answers `initialize` */
-    const char *scope;                   /* who may cancel these calls; NULL for nobody */
-    const struct mcp_headers *headers;   /* NULL except on streamable HTTP */
 };
 
 struct mcp_server;
@@ -38,12 +39,14 @@ struct mcp_exchange;
  * busy, and refuses more, when MCP_MAX_WAITING are unanswered beyond that. */
 struct mcp_server *mcp_server_new(struct event_base *base, const struct mcp_features *features,
                                   size_t max_calls);
-/* NULL if the sink has already been finished. The exchange lives until it is. */
-struct mcp_exchange *mcp_server_receive(struct mcp_server *server, struct mcp_peer *peer,
-                                        const char *text, size_t len, struct mcp_sink sink);
+/* Takes one message from the session's client. `headers` is NULL except on streamable HTTP.
+ * Returns NULL if the sink has already been finished. The exchange lives until it is. */
+struct mcp_exchange *mcp_server_receive(struct mcp_session *session,
+                                        const struct mcp_headers *headers, const char *text,
+                                        size_t len, struct mcp_sink sink);
 /* The sink is gone, and is not used again. That cancels only a stateless request. */
 void mcp_exchange_abandon(struct mcp_exchange *exchange);
-/* Cancels the calls in a scope, or all of them if it is NULL. */
-void mcp_server_cancel(struct mcp_server *server, const char *scope);
+/* Cancels the unanswered requests of every session. */
+void mcp_server_cancel_all(struct mcp_server *server);
 bool mcp_server_is_idle(const struct mcp_server *server);
 void mcp_server_free(struct mcp_server *server);

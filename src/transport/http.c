@@ -189,7 +189,7 @@ void http_transport_drain(struct http_transport *transport)
 void http_transport_free(struct http_transport *transport)
 {
     evhttp_free(transport->http);
-    mcp_server_cancel(transport->sse.server, NULL);
+    mcp_server_cancel_all(transport->sse.server);
     connections_free(transport->connections);
     clock_release(&transport->drain_tick);
     free(transport);

@@ -12,7 +12,7 @@
 /* Start with only `server` set. It is empty again once the connections have closed. */
 struct sse {
     struct mcp_server *server;
-    LIST_HEAD(, sse_session) sessions;
+    LIST_HEAD(, sse_stream) streams;
 };
 
 void sse_open(struct sse *sse, struct response *response);

@@ -17,8 +17,7 @@ enum { BACKLOG = 1 * MIB, LAST_WORDS_MS = 2000, HANG_UP_CHECK_MS = 500 };
 
 struct stdio_transport {
     struct event_base *base;
-    struct mcp_server *server;
-    struct mcp_peer peer;
+    struct mcp_session *session;
     struct event *readable, *writable, *hang_up_check;
     struct buf input;
     size_t searched; /* so much of the input has no line end */
@@ -41,11 +40,8 @@ static bool flush(struct stdio_transport *transport)
     return true;
 }
 
-static void send_line(void *arg, const struct buf *message, int error)
+static void send_line(struct stdio_transport *transport, const struct buf *message)
 {
-    struct stdio_transport *transport = arg;
-    if (!message->len)
-        return;
     evbuffer_add(transport->output, message->data, message->len);
     evbuffer_add(transport->output, "\n", 1);
     if (!flush(transport))
@@ -55,7 +51,13 @@ static void send_line(void *arg, const struct buf *message, int error)
 static void send_notification(void *arg, const struct buf *message)
 {
     if (!is_behind(arg))
-        send_line(arg, message, 0);
+        send_line(arg, message);
+}
+
+static void send_reply(void *arg, const struct mcp_reply *reply)
+{
+    if (reply->text.len)
+        send_line(arg, &reply->text);
 }
 
 static void take_line(struct stdio_transport *transport, const char *line, size_t len)
@@ -65,8 +67,8 @@ static void take_line(struct stdio_transport *transport, const char *line, size_
         len -= strlen(UTF8_BOM);
     }
     if (strspn(line, " \t\r") < len)
-        mcp_server_receive(transport->server, &transport->peer, line, len,
-                           (struct mcp_sink){send_notification, send_line, transport});
+        mcp_server_receive(transport->session, NULL, line, len,
+                           (struct mcp_sink){send_notification, send_reply, transport});
 }
 
 static void take_lines(struct stdio_transport *transport)
@@ -125,7 +127,7 @@ static void on_hang_up_check(int fd, short what, void *arg)
 {
     struct stdio_transport *transport = arg;
     if (fd_poll(STDIN_FILENO, POLLIN, 0) & POLLHUP)
-        mcp_server_cancel(transport->server, NULL);
+        mcp_session_cancel_all(transport->session);
     clock_arm(transport->hang_up_check, HANG_UP_CHECK_MS);
 }
 
@@ -134,8 +136,7 @@ struct stdio_transport *stdio_transport_new(struct event_base *base, struct mcp_
     struct stdio_transport *transport = mem_alloc(sizeof *transport);
     *transport = (struct stdio_transport){
         .base = base,
-        .server = server,
-        .peer.scope = "stdio",
+        .session = mcp_session_open(server, "stdio"),
         .readable = clock_watch(base, STDIN_FILENO, on_readable, transport),
         .writable = mem_check(event_new(base, STDOUT_FILENO, EV_WRITE, on_writable, transport)),
         .hang_up_check = clock_timer(base, on_hang_up_check, transport),
@@ -150,7 +151,8 @@ struct stdio_transport *stdio_transport_new(struct event_base *base, struct mcp_
 
 void stdio_transport_free(struct stdio_transport *transport)
 {
-    mcp_server_cancel(transport->server, NULL);
+    mcp_session_cancel_all(transport->session);
+    mcp_session_release(transport->session);
     while (evbuffer_get_length(transport->output) &&
            fd_poll(STDOUT_FILENO, POLLOUT, LAST_WORDS_MS) && flush(transport))
         continue;

@@ -9,17 +9,19 @@
 struct post {
     struct response *response;
     struct mcp_exchange *exchange;
-    struct mcp_peer peer;
     bool streaming;
 };
 
 /* Clients of the older revisions take any status but 200 for a broken transport. */
-static int status_for(int error, const struct mcp_peer *peer)
+static int status_for(const struct mcp_reply *reply)
 {
+    int error = reply->error;
+    if (!reply->text.len)
+        return HTTP_ACCEPTED;
     if (error == MCP_PARSE_ERROR || error == MCP_INVALID_REQUEST || error == MCP_HEADER_MISMATCH ||
         error == MCP_UNSUPPORTED_VERSION)
         return HTTP_BADREQUEST;
-    if (!peer->revision || !peer->revision->stateless)
+    if (!reply->revision || !reply->revision->stateless)
         return HTTP_OK;
     if (error == MCP_METHOD_NOT_FOUND)
         return HTTP_NOTFOUND;
@@ -33,19 +35,18 @@ static void on_notify(void *arg, const struct buf *message)
         response_send_event(post->response, "message", message->data, false);
 }
 
-static void on_finish(void *arg, const struct buf *reply, int error)
+static void on_finish(void *arg, const struct mcp_reply *reply)
 {
     struct post *post = arg;
     if (post->streaming) {
-        if (reply->len)
-            response_send_event(post->response, "message", reply->data, true);
+        if (reply->text.len)
+            response_send_event(post->response, "message", reply->text.data, true);
         response_end_stream(post->response);
     } else {
-        AUTO_FREE char *session = post->peer.initialized && !error ? text_random_id() : NULL;
-        if (session)
-            response_add_header(post->response, SESSION_HEADER, session);
-        response_send(post->response, reply->len ? status_for(error, &post->peer) : HTTP_ACCEPTED,
-                      reply);
+        AUTO_FREE char *id = reply->is_handshake && !reply->error ? text_random_id() : NULL;
+        if (id)
+            response_add_header(post->response, SESSION_HEADER, id);
+        response_send(post->response, status_for(reply), &reply->text);
     }
     free(post);
 }
@@ -63,7 +64,16 @@ static char *header(const struct response *response, const char *name)
     return value ? text_trimmed(value) : NULL;
 }
 
-static void handle_post(struct mcp_server *server, struct response *response, const char *session)
+/* The stateless revision has no sessions, so there the header is ignored. */
+static struct mcp_session *open_session(struct mcp_server *server, const struct response *response,
+                                        const char *version)
+{
+    const struct mcp_revision *revision = mcp_revision_named(version);
+    AUTO_FREE char *id = revision && revision->stateless ? NULL : header(response, SESSION_HEADER);
+    return mcp_session_open(server, id && *id ? id : NULL);
+}
+
+static void handle_post(struct mcp_server *server, struct response *response)
 {
     AUTO_FREE char *version = header(response, "MCP-Protocol-Version");
     AUTO_FREE char *method = header(response, "Mcp-Method");
@@ -73,20 +83,16 @@ static void handle_post(struct mcp_server *server, struct response *response, co
         !accept || text_has_one_of(accept, WORDS("text/event-stream", "*/*", "text/*"));
     struct mcp_headers headers = {.version = version, .method = method, .name = name};
     struct post *post = mem_alloc(sizeof *post);
-    *post = (struct post){
-        .response = response,
-        .peer = {.revision = mcp_revision_named(version), .scope = session, .headers = &headers},
-    };
-    if (post->peer.revision && post->peer.revision->stateless)
-        post->peer.scope = NULL;
+    post->response = response;
     size_t len;
     const char *body = response_request_body(response, &len);
+    struct mcp_session *session = open_session(server, response, version);
     struct mcp_exchange *exchange = mcp_server_receive(
-        server, &post->peer, body, len, (struct mcp_sink){on_notify, on_finish, post});
+        session, &headers, body, len, (struct mcp_sink){on_notify, on_finish, post});
+    mcp_session_release(session);
     if (!exchange)
         return;
     post->exchange = exchange;
-    post->peer.headers = NULL;
     post->streaming = may_stream;
     response_on_gone(response, on_gone, post);
     /* At once, since only a reply that has started notices a closed connection. */
@@ -96,11 +102,9 @@ static void handle_post(struct mcp_server *server, struct response *response, co
 
 void streamable_handle(struct mcp_server *server, struct response *response)
 {
-    AUTO_FREE char *given = header(response, SESSION_HEADER);
-    const char *session = given && *given ? given : NULL;
     /* DELETE too is refused: no replica could make the others forget a session. */
     if (response_request_method(response) == EVHTTP_REQ_POST) {
-        handle_post(server, response, session);
+        handle_post(server, response);
     } else {
         response_add_header(response, "Allow", "POST");
         response_refuse(response, HTTP_BADMETHOD, "Send each message in a POST.");

@@ -1,5 +1,6 @@
 /* Streamable HTTP. It keeps nothing between requests, so any replica can answer any of them. A
- * session id is never looked up: it only says who may cancel a call. */
+ * session id is never refused: it only says who may cancel a call, and its session exists only
+ * while it has unanswered requests. */
 #pragma once
 
 #include "mcp/server.h"

@@ -142,6 +142,18 @@ def test_only_its_own_session_can_cancel_a_call(web):
     eventually(lambda: not running(sleep))
 
 
+def test_a_session_holds_its_request_ids_only_while_they_are_unanswered(web):
+    client, session = web(), {"Mcp_Session_Id": "never-issued"}
+    waiting = client.start_call(long_sleep(), MCP_Protocol_Version="2025-06-18", **session)
+    assert "still unanswered" in client.post(PING, **session).json()["error"]["message"]
+    # As on another replica, the waiting request's revision, which has no batches, does not count.
+    assert client.post([request(2, "ping")], **session).json()[0]["result"] == {}
+    assert client.stateless("tools/list", session).json()["result"]["tools"]
+    client.post(cancellation(1), **session)
+    assert waiting.messages() == []
+    assert client.post(PING, **session).json()["result"] == {}
+
+
 def test_one_client_can_alternate_between_two_servers(web):
     replicas = [web(), web()]
     session = {

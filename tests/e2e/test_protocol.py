@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 
@@ -47,6 +48,21 @@ def test_the_stateless_revision(serve):
     # A client may probe first, and then fall back.
     assert server.initialize("2025-06-18")["protocolVersion"] == "2025-06-18"
     assert "resultType" not in server.ask("tools/list")["result"]
+
+
+def test_what_a_client_declares_is_logged_when_it_changes_unless_it_is_huge(serve):
+    server = serve(revision=None)
+    meta = {**STATELESS_META, "io.modelcontextprotocol/clientInfo": {"name": "probe"}}
+    for _ in range(2):
+        server.ask("tools/list", _meta=meta)
+    for name in ("editor", "x" * 5000):
+        declared = {"capabilities": {"roots": {}}, "clientInfo": {"name": name}}
+        assert "result" in server.ask("initialize", protocolVersion="2025-06-18", **declared)
+    assert re.findall("debug: client (.*)", server.log()) == [
+        '{"name":"probe"}, revision 2026-07-28, capabilities {}',
+        '{"name":"editor"}, revision 2025-06-18, capabilities {"roots":{}}',
+        'unknown, revision 2025-06-18, capabilities {"roots":{}}',
+    ]
 
 
 def test_the_tool_list_is_small_and_flat(server):

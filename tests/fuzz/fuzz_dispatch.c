@@ -23,11 +23,12 @@ static void complete(struct mcp_call *call, void *context, const char *argument)
     mcp_completion_succeed(call, &candidates);
 }
 
-static void check_reply(void *unanswered, const struct buf *reply, int error)
+static void check_reply(void *unanswered, const struct mcp_reply *reply)
 {
+    const struct buf *text = &reply->text;
     --*(int *)unanswered;
-    AUTO_JSON *parsed = json_loadb(buf_text(reply), reply->len, JSON_ALLOW_NUL, NULL);
-    require(!reply->len || (parsed && !strchr(reply->data, '\n')));
+    AUTO_JSON *parsed = json_loadb(buf_text(text), text->len, JSON_ALLOW_NUL, NULL);
+    require(!text->len || (parsed && !strchr(text->data, '\n')));
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
@@ -49,16 +50,17 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     };
     struct mcp_server *server = mcp_server_new(base, &features, 2);
     struct mcp_headers headers = {.version = "2026-07-28", .method = "tools/call"};
-    struct mcp_peer peer = {.scope = "fuzz", .headers = size % 4 ? NULL : &headers};
+    struct mcp_session *session = mcp_session_open(server, "fuzz");
     int unanswered = 0;
     for (size_t start = 0, len; start < size; start += len + 1) {
         const char *end = memchr(data + start, '\n', size - start);
         len = end ? (size_t)(end - data) - start : size - start;
         unanswered++;
-        mcp_server_receive(server, &peer, data + start, len,
+        mcp_server_receive(session, size % 4 ? NULL : &headers, data + start, len,
                            (struct mcp_sink){.finish = check_reply, .arg = &unanswered});
         event_base_loop(base, EVLOOP_NONBLOCK);
     }
+    mcp_session_release(session);
     mcp_server_free(server);
     require(unanswered == 0);
     return 0;

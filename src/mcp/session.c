@@ -1,0 +1,155 @@
+#include "mcp/session.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "mcp/internal.h"
+
+enum { MAX_DECLARATION = 4 * KIB };
+
+/* Whatever the server keeps for one client belongs here, and is freed in mcp_session_release(). */
+struct mcp_session {
+    TAILQ_ENTRY(mcp_session) link;
+    struct mcp_server *server;
+    size_t references; /* one for each transport that holds it, and for each open exchange */
+    char *id;
+    const struct mcp_revision *revision;
+    /* What the client last declared, or NULL. It is kept as JSON text, because a tree can need
+     * eighty times the memory. */
+    char *client_info, *capabilities;
+    TAILQ_HEAD(, mcp_call) calls; /* the unanswered requests, in order of arrival */
+};
+
+static struct mcp_session *find_session(const struct mcp_server *server, const char *id)
+{
+    struct mcp_session *session;
+    TAILQ_FOREACH (session, &server->sessions, link)
+        if (text_equal(session->id, id))
+            break;
+    return session;
+}
+
+struct mcp_session *mcp_session_open(struct mcp_server *server, const char *id)
+{
+    struct mcp_session *session = id ? find_session(server, id) : NULL;
+    if (!session) {
+        session = mem_alloc(sizeof *session);
+        session->server = server;
+        session->id = text_copy(id);
+        TAILQ_INIT(&session->calls);
+        TAILQ_INSERT_TAIL(&server->sessions, session, link);
+    }
+    return mcp_session_retain(session);
+}
+
+struct mcp_session *mcp_session_retain(struct mcp_session *session)
+{
+    session->references++;
+    return session;
+}
+
+void mcp_session_release(struct mcp_session *session)
+{
+    if (--session->references)
+        return;
+    TAILQ_REMOVE(&session->server->sessions, session, link);
+    free(session->id);
+    free(session->client_info);
+    free(session->capabilities);
+    free(session);
+}
+
+const char *mcp_session_id(const struct mcp_session *session)
+{
+    return session->id;
+}
+
+struct mcp_server *mcp_session_server(const struct mcp_session *session)
+{
+    return session->server;
+}
+
+const struct mcp_revision *mcp_session_revision(const struct mcp_session *session)
+{
+    return session->revision;
+}
+
+void mcp_session_set_revision(struct mcp_session *session, const struct mcp_revision *revision)
+{
+    session->revision = revision;
+}
+
+/* Replaces `*kept` with the text of `declared`, and returns whether that changed it. */
+static bool keep_declaration(char **kept, const json_t *declared)
+{
+    AUTO_BUF text = {0};
+    if (json_is_object(declared))
+        json_write(&text, declared);
+    const char *wanted = text.len <= MAX_DECLARATION ? text.data : NULL;
+    if (text_equal(*kept, wanted))
+        return false;
+    free(*kept);
+    *kept = text_copy(wanted);
+    return true;
+}
+
+void mcp_session_declare(struct mcp_session *session, const struct mcp_revision *revision,
+                         const json_t *client_info, const json_t *capabilities)
+{
+    bool changed = keep_declaration(&session->client_info, client_info);
+    changed |= keep_declaration(&session->capabilities, capabilities);
+    /* The id is left out of the log, since whoever knows it can cancel the client's requests. */
+    if (changed)
+        log_write(LOG_DEBUG, "client %s, revision %s, capabilities %s",
+                  session->client_info ? session->client_info : "unknown", revision->name,
+                  session->capabilities ? session->capabilities : "unknown");
+}
+
+void mcp_session_add_call(struct mcp_session *session, struct mcp_call *call)
+{
+    TAILQ_INSERT_TAIL(&session->calls, call, link);
+    session->server->call_count++;
+}
+
+void mcp_session_remove_call(struct mcp_session *session, struct mcp_call *call)
+{
+    TAILQ_REMOVE(&session->calls, call, link);
+    session->server->call_count--;
+}
+
+struct mcp_call *mcp_session_find_call(const struct mcp_session *session, const json_t *id)
+{
+    if (!session->id)
+        return NULL;
+    struct mcp_call *call;
+    TAILQ_FOREACH (call, &session->calls, link)
+        if (json_equal(call->id, id))
+            break;
+    return call;
+}
+
+struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
+                                           const struct mcp_exchange *exchange)
+{
+    struct mcp_call *call;
+    TAILQ_FOREACH (call, &session->calls, link)
+        if (call->exchange == exchange)
+            break;
+    return call;
+}
+
+void mcp_session_cancel_all(struct mcp_session *session)
+{
+    while (!TAILQ_EMPTY(&session->calls))
+        mcp_call_cancel(TAILQ_FIRST(&session->calls));
+}
+
+void mcp_server_cancel_all(struct mcp_server *server)
+{
+    for (struct mcp_session *session = TAILQ_FIRST(&server->sessions), *next; session;
+         session = next) {
+        /* Without this reference, a session that no transport holds would go with its last call. */
+        mcp_session_cancel_all(mcp_session_retain(session));
+        next = TAILQ_NEXT(session, link);
+        mcp_session_release(session);
+    }
+}
