@@ -8,6 +8,13 @@
 #define CAPABILITIES_KEY "io.modelcontextprotocol/clientCapabilities"
 #define CLIENT_INFO_KEY "io.modelcontextprotocol/clientInfo"
 
+const struct mcp_revision *mcp_revision_of(const struct mcp_session *session, const json_t *message)
+{
+    const json_t *meta = json_object_get(json_object_get(message, "params"), "_meta");
+    const struct mcp_revision *named = mcp_revision_named(json_text_at(meta, VERSION_KEY));
+    return named ? named : mcp_session_revision(session);
+}
+
 static bool refuse_version(struct mcp_call *call, const char *version)
 {
     json_t *data =

@@ -121,7 +121,8 @@ void mcp_call_error(struct mcp_call *call, int code, json_t *data, const char *f
     buf_vprintf(&message, format, args);
     va_end(args);
     AUTO_FREE char *brief = utf8_abridge(buf_text(&message), MAX_ERROR);
-    mcp_message_error(mcp_exchange_next_reply(call->exchange), call->id, code, brief, data);
+    mcp_message_error(mcp_exchange_next_reply(call->exchange), call->revision, call->id, code,
+                      brief, data);
     call->exchange->reply.error = code;
     call_free(call);
 }

@@ -71,7 +71,11 @@ struct mcp_call *mcp_session_find_call(const struct mcp_session *session, const 
 struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
                                            const struct mcp_exchange *exchange);
 
-/* admission.c: settles the call's revision, or ends it with an error and returns false. */
+/* admission.c */
+/* The revision that a message names, or else the session's, or NULL. `message` may be anything. */
+const struct mcp_revision *mcp_revision_of(const struct mcp_session *session,
+                                           const json_t *message);
+/* Settles the call's revision, or ends it with an error and returns false. */
 bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const char *method);
 
 /* The methods, each of which ends the call sooner or later. */

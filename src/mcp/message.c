@@ -50,23 +50,25 @@ bool mcp_message_is_id(const json_t *value)
     return json_is_integer(value) || (json_is_string(value) && json_string_length(value) <= MAX_ID);
 }
 
-void mcp_message_error(struct buf *reply, const json_t *id, int code, const char *message,
-                       json_t *data)
+void mcp_message_error(struct buf *reply, const struct mcp_revision *revision, const json_t *id,
+                       int code, const char *message, json_t *data)
 {
     AUTO_JSON *error = json_pack("{ss sO? s{si so so*}}", "jsonrpc", "2.0", "id", id, "error",
                                  "code", code, "message", json_text(message), "data", data);
+    if (!id && revision && revision->omits_unknown_id)
+        json_object_del(error, "id");
     json_write(reply, error);
 }
 
 /* Without its id, the client of a refused request would wait for ever. */
-static void refuse(struct buf *reply, const char *id_at, const char *end, int code,
-                   const char *message)
+static void refuse(struct buf *reply, const struct mcp_revision *revision, const char *id_at,
+                   const char *end, int code, const char *message)
 {
     size_t len = id_at ? (size_t)(end - id_at) : 0;
     AUTO_JSON *id = id_at ? json_loadb(id_at, len < MAX_ID ? len : MAX_ID,
                                        JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
                           : NULL;
-    mcp_message_error(reply, mcp_message_is_id(id) ? id : NULL, code, message, NULL);
+    mcp_message_error(reply, revision, mcp_message_is_id(id) ? id : NULL, code, message, NULL);
 }
 
 /* jansson's own text quotes the input, which may be a secret. */
@@ -79,7 +81,8 @@ static char *describe(const json_error_t *error)
     return text_format("Parse error at byte %d: %.*s", error->position, len, error->text);
 }
 
-json_t *mcp_message_parse(const char *text, size_t len, struct buf *reply, int *code)
+json_t *mcp_message_parse(const char *text, size_t len, const struct mcp_revision *revision,
+                          struct buf *reply, int *code)
 {
     struct outline outline = outline_of(text, len);
     const char *too_much = NULL;
@@ -90,7 +93,7 @@ json_t *mcp_message_parse(const char *text, size_t len, struct buf *reply, int *
     else if (outline.values > MCP_MAX_VALUES)
         too_much = "The message has more than the limit of 100,000 values.";
     if (too_much) {
-        refuse(reply, outline.id, text + len, *code = MCP_INVALID_REQUEST, too_much);
+        refuse(reply, revision, outline.id, text + len, *code = MCP_INVALID_REQUEST, too_much);
         return NULL;
     }
     json_error_t error;
@@ -102,8 +105,8 @@ json_t *mcp_message_parse(const char *text, size_t len, struct buf *reply, int *
         bool well_formed = kind == json_error_duplicate_key ||
                            kind == json_error_numeric_overflow ||
                            kind == json_error_null_byte_in_key || strstr(problem, "surrogate");
-        refuse(reply, well_formed ? outline.id : NULL, text + len, *code = MCP_PARSE_ERROR,
-               problem);
+        refuse(reply, revision, well_formed ? outline.id : NULL, text + len,
+               *code = MCP_PARSE_ERROR, problem);
     }
     return message;
 }

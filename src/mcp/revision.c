@@ -5,11 +5,21 @@
 #include "mcp/message.h"
 
 static const struct mcp_revision revisions[] = {
-    {.name = "2026-07-28", .stateless = true, .resource_not_found = MCP_INVALID_PARAMS},
-    {.name = "2025-11-25", .resource_not_found = MCP_RESOURCE_NOT_FOUND},
-    {.name = "2025-06-18", .resource_not_found = MCP_RESOURCE_NOT_FOUND},
-    {.name = "2025-03-26", .has_batches = true, .resource_not_found = MCP_RESOURCE_NOT_FOUND},
-    {.name = "2024-11-05", .resource_not_found = MCP_RESOURCE_NOT_FOUND},
+    {.name = "2026-07-28",
+     .stateless = true,
+     .omits_unknown_id = true,
+     .resource_not_found = MCP_INVALID_PARAMS,
+     .busy = MCP_BUSY},
+    {.name = "2025-11-25",
+     .omits_unknown_id = true,
+     .resource_not_found = MCP_RESOURCE_NOT_FOUND,
+     .busy = MCP_LEGACY_BUSY},
+    {.name = "2025-06-18", .resource_not_found = MCP_RESOURCE_NOT_FOUND, .busy = MCP_LEGACY_BUSY},
+    {.name = "2025-03-26",
+     .has_batches = true,
+     .resource_not_found = MCP_RESOURCE_NOT_FOUND,
+     .busy = MCP_LEGACY_BUSY},
+    {.name = "2024-11-05", .resource_not_found = MCP_RESOURCE_NOT_FOUND, .busy = MCP_LEGACY_BUSY},
 };
 
 const struct mcp_revision *mcp_revision_named(const char *name)

@@ -9,7 +9,9 @@ struct mcp_revision {
     const char *name;
     bool has_batches;
     bool stateless; /* no handshake: each request names its revision */
-    int resource_not_found;
+    /* An error for a request whose id cannot be read has no id, where JSON-RPC would send null. */
+    bool omits_unknown_id;
+    int resource_not_found, busy; /* error codes */
 };
 
 /* NULL if there is no such revision. */

@@ -6,6 +6,8 @@
 
 enum { MAX_BATCH = 1024, MAX_HELD_BYTES = 256 * MIB, HOUR_MS = 3600000, NOT_CACHED = -1 };
 enum era { WITH_HANDSHAKE = 1, STATELESS = 2, ALWAYS = 3 };
+/* Only a SLOW method may answer later. A LIST is quick, and the protocol lets it have pages. */
+enum method_kind { QUICK, LIST, SLOW };
 
 static json_t *introduction(const struct mcp_features *features)
 {
@@ -43,19 +45,19 @@ static const struct method {
     void (*handle)(struct mcp_call *call);
     enum era era;
     long cache_ms;
-    bool may_take_long;
+    enum method_kind kind;
 } methods[] = {
-    {"tools/call", mcp_tools_call, ALWAYS, NOT_CACHED, true},
-    {"tools/list", mcp_tools_list, ALWAYS, HOUR_MS, false},
-    {"resources/list", mcp_resources_list, ALWAYS, HOUR_MS, false},
-    {"resources/templates/list", mcp_resources_list_templates, ALWAYS, HOUR_MS, false},
-    {"resources/read", mcp_resources_read, ALWAYS, 0, true},
-    {"prompts/list", mcp_prompts_list, ALWAYS, HOUR_MS, false},
-    {"prompts/get", mcp_prompts_get, ALWAYS, NOT_CACHED, false},
-    {"completion/complete", mcp_complete, ALWAYS, NOT_CACHED, true},
-    {"initialize", initialize, WITH_HANDSHAKE, NOT_CACHED, false},
-    {"ping", ping, WITH_HANDSHAKE, NOT_CACHED, false},
-    {"server/discover", discover, STATELESS, 0, false},
+    {"tools/call", mcp_tools_call, ALWAYS, NOT_CACHED, SLOW},
+    {"tools/list", mcp_tools_list, ALWAYS, HOUR_MS, LIST},
+    {"resources/list", mcp_resources_list, ALWAYS, HOUR_MS, LIST},
+    {"resources/templates/list", mcp_resources_list_templates, ALWAYS, HOUR_MS, LIST},
+    {"resources/read", mcp_resources_read, ALWAYS, 0, SLOW},
+    {"prompts/list", mcp_prompts_list, ALWAYS, HOUR_MS, LIST},
+    {"prompts/get", mcp_prompts_get, ALWAYS, NOT_CACHED, QUICK},
+    {"completion/complete", mcp_complete, ALWAYS, NOT_CACHED, SLOW},
+    {"initialize", initialize, WITH_HANDSHAKE, NOT_CACHED, QUICK},
+    {"ping", ping, WITH_HANDSHAKE, NOT_CACHED, QUICK},
+    {"server/discover", discover, STATELESS, 0, QUICK},
 };
 
 static const struct method *find_method(const char *name, const struct mcp_revision *revision)
@@ -67,6 +69,14 @@ static const struct method *find_method(const char *name, const struct mcp_revis
     return NULL;
 }
 
+/* Every list fits on one page, so no cursor was ever handed out. Null and "" count as none, since
+ * a client that writes out its unset fields sends those for the first page. */
+static bool has_cursor(const struct mcp_call *call)
+{
+    const json_t *cursor = json_object_get(call->params, "cursor");
+    return cursor && !json_is_null(cursor) && !text_equal(json_text_at(call->params, "cursor"), "");
+}
+
 static void dispatch(struct mcp_call *call, const char *name)
 {
     const struct mcp_server *server = call->server;
@@ -75,23 +85,30 @@ static void dispatch(struct mcp_call *call, const char *name)
         mcp_call_error(call, MCP_METHOD_NOT_FOUND, NULL, "Method not found: %s", name);
     } else if (call->params && !json_is_object(call->params) && !json_is_null(call->params)) {
         mcp_call_error(call, MCP_INVALID_PARAMS, NULL, "params must be an object.");
-    } else if (method->may_take_long && server->call_count > server->max_calls + MCP_MAX_WAITING) {
-        mcp_call_error(call, MCP_BUSY, NULL, "The limit of 1,024 waiting calls is reached.");
-    } else if (method->may_take_long && server->held_bytes > MAX_HELD_BYTES) {
-        mcp_call_error(call, MCP_BUSY, NULL, "The unanswered calls pass the limit of 256 MiB.");
+    } else if (method->kind == LIST && has_cursor(call)) {
+        mcp_call_error(call, MCP_INVALID_PARAMS, NULL,
+                       "Invalid cursor: this list has only one page.");
+    } else if (method->kind == SLOW && server->call_count > server->max_calls + MCP_MAX_WAITING) {
+        mcp_call_error(call, call->revision->busy, NULL,
+                       "The limit of 1,024 waiting calls is reached.");
+    } else if (method->kind == SLOW && server->held_bytes > MAX_HELD_BYTES) {
+        mcp_call_error(call, call->revision->busy, NULL,
+                       "The unanswered calls pass the limit of 256 MiB.");
     } else {
         call->cache_ms = method->cache_ms;
-        if (method->may_take_long)
+        if (method->kind == SLOW)
             mcp_call_start_progress(call);
         method->handle(call);
     }
 }
 
-static void refuse(struct mcp_exchange *exchange, const json_t *id, const char *why)
+static void refuse(struct mcp_exchange *exchange, const json_t *message, const char *why)
 {
+    const json_t *id = json_object_get(message, "id");
     exchange->reply.error = MCP_INVALID_REQUEST;
-    mcp_message_error(mcp_exchange_next_reply(exchange), mcp_message_is_id(id) ? id : NULL,
-                      exchange->reply.error, why, NULL);
+    mcp_message_error(mcp_exchange_next_reply(exchange),
+                      mcp_revision_of(exchange->session, message),
+                      mcp_message_is_id(id) ? id : NULL, exchange->reply.error, why, NULL);
 }
 
 static void take_notification(const struct mcp_session *session, const json_t *message)
@@ -110,19 +127,19 @@ static void take_message(struct mcp_exchange *exchange, const struct mcp_headers
     const json_t *id = json_object_get(message, "id");
     const char *method = json_text_at(message, "method");
     if (!text_equal(json_text_at(message, "jsonrpc"), "2.0")) {
-        refuse(exchange, id, "A message must be an object with \"jsonrpc\": \"2.0\".");
+        refuse(exchange, message, "A message must be an object with \"jsonrpc\": \"2.0\".");
     } else if (!method) {
         /* This server asks nothing, so a response is only dropped. */
         if (!json_object_get(message, "result") && !json_object_get(message, "error"))
-            refuse(exchange, id, "method must be a string.");
+            refuse(exchange, message, "method must be a string.");
     } else if (!id) {
         take_notification(exchange->session, message);
     } else if (!mcp_message_is_id(id)) {
-        refuse(exchange, id, "id must be an integer, or a string of at most 1,024 bytes.");
+        refuse(exchange, message, "id must be an integer, or a string of at most 1,024 bytes.");
     } else if (mcp_session_find_call(exchange->session, id)) {
-        refuse(exchange, id, "A request with this id is still unanswered.");
+        refuse(exchange, message, "A request with this id is still unanswered.");
     } else if (exchange->is_batch && text_equal(method, "initialize")) {
-        refuse(exchange, id, "initialize cannot be part of a batch.");
+        refuse(exchange, message, "initialize cannot be part of a batch.");
     } else {
         struct mcp_call *call = mcp_call_new(exchange, message);
         if (mcp_admit(call, headers, method))
@@ -136,9 +153,9 @@ static void take_batch(struct mcp_exchange *exchange, const struct mcp_headers *
     size_t count = json_array_size(batch);
     const struct mcp_revision *revision = mcp_session_revision(exchange->session);
     if (revision && !revision->has_batches) {
-        refuse(exchange, NULL, "Only revision 2025-03-26 has batches.");
+        refuse(exchange, batch, "Only revision 2025-03-26 has batches.");
     } else if (!count || count > MAX_BATCH) {
-        refuse(exchange, NULL, "A batch must have from 1 to 1,024 messages.");
+        refuse(exchange, batch, "A batch must have from 1 to 1,024 messages.");
     } else {
         exchange->is_batch = true;
         for (size_t i = 0; i < count; i++)
@@ -162,7 +179,8 @@ struct mcp_exchange *mcp_server_receive(struct mcp_session *session,
     };
     mcp_session_server(session)->held_bytes += len;
     struct mcp_reply *reply = &exchange->reply;
-    AUTO_JSON *message = mcp_message_parse(text, len, &reply->text, &reply->error);
+    AUTO_JSON *message =
+        mcp_message_parse(text, len, mcp_session_revision(session), &reply->text, &reply->error);
     if (json_is_array(message))
         take_batch(exchange, headers, message);
     else if (message)

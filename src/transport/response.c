@@ -89,8 +89,9 @@ void response_send(struct response *response, int status, const struct buf *json
 
 void response_refuse(struct response *response, int status, const char *message)
 {
+    const char *version = response_request_header(response, "MCP-Protocol-Version");
     AUTO_BUF json = {0};
-    mcp_message_error(&json, NULL, MCP_INVALID_REQUEST, message, NULL);
+    mcp_message_error(&json, mcp_revision_named(version), NULL, MCP_INVALID_REQUEST, message, NULL);
     response_send(response, status, &json);
 }
 

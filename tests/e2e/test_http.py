@@ -67,6 +67,14 @@ def test_the_stateless_revision_checks_its_headers(web):
         assert (reply.status, reply.json()["error"]["code"]) == (status, code)
 
 
+def test_a_refusal_has_a_null_id_only_in_the_older_revisions(web):
+    client = web()
+    for version, id_ in (("2025-06-18", None), ("2025-11-25", "absent"), ("2026-07-28", "absent")):
+        for message, headers in ((b"{", {}), (PING, {"Origin": "null"})):
+            reply = client.post(message, MCP_Protocol_Version=version, **headers).json()
+            assert "error" in reply and reply.get("id", "absent") == id_
+
+
 def test_host_and_origin_checks(web):
     client = web(allowed_hosts="mcp.example.com", allowed_origins="https://app.example.com")
     for headers, status in (

@@ -117,8 +117,29 @@ def test_batches_exist_only_in_their_revision(serve):
 def test_every_malformed_message_gets_an_error(server, line, code, id_):
     server.send(line)
     reply = server.receive()
-    assert (reply["error"]["code"], reply["id"]) == (code, id_)
+    assert (reply["error"]["code"], reply.get("id")) == (code, id_)
     assert server.output("echo ok") == "ok"
+
+
+@pytest.mark.parametrize("revision", [None, *HANDSHAKE_REVISIONS])
+def test_an_unknown_id_is_null_or_left_out_as_the_revision_says(serve, revision):
+    server = serve(revision=revision)
+    for message in (b"{", b"[" * 200, [], request({}, "ping")):
+        server.send(message)
+        assert server.receive().get("id", "absent") == (
+            "absent" if revision == "2025-11-25" else None
+        )
+    server.send(request({}, "tools/list", _meta=STATELESS_META))
+    assert server.receive().keys() == {"jsonrpc", "error"}
+
+
+@pytest.mark.parametrize("listed", ["tools", "prompts", "resources", "resources/templates"])
+def test_a_cursor_that_was_never_handed_out_is_refused(server, listed):
+    method = f"{listed}/list"
+    for params in ({"cursor": "2"}, {"cursor": 2}, {"cursor": "2", "_meta": STATELESS_META}):
+        assert server.ask(method, **params)["error"]["code"] == -32602
+    for unset in (None, ""):
+        assert server.ask(method, cursor=unset)["result"] == server.ask(method)["result"]
 
 
 def test_a_parse_error_does_not_quote_the_message(server):
