@@ -107,7 +107,8 @@ static struct bufferevent *on_accept(struct event_base *base, void *arg)
 {
     struct connection *connection = mem_alloc(sizeof *connection);
     connection->all = arg;
-    connection->socket = mem_check(bufferevent_socket_new(base, -1, 0));
+    /* libevent 2.1 closes the socket with or without this option, but 2.2 only with it. */
+    connection->socket = mem_check(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
     bufferevent_incref(connection->socket);
     evbuffer_add_cb(bufferevent_get_input(connection->socket), on_input, connection);
     /* Active now, so it runs before the loop next looks at any socket. */

@@ -6,7 +6,11 @@
 #include "base/buf.h"
 #include "transport/connections.h"
 
-enum { HTTP_ACCEPTED = 202, HTTP_UNSUPPORTED_MEDIA = 415 };
+/* libevent names the other status codes that are used here, and this one only from 2.2 on. */
+#ifndef HTTP_ACCEPTED
+#define HTTP_ACCEPTED 202
+#endif
+enum { HTTP_UNSUPPORTED_MEDIA = 415 };
 
 struct response;
 

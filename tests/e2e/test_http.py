@@ -29,6 +29,10 @@ def output(reply):
     return success(reply.json()["result"])["output"]
 
 
+def connect(client):
+    return socket.create_connection(("127.0.0.1", client.port), timeout=30)
+
+
 def test_status_codes(web):
     client = web()
     cases = [
@@ -186,9 +190,18 @@ def test_sigterm_lets_running_calls_finish_within_the_grace_period(web):
 
 
 def test_a_slow_request_is_closed(web):
-    with socket.create_connection(("127.0.0.1", web(http_idle=1).port), timeout=30) as slow:
+    with connect(web(http_idle=1)) as slow:
         slow.sendall(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\n")
         assert slow.recv(1) == b""
+
+
+def test_the_server_closes_its_end_of_a_finished_connection(web):
+    with connect(web()) as peer:
+        peer.sendall(b"GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n")
+        assert b"200 OK" in peer.makefile("rb").read()
+        # A socket that was only shut down for writing would go on taking these bytes.
+        with pytest.raises(ConnectionError):
+            eventually(lambda: peer.sendall(b"x"), 5)
 
 
 def raw_call(command):
@@ -198,8 +211,8 @@ def raw_call(command):
 
 
 def test_pipelined_requests_are_answered_and_a_flood_behind_a_stream_is_cut_off(web):
-    client = web()
-    with socket.create_connection(("127.0.0.1", client.port), timeout=30) as peer:
+    client = web(shutdown_grace=0)
+    with connect(client) as peer:
         peer.sendall(raw_call("echo first") + raw_call("echo second"))
         seen = b""
         while b"second" not in seen:
