@@ -1,5 +1,6 @@
-/* The limits on HTTP connections that libevent 2.1 lacks: how many there are, how long one may
- * take over a request, and how much all of them may have sent that is not yet handled. */
+/* The limits on HTTP connections that libevent lacks: how many there are, how long one may take
+ * over a request, and how much all of them may have sent that is not yet handled. A request whose
+ * headers or body are too long is refused here too, with a reply that names the limit. */
 #pragma once
 
 #include <event2/http.h>

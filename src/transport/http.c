@@ -10,18 +10,12 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/mem.h"
 #include "base/text.h"
-#include "mcp/message.h"
 #include "transport/sse.h"
 #include "transport/streamable.h"
 
-enum {
-    MAX_HEADERS = 32 * KIB,
-    TICK_MS = 50,
-    ACCEPT_PAUSE_MS = 10,
-    LISTEN_BACKLOG = 1024,
-    UNAUTHORIZED = 401
-};
+enum { TICK_MS = 50, ACCEPT_PAUSE_MS = 10, LISTEN_BACKLOG = 1024, UNAUTHORIZED = 401 };
 
 struct http_transport {
     struct event_base *base;
@@ -151,9 +145,6 @@ struct http_transport *http_transport_new(struct event_base *base, struct mcp_se
         .sse.server = server,
         .drain_tick = clock_timer(base, on_drain_tick, transport),
     };
-    evhttp_set_max_headers_size(http, MAX_HEADERS);
-    evhttp_set_max_body_size(http, MCP_MAX_MESSAGE);
-    evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
     evhttp_set_default_content_type(http, NULL);
     evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_DELETE |
                                          EVHTTP_REQ_OPTIONS | EVHTTP_REQ_PUT | EVHTTP_REQ_PATCH);

@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 import signal
 import socket
 
@@ -10,6 +11,7 @@ from harness import eventually
 from harness.client import STATELESS_META, cancellation, request, success, tool_call
 from harness.web import WebClient
 
+MIB = 1 << 20
 PING = request(1, "ping")
 INITIALIZE = request(1, "initialize", protocolVersion="2025-06-18", capabilities={})
 
@@ -221,6 +223,93 @@ def test_pipelined_requests_are_answered_and_a_flood_behind_a_stream_is_cut_off(
         with pytest.raises(ConnectionError):
             peer.sendall(raw_call("sleep 20") + b"x" * 50_000_000)
     assert client.post(PING).status == 200
+
+
+def head(*headers):
+    """The start of a request that both transports answer with 200, whatever its body."""
+    return "\r\n".join(["POST /healthz HTTP/1.1", *headers, "", ""]).encode()
+
+
+def head_of_size(size):
+    """Line ends do not count towards the limit."""
+    return head("X: ".ljust(size - len(head().strip()), "x"))
+
+
+def chunk(size):
+    return b"%x\r\n%s\r\n" % (size, b"x" * size)
+
+
+def exchange(client, sent):
+    """Sends raw requests, and returns all that comes back until the server closes."""
+    with connect(client) as peer:
+        peer.sendall(sent)
+        return peer.makefile("rb").read()
+
+
+def statuses(received):
+    return [int(status) for status in re.findall(rb"HTTP/1.1 (\d+)", received)]
+
+
+CHUNKED = head("Transfer-Encoding: chunked")
+TOO_LONG = f"Content-Length: {8 * MIB + 1}"
+
+
+@pytest.mark.parametrize("transport", ["streamable-http", "sse"])
+def test_a_request_past_a_limit_is_told_which(web, transport):
+    client = web(transport=transport)
+    for sent, status, limit in (
+        (head_of_size(32 * 1024 + 1), 400, "32 KiB"),
+        (head(*["Short: line"] * 3000), 400, "32 KiB"),
+        (b"GET /" + b"x" * MIB, 400, "32 KiB"),
+        (head(TOO_LONG) + b"x" * (8 * MIB + 1), 413, "8 MiB"),
+        (head(TOO_LONG, "Expect: 100-continue"), 413, "8 MiB"),
+        (head("content-length: " + "9" * 30), 413, "8 MiB"),
+        (CHUNKED + chunk(MIB) * 8 + chunk(1) + chunk(0), 413, "8 MiB"),
+        (head("Transfer-Encoding: gzip, Chunked") + b"f" * 30 + b"\r\n", 413, "8 MiB"),
+        (CHUNKED + b"0\r\nTrailer: " + b"x" * 33_000, 413, "32 KiB"),
+    ):
+        for before in ([], [200]):
+            received = exchange(client, head() * len(before) + sent)
+            assert statuses(received) == [*before, status], sent[:80]
+            error = json.loads(received.rpartition(b"\r\n\r\n")[2])["error"]
+            assert error["code"] == -32600 and f"limit of {limit}" in error["message"]
+    reply = client.post(b"x" * (8 * MIB + 1), MCP_Protocol_Version="2025-11-25")
+    assert reply.headers["Content-Type"] == "application/json"
+    assert reply.json().keys() == {"jsonrpc", "error"}
+
+
+def test_each_request_on_a_connection_may_reach_the_limits(web):
+    largest = [
+        head_of_size(32 * 1024),
+        head(f"Content-Length: {8 * MIB}") + b"x" * 8 * MIB,
+        CHUNKED + chunk(MIB) * 8 + chunk(0),
+    ]
+    received = exchange(web(), b"".join(largest * 2) + head("Connection: close"))
+    assert statuses(received) == [200] * 7
+
+
+def test_a_chunked_body_is_refused_after_it_was_asked_for(web):
+    with connect(web()) as peer:
+        peer.sendall(head("Transfer-Encoding: chunked", "Expect: 100-continue"))
+        assert statuses(peer.recv(1000)) == [100]
+        peer.sendall(b"800001\r\n")
+        peer.shutdown(socket.SHUT_WR)
+        received = peer.makefile("rb").read()
+    assert statuses(received) == [413] and b"limit of 8 MiB" in received
+
+
+def test_a_malformed_request_is_not_told_of_a_limit(web):
+    client = web()
+    for sent in (
+        b"nonsense\r\n\r\n",
+        head("no colon"),
+        head("Content-Length: -1"),
+        head(TOO_LONG + "x"),
+        CHUNKED + b"size\r\n",
+        CHUNKED + b"0\r\nno colon\r\n\r\n",
+    ):
+        received = exchange(client, sent)
+        assert statuses(received) == [400] and b"limit" not in received, sent
 
 
 def test_a_port_in_use_is_a_clear_error(machine, web):
