@@ -119,10 +119,10 @@ static char *open_loop(struct app *app)
     return NULL;
 }
 
-static struct setup *open_setup(const struct app *app)
+static struct launch_plan *open_plan(const struct app *app)
 {
     const struct settings *settings = &app->settings;
-    return setup_new(&(struct setup_options){
+    return launch_plan_new(&(struct launch_options){
         .inherited = &app->env,
         .home = app->home,
         .start_folder = app->start_folder,
@@ -146,10 +146,10 @@ static void choose_backend(struct app *app)
     app->sandbox.max_abi = (int)settings->landlock_abi;
     const char *wanted =
         settings->sandbox_backend ? settings_backend_names[settings->sandbox_backend] : NULL;
-    app->unconfined_because =
-        settings->sandbox == SANDBOX_DISABLED
-            ? text_copy("AWS_MCP_SANDBOX is disabled")
-            : trial_choose_backend(app->cli.spawner, wanted, &app->cli.setup->tool_policy);
+    AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->plan);
+    app->unconfined_because = settings->sandbox == SANDBOX_DISABLED
+                                  ? text_copy("AWS_MCP_SANDBOX is disabled")
+                                  : trial_choose_backend(app->spawner, wanted, &tools.policy);
 }
 
 char *app_open(struct app *app, bool may_be_warm)
@@ -163,32 +163,39 @@ char *app_open(struct app *app, bool may_be_warm)
     if (!problem)
         problem = folders_open(&app->folders, settings, &source);
     if (!problem)
-        app->cli.audit =
-            audit_open(settings->audit_log ? settings->audit_log : app->folders.default_audit_log,
-                       settings->audit_log != NULL, &problem);
+        app->audit = audit_open(
+            app->base, settings->audit_log ? settings->audit_log : app->folders.default_audit_log,
+            settings->audit_log != NULL, &problem);
     if (problem)
         return problem;
 
-    struct cli *cli = &app->cli;
-    cli->spawner = spawner_new(app->base, &app->sandbox);
-    cli->setup = open_setup(app);
-    cli->slots = slots_new(app->base, (size_t)settings->max_calls);
+    app->spawner = spawner_new(app->base, &app->sandbox);
+    app->plan = open_plan(app);
     choose_backend(app);
-    if (may_be_warm && settings->warm == WARM_AUTO)
-        cli->warm = warm_new(cli->spawner, cli->setup, settings->warm_idle);
-    app->tools = (struct tools){
-        .cli = cli,
-        .catalog = catalog_new(cli),
-        .timeout_seconds = settings->timeout,
-    };
-    app->tools.run = (struct run_context){
-        .cli = cli,
-        .catalog = app->tools.catalog,
+    app->cli = cli_new(&(struct cli_options){
+        .plan = app->plan,
+        .spawner = app->spawner,
+        .audit = app->audit,
+        .max_runs = (size_t)settings->max_calls,
+        .may_be_warm = may_be_warm && settings->warm == WARM_AUTO,
+        .warm_idle_seconds = settings->warm_idle,
+    });
+    app->run = (struct run_context){
+        .cli = app->cli,
+        .catalog = catalog_new(app->cli),
         .store = store_new(app->folders.scratch, STORE_LIMITS),
         .max_output = (size_t)settings->max_output,
         .private_workspace = app->folders.private_workspace,
     };
-    app->tools.index = index_new(cli, app->tools.catalog, app->folders.cache);
+    app->tools = (struct tools){
+        .cli = app->cli,
+        .catalog = app->run.catalog,
+        .index = index_new(app->cli, app->run.catalog, app->folders.cache),
+        .registry = registry_new(&app->run, (size_t)settings->max_calls),
+        .timeout_seconds = settings->timeout,
+        .max_output = (size_t)settings->max_output,
+        .private_workspace = app->folders.private_workspace,
+    };
     return NULL;
 }
 
@@ -205,17 +212,29 @@ char *app_check_sandbox(struct app *app)
     return NULL;
 }
 
+/* Every wait here has a bound: a stopped run is killed when its grace time is over. */
+static void close_commands(struct app *app)
+{
+    app->on_stop = NULL;
+    registry_cancel_all(app->tools.registry);
+    index_free(app->tools.index);
+    while (!registry_is_idle(app->tools.registry) || !cli_is_idle(app->cli))
+        event_base_loop(app->base, EVLOOP_ONCE);
+    registry_free(app->tools.registry);
+    catalog_free(app->run.catalog);
+    store_free(app->run.store);
+    cli_free(app->cli);
+    while (!spawner_is_idle(app->spawner))
+        event_base_loop(app->base, EVLOOP_ONCE);
+    launch_plan_free(app->plan);
+    spawner_free(app->spawner);
+}
+
 void app_free(struct app *app)
 {
-    index_free(app->tools.index);
-    catalog_free(app->tools.catalog);
-    store_free(app->tools.run.store);
-    warm_free(app->cli.warm);
-    if (app->cli.slots)
-        slots_free(app->cli.slots);
-    setup_free(app->cli.setup);
-    spawner_free(app->cli.spawner);
-    audit_close(app->cli.audit);
+    if (app->cli)
+        close_commands(app);
+    audit_close(app->audit);
     sandbox_close(&app->sandbox);
     folders_close(&app->folders);
     for (size_t i = 0; i < COUNT_OF(app->signals); i++)

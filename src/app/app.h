@@ -18,7 +18,11 @@ struct app {
     struct event *signals[3];
     struct sandbox sandbox;
     char *unconfined_because; /* NULL when there is a backend */
-    struct cli cli;
+    struct audit *audit;
+    struct spawner *spawner;
+    struct launch_plan *plan;
+    struct cli *cli;
+    struct run_context run;
     struct tools tools;
 
     int stop_signal;            /* the last one received, or 0 */
@@ -33,6 +37,7 @@ char *app_configure(struct app *app, const char *const *arguments, struct strv *
 char *app_open(struct app *app, bool may_be_warm);
 /* Logs what the sandbox gives away. Returns a refusal if it is required and missing. */
 char *app_check_sandbox(struct app *app);
+/* Stops whatever still runs, and waits for it. */
 void app_free(struct app *app);
 
 /* The commands. Each returns an exit code. */

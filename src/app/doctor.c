@@ -36,41 +36,50 @@ static void on_version(void *arg, bool succeeded, const char *output, const char
 
 static json_t *examine_cli(struct app *app, json_t *problems)
 {
-    struct cli *cli = &app->cli;
-    if (cli->warm)
-        warm_up(cli->warm);
+    struct cli *cli = app->cli;
+    const struct fork_server *warm = cli->launcher.fork_server;
+    cli_launcher_warm_up(&cli->launcher);
     struct version_check check = {0};
     check.lookup = lookup_start(cli, "doctor", WORDS("--version"), VERSION_MS, on_version, &check);
-    while (check.lookup || (cli->warm && warm_is_starting(cli->warm)))
+    while (!app->stop_signal && (check.lookup || (warm && fork_server_is_starting(warm))))
         event_base_loop(app->base, EVLOOP_ONCE);
+    lookup_cancel(&check.lookup);
     AUTO_FREE char *said = check.said;
-    if (!cli->setup->program)
+    if (!app->plan->install.program)
         add_problem(problems, "failed", install_advice(app->settings.cli));
     else if (!check.succeeded)
         add_problem(problems, "failed",
                     text_format("The CLI does not start: %s. If it lacks a file, grant that with "
                                 "AWS_MCP_READ_PATHS.",
-                                said));
+                                said ? said : "interrupted"));
     else if (text_starts(said, "aws-cli/1."))
         add_problem(problems, "warning",
                     text_copy("This is version 1 of the AWS CLI. It works, but version 2 can be "
                               "kept warm; install it, or point AWS_MCP_CLI to it."));
-    const char *cold = cli->warm ? warm_obstacle(cli->warm) : "AWS_MCP_WARM is off";
-    return json_pack("{so so sb so}", "path", json_text(cli->setup->program), "version",
+    const char *bare = check.succeeded ? cli_launcher_why_bare(&cli->launcher) : NULL;
+    if (bare)
+        add_problem(problems, "warning",
+                    text_format("The server's plugin does not load into this CLI: %s. Commands "
+                                "run, but a sync or a package may pass over files that the sandbox "
+                                "hides, there is no fallback region, `| head` counts as a failure, "
+                                "the audit log hides every value, and help and search do not work.",
+                                bare));
+    const char *cold = warm ? fork_server_obstacle(warm) : "AWS_MCP_WARM is off";
+    return json_pack("{so so sb so}", "path", json_text(app->plan->install.program), "version",
                      json_text(check.succeeded ? said : NULL), "warm", !cold, "cold_because",
                      json_text(cold));
 }
 
 static json_t *examine_credentials(const struct app *app, json_t *problems)
 {
-    const struct setup *setup = app->cli.setup;
-    struct identity identity = identity_of(setup, &setup->cli_env, NULL);
-    if (setup->config.problem)
+    const struct credentials *credentials = &app->plan->credentials;
+    struct identity identity = identity_of(credentials, NULL);
+    if (credentials->config.problem)
         add_problem(
             problems, "failed",
-            text_format("The CLI will refuse its configuration: %s.", setup->config.problem));
+            text_format("The CLI will refuse its configuration: %s.", credentials->config.problem));
     else if (!text_equal(identity.profile, "default") &&
-             !json_object_get(setup->config.profiles, identity.profile))
+             !json_object_get(credentials->config.profiles, identity.profile))
         add_problem(problems, "failed",
                     text_format("There is no profile %s. Correct AWS_PROFILE.", identity.profile));
     else if (!identity.source)
@@ -78,10 +87,10 @@ static json_t *examine_credentials(const struct app *app, json_t *problems)
                     text_copy("No credentials are configured. Unless this machine has an instance "
                               "profile, run `aws login`, `aws configure sso` or `aws configure`."));
     return json_pack("{so so ss ss ss}", "profile", json_text(identity.profile), "region",
-                     json_text(setup_region(setup, &setup->cli_env, identity.profile)), "source",
+                     json_text(credentials_region(credentials)), "source",
                      identity.source ? identity.source : "none", "detail",
                      identity.source ? identity.detail : "none configured", "mode",
-                     credentials_mode_names[setup->options.credentials]);
+                     credentials_mode_names[credentials->mode]);
 }
 
 static json_t *describe_jail(const struct sandbox_policy *policy)
@@ -92,7 +101,8 @@ static json_t *describe_jail(const struct sandbox_policy *policy)
 
 static json_t *examine_sandbox(struct app *app, json_t *problems)
 {
-    const struct setup *setup = app->cli.setup;
+    AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->plan);
+    AUTO_LAUNCH_CONTEXT cli = launch_context_for_cli(app->plan);
     AUTO_STRV warnings = {0};
     AUTO_STRV gaps = {0};
     grant_warnings_list(app, &warnings);
@@ -100,12 +110,12 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
         add_problem(problems, app->unconfined_because ? "failed" : "warning", text_copy(warning));
     if (app->sandbox.backend)
         app->sandbox.backend->list_gaps(&app->sandbox, &gaps);
-    return json_pack("{ss so so so ss s{so so}}", "backend", cli_backend_name(&app->cli),
+    return json_pack("{ss so so so ss s{so so}}", "backend", cli_backend_name(app->cli),
                      "landlock_abi",
                      app->sandbox.abi ? json_integer(app->sandbox.abi) : json_null(), "limits",
                      json_texts(&gaps), "workspace", json_text(app->folders.workspace),
-                     "tool_access", tool_access_names[setup->options.tool_access], "jails", "tool",
-                     describe_jail(&setup->tool_policy), "cli", describe_jail(&setup->cli_policy));
+                     "tool_access", tool_access_names[app->settings.tool_access], "jails", "tool",
+                     describe_jail(&tools.policy), "cli", describe_jail(&cli.policy));
 }
 
 static bool none_failed(const json_t *findings)
@@ -119,9 +129,9 @@ int doctor_main(struct app *app, bool as_json)
 {
     if (app->settings.log_level != LOG_DEBUG)
         log_set_level(LOG_ERROR);
-    setup_refresh_cli(app->cli.setup);
+    launch_plan_refresh(app->plan);
     json_t *problems = json_array();
-    char *unready = setup_refresh_tools(app->cli.setup);
+    char *unready = launch_plan_make_folders(app->plan);
     if (unready)
         add_problem(problems, "failed", unready);
     json_t *cli = examine_cli(app, problems);
@@ -132,7 +142,9 @@ int doctor_main(struct app *app, bool as_json)
     AUTO_JSON *report =
         json_pack("{sb ss so so so so so so}", "ok", ok, "version", AWS_MCP_VERSION, "cli", cli,
                   "credentials", credentials, "sandbox", sandbox, "audit_log",
-                  json_text(audit_target(app->cli.audit)), "trials", trials, "problems", problems);
+                  json_text(audit_target(app->audit)), "trials", trials, "problems", problems);
+    if (app->stop_signal)
+        return EXIT_BY_SIGNAL + app->stop_signal;
     bool colour = isatty(STDOUT_FILENO) && !env_value(&app->env, "NO_COLOR") &&
                   !text_equal(env_get(&app->env, "TERM"), "dumb");
     AUTO_FREE char *text =

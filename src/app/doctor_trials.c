@@ -60,13 +60,14 @@ static int attempt_unconfined(void *arg)
 
 static struct finding judge(struct app *app, const struct restriction *trial, struct buf *output)
 {
-    const struct setup *setup = app->cli.setup;
+    AUTO_LAUNCH_CONTEXT jail = trial->jail == CLI_JAIL ? launch_context_for_cli(app->plan)
+                                                       : launch_context_for_tools(app->plan);
     struct child_spec control = {.function = attempt_unconfined,
                                  .function_arg = (void *)trial,
                                  .folder = scratch_path(app->folders.scratch)};
     if (trial->waived)
         return (struct finding){"skipped", trial->waived};
-    if (trial_run(app->cli.spawner, control, output) != PROBE_SUCCEEDED)
+    if (trial_run(app->spawner, control, output) != PROBE_SUCCEEDED)
         return trial->must_work
                    ? (struct finding){"warning", "it is read-only; set AWS_MCP_WORKSPACE"}
                    : (struct finding){"skipped", "it fails here without a sandbox too"};
@@ -75,11 +76,11 @@ static struct finding judge(struct app *app, const struct restriction *trial, st
     struct child_spec confined = {
         .program = app->self,
         .argv = &argv,
-        .env = &setup->tool_env,
-        .policy = trial->jail == CLI_JAIL ? &setup->cli_policy : &setup->tool_policy,
+        .env = &app->plan->tool_env,
+        .policy = &jail.policy,
         .folder = control.folder,
     };
-    int code = trial_run(app->cli.spawner, confined, output);
+    int code = trial_run(app->spawner, confined, output);
     if (code == (trial->must_work ? PROBE_SUCCEEDED : PROBE_REFUSED))
         return (struct finding){"ok", ""};
     if (code == PROBE_REFUSED)
@@ -95,7 +96,8 @@ static struct finding judge(struct app *app, const struct restriction *trial, st
 static json_t *run_all(struct app *app, const struct restriction *trials, size_t count)
 {
     json_t *results = json_array();
-    for (const struct restriction *trial = trials; trial < trials + count; trial++) {
+    for (const struct restriction *trial = trials; trial < trials + count && !app->stop_signal;
+         trial++) {
         AUTO_BUF output = {0};
         struct finding finding = judge(app, trial, &output);
         json_array_append_new(results, json_pack("{ss ss ss so}", "jail",
@@ -108,7 +110,7 @@ static json_t *run_all(struct app *app, const struct restriction *trials, size_t
 
 json_t *doctor_trials_run(struct app *app)
 {
-    const struct setup *setup = app->cli.setup;
+    const struct credentials *files = &app->plan->credentials;
     const struct sandbox_backend *backend = app->sandbox.backend;
     AUTO_FREE char *id = text_random_id();
     AUTO_FREE char *inside = text_format("%s/.aws-mcp-doctor-%s", app->folders.workspace, id);
@@ -123,18 +125,18 @@ json_t *doctor_trials_run(struct app *app)
     AUTO_FREE char *udp = listen_on_loopback(SOCK_DGRAM, &udp_fd);
 
     const char *granted = "AWS_MCP_TOOL_ACCESS allows it", *no_file = "there is no such file";
-    const char *network = setup->tool_policy.network ? granted : NULL;
+    const char *network = app->settings.tool_access != TOOL_ACCESS_OFFLINE ? granted : NULL;
     const char *keys = app->settings.tool_access == TOOL_ACCESS_CREDENTIALS ? granted
-                       : path_exists(setup->credentials_path)               ? NULL
+                       : path_exists(files->credentials_path)               ? NULL
                                                                             : no_file;
-    const char *config = path_exists(setup->config_path) ? NULL : no_file;
+    const char *config = path_exists(files->config_path) ? NULL : no_file;
     const char *signals =
         backend && backend->stops_signals && !backend->stops_signals(&app->sandbox)
             ? "this Landlock ABI cannot stop it; AWS_MCP_SANDBOX_BACKEND=bubblewrap can"
             : NULL;
     const struct restriction trials[] = {
         {TOOL_JAIL, "can write in the workspace", "create", inside, .must_work = true},
-        {TOOL_JAIL, "cannot read the credentials", "read", setup->credentials_path, .waived = keys},
+        {TOOL_JAIL, "cannot read the credentials", "read", files->credentials_path, .waived = keys},
         {TOOL_JAIL, "cannot read outside the grants", "read", secret},
         {TOOL_JAIL, "cannot write outside the grants", "create", outside},
         {TOOL_JAIL, "cannot use TCP", "tcp", tcp, .waived = network},
@@ -142,7 +144,7 @@ json_t *doctor_trials_run(struct app *app)
         {TOOL_JAIL, "cannot reach local sockets", "local", SOCKET_NAME},
         {TOOL_JAIL, "cannot signal the server", "signal", pid, .gap = signals},
         {TOOL_JAIL, "cannot look into the server", "inspect", pid},
-        {CLI_JAIL, "cannot change the AWS config", "edit", setup->config_path, .waived = config},
+        {CLI_JAIL, "cannot change the AWS config", "edit", files->config_path, .waived = config},
         {CLI_JAIL, "cannot read outside the grants", "read", secret},
         {CLI_JAIL, "cannot write outside the grants", "create", outside},
         {CLI_JAIL, "cannot reach local sockets", "local", SOCKET_NAME},

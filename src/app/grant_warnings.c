@@ -9,7 +9,7 @@
 static void check_writable(const struct app *app, struct strv *warnings, const char *path,
                            const char *consequence)
 {
-    const struct sandbox_policy *base = &app->cli.setup->base;
+    const struct sandbox_policy *base = &app->plan->shared_policy;
     if (!path || !sandbox_policy_can_influence(base, path))
         return;
     const char *grant = sandbox_policy_writer(base, path);
@@ -21,7 +21,7 @@ static void check_writable(const struct app *app, struct strv *warnings, const c
 static void check_secret(const struct app *app, struct strv *warnings, const char *path,
                          const char *what)
 {
-    const struct sandbox_policy *base = &app->cli.setup->base;
+    const struct sandbox_policy *base = &app->plan->shared_policy;
     const char *grant = path && path_exists(path) ? sandbox_policy_reader(base, path) : NULL;
     if (grant)
         strv_adopt(warnings, text_format("Every program may read %s, and with it %s (%s). Move "
@@ -31,24 +31,24 @@ static void check_secret(const struct app *app, struct strv *warnings, const cha
 
 static void check_credentials(const struct app *app, struct strv *warnings)
 {
-    const struct setup *setup = app->cli.setup;
+    const struct credentials *credentials = &app->plan->credentials;
     const char *run_code = "change the AWS configuration and run code beside the credentials";
-    check_writable(app, warnings, setup->config_path, run_code);
-    if (!sandbox_policy_can_influence(&setup->base, setup->config_path))
-        check_writable(app, warnings, setup->credentials_path, run_code);
+    check_writable(app, warnings, credentials->config_path, run_code);
+    if (!sandbox_policy_can_influence(&app->plan->shared_policy, credentials->config_path))
+        check_writable(app, warnings, credentials->credentials_path, run_code);
     if (app->settings.tool_access == TOOL_ACCESS_CREDENTIALS)
         return;
     AUTO_STRV secrets = {0};
     AUTO_FREE char *tokens = path_join(app->home, ".aws/sso/cache");
-    strv_add_all(&secrets, WORDS(setup->credentials_path, setup->config_path, tokens));
-    STRV_FOREACH (entry, &setup->cli_env)
+    strv_add_all(&secrets, WORDS(credentials->credentials_path, credentials->config_path, tokens));
+    STRV_FOREACH (entry, &app->plan->cli_env)
         if (text_matches_one_of(entry, WORDS("AWS_*_TOKEN_FILE=*")))
             strv_add(&secrets, text_after(entry, "="));
     size_t before = warnings->count;
     STRV_FOREACH (path, &secrets)
         if (warnings->count == before)
             check_secret(app, warnings, path, "AWS credentials");
-    STRV_FOREACH (entry, &setup->tool_env)
+    STRV_FOREACH (entry, &app->plan->tool_env)
         if (text_starts(entry, "AWS_SECRET_ACCESS_KEY="))
             strv_add(warnings, "AWS_MCP_PASS_ENV gives the AWS keys to every program.");
 }
@@ -58,7 +58,7 @@ static void check_helpers(const struct app *app, struct strv *warnings)
 {
     const char *name;
     json_t *profile;
-    json_object_foreach (app->cli.setup->config.profiles, name, profile) {
+    json_object_foreach (app->plan->credentials.config.profiles, name, profile) {
         AUTO_STRV words = {0};
         aws_config_split(json_text_or_empty(profile, "credential_process"), &words);
         const char *program = strv_at(&words, 0), *script = strv_at(&words, 1);
@@ -82,8 +82,7 @@ static void check_missing(struct strv *warnings, const struct strv *paths, const
 
 void grant_warnings_list(struct app *app, struct strv *warnings)
 {
-    struct setup *setup = app->cli.setup;
-    setup_refresh_cli(setup);
+    AUTO_LAUNCH_CONTEXT cli = launch_context_for_cli(app->plan);
     if (app->unconfined_because) {
         strv_adopt(warnings, text_format("Commands run unconfined, with all of your files and the "
                                          "network: %s. Use Linux 5.13 or later or install "
@@ -94,12 +93,12 @@ void grant_warnings_list(struct app *app, struct strv *warnings)
     check_credentials(app, warnings);
     check_helpers(app, warnings);
     check_secret(app, warnings, app->settings.token_file, "the HTTP token");
-    STRV_FOREACH (program, &setup->files.programs)
+    STRV_FOREACH (program, &cli.trusted)
         check_writable(app, warnings, program, "replace a program that gets the credentials");
     check_writable(app, warnings, app->self, "replace this server");
-    check_writable(app, warnings, setup->plugin_folder, "run code inside the AWS CLI");
-    if (audit_target(app->cli.audit)[0] == '/')
-        check_writable(app, warnings, audit_target(app->cli.audit), "rewrite the audit log");
+    check_writable(app, warnings, app->plan->plugin_folder, "run code inside the AWS CLI");
+    if (audit_target(app->audit)[0] == '/')
+        check_writable(app, warnings, audit_target(app->audit), "rewrite the audit log");
     check_missing(warnings, &app->settings.read_paths, "AWS_MCP_READ_PATHS");
     check_missing(warnings, &app->settings.write_paths, "AWS_MCP_WRITE_PATHS");
 }

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "broker/shim.h"
+#include "cli/plugin.h"
 
 extern char **environ;
 
@@ -51,6 +52,9 @@ static int run_command(struct app *app, const struct strv *rest)
     char *problem = app_open(app, !is_run);
     if (problem)
         return app_fail(problem, EXIT_BAD_USAGE);
+    /* Choosing the backend runs the loop, so a signal may have come and gone. */
+    if (app->stop_signal)
+        return rest->count ? EXIT_BY_SIGNAL + app->stop_signal : EXIT_SUCCESS;
     if (is_doctor)
         return doctor_main(app, as_json);
     problem = app_check_sandbox(app);
@@ -70,9 +74,11 @@ static void fill_closed_streams(void)
 int main(int argc, char **argv)
 {
     const char *const *arguments = (const char *const *)argv + (argc > 0);
+    const char *const *env = (const char *const *)environ;
     /* These two run in a jail, where a sanitizer's exit handler could not work. */
     if (argc > 0 && text_equal(path_name(argv[0]), "aws"))
-        _exit(shim_main((const char *const *)argv, (const char *const *)environ));
+        _exit(plugin_is_nested() ? plugin_exec_nested(arguments, env)
+                                 : shim_main((const char *const *)argv, env));
     if (argc == 4 && text_equal(arguments[0], PROBE_COMMAND))
         _exit(probe_main(arguments[1], arguments[2]));
     if (text_is_one_of("--help", arguments) || text_is_one_of("-h", arguments))

@@ -6,7 +6,6 @@
 
 #include "app/app.h"
 #include "base/text.h"
-#include "run/call.h"
 
 struct one_run {
     struct event_base *base;
@@ -27,37 +26,36 @@ static bool print_output(const struct capture *output)
     return got == 0;
 }
 
-static void on_done(void *arg, const struct report *report)
+static void on_done(void *arg, const struct result *result)
 {
     struct one_run *run = arg;
-    bool printed = print_output(&report->outcome->job->output);
-    AUTO_FREE char *remarks = report_remarks(report, false);
+    bool printed = print_output(&result->outcome->stages->output);
+    AUTO_FREE char *remarks = result_remarks(result, false);
     if (*remarks)
         fprintf(stderr, "%s\n", remarks);
-    run->code = report->succeeded ? !printed : report->exit_code;
+    run->code = result->succeeded ? !printed : result->exit_code;
+    event_base_loopbreak(run->base);
+}
+
+static void on_refused(void *arg, const char *problem)
+{
+    struct one_run *run = arg;
+    fprintf(stderr, "%s\n", problem);
+    run->code = EXIT_FAILURE;
     event_base_loopbreak(run->base);
 }
 
 int run_main(struct app *app, const char *pipeline)
 {
     struct one_run run = {.base = app->base, .code = -1};
-    struct runner_request request = {.tool = "run",
-                                     .text = pipeline,
-                                     .timeout_seconds = app->settings.timeout,
-                                     .done = on_done,
-                                     .arg = &run};
-    AUTO_FREE char *problem = NULL;
-    struct runner *runner =
-        app->stop_signal ? NULL : runner_start(&app->tools.run, &request, &problem);
-    if (problem) {
-        fprintf(stderr, "%s\n", problem);
-        return EXIT_FAILURE;
-    }
-    if (runner)
-        event_base_dispatch(app->base);
+    struct call_request request = {
+        .tool = "run", .text = pipeline, .timeout_seconds = app->settings.timeout};
+    struct registry_entry *entry =
+        registry_submit(app->tools.registry, &request,
+                        (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
+    event_base_dispatch(app->base);
     if (run.code >= 0)
         return run.code;
-    if (runner)
-        runner_cancel(runner);
+    registry_cancel(entry);
     return EXIT_BY_SIGNAL + app->stop_signal;
 }

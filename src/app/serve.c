@@ -21,10 +21,7 @@ struct background {
 
 static void on_warm_up(int fd, short what, void *arg)
 {
-    struct cli *cli = &((struct background *)arg)->app->cli;
-    setup_refresh_cli(cli->setup);
-    if (cli->warm)
-        warm_up(cli->warm);
+    cli_launcher_warm_up(&((struct background *)arg)->app->cli->launcher);
 }
 
 static void on_chores(int fd, short what, void *arg)
@@ -32,7 +29,7 @@ static void on_chores(int fd, short what, void *arg)
     struct background *background = arg;
     if (!mcp_server_is_idle(background->server))
         clock_arm(background->chores, CHORES_MS);
-    else if (background->app->cli.setup->program)
+    else if (background->app->plan->install.program)
         index_prepare(background->app->tools.index);
 }
 
@@ -98,7 +95,7 @@ int serve_main(struct app *app)
     clock_arm(background.warm_up, WARM_UP_MS);
     clock_arm(background.chores, CHORES_MS);
     log_write(LOG_INFO, "version %s, sandbox %s, workspace %s", AWS_MCP_VERSION,
-              cli_backend_name(&app->cli), app->folders.workspace);
+              cli_backend_name(app->cli), app->folders.workspace);
     int code = app->settings.transport == TRANSPORT_STDIO ? serve_stdio(app, background.server)
                                                           : serve_http(app, background.server);
     clock_release(&background.warm_up);

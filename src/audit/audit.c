@@ -1,91 +1,46 @@
 #include "audit/audit.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
-#include "audit/redact.h"
+#include "audit/log_file.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/mem.h"
-#include "base/path.h"
 #include "base/text.h"
 
-enum { FORMAT_VERSION = 1, ROTATE_AT = 10 * MIB, OLD_FILES = 5, PATIENCE_MS = 1000 };
+enum { FORMAT_VERSION = 1, PATIENCE_MS = 1000, RETRY_MS = 2 };
 
-struct audit {
-    char *target;
-    bool named_by_user;
+struct line {
+    TAILQ_ENTRY(line) link;
+    struct buf text;
+    size_t written;
+    struct audit_entry *waiter; /* for a start line whose entry has not ended */
 };
 
-static int open_log(const char *path)
-{
-    int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int fd = open(path, flags, 0600);
-    if (fd >= 0 || errno != ENOENT)
-        return fd;
-    AUTO_FREE char *folder = path_parent(path);
-    return file_make_folders(folder) ? open(path, flags, 0600) : -1;
-}
+struct audit {
+    struct event_base *base;
+    char *target;
+    bool named_by_user;
+    TAILQ_HEAD(, line) queue;
+    struct event *retry;
+};
 
-static void rotate(const char *path)
-{
-    for (int age = OLD_FILES; age > 0; age--) {
-        AUTO_FREE char *older = text_format("%s.%d", path, age);
-        AUTO_FREE char *newer = age > 1 ? text_format("%s.%d", path, age - 1) : text_copy(path);
-        rename(newer, older);
-    }
-}
-
-/* Call with the file locked. A line is written whole or not at all. */
-static bool add_line(int fd, off_t size, const struct buf *line)
-{
-    char last = '\n';
-    if (size && pread(fd, &last, 1, size - 1) == 1 && last != '\n' && !fd_write_all(fd, "\n", 1))
-        return false;
-    if (fd_write_all(fd, line->data, line->len))
-        return true;
-    int error = errno;
-    if (ftruncate(fd, size) == 0)
-        errno = error;
-    return false;
-}
-
-/* Several servers may share the file, and any of them may rotate it while this one waits. */
-static bool append(const char *path, const struct buf *line)
-{
-    for (int64_t deadline = clock_ms() + PATIENCE_MS; clock_ms() < deadline;) {
-        AUTO_FD fd = open_log(path);
-        struct stat held, named;
-        if (fd < 0)
-            return false;
-        if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
-            usleep(100);
-            continue;
-        }
-        if (fstat(fd, &held) < 0)
-            return false;
-        if (!S_ISREG(held.st_mode))
-            return fd_write_within(fd, line->data, line->len, PATIENCE_MS);
-        if (stat(path, &named) < 0 || named.st_ino != held.st_ino)
-            continue;
-        if (held.st_mode & (S_IRWXG | S_IRWXO))
-            fchmod(fd, 0600);
-        if (held.st_size < ROTATE_AT)
-            return add_line(fd, held.st_size, line);
-        rotate(path);
-        if (path_exists(path) && stat(path, &named) == 0 && named.st_ino == held.st_ino)
-            return add_line(fd, held.st_size, line); /* its folder allows no rename */
-    }
-    errno = EWOULDBLOCK;
-    return false;
-}
+struct audit_entry {
+    struct audit *audit;
+    const char *tool;
+    char *id;
+    int64_t started_ms;
+    struct line *queued; /* its start line, until that is written or has failed */
+    bool is_in_log;
+    char *problem;
+    struct event *answer; /* fires when the start line is settled, or has waited too long */
+    audit_started_fn *started;
+    void *arg;
+};
 
 static bool is_file(const struct audit *audit)
 {
@@ -93,11 +48,11 @@ static bool is_file(const struct audit *audit)
 }
 
 /* Call with errno set. Returns NULL if stderr takes over. */
-static char *give_up_on_file(struct audit *audit)
+static char *give_up_on_target(struct audit *audit)
 {
-    bool will_pass = errno == EMFILE || errno == ENFILE || errno == EWOULDBLOCK;
+    bool will_pass = errno == EMFILE || errno == ENFILE;
     char *problem = text_errno("cannot write the audit log %s", audit->target);
-    if (audit->named_by_user || will_pass)
+    if (!is_file(audit) || audit->named_by_user || will_pass)
         return problem;
     log_write(LOG_WARNING, "%s; it goes to stderr instead", problem);
     free(problem);
@@ -106,12 +61,70 @@ static char *give_up_on_file(struct audit *audit)
     return NULL;
 }
 
-struct audit *audit_open(const char *target, bool named_by_user, char **problem)
+static void drop(struct audit *audit, struct line *line)
+{
+    TAILQ_REMOVE(&audit->queue, line, link);
+    buf_free(&line->text);
+    free(line);
+}
+
+/* Takes over `problem`, which is NULL if the line was written. */
+static void settle(struct audit *audit, struct line *line, char *problem)
+{
+    struct audit_entry *entry = line->waiter;
+    drop(audit, line);
+    if (entry) {
+        entry->queued = NULL;
+        entry->is_in_log = !problem;
+        entry->problem = problem;
+        clock_arm(entry->answer, 0);
+    } else if (problem) {
+        log_write(LOG_ERROR, "%s", problem);
+        free(problem);
+    }
+}
+
+/* Writes lines until one has to wait. Returns whether all are through. */
+static bool flush(struct audit *audit)
+{
+    for (struct line *line = TAILQ_FIRST(&audit->queue); line;) {
+        enum log_file_status status =
+            is_file(audit) ? log_file_append(audit->target, &line->text, &line->written)
+                           : log_file_stream(STDERR_FILENO, &line->text, &line->written);
+        if (status == LOG_FILE_BUSY) {
+            clock_arm(audit->retry, RETRY_MS);
+            return false;
+        }
+        char *problem = status == LOG_FILE_FAILED ? give_up_on_target(audit) : NULL;
+        if (status == LOG_FILE_FAILED && !problem) {
+            line->written = 0;
+            continue;
+        }
+        struct line *next = TAILQ_NEXT(line, link);
+        settle(audit, line, problem);
+        line = next;
+    }
+    return true;
+}
+
+static void on_retry(int fd, short what, void *audit)
+{
+    flush(audit);
+}
+
+struct audit *audit_open(struct event_base *base, const char *target, bool named_by_user,
+                         char **problem)
 {
     struct audit *audit = mem_alloc(sizeof *audit);
-    *audit = (struct audit){.target = text_copy(target), .named_by_user = named_by_user};
-    AUTO_FD fd = is_file(audit) ? open_log(target) : -1;
-    *problem = is_file(audit) && fd < 0 ? give_up_on_file(audit) : NULL;
+    *audit = (struct audit){
+        .base = base,
+        .target = text_copy(target),
+        .named_by_user = named_by_user,
+        .retry = clock_timer(base, on_retry, audit),
+    };
+    TAILQ_INIT(&audit->queue);
+    AUTO_FD fd = is_file(audit) ? log_file_open(target) : -1;
+    *problem = is_file(audit) && fd < 0 ? give_up_on_target(audit) : NULL;
     if (!*problem)
         return audit;
     audit_close(audit);
@@ -125,57 +138,99 @@ const char *audit_target(const struct audit *audit)
 
 void audit_close(struct audit *audit)
 {
-    if (audit)
-        free(audit->target);
+    if (!audit)
+        return;
+    for (int64_t deadline = clock_ms() + PATIENCE_MS; !flush(audit) && clock_ms() < deadline;)
+        usleep(RETRY_MS * 1000);
+    for (struct line *line = TAILQ_FIRST(&audit->queue), *next; line; line = next) {
+        next = TAILQ_NEXT(line, link);
+        settle(audit, line,
+               text_format("the audit log %s stayed busy, and lacks a run's end", audit->target));
+    }
+    clock_release(&audit->retry);
+    free(audit->target);
     free(audit);
 }
 
 /* Takes over `details`. */
-static char *record(struct audit *audit, const char *event, const struct audit_run *run,
-                    json_t *details)
+static struct line *enqueue(const struct audit_entry *entry, const char *event, json_t *details)
 {
     AUTO_FREE char *time = clock_timestamp();
-    AUTO_JSON *entry = json_pack("{si ss ss ss ss}", "v", FORMAT_VERSION, "time", time, "event",
-                                 event, "run", run->id, "tool", run->tool);
-    json_object_update_new(entry, details);
-    AUTO_BUF line = {0};
-    json_write(&line, entry);
-    buf_add_char(&line, '\n');
-    char *problem = is_file(audit) && !append(audit->target, &line) ? give_up_on_file(audit) : NULL;
-    if (text_equal(audit->target, "stderr") &&
-        !fd_write_within(STDERR_FILENO, line.data, line.len, PATIENCE_MS))
-        problem = text_errno("cannot write the audit log to stderr");
-    return problem;
+    AUTO_JSON *fields = json_pack("{si ss ss ss ss}", "v", FORMAT_VERSION, "time", time, "event",
+                                  event, "run", entry->id, "tool", entry->tool);
+    json_object_update_new(fields, details);
+    struct line *line = mem_alloc(sizeof *line);
+    json_write(&line->text, fields);
+    buf_add_char(&line->text, '\n');
+    TAILQ_INSERT_TAIL(&entry->audit->queue, line, link);
+    return line;
 }
 
-char *audit_start(struct audit *audit, struct audit_run *run, const struct strv *argv,
-                  const char *profile, const char *backend)
+/* A line that is partly through has to be finished, or the next would run into it. */
+static void withdraw_start(struct audit_entry *entry)
 {
-    if (text_equal(audit->target, "off"))
-        return NULL;
-    run->id = text_random_id();
-    run->started_ms = clock_ms();
-    AUTO_STRV safe = {0};
-    redact_argv(argv, &safe);
-    AUTO_FREE char *problem = record(audit, "start", run,
-                                     json_pack("{so so ss}", "argv", json_texts(&safe), "profile",
-                                               json_text(profile), "backend", backend));
-    if (!problem)
-        return NULL;
-    free(run->id);
-    run->id = NULL;
-    return text_format("not run: %s", problem);
+    entry->is_in_log = entry->queued->written > 0;
+    if (entry->is_in_log)
+        entry->queued->waiter = NULL;
+    else
+        drop(entry->audit, entry->queued);
+    entry->queued = NULL;
 }
 
-void audit_end(struct audit *audit, struct audit_run *run, int exit_code)
+static void on_answer(int fd, short what, void *arg)
 {
-    if (!run->id)
+    struct audit_entry *entry = arg;
+    if (entry->queued) {
+        withdraw_start(entry);
+        entry->problem = text_format("cannot write the audit log %s: another process has held its "
+                                     "lock, or has not read from it, for a second",
+                                     entry->audit->target);
+    }
+    entry->started(entry->arg, entry->problem);
+}
+
+struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *facts,
+                                audit_started_fn *started, void *arg)
+{
+    struct audit_entry *entry = mem_alloc(sizeof *entry);
+    *entry = (struct audit_entry){
+        .audit = audit,
+        .tool = facts->tool,
+        .id = text_random_id(),
+        .started_ms = clock_ms(),
+        .answer = clock_timer(audit->base, on_answer, entry),
+        .started = started,
+        .arg = arg,
+    };
+    if (text_equal(audit->target, "off")) {
+        clock_arm(entry->answer, 0);
+        return entry;
+    }
+    entry->queued = enqueue(entry, "start",
+                            json_pack("{so so ss}", "argv", json_texts(facts->argv), "profile",
+                                      json_text(facts->profile), "backend", facts->backend));
+    entry->queued->waiter = entry;
+    clock_arm(entry->answer, PATIENCE_MS);
+    flush(audit);
+    return entry;
+}
+
+void audit_end(struct audit_entry **pointer, int exit_code)
+{
+    struct audit_entry *entry = *pointer;
+    *pointer = NULL;
+    if (!entry)
         return;
-    AUTO_FREE char *problem = record(audit, "end", run,
-                                     json_pack("{si sI}", "exit_code", exit_code, "duration_ms",
-                                               (json_int_t)(clock_ms() - run->started_ms)));
-    if (problem)
-        log_write(LOG_ERROR, "%s", problem);
-    free(run->id);
-    run->id = NULL;
+    if (entry->queued)
+        withdraw_start(entry);
+    if (entry->is_in_log) {
+        enqueue(entry, "end",
+                json_pack("{si sI}", "exit_code", exit_code, "duration_ms",
+                          (json_int_t)(clock_ms() - entry->started_ms)));
+        flush(entry->audit);
+    }
+    clock_release(&entry->answer);
+    free(entry->problem);
+    free(entry->id);
+    free(entry);
 }

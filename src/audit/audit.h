@@ -1,8 +1,11 @@
 /* The audit log: a JSON line when an `aws` run starts, and one when it ends. docs/audit-log.md
- * gives the format, which later releases must keep. */
+ * gives the format, which later releases must keep.
+ *
+ * A line that cannot be written at once waits in a queue, so that the event loop never does. A
+ * start line gives up after a second, and its command is refused. An end line keeps waiting. */
 #pragma once
 
-#include <stdint.h>
+#include <event2/event.h>
 
 #include "base/strv.h"
 
@@ -10,19 +13,28 @@ struct audit;
 
 /* `target` is a path, "stderr" or "off". If it cannot be written and the user did not name it, the
  * lines go to stderr. Otherwise the result is NULL and `*problem` is an allocated message. */
-struct audit *audit_open(const char *target, bool named_by_user, char **problem);
+struct audit *audit_open(struct event_base *base, const char *target, bool named_by_user,
+                         char **problem);
 /* Where the lines go now. */
 const char *audit_target(const struct audit *audit);
+/* Every entry must have ended. Lines that are still queued get one more second. */
 void audit_close(struct audit *audit);
 
-struct audit_run {
-    const char *tool;
-    char *id; /* set from start to end */
-    int64_t started_ms;
+struct audit_facts {
+    const char *tool;        /* a literal */
+    const struct strv *argv; /* with its secrets hidden */
+    const char *profile;
+    const char *backend;
 };
 
-/* Returns NULL, or an allocated message, in which case the command must not run. */
-char *audit_start(struct audit *audit, struct audit_run *run, const struct strv *argv,
-                  const char *profile, const char *backend);
-/* Does nothing for a run that has not started. */
-void audit_end(struct audit *audit, struct audit_run *run, int exit_code);
+/* One run's place in the log, from its start line to its end line. */
+struct audit_entry;
+/* With a problem, the line is not in the log and the command must not run. */
+typedef void audit_started_fn(void *arg, const char *problem);
+
+/* `started` is called once, from the loop, unless the entry is ended first. */
+struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *facts,
+                                audit_started_fn *started, void *arg);
+/* Adds the end line, or withdraws the start line if that has not been written. Frees the entry and
+ * clears the pointer. Does nothing for NULL. */
+void audit_end(struct audit_entry **entry, int exit_code);

@@ -2,15 +2,17 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/buf.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "shell/aws_line.h"
 
 #define HIDDEN "***"
-enum { MAX_LINE = 500, MAX_NAME = 80 };
+enum { MAX_LINE = 500, MAX_NAME = 80, COMMAND_WORDS = 2 };
 
 /* In a flag, or in a key inside JSON or shorthand, once dashes and case are gone. */
 static const char *const secret_names[] = {
@@ -38,6 +40,10 @@ static const char *const secret_names[] = {
     "*streamkey",
     "*pinblock",
     "parametervalue",
+    "accesskey",
+    "*pass",
+    "*pwd",
+    "*signature",
     NULL,
 };
 
@@ -54,41 +60,7 @@ static const char *const harmless_names[] = {
     "nexttoken",
     "clienttoken",
     "clientrequesttoken",
-    NULL,
-};
-
-/* Flags whose values hold secrets under any key, and the secret flags that are most often cut
- * short, since the CLI accepts any unambiguous start of a flag. */
-static const char *const opaque_flags[] = {
-    "--cli-input-json",
-    "--cli-input-yaml",
-    "--environment",
-    "--environment-variables",
-    "--environment-variables-override",
-    "--container-definitions",
-    "--parameter-overrides",
-    "--parameters",
-    "--option-settings",
-    "--overrides",
-    "--password",
-    "--secret-string",
-    "--secret-binary",
-    "--master-user-password",
-    "--old-password",
-    "--new-password",
-    "--temporary-password",
-    "--previous-password",
-    "--proposed-password",
-    "--plaintext",
-    "--private-key",
-    "--auth-token",
-    "--access-token",
-    "--web-identity-token",
-    "--token-code",
-    "--user-data",
-    "--sse-c-key",
-    "--sse-customer-key",
-    "--client-secret",
+    "*bypass",
     NULL,
 };
 
@@ -108,36 +80,21 @@ static bool is_flag(const char *word)
     return text_starts(word, "--") && len > 2 && len < MAX_NAME && strchr("=", word[len]);
 }
 
-/* As in --db-pass, cut short within its last word. */
-static bool ends_in_part_of_secret(const char *flag, size_t len)
+/* Whether a name at this place in a text introduces a secret, going by what follows it. */
+static bool introduces_secret(const char *name, size_t len)
 {
-    size_t start = len;
-    while (flag[start - 1] != '-')
-        start--;
-    for (const char *const *word = WORDS("password", "passphrase", "secret", "token"); *word;
-         word++)
-        if (start < len && len - start < strlen(*word) &&
-            strncmp(flag + start, *word, len - start) == 0)
-            return true;
-    return false;
-}
-
-static bool is_secret_flag(const char *word, const char *service)
-{
-    size_t len = strcspn(word, "=");
-    AUTO_FREE char *flag = text_slice(word, len);
-    /* These are whole flags, though each is also the start of a secret one. */
-    if (text_is_one_of(flag, WORDS("--user", "--sse", "--sse-c", "--auth", "--container")))
+    const char *after = name + len + strspn(name + len, "\"'\\ ");
+    if (len >= MAX_NAME || !*after)
         return false;
-    for (const char *const *opaque = opaque_flags; *opaque; opaque++)
-        if (aws_line_word_is_flag(word, *opaque))
-            return true;
-    if (aws_line_word_is_flag(word, "--value"))
-        return text_is_one_of(service, WORDS("ssm", "apigateway"));
-    return is_secret_name(word, len) || ends_in_part_of_secret(word, len);
+    if (strncasecmp(name, "identified ", strlen("identified ")) == 0) /* SQL */
+        return strncasecmp(after, "by", 2) == 0 || strncasecmp(after, "with", 4) == 0;
+    bool is_assigned = strchr("=:,", *after) && !text_starts(name, "secretsmanager:");
+    bool has_quoted_value = name[len] == ' ' && strchr("\"'", name[len + strspn(name + len, " ")]);
+    return (is_assigned || has_quoted_value || text_starts(name, "--")) &&
+           is_secret_name(name, len);
 }
 
-/* Looks for Password=..., "password": ..., and a password in a URL. */
+/* Looks for Password=..., "password": ..., PASSWORD '...', and a password in a URL. */
 static bool holds_secret(const char *value)
 {
     const char *authority = text_after(value, "://");
@@ -149,57 +106,69 @@ static bool holds_secret(const char *value)
         size_t len = 0;
         while (isalnum((unsigned char)at[len]) || at[len] == '_' || at[len] == '-')
             len++;
-        const char *after = at + len + (len ? strspn(at + len, "\"'\\ ") : 0);
-        if (len && len < MAX_NAME && *after && strchr("=:,", *after) && is_secret_name(at, len) &&
-            !text_starts(at, "secretsmanager:"))
+        if (len && introduces_secret(at, len))
             return true;
         at += len ? len : 1;
     }
     return strstr(value, "PRIVATE KEY-----") != NULL;
 }
 
-/* In `configure set NAME VALUE`, the index of NAME if the value has to be hidden. */
-static size_t secret_setting_at(const struct strv *argv, const struct strv *command)
+/* `is_secret` has an element for each word. */
+static void hide(const struct strv *argv, const bool *is_secret, struct strv *safe)
 {
-    const char *name = strv_at(command, 2);
-    if (!aws_line_is(argv, "configure", "set") ||
-        text_matches_one_of(name, WORDS("*region", "*output")))
-        return argv->count;
-    size_t i = 1;
-    while (i < argv->count && !text_equal(argv->items[i], *name ? name : "set"))
-        i++;
-    return i;
-}
-
-void redact_argv(const struct strv *argv, struct strv *safe)
-{
-    AUTO_STRV command = {0};
-    aws_line_command(argv, &command);
-    size_t setting = secret_setting_at(argv, &command);
-    bool hiding = false;
+    bool after_secret_flag = false;
     for (size_t i = 0; i < argv->count; i++) {
         const char *word = argv->items[i], *value = text_after(word, "=");
-        /* Whatever follows a secret flag may be its value, even if it looks like a flag. */
-        bool may_be_value =
-            hiding && is_flag(argv->items[i - 1]) && !strchr(argv->items[i - 1], '=');
         if (!is_flag(word)) {
-            strv_add(safe, hiding || i > setting || holds_secret(word) ? HIDDEN : word);
+            bool hidden = is_secret[i] || after_secret_flag || holds_secret(word);
+            strv_add(safe, hidden ? HIDDEN : word);
             continue;
         }
-        hiding = is_secret_flag(word, strv_at(&command, 0));
+        /* Whatever follows a secret flag may be its value, even if it looks like a flag. */
+        bool may_be_value =
+            after_secret_flag && is_flag(argv->items[i - 1]) && !strchr(argv->items[i - 1], '=');
+        after_secret_flag = is_secret_name(word, strcspn(word, "="));
         if (may_be_value)
             strv_add(safe, HIDDEN);
-        else if (value && (hiding || holds_secret(value)))
+        else if (value && (is_secret[i] || after_secret_flag || holds_secret(value)))
             strv_adopt(safe, text_format("%.*s" HIDDEN, (int)(value - word), word));
         else
             strv_add(safe, word);
     }
 }
 
-char *redact_line(const struct strv *argv)
+void redact_reported(const struct strv *argv, const size_t *secret, size_t count, struct strv *safe)
 {
-    AUTO_STRV safe = {0};
-    redact_argv(argv, &safe);
-    AUTO_FREE char *line = strv_quote(&safe);
+    AUTO_FREE bool *is_secret = mem_alloc(argv->count + 1);
+    for (size_t i = 0; i < count; i++)
+        if (secret[i] < argv->count)
+            is_secret[secret[i]] = true;
+    hide(argv, is_secret, safe);
+}
+
+void redact_unreported(const struct strv *argv, struct strv *safe)
+{
+    AUTO_FREE bool *is_secret = mem_alloc(argv->count + 1);
+    size_t i = 0, command_words = 0;
+    while (i < argv->count && !text_equal(path_name(argv->items[i]), "aws"))
+        i++;
+    for (i++; i < argv->count; i++) {
+        const char *word = argv->items[i];
+        if (aws_line_is_global_with_value(word)) {
+            i += !strchr(word, '=');
+        } else if (command_words < COMMAND_WORDS && word[0] != '-' && text_is_word(word, "-")) {
+            command_words++;
+        } else {
+            is_secret[i] = !text_equal(word, "-") && !text_starts(word, "s3://");
+            /* What follows an unknown flag or a value may be another value. */
+            command_words = command_words || !is_flag(word) ? COMMAND_WORDS : 0;
+        }
+    }
+    hide(argv, is_secret, safe);
+}
+
+char *redact_quote(const struct strv *safe)
+{
+    AUTO_FREE char *line = strv_quote(safe);
     return utf8_abridge(line, MAX_LINE);
 }

@@ -1,9 +1,18 @@
-/* Hides the secrets in an `aws` command line. It goes by names, and in doubt it hides. */
+/* Hides the secrets in a command line.
+ *
+ * Which arguments of an `aws` command are secret is the CLI's knowledge, and the plugin reports it.
+ * On top of that, any word is hidden that has the name or the look of a secret, since the models do
+ * not mark them all. Where there is no report, every value is hidden. */
 #pragma once
 
 #include "base/strv.h"
 
-/* Adds the words of `argv` to `safe`, with *** for each that may hold a secret. */
-void redact_argv(const struct strv *argv, struct strv *safe);
-/* The same, quoted as one line of moderate length. Allocated. */
-char *redact_line(const struct strv *argv);
+/* Adds the words of `argv` to `safe`, with *** for each that may hold a secret. `secret` has the
+ * indexes that the plugin named, and may hold any numbers. */
+void redact_reported(const struct strv *argv, const size_t *secret, size_t count,
+                     struct strv *safe);
+/* The same without a report, for `aws` or any other program. From the word `aws` on, only the
+ * command's name, flags, the values of global flags and s3:// addresses stay. */
+void redact_unreported(const struct strv *argv, struct strv *safe);
+/* Words that are already safe, quoted as one line of moderate length. Allocated. */
+char *redact_quote(const struct strv *safe);

@@ -24,6 +24,8 @@ const char *const environment_file_variables[] = {
     NULL,
 };
 
+const char *const environment_search_paths[] = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH", NULL};
+
 static const char *const everyday[] = {"PATH", "USER", "LOGNAME", "TZ", "LANG", "LC_ALL", NULL};
 
 /* A command may choose these for its `aws`. None holds a secret or can make the CLI run code. */
@@ -143,7 +145,7 @@ void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *
                              const char *cli_program)
 {
     AUTO_FREE char *own_folder = path_parent(cli_program);
-    for (const char *const *name = WORDS("PATH", "PYTHONPATH", "LD_LIBRARY_PATH"); *name; name++) {
+    for (const char *const *name = environment_search_paths; *name; name++) {
         AUTO_STRV entries = {0};
         AUTO_STRV safe = {0};
         strv_add_split(&entries, env_get(for_cli, *name), ":");

@@ -22,14 +22,14 @@ static const struct {
     {true, "AWS_CONTAINER_CREDENTIALS_FULL_URI", "container-role", "the container's role"},
 };
 
-struct identity identity_of(const struct setup *setup, const struct strv *env, const char *profile)
+struct identity identity_of(const struct credentials *credentials, const char *profile)
 {
-    struct identity identity = {.profile = profile ? profile : environment_profile(env)};
+    struct identity identity = {.profile = profile ? profile : credentials_profile(credentials)};
     /* With --profile the CLI passes over the keys in variables. */
     for (size_t i = profile ? 1 : 0; i < COUNT_OF(providers) && !identity.source; i++) {
         if (providers[i].is_variable
-                ? env_value(env, providers[i].name)
-                : aws_config_value(&setup->config, identity.profile, providers[i].name)) {
+                ? env_value(credentials->env, providers[i].name)
+                : aws_config_value(&credentials->config, identity.profile, providers[i].name)) {
             identity.source = providers[i].source;
             identity.detail = providers[i].detail;
         }
@@ -37,9 +37,9 @@ struct identity identity_of(const struct setup *setup, const struct strv *env, c
     return identity;
 }
 
-char *identity_login_command(const struct setup *setup, const char *profile)
+char *identity_login_command(const struct credentials *credentials, const char *profile)
 {
-    const struct aws_config *config = &setup->config;
+    const struct aws_config *config = &credentials->config;
     for (int depth = 0; profile && depth < MAX_ROLE_CHAIN; depth++) {
         bool sso = aws_config_value(config, profile, "sso_session") ||
                    aws_config_value(config, profile, "sso_start_url");

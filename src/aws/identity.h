@@ -1,7 +1,7 @@
 /* Where credentials will come from, as far as variables and files tell. No secret is read out. */
 #pragma once
 
-#include "aws/setup.h"
+#include "aws/credentials.h"
 
 struct identity {
     const char *profile;
@@ -12,6 +12,6 @@ struct identity {
 };
 
 /* `profile` is one named by --profile, or NULL. */
-struct identity identity_of(const struct setup *setup, const struct strv *env, const char *profile);
+struct identity identity_of(const struct credentials *credentials, const char *profile);
 /* The line to type in a terminal to sign in again, or NULL if the profile has no sign-in. */
-char *identity_login_command(const struct setup *setup, const char *profile);
+char *identity_login_command(const struct credentials *credentials, const char *profile);

@@ -133,3 +133,24 @@ char *install_advice(const char *wanted)
         "AWS_MCP_CLI to its path.",
         what);
 }
+
+void install_refresh(struct install *install, const char *wanted, const struct strv *env,
+                     const char *home, const char *self)
+{
+    AUTO_BUF version = {0};
+    if (install->program)
+        file_fingerprint_content(&version, install->program);
+    if (install->program && text_equal(version.data, install->version.data))
+        return;
+    install_free(install);
+    install->program = install_find(wanted, env, home, self);
+    if (install->program)
+        file_fingerprint_content(&install->version, install->program);
+}
+
+void install_free(struct install *install)
+{
+    free(install->program);
+    buf_free(&install->version);
+    *install = (struct install){0};
+}

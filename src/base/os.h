@@ -19,6 +19,8 @@ bool os_pipe(int ends[2]);
 bool os_socket_pair(int ends[2]);
 /* Closes every descriptor from `first` up. */
 void os_close_from(int first);
+/* The lowest open descriptor from `first` up, or -1. */
+int os_first_open_fd(int first);
 long long os_change_time_ns(const struct stat *status);
 
 /* This program's own file, allocated, or NULL. */
@@ -30,6 +32,10 @@ void os_hide_memory(void);
 void os_adopt_orphans(void);
 /* Has this process killed when its parent dies, where the system can. */
 void os_die_with_parent(void);
+/* Marks this process and all that it starts, in a way that they cannot undo. */
+void os_mark_process(void);
+/* Whether a process has a mark that this one lacks. */
+bool os_is_marked(pid_t pid);
 /* Fills `pids` with up to `max` children of `parent` that have not exited; returns the number. */
 size_t os_live_children(pid_t parent, pid_t *pids, size_t max);
 

@@ -29,14 +29,30 @@ bool os_socket_pair(int ends[2])
     return socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && close_on_exec(ends);
 }
 
-void os_close_from(int first)
+/* Returns how many there are. The caller frees `*open_fds`. */
+static int list_open_fds(struct proc_fdinfo **open_fds)
 {
     int size = proc_pidinfo(getpid(), PROC_PIDLISTFDS, 0, NULL, 0);
-    AUTO_FREE struct proc_fdinfo *open_fds = mem_alloc(size > 0 ? (size_t)size : 0);
-    size = proc_pidinfo(getpid(), PROC_PIDLISTFDS, 0, open_fds, size);
-    for (int i = 0; i < size / (int)sizeof *open_fds; i++)
+    *open_fds = mem_alloc(size > 0 ? (size_t)size : 0);
+    return proc_pidinfo(getpid(), PROC_PIDLISTFDS, 0, *open_fds, size) / (int)sizeof **open_fds;
+}
+
+void os_close_from(int first)
+{
+    AUTO_FREE struct proc_fdinfo *open_fds = NULL;
+    for (int i = 0, count = list_open_fds(&open_fds); i < count; i++)
         if (open_fds[i].proc_fd >= first)
             close(open_fds[i].proc_fd);
+}
+
+int os_first_open_fd(int first)
+{
+    AUTO_FREE struct proc_fdinfo *open_fds = NULL;
+    int lowest = -1;
+    for (int i = 0, count = list_open_fds(&open_fds); i < count; i++)
+        if (open_fds[i].proc_fd >= first && (lowest < 0 || open_fds[i].proc_fd < lowest))
+            lowest = open_fds[i].proc_fd;
+    return lowest;
 }
 
 long long os_change_time_ns(const struct stat *status)
@@ -65,6 +81,16 @@ void os_adopt_orphans(void)
 
 void os_die_with_parent(void)
 {
+}
+
+/* With no adoption, nothing ever falls to the server, so it has no orphans to tell apart. */
+void os_mark_process(void)
+{
+}
+
+bool os_is_marked(pid_t pid)
+{
+    return false;
 }
 
 size_t os_live_children(pid_t parent, pid_t *pids, size_t max)

@@ -1,10 +1,14 @@
 #include "base/os.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -36,6 +40,27 @@ void os_close_from(int first)
         close((int)fd);
 }
 
+/* select(2) rejects a closed descriptor inside the process's table, and ignores one beyond it. */
+static bool is_inside_fd_table(int closed_fd)
+{
+    AUTO_FREE fd_mask *set = mem_alloc(((size_t)closed_fd / NFDBITS + 1) * sizeof *set);
+    set[closed_fd / NFDBITS] = (fd_mask)(1UL << (closed_fd % NFDBITS));
+    return select(closed_fd + 1, (fd_set *)set, NULL, NULL, &(struct timeval){0}) < 0 &&
+           errno == EBADF;
+}
+
+/* A jail has no /proc/self/fd, and trying every number up to the limit could take a million
+ * calls. The table is only as long as the highest descriptor has needed, in steps of 64. */
+int os_first_open_fd(int first)
+{
+    for (int fd = first;; fd++) {
+        if (fcntl(fd, F_GETFD) >= 0)
+            return fd;
+        if (fd % NFDBITS == 0 && !is_inside_fd_table(fd))
+            return -1;
+    }
+}
+
 long long os_change_time_ns(const struct stat *status)
 {
     return status->st_ctim.tv_sec * 1000000000LL + status->st_ctim.tv_nsec;
@@ -59,6 +84,24 @@ void os_adopt_orphans(void)
 void os_die_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+}
+
+/* The mark is a lower hard limit on file locks: Linux does not enforce that limit, children inherit
+ * it, and no unprivileged process can raise it. */
+void os_mark_process(void)
+{
+    struct rlimit locks;
+    if (getrlimit(RLIMIT_LOCKS, &locks) < 0 || !locks.rlim_max)
+        return;
+    locks.rlim_cur = locks.rlim_max = locks.rlim_max > INT_MAX ? INT_MAX : locks.rlim_max - 1;
+    setrlimit(RLIMIT_LOCKS, &locks);
+}
+
+bool os_is_marked(pid_t pid)
+{
+    struct rlimit ours, theirs;
+    return getrlimit(RLIMIT_LOCKS, &ours) == 0 && prlimit(pid, RLIMIT_LOCKS, NULL, &theirs) == 0 &&
+           theirs.rlim_max < ours.rlim_max;
 }
 
 static bool is_live_child(long pid, pid_t parent)

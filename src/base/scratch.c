@@ -65,7 +65,7 @@ int scratch_folder(struct scratch *scratch)
         if (attempt)
             usleep(1000);
         unlink(scratch->path);
-        if (mkdir(scratch->path, 0700) < 0 && errno != EEXIST)
+        if (!file_make_folders(scratch->path))
             return -1;
         scratch->fd = lock_folder(scratch->path);
     }

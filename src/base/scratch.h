@@ -7,7 +7,8 @@ struct scratch;
 /* Makes one under `parent`, after clearing the stale ones there. NULL and errno on failure. */
 struct scratch *scratch_new(const char *parent);
 const char *scratch_path(const struct scratch *scratch);
-/* A descriptor of the folder, which is made again if it was deleted. -1 and errno on failure. */
+/* A descriptor of the folder, which is made again, with its parents, if it was deleted.
+ * -1 and errno on failure. */
 int scratch_folder(struct scratch *scratch);
 /* A new file in it with no name. -1 and errno on failure. */
 int scratch_open_nameless(struct scratch *scratch);

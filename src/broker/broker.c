@@ -1,3 +1,8 @@
+/* SERVING   The program runs, and each shim gets its run and then its exit status.
+ * STOPPING  The broker was stopped, or the program has ended. No shim is heard or answered any
+ *           more, so a script neither goes on past an `aws` nor sees the end of its output. The
+ *           runs are stopped first, so that none mistakes a killed writer for the end of its input.
+ *           The program is killed once they have ended, or after LAST_WORDS_MS. */
 #include "broker/broker.h"
 
 #include <errno.h>
@@ -10,6 +15,10 @@
 #include "base/text.h"
 
 enum { MAX_SHIMS = 1024, MAX_HELD_BYTES = 64 * MIB, MAX_NOTICE = 4 * KIB };
+/* For the filters of a script to pass on what a stopped run still prints. */
+enum { LAST_WORDS_MS = 300 };
+
+enum broker_state { BROKER_SERVING, BROKER_STOPPING };
 
 struct shim {
     LIST_ENTRY(shim) link;
@@ -23,27 +32,59 @@ struct shim {
 };
 
 struct broker {
+    struct process process;
+    enum broker_state state;
     struct event_base *base;
-    broker_run_fn *run;
-    void *arg;
-    int ours, theirs;
-    struct event *event;
+    struct broker_runs runs;
+    int channel;
+    struct event *watch, *last_words;
     LIST_HEAD(, shim) shims;
-    size_t count, held_bytes;
-    bool frozen;
+    size_t shim_count, run_count, held_bytes;
+
+    struct process *program; /* NULL once it has ended */
+    struct process_end end;
+    char *problem;
 };
 
+/* It must have no run. */
 static void shim_free(struct shim *shim)
 {
-    process_stop(&shim->run);
     LIST_REMOVE(shim, link);
-    shim->broker->count--;
+    shim->broker->shim_count--;
     shim->broker->held_bytes -= shim->held_bytes;
     clock_release(&shim->event);
     fd_close(&shim->fd);
     buf_free(&shim->message);
     wire_request_free(&shim->request);
     free(shim);
+}
+
+static void finish(struct broker *broker)
+{
+    for (struct shim *shim = LIST_FIRST(&broker->shims), *next; shim; shim = next) {
+        next = LIST_NEXT(shim, link);
+        shim_free(shim);
+    }
+    clock_release(&broker->watch);
+    clock_release(&broker->last_words);
+    fd_close(&broker->channel);
+    AUTO_FREE char *problem = broker->problem;
+    struct process_end end = broker->end;
+    end.problem = problem;
+    struct process_listener listener = broker->process.listener;
+    free(broker);
+    process_tell(listener, &end);
+}
+
+/* Takes the next step of STOPPING, if no run is left to wait for. */
+static void go_on_stopping(struct broker *broker)
+{
+    if (broker->run_count)
+        return;
+    if (broker->program)
+        process_stop(broker->program);
+    else
+        finish(broker);
 }
 
 /* Replies are far smaller than a socket's buffer, so only a forged shim can miss one. */
@@ -53,32 +94,42 @@ static void send_notice(const struct shim *shim, struct buf *notice)
     send(shim->fd, buf_text(notice), notice->len + 1, MSG_DONTWAIT);
 }
 
+static void send_end(struct shim *shim, int code, const char *problem)
+{
+    AUTO_BUF reply = {0};
+    if (problem)
+        buf_printf(&reply, "aws: %.*s\n", MAX_NOTICE, problem);
+    buf_add_char(&reply, '\0');
+    buf_add_char(&reply, (char)code);
+    send(shim->fd, reply.data, reply.len, MSG_DONTWAIT);
+    shim_free(shim);
+}
+
 static void on_run_end(void *arg, const struct process_end *end)
 {
     struct shim *shim = arg;
+    struct broker *broker = shim->broker;
     shim->run = NULL;
-    if (shim->broker->frozen)
-        return;
-    AUTO_BUF reply = {0};
-    if (end->problem)
-        buf_printf(&reply, "aws: %.*s\n", MAX_NOTICE, end->problem);
-    buf_add_char(&reply, '\0');
-    buf_add_char(&reply, (char)end->code);
-    send(shim->fd, reply.data, reply.len, MSG_DONTWAIT);
-    shim_free(shim);
+    broker->run_count--;
+    if (broker->state == BROKER_SERVING)
+        send_end(shim, end->code, end->problem);
+    else
+        go_on_stopping(broker);
 }
 
 static void refuse(struct shim *shim, const char *problem)
 {
     send_notice(shim, &(struct buf){0});
-    on_run_end(shim, &(struct process_end){.code = EXIT_CANNOT_RUN, .problem = problem});
+    send_end(shim, EXIT_CANNOT_RUN, problem);
 }
 
 static void start_run(struct shim *shim)
 {
     AUTO_BUF notice = {0};
-    shim->run = shim->broker->run(shim->broker->arg, &shim->request, &notice,
-                                  (struct process_listener){on_run_end, shim});
+    struct broker *broker = shim->broker;
+    broker->run_count++;
+    shim->run = broker->runs.start(broker->runs.arg, &shim->request, &notice,
+                                   (struct process_listener){on_run_end, shim});
     send_notice(shim, &notice);
     wire_request_free(&shim->request);
     buf_free(&shim->message);
@@ -94,7 +145,12 @@ static void on_shim_readable(int fd, short what, void *arg)
         refuse(shim, "too many open descriptors for aws-mcp to take over");
         return;
     }
-    if (got <= 0 || shim->run) {
+    if (shim->run) { /* a shim says nothing after its request, so it has died */
+        event_del(shim->event);
+        process_stop(shim->run);
+        return;
+    }
+    if (got <= 0) {
         shim_free(shim);
         return;
     }
@@ -125,7 +181,7 @@ static void on_channel_readable(int fd, short what, void *arg)
     struct fd_map received = {0};
     ssize_t got = fd_receive(fd, &byte, 1, &received);
     if (got == 0)
-        event_del(broker->event); /* a command shut the channel down */
+        event_del(broker->watch); /* no program holds the other end any more */
     if (got <= 0 || received.count != 1 || !is_stream_socket(received.here[0])) {
         fd_map_close(&received);
         return;
@@ -135,66 +191,75 @@ static void on_channel_readable(int fd, short what, void *arg)
     shim->fd = received.here[0];
     shim->event = clock_watch(broker->base, shim->fd, on_shim_readable, shim);
     LIST_INSERT_HEAD(&broker->shims, shim, link);
-    if (++broker->count > MAX_SHIMS)
+    if (++broker->shim_count > MAX_SHIMS)
         refuse(shim, "more than the limit of 1,024 aws commands are unfinished in this call");
 }
 
-struct broker *broker_new(struct event_base *base, broker_run_fn *run, void *arg)
+static void stop_runs(struct broker *broker)
 {
-    int ends[2];
-    if (!os_socket_pair(ends))
-        return NULL;
-    struct broker *broker = mem_alloc(sizeof *broker);
-    *broker = (struct broker){
-        .base = base,
-        .run = run,
-        .arg = arg,
-        .ours = ends[0],
-        .theirs = ends[1],
-        .event = clock_watch(base, ends[0], on_channel_readable, broker),
-    };
-    return broker;
-}
-
-int broker_channel(const struct broker *broker)
-{
-    return broker->theirs;
-}
-
-bool broker_interrupt(struct broker *broker)
-{
-    if (!broker)
-        return false;
-    broker->frozen = true;
-    event_del(broker->event);
-    bool any = false;
+    if (broker->state == BROKER_STOPPING)
+        return;
+    broker->state = BROKER_STOPPING;
+    event_del(broker->watch);
+    clock_arm(broker->last_words, LAST_WORDS_MS);
     struct shim *shim;
     LIST_FOREACH (shim, &broker->shims, link) {
         event_del(shim->event);
-        any |= process_interrupt(shim->run);
+        process_stop(shim->run);
     }
-    return any;
 }
 
-void broker_halt(struct broker *broker)
+static void broker_stop(struct process *process)
 {
-    if (!broker_interrupt(broker))
-        return;
-    struct shim *shim;
-    LIST_FOREACH (shim, &broker->shims, link)
-        process_stop(&shim->run);
+    struct broker *broker = (struct broker *)process;
+    stop_runs(broker);
+    if (!broker->run_count)
+        process_stop(broker->program);
 }
 
-void broker_free(struct broker *broker)
+static void on_last_words_over(int fd, short what, void *broker)
 {
-    if (!broker)
-        return;
-    for (struct shim *shim = LIST_FIRST(&broker->shims), *next; shim; shim = next) {
-        next = LIST_NEXT(shim, link);
-        shim_free(shim);
-    }
-    clock_release(&broker->event);
-    fd_close(&broker->ours);
-    fd_close(&broker->theirs);
-    free(broker);
+    process_stop(((struct broker *)broker)->program);
+}
+
+static void on_orphans(void *broker)
+{
+    broker_stop(broker);
+}
+
+static void on_program_end(void *arg, const struct process_end *end)
+{
+    struct broker *broker = arg;
+    broker->program = NULL;
+    broker->end = *end;
+    broker->problem = text_copy(end->problem);
+    stop_runs(broker);
+    go_on_stopping(broker);
+}
+
+struct process *broker_start(struct spawner *spawner, const struct child_spec *spec,
+                             struct broker_runs runs, struct process_listener listener)
+{
+    int ends[2];
+    if (!os_socket_pair(ends))
+        return child_refuse(spawner, text_errno("cannot start %s", spec->program), listener);
+    AUTO_FD theirs = ends[1];
+    struct event_base *base = spawner_base(spawner);
+    struct broker *broker = mem_alloc(sizeof *broker);
+    *broker = (struct broker){
+        .process = {broker_stop, listener},
+        .base = base,
+        .runs = runs,
+        .channel = ends[0],
+        .watch = clock_watch(base, ends[0], on_channel_readable, broker),
+        .last_words = clock_timer(base, on_last_words_over, broker),
+    };
+    struct fd_map fds = *spec->fds;
+    fd_map_set(&fds, WIRE_CHANNEL_FD, theirs);
+    struct child_spec with_channel = *spec;
+    with_channel.fds = &fds;
+    with_channel.left_orphans = on_orphans;
+    broker->program =
+        child_start(spawner, &with_channel, (struct process_listener){on_program_end, broker});
+    return &broker->process;
 }

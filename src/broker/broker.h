@@ -1,25 +1,19 @@
-/* The server's side of the `aws` shim. Each call has a broker, which owns the runs made for it. */
+/* Runs a program that is not the CLI, and serves the `aws` shims that it and its children start.
+ * The broker owns the runs that it makes for them. */
 #pragma once
 
-#include <event2/event.h>
-
 #include "broker/wire.h"
-#include "proc/process.h"
+#include "proc/child.h"
 
-/* Starts the run that a shim asked for; the request does not outlive the call. What it adds to
- * `notice` goes to the shim's stderr. The run is stopped if the shim dies. */
-typedef struct process *broker_run_fn(void *arg, const struct wire_request *request,
-                                      struct buf *notice, struct process_listener listener);
+struct broker_runs {
+    /* Starts the run that a shim asked for; the request does not outlive the call. What it adds to
+     * `notice` goes to the shim's stderr. The run is stopped if the shim dies. */
+    struct process *(*start)(void *arg, const struct wire_request *request, struct buf *notice,
+                             struct process_listener listener);
+    void *arg;
+};
 
-struct broker;
-
-/* NULL and errno on failure. */
-struct broker *broker_new(struct event_base *base, broker_run_fn *run, void *arg);
-/* The descriptor that programs in the tool jail get as WIRE_CHANNEL_FD. */
-int broker_channel(const struct broker *broker);
-/* Both take no more requests and leave the shims waiting, so that a script neither goes on nor
- * sees the end of a pipe. The first interrupts the runs, and returns whether there were any. The
- * second stops them. All three functions accept NULL. */
-bool broker_interrupt(struct broker *broker);
-void broker_halt(struct broker *broker);
-void broker_free(struct broker *broker);
+/* Like child_start(), with WIRE_CHANNEL_FD added to the program's descriptors. The process ends,
+ * with the program's exit status, when the program and all of the runs have ended. */
+struct process *broker_start(struct spawner *spawner, const struct child_spec *spec,
+                             struct broker_runs runs, struct process_listener listener);

@@ -83,6 +83,11 @@ int shim_main(const char *const *argv, const char *const *env)
             WIRE_CHANNEL_FD));
     signal(SIGPIPE, SIG_IGN);
     struct wire_request request = {.umask = umask(0)};
+    int too_high = os_first_open_fd(FD_NUMBER_LIMIT);
+    if (too_high >= 0)
+        return complain(text_format("descriptor %d is open, and aws can be handed only those below "
+                                    "the limit of %d. Use a lower number, or close it with %d>&-.",
+                                    too_high, FD_NUMBER_LIMIT, too_high));
     if (!collect_fds(&request.fds))
         return complain(text_format("more than the limit of %d descriptors are open", FD_MAP_MAX));
     AUTO_FREE char *folder = getcwd(NULL, 0);

@@ -8,7 +8,6 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/lookup.h"
-#include "cli/plugin.h"
 
 enum { MAX_AT_ONCE = 3, TIMEOUT_MS = 60000, MAX_REMEMBERED_BYTES = 1 * MIB };
 
@@ -79,7 +78,7 @@ static void on_lookup(void *arg, bool succeeded, const char *output, const char 
     if (value)
         remember(question->catalog, question->key, value, strlen(output) + strlen(question->key));
     AUTO_FREE char *problem =
-        question->catalog->cli->setup->program
+        question->catalog->cli->plan->install.program
             ? text_format("The AWS CLI could not be asked about its commands: %s", errors)
             : text_copy(errors);
     answer(question, value, value ? NULL : problem);
@@ -120,13 +119,11 @@ struct catalog_question *catalog_ask(struct catalog *catalog, const char *const 
 {
     struct catalog_question *question = mem_alloc(sizeof *question);
     *question = (struct catalog_question){.catalog = catalog, .done = done, .arg = arg};
-    strv_add(&question->words, PLUGIN_QUERY);
     strv_add_all(&question->words, words);
     /* With the CLI's version in the key, an upgrade leaves the old answers unused. */
-    setup_refresh_cli(catalog->cli->setup);
+    launch_plan_refresh(catalog->cli->plan);
     AUTO_FREE char *line = strv_quote(&question->words);
-    AUTO_FREE char *key =
-        text_format("%s%s", buf_text(&catalog->cli->setup->program_version), line);
+    AUTO_FREE char *key = text_format("%s%s", buf_text(&catalog->cli->plan->install.version), line);
     AUTO_JSON *valid_key = json_text(key);
     question->key = text_copy(json_string_value(valid_key));
     TAILQ_INSERT_TAIL(&catalog->questions, question, link);

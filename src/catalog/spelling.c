@@ -81,11 +81,15 @@ static void on_answer(void *arg, json_t *answer, const char *problem)
 }
 
 struct spelling *spelling_start(struct catalog *catalog, const struct strv *argv,
+                                const struct strv *path,
                                 void (*done)(void *arg, const char *advice), void *arg)
 {
     AUTO_STRV command = {0};
     AUTO_STRV question = {0};
-    aws_line_command(argv, &command);
+    if (path->count)
+        strv_add_all(&command, strv_items(path));
+    else
+        aws_line_command(argv, &command);
     strv_add(&question, "usage");
     STRV_FOREACH (word, &command) {
         if (word[0] == '-' || strlen(word) > MAX_NAME || !text_is_word(word, "-_"))

@@ -5,9 +5,11 @@
 
 struct spelling;
 
-/* Looks into a command that the CLI refused. `done` is called once, from the loop, with one line
- * or NULL; the spelling has been freed by then. `argv` must last until then. */
+/* Looks into a command that the CLI refused. `path` is its name, or empty if the CLI did not get
+ * that far. `done` is called once, from the loop, with one line or NULL; the spelling has been
+ * freed by then. `argv` must last until then. */
 struct spelling *spelling_start(struct catalog *catalog, const struct strv *argv,
+                                const struct strv *path,
                                 void (*done)(void *arg, const char *advice), void *arg);
 /* Clears the pointer. Does nothing for NULL. */
 void spelling_cancel(struct spelling **spelling);

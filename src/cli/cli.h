@@ -1,37 +1,54 @@
 /* The one way to the AWS CLI: every run waits its turn, is logged, and starts warm if it can. */
 #pragma once
 
-#include "audit/audit.h"
-#include "cli/fork_server.h"
 #include "cli/launcher.h"
-#include "cli/run_queue.h"
+#include "cli/run.h"
 
-/* Made by app/, which owns the parts. */
-struct cli {
-    struct setup *setup;
-    struct spawner *spawner;
+/* The parts stay the caller's, and must outlive the cli. */
+struct cli_options {
+    struct launch_plan *plan;
+    struct spawner *spawner; /* with its sandbox backend chosen */
     struct audit *audit;
-    struct slots *slots;
-    struct warm *warm; /* NULL when every run starts cold */
+    size_t max_runs;
+    bool may_be_warm;
+    long warm_idle_seconds;
 };
+
+/* Read-only to others. */
+struct cli {
+    struct launch_plan *plan;
+    struct spawner *spawner;
+    struct cli_launcher launcher;
+    struct run_services runs;
+    struct run_group own_runs; /* those that the server makes for itself */
+};
+
+struct cli *cli_new(const struct cli_options *options);
+/* Whether every run has ended, the abandoned ones too. */
+bool cli_is_idle(const struct cli *cli);
+/* It must be idle. */
+void cli_free(struct cli *cli);
+/* "none" when unconfined. */
+const char *cli_backend_name(const struct cli *cli);
 
 /* Copied by cli_run(), descriptors too. */
 struct cli_request {
-    /* For the audit log; a literal. NULL for a question to the plugin, which runs no command and
-     * so is neither logged nor queued. */
+    /* For the audit log; a literal. NULL for a query: a question to plugin/catalog.py, which runs
+     * no command and so is neither logged nor queued. */
     const char *tool;
-    const struct strv *argv;
-    const struct strv *env; /* the command's own variables, or NULL for the server's */
+    struct run_group *group; /* NULL for a run of the server's own */
+    const struct strv *argv; /* its first word is not used */
+    const struct strv *env;  /* the command's own variables, or NULL for the server's */
     const char *folder;
     const struct fd_map *fds;
-    const mode_t *umask;
+    const mode_t *umask; /* NULL keeps the server's */
     bool in_background;
-    struct buf *notice;         /* gets what to tell the command about its variables; not kept */
-    bool *used_fallback_region; /* set if that happens; may be NULL */
+    struct buf *notice; /* gets what to tell the command about its variables; not kept */
+    /* As in struct run_order. */
+    void (*summarise)(void *arg, const struct run_summary *summary);
+    void *summarise_arg;
 };
 
 /* Never NULL: any failure to start reaches the listener as a problem. */
 struct process *cli_run(struct cli *cli, const struct cli_request *request,
                         struct process_listener listener);
-/* "none" when unconfined. */
-const char *cli_backend_name(const struct cli *cli);

@@ -1,6 +1,14 @@
+/* Each process that has been started as the fork server is an instance:
+ *
+ * LOADING  It imports the CLI. Workers can be ordered already, and are forked when it is ready.
+ * READY    It has said "R" on its control socket.
+ * RETIRED  Its control socket is closed, so it exits once its workers have ended.
+ *
+ * At most one is not retired. An order has a fixed size. It holds the name of a service to load
+ * before the fork, and comes with the channel for the new worker. plugin/fork_server.py is the
+ * other side. */
 #include "cli/fork_server.h"
 
-#include <string.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 
@@ -13,98 +21,83 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/plugin.h"
-#include "cli/worker.h"
-#include "output/capture.h"
-#include "proc/pipe_reader.h"
 #include "shell/aws_line.h"
 
-/* The parent's control socket. It says "R" when it is ready. The server sends orders of a fixed
- * size, each with a socket for a new copy and the name of a service to load before the fork. */
-enum { CONTROL_FD = 3, ORDER_SIZE = 64, START_MS = 60000 };
+enum { ORDER_SIZE = 64, LOAD_MS = 60000 };
 
-struct parent {
-    LIST_ENTRY(parent) link;
-    struct warm *warm;
-    struct process *process;
+enum instance_state { INSTANCE_LOADING, INSTANCE_READY, INSTANCE_RETIRED };
+
+struct instance {
+    LIST_ENTRY(instance) link;
+    struct fork_server *server;
+    enum instance_state state;
+    struct plugin_host host;
     int control;
-    int spare; /* the socket of a copy that is forked ahead of need */
+    int spare; /* the channel of a worker that is forked ahead of need */
     struct event *watch;
-    struct pipe_reader reader;
-    struct excerpt output;
-    bool ready;
 };
 
-struct warm {
-    struct cli_launcher launcher;
-    struct parent *current;
-    LIST_HEAD(, parent) parents; /* with the retired ones that still finish commands */
-    struct buf identity;         /* of the CLI and jail that the last parent was started for */
-    char *failure;               /* why that one never got ready */
+struct fork_server {
+    struct spawner *spawner;
+    const struct launch_plan *plan;
+    struct instance *current;
+    LIST_HEAD(, instance) instances;
+    struct buf fingerprint; /* of the CLI and the jail that the last instance was started for */
+    char *failure;          /* why that one never got ready */
     const char *last_logged;
-    struct event *timer;
+    struct event *timer; /* for the loading, and then for being idle */
     long idle_seconds;
 };
 
-/* Without its control socket it exits, once its commands have ended. */
-static void retire(struct parent *parent)
+static void retire(struct instance *instance)
 {
-    if (!parent)
+    if (!instance || instance->state == INSTANCE_RETIRED)
         return;
-    clock_release(&parent->watch);
-    fd_close(&parent->control);
-    fd_close(&parent->spare);
-    if (parent->warm->current == parent)
-        parent->warm->current = NULL;
+    instance->state = INSTANCE_RETIRED;
+    instance->server->current = NULL;
+    clock_release(&instance->watch);
+    fd_close(&instance->control);
+    fd_close(&instance->spare);
 }
 
-static void parent_free(struct parent *parent)
+static void instance_free(struct instance *instance)
 {
-    retire(parent);
-    process_stop(&parent->process);
-    pipe_reader_close(&parent->reader);
-    excerpt_free(&parent->output);
-    LIST_REMOVE(parent, link);
-    free(parent);
+    retire(instance);
+    plugin_host_free(&instance->host);
+    LIST_REMOVE(instance, link);
+    free(instance);
 }
 
-static void give_up(struct warm *warm, const char *reason)
+static void give_up(struct fork_server *server, char *reason)
 {
-    free(warm->failure);
-    warm->failure = text_copy(reason);
+    free(server->failure);
+    server->failure = reason;
     log_write(LOG_INFO, "commands start cold: %s", reason);
 }
 
-static void on_parent_end(void *arg, const struct process_end *end)
+static void on_instance_end(void *arg, const struct process_end *end)
 {
-    struct parent *parent = arg;
-    struct warm *warm = parent->warm;
-    parent->process = NULL;
-    pipe_reader_close(&parent->reader);
-    AUTO_FREE char *output = excerpt_text(&parent->output);
-    const char *last_line = strrchr(output, '\n') ? strrchr(output, '\n') + 1 : output;
-    if (warm->current == parent && !parent->ready) {
-        const char *said = text_after(output, "aws-mcp: ");
-        AUTO_FREE char *reason =
-            said ? text_copy(said)
-                 : text_format("this CLI is not recognised: it did not load the plugin (%s)",
-                               end->problem ? end->problem : last_line);
-        give_up(warm, reason);
+    struct instance *instance = arg;
+    instance->host.process = NULL;
+    if (instance->state == INSTANCE_LOADING) {
+        give_up(instance->server, plugin_host_excuse(&instance->host, end));
     } else if (end->code) {
+        AUTO_FREE char *last_words = plugin_host_last_words(&instance->host);
         log_write(LOG_WARNING,
                   "the warm CLI died with exit status %d; commands start cold until it is back. %s",
-                  end->code, last_line);
+                  end->code, last_words);
     }
-    parent_free(parent);
+    instance_free(instance);
 }
 
-/* Returns the socket of a new copy, or -1. */
-static int order_copy(const struct parent *parent, const char *service)
+/* Returns the channel of a new worker, or -1. */
+static int order_worker(const struct instance *instance, const char *service)
 {
     AUTO_FREE char *order = text_format("%-*.*s", ORDER_SIZE, ORDER_SIZE, service);
     int ends[2];
     if (!os_socket_pair(ends))
         return -1;
-    if (fd_send(parent->control, order, ORDER_SIZE, &ends[1], 1) != ORDER_SIZE)
+    if (fd_send(instance->control, order, ORDER_SIZE, &ends[1], 1) != ORDER_SIZE)
         fd_close(&ends[0]);
     fd_close(&ends[1]);
     return ends[0];
@@ -112,187 +105,182 @@ static int order_copy(const struct parent *parent, const char *service)
 
 static void on_control(int fd, short what, void *arg)
 {
-    struct parent *parent = arg;
+    struct instance *instance = arg;
     char said = 0;
-    clock_release(&parent->watch);
+    clock_release(&instance->watch);
     if (recv(fd, &said, 1, MSG_DONTWAIT) != 1 || said != 'R')
         return;
-    parent->ready = true;
-    clock_arm(parent->warm->timer, parent->warm->idle_seconds * 1000);
+    instance->state = INSTANCE_READY;
+    clock_arm(instance->server->timer, instance->server->idle_seconds * 1000);
     log_write(LOG_DEBUG, "the warm CLI is ready");
 }
 
 static void on_timer(int fd, short what, void *arg)
 {
-    struct warm *warm = arg;
-    if (warm_is_starting(warm)) {
-        give_up(warm, "the warm CLI did not get ready within a minute");
-        parent_free(warm->current);
+    struct fork_server *server = arg;
+    if (fork_server_is_starting(server)) {
+        give_up(server, text_copy("the warm CLI did not get ready within a minute"));
+        instance_free(server->current);
+    } else {
+        retire(server->current);
     }
-    retire(warm->current);
 }
 
-static void start_parent(struct warm *warm, const struct strv *env)
+static void start_instance(struct fork_server *server, const struct launch_context *context)
 {
-    int ends[2];
-    if (!os_socket_pair(ends))
-        return;
-    struct event_base *base = spawner_base(warm->launcher.spawner);
-    struct parent *parent = mem_alloc(sizeof *parent);
-    *parent = (struct parent){.warm = warm, .control = ends[0], .spare = -1};
-    LIST_INSERT_HEAD(&warm->parents, parent, link);
-    AUTO_FD theirs = ends[1];
-    AUTO_FD output = pipe_reader_open(&parent->reader, base, excerpt_add, &parent->output);
-    AUTO_FD nothing = fd_open_null();
-    if (output < 0 || nothing < 0) {
-        parent_free(parent);
+    struct instance *instance = mem_alloc(sizeof *instance);
+    *instance = (struct instance){.server = server, .spare = -1};
+    LIST_INSERT_HEAD(&server->instances, instance, link);
+    struct plugin_start start = {
+        .spawner = server->spawner,
+        .plan = server->plan,
+        .context = context,
+        .env = &context->env,
+        .word = PLUGIN_SERVE,
+    };
+    instance->control = plugin_host_start(&instance->host, &start,
+                                          (struct process_listener){on_instance_end, instance});
+    if (instance->control < 0) {
+        instance_free(instance);
         return;
     }
-    struct fd_map fds = fd_map_streams(nothing, output, output);
-    fd_map_set(&fds, CONTROL_FD, theirs);
-    AUTO_STRV argv = {0};
-    strv_add_all(&argv, WORDS("aws", PLUGIN_SERVE));
-    struct cli_launch launch = {.argv = &argv, .env = env, .folder = "/", .fds = &fds};
-    parent->process =
-        cold_launch(&warm->launcher, &launch, (struct process_listener){on_parent_end, parent});
-    fd_set_nonblocking(parent->control);
-    parent->watch = clock_watch(base, parent->control, on_control, parent);
-    parent->spare = order_copy(parent, "");
-    warm->current = parent;
-    clock_arm(warm->timer, START_MS);
+    fd_set_nonblocking(instance->control);
+    instance->watch =
+        clock_watch(spawner_base(server->spawner), instance->control, on_control, instance);
+    instance->spare = order_worker(instance, "");
+    server->current = instance;
+    clock_arm(server->timer, LOAD_MS);
 }
 
-static const char *standing_obstacle(const struct setup *setup)
+static const char *standing_obstacle(const struct fork_server *server)
 {
+    const struct launch_plan *plan = server->plan;
     if (!os_loaded_fork_is_safe)
         return "forking a loaded process is not safe on this system";
-    if (!setup->program)
+    if (!plan->install.program)
         return "there is no CLI";
-    if (setup->config.has_plugins)
+    if (plan->credentials.config.has_plugins)
         return "the AWS config has a [plugins] section";
-    if (env_get(&setup->cli_env, "AWS_DATA_PATH") ||
-        path_has(env_get(&setup->cli_env, "HOME"), ".aws/models"))
+    if (env_get(&plan->cli_env, "AWS_DATA_PATH") || (plan->options.credentials != CREDENTIALS_ENV &&
+                                                     path_has(plan->options.home, ".aws/models")))
         return "AWS_DATA_PATH or ~/.aws/models adds service models";
-    if (setup->options.tool_access != TOOL_ACCESS_CREDENTIALS &&
-        sandbox_policy_can_influence(&setup->base, setup->plugin_folder))
-        return "every folder that could hold the plugin is writable by commands";
-    return NULL;
+    return plugin_obstacle(plan, server->spawner);
 }
 
-static void log_once(struct warm *warm, const char *reason)
+static void log_once(struct fork_server *server, const char *reason)
 {
-    if (reason != warm->last_logged)
+    if (reason != server->last_logged)
         log_write(LOG_INFO, "starting the CLI cold: %s", reason);
-    warm->last_logged = reason;
+    server->last_logged = reason;
 }
 
-void warm_up(struct warm *warm)
+void fork_server_prepare(struct fork_server *server, const struct launch_context *context)
 {
-    const struct setup *setup = warm->launcher.setup;
-    const char *obstacle = standing_obstacle(setup);
+    const char *obstacle = standing_obstacle(server);
     if (obstacle) {
-        log_once(warm, obstacle);
-        retire(warm->current);
+        log_once(server, obstacle);
+        retire(server->current);
         return;
     }
     /* A jail holds on to the files that it was granted, not to their names. */
-    struct buf identity = {0};
-    buf_add_text(&identity, buf_text(&setup->program_version));
-    sandbox_policy_fingerprint(&setup->cli_policy, &identity);
-    if (!text_equal(identity.data, warm->identity.data)) {
-        retire(warm->current);
-        free(warm->failure);
-        warm->failure = NULL;
+    struct buf fingerprint = {0};
+    buf_add_text(&fingerprint, buf_text(&server->plan->install.version));
+    sandbox_policy_fingerprint(&context->policy, &fingerprint);
+    if (!text_equal(fingerprint.data, server->fingerprint.data)) {
+        retire(server->current);
+        free(server->failure);
+        server->failure = NULL;
     }
-    buf_free(&warm->identity);
-    warm->identity = identity;
-    if (warm->current || warm->failure)
+    buf_free(&server->fingerprint);
+    server->fingerprint = fingerprint;
+    if (server->current || server->failure)
         return;
-    AUTO_STRV env = {0};
-    AUTO_FREE char *problem = plugin_prepare(setup, &env);
+    char *problem = plugin_install(server->plan);
     if (problem)
-        give_up(warm, problem);
+        give_up(server, problem);
     else
-        start_parent(warm, &env);
+        start_instance(server, context);
 }
 
-static const char *obstacle_for(const struct cli_launch *launch, const struct setup *setup)
+static const char *obstacle_for(const struct launch *launch, const struct launch_context *context)
 {
-    if (aws_line_option(launch->argv, "--debug"))
+    if (aws_line_option(&launch->argv, "--debug"))
         return "--debug needs a logging thread that a forked copy lacks";
-    STRV_FOREACH (word, launch->argv)
+    STRV_FOREACH (word, &launch->argv)
         if (!utf8_is_valid(word))
             return "an argument is not UTF-8, which each build of the CLI treats in its own way";
     for (const char *const *name = WORDS("LANG", "LC_ALL", "TZ"); *name; name++)
-        if (!text_equal(env_value(launch->env, *name), env_value(&setup->cli_env, *name)))
+        if (!text_equal(env_value(&launch->env, *name), env_value(&context->env, *name)))
             return "the command sets its own locale or time zone";
     return NULL;
 }
 
-static struct process *warm_launch(struct cli_launcher *launcher, const struct cli_launch *launch,
-                                   struct process_listener listener)
+int fork_server_take_worker(struct fork_server *server, const struct launch_context *context,
+                            const struct launch *launch)
 {
-    struct warm *warm = (struct warm *)launcher;
-    const char *obstacle = obstacle_for(launch, launcher->setup);
+    const char *obstacle = obstacle_for(launch, context);
     if (obstacle) {
-        log_once(warm, obstacle);
-        return NULL;
+        log_once(server, obstacle);
+        return -1;
     }
-    warm_up(warm);
-    struct parent *parent = warm->current;
-    /* One run is done sooner cold than by waiting for the parent; several are not. */
-    if (!parent || launch->in_background || (!parent->ready && !launch->in_a_crowd))
-        return NULL;
-    if (parent->ready)
-        clock_arm(warm->timer, warm->idle_seconds * 1000);
+    fork_server_prepare(server, context);
+    struct instance *instance = server->current;
+    bool is_ready = fork_server_is_ready(server);
+    /* One run is done sooner cold than by waiting for the loading; several are not. */
+    if (!instance || launch->in_background || (!is_ready && !launch->in_a_crowd))
+        return -1;
+    if (is_ready)
+        clock_arm(server->timer, server->idle_seconds * 1000);
 
+    /* The next command is likely to be for the same service. A query names it after its kind. */
     AUTO_STRV words = {0};
-    aws_line_command(launch->argv, &words);
-    const char *service = strv_at(&words, text_equal(strv_at(&words, 0), PLUGIN_QUERY) ? 2 : 0);
-    int channel = parent->spare >= 0 ? parent->spare : order_copy(parent, "");
-    struct process *run =
-        channel < 0 ? NULL
-                    : warm_run_start(spawner_base(launcher->spawner), channel, launch, listener);
-    parent->spare = order_copy(parent, text_is_word(service, "-") ? service : "");
-    return run;
+    aws_line_command(&launch->argv, &words);
+    const char *service = strv_at(&words, launch->is_query ? 1 : 0);
+    int channel = instance->spare >= 0 ? instance->spare : order_worker(instance, "");
+    instance->spare = order_worker(instance, text_is_word(service, "-") ? service : "");
+    return channel;
 }
 
-struct warm *warm_new(struct spawner *spawner, const struct setup *setup, long idle_seconds)
+struct fork_server *fork_server_new(struct spawner *spawner, const struct launch_plan *plan,
+                                    long idle_seconds)
 {
-    struct warm *warm = mem_alloc(sizeof *warm);
-    warm->launcher =
-        (struct cli_launcher){.launch = warm_launch, .setup = setup, .spawner = spawner};
-    warm->timer = clock_timer(spawner_base(spawner), on_timer, warm);
-    warm->idle_seconds = idle_seconds;
-    return warm;
+    struct fork_server *server = mem_alloc(sizeof *server);
+    *server = (struct fork_server){
+        .spawner = spawner,
+        .plan = plan,
+        .timer = clock_timer(spawner_base(spawner), on_timer, server),
+        .idle_seconds = idle_seconds,
+    };
+    return server;
 }
 
-struct cli_launcher *warm_launcher(struct warm *warm)
+bool fork_server_is_starting(const struct fork_server *server)
 {
-    return &warm->launcher;
+    return server->current && server->current->state == INSTANCE_LOADING;
 }
 
-bool warm_is_starting(const struct warm *warm)
+bool fork_server_is_ready(const struct fork_server *server)
 {
-    return warm->current && !warm->current->ready;
+    return server->current && server->current->state == INSTANCE_READY;
 }
 
-const char *warm_obstacle(const struct warm *warm)
+const char *fork_server_obstacle(const struct fork_server *server)
 {
-    const char *obstacle = standing_obstacle(warm->launcher.setup);
-    return obstacle ? obstacle : warm->failure;
+    const char *obstacle = standing_obstacle(server);
+    return obstacle ? obstacle : server->failure;
 }
 
-void warm_free(struct warm *warm)
+void fork_server_free(struct fork_server *server)
 {
-    if (!warm)
+    if (!server)
         return;
-    for (struct parent *parent = LIST_FIRST(&warm->parents), *next; parent; parent = next) {
-        next = LIST_NEXT(parent, link);
-        parent_free(parent);
+    for (struct instance *instance = LIST_FIRST(&server->instances), *next; instance;
+         instance = next) {
+        next = LIST_NEXT(instance, link);
+        instance_free(instance);
     }
-    clock_release(&warm->timer);
-    buf_free(&warm->identity);
-    free(warm->failure);
-    free(warm);
+    clock_release(&server->timer);
+    buf_free(&server->fingerprint);
+    free(server->failure);
+    free(server);
 }

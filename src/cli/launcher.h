@@ -1,29 +1,27 @@
-/* A way to start the CLI in its jail. */
+/* Chooses the kind of worker for each run: warm if it can, else cold, and bare only if this CLI
+ * cannot have the plugin. */
 #pragma once
 
-#include "aws/setup.h"
-#include "proc/child.h"
+#include "cli/cold_worker.h"
+#include "cli/fork_server.h"
 
-/* Nothing in it is used after the launch, and the descriptors stay the caller's. */
-struct cli_launch {
-    const struct strv *argv;
-    const struct strv *env;
-    const char *folder;
-    const struct fd_map *fds;
-    const mode_t *umask; /* NULL keeps the server's */
-    bool in_background;
-    bool in_a_crowd; /* other runs are under way */
-};
-
-/* The setup is fresh, and has a program. */
+/* The owner fills in the first four, of which `launcher.start` is cli_launcher_start. */
 struct cli_launcher {
-    /* NULL if this launcher does not take the run. */
-    struct process *(*launch)(struct cli_launcher *launcher, const struct cli_launch *launch,
-                              struct process_listener listener);
-    const struct setup *setup;
+    struct launcher launcher;
     struct spawner *spawner;
+    struct launch_plan *plan;
+    struct fork_server *fork_server; /* NULL when every run starts cold */
+
+    char *version; /* of the install that the rest is about */
+    struct plugin_fit fit;
+    struct strv declined_env; /* the variables with which it last did not load the plugin */
+    int64_t declined_until;
 };
 
-/* A new process for each run. It takes every run. */
-struct process *cold_launch(struct cli_launcher *launcher, const struct cli_launch *launch,
-                            struct process_listener listener);
+struct worker *cli_launcher_start(struct launcher *launcher, const struct launch *launch,
+                                  struct worker_listener listener, char **problem);
+/* Starts the fork server ahead of the first run, if there is to be one. */
+void cli_launcher_warm_up(struct cli_launcher *launcher);
+/* Why commands run without the plugin, as far as is known so far, or NULL. */
+const char *cli_launcher_why_bare(const struct cli_launcher *launcher);
+void cli_launcher_free(struct cli_launcher *launcher);

@@ -22,7 +22,7 @@ void lookup_cancel(struct lookup **pointer)
     *pointer = NULL;
     if (!lookup)
         return;
-    process_stop(&lookup->run);
+    process_abandon(&lookup->run);
     pipe_reader_close(&lookup->output_reader);
     pipe_reader_close(&lookup->error_reader);
     clock_release(&lookup->deadline);

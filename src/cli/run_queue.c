@@ -6,17 +6,17 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "shell/aws_line.h"
 
 enum { RECHECK_MS = 25 };
 
-struct slots {
+struct run_queue {
     size_t limit, running_count;
-    TAILQ_HEAD(, slot) running, waiting;
+    int64_t patience_ms;
+    TAILQ_HEAD(, run_ticket) running, waiting;
     struct event *recheck;
 };
 
-static bool waits_on_pipe(const struct slot *slot, int here, int there)
+static bool waits_on_pipe(const struct run_ticket *ticket, int here, int there)
 {
     struct stat status;
     if (fstat(here, &status) < 0 || !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
@@ -25,82 +25,112 @@ static bool waits_on_pipe(const struct slot *slot, int here, int there)
     if (mode != O_RDONLY && !fd_poll(here, POLLOUT, 0))
         return true;
     /* Every command in a `while read` loop inherits its pipe, and few of them read it. */
-    return mode != O_WRONLY && aws_line_uses_fd(slot->argv, there) && !fd_poll(here, POLLIN, 0);
+    return mode != O_WRONLY && ticket->inputs[there] && !fd_poll(here, POLLIN, 0);
 }
 
-static size_t count_stalled(const struct slots *slots)
+static bool is_stalled(const struct run_ticket *ticket)
+{
+    for (size_t i = 0; i < ticket->fds->count; i++)
+        if (waits_on_pipe(ticket, ticket->fds->here[i], ticket->fds->there[i]))
+            return true;
+    return false;
+}
+
+static size_t count_busy(const struct run_queue *queue)
 {
     size_t count = 0;
-    const struct slot *slot;
-    TAILQ_FOREACH (slot, &slots->running, link) {
-        size_t i = 0;
-        while (i < slot->fds->count &&
-               !waits_on_pipe(slot, slot->fds->here[i], slot->fds->there[i]))
-            i++;
-        count += i < slot->fds->count;
-    }
+    const struct run_ticket *ticket;
+    TAILQ_FOREACH (ticket, &queue->running, link)
+        count += !is_stalled(ticket);
     return count;
 }
 
-static void admit(struct slots *slots, size_t limit)
+/* NULL if none waits. */
+static struct run_ticket *next_in_turn(const struct run_queue *queue)
 {
-    for (struct slot *slot;
-         slots->running_count < limit && (slot = TAILQ_FIRST(&slots->waiting));) {
-        TAILQ_REMOVE(&slots->waiting, slot, link);
-        TAILQ_INSERT_TAIL(&slots->running, slot, link);
-        slots->running_count++;
-        slot->running = true;
-        slot->admitted(slot->arg);
-    }
-    if (!TAILQ_EMPTY(&slots->waiting) && !evtimer_pending(slots->recheck, NULL))
-        clock_arm(slots->recheck, RECHECK_MS);
+    struct run_ticket *best = TAILQ_FIRST(&queue->waiting), *ticket;
+    TAILQ_FOREACH (ticket, &queue->waiting, link)
+        if (ticket->owner->running < best->owner->running)
+            best = ticket;
+    return best;
 }
 
+static void give_place(struct run_queue *queue, struct run_ticket *ticket)
+{
+    TAILQ_INSERT_TAIL(&queue->running, ticket, link);
+    queue->running_count++;
+    ticket->owner->running++;
+    ticket->is_running = true;
+}
+
+static bool may_pass_the_limit(const struct run_queue *queue, const struct run_ticket *ticket)
+{
+    bool has_waited = clock_ms() - ticket->entered_ms >= queue->patience_ms;
+    return (has_waited && !ticket->owner->running) || count_busy(queue) < queue->limit;
+}
+
+/* One run in each turn of the loop, since starting one takes a while. One that passes the limit may
+ * be what the others wait for, so they get time to move before the next. */
 static void on_recheck(int fd, short what, void *arg)
 {
-    struct slots *slots = arg;
-    /* One more at a time: it may be the one that the others wait for. */
-    bool all_used = slots->running_count >= slots->limit;
-    bool stuck = all_used && slots->running_count - count_stalled(slots) < slots->limit;
-    admit(slots, stuck ? slots->running_count + 1 : slots->limit);
+    struct run_queue *queue = arg;
+    struct run_ticket *ticket = next_in_turn(queue);
+    if (!ticket)
+        return;
+    bool is_admitted = queue->running_count < queue->limit || may_pass_the_limit(queue, ticket);
+    if (is_admitted) {
+        TAILQ_REMOVE(&queue->waiting, ticket, link);
+        give_place(queue, ticket);
+    }
+    clock_arm(queue->recheck, queue->running_count < queue->limit ? 0 : RECHECK_MS);
+    if (is_admitted)
+        ticket->admitted(ticket->arg);
 }
 
-struct slots *slots_new(struct event_base *base, size_t limit)
+struct run_queue *run_queue_new(struct event_base *base, size_t limit, int64_t patience_ms)
 {
-    struct slots *slots = mem_alloc(sizeof *slots);
-    slots->limit = limit;
-    TAILQ_INIT(&slots->running);
-    TAILQ_INIT(&slots->waiting);
-    slots->recheck = clock_timer(base, on_recheck, slots);
-    return slots;
+    struct run_queue *queue = mem_alloc(sizeof *queue);
+    queue->limit = limit;
+    queue->patience_ms = patience_ms;
+    TAILQ_INIT(&queue->running);
+    TAILQ_INIT(&queue->waiting);
+    queue->recheck = clock_timer(base, on_recheck, queue);
+    return queue;
 }
 
-void slots_enter(struct slots *slots, struct slot *slot)
+bool run_queue_enter(struct run_queue *queue, struct run_ticket *ticket)
 {
-    TAILQ_INSERT_TAIL(&slots->waiting, slot, link);
-    admit(slots, slots->limit);
+    if (queue->running_count < queue->limit && TAILQ_EMPTY(&queue->waiting)) {
+        give_place(queue, ticket);
+        return true;
+    }
+    ticket->entered_ms = clock_ms();
+    TAILQ_INSERT_TAIL(&queue->waiting, ticket, link);
+    if (!evtimer_pending(queue->recheck, NULL))
+        clock_arm(queue->recheck, RECHECK_MS);
+    return false;
 }
 
-void slots_leave(struct slots *slots, struct slot *slot)
+void run_queue_leave(struct run_queue *queue, struct run_ticket *ticket)
 {
-    if (!slot->running) {
-        TAILQ_REMOVE(&slots->waiting, slot, link);
+    if (!ticket->is_running) {
+        TAILQ_REMOVE(&queue->waiting, ticket, link);
         return;
     }
-    TAILQ_REMOVE(&slots->running, slot, link);
-    slots->running_count--;
-    /* From the loop, so that a call which is being cancelled does not start its own next run. */
-    if (!TAILQ_EMPTY(&slots->waiting) && slots->running_count < slots->limit)
-        clock_arm(slots->recheck, 0);
+    TAILQ_REMOVE(&queue->running, ticket, link);
+    queue->running_count--;
+    ticket->owner->running--;
+    if (!TAILQ_EMPTY(&queue->waiting) && queue->running_count < queue->limit)
+        clock_arm(queue->recheck, 0);
 }
 
-size_t slots_running(const struct slots *slots)
+size_t run_queue_running(const struct run_queue *queue)
 {
-    return slots->running_count;
+    return queue->running_count;
 }
 
-void slots_free(struct slots *slots)
+void run_queue_free(struct run_queue *queue)
 {
-    clock_release(&slots->recheck);
-    free(slots);
+    clock_release(&queue->recheck);
+    free(queue);
 }

@@ -1,21 +1,53 @@
-/* One run in a forked copy of the warm CLI, as seen through the socket that the copy holds.
- *
- * The server sends a wire request. The copy answers in two-byte messages: "S" and a zero just
- * before it starts the command, then "X" and the exit status, or "L" and the status if it has left
- * processes behind. */
+/* A worker is the process of the CLI that carries out one run. It reports what it is about to do,
+ * and acts only when it is allowed to. A launcher starts workers. */
 #pragma once
 
-#include "cli/launcher.h"
+#include "cli/plugin_report.h"
+#include "proc/process.h"
 
-struct warm_news {
-    bool started, ended, left_processes, garbled;
-    int code;
-    char kind; /* of a message whose second byte has not come yet */
+/* From the best to the last resort. */
+enum worker_kind {
+    WORKER_WARM, /* forked from a CLI that is already loaded */
+    WORKER_COLD, /* a new process, with the plugin */
+    WORKER_BARE, /* a new process of a CLI that cannot have the plugin */
 };
 
-/* Takes in what the copy sent, in any pieces. Start with a zeroed struct. */
-void warm_news_add(struct warm_news *news, const char *bytes, size_t len);
+/* Both are called from the loop, and never from within one of the worker's functions. */
+struct worker_listener {
+    void (*heard)(void *arg, const struct plugin_report *report);
+    /* Called once, and the worker has been freed. With `declined` it has not touched the command or
+     * its descriptors, and a worker of a later kind may take them. */
+    void (*ended)(void *arg, const struct process_end *end, bool declined);
+    void *arg;
+};
 
-/* Takes over `channel`. NULL if the request could not be sent, so that nothing has run. */
-struct process *warm_run_start(struct event_base *base, int channel,
-                               const struct cli_launch *launch, struct process_listener listener);
+/* The first member of each kind of worker. */
+struct worker {
+    enum worker_kind kind;
+    /* Answers yes to its question. */
+    void (*allow)(struct worker *worker);
+    /* As Ctrl-C. Only for a worker that has been allowed to act; it is also the answer no. */
+    void (*interrupt)(struct worker *worker);
+    /* Kills it and all that it started, without waiting. It may be called again. */
+    void (*kill)(struct worker *worker);
+    struct worker_listener listener;
+};
+
+/* What a worker is to run. The caller keeps all of it, descriptors too, until the worker ends. */
+struct launch {
+    struct strv argv, env;
+    char *folder;
+    struct fd_map fds;
+    mode_t umask;
+    bool is_query;      /* a question to the plugin, and no command */
+    bool in_background; /* at a low priority */
+    bool in_a_crowd;    /* other runs are under way */
+    enum worker_kind first_choice;
+};
+
+struct launcher {
+    /* Starts a worker of the best kind that is possible, from `first_choice` on. Otherwise it
+     * returns NULL and sets `*problem` to an allocated message. */
+    struct worker *(*start)(struct launcher *launcher, const struct launch *launch,
+                            struct worker_listener listener, char **problem);
+};

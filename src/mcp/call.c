@@ -8,10 +8,10 @@
  * RECEIVED   mcp_call_new() has added it to its session. It is refused with an error if it breaks
  *            its revision's rules, if its method is unknown, or if the server is busy.
  * RUNNING    Its method has it, and may keep it across turns of the event loop. Meanwhile the
- * client gets progress notifications, if it sent a progress token. ANSWERED   A result or an error
- * has been added to the reply of its exchange. CANCELLED  The client sent notifications/cancelled,
- * its connection closed, or the server is stopping. The method is told through its cancel callback,
- * and no reply is written.
+ *            client gets progress notifications, if it sent a progress token.
+ * ANSWERED   A result or an error has been added to the reply of its exchange.
+ * CANCELLED  The client sent notifications/cancelled, its connection closed, or the server is
+ *            stopping. The method is told through its cancel callback, and no reply is written.
  *
  * No field holds the state: a call leaves RECEIVED before mcp_server_receive() returns, and is
  * freed on reaching either of the last two, so every call that the event loop sees is RUNNING.

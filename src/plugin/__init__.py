@@ -1,7 +1,12 @@
-"""Runs inside the AWS CLI, and takes over when the server starts the CLI for that.
+"""Runs inside the AWS CLI, in every run, and tells the server what only the CLI knows.
+
+The server starts the CLI with a config file that names this package as a plugin, and with one of
+the words below in place of a command. A CLI that does not load the plugin rejects that word, so it
+can never act under the wrong configuration. Once loaded, the plugin puts the user's configuration
+back and runs the real command itself, with the user's own plugins. It never returns to its caller.
 
 A frozen build has only the standard modules that the CLI itself imports, and a Python install may
-be as old as 3.8.
+be as old as 3.8. cli/plugin.h is the server's side.
 """
 
 from __future__ import annotations
@@ -13,30 +18,54 @@ from typing import NoReturn
 import awscli
 
 SERVE = "aws-mcp-serve"
-QUERY = "aws-mcp-query"
+RUN = "aws-mcp-run"
+NESTED = "aws-mcp-nested"
+CHANNEL_FD = 3
+
+FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def setting(name: str) -> str:
+    """One of the server's settings for the plugin, or "" if it is unset."""
+    return os.environ.get(f"_AWS_MCP_{name}", "")
+
+
+def set_variable(name: str, value: str) -> None:
+    if value:
+        os.environ[name] = value
+    else:
+        os.environ.pop(name, None)
+
+
+def restore_environment() -> None:
+    """Undoes what made the CLI load this plugin, except where a wrapper chose its own value."""
+    set_variable("AWS_CONFIG_FILE", setting("CONFIG_FILE"))
+    if os.environ.get("AWS_SHARED_CREDENTIALS_FILE") == os.devnull:
+        set_variable("AWS_SHARED_CREDENTIALS_FILE", setting("CREDENTIALS_FILE"))
+    modules = os.environ.get("PYTHONPATH", "").split(":")
+    set_variable("PYTHONPATH", ":".join(folder for folder in modules if folder != FOLDER))
+    # An `aws` that an alias or a credential helper starts then gets this plugin too.
+    programs = (setting("SHIM_FOLDER"), os.environ.get("PATH", os.defpath))
+    os.environ["PATH"] = ":".join(programs)
 
 
 def take_over() -> NoReturn:
-    code = 1
     try:
-        if sys.argv[1] == SERVE:
-            if not awscli.__version__.startswith("2."):
-                raise RuntimeError(f"only AWS CLI v2 can be kept warm, not {awscli.__version__}")
+        if SERVE in sys.argv:
             from . import fork_server
 
             fork_server.serve()
         else:
-            from awscli.clidriver import create_clidriver
+            from . import worker
 
-            from . import catalog
-
-            os.environ["AWS_CONFIG_FILE"] = os.devnull
-            catalog.answer(create_clidriver(), sys.argv[2:])
-        sys.stdout.flush()
-        code = 0
+            restore_environment()
+            if RUN in sys.argv and NESTED not in sys.argv:
+                worker.serve_cold()
+            worker.serve_nested()
     except Exception as error:
-        print(f"aws-mcp: {error or type(error).__name__}", file=sys.stderr, flush=True)
-    os._exit(code)
+        print(f"aws-mcp: {str(error) or type(error).__name__}", file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)
 
 
 def awscli_initialize(_events: object) -> NoReturn:

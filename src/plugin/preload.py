@@ -1,4 +1,4 @@
-"""The work that the parent does once, so that no command has to."""
+"""The work that the fork server does once, so that no command has to."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from typing import Any, Iterator, NamedTuple
 
 from awscli import clidriver
 
-from . import shortcuts
+from . import hooks, shortcuts
+from .run import run
 
 # Of model files. Loaded, they take about four times as much.
 MAX_MODEL_BYTES = 12 << 20
@@ -90,6 +91,7 @@ class Preload:
 
     def __init__(self) -> None:
         gc.disable()
+        hooks.install()
         self.files = shortcuts.install()
         self.services: OrderedDict[str, Service] = OrderedDict()
         self.alias_file = os.path.expanduser("~/.aws/cli/alias")
@@ -106,7 +108,7 @@ class Preload:
     def rehearse(self) -> Any:
         """Goes through the motions of a command, with a throwaway session and no request.
 
-        In the parent this fills Python's own caches. In a waiting copy it takes the page faults
+        In the fork server this fills Python's own caches. In a waiting worker it takes the page faults
         that would otherwise slow the real command.
         """
         with isolated():
@@ -114,6 +116,7 @@ class Preload:
             driver.session.register("before-send", canned_reply)
             status = driver.main(REHEARSAL.split())
         del driver
+        run.begin(None, [], ())
         gc.collect(0)
         return status
 
@@ -153,7 +156,7 @@ class Preload:
         gc.collect()
 
     def driver_for(self, arguments: list[str]) -> Any:
-        """Call only in a copy, and only once."""
+        """Call only in a worker, and only once."""
         gc.enable()
         service = self.services.get(arguments[0]) if arguments else None
         driver = service.driver if service else self.general

@@ -23,7 +23,8 @@ LAZY_MODULES = (
     "encodings.idna",
     "_strptime",
     "awscli.customizations.s3.s3",
-    "awscli.customizations.s3.subcommands",
+    f"{__package__}.transfers",
+    f"{__package__}.catalog",
 )
 
 
@@ -99,7 +100,7 @@ def same(value: Any) -> Any:
 def install() -> ModelFiles:
     files = ModelFiles(loaders.JSONFileLoader.load_file)
     loaders.JSONFileLoader.load_file = lambda loader, path: files.get(loader, path)
-    # Older CLIs restart this logger in every command, and would wait for a thread that a copy
+    # Older CLIs restart this logger in every command, and would wait for a thread that a worker
     # lacks. It logs only under --debug, which starts cold.
     awscrt.io.init_logging = lambda *_, **__: None
     remember(loaders.Loader, "list_available_services", by_search_paths, list)
@@ -112,7 +113,7 @@ def install() -> ModelFiles:
 
 def import_lazy_modules() -> None:
     for name in LAZY_MODULES:
-        with contextlib.suppress(ImportError):
+        with contextlib.suppress(ImportError, AttributeError):
             importlib.import_module(name)
 
 

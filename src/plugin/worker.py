@@ -1,111 +1,65 @@
-"""A forked copy: it takes one request, becomes what a cold start would have been, and exits.
+"""A process that runs one command and exits. There are three kinds:
 
-broker/wire.h has the request's format, and cli/worker.h the replies.
+cold     started by the server for this command
+warm     forked ahead by the fork server
+nested   started by an alias or a credential helper, with the command on its command line
+
+The first two get the command, its folder and its descriptors over their channel. Until they report
+"started" they have touched none of these, so the server may give the command to another process.
 """
 
 from __future__ import annotations
 
-import atexit
-import builtins
 import contextlib
-import ctypes
-import fcntl
-import io
 import os
-import select
 import signal
-import socket
-import struct
 import sys
-import threading
-import weakref
-from typing import Any, NamedTuple
+from typing import Any, Callable, NoReturn
 
-from . import QUERY, catalog
-from .preload import Preload
+from awscli import clidriver
 
-HEADER = struct.Struct("=6I")
-MAX_FDS = 64
-FD_NUMBER_LIMIT = 256
-PR_SET_CHILD_SUBREAPER = 36
-IDLE_BEFORE_REHEARSAL = 0.03
+from . import CHANNEL_FD, NESTED, RUN, hooks, shutdown
+from .channel import Channel, Request, move_above
+from .run import EXIT_NOT_RUN, Refusal, run
 
-prctl = ctypes.CDLL(None).prctl
-open_files: weakref.WeakSet[Any] = weakref.WeakSet()
+# In place of "aws" as the first word, it makes the request a question for catalog.py.
+QUERY = "aws-mcp-query"
 
 
-class Request(NamedTuple):
-    folder: str
-    argv: list[str]
-    env: dict[str, str]
-    umask: int
-    fds: dict[int, int]
-
-
-def track_open_files() -> None:
-    """The quick exit skips Python's own shutdown, which would flush the files left open."""
-    plain_open = io.open
-
-    def tracking_open(*args: Any, **kwargs: Any) -> Any:
-        file = plain_open(*args, **kwargs)
-        open_files.add(file)
-        return file
-
-    builtins.open = io.open = tracking_open
-
-
-def receive(channel: socket.socket, size: int) -> tuple[bytes, list[int]]:
-    data, extras, _, _ = channel.recvmsg(size, socket.CMSG_SPACE(4 * MAX_FDS), socket.MSG_WAITALL)
-    return data, [fd for _, _, raw in extras for (fd,) in struct.iter_unpack("i", raw)]
-
-
-def read_request(channel: socket.socket) -> Request:
-    head, fds = receive(channel, HEADER.size)
-    _, size, umask, fd_count, argument_count, _ = HEADER.unpack(head)
-    body = channel.recv(size - HEADER.size, socket.MSG_WAITALL)
-    if len(body) != size - HEADER.size or len(fds) != fd_count:
-        raise EOFError
-    numbers = struct.unpack_from(f"={fd_count}I", body)
-    folder, *strings = os.fsdecode(body[4 * fd_count : -1]).split("\0")
-    env = dict(entry.split("=", 1) for entry in strings[argument_count:])
-    return Request(folder, strings[:argument_count], env, umask, dict(zip(numbers, fds)))
-
-
-def move_above(fd: int, limit: int) -> int:
-    moved = fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, limit)
-    os.close(fd)
-    return moved
-
-
-def adopt(request: Request) -> None:
-    os.chdir(request.folder)
+def adopt(request: Request, channel: Channel) -> None:
+    """Takes on the folder, umask and descriptors of the command."""
+    try:
+        os.chdir(request.folder)
+    except OSError as error:
+        raise OSError(f"cannot enter the folder {request.folder}: {error.strerror}") from None
     os.umask(request.umask)
-    moved = {number: move_above(fd, FD_NUMBER_LIMIT) for number, fd in request.fds.items()}
+    first_free = max(request.fds) + 1
+    channel.move_above(first_free)
+    moved = {number: move_above(fd, first_free) for number, fd in request.fds.items()}
     for number, fd in moved.items():
         os.dup2(fd, number)
         os.close(fd)
-    # Only these differ from the parent's. The CLI sets AWS_DATA_PATH itself, on import.
-    for name in {*os.environ, *request.env}:
-        if name == "PYTHONPATH" or (name.startswith("AWS_") and name != "AWS_DATA_PATH"):
-            if name in request.env:
-                os.environ[name] = request.env[name]
-            else:
-                del os.environ[name]
-    sys.argv[1:] = request.argv[1:]
-    if "PYTHONUNBUFFERED" in request.env and isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True)
 
 
-def run(preload: Preload) -> int:
-    arguments = sys.argv[1:]
+def answer_query(words: list[str], create_driver: Callable[[], Any]) -> int:
+    from . import catalog
+
+    os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
+    for name in ("AWS_PROFILE", "AWS_DEFAULT_PROFILE"):
+        os.environ.pop(name, None)
+    run.announced = True  # no command runs, so there is nothing to log
+    catalog.answer(create_driver(), words)
+    return 0
+
+
+def exit_code_of(main: Callable[[], Any]) -> int:
+    """What Python would exit with, if `main` were the whole program."""
     try:
-        if arguments[:1] == [QUERY]:
-            os.environ["AWS_CONFIG_FILE"] = os.devnull
-            catalog.answer(preload.driver_for(arguments[2:]), arguments[1:])
-            return 0
-        status = preload.run(arguments)
+        status = main()
     except SystemExit as stop:
         status = stop.code
+    except Refusal:
+        return EXIT_NOT_RUN
     except BaseException:
         sys.excepthook(*sys.exc_info())
         return 1
@@ -115,63 +69,77 @@ def run(preload: Preload) -> int:
     return 1
 
 
-def flush_streams(code: int) -> int:
-    """What Python does last, with the same message and exit status on a closed pipe."""
-    try:
-        if not sys.stdout.closed:
-            sys.stdout.flush()
-    except OSError as error:
-        where = "on flushing sys.stdout:" if sys.version_info >= (3, 13) else f"in: {sys.stdout!r}"
-        if sys.version_info >= (3, 14):
-            where = "while flushing sys.stdout:"
-        with contextlib.suppress(OSError):
-            print(f"Exception ignored {where}\n{type(error).__name__}: {error}", file=sys.stderr)
-        code = 120
-    try:
-        sys.stderr.flush()
-    except OSError:
-        code = 120
-    return code
+def on_interrupt(*_: Any) -> NoReturn:
+    if not run.stopped.is_set():
+        run.stopped.set()
+    raise KeyboardInterrupt
 
 
-def shut_down(code: int) -> int:
-    threading._shutdown()  # type: ignore[attr-defined]
-    atexit._run_exitfuncs()
-    for file in list(open_files):
-        with contextlib.suppress(OSError, ValueError):
-            file.flush()
-    return flush_streams(code)
+def run_to_end(main: Callable[[], Any]) -> dict[str, Any]:
+    """Runs the CLI, and returns the facts for the last report."""
+    code = 128 + signal.SIGINT
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGINT, on_interrupt)
+        code = shutdown.shut_down(exit_code_of(main))
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(Refusal):
+        run.announce()  # a command line that the CLI rejected is logged too
+    return run.conclusion(code)
 
 
-def has_descendants() -> bool:
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
-    return True
+def run_request(request: Request, channel: Channel, main: Callable[[], Any]) -> dict[str, Any]:
+    run.begin(channel, request.argv, request.fds)
 
+    def listen_and_run() -> Any:
+        run.listen_for_stop()
+        return main()
 
-def serve(channel_fd: int, preload: Preload) -> None:
-    """Anything that fails before the "S" makes the server start the command cold."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    os.setpgid(0, 0)
-    if prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
-        return
-    channel_fd = move_above(channel_fd, FD_NUMBER_LIMIT)
-    channel = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, channel_fd)
-    if not select.select([channel], [], [], IDLE_BEFORE_REHEARSAL)[0]:
-        preload.rehearse()
-    request = read_request(channel)
-    adopt(request)
-    channel.send(b"S\0")
-
-    code = shut_down(run(preload))
+    facts = run_to_end(listen_and_run)
     # Readers see the end of the output, and the server the status, before the slow unmapping.
-    os.closerange(0, FD_NUMBER_LIMIT)
-    if has_descendants():
-        channel.send(b"L" + bytes([code]))
-        channel.recv(1)
-    else:
-        channel.send(b"X" + bytes([code]))
-    os._exit(code)
+    for number in request.fds:
+        with contextlib.suppress(OSError):
+            os.close(number)
+    return facts
+
+
+def serve_cold() -> NoReturn:
+    channel = Channel(CHANNEL_FD)
+    hooks.install()
+    shutdown.track_open_files()
+    if os.getpgrp() != os.getpid():
+        os.setpgid(0, 0)  # so that its own Ctrl-C does not reach a wrapper
+    if not channel.report("started"):
+        os._exit(EXIT_NOT_RUN)
+    try:
+        request = channel.read_request()
+        adopt(request, channel)
+    except Exception as error:
+        channel.report("ended", code=EXIT_NOT_RUN, result="failed", problem=str(error))
+        os._exit(EXIT_NOT_RUN)
+    # A wrapper may have put arguments of its own round the word.
+    at = sys.argv.index(RUN)
+    sys.argv[at : at + 1] = request.argv[1:]
+
+    def main() -> Any:
+        if request.argv[0] == QUERY:
+            return answer_query(request.argv[1:], clidriver.create_clidriver)
+        return clidriver.main()
+
+    facts = run_request(request, channel, main)
+    channel.report("ended", **facts)
+    os._exit(facts["code"])
+
+
+def serve_nested() -> NoReturn:
+    from . import aliases
+
+    if NESTED in sys.argv:
+        sys.argv.remove(NESTED)
+    hooks.install()
+    shutdown.track_open_files()
+    channel = aliases.connect_to_parent()
+    run.begin(channel, sys.argv, [0])
+    facts = run_to_end(clidriver.main)
+    if channel:
+        channel.ask("ended", **facts)  # so that the parent has it before the alias ends
+    os._exit(facts["code"])

@@ -1,10 +1,20 @@
+/* The server's side of a keeper (keeper.h).
+ *
+ * RUNNING    The program runs.
+ * LINGERING  The program has ended and left orphans, or its keeper was killed. The owner has been
+ *            told, and is expected to stop the child.
+ * KILLING    The keeper has the order to kill everything. One that does not report in time is
+ *            killed itself.
+ * SWEEPING   The keeper is gone without a report, so what it kept has fallen to the server. A
+ *            helper process kills that.
+ *
+ * The keeper's last report ends the child in any state, and so does the end of the sweep. */
 #include "proc/child.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -16,25 +26,30 @@
 #include "proc/keeper.h"
 #include "proc/tree.h"
 
-/* Keepers take a millisecond or two. One that is stuck finishes on its own. */
-enum { STOP_WAIT_MS = 1000, WANTED_FDS = 10240 };
+/* A keeper usually kills and reports within a few milliseconds. */
+enum { KEEPER_PATIENCE_MS = 5000, WANTED_FDS = 10240 };
+
+enum child_state { CHILD_RUNNING, CHILD_LINGERING, CHILD_KILLING, CHILD_SWEEPING };
 
 struct child {
     struct process process;
     struct spawner *spawner;
-    struct process_listener listener;
-    LIST_ENTRY(child) link;
+    enum child_state state;
+    void (*left_orphans)(void *arg);
     pid_t keeper;
-    int channel;
-    struct event *event;
-    char *program, *folder, *problem;
+    int channel; /* -1 if there is no keeper, or no more */
+    struct event *watch, *timer;
+    char *program; /* NULL for a function, which starts nothing that could need a sweep */
+    char *folder, *problem;
+    int code;
+    bool had_orphans;
 };
 
 struct spawner {
     struct event_base *base;
     struct sandbox *sandbox;
     unsigned long fd_limit; /* as it was found, which is what programs expect */
-    LIST_HEAD(, child) children;
+    size_t children;
 };
 
 struct spawner *spawner_new(struct event_base *base, struct sandbox *sandbox)
@@ -65,58 +80,96 @@ struct sandbox *spawner_sandbox(const struct spawner *spawner)
     return spawner->sandbox;
 }
 
+bool spawner_is_idle(const struct spawner *spawner)
+{
+    return !spawner->children;
+}
+
 void spawner_free(struct spawner *spawner)
 {
     free(spawner);
 }
 
-/* When a keeper is killed, what it kept falls to the server. */
-static void kill_orphans(const struct spawner *spawner)
+static void finish(struct child *child)
 {
-    AUTO_FREE pid_t *keepers = NULL;
-    size_t count = 0;
-    const struct child *child;
-    LIST_FOREACH (child, &spawner->children, link) {
-        keepers = mem_resize(keepers, count + 1, sizeof *keepers);
-        keepers[count++] = child->keeper;
-    }
-    tree_kill_below_except(getpid(), keepers, count);
-}
-
-static void child_free(struct child *child, bool keeper_lost)
-{
-    LIST_REMOVE(child, link);
-    if (keeper_lost)
-        kill_orphans(child->spawner);
-    clock_release(&child->event);
+    AUTO_FREE char *problem = child->problem;
+    struct process_end end = {
+        .code = child->code, .problem = problem, .had_orphans = child->had_orphans};
+    struct process_listener listener = child->process.listener;
+    child->spawner->children--;
+    clock_release(&child->watch);
+    clock_release(&child->timer);
     fd_close(&child->channel);
     free(child->program);
     free(child->folder);
-    free(child->problem);
     free(child);
+    process_tell(listener, &end);
 }
 
-static bool read_report(const struct child *child, struct keeper_report *report)
+/* The server may have children that are not its own, as after `helper & exec aws-mcp`. */
+static int sweep(void *server)
 {
-    return recv(child->channel, report, sizeof *report, MSG_DONTWAIT) == sizeof *report;
+    tree_kill_marked_below(*(pid_t *)server);
+    return 0;
+}
+
+static void on_swept(void *child, const struct process_end *end)
+{
+    finish(child);
+}
+
+static void start_sweep(struct child *child)
+{
+    child->state = CHILD_SWEEPING;
+    event_del(child->timer);
+    pid_t server = getpid();
+    if (child->program)
+        child_start_helper(child->spawner, sweep, &server, -1,
+                           (struct process_listener){on_swept, child});
+    else
+        clock_arm(child->timer, 0);
 }
 
 static void child_stop(struct process *process)
 {
     struct child *child = (struct child *)process;
-    struct keeper_report report;
-    bool lost = false;
-    if (child->channel >= 0) {
-        shutdown(child->channel, SHUT_WR);
-        fd_poll(child->channel, POLLIN, STOP_WAIT_MS);
-        lost = !read_report(child, &report);
+    if (child->state == CHILD_KILLING || child->state == CHILD_SWEEPING || !child->keeper)
+        return;
+    if (child->channel < 0) {
+        start_sweep(child);
+        return;
     }
-    child_free(child, lost);
+    child->state = CHILD_KILLING;
+    shutdown(child->channel, SHUT_WR);
+    clock_arm(child->timer, KEEPER_PATIENCE_MS);
 }
 
-static void child_interrupt(struct process *process)
+void child_interrupt(struct process *process)
 {
-    send(((struct child *)process)->channel, "!", 1, MSG_DONTWAIT);
+    const struct child *child = (struct child *)process;
+    if (child->state == CHILD_RUNNING && child->channel >= 0)
+        send(child->channel, "!", 1, MSG_DONTWAIT);
+}
+
+static void linger(struct child *child)
+{
+    child->state = CHILD_LINGERING;
+    if (child->left_orphans)
+        child->left_orphans(child->process.listener.arg);
+    else
+        child_stop(&child->process);
+}
+
+static void on_keeper_lost(struct child *child)
+{
+    clock_release(&child->watch);
+    fd_close(&child->channel);
+    child->code = EXIT_KILLED;
+    child->problem = text_copy("the process that watched over the command was killed");
+    if (child->state == CHILD_RUNNING)
+        linger(child);
+    else if (child->state == CHILD_KILLING)
+        start_sweep(child);
 }
 
 static char *describe_failure(const struct child *child, const struct keeper_report *report)
@@ -139,31 +192,46 @@ static char *describe_failure(const struct child *child, const struct keeper_rep
 static void on_report(int fd, short what, void *arg)
 {
     struct child *child = arg;
-    struct keeper_report report = {0};
-    struct process_end end = {.code = EXIT_CANNOT_RUN};
-    AUTO_FREE char *problem = text_copy(child->problem);
-    bool lost = !problem && !read_report(child, &report);
-    if (lost) {
-        problem = text_copy("the process that watched over the command was killed");
-        end.code = EXIT_BY_SIGNAL + SIGKILL;
-    } else if (report.status != KEEPER_ENDED) {
-        problem = describe_failure(child, &report);
-    } else if (!problem) {
-        end.code = report.value;
-        end.had_orphans = report.had_orphans;
+    struct keeper_report report;
+    ssize_t got = recv(fd, &report, sizeof report, MSG_DONTWAIT);
+    if (got < 0 && fd_would_block())
+        return;
+    if (got != sizeof report) {
+        on_keeper_lost(child);
+    } else if (report.status == KEEPER_HOLDS_ORPHANS) {
+        child->had_orphans = true;
+        if (child->state == CHILD_RUNNING)
+            linger(child);
+    } else {
+        if (report.status == KEEPER_ENDED)
+            child->code = report.value;
+        else
+            child->problem = describe_failure(child, &report);
+        finish(child);
     }
-    end.problem = problem;
-    struct process_listener listener = child->listener;
-    child_free(child, lost);
-    listener.ended(listener.arg, &end);
+}
+
+static void on_timer(int fd, short what, void *arg)
+{
+    struct child *child = arg;
+    /* While the channel is silent and open, the process id is still the keeper's. */
+    if (child->channel < 0)
+        finish(child);
+    else if (!fd_poll(child->channel, POLLIN, 0))
+        kill(child->keeper, SIGKILL);
 }
 
 static struct child *child_new(struct spawner *spawner, struct process_listener listener)
 {
     struct child *child = mem_alloc(sizeof *child);
     *child = (struct child){
-        .process.stop = child_stop, .spawner = spawner, .listener = listener, .channel = -1};
-    LIST_INSERT_HEAD(&spawner->children, child, link);
+        .process = {child_stop, listener},
+        .spawner = spawner,
+        .channel = -1,
+        .timer = clock_timer(spawner->base, on_timer, child),
+        .code = EXIT_CANNOT_RUN,
+    };
+    spawner->children++;
     return child;
 }
 
@@ -172,8 +240,7 @@ struct process *child_refuse(struct spawner *spawner, char *problem,
 {
     struct child *child = child_new(spawner, listener);
     child->problem = problem;
-    child->event = clock_timer(spawner->base, on_report, child);
-    clock_arm(child->event, 0);
+    clock_arm(child->timer, 0);
     return &child->process;
 }
 
@@ -229,11 +296,22 @@ struct process *child_start(struct spawner *spawner, const struct child_spec *sp
         return child_refuse(spawner, text_errno("cannot start a process"), listener);
     }
     struct child *child = child_new(spawner, listener);
-    child->process.interrupt = spec->interruptible ? child_interrupt : NULL;
+    child->left_orphans = spec->left_orphans;
     child->keeper = keeper;
     child->channel = ends[0];
     child->program = text_copy(spec->program);
     child->folder = text_copy(spec->folder);
-    child->event = clock_watch(spawner->base, ends[0], on_report, child);
+    child->watch = clock_watch(spawner->base, ends[0], on_report, child);
     return &child->process;
+}
+
+struct process *child_start_helper(struct spawner *spawner, int (*function)(void *arg), void *arg,
+                                   int input, struct process_listener listener)
+{
+    struct fd_map fds = {0};
+    if (input >= 0)
+        fd_map_set(&fds, STDIN_FILENO, input);
+    struct child_spec spec = {
+        .function = function, .function_arg = arg, .folder = "/", .fds = &fds};
+    return child_start(spawner, &spec, listener);
 }

@@ -15,7 +15,9 @@ struct spawner *spawner_new(struct event_base *base, struct sandbox *sandbox);
 struct event_base *spawner_base(const struct spawner *spawner);
 /* Its backend is NULL when commands run unconfined. */
 struct sandbox *spawner_sandbox(const struct spawner *spawner);
-/* All children must have ended or been stopped. */
+/* Whether every child has ended, the abandoned ones too. */
+bool spawner_is_idle(const struct spawner *spawner);
+/* It must be idle. */
 void spawner_free(struct spawner *spawner);
 
 /* Nothing in it is used after child_start() returns, and the descriptors stay the caller's. */
@@ -32,12 +34,22 @@ struct child_spec {
     const struct fd_map *fds;
     const mode_t *umask; /* NULL keeps the server's */
     bool in_background;  /* runs at a low priority */
-    bool interruptible;
+
+    /* If set, it is called with the listener's `arg` when the program has ended but has left other
+     * processes behind. They then live until process_stop(). Otherwise they are killed at once. */
+    void (*left_orphans)(void *arg);
 };
 
-/* Never NULL: a failure to start, or to confine, reaches the listener as a problem. */
+/* Never NULL: a failure to start, or to confine, reaches the listener as a problem. Stopping the
+ * process kills it. */
 struct process *child_start(struct spawner *spawner, const struct child_spec *spec,
                             struct process_listener listener);
+/* Sends SIGINT to the process group of a process from this file, as Ctrl-C would. */
+void child_interrupt(struct process *process);
+/* Runs `function` in a copy of this process, with `input` as its standard input unless that is -1.
+ * It is for work that would hold up the event loop. */
+struct process *child_start_helper(struct spawner *spawner, int (*function)(void *arg), void *arg,
+                                   int input, struct process_listener listener);
 /* A process that ends at once with this problem, which it takes over. */
 struct process *child_refuse(struct spawner *spawner, char *problem,
                              struct process_listener listener);

@@ -14,7 +14,8 @@
 #include "proc/tree.h"
 
 /* Time for the tail of `cmd > >(tee file)` to finish after its shell has gone. */
-enum { ORPHAN_GRACE_MS = 250, LOW_PRIORITY = 10 };
+enum { ORPHAN_GRACE_MS = 250, GROUP_CHECK_MS = 2, LOW_PRIORITY = 10 };
+enum { QUICK_TRIES = 10, QUICK_PAUSE_US = 500 };
 
 static _Noreturn void give_up(int channel, enum keeper_status status)
 {
@@ -67,6 +68,8 @@ static _Noreturn void become_program(const struct keeper_orders *orders)
     int channel = orders->channel;
     os_die_with_parent();
     setpgid(0, 0);
+    if (!spec->function)
+        os_mark_process();
     if (spec->umask)
         umask(*spec->umask);
     if (spec->in_background)
@@ -102,7 +105,13 @@ static bool reap(struct watch *watch)
     return pid == 0;
 }
 
-/* Waits for something to happen. False if the server hung up or the time ran out. */
+/* Where orphans cannot be adopted, the program's process group is all that shows them. */
+static bool anything_is_left(struct watch *watch)
+{
+    return reap(watch) || (!os_can_adopt_orphans && kill(-watch->program, 0) == 0);
+}
+
+/* Waits for a child to end, an order or the timeout. Returns false once the server has hung up. */
 static bool await_change(const struct watch *watch, const struct timespec *timeout)
 {
     sigset_t all_but_children;
@@ -112,23 +121,46 @@ static bool await_change(const struct watch *watch, const struct timespec *timeo
     FD_ZERO(&channel);
     FD_SET(STDIN_FILENO, &channel);
     int ready = pselect(1, &channel, NULL, NULL, timeout, &all_but_children);
+    if (ready <= 0)
+        return ready == 0 || errno == EINTR;
     char order;
-    if (ready <= 0 || read(STDIN_FILENO, &order, 1) != 1)
-        return ready < 0 && errno == EINTR;
+    if (read(STDIN_FILENO, &order, 1) != 1)
+        return false;
     if (watch->code < 0)
         kill(-watch->program, SIGINT);
     return true;
 }
 
-static bool outlasts_grace(struct watch *watch)
+/* Returns whether some orphans are still there after their grace time. */
+static bool orphans_outlast_grace(struct watch *watch)
 {
     int64_t deadline = clock_ms() + ORPHAN_GRACE_MS;
-    while (reap(watch)) {
-        int64_t left = deadline - clock_ms();
-        if (left <= 0 || !await_change(watch, &(struct timespec){.tv_nsec = left * 1000000}))
+    while (anything_is_left(watch))
+        if (clock_ms() >= deadline ||
+            !await_change(watch, &(struct timespec){.tv_nsec = GROUP_CHECK_MS * 1000000L}))
             return true;
-    }
     return false;
+}
+
+static void kill_everything(struct watch *watch)
+{
+    /* Without adoption the walk has to come first: a killed process loses its children. */
+    if (os_can_adopt_orphans && watch->code < 0) {
+        /* This usually ends all, and saves the scan of every process on the machine. */
+        kill(-watch->program, SIGKILL);
+        for (int tries = 0; tries < QUICK_TRIES && reap(watch); tries++)
+            usleep(QUICK_PAUSE_US);
+    }
+    while (reap(watch))
+        tree_kill_below(getpid());
+    if (!os_can_adopt_orphans)
+        kill(-watch->program, SIGKILL);
+}
+
+static void send_report(enum keeper_status status, int value)
+{
+    struct keeper_report report = {.status = (int)status, .value = value};
+    fd_write_all(STDIN_FILENO, &report, sizeof report);
 }
 
 static void interrupt_wait(int number)
@@ -151,12 +183,12 @@ _Noreturn void keeper_main(const struct keeper_orders *orders)
 
     while (reap(&watch) && watch.code < 0 && await_change(&watch, NULL))
         continue;
-    struct keeper_report report = {.had_orphans = watch.code >= 0 && outlasts_grace(&watch)};
-    while (reap(&watch))
-        tree_kill_below(getpid());
-    if (!os_can_adopt_orphans)
-        kill(-watch.program, SIGKILL);
-    report.value = watch.code;
-    fd_write_all(STDIN_FILENO, &report, sizeof report);
+    if (watch.code >= 0 && orphans_outlast_grace(&watch)) {
+        send_report(KEEPER_HOLDS_ORPHANS, 0);
+        while (await_change(&watch, NULL))
+            reap(&watch);
+    }
+    kill_everything(&watch);
+    send_report(KEEPER_ENDED, watch.code);
     _exit(0);
 }

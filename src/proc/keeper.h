@@ -6,6 +6,7 @@
 
 enum keeper_status {
     KEEPER_ENDED,
+    KEEPER_HOLDS_ORPHANS, /* the program has ended, and the keeper waits for the order to kill */
     KEEPER_CANNOT_FORK,
     KEEPER_CANNOT_ENTER_FOLDER,
     KEEPER_CANNOT_CONFINE,
@@ -13,11 +14,10 @@ enum keeper_status {
     KEEPER_CANNOT_EXEC,
 };
 
-/* The first report on the channel is the one that counts. */
+/* Any report but KEEPER_HOLDS_ORPHANS is the last that counts. */
 struct keeper_report {
     int status;
     int value; /* the exit code for KEEPER_ENDED, otherwise errno */
-    int had_orphans;
 };
 
 struct keeper_orders {

@@ -1,47 +1,55 @@
-/* Anything that runs and ends: a child process, a warm CLI run, a run that waits its turn. */
+/* Anything that runs and ends: a child process, a run of the CLI, a program with its broker. */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+    EXIT_BY_SIGNAL = 128,
+    EXIT_KILLED = EXIT_BY_SIGNAL + SIGKILL,
+};
 
 struct process_end {
     int code;            /* as a shell gives it: the exit status, or 128 plus the signal */
     const char *problem; /* why it could not start or was lost; valid during the callback */
-    bool never_ran;      /* certain that nothing was run, so another try is safe */
     bool had_orphans;    /* it left processes behind, which were killed */
-    bool reader_gone;    /* nothing read its standard output any more */
-    bool errors_gone;    /* nor its standard error, as after 2>&1 */
 };
 
-/* `ended` is called once, from the event loop, never from within the call that starts the
- * process. The process has been freed by then. */
+/* `ended` is called exactly once, also after a stop. The call comes from the event loop, and never
+ * from within a function that starts or stops the process. The process has been freed by then. */
 struct process_listener {
     void (*ended)(void *arg, const struct process_end *end);
     void *arg;
 };
 
+/* The first member of each kind of process. */
 struct process {
     void (*stop)(struct process *process);
-    void (*interrupt)(struct process *process); /* may be NULL */
+    struct process_listener listener;
 };
 
-/* Does what Ctrl-C would, if it is a run of the AWS CLI, which then prints what it has buffered.
- * Returns whether it was. The listener is called as usual. */
-static inline bool process_interrupt(struct process *process)
+/* Begins to end the process and all that it started, and returns without waiting. It may be called
+ * again, and does nothing for NULL. */
+static inline void process_stop(struct process *process)
 {
-    bool can = process && process->interrupt;
-    if (can)
-        process->interrupt(process);
-    return can;
+    if (process)
+        process->stop(process);
 }
 
-/* Kills the process and all that it started, frees it and clears the pointer. The listener is not
- * called. Does nothing if the pointer is NULL. */
-static inline void process_stop(struct process **process)
+/* Stops it, for an owner that is going away: the listener is not called. Clears the pointer. */
+static inline void process_abandon(struct process **process)
 {
-    struct process *stopping = *process;
+    if (*process)
+        (*process)->listener = (struct process_listener){0};
+    process_stop(*process);
     *process = 0;
-    if (stopping)
-        stopping->stop(stopping);
+}
+
+/* For a kind of process, as its last act. */
+static inline void process_tell(struct process_listener listener, const struct process_end *end)
+{
+    if (listener.ended)
+        listener.ended(listener.arg, end);
 }

@@ -7,7 +7,7 @@
 #include "base/mem.h"
 #include "base/os.h"
 
-enum { BATCH = 1024, PATIENCE_MS = 1000, PAUSE_US = 200 };
+enum { BATCH = 8192, PATIENCE_MS = 1000, PAUSE_US = 200 };
 
 static void kill_one(pid_t pid)
 {
@@ -20,17 +20,14 @@ static void kill_one(pid_t pid)
     kill(pid, SIGKILL);
 }
 
-void tree_kill_below_except(pid_t parent, const pid_t *spared, size_t count)
+static void kill_children(pid_t parent, bool only_marked)
 {
-    AUTO_FREE pid_t *children = mem_resize(NULL, BATCH + count, sizeof *children);
+    AUTO_FREE pid_t *children = mem_resize(NULL, BATCH, sizeof *children);
     /* Each round's orphans are the next round's children. */
     for (int64_t deadline = clock_ms() + PATIENCE_MS; clock_ms() < deadline; usleep(PAUSE_US)) {
-        size_t found = os_live_children(parent, children, BATCH + count), killed = 0;
+        size_t found = os_live_children(parent, children, BATCH), killed = 0;
         for (size_t i = 0; i < found; i++) {
-            size_t match = 0;
-            while (match < count && spared[match] != children[i])
-                match++;
-            if (match == count) {
+            if (!only_marked || os_is_marked(children[i])) {
                 kill_one(children[i]);
                 killed++;
             }
@@ -42,5 +39,10 @@ void tree_kill_below_except(pid_t parent, const pid_t *spared, size_t count)
 
 void tree_kill_below(pid_t parent)
 {
-    tree_kill_below_except(parent, NULL, 0);
+    kill_children(parent, false);
+}
+
+void tree_kill_marked_below(pid_t parent)
+{
+    kill_children(parent, true);
 }

@@ -1,10 +1,10 @@
-/* Killing what a process started. */
+/* Killing what a process started. Both functions scan the system's processes and may take up to a
+ * second, so they are called in a keeper or a helper process, and never in the event loop. */
 #pragma once
 
 #include <sys/types.h>
 
-/* Kills the descendants of `parent`, which must adopt orphans and start no more children itself.
- * It gives up after a second on any that will not die. */
+/* Kills the descendants of `parent`, which must adopt orphans and start no more children itself. */
 void tree_kill_below(pid_t parent);
-/* The same, but it leaves alone the `count` children in `spared` and their descendants. */
-void tree_kill_below_except(pid_t parent, const pid_t *spared, size_t count);
+/* The same, but only for children that carry the mark of os_mark_process(). */
+void tree_kill_marked_below(pid_t parent);

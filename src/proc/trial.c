@@ -25,7 +25,7 @@ static void on_end(void *arg, const struct process_end *end)
 static void on_timeout(int fd, short what, void *arg)
 {
     struct trial *trial = arg;
-    process_stop(&trial->process);
+    process_stop(trial->process);
     buf_add_text(trial->output, "no answer in time");
 }
 

@@ -1,8 +1,13 @@
+/* RUNNING     The stages run.
+ * ADVISING    They have ended, and the catalog is asked what a mistyped command should have been.
+ * CANCELLING  No result is wanted any more. The call ends when the stages have. */
 #include "run/call.h"
 
 #include <string.h>
 #include <unistd.h>
 
+#include "aws/launch_context.h"
+#include "base/clock.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -14,166 +19,213 @@
 /* bash reads the script from here, which leaves stdin alone and has no limit on length. */
 enum { SCRIPT_FD = WIRE_CHANNEL_FD + 1 };
 
-struct runner {
+enum call_state { CALL_RUNNING, CALL_ADVISING, CALL_CANCELLING };
+
+/* Tells the runs of one stage apart from those of the others. */
+struct run_source {
+    struct call *call;
+    size_t index;
+    struct stage_runs *runs;
+};
+
+struct call {
     struct run_context *context;
-    struct runner_request request;
+    enum call_state state;
+    const char *tool;
+    call_done_fn *done;
+    void *arg;
+
     struct pipeline pipeline;
     int script;
-    struct broker *broker;
-    struct job *job;
+    struct launch_context tools;
+    struct run_group group;
+    struct run_source *sources; /* one for each stage */
+    struct stages *stages;
     struct spelling *spelling;
+    struct event *cancelled; /* ends a call that was cancelled in ADVISING */
     struct outcome outcome;
 };
 
-void runner_cancel(void *arg)
+static void call_free(struct call *call)
 {
-    struct runner *runner = arg;
-    spelling_cancel(&runner->spelling);
-    job_free(runner->job);
-    broker_free(runner->broker);
-    fd_close(&runner->script);
-    pipeline_free(&runner->pipeline);
-    outcome_free(&runner->outcome);
-    free(runner);
+    clock_release(&call->cancelled);
+    stages_free(call->stages);
+    free(call->sources);
+    launch_context_free(&call->tools);
+    fd_close(&call->script);
+    pipeline_free(&call->pipeline);
+    outcome_free(&call->outcome);
+    free(call);
 }
 
-static struct strv stage_env(const struct setup *setup, const struct stage *stage)
+static const char *workspace_of(const struct call *call)
+{
+    return call->context->cli->plan->options.workspace;
+}
+
+static struct strv stage_env(const struct call *call, const struct stage *stage)
 {
     struct strv env = {0};
-    strv_add_all(&env, strv_items(&setup->tool_env));
+    strv_add_all(&env, strv_items(&call->tools.env));
     env_merge(&env, &stage->assignments);
     return env;
 }
 
-static char *find_program(const struct setup *setup, const struct stage *stage)
+static char *find_program(const struct call *call, const struct stage *stage)
 {
-    AUTO_STRV env = stage_env(setup, stage);
-    return path_find_program(stage->argv.items[0], env_get(&env, "PATH"), setup->options.workspace);
+    AUTO_STRV env = stage_env(call, stage);
+    return path_find_program(stage->argv.items[0], env_get(&env, "PATH"), workspace_of(call));
 }
 
-static bool is_the_cli(const struct setup *setup, const struct stage *stage)
+static bool is_the_cli(const struct call *call, const struct stage *stage)
 {
     const char *name = stage->argv.items[0];
     if (name[0] != '/' || !text_equal(path_name(name), "aws"))
         return text_equal(name, "aws");
+    struct launch_plan *plan = call->context->cli->plan;
+    launch_plan_refresh(plan);
     AUTO_FREE char *named = path_resolve(name, NULL);
-    AUTO_FREE char *ours = setup->program ? path_resolve(setup->program, NULL) : NULL;
+    AUTO_FREE char *ours = plan->install.program ? path_resolve(plan->install.program, NULL) : NULL;
     return ours && text_equal(named, ours);
 }
 
-static struct process *run_for_shim(void *arg, const struct wire_request *asked, struct buf *notice,
-                                    struct process_listener listener)
+static void on_run_summary(void *arg, const struct run_summary *summary)
 {
-    struct runner *runner = arg;
+    struct run_source *source = arg;
+    outcome_add_run(&source->call->outcome, source->index, source->runs, summary);
+}
+
+static struct process *start_run(struct run_source *source, struct cli_request request,
+                                 struct process_listener listener)
+{
+    request.tool = source->call->tool;
+    request.group = &source->call->group;
+    request.summarise = on_run_summary;
+    request.summarise_arg = source;
+    return cli_run(source->call->context->cli, &request, listener);
+}
+
+static struct process *start_run_for_shim(void *source, const struct wire_request *asked,
+                                          struct buf *notice, struct process_listener listener)
+{
     struct cli_request request = {
-        .tool = runner->request.tool,
         .argv = &asked->argv,
         .env = &asked->env,
         .folder = asked->folder,
         .fds = &asked->fds,
         .umask = &asked->umask,
         .notice = notice,
-        .used_fallback_region = &runner->outcome.used_fallback_region,
     };
-    return outcome_watch_run(&runner->outcome, runner->context->cli, &request, listener);
+    return start_run(source, request, listener);
 }
 
-static struct process *start_stage(void *arg, const struct stage *stage, const struct fd_map *fds,
-                                   struct process_listener listener)
+static struct process *start_stage(void *arg, size_t index, const struct fd_map *fds,
+                                   struct stage_runs *runs, struct process_listener listener)
 {
-    struct runner *runner = arg;
-    struct cli *cli = runner->context->cli;
-    const char *workspace = cli->setup->options.workspace;
-    AUTO_STRV env = stage_env(cli->setup, stage);
-    if (is_the_cli(cli->setup, stage)) {
+    struct call *call = arg;
+    struct spawner *spawner = call->context->cli->spawner;
+    const struct stage *stage = &call->pipeline.stages[index];
+    struct run_source *source = &call->sources[index];
+    *source = (struct run_source){.call = call, .index = index, .runs = runs};
+    AUTO_STRV env = stage_env(call, stage);
+    runs->is_cli = is_the_cli(call, stage);
+    if (runs->is_cli) {
         struct cli_request request = {
-            .tool = runner->request.tool,
             .argv = &stage->argv,
             .env = &env,
-            .folder = workspace,
+            .folder = workspace_of(call),
             .fds = fds,
-            .notice = &runner->outcome.notices,
-            .used_fallback_region = &runner->outcome.used_fallback_region,
+            .notice = &call->outcome.notices,
         };
-        return cli_run(cli, &request, listener);
+        return start_run(source, request, listener);
     }
-    if (!runner->broker)
-        runner->broker = broker_new(spawner_base(cli->spawner), run_for_shim, runner);
-    AUTO_FREE char *program = runner->broker ? find_program(cli->setup, stage) : NULL;
+    AUTO_FREE char *program = find_program(call, stage);
     if (!program)
-        return child_refuse(cli->spawner, text_errno("cannot start %s", stage->argv.items[0]),
-                            listener);
-    struct fd_map with_channel = *fds;
-    fd_map_set(&with_channel, WIRE_CHANNEL_FD, broker_channel(runner->broker));
-    if (runner->script >= 0)
-        fd_map_set(&with_channel, SCRIPT_FD, runner->script);
+        return child_refuse(spawner, text_errno("cannot start %s", stage->argv.items[0]), listener);
+    struct fd_map with_script = *fds;
+    if (call->script >= 0)
+        fd_map_set(&with_script, SCRIPT_FD, call->script);
     struct child_spec spec = {
         .program = program,
         .argv = &stage->argv,
         .env = &env,
-        .policy = &cli->setup->tool_policy,
-        .folder = workspace,
-        .fds = &with_channel,
+        .policy = &call->tools.policy,
+        .folder = workspace_of(call),
+        .fds = &with_script,
     };
-    return child_start(cli->spawner, &spec, listener);
-}
-
-static bool interrupt_brokered(void *arg)
-{
-    return broker_interrupt(((struct runner *)arg)->broker);
-}
-
-static void stop_brokered(void *arg)
-{
-    broker_halt(((struct runner *)arg)->broker);
+    return broker_start(spawner, &spec, (struct broker_runs){start_run_for_shim, source}, listener);
 }
 
 static void deliver(void *arg, const char *spelling_advice)
 {
-    struct runner *runner = arg;
-    runner->spelling = NULL;
-    struct report report = report_on(runner->context, &runner->outcome, spelling_advice);
-    runner->request.done(runner->request.arg, &report);
-    report_free(&report);
-    runner_cancel(runner);
+    struct call *call = arg;
+    struct result result =
+        result_of(call->context->cli, &call->tools.policy, &call->outcome, spelling_advice);
+    call->done(call->arg, &result);
+    result_free(&result);
+    call_free(call);
 }
 
-static void on_job_done(void *arg, const struct job_result *result)
+static void end_cancelled(int fd, short what, void *arg)
 {
-    struct runner *runner = arg;
-    broker_free(runner->broker);
-    runner->broker = NULL;
-    runner->outcome.job = result;
-    const struct strv *mistyped = outcome_mistyped_command(&runner->outcome);
-    if (mistyped)
-        runner->spelling = spelling_start(runner->context->catalog, mistyped, deliver, runner);
-    if (!runner->spelling)
-        deliver(runner, NULL);
+    struct call *call = arg;
+    call->done(call->arg, NULL);
+    call_free(call);
 }
 
-static char *load_script(struct runner *runner)
+static void on_stages_done(void *arg, const struct stages_result *result)
 {
-    if (strlen(runner->request.text) > PIPELINE_MAX_BYTES)
+    struct call *call = arg;
+    struct outcome *outcome = &call->outcome;
+    if (call->state == CALL_CANCELLING) {
+        end_cancelled(-1, 0, call);
+        return;
+    }
+    call->state = CALL_ADVISING;
+    outcome->stages = result;
+    if (outcome->mistyped_argv.count && !result->timed_out)
+        call->spelling = spelling_start(call->context->catalog, &outcome->mistyped_argv,
+                                        &outcome->mistyped_path, deliver, call);
+    if (!call->spelling)
+        deliver(call, NULL);
+}
+
+void call_cancel(struct call *call)
+{
+    if (call->state == CALL_RUNNING) {
+        stages_cancel(call->stages);
+    } else if (call->state == CALL_ADVISING) {
+        spelling_cancel(&call->spelling);
+        call->cancelled =
+            clock_timer(spawner_base(call->context->cli->spawner), end_cancelled, call);
+        clock_arm(call->cancelled, 0);
+    }
+    call->state = CALL_CANCELLING;
+}
+
+static char *load_script(struct call *call, const char *text)
+{
+    if (strlen(text) > PIPELINE_MAX_BYTES)
         return text_copy("The script is longer than the limit of 2 MiB.");
-    AUTO_FREE char *script = paste_cleanup_script(runner->request.text);
+    AUTO_FREE char *script = paste_cleanup_script(text);
     if (!script[strspn(script, " \t\r\n")])
         return text_copy("The script is empty.");
-    runner->script = scratch_open_nameless(store_scratch(runner->context->store));
-    if (runner->script < 0 || !fd_write_all(runner->script, script, strlen(script)) ||
-        lseek(runner->script, 0, SEEK_SET) < 0)
+    call->script = scratch_open_nameless(store_scratch(call->context->store));
+    if (call->script < 0 || !fd_write_all(call->script, script, strlen(script)) ||
+        lseek(call->script, 0, SEEK_SET) < 0)
         return text_errno("Cannot save the script in the scratch folder");
     AUTO_FREE char *file = text_format("/dev/fd/%d", SCRIPT_FD);
-    strv_add_all(&pipeline_add_stage(&runner->pipeline)->argv, WORDS("bash", file));
+    strv_add_all(&pipeline_add_stage(&call->pipeline)->argv, WORDS("bash", file));
     return NULL;
 }
 
 /* Before anything runs, so that a typo in the last stage does not come after a deletion. */
-static char *check_stage(const struct setup *setup, const struct stage *stage)
+static char *check_stage(const struct call *call, const struct stage *stage)
 {
     const char *name = stage->argv.items[0];
-    if (is_the_cli(setup, stage))
+    if (is_the_cli(call, stage))
         return NULL;
-    AUTO_FREE char *program = find_program(setup, stage);
+    AUTO_FREE char *program = find_program(call, stage);
     if (program)
         return NULL;
     if (text_is_one_of(name, WORDS("cd", "export", "set", "source", ".", "unset", "read", "eval",
@@ -186,52 +238,56 @@ static char *check_stage(const struct setup *setup, const struct stage *stage)
                        name);
 }
 
-static char *prepare(struct runner *runner)
+static char *prepare(struct call *call, const struct call_request *request)
 {
-    struct setup *setup = runner->context->cli->setup;
-    const char *workspace = setup->options.workspace;
-    char *problem =
-        runner->request.is_script
-            ? load_script(runner)
-            : pipeline_parse(&runner->pipeline, runner->request.text, setup->options.home);
+    struct launch_plan *plan = call->context->cli->plan;
+    const char *workspace = workspace_of(call);
+    char *problem = launch_plan_make_folders(plan);
     if (!problem)
-        problem = setup_refresh_tools(setup);
-    if (!problem && !(runner->context->private_workspace ? file_make_folders(workspace)
-                                                         : path_is_folder(workspace)))
-        problem = text_format("The workspace %s is gone. Create it again, or restart the server "
-                              "with another AWS_MCP_WORKSPACE.",
-                              workspace);
-    for (size_t i = 0; !problem && i < runner->pipeline.count; i++)
-        problem = check_stage(setup, &runner->pipeline.stages[i]);
+        problem = request->is_script
+                      ? load_script(call, request->text)
+                      : pipeline_parse(&call->pipeline, request->text, plan->options.home);
+    if (problem)
+        return problem;
+    if (!(call->context->private_workspace ? file_make_folders(workspace)
+                                           : path_is_folder(workspace)))
+        return text_format("The workspace %s is gone. Create it again, or restart the server "
+                           "with another AWS_MCP_WORKSPACE.",
+                           workspace);
+    call->tools = launch_context_for_tools(plan);
+    for (size_t i = 0; !problem && i < call->pipeline.count; i++)
+        problem = check_stage(call, &call->pipeline.stages[i]);
     return problem;
 }
 
-struct runner *runner_start(struct run_context *context, const struct runner_request *request,
-                            char **problem)
+struct call *call_start(struct run_context *context, const struct call_request *request,
+                        call_done_fn *done, void *arg, char **problem)
 {
-    struct runner *runner = mem_alloc(sizeof *runner);
-    *runner = (struct runner){
+    struct call *call = mem_alloc(sizeof *call);
+    *call = (struct call){
         .context = context,
-        .request = *request,
+        .tool = request->tool,
+        .done = done,
+        .arg = arg,
         .script = -1,
         .outcome = {.is_script = request->is_script, .timeout_seconds = request->timeout_seconds},
     };
-    *problem = prepare(runner);
+    *problem = prepare(call, request);
     if (*problem) {
-        runner_cancel(runner);
+        call_free(call);
         return NULL;
     }
-    runner->job = job_start(&(struct job_options){
+    call->sources = mem_alloc(call->pipeline.count * sizeof *call->sources);
+    call->stages = stages_start(&(struct stages_options){
         .base = spawner_base(context->cli->spawner),
         .store = context->store,
-        .pipeline = &runner->pipeline,
-        .timeout_seconds = request->timeout_seconds,
+        .pipeline = &call->pipeline,
+        .group = &call->group,
+        .timeout_ms = request->timeout_seconds * 1000,
         .max_output = context->max_output,
         .start = start_stage,
-        .interrupt_others = interrupt_brokered,
-        .stop_others = stop_brokered,
-        .done = on_job_done,
-        .arg = runner,
+        .done = on_stages_done,
+        .arg = call,
     });
-    return runner;
+    return call;
 }

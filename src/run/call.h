@@ -1,23 +1,26 @@
-/* Runs a pipeline or a script: `aws` in the CLI jail, all else in the tool jail with a broker. */
+/* A call is one pipeline or script, from its text to its result. `aws` runs in the CLI jail, and
+ * every other program in the tool jail, with a broker for the `aws` commands that it starts.
+ * Calls are started through registry.h. */
 #pragma once
 
 #include "run/context.h"
 #include "run/result.h"
 
-struct runner_request {
+struct call_request {
     const char *tool; /* for the audit log; a literal */
-    const char *text;
+    const char *text; /* not used after the call has started */
     bool is_script;
     long timeout_seconds;
-    /* Called once, from the loop. The report lasts until it returns; then the runner is freed. */
-    void (*done)(void *arg, const struct report *report);
-    void *arg;
 };
 
-struct runner;
+struct call;
+
+/* Called once, from the loop, when all that the call started has ended. `result` is NULL for a
+ * cancelled call. It lasts until the function returns, and then the call is freed. */
+typedef void call_done_fn(void *arg, const struct result *result);
 
 /* NULL and an allocated `*problem` if it is refused before anything runs. */
-struct runner *runner_start(struct run_context *context, const struct runner_request *request,
-                            char **problem);
-/* Kills all that it started, without a callback. */
-void runner_cancel(void *runner);
+struct call *call_start(struct run_context *context, const struct call_request *request,
+                        call_done_fn *done, void *arg, char **problem);
+/* Begins to stop all that it started, and returns without waiting. It may be called again. */
+void call_cancel(struct call *call);

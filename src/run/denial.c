@@ -1,14 +1,10 @@
 #include "run/denial.h"
 
-#include <string.h>
-
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
 
 #define REFUSED "the sandbox may have refused "
-/* `aws cloudformation package` passes over a closed folder, and names its upload by this hash. */
-#define EMPTY_ZIP_MD5 "76cdb2bad9582d23c1f6f4d868218d6c"
 enum { MAX_PATHS = 40 };
 
 static const char *const forbidden_signs[] = {"Permission denied", "Operation not permitted",
@@ -31,7 +27,7 @@ static const char *const network_signs[] = {
 };
 
 /* The first path in the text that is there for the server, yet not writable in the jail. */
-static char *find_ungranted_path(const struct setup *setup, const char *errors,
+static char *find_ungranted_path(const struct denial_scene *scene, const char *errors,
                                  bool only_unreadable)
 {
     AUTO_STRV words = {0};
@@ -41,21 +37,24 @@ static char *find_ungranted_path(const struct setup *setup, const char *errors,
         if (!(word[0] == '/' || text_starts(word, "../")) || text_starts(word, "//") ||
             text_starts(word, "/dev/fd/") || tried++ > MAX_PATHS)
             continue;
-        AUTO_FREE char *path = path_expand(word, setup->options.home, setup->options.workspace);
+        AUTO_FREE char *path =
+            path_expand(word, scene->plan->options.home, scene->plan->options.workspace);
         AUTO_FREE char *folder = path_parent(path);
-        bool readable = sandbox_policy_reader(&setup->tool_policy, path) != NULL;
-        if (!sandbox_policy_writer(&setup->tool_policy, path) && path_exists(folder) &&
+        bool readable = sandbox_policy_reader(scene->tool_policy, path) != NULL;
+        if (!sandbox_policy_writer(scene->tool_policy, path) && path_exists(folder) &&
             !(readable && (only_unreadable || path_is_program(path))))
             return path_resolve(path, NULL);
     }
     return NULL;
 }
 
-static bool holds_credentials(const struct setup *setup, const char *path)
+static bool holds_credentials(const struct denial_scene *scene, const char *path)
 {
-    AUTO_FREE char *folder = path_join(setup->options.home, ".aws");
-    for (const char *const *at = WORDS(folder, setup->config_path, setup->credentials_path); *at;
-         at++) {
+    const struct credentials *credentials = &scene->plan->credentials;
+    AUTO_FREE char *folder = path_join(scene->plan->options.home, ".aws");
+    for (const char *const *at =
+             WORDS(folder, credentials->config_path, credentials->credentials_path);
+         *at; at++) {
         AUTO_FREE char *real = path_resolve(*at, NULL);
         if (real && path_within(path, real))
             return true;
@@ -63,15 +62,13 @@ static bool holds_credentials(const struct setup *setup, const char *path)
     return false;
 }
 
-static char *hint_for_files(const struct run_context *context, const char *errors)
+static char *hint_for_files(const struct denial_scene *scene, const char *errors)
 {
-    const struct setup *setup = context->cli->setup;
     bool forbidden = text_has_one_of(errors, forbidden_signs);
-    bool hidden = spawner_sandbox(context->cli->spawner)->backend->hides_ungranted &&
-                  text_has_one_of(errors, missing_signs);
+    bool hidden = scene->backend->hides_ungranted && text_has_one_of(errors, missing_signs);
     AUTO_FREE char *path =
-        forbidden || hidden ? find_ungranted_path(setup, errors, !forbidden) : NULL;
-    if (path && holds_credentials(setup, path))
+        forbidden || hidden ? find_ungranted_path(scene, errors, !forbidden) : NULL;
+    if (path && holds_credentials(scene, path))
         return text_format(REFUSED "%s. Only `aws` may read the AWS files, and nothing may change "
                                    "them: that is for a terminal. The user can let other programs "
                                    "read them with AWS_MCP_TOOL_ACCESS=credentials.",
@@ -80,13 +77,13 @@ static char *hint_for_files(const struct run_context *context, const char *error
         return NULL;
     return text_format(REFUSED "%s. Use the workspace, %s, or /tmp. The user can grant more with "
                                "AWS_MCP_READ_PATHS or AWS_MCP_WRITE_PATHS%s.",
-                       path ? path : "this", setup->options.workspace,
+                       path ? path : "this", scene->plan->options.workspace,
                        path ? "" : ", and the network with AWS_MCP_TOOL_ACCESS=network");
 }
 
-void denial_add_hint(struct buf *hints, const struct run_context *context, const char *errors)
+void denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors)
 {
-    if (!spawner_sandbox(context->cli->spawner)->backend)
+    if (!scene->backend)
         return;
     AUTO_FREE char *hint = NULL;
     if (text_has_one_of(errors, WORDS("custom-process", "credential_process")))
@@ -95,15 +92,11 @@ void denial_add_hint(struct buf *hints, const struct run_context *context, const
                               "it files with AWS_MCP_READ_PATHS and AWS_MCP_WRITE_PATHS, and "
                               "variables with AWS_MCP_PASS_ENV. Local sockets, such as a key "
                               "ring's, are never allowed.");
-    else if (strstr(errors, EMPTY_ZIP_MD5))
-        hint = text_copy(
-            REFUSED "a folder that the template names: an EMPTY archive was uploaded, "
-                    "so do not deploy it. The user can grant the folder with AWS_MCP_READ_PATHS.");
-    else if (!context->cli->setup->tool_policy.network && text_has_one_of(errors, network_signs))
+    else if (!scene->tool_policy->network && text_has_one_of(errors, network_signs))
         hint = text_copy(REFUSED "the network: only `aws` has it. The user can give it to other "
                                  "programs with AWS_MCP_TOOL_ACCESS=network.");
     else
-        hint = hint_for_files(context, errors);
+        hint = hint_for_files(scene, errors);
     if (hint) {
         buf_separate(hints, "\n");
         buf_add_text(hints, hint);

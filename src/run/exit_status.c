@@ -1,56 +1,51 @@
 #include "run/exit_status.h"
 
 #include <signal.h>
-#include <string.h>
 
 #include "base/path.h"
 #include "base/text.h"
-#include "shell/aws_line.h"
 
-/* Python ignores SIGPIPE, so on a closed pipe the CLI exits with one of these. */
-enum { CLI_TRANSFER_FAILED = 1, PYTHON_FLUSH_FAILED = 120, CLI_OTHER_ERROR = 255 };
-
-/* For a CLI whose reader has gone, and whose stderr was not seen. */
-static bool status_fits_closed_pipe(const struct strv *argv, const struct process_end *end)
+static enum exit_status judge_cli(const struct stage_end *end)
 {
-    if (end->code == PYTHON_FLUSH_FAILED)
-        return true;
-    if (!end->errors_gone)
-        return end->code == CLI_TRANSFER_FAILED || end->code == CLI_OTHER_ERROR;
-    /* A CLI that finds its stderr closed too never gets to its own exit status: Python gives the
-     * one above or, for the exception, 1. So its own status means that the complaint was read. */
-    AUTO_STRV words = {0};
-    aws_line_command(argv, &words);
-    bool is_transfer =
-        text_equal(strv_at(&words, 0), "s3") && !text_equal(strv_at(&words, 1), "ls");
-    return end->code == CLI_TRANSFER_FAILED && !is_transfer;
-}
-
-static bool was_cut_short(const struct strv *argv, const struct process_end *end,
-                          const char *errors)
-{
-    if (strstr(errors, "An error occurred ("))
-        return false;
-    if (end->code == EXIT_BY_SIGNAL + SIGPIPE ||
-        text_has_one_of(errors, WORDS("Broken pipe", "terminated by signal 13")))
-        return true;
-    return end->reader_gone && !*errors && status_fits_closed_pipe(argv, end);
-}
-
-enum exit_status exit_status_judge(const struct strv *argv, const struct process_end *end,
-                                   const char *errors, bool pipe_closed)
-{
-    const char *program = path_name(strv_at(argv, 0));
-    if (end->problem)
-        return STATUS_FAILED;
-    if (end->code == 0)
+    switch (end->runs->result) {
+    case RUN_SUCCEEDED:
         return STATUS_SUCCEEDED;
-    if (end->code == 1 && !*errors && !end->errors_gone) {
-        if (text_is_one_of(program, WORDS("grep", "egrep", "fgrep")) ||
-            (text_equal(program, "aws") && aws_line_is(argv, "s3", "ls")))
+    case RUN_NO_MATCH:
+        return STATUS_NO_MATCH;
+    case RUN_CUT_SHORT:
+        return end->pipe_closed ? STATUS_CUT_SHORT : STATUS_FAILED;
+    default:
+        return STATUS_FAILED;
+    }
+}
+
+/* Other programs send no report. Most die of SIGPIPE. One that ignores the signal prints the C
+ * library's text for EPIPE, and xargs names the signal that killed its command. */
+static bool ended_of_closed_pipe(const struct stage_end *end)
+{
+    return end->process->code == EXIT_BY_SIGNAL + SIGPIPE || end->runs->any_cut_short ||
+           text_has_one_of(end->errors, WORDS("Broken pipe", "terminated by signal 13"));
+}
+
+static enum exit_status judge_other(const struct stage_end *end)
+{
+    const char *program = path_name(strv_at(end->argv, 0));
+    if (end->process->code == 0)
+        return STATUS_SUCCEEDED;
+    if (end->process->code == 1 && !*end->errors) {
+        if (text_is_one_of(program, WORDS("grep", "egrep", "fgrep")))
             return STATUS_NO_MATCH;
         if (text_is_one_of(program, WORDS("diff", "cmp")))
             return STATUS_DIFFERENT;
     }
-    return pipe_closed && was_cut_short(argv, end, errors) ? STATUS_CUT_SHORT : STATUS_FAILED;
+    return end->pipe_closed && !end->runs->any_failed && ended_of_closed_pipe(end)
+               ? STATUS_CUT_SHORT
+               : STATUS_FAILED;
+}
+
+enum exit_status exit_status_judge(const struct stage_end *end)
+{
+    if (end->process->problem)
+        return STATUS_FAILED;
+    return end->runs->is_cli ? judge_cli(end) : judge_other(end);
 }

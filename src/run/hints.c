@@ -5,14 +5,13 @@
 #include "aws/identity.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "shell/aws_line.h"
 
 enum { MAX_SIGNS = 12, MAX_HINTS = 3, MAX_DETAIL = 200 };
 
 struct failure {
-    const struct setup *setup;
+    const struct credentials *credentials;
     const char *errors;
-    const struct strv *command;
+    const char *profile;
 };
 
 static char *text_between(const char *text, const char *before, const char *stops)
@@ -24,16 +23,18 @@ static char *text_between(const char *text, const char *before, const char *stop
 
 static char *how_to_sign_in(const struct failure *failure)
 {
-    const struct setup *setup = failure->setup;
-    const char *named = failure->command ? aws_line_option(failure->command, "--profile") : NULL;
-    struct identity identity = identity_of(setup, &setup->cli_env, named);
+    const struct credentials *credentials = failure->credentials;
+    /* Keys in the environment count only for a command that names no profile of its own. */
+    const char *named =
+        text_equal(failure->profile, credentials_profile(credentials)) ? NULL : failure->profile;
+    struct identity identity = identity_of(credentials, named);
     if (text_equal(identity.source, "environment"))
         return text_copy("They come from the server's environment: the user has to renew them in "
                          "the client's configuration and restart the server.");
-    AUTO_FREE char *login = identity_login_command(setup, identity.profile);
+    AUTO_FREE char *login = identity_login_command(credentials, identity.profile);
     if (login)
         return text_format("Ask the user to run `%s` in a terminal, then try again.", login);
-    if (setup->options.credentials == CREDENTIALS_ENV)
+    if (credentials->mode == CREDENTIALS_ENV)
         return text_copy("AWS_MCP_SANDBOX_CREDENTIALS=env hides ~/.aws, so keys must be in the "
                          "server's environment.");
     return text_copy("Ask the user to run `aws login`, `aws sso login` or `aws configure` in a "
@@ -58,7 +59,7 @@ static char *missing_flags(const struct failure *failure)
 
 static char *config_problem(const struct failure *failure)
 {
-    return text_copy(failure->setup->config.problem);
+    return text_copy(failure->credentials->config.problem);
 }
 
 static const struct hint {
@@ -110,10 +111,11 @@ static const struct hint {
      "pass file://NAME."},
 };
 
-void hints_add(struct buf *hints, const struct setup *setup, const char *errors,
-               const struct strv *command)
+void hints_add(struct buf *hints, const struct credentials *credentials, const char *errors,
+               const char *profile)
 {
-    const struct failure failure = {.setup = setup, .errors = errors, .command = command};
+    const struct failure failure = {
+        .credentials = credentials, .errors = errors, .profile = profile};
     size_t added = 0;
     for (const struct hint *hint = known; hint < known + COUNT_OF(known) && added < MAX_HINTS;
          hint++) {

@@ -1,110 +1,76 @@
 #include "run/outcome.h"
 
-#include <signal.h>
+#include <string.h>
 
 #include "audit/redact.h"
-#include "base/path.h"
 #include "base/text.h"
 
-/* Of versions 2 and 1. */
-enum { CLI_BAD_USAGE = 252, OLD_CLI_BAD_USAGE = 2 };
+enum { MAX_NOTICES = 8 * KIB };
 
-struct watched_run {
-    struct process process;
-    struct outcome *outcome;
-    struct process *run;
-    struct process_listener listener;
-    struct strv argv;
-};
-
-static void note_end(struct watched_run *watched, const struct process_end *end)
+static void list_failure(struct outcome *outcome, const struct run_summary *summary)
 {
-    struct outcome *outcome = watched->outcome;
-    if (exit_status_judge(&watched->argv, end, "", end->reader_gone) == STATUS_FAILED) {
-        if (!outcome->failure_count++) {
-            outcome->failed_commands = json_array();
-            outcome->first_failure_code = end->code;
-            strv_add_all(&outcome->first_failure, strv_items(&watched->argv));
-        }
-        AUTO_FREE char *line = redact_line(&watched->argv);
-        if (outcome->failure_count <= OUTCOME_MAX_LISTED)
-            json_array_append_new(
-                outcome->failed_commands,
-                json_pack("{so si}", "command", json_text(line), "exit_code", end->code));
+    if (!outcome->failure_count++)
+        outcome->failed_commands = json_array();
+    if (outcome->failure_count > OUTCOME_MAX_LISTED)
+        return;
+    AUTO_FREE char *line = redact_quote(summary->safe_argv);
+    json_t *never_started = summary->stopped && !summary->acted ? json_true() : NULL;
+    json_array_append_new(outcome->failed_commands,
+                          json_pack("{so si so*}", "command", json_text(line), "exit_code",
+                                    summary->code, "never_started", never_started));
+}
+
+static void note_failure(struct outcome *outcome, const struct run_summary *summary)
+{
+    if (!outcome->failed_profile)
+        outcome->failed_profile = text_copy(summary->profile);
+    if (summary->result == RUN_BAD_USAGE && !outcome->mistyped_argv.count) {
+        strv_add_all(&outcome->mistyped_argv, strv_items(summary->argv));
+        strv_add_all(&outcome->mistyped_path, strv_items(summary->path));
     }
-    strv_free(&watched->argv);
-    free(watched);
-}
-
-static void watched_run_stop(struct process *process)
-{
-    struct watched_run *watched = (struct watched_run *)process;
-    process_stop(&watched->run);
-    note_end(watched, &(struct process_end){.code = EXIT_BY_SIGNAL + SIGKILL});
-}
-
-static void watched_run_interrupt(struct process *process)
-{
-    process_interrupt(((struct watched_run *)process)->run);
-}
-
-static void on_end(void *arg, const struct process_end *end)
-{
-    struct watched_run *watched = arg;
-    struct process_listener listener = watched->listener;
-    note_end(watched, end);
-    listener.ended(listener.arg, end);
-}
-
-struct process *outcome_watch_run(struct outcome *outcome, struct cli *cli,
-                                  const struct cli_request *request,
-                                  struct process_listener listener)
-{
-    struct watched_run *watched = mem_alloc(sizeof *watched);
-    *watched = (struct watched_run){.process = {watched_run_stop, watched_run_interrupt},
-                                    .outcome = outcome,
-                                    .listener = listener};
-    strv_add(&watched->argv, "aws");
-    strv_add_all(&watched->argv, strv_items(request->argv) + 1);
-    watched->run = cli_run(cli, request, (struct process_listener){on_end, watched});
-    return &watched->process;
-}
-
-static const struct strv *first_failure(const struct outcome *outcome, int *code)
-{
-    const struct pipeline *pipeline = outcome->job->pipeline;
-    for (size_t i = 0; i < pipeline->count; i++) {
-        const struct strv *argv = &pipeline->stages[i].argv;
-        *code = outcome->job->stages[i].code;
-        if (outcome->job->stages[i].status == STATUS_FAILED &&
-            text_equal(path_name(argv->items[0]), "aws"))
-            return argv;
+    if (summary->unseen_error && outcome->notices.len < MAX_NOTICES) {
+        buf_trim_end(&outcome->notices);
+        buf_separate(&outcome->notices, "\n");
+        buf_printf(&outcome->notices, "%s\n", summary->unseen_error);
     }
-    *code = outcome->first_failure_code;
-    return outcome->failure_count ? &outcome->first_failure : NULL;
 }
 
-const struct strv *outcome_failed_command(const struct outcome *outcome)
+void outcome_add_run(struct outcome *outcome, size_t index, struct stage_runs *runs,
+                     const struct run_summary *summary)
 {
-    int code;
-    return first_failure(outcome, &code);
+    bool failed = summary->result == RUN_FAILED || summary->result == RUN_BAD_USAGE;
+    runs->result = summary->result;
+    runs->any_failed |= failed;
+    runs->any_cut_short |= summary->result == RUN_CUT_SHORT;
+    outcome->any_acted |= summary->acted;
+    outcome->used_fallback_region |= summary->used_fallback_region;
+    if (!outcome->unguarded)
+        outcome->unguarded = text_copy(summary->unguarded);
+    if (failed)
+        note_failure(outcome, summary);
+    if (runs->is_cli)
+        outcome->safe_lines[index] = redact_quote(summary->safe_argv);
+    else if (failed)
+        list_failure(outcome, summary);
 }
 
-const struct strv *outcome_mistyped_command(const struct outcome *outcome)
+char *outcome_stage_line(const struct outcome *outcome, size_t index)
 {
-    int code;
-    const struct strv *argv = first_failure(outcome, &code);
-    if (code == CLI_BAD_USAGE || code == OLD_CLI_BAD_USAGE)
-        return argv;
-    for (size_t i = 0; i < outcome->job->pipeline->count; i++)
-        if (text_after(outcome->job->stages[i].errors, "Unknown options: "))
-            return argv;
-    return NULL;
+    if (outcome->safe_lines[index])
+        return text_copy(outcome->safe_lines[index]);
+    AUTO_STRV safe = {0};
+    redact_unreported(&outcome->stages->pipeline->stages[index].argv, &safe);
+    return redact_quote(&safe);
 }
 
 void outcome_free(struct outcome *outcome)
 {
+    for (size_t i = 0; i < COUNT_OF(outcome->safe_lines); i++)
+        free(outcome->safe_lines[i]);
     buf_free(&outcome->notices);
+    free(outcome->unguarded);
+    free(outcome->failed_profile);
+    strv_free(&outcome->mistyped_argv);
+    strv_free(&outcome->mistyped_path);
     json_decref(outcome->failed_commands);
-    strv_free(&outcome->first_failure);
 }

@@ -2,31 +2,35 @@
 #pragma once
 
 #include "base/json.h"
-#include "cli/cli.h"
+#include "cli/run.h"
 #include "run/stages.h"
 
 enum { OUTCOME_MAX_LISTED = 100 };
 
+/* A zeroed struct with the first two set. A string that does not apply is NULL. */
 struct outcome {
     bool is_script;
     long timeout_seconds;
-    const struct job_result *job; /* once it is done */
-    struct buf notices;           /* about the variables of `aws` stages */
-    bool used_fallback_region;
+    const struct stages_result *stages; /* once they are done */
+    /* For each stage that is a run: its command line, with the secrets hidden. */
+    char *safe_lines[PIPELINE_MAX_STAGES];
 
-    /* Of the `aws` runs made through the shim. */
+    /* Of all runs. */
+    struct buf notices;   /* what belongs on stderr, though no program wrote it there */
+    char *unguarded;      /* why one ran without the plugin's checks */
+    char *failed_profile; /* of the first that failed */
+    bool any_acted, used_fallback_region;
+    /* The first command that the CLI rejected, and its name as far as the CLI understood it. */
+    struct strv mistyped_argv, mistyped_path;
+
+    /* Of the runs that shims asked for. */
     json_t *failed_commands; /* the first OUTCOME_MAX_LISTED; NULL if there are none */
     size_t failure_count;
-    struct strv first_failure;
-    int first_failure_code;
 };
 
-/* cli_run(), with a failure of the run noted in `outcome`, which must outlive it. */
-struct process *outcome_watch_run(struct outcome *outcome, struct cli *cli,
-                                  const struct cli_request *request,
-                                  struct process_listener listener);
-/* The first `aws` command that failed, or NULL. */
-const struct strv *outcome_failed_command(const struct outcome *outcome);
-/* The same, but only if the CLI refused it for its spelling. */
-const struct strv *outcome_mistyped_command(const struct outcome *outcome);
+/* Notes how a run of the stage with this index went, here and in the stage's `runs`. */
+void outcome_add_run(struct outcome *outcome, size_t index, struct stage_runs *runs,
+                     const struct run_summary *summary);
+/* The stage's command line, with the secrets hidden. Allocated. */
+char *outcome_stage_line(const struct outcome *outcome, size_t index);
 void outcome_free(struct outcome *outcome);

@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-#include "audit/redact.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "catalog/spelling.h"
-#include "cli/region_watch.h"
 #include "run/denial.h"
 #include "run/hints.h"
 
@@ -23,50 +21,49 @@ static void add_line(struct buf *text, const char *line)
     }
 }
 
-static void add_failure(struct report *report, const char *name, int code)
+static void add_failure(struct result *result, const char *name, int code)
 {
-    if (!report->exit_code)
-        report->exit_code = code;
-    buf_separate(&report->what_failed, "\n");
-    buf_printf(&report->what_failed, "%s failed with exit status %d", name, code);
+    if (!result->exit_code)
+        result->exit_code = code;
+    buf_separate(&result->what_failed, "\n");
+    buf_printf(&result->what_failed, "%s failed with exit status %d", name, code);
     if (code > EXIT_BY_SIGNAL && code < EXIT_BY_SIGNAL + 32)
-        buf_printf(&report->what_failed, " (signal %d)", code - EXIT_BY_SIGNAL);
-    buf_add_char(&report->what_failed, '.');
+        buf_printf(&result->what_failed, " (signal %d)", code - EXIT_BY_SIGNAL);
+    buf_add_char(&result->what_failed, '.');
 }
 
-static void add_stage(struct report *report, size_t index)
+static void add_stage(struct result *result, size_t index)
 {
-    const struct job_result *job = report->outcome->job;
-    const struct job_stage_result *result = &job->stages[index];
-    const struct strv *argv = &job->pipeline->stages[index].argv;
-    AUTO_FREE char *line = result->status == STATUS_SUCCEEDED ? NULL : redact_line(argv);
-    AUTO_FREE char *name = report->outcome->is_script ? text_copy("The script")
-                           : job->pipeline->count > 1
+    const struct stages_result *ended = result->outcome->stages;
+    const struct stage_result *stage = &ended->stages[index];
+    const struct strv *argv = &ended->pipeline->stages[index].argv;
+    AUTO_FREE char *line =
+        stage->status == STATUS_SUCCEEDED ? NULL : outcome_stage_line(result->outcome, index);
+    AUTO_FREE char *name = result->outcome->is_script ? text_copy("The script")
+                           : ended->pipeline->count > 1
                                ? text_format("Stage %zu, `%s`,", index + 1, line ? line : "")
                                : text_format("`%s`", line ? line : "");
     AUTO_BUF note = {0};
-    if (result->status == STATUS_FAILED)
-        add_failure(report, name, result->code);
-    else if (result->status == STATUS_NO_MATCH)
+    if (stage->status == STATUS_FAILED)
+        add_failure(result, name, stage->code);
+    else if (stage->status == STATUS_NO_MATCH)
         buf_printf(&note, "Nothing matched `%s`.", line);
-    else if (result->status == STATUS_DIFFERENT)
+    else if (stage->status == STATUS_DIFFERENT)
         buf_printf(&note, "The inputs of %s differ.", path_name(argv->items[0]));
-    else if (result->status == STATUS_CUT_SHORT &&
-             job->pipeline->stages[index].errors == ERRORS_TO_OUTPUT &&
+    else if (stage->status == STATUS_CUT_SHORT &&
+             ended->pipeline->stages[index].errors == ERRORS_TO_OUTPUT &&
              text_equal(path_name(argv->items[0]), "aws"))
-        buf_printf(&note,
-                   "%s was cut short by its reader. After 2>&1, what was cut may be an error.",
-                   name);
-    else if (result->status == STATUS_NOT_RUN && index &&
-             job->stages[index - 1].status != STATUS_NOT_RUN)
+        buf_printf(&note, "%s was cut short by its reader.", name);
+    else if (stage->status == STATUS_NOT_RUN && index &&
+             ended->stages[index - 1].status != STATUS_NOT_RUN)
         buf_printf(&note,
                    "%s was not started: a later stage that names aws waits until all before "
                    "it have succeeded.",
                    name);
-    add_line(&report->notes, buf_text(&note));
-    if (result->status != STATUS_CUT_SHORT && report->errors.len < MAX_ERRORS) {
-        AUTO_FREE char *errors = spelling_drop_usage(result->errors);
-        add_line(&report->errors, errors);
+    add_line(&result->notes, buf_text(&note));
+    if (stage->status != STATUS_CUT_SHORT && result->errors.len < MAX_ERRORS) {
+        AUTO_FREE char *errors = spelling_drop_usage(stage->errors);
+        add_line(&result->errors, errors);
     }
 }
 
@@ -86,55 +83,75 @@ static void describe_output(struct buf *note, const struct capture *output)
                (unsigned long long)output->total_bytes, output->path);
 }
 
-static void add_notes(struct report *report)
+static void add_notes(struct result *result)
 {
-    const struct outcome *outcome = report->outcome;
+    const struct outcome *outcome = result->outcome;
     AUTO_BUF failures = {0};
     if (outcome->failure_count)
         buf_printf(&failures, "%zu aws command%s failed%s.", outcome->failure_count,
                    outcome->failure_count > 1 ? "s" : "",
                    outcome->failure_count > OUTCOME_MAX_LISTED ? "; the first are listed" : "");
-    if (report->succeeded || outcome->failure_count > MAX_FAILURES_SHOWN)
-        add_line(&report->notes, buf_text(&failures));
+    if (result->succeeded || outcome->failure_count > MAX_FAILURES_SHOWN)
+        add_line(&result->notes, buf_text(&failures));
     if (outcome->used_fallback_region)
-        add_line(&report->notes, "No region is configured, so " REGION_FALLBACK " was used. Pass "
+        add_line(&result->notes, "No region is configured, so " REGION_FALLBACK " was used. Pass "
                                  "--region for another.");
-    if (outcome->job->had_orphans)
-        add_line(&report->notes, "Background processes were still running, and were killed. A "
+    if (outcome->unguarded) {
+        buf_separate(&result->notes, "\n");
+        buf_printf(&result->notes,
+                   "An aws command ran without the server's checks on what it uploads and deletes: "
+                   "%s. `aws-mcp doctor` says more.",
+                   outcome->unguarded);
+    }
+    if (outcome->stages->had_orphans)
+        add_line(&result->notes, "Background processes were still running, and were killed. A "
                                  "script that needs their results must `wait` for them.");
 }
 
-struct report report_on(const struct run_context *context, const struct outcome *outcome,
-                        const char *spelling_advice)
+static void add_timeout(struct result *result, bool only_runs_reach_aws)
 {
-    const struct job_result *job = outcome->job;
-    struct report report = {.outcome = outcome, .succeeded = job_succeeded(job)};
-    if (job->timed_out) {
-        report.exit_code = EXIT_TIMED_OUT;
-        buf_printf(&report.what_failed,
-                   "Timed out after %ld second%s; everything that it started was killed.",
-                   outcome->timeout_seconds, outcome->timeout_seconds > 1 ? "s" : "");
-        add_line(&report.hints, "pass a larger `timeout`, or ask for less with filters or "
-                                "--max-items. What was already sent to AWS may have taken effect.");
-    } else if (job->problem) {
-        report.exit_code = 1;
-        buf_printf(&report.what_failed, "Stopped: %s.", job->problem);
+    const struct outcome *outcome = result->outcome;
+    result->exit_code = EXIT_TIMED_OUT;
+    buf_printf(&result->what_failed,
+               "Timed out after %ld second%s; everything that it started was stopped.",
+               outcome->timeout_seconds, outcome->timeout_seconds > 1 ? "s" : "");
+    buf_add_text(&result->hints,
+                 "pass a larger `timeout`, or ask for less with filters or --max-items. ");
+    buf_add_text(&result->hints,
+                 outcome->any_acted    ? "What was already sent to AWS may have taken effect."
+                 : only_runs_reach_aws ? "No aws command had started, so nothing was sent to AWS."
+                                       : "No aws command had started.");
+}
+
+struct result result_of(const struct cli *cli, const struct sandbox_policy *tool_policy,
+                        const struct outcome *outcome, const char *spelling_advice)
+{
+    const struct stages_result *ended = outcome->stages;
+    struct result result = {.outcome = outcome, .succeeded = stages_succeeded(ended)};
+    const struct denial_scene denial = {.backend = spawner_sandbox(cli->spawner)->backend,
+                                        .plan = cli->plan,
+                                        .tool_policy = tool_policy};
+    if (ended->timed_out) {
+        add_timeout(&result, denial.backend && !tool_policy->network);
+    } else if (ended->problem) {
+        result.exit_code = 1;
+        buf_printf(&result.what_failed, "Stopped: %s.", ended->problem);
     }
-    add_line(&report.errors, buf_text(&outcome->notices));
-    for (size_t i = 0; i < job->pipeline->count; i++)
-        add_stage(&report, i);
-    add_notes(&report);
-    describe_output(&report.output_note, &job->output);
+    add_line(&result.errors, buf_text(&outcome->notices));
+    for (size_t i = 0; i < ended->pipeline->count; i++)
+        add_stage(&result, i);
+    add_notes(&result);
+    describe_output(&result.output_note, &ended->output);
 
     /* With 2>&1 the reason for a failure is in the output. */
     const struct buf *evidence =
-        report.errors.len || report.succeeded ? &report.errors : &job->output.cleaner.text;
-    add_line(&report.hints, spelling_advice ? spelling_advice : "");
-    if (!report.succeeded || outcome->failure_count)
-        hints_add(&report.hints, context->cli->setup, buf_text(evidence),
-                  outcome_failed_command(outcome));
-    denial_add_hint(&report.hints, context, buf_text(evidence));
-    return report;
+        result.errors.len || result.succeeded ? &result.errors : &ended->output.cleaner.text;
+    add_line(&result.hints, spelling_advice ? spelling_advice : "");
+    if (!result.succeeded || outcome->failure_count)
+        hints_add(&result.hints, &cli->plan->credentials, buf_text(evidence),
+                  outcome->failed_profile);
+    denial_add_hint(&result.hints, &denial, buf_text(evidence));
+    return result;
 }
 
 static char *shown_output(const struct capture *output)
@@ -143,10 +160,10 @@ static char *shown_output(const struct capture *output)
                        output->truncated ? "\n" CUT_MARK : "");
 }
 
-static void add_hints(struct buf *text, const struct report *report)
+static void add_hints(struct buf *text, const struct result *result)
 {
     AUTO_STRV hints = {0};
-    strv_add_split(&hints, report->hints.data, "\n");
+    strv_add_split(&hints, result->hints.data, "\n");
     STRV_FOREACH (hint, &hints) {
         buf_separate(text, "\n");
         buf_printf(text, "Hint: %s", hint);
@@ -158,68 +175,71 @@ static void add_failed_commands(struct buf *text, const struct outcome *outcome)
 {
     for (size_t i = 0; i < outcome->failure_count && i < MAX_FAILURES_SHOWN; i++) {
         const json_t *failure = json_array_get(outcome->failed_commands, i);
-        buf_printf(text, "\n  exit %d: %s",
-                   (int)json_integer_value(json_object_get(failure, "exit_code")),
-                   json_text_or_empty(failure, "command"));
+        const char *command = json_text_or_empty(failure, "command");
+        if (json_object_get(failure, "never_started"))
+            buf_printf(text, "\n  never started: %s", command);
+        else
+            buf_printf(text, "\n  exit %d: %s",
+                       (int)json_integer_value(json_object_get(failure, "exit_code")), command);
     }
 }
 
-json_t *report_result(const struct report *report)
+json_t *result_to_json(const struct result *result)
 {
-    const struct outcome *outcome = report->outcome;
-    const struct capture *output = &outcome->job->output;
+    const struct outcome *outcome = result->outcome;
+    const struct capture *output = &outcome->stages->output;
     AUTO_FREE char *text = shown_output(output);
-    json_t *result = json_pack("{ss so}", "status", "success", "output", json_text(text));
+    json_t *object = json_pack("{ss so}", "status", "success", "output", json_text(text));
     AUTO_BUF note = {0};
-    add_line(&note, buf_text(&report->notes));
+    add_line(&note, buf_text(&result->notes));
     if (!outcome->is_script)
         add_failed_commands(&note, outcome);
-    add_line(&note, buf_text(&report->output_note));
-    add_hints(&note, report);
-    if (report->errors.len)
-        json_object_set_new(result, "stderr", json_text(report->errors.data));
+    add_line(&note, buf_text(&result->output_note));
+    add_hints(&note, result);
+    if (result->errors.len)
+        json_object_set_new(object, "stderr", json_text(result->errors.data));
     if (note.len)
-        json_object_set_new(result, "note", json_text(note.data));
+        json_object_set_new(object, "note", json_text(note.data));
     if (output->truncated)
-        json_object_set_new(result, "truncated", json_true());
+        json_object_set_new(object, "truncated", json_true());
     if (output->path) {
-        json_object_set_new(result, "total_bytes", json_integer((json_int_t)output->total_bytes));
-        json_object_set_new(result, "output_file", json_text(output->path));
+        json_object_set_new(object, "total_bytes", json_integer((json_int_t)output->total_bytes));
+        json_object_set_new(object, "output_file", json_text(output->path));
     }
     if (outcome->is_script)
-        json_object_set_new(result, "failed_commands",
+        json_object_set_new(object, "failed_commands",
                             outcome->failure_count ? json_incref(outcome->failed_commands)
                                                    : json_array());
-    return result;
+    return object;
 }
 
-char *report_remarks(const struct report *report, bool with_output)
+char *result_remarks(const struct result *result, bool with_output)
 {
-    const struct outcome *outcome = report->outcome;
-    AUTO_FREE char *output = shown_output(&outcome->job->output);
+    const struct outcome *outcome = result->outcome;
+    AUTO_FREE char *output = shown_output(&outcome->stages->output);
     struct buf text = {0};
-    buf_add_text(&text, buf_text(&report->what_failed));
-    if (report->errors.len && !report->succeeded)
+    buf_add_text(&text, buf_text(&result->what_failed));
+    if (result->errors.len && !result->succeeded)
         add_line(&text, "stderr:");
-    add_line(&text, buf_text(&report->errors));
+    add_line(&text, buf_text(&result->errors));
     if (outcome->failure_count)
         add_line(&text, "failed_commands:");
     add_failed_commands(&text, outcome);
     if (with_output && *output) {
         add_line(&text, "Output so far:");
         add_line(&text, output);
-        add_line(&text, buf_text(&report->output_note));
+        add_line(&text, buf_text(&result->output_note));
     }
-    add_line(&text, buf_text(&report->notes));
-    add_hints(&text, report);
+    add_line(&text, buf_text(&result->notes));
+    add_hints(&text, result);
     return buf_take(&text);
 }
 
-void report_free(struct report *report)
+void result_free(struct result *result)
 {
-    buf_free(&report->what_failed);
-    buf_free(&report->errors);
-    buf_free(&report->notes);
-    buf_free(&report->hints);
-    buf_free(&report->output_note);
+    buf_free(&result->what_failed);
+    buf_free(&result->errors);
+    buf_free(&result->notes);
+    buf_free(&result->hints);
+    buf_free(&result->output_note);
 }

@@ -1,3 +1,14 @@
+/*     RUNNING --> LAST_WORDS --> STOPPING --> ENDED
+ *        |                          ^           ^
+ *        +--------------------------+-----------+
+ *
+ * RUNNING     The stages run in batches. A batch ends before a stage that may start `aws`, so only
+ *             its first stage can be the CLI. The next batch starts if all so far have succeeded.
+ * LAST_WORDS  The deadline has passed while the CLI was running. It alone is stopped, and when it
+ *             has ended the filters behind it get a moment to print what they have.
+ * STOPPING    After the deadline, a cancellation or a problem, every stage is stopped. The pipes
+ *             stay open until all have ended, so none takes its writer's death for the end of data.
+ * ENDED       Nothing runs, and the owner has been told. */
 #include "run/stages.h"
 
 #include <unistd.h>
@@ -8,98 +19,107 @@
 #include "proc/pipe_reader.h"
 #include "shell/aws_line.h"
 
-/* After the deadline, the time that an interrupted CLI gets to print what it has. As a stage it
- * gets longer: the filters after it print only once it has exited, and that ends the wait. */
-enum { LAST_WORDS_MS = 300, LAST_WORDS_OF_STAGE_MS = 1500 };
+enum { LAST_WORDS_MS = 300 };
 
-struct slot {
-    struct job *job;
+enum stages_state { STAGES_RUNNING, STAGES_LAST_WORDS, STAGES_STOPPING, STAGES_ENDED };
+
+struct live_stage {
+    struct stages *stages;
     struct process *process;
+    struct stage_runs runs;
     int pipe; /* to the next stage, held to see whether that has closed it; or -1 */
     struct pipe_reader error_reader;
     struct excerpt errors;
 };
 
-/* The stages run in groups, each of which ends before a stage that has to wait. */
-struct job {
-    struct job_options options;
-    struct job_result result;
-    struct slot *slots;
-    size_t group_end, running;
+struct stages {
+    struct stages_options options;
+    enum stages_state state;
+    bool is_cancelled;
+    struct stages_result result;
+    struct live_stage *live;
+    size_t batch_start, batch_end, running;
     struct pipe_reader output_reader;
-    struct store_file *held; /* the running group's output, if another group follows */
-    struct event *deadline;  /* also fired early, to end the job from the loop */
+    struct store_file *held; /* the running batch's output, if another batch follows */
+    struct event *timer;     /* moves on to the next state */
 };
 
-static void fail(struct job *job, char *problem)
+static void begin_stopping(struct stages *stages)
 {
-    if (job->result.problem) {
+    if (stages->state == STAGES_STOPPING || stages->state == STAGES_ENDED)
+        return;
+    stages->state = STAGES_STOPPING;
+    stages->options.group->is_closed = true;
+    event_del(stages->timer);
+    for (size_t i = stages->batch_start; i < stages->batch_end; i++)
+        process_stop(stages->live[i].process);
+    if (!stages->running)
+        clock_arm(stages->timer, 0);
+}
+
+/* Takes over the problem, and does nothing for NULL. */
+static void fail(struct stages *stages, char *problem)
+{
+    if (stages->result.problem) {
         free(problem);
     } else if (problem) {
-        job->result.problem = problem;
-        clock_arm(job->deadline, 0);
+        stages->result.problem = problem;
+        begin_stopping(stages);
     }
 }
 
 static void on_output(void *arg, const char *bytes, size_t len)
 {
-    struct job *job = arg;
-    if (job->group_end == job->result.pipeline->count)
-        fail(job, capture_add(&job->result.output, bytes, len));
-    else if (!job->result.problem)
-        fail(job, store_write(job->options.store, &job->held, bytes, len));
+    struct stages *stages = arg;
+    if (stages->is_cancelled)
+        return;
+    if (stages->batch_end == stages->result.pipeline->count)
+        fail(stages, capture_add(&stages->result.output, bytes, len));
+    else if (stages->state == STAGES_RUNNING)
+        fail(stages, store_write(stages->options.store, &stages->held, bytes, len));
 }
 
-static void stop_all(struct job *job)
+static void finish(struct stages *stages)
 {
-    job->options.stop_others(job->options.arg);
-    for (size_t i = 0; i < job->result.pipeline->count; i++) {
-        process_stop(&job->slots[i].process);
-        pipe_reader_close(&job->slots[i].error_reader);
+    stages->state = STAGES_ENDED;
+    event_del(stages->timer);
+    pipe_reader_close(&stages->output_reader);
+    for (size_t i = 0; i < stages->result.pipeline->count; i++) {
+        pipe_reader_close(&stages->live[i].error_reader);
+        fd_close(&stages->live[i].pipe);
+        if (!stages->result.stages[i].errors)
+            stages->result.stages[i].errors = text_copy("");
     }
-    /* Only now, or a stage would take the end of its input for the real one. */
-    for (size_t i = 0; i < job->result.pipeline->count; i++)
-        fd_close(&job->slots[i].pipe);
-    pipe_reader_close(&job->output_reader);
+    if (!stages->is_cancelled)
+        fail(stages, capture_finish(&stages->result.output));
+    stages->options.done(stages->options.arg, stages->is_cancelled ? NULL : &stages->result);
 }
 
-/* Discarded errors are read all the same: they tell a failure from a closed pipe. */
-static char *shown_errors(const struct job *job, size_t index)
+static void on_deadline(struct stages *stages)
 {
-    bool discarded = job->result.pipeline->stages[index].errors == ERRORS_DISCARDED;
-    return discarded ? text_copy("") : excerpt_text(&job->slots[index].errors);
-}
-
-static void finish(struct job *job)
-{
-    stop_all(job);
-    fail(job, capture_finish(&job->result.output));
-    event_del(job->deadline);
-    for (size_t i = 0; i < job->result.pipeline->count; i++)
-        if (!job->result.stages[i].errors)
-            job->result.stages[i].errors = shown_errors(job, i);
-    job->options.done(job->options.arg, &job->result);
-}
-
-static void on_deadline(int fd, short what, void *arg)
-{
-    struct job *job = arg;
-    int64_t grace_ms = 0;
-    if (!job->result.problem && !job->result.timed_out) {
-        job->result.timed_out = true;
-        if (job->options.interrupt_others(job->options.arg))
-            grace_ms = LAST_WORDS_MS;
-        for (size_t i = 0; i < job->group_end; i++)
-            if (process_interrupt(job->slots[i].process))
-                grace_ms = LAST_WORDS_OF_STAGE_MS;
+    const struct live_stage *first = &stages->live[stages->batch_start];
+    stages->result.timed_out = true;
+    if (!first->process || !first->runs.is_cli) {
+        begin_stopping(stages);
+        return;
     }
-    if (grace_ms)
-        clock_arm(job->deadline, grace_ms);
+    stages->state = STAGES_LAST_WORDS;
+    stages->options.group->is_closed = true;
+    process_stop(first->process);
+}
+
+static void on_timer(int fd, short what, void *arg)
+{
+    struct stages *stages = arg;
+    if (stages->state == STAGES_RUNNING)
+        on_deadline(stages);
+    else if (stages->state == STAGES_LAST_WORDS)
+        begin_stopping(stages);
     else
-        finish(job);
+        finish(stages);
 }
 
-bool job_succeeded(const struct job_result *result)
+bool stages_succeeded(const struct stages_result *result)
 {
     for (size_t i = 0; i < result->pipeline->count; i++)
         if (result->stages[i].status == STATUS_FAILED)
@@ -107,119 +127,142 @@ bool job_succeeded(const struct job_result *result)
     return !result->timed_out && !result->problem;
 }
 
-static void start_group(struct job *job);
+static void record_end(struct stages *stages, size_t index, const struct process_end *end)
+{
+    struct live_stage *live = &stages->live[index];
+    const struct stage *stage = &stages->result.pipeline->stages[index];
+    struct stage_result *result = &stages->result.stages[index];
+    pipe_reader_close(&live->error_reader);
+    AUTO_FREE char *errors = excerpt_text(&live->errors);
+    const char *shown = stage->errors == ERRORS_DISCARDED ? "" : errors;
+    result->errors = text_format("%s%s%s", shown, *shown && end->problem ? "\n" : "",
+                                 end->problem ? end->problem : "");
+    result->code = end->code;
+    if (stages->state != STAGES_RUNNING)
+        return;
+    stages->result.had_orphans |= end->had_orphans;
+    struct stage_end facts = {
+        .argv = &stage->argv,
+        .process = end,
+        .runs = &live->runs,
+        .errors = shown,
+        .pipe_closed = live->pipe >= 0 && fd_has_no_reader(live->pipe),
+    };
+    result->status = exit_status_judge(&facts);
+    /* Discarded errors are read all the same: they tell a failure from a closed pipe. */
+    facts.errors = errors;
+    if (result->status == STATUS_FAILED)
+        result->status = exit_status_judge(&facts);
+}
+
+static void start_batch(struct stages *stages);
 
 static void on_stage_end(void *arg, const struct process_end *end)
 {
-    struct slot *slot = arg;
-    struct job *job = slot->job;
-    size_t index = (size_t)(slot - job->slots);
-    slot->process = NULL;
-    pipe_reader_close(&slot->error_reader);
-    bool pipe_closed = slot->pipe >= 0 && fd_has_no_reader(slot->pipe);
-    fd_close(&slot->pipe);
-
-    const struct strv *argv = &job->result.pipeline->stages[index].argv;
-    struct job_stage_result *result = &job->result.stages[index];
-    AUTO_FREE char *errors = shown_errors(job, index);
-    result->errors = text_format("%s%s%s", errors, *errors && end->problem ? "\n" : "",
-                                 end->problem ? end->problem : "");
-    result->code = end->code;
-    if (!job->result.timed_out)
-        result->status = exit_status_judge(argv, end, errors, pipe_closed);
-    if (result->status == STATUS_CUT_SHORT) {
-        AUTO_FREE char *all_errors = excerpt_text(&slot->errors);
-        result->status = exit_status_judge(argv, end, all_errors, true);
-    }
-    job->result.had_orphans |= end->had_orphans;
-    if (--job->running)
+    struct live_stage *live = arg;
+    struct stages *stages = live->stages;
+    size_t index = (size_t)(live - stages->live);
+    live->process = NULL;
+    record_end(stages, index, end);
+    if (stages->state != STAGES_STOPPING)
+        fd_close(&live->pipe);
+    if (stages->state == STAGES_LAST_WORDS && index == stages->batch_start)
+        clock_arm(stages->timer, LAST_WORDS_MS);
+    if (--stages->running)
         return;
-    pipe_reader_close(&job->output_reader);
-    if (job->group_end < job->result.pipeline->count && job_succeeded(&job->result))
-        start_group(job);
+    pipe_reader_close(&stages->output_reader);
+    if (stages->state == STAGES_RUNNING && stages->batch_end < stages->result.pipeline->count &&
+        stages_succeeded(&stages->result))
+        start_batch(stages);
     else
-        finish(job);
+        finish(stages);
 }
 
 /* Starts a stage that reads `*input`, which it replaces with the input of the next one. */
-static bool start_stage(struct job *job, size_t index, int *input)
+static bool start_stage(struct stages *stages, size_t index, int *input)
 {
-    const struct stage *stage = &job->result.pipeline->stages[index];
-    struct slot *slot = &job->slots[index];
+    const struct stages_options *options = &stages->options;
+    const struct stage *stage = &options->pipeline->stages[index];
+    struct live_stage *live = &stages->live[index];
     AUTO_FD in = *input;
     int ends[2] = {-1, -1};
-    if (index + 1 == job->group_end)
-        ends[1] = pipe_reader_open(&job->output_reader, job->options.base, on_output, job);
+    if (index + 1 == stages->batch_end)
+        ends[1] = pipe_reader_open(&stages->output_reader, options->base, on_output, stages);
     else
         os_pipe(ends);
     *input = ends[0];
     AUTO_FD out = ends[1];
     AUTO_FD err = -1;
     if (stage->errors != ERRORS_TO_OUTPUT)
-        err = pipe_reader_open(&slot->error_reader, job->options.base, excerpt_add, &slot->errors);
+        err = pipe_reader_open(&live->error_reader, options->base, excerpt_add, &live->errors);
     struct fd_map fds = fd_map_streams(in, out, stage->errors == ERRORS_TO_OUTPUT ? out : err);
     if (in < 0 || out < 0 || fd_map_get(&fds, STDERR_FILENO) < 0)
         return false;
 
-    slot->job = job;
-    slot->process = job->options.start(job->options.arg, stage, &fds,
-                                       (struct process_listener){on_stage_end, slot});
-    job->result.stages[index].status = STATUS_RUNNING;
-    job->running++;
+    live->process = options->start(options->arg, index, &fds, &live->runs,
+                                   (struct process_listener){on_stage_end, live});
+    stages->result.stages[index].status = STATUS_STOPPED; /* unless it ends by itself */
+    stages->running++;
     if (*input >= 0) {
-        slot->pipe = out;
+        live->pipe = out;
         out = -1;
     }
     return true;
 }
 
-static void start_group(struct job *job)
+static void start_batch(struct stages *stages)
 {
-    const struct pipeline *pipeline = job->result.pipeline;
-    size_t first = job->group_end++;
-    while (job->group_end < pipeline->count &&
-           !aws_line_is_named_in(&pipeline->stages[job->group_end].argv))
-        job->group_end++;
-    AUTO_FD input = job->held ? store_detach(job->options.store, job->held) : fd_open_null();
-    job->held = NULL;
-    for (size_t i = first; i < job->group_end && !job->result.problem; i++)
-        if (!start_stage(job, i, &input))
-            fail(job, text_errno("cannot make a pipe"));
+    const struct pipeline *pipeline = stages->result.pipeline;
+    stages->batch_start = stages->batch_end++;
+    while (stages->batch_end < pipeline->count &&
+           !aws_line_is_named_in(&pipeline->stages[stages->batch_end].argv))
+        stages->batch_end++;
+    AUTO_FD input =
+        stages->held ? store_detach(stages->options.store, stages->held) : fd_open_null();
+    stages->held = NULL;
+    for (size_t i = stages->batch_start; i < stages->batch_end && !stages->result.problem; i++)
+        if (!start_stage(stages, i, &input))
+            fail(stages, text_errno("cannot make a pipe"));
 }
 
-struct job *job_start(const struct job_options *options)
+struct stages *stages_start(const struct stages_options *options)
 {
-    struct job *job = mem_alloc(sizeof *job);
+    struct stages *stages = mem_alloc(sizeof *stages);
     size_t count = options->pipeline->count;
-    job->options = *options;
-    job->slots = mem_alloc(count * sizeof *job->slots);
+    stages->options = *options;
+    stages->live = mem_alloc(count * sizeof *stages->live);
     for (size_t i = 0; i < count; i++)
-        job->slots[i].pipe = -1;
-    job->result = (struct job_result){
+        stages->live[i] = (struct live_stage){.stages = stages, .pipe = -1};
+    stages->result = (struct stages_result){
         .pipeline = options->pipeline,
-        .stages = mem_alloc(count * sizeof *job->result.stages),
+        .stages = mem_alloc(count * sizeof *stages->result.stages),
         .output = {.store = options->store, .cleaner.max_chars = options->max_output},
     };
-    job->deadline = clock_timer(options->base, on_deadline, job);
-    clock_arm(job->deadline, options->timeout_seconds * 1000);
-    start_group(job);
-    return job;
+    stages->timer = clock_timer(options->base, on_timer, stages);
+    clock_arm(stages->timer, options->timeout_ms);
+    start_batch(stages);
+    return stages;
 }
 
-void job_free(struct job *job)
+void stages_cancel(struct stages *stages)
 {
-    if (!job)
+    stages->is_cancelled = true;
+    begin_stopping(stages);
+}
+
+void stages_free(struct stages *stages)
+{
+    if (!stages)
         return;
-    stop_all(job);
-    clock_release(&job->deadline);
-    store_discard(job->options.store, job->held);
-    for (size_t i = 0; i < job->result.pipeline->count; i++) {
-        excerpt_free(&job->slots[i].errors);
-        free(job->result.stages[i].errors);
+    clock_release(&stages->timer);
+    store_discard(stages->options.store, stages->held);
+    for (size_t i = 0; i < stages->result.pipeline->count; i++) {
+        excerpt_free(&stages->live[i].errors);
+        free(stages->result.stages[i].errors);
     }
-    capture_free(&job->result.output);
-    free(job->result.problem);
-    free(job->result.stages);
-    free(job->slots);
-    free(job);
+    capture_free(&stages->result.output);
+    free(stages->result.problem);
+    free(stages->result.stages);
+    free(stages->live);
+    free(stages);
 }

@@ -9,7 +9,6 @@
 #include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/plugin.h"
 #include "output/capture.h"
 #include "proc/pipe_reader.h"
 #include "search/index_file.h"
@@ -54,8 +53,8 @@ static void tell_waiters(struct index *index, const char *problem)
 
 static void end_build(struct index *index)
 {
-    process_stop(&index->reader);
-    process_stop(&index->writer);
+    process_abandon(&index->reader);
+    process_abandon(&index->writer);
     pipe_reader_close(&index->error_reader);
     event_del(index->deadline);
 }
@@ -115,7 +114,7 @@ static void start_build(struct index *index)
         return;
     }
     AUTO_STRV argv = {0};
-    strv_add_all(&argv, WORDS("aws", PLUGIN_QUERY, "index"));
+    strv_add_all(&argv, WORDS("aws", "index"));
     struct fd_map reader_fds = fd_map_streams(nothing, lines_out, errors);
     struct cli_request request = {
         .argv = &argv, .folder = "/", .fds = &reader_fds, .in_background = true};

@@ -33,6 +33,14 @@ static bool takes_next_word(const char *word)
     return false;
 }
 
+bool aws_line_is_global_with_value(const char *word)
+{
+    for (const char *const *flag = globals_with_values; *flag; flag++)
+        if (text_starts(word, *flag) && strchr("=", word[strlen(*flag)]))
+            return true;
+    return false;
+}
+
 void aws_line_command(const struct strv *argv, struct strv *words)
 {
     for (size_t i = 1; i < argv->count && words->count < MAX_COMMAND_WORDS; i++) {
@@ -46,24 +54,7 @@ void aws_line_command(const struct strv *argv, struct strv *words)
     }
 }
 
-void aws_line_without_globals(const struct strv *argv, struct strv *words)
-{
-    for (size_t i = 1; i < argv->count; i++) {
-        if (takes_next_word(argv->items[i]))
-            i++;
-        else
-            strv_add(words, argv->items[i]);
-    }
-}
-
-bool aws_line_is(const struct strv *argv, const char *service, const char *command)
-{
-    AUTO_STRV words = {0};
-    aws_line_command(argv, &words);
-    return text_equal(strv_at(&words, 0), service) && text_equal(strv_at(&words, 1), command);
-}
-
-const char *aws_line_value_at(const struct strv *argv, size_t index)
+static const char *value_at(const struct strv *argv, size_t index)
 {
     const char *attached = text_after(strv_at(argv, index), "=");
     return attached ? attached : strv_at(argv, index + 1);
@@ -74,18 +65,8 @@ const char *aws_line_option(const struct strv *argv, const char *flag)
     const char *value = NULL;
     for (size_t i = 1; i < argv->count; i++)
         if (aws_line_word_is_flag(argv->items[i], flag))
-            value = aws_line_value_at(argv, i);
+            value = value_at(argv, i);
     return value;
-}
-
-bool aws_line_uses_fd(const struct strv *argv, int number)
-{
-    AUTO_FREE char *file = text_format("/fd/%d", number);
-    STRV_FOREACH (word, argv)
-        if (strstr(word, file) ||
-            (number == 0 && (text_equal(word, "-") || strstr(word, "/dev/stdin"))))
-            return true;
-    return false;
 }
 
 bool aws_line_is_named_in(const struct strv *argv)

@@ -4,19 +4,19 @@
 #include "aws/identity.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "cli/region_watch.h"
 #include "tools/gather.h"
 
 static void read_profiles(struct mcp_call *call, void *context, const char *variable)
 {
-    struct setup *setup = ((struct tools *)context)->cli->setup;
-    setup_refresh_cli(setup);
+    struct launch_plan *plan = ((struct tools *)context)->cli->plan;
+    launch_plan_refresh(plan);
+    const struct aws_config *config = &plan->credentials.config;
     json_t *profiles = json_array(), *profile;
-    const char *name, *current = environment_profile(&setup->cli_env);
-    json_object_foreach (setup->config.profiles, name, profile)
+    const char *name, *current = credentials_profile(&plan->credentials);
+    json_object_foreach (config->profiles, name, profile)
         json_array_append_new(
             profiles, json_pack("{ss sb}", "name", name, "is_current", text_equal(name, current)));
-    json_t *note = setup->config.problem ? json_text(setup->config.problem) : NULL;
+    json_t *note = config->problem ? json_text(config->problem) : NULL;
     mcp_resource_succeed(call, json_pack("{so so*}", "profiles", profiles, "note", note));
 }
 
@@ -40,11 +40,11 @@ static char *configured_by(const char *listing, const char *setting, const char 
 static void finish_environment(struct mcp_call *call, struct tools *tools,
                                const struct gather_results *results)
 {
-    const struct setup *setup = tools->cli->setup;
-    struct identity identity = identity_of(setup, &setup->cli_env, NULL);
+    const struct credentials *credentials = &tools->cli->plan->credentials;
+    struct identity identity = identity_of(credentials, NULL);
     AUTO_FREE char *instance_key = configured_by(results->outputs[0], "access_key", "iam-role");
     AUTO_FREE char *instance_region = configured_by(results->outputs[0], "region", "imds");
-    const char *region = setup_region(setup, &setup->cli_env, identity.profile);
+    const char *region = credentials_region(credentials);
     const char *source = identity.source ? identity.source
                          : instance_key  ? "instance-profile"
                                          : NULL;
@@ -67,10 +67,9 @@ static void finish_environment(struct mcp_call *call, struct tools *tools,
 static void read_environment(struct mcp_call *call, void *context, const char *variable)
 {
     struct tools *tools = context;
-    struct setup *setup = tools->cli->setup;
-    setup_refresh_cli(setup);
+    launch_plan_refresh(tools->cli->plan);
     /* Only the CLI can tell whether this is an EC2 instance with a role. */
-    bool configured = identity_of(setup, &setup->cli_env, NULL).source != NULL;
+    bool configured = identity_of(&tools->cli->plan->credentials, NULL).source != NULL;
     gather_start(call, tools,
                  &(struct gather_plan){.commands = {configured ? NULL : WORDS("configure", "list")},
                                        .finish = finish_environment});

@@ -3,8 +3,8 @@
 static void pipeline_call(struct mcp_call *call, void *tools)
 {
     run_tool_answer(call, tools,
-                    (struct runner_request){.tool = pipeline_tool.name,
-                                            .text = mcp_tool_string(call, "command")});
+                    (struct call_request){.tool = pipeline_tool.name,
+                                          .text = mcp_tool_string(call, "command")});
 }
 
 static const struct mcp_parameter pipeline_parameters[] = {

@@ -2,7 +2,6 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "cli/region_watch.h"
 #include "tools/gather.h"
 #include "tools/region_locations.h"
 
@@ -10,8 +9,7 @@ enum { MAX_CODE = 40 };
 
 static bool is_current(const struct tools *tools, const char *code)
 {
-    const struct setup *setup = tools->cli->setup;
-    const char *region = setup_region(setup, &setup->cli_env, environment_profile(&setup->cli_env));
+    const char *region = credentials_region(&tools->cli->plan->credentials);
     return text_equal(code, region ? region : REGION_FALLBACK);
 }
 

@@ -2,25 +2,31 @@
 
 #include "base/mem.h"
 
-static void end_call(void *call, const struct report *report)
+static void on_started(void *call)
 {
-    if (report->succeeded) {
-        mcp_tool_succeed(call, report_result(report));
+    mcp_call_set_status(call, "running");
+}
+
+static void on_done(void *call, const struct result *result)
+{
+    if (result->succeeded) {
+        mcp_tool_succeed(call, result_to_json(result));
         return;
     }
-    AUTO_FREE char *text = report_remarks(report, true);
+    AUTO_FREE char *text = result_remarks(result, true);
     mcp_tool_fail(call, text);
 }
 
-void run_tool_answer(struct mcp_call *call, struct tools *tools, struct runner_request request)
+static void on_refused(void *call, const char *problem)
+{
+    mcp_tool_fail(call, problem);
+}
+
+void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_request request)
 {
     request.timeout_seconds = mcp_tool_integer(call, "timeout", tools->timeout_seconds);
-    request.done = end_call;
-    request.arg = call;
-    AUTO_FREE char *problem = NULL;
-    struct runner *runner = runner_start(&tools->run, &request, &problem);
-    if (runner)
-        mcp_call_on_cancel(call, runner_cancel, runner);
-    else
-        mcp_tool_fail(call, problem);
+    struct call_watcher watcher = {
+        .started = on_started, .done = on_done, .refused = on_refused, .arg = call};
+    mcp_call_set_status(call, "waiting for earlier calls to finish");
+    mcp_call_on_cancel(call, registry_cancel, registry_submit(tools->registry, &request, watcher));
 }

@@ -1,16 +1,15 @@
 /* What the tools that run commands share. */
 #pragma once
 
-#include "run/call.h"
 #include "tools/tools.h"
 
 /* Runs the request, and ends the call with the result. */
-void run_tool_answer(struct mcp_call *call, struct tools *tools, struct runner_request request);
+void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_request request);
 
 /* What the two tools declare alike. */
 #define RUN_TOOL_TIMEOUT_PARAMETER                                                                 \
     {                                                                                              \
-        .name = "timeout", .description = "Seconds for the whole call. Default: 300, or as set.",  \
+        .name = "timeout", .description = "Seconds it may run. Default: 300, or as set.",          \
         .type = MCP_INTEGER, .min = 1, .max = TOOLS_MAX_TIMEOUT                                    \
     }
 #define RUN_TOOL_OUTPUT_SCHEMA(more)                                                               \

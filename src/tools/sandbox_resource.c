@@ -4,8 +4,9 @@
 static void read_sandbox(struct mcp_call *call, void *context, const char *variable)
 {
     const struct tools *tools = context;
-    struct setup *setup = tools->cli->setup;
-    free(setup_refresh_tools(setup));
+    struct launch_plan *plan = tools->cli->plan;
+    free(launch_plan_make_folders(plan));
+    AUTO_LAUNCH_CONTEXT jail = launch_context_for_tools(plan);
     /* Unconfined, the policy limits nothing. */
     bool confined = tools_are_confined(tools);
     AUTO_STRV everything = {0};
@@ -14,10 +15,10 @@ static void read_sandbox(struct mcp_call *call, void *context, const char *varia
         call,
         json_pack(
             "{ss so so so ss}", "backend", cli_backend_name(tools->cli), "workspace",
-            json_text(setup->options.workspace), "writable",
-            json_texts(confined ? &setup->tool_policy.writable : &everything), "readable",
-            json_texts(confined ? &setup->tool_policy.readable : &everything), "tool_access",
-            tool_access_names[confined ? setup->options.tool_access : TOOL_ACCESS_CREDENTIALS]));
+            json_text(plan->options.workspace), "writable",
+            json_texts(confined ? &jail.policy.writable : &everything), "readable",
+            json_texts(confined ? &jail.policy.readable : &everything), "tool_access",
+            tool_access_names[confined ? plan->options.tool_access : TOOL_ACCESS_CREDENTIALS]));
 }
 
 const struct mcp_resource sandbox_resource = {

@@ -3,9 +3,9 @@
 static void script_call(struct mcp_call *call, void *tools)
 {
     run_tool_answer(call, tools,
-                    (struct runner_request){.tool = script_tool.name,
-                                            .text = mcp_tool_string(call, "script"),
-                                            .is_script = true});
+                    (struct call_request){.tool = script_tool.name,
+                                          .text = mcp_tool_string(call, "script"),
+                                          .is_script = true});
 }
 
 static const struct mcp_parameter script_parameters[] = {
@@ -29,7 +29,8 @@ const struct mcp_tool script_tool = {
     .parameters = script_parameters,
     .output_schema = RUN_TOOL_OUTPUT_SCHEMA(
         ",\"failed_commands\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{"
-        "\"command\":{\"type\":\"string\"},\"exit_code\":{\"type\":\"integer\"}}}}"),
+        "\"command\":{\"type\":\"string\"},\"exit_code\":{\"type\":\"integer\"},"
+        "\"never_started\":{\"type\":\"boolean\"}}}}"),
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,
     .call = script_call,
 };

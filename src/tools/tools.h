@@ -4,7 +4,7 @@
 #include "catalog/catalog.h"
 #include "cli/cli.h"
 #include "mcp/feature.h"
-#include "run/context.h"
+#include "run/registry.h"
 #include "search/index.h"
 
 enum { TOOLS_MAX_TIMEOUT = 86400 };
@@ -14,8 +14,10 @@ struct tools {
     struct cli *cli;
     struct catalog *catalog;
     struct index *index;
-    struct run_context run;
+    struct registry *registry;
     long timeout_seconds;
+    size_t max_output;
+    bool private_workspace; /* it is not where the server was started */
 };
 
 extern const struct mcp_tool pipeline_tool, script_tool, help_tool, search_tool;

@@ -1,9 +1,10 @@
-/* What a shim and a warm copy send. A request that is accepted encodes to the same bytes. */
+/* What a shim and the plugin send. A request that is accepted encodes to the same bytes. */
 #include "fuzz.h"
 
+#include "audit/redact.h"
 #include "aws/environment.h"
 #include "broker/wire.h"
-#include "cli/worker.h"
+#include "cli/plugin_report.h"
 
 static void check_request(const struct wire_request *request, const char *data, size_t size)
 {
@@ -19,6 +20,19 @@ static void check_request(const struct wire_request *request, const char *data, 
                                      WORDS("AWS_CONFIG*", "AWS_DATA*", "AWS_CA*", "AWS_PAGER*")));
 }
 
+static void check_report(const struct plugin_report *report)
+{
+    if (report->event == PLUGIN_ENDED)
+        require((report->code == 0) == (report->result == RUN_SUCCEEDED));
+    AUTO_STRV argv = {0};
+    AUTO_STRV safe = {0};
+    strv_add_all(&argv, WORDS("aws", "a", "b"));
+    redact_reported(&argv, report->hidden, report->hidden_count, &safe);
+    for (size_t i = 0; i < report->hidden_count; i++)
+        require(report->hidden[i] >= argv.count ||
+                text_equal(safe.items[report->hidden[i]], "***"));
+}
+
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
     for (size_t count = 3; count <= 4; count++) {
@@ -27,8 +41,9 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
             check_request(&request, data, size);
         wire_request_free(&request);
     }
-    struct warm_news news = {0};
-    warm_news_add(&news, data, size);
-    require(news.started == (size > 0) && !(news.ended && news.garbled));
+    struct plugin_report report = {0};
+    if (plugin_report_parse(data, size, &report))
+        check_report(&report);
+    plugin_report_free(&report);
     return 0;
 }

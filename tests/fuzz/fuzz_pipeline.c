@@ -16,8 +16,11 @@ static void check_stage(const struct strv *argv)
     for (size_t i = 0; i < argv->count; i++)
         require(text_equal(again.stages[0].argv.items[i + 1], argv->items[i]));
     pipeline_free(&again);
-    AUTO_FREE char *safe = redact_line(argv);
-    require_utf8(safe);
+    AUTO_STRV safe = {0};
+    redact_unreported(argv, &safe);
+    require(safe.count == argv->count);
+    AUTO_FREE char *shown = redact_quote(&safe);
+    require_utf8(shown);
     aws_line_is_named_in(argv);
 }
 

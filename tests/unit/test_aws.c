@@ -3,13 +3,13 @@
 #include "audit/redact.h"
 #include "aws/environment.h"
 #include "catalog/markup.h"
-#include "cli/worker.h"
+#include "cli/plugin_report.h"
 
 static void expect_redacted(const char *line, const char *wanted)
 {
     AUTO_STRV argv = words_of(line);
     AUTO_STRV safe = {0};
-    redact_argv(&argv, &safe);
+    redact_reported(&argv, NULL, 0, &safe);
     expect_text(strv_join(&safe, " "), wanted);
 }
 
@@ -22,14 +22,27 @@ static void secrets_are_hidden_in_every_form(void **state)
         {"aws iam x --password -p --Xy", "aws iam x --password *** ***"},
         {"aws iam x --password --hunter2", "aws iam x --password ***"},
         {"aws s3 cp a b --sse-c-key k", "aws s3 cp a b --sse-c-key ***"},
-        {"aws lambda x --environment Variables={A=b}", "aws lambda x --environment ***"},
         {"aws glue x --input {\"PASSWORD\":\"p\"}", "aws glue x --input ***"},
         {"aws c x --settings=User=u,Password=p", "aws c x --settings=***"},
         {"aws s3 ls --endpoint-url https://u:p@h", "aws s3 ls --endpoint-url ***"},
-        {"aws configure set --profile p key v", "aws configure set --profile p key ***"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_redacted(cases[i][0], cases[i][1]);
+}
+
+static void without_a_report_every_value_is_hidden(void **state)
+{
+    static const char *const cases[][2] = {
+        {"aws lambda x --environment Variables={A=b}", "aws lambda x --environment ***"},
+        {"aws configure set --profile p key v", "aws configure set --profile p *** ***"},
+        {"xargs -n1 aws s3 cp a s3://b/k --new=v", "xargs -n1 aws s3 cp *** s3://b/k --new=***"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_STRV argv = words_of(cases[i][0]);
+        AUTO_STRV safe = {0};
+        redact_unreported(&argv, &safe);
+        expect_text(strv_join(&safe, " "), cases[i][1]);
+    }
 }
 
 static void what_an_auditor_needs_stays(void **state)
@@ -75,27 +88,33 @@ static void documentation_becomes_plain_text(void **state)
     expect_text(markup_brief(html, 12), "Uses a < b...");
 }
 
-static void a_warm_run_that_said_anything_counts_as_started(void **state)
+static bool is_report(const char *line)
 {
-    struct warm_news news = {0};
-    warm_news_add(&news, "S\0L", 3);
-    assert_true(news.started && !news.ended);
-    warm_news_add(&news, "\xFE", 1);
-    assert_true(news.ended && news.left_processes && news.code == 254);
-    news = (struct warm_news){0};
-    warm_news_add(&news, "X\0", 2);
-    assert_true(news.started && news.garbled && !news.ended);
+    struct plugin_report report = {0};
+    bool valid = plugin_report_parse(line, strlen(line), &report);
+    plugin_report_free(&report);
+    return valid;
+}
+
+static void a_report_that_contradicts_itself_is_refused(void **state)
+{
+    assert_true(is_report("{\"event\":\"ended\",\"code\":1,\"result\":\"failed\"}"));
+    assert_false(is_report("{\"event\":\"ended\",\"code\":1,\"result\":\"succeeded\"}"));
+    assert_false(is_report("{\"event\":\"ended\",\"code\":256,\"result\":\"failed\"}"));
+    assert_false(is_report("{\"event\":\"command\",\"inputs\":[256]}"));
+    assert_false(is_report("X"));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(secrets_are_hidden_in_every_form),
+        cmocka_unit_test(without_a_report_every_value_is_hidden),
         cmocka_unit_test(what_an_auditor_needs_stays),
         cmocka_unit_test(only_the_listed_variables_are_forwarded),
         cmocka_unit_test(a_chosen_profile_sets_the_servers_identity_aside),
         cmocka_unit_test(documentation_becomes_plain_text),
-        cmocka_unit_test(a_warm_run_that_said_anything_counts_as_started),
+        cmocka_unit_test(a_report_that_contradicts_itself_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "output/cleaner.h"
 #include "output/store.h"
-#include "run/exit_status.h"
 #include "shell/aws_line.h"
 #include "shell/pipeline.h"
 
@@ -79,25 +78,6 @@ static void output_is_cleaned_alike_in_any_pieces(void **state)
             expect_text(clean(cases[i][0], piece), cases[i][1]);
 }
 
-static enum exit_status judge(const char *line, int code, const char *errors, bool pipe_closed)
-{
-    AUTO_STRV argv = words_of(line);
-    return exit_status_judge(&argv, &(struct process_end){.code = code}, errors, pipe_closed);
-}
-
-static void only_the_stated_exceptions_are_not_failures(void **state)
-{
-    assert_int_equal(judge("/bin/grep x", 1, "", false), STATUS_NO_MATCH);
-    assert_int_equal(judge("aws --profile p s3 ls x", 1, "", false), STATUS_NO_MATCH);
-    assert_int_equal(judge("cmp a b", 1, "", false), STATUS_DIFFERENT);
-    assert_int_equal(judge("yes", 141, "", true), STATUS_CUT_SHORT);
-    assert_int_equal(judge("yes", 141, "", false), STATUS_FAILED);
-    assert_int_equal(judge("grep x", 1, "warning", false), STATUS_FAILED);
-    assert_int_equal(judge("aws s3 cp ls x", 1, "", true), STATUS_FAILED);
-    assert_int_equal(judge("xargs aws", 123, "An error occurred (X)\nBroken pipe", true),
-                     STATUS_FAILED);
-}
-
 static bool names_aws(const char *const *words)
 {
     AUTO_STRV argv = {0};
@@ -137,7 +117,6 @@ int main(void)
         cmocka_unit_test(commands_split_as_in_bash),
         cmocka_unit_test(whatever_bash_would_expand_is_refused),
         cmocka_unit_test(output_is_cleaned_alike_in_any_pieces),
-        cmocka_unit_test(only_the_stated_exceptions_are_not_failures),
         cmocka_unit_test(a_stage_that_may_start_aws_is_recognised),
         cmocka_unit_test(the_oldest_kept_output_is_removed_first),
     };

@@ -1,0 +1,33 @@
+/* What the server's variables and the AWS files say about credentials. The files can change while
+ * the server runs, and are read again only when they have. */
+#pragma once
+
+#include "aws/config.h"
+#include "aws/environment.h"
+
+/* What a command gets at the moment that the CLI finds it has no region. plugin/hooks.py gives it.
+ */
+#define REGION_FALLBACK "us-east-1"
+
+/* Read-only to others. Pointers into it last until the next refresh. */
+struct credentials {
+    enum credentials_mode mode;
+    const struct strv *env; /* the CLI's variables, before a command changes any */
+    const char *home;
+    char *config_path, *credentials_path;
+
+    struct aws_config config;
+    struct strv named_files; /* absolute; tokens, CA bundles and the arguments of helpers */
+    struct strv helpers;     /* the program of each credential_process, as it is written */
+    struct buf version;      /* of the two files */
+};
+
+/* `env` and `home` must outlive it. No file is read until the first refresh. */
+void credentials_init(struct credentials *credentials, enum credentials_mode mode,
+                      const struct strv *env, const char *home);
+void credentials_refresh(struct credentials *credentials);
+/* The profile of a command that names none. */
+const char *credentials_profile(const struct credentials *credentials);
+/* The region that the variables or that profile give, or NULL. */
+const char *credentials_region(const struct credentials *credentials);
+void credentials_free(struct credentials *credentials);

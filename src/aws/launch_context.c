@@ -1,0 +1,80 @@
+#include "aws/launch_context.h"
+
+#include "aws/home.h"
+#include "base/env.h"
+#include "base/mem.h"
+#include "base/path.h"
+#include "base/text.h"
+
+static void choose_home(const struct launch_options *options, struct jails_cli_files *files,
+                        struct strv *env)
+{
+    bool may_read = options->credentials != CREDENTIALS_ENV;
+    if (may_read && home_use_real(options->home, files))
+        return;
+    AUTO_FREE char *stand_in = path_join(scratch_path(options->private), "home");
+    home_use_stand_in(stand_in, may_read ? options->home : NULL, files);
+    env_set(env, "HOME", stand_in);
+}
+
+static void add_named(const struct credentials *credentials, const char *search_path,
+                      struct jails_cli_files *files)
+{
+    STRV_FOREACH (path, &credentials->named_files)
+        if (path_is_file(path))
+            strv_add(&files->credentials, path);
+    STRV_FOREACH (helper, &credentials->helpers) {
+        AUTO_FREE char *program = path_find_program(helper, search_path, "/");
+        if (program)
+            strv_add_unique(&files->programs, program);
+    }
+}
+
+struct launch_context launch_context_for_cli(struct launch_plan *plan)
+{
+    free(launch_plan_make_folders(plan)); /* whatever needs a missing one says so itself */
+    launch_plan_refresh(plan);
+    struct launch_context context = {.program = text_copy(plan->install.program)};
+    struct jails_cli_files files = {0};
+    strv_add_all(&context.env, strv_items(&plan->cli_env));
+    if (context.program) {
+        strv_add(&files.programs, context.program);
+        environment_guard_paths(&context.env, &plan->shared_policy, context.program);
+    }
+    choose_home(&plan->options, &files, &context.env);
+    add_named(&plan->credentials, env_get(&context.env, "PATH"), &files);
+    jails_build_cli(&context.policy, &plan->shared_policy, plan->options.home, &files);
+    strv_add_all(&context.trusted, strv_items(&files.programs));
+    jails_cli_files_free(&files);
+    return context;
+}
+
+struct launch_context launch_context_for_tools(struct launch_plan *plan)
+{
+    enum tool_access access = plan->options.tool_access;
+    AUTO_LAUNCH_CONTEXT cli = {0};
+    if (access == TOOL_ACCESS_CREDENTIALS)
+        cli = launch_context_for_cli(plan);
+    struct launch_context context = {0};
+    strv_add_all(&context.env, strv_items(&plan->tool_env));
+    jails_build_tool(&context.policy, &plan->shared_policy, access, &cli.policy);
+    return context;
+}
+
+void launch_context_env(const struct launch_context *context, const struct strv *wanted,
+                        struct strv *env)
+{
+    strv_add_all(env, strv_items(wanted));
+    env_set(env, "HOME", env_get(&context->env, "HOME"));
+    for (const char *const *name = environment_search_paths; *name; name++)
+        env_set(env, *name, env_get(&context->env, *name));
+}
+
+void launch_context_free(struct launch_context *context)
+{
+    sandbox_policy_free(&context->policy);
+    strv_free(&context->env);
+    strv_free(&context->trusted);
+    free(context->program);
+    context->program = NULL;
+}

@@ -1,0 +1,26 @@
+/* The jail and the variables for one launch, as things stand at this moment. A context owns all
+ * that it holds and never changes, so a launch that takes a while is not affected by a later one.
+ */
+#pragma once
+
+#include "aws/launch_plan.h"
+
+struct launch_context {
+    struct sandbox_policy policy;
+    struct strv env;
+
+    /* Only for the CLI. */
+    char *program;       /* NULL if there is no CLI */
+    struct strv trusted; /* the programs that get the credentials: the CLI and the helpers */
+};
+
+/* It refreshes the plan. */
+struct launch_context launch_context_for_cli(struct launch_plan *plan);
+/* For every other program. */
+struct launch_context launch_context_for_tools(struct launch_plan *plan);
+/* Fills the empty `env` for a command of the CLI's that has variables of its own, `wanted`. Where
+ * the CLI finds its files and programs is the context's to say, whatever the command wants. */
+void launch_context_env(const struct launch_context *context, const struct strv *wanted,
+                        struct strv *env);
+void launch_context_free(struct launch_context *context);
+#define AUTO_LAUNCH_CONTEXT __attribute__((cleanup(launch_context_free))) struct launch_context

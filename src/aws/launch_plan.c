@@ -1,0 +1,88 @@
+#include "aws/launch_plan.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/env.h"
+#include "base/file.h"
+#include "base/mem.h"
+#include "base/path.h"
+#include "base/text.h"
+
+static void build_shared_policy(struct launch_plan *plan)
+{
+    const struct launch_options *options = &plan->options;
+    AUTO_STRV reads = {0};
+    AUTO_STRV writes = {0};
+    strv_add_all(&reads, WORDS(options->self, plan->shim_folder, plan->plugin_folder));
+    strv_add_all(&reads, strv_items(options->read_paths));
+    strv_add_all(&writes, WORDS(options->workspace, scratch_path(options->scratch)));
+    strv_add_all(&writes, strv_items(options->write_paths));
+    jails_build_base(&plan->shared_policy, &(struct jails_options){
+                                               .home = options->home,
+                                               .search_path = env_get(options->inherited, "PATH"),
+                                               .read_paths = &reads,
+                                               .write_paths = &writes,
+                                           });
+}
+
+struct launch_plan *launch_plan_new(const struct launch_options *options)
+{
+    struct launch_plan *plan = mem_alloc(sizeof *plan);
+    plan->options = *options;
+    plan->shim_folder = path_join(scratch_path(options->private), "bin");
+    plan->plugin_folder = path_join(scratch_path(options->private), "plugin");
+    /* Only what exists can be granted. A failure shows again at the first launch. */
+    free(launch_plan_make_folders(plan));
+    build_shared_policy(plan);
+    environment_build(
+        &(struct environment_options){
+            .inherited = options->inherited,
+            .pass_env = options->pass_env,
+            .credentials = options->credentials,
+            .tool_access = options->tool_access,
+            .home = options->home,
+            .start_folder = options->start_folder,
+            .scratch = scratch_path(options->scratch),
+            .shim_folder = plan->shim_folder,
+        },
+        &plan->tool_env, &plan->cli_env);
+    credentials_init(&plan->credentials, options->credentials, &plan->cli_env, options->home);
+    return plan;
+}
+
+void launch_plan_refresh(struct launch_plan *plan)
+{
+    const struct launch_options *options = &plan->options;
+    install_refresh(&plan->install, options->cli, options->inherited, options->home, options->self);
+    credentials_refresh(&plan->credentials);
+}
+
+char *launch_plan_make_folders(const struct launch_plan *plan)
+{
+    const struct launch_options *options = &plan->options;
+    scratch_folder(options->scratch);
+    AUTO_FREE char *shim = path_join(plan->shim_folder, "aws");
+    if (path_exists(shim) && path_exists(plan->plugin_folder))
+        return NULL;
+    if (scratch_folder(options->private) >= 0 && file_make_folders(plan->plugin_folder) &&
+        file_make_folders(plan->shim_folder) &&
+        (path_exists(shim) || symlink(options->self, shim) == 0))
+        return NULL;
+    return errno == EEXIST ? text_format("%s has been removed; restart the server", options->self)
+                           : text_errno("cannot create %s", shim);
+}
+
+void launch_plan_free(struct launch_plan *plan)
+{
+    if (!plan)
+        return;
+    install_free(&plan->install);
+    credentials_free(&plan->credentials);
+    free(plan->plugin_folder);
+    free(plan->shim_folder);
+    sandbox_policy_free(&plan->shared_policy);
+    strv_free(&plan->tool_env);
+    strv_free(&plan->cli_env);
+    free(plan);
+}

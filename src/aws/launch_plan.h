@@ -1,0 +1,43 @@
+/* What every launch of a program starts from: the part that the settings fix for the life of the
+ * server, and the two parts that can change under it, the install and the credentials.
+ * launch_context.h turns the plan into the jail and the variables of one launch. */
+#pragma once
+
+#include "aws/credentials.h"
+#include "aws/install.h"
+#include "aws/jails.h"
+#include "base/scratch.h"
+
+/* Everything that it points to must outlive the plan. */
+struct launch_options {
+    const struct strv *inherited; /* the server's environment, with a PATH */
+    const char *home;
+    const char *start_folder;
+    const char *self; /* this program */
+    const char *cli;  /* as the user named it, or NULL */
+    const char *workspace;
+    struct scratch *scratch; /* commands may write here */
+    struct scratch *private; /* and never here */
+    const struct strv *read_paths, *write_paths, *pass_env;
+    enum credentials_mode credentials;
+    enum tool_access tool_access;
+};
+
+/* Read-only to others. */
+struct launch_plan {
+    struct launch_options options;
+    char *shim_folder, *plugin_folder;
+    struct sandbox_policy shared_policy; /* what both jails allow */
+    struct strv tool_env, cli_env;
+
+    struct install install;
+    struct credentials credentials;
+};
+
+struct launch_plan *launch_plan_new(const struct launch_options *options);
+/* Brings the install and the credentials up to date. */
+void launch_plan_refresh(struct launch_plan *plan);
+/* Makes the server's folders and the shim, or makes them again if they were deleted. Returns NULL,
+ * or an allocated message. */
+char *launch_plan_make_folders(const struct launch_plan *plan);
+void launch_plan_free(struct launch_plan *plan);

@@ -1,0 +1,123 @@
+#include "cli/launcher.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "cli/bare_worker.h"
+#include "cli/warm_worker.h"
+
+/* Each try costs a start of the CLI, yet the cause may be a passing one. */
+enum { TRY_PLUGIN_AGAIN_MS = 60000 };
+
+static void forget_if_replaced(struct cli_launcher *launcher)
+{
+    const char *version = buf_text(&launcher->plan->install.version);
+    if (text_equal(version, launcher->version))
+        return;
+    free(launcher->version);
+    free(launcher->fit.excuse);
+    launcher->version = text_copy(version);
+    launcher->fit = (struct plugin_fit){0};
+    launcher->declined_until = 0;
+}
+
+static void remember_declining(struct cli_launcher *launcher, const struct strv *env)
+{
+    if (!launcher->declined_until)
+        log_write(LOG_WARNING, "commands run without the plugin's checks: %s",
+                  launcher->fit.excuse);
+    launcher->declined_until = clock_ms() + TRY_PLUGIN_AGAIN_MS;
+    strv_free(&launcher->declined_env);
+    strv_add_all(&launcher->declined_env, strv_items(env));
+}
+
+/* One command's odd variables must not cost the others their plugin. */
+static bool has_just_declined(const struct cli_launcher *launcher, const struct strv *env)
+{
+    if (launcher->fit.has_loaded || clock_ms() >= launcher->declined_until)
+        return false;
+    STRV_FOREACH (entry, env)
+        if (!strv_has(&launcher->declined_env, entry))
+            return false;
+    return env->count == launcher->declined_env.count;
+}
+
+/* Why this launch has to be bare, or NULL. */
+static const char *reason_to_go_bare(struct cli_launcher *launcher, const struct launch *launch)
+{
+    if (launch->is_query)
+        return NULL;
+    if (launch->first_choice == WORKER_BARE)
+        remember_declining(launcher, &launch->env);
+    else if (!has_just_declined(launcher, &launch->env))
+        return plugin_obstacle(launcher->plan, launcher->spawner);
+    return launcher->fit.excuse ? launcher->fit.excuse : "the CLI did not load the plugin";
+}
+
+static struct worker *start_with_plugin(struct cli_launcher *launcher,
+                                        const struct launch_context *context,
+                                        const struct launch *launch,
+                                        struct worker_listener listener)
+{
+    AUTO_STRV env = {0};
+    launch_context_env(context, &launch->env, &env);
+    if (launch->first_choice == WORKER_WARM && launcher->fork_server) {
+        int channel = fork_server_take_worker(launcher->fork_server, context, launch);
+        launcher->fit.has_loaded |= fork_server_is_ready(launcher->fork_server);
+        if (channel >= 0)
+            return warm_worker_start(launcher->spawner, channel, launch, &env, listener);
+    }
+    struct plugin_start start = {
+        .spawner = launcher->spawner,
+        .plan = launcher->plan,
+        .context = context,
+        .env = &env,
+        .word = PLUGIN_RUN,
+        .in_background = launch->in_background,
+    };
+    return cold_worker_start(&start, launch, &launcher->fit, listener);
+}
+
+struct worker *cli_launcher_start(struct launcher *self, const struct launch *launch,
+                                  struct worker_listener listener, char **problem)
+{
+    struct cli_launcher *launcher = (struct cli_launcher *)self;
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(launcher->plan);
+    if (!context.program) {
+        *problem = install_advice(launcher->plan->options.cli);
+        return NULL;
+    }
+    forget_if_replaced(launcher);
+    const char *bare_because = reason_to_go_bare(launcher, launch);
+    if (bare_because)
+        return bare_worker_start(launcher->spawner, &context, launch, bare_because, listener);
+    *problem = plugin_install(launcher->plan);
+    if (*problem)
+        return NULL;
+    struct worker *worker = start_with_plugin(launcher, &context, launch, listener);
+    if (!worker)
+        *problem = text_errno("cannot start the AWS CLI");
+    return worker;
+}
+
+void cli_launcher_warm_up(struct cli_launcher *launcher)
+{
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(launcher->plan);
+    if (launcher->fork_server)
+        fork_server_prepare(launcher->fork_server, &context);
+}
+
+const char *cli_launcher_why_bare(const struct cli_launcher *launcher)
+{
+    bool has_declined = !launcher->fit.has_loaded && launcher->declined_until;
+    return has_declined ? launcher->fit.excuse : plugin_obstacle(launcher->plan, launcher->spawner);
+}
+
+void cli_launcher_free(struct cli_launcher *launcher)
+{
+    fork_server_free(launcher->fork_server);
+    free(launcher->version);
+    free(launcher->fit.excuse);
+    strv_free(&launcher->declined_env);
+}

@@ -1,0 +1,145 @@
+#include "cli/plugin_channel.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/os.h"
+#include "broker/wire.h"
+
+/* The longest report lists every word of the longest command as hidden. */
+enum { MAX_LINE = 2 * MIB, CHUNK = 16 * KIB, MAX_LAST_READS = MAX_LINE / CHUNK };
+
+static void stop_listening(struct plugin_channel *channel)
+{
+    channel->closed = true;
+    event_del(channel->readable);
+}
+
+static void take_line(struct plugin_channel *channel, const char *line, size_t len, bool tell)
+{
+    struct plugin_report report = {0};
+    bool valid = plugin_report_parse(line, len, &report) && !channel->ended &&
+                 (report.event == PLUGIN_STARTED) != channel->started;
+    channel->started = true; /* even after nonsense, nobody else may take the command */
+    if (!valid)
+        stop_listening(channel);
+    else if (tell)
+        channel->worker->listener.heard(channel->worker->listener.arg, &report);
+    if (valid && report.event == PLUGIN_ENDED) {
+        channel->ended = true;
+        channel->last = report;
+    } else {
+        plugin_report_free(&report);
+    }
+}
+
+/* Returns whether there may be more to read. */
+static bool read_some(struct plugin_channel *channel, bool tell)
+{
+    char bytes[CHUNK];
+    pid_t sender = 0;
+    ssize_t got = os_receive_with_sender(channel->fd, bytes, sizeof bytes, &sender);
+    if (got < 0 && fd_would_block())
+        return false;
+    if (got > 0 && !channel->started)
+        channel->pid = sender;
+    if (got <= 0 || channel->incoming.len > MAX_LINE) {
+        stop_listening(channel);
+        return false;
+    }
+    const char *at = bytes, *end = bytes + got;
+    for (const char *newline; !channel->closed && (newline = memchr(at, '\n', (size_t)(end - at)));
+         at = newline + 1) {
+        buf_add(&channel->incoming, at, (size_t)(newline - at));
+        AUTO_BUF line = channel->incoming;
+        channel->incoming = (struct buf){0};
+        take_line(channel, buf_text(&line), line.len, tell);
+    }
+    buf_add(&channel->incoming, at, (size_t)(end - at));
+    return !channel->closed;
+}
+
+static void on_readable(int fd, short what, void *arg)
+{
+    struct plugin_channel *channel = arg;
+    read_some(channel, true);
+    channel->changed(channel->worker);
+}
+
+static void on_writable(int fd, short what, void *arg)
+{
+    struct plugin_channel *channel = arg;
+    struct buf *message = &channel->outgoing;
+    ssize_t sent = fd_send(fd, message->data, message->len, channel->unsent_fds.here,
+                           channel->unsent_fds.count);
+    if (sent < 0 && !fd_would_block()) {
+        plugin_channel_hang_up(channel); /* a worker never runs a part of a request */
+        return;
+    }
+    if (sent > 0) {
+        channel->unsent_fds.count = 0;
+        buf_consume(message, (size_t)sent);
+    }
+    if (message->len)
+        event_add(channel->writable, NULL);
+    else
+        buf_free(message);
+}
+
+void plugin_channel_open(struct plugin_channel *channel, struct event_base *base, int fd,
+                         struct worker *worker, void (*changed)(struct worker *worker))
+{
+    fd_set_nonblocking(fd);
+    os_identify_senders(fd);
+    *channel = (struct plugin_channel){
+        .fd = fd,
+        .worker = worker,
+        .changed = changed,
+        .readable = clock_watch(base, fd, on_readable, channel),
+        .writable = mem_check(event_new(base, fd, EV_WRITE, on_writable, channel)),
+    };
+}
+
+void plugin_channel_send(struct plugin_channel *channel, const struct launch *launch,
+                         const struct strv *env)
+{
+    const struct wire_request request = {
+        .folder = launch->folder,
+        .argv = launch->argv,
+        .env = *env,
+        .umask = launch->umask,
+        .fds = launch->fds,
+    };
+    wire_encode(&request, &channel->outgoing);
+    channel->unsent_fds = launch->fds;
+    on_writable(channel->fd, EV_WRITE, channel);
+}
+
+void plugin_channel_allow(const struct plugin_channel *channel)
+{
+    send(channel->fd, "y", 1, MSG_DONTWAIT);
+}
+
+void plugin_channel_hang_up(const struct plugin_channel *channel)
+{
+    shutdown(channel->fd, SHUT_WR);
+}
+
+void plugin_channel_drain(struct plugin_channel *channel, bool tell)
+{
+    for (int i = 0; i < MAX_LAST_READS && !channel->closed && read_some(channel, tell); i++)
+        continue;
+    stop_listening(channel);
+    event_del(channel->writable);
+}
+
+void plugin_channel_close(struct plugin_channel *channel)
+{
+    clock_release(&channel->readable);
+    clock_release(&channel->writable);
+    fd_close(&channel->fd);
+    buf_free(&channel->incoming);
+    buf_free(&channel->outgoing);
+    plugin_report_free(&channel->last);
+}

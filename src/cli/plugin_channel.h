@@ -1,0 +1,38 @@
+/* The server's end of the socket to a worker that has the plugin. The command goes out as a wire
+ * request, and reports come back. One byte answers a question with yes. Closing this side of the
+ * socket stops the worker, so the death of the server does too. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "cli/worker.h"
+
+/* Read-only to others. It must not move while it is open. */
+struct plugin_channel {
+    int fd;
+    bool started; /* the worker has taken the command */
+    bool ended;   /* it has sent `last` */
+    bool closed;  /* nothing more will be heard: the worker has gone, or has sent nonsense */
+    pid_t pid;    /* once started, as the kernel reports it, so also from another PID namespace */
+    struct plugin_report last;
+
+    struct worker *worker;
+    void (*changed)(struct worker *worker);
+    struct event *readable, *writable;
+    struct buf incoming, outgoing;
+    struct fd_map unsent_fds;
+};
+
+/* Takes over `fd`. Each report goes to the worker's listener. After each batch of them, and when
+ * the socket closes, `changed` is called, which may close the channel. */
+void plugin_channel_open(struct plugin_channel *channel, struct event_base *base, int fd,
+                         struct worker *worker, void (*changed)(struct worker *worker));
+/* Sends the command, with `env` in place of its own. If that fails, the channel closes. */
+void plugin_channel_send(struct plugin_channel *channel, const struct launch *launch,
+                         const struct strv *env);
+void plugin_channel_allow(const struct plugin_channel *channel);
+void plugin_channel_hang_up(const struct plugin_channel *channel);
+/* Takes in what has already arrived, and then listens no more. `changed` is not called, and the
+ * listener only if `tell` is set. */
+void plugin_channel_drain(struct plugin_channel *channel, bool tell);
+void plugin_channel_close(struct plugin_channel *channel);

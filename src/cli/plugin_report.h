@@ -1,0 +1,51 @@
+/* What the plugin reports about a run: one JSON object on each line, with the kind under "event".
+ * plugin/channel.py sends them. They come from inside the CLI's jail, so nothing in them is
+ * trusted to be well formed. */
+#pragma once
+
+#include "base/fd.h"
+#include "base/strv.h"
+
+enum plugin_event {
+    PLUGIN_STARTED,         /* the plugin is loaded, and this process takes the command */
+    PLUGIN_COMMAND,         /* question: the command line is parsed; may it act? */
+    PLUGIN_CONFIRM,         /* question: an input has ended; is the command still wanted? */
+    PLUGIN_FALLBACK_REGION, /* the command had no region, and was given one */
+    PLUGIN_NEEDS_CLEANUP,   /* if it is stopped, it has files and uploads to remove */
+    PLUGIN_UNGUARDED,       /* the checks for this command could not be put in place */
+    PLUGIN_ENDED,
+};
+
+enum run_result {
+    RUN_FAILED,
+    RUN_SUCCEEDED,
+    RUN_BAD_USAGE, /* the CLI rejected the command line */
+    RUN_NO_MATCH,  /* `s3 ls` found nothing */
+    RUN_CUT_SHORT, /* nothing went wrong but that the reader of its output had had enough */
+};
+
+/* A string that was not reported is NULL. */
+struct plugin_report {
+    enum plugin_event event;
+
+    /* PLUGIN_COMMAND */
+    char *profile;
+    struct strv path; /* such as "s3", "sync", with aliases expanded; empty if unknown */
+    size_t *hidden;   /* the indexes of the secret words in argv; NULL if unknown */
+    size_t hidden_count;
+    bool inputs[FD_NUMBER_LIMIT]; /* the descriptors that it may wait to read from */
+
+    /* PLUGIN_UNGUARDED */
+    char *reason;
+
+    /* PLUGIN_ENDED */
+    int code;
+    enum run_result result;
+    char *unseen_error; /* why it failed, if it could not print that */
+    char *problem;      /* why it could not take the command on */
+    bool orphans;       /* it has left processes behind, and waits to be killed with them */
+};
+
+/* Fills a zeroed `report`, which the caller frees in any case. False if the line is no report. */
+bool plugin_report_parse(const char *line, size_t len, struct plugin_report *report);
+void plugin_report_free(struct plugin_report *report);

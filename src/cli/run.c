@@ -1,0 +1,317 @@
+/*     QUEUED --> STARTING --> RUNNING --> ENDED
+ *        |          |            |          ^
+ *        +----------+------------+--> STOPPING
+ *
+ * QUEUED    It waits for a place, and has no process.
+ * STARTING  A worker loads and parses the command, and then asks whether it may act. The answer is
+ *           yes once the audit log has the start line. Until then the command has done nothing, so
+ *           a worker that declines it is replaced by one of a later kind. A query never asks, and
+ *           stays in this state.
+ * RUNNING   It acts. From here on no other worker ever gets the command.
+ * STOPPING  It was stopped or refused. A run that had not acted is killed at once, and never will.
+ *           One that had is interrupted, as by Ctrl-C, and killed if it outlasts its grace time.
+ * ENDED     The worker is gone. The run is logged, leaves the queue, is freed, and tells its
+ *           listener. No field holds this state. */
+#include "cli/run.h"
+
+#include <string.h>
+
+#include "audit/redact.h"
+#include "aws/environment.h"
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "shell/aws_line.h"
+
+enum run_state { RUN_QUEUED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING };
+
+struct run {
+    struct process process;
+    struct run_services *services;
+    struct run_order order;
+    enum run_state state;
+    struct run_ticket ticket; /* it has an owner while it is in the queue */
+    struct worker *worker;
+    enum worker_kind kind;
+    struct audit_entry *audit_entry;
+    struct event *timer; /* in STOPPING: kills the worker, or ends a run that has none */
+
+    /* What the worker has reported. */
+    struct strv safe_argv, path;
+    bool inputs[FD_NUMBER_LIMIT];
+    char *profile, *unguarded, *unseen_error;
+    bool used_fallback_region, needs_cleanup, has_reported_end;
+    int reported_code;
+    enum run_result reported_result;
+
+    bool acted, stopped;
+};
+
+static void leave_queue(struct run *run)
+{
+    if (run->ticket.owner)
+        run_queue_leave(run->services->queue, &run->ticket);
+    run->ticket.owner = NULL;
+}
+
+static void run_free(struct run *run)
+{
+    struct launch *launch = &run->order.launch;
+    run->services->unfinished--;
+    clock_release(&run->timer);
+    fd_map_close(&launch->fds);
+    strv_free(&launch->argv);
+    strv_free(&launch->env);
+    free(launch->folder);
+    free(run->order.problem);
+    strv_free(&run->safe_argv);
+    strv_free(&run->path);
+    free(run->profile);
+    free(run->unguarded);
+    free(run->unseen_error);
+    free(run);
+}
+
+static void summarise(struct run *run, const struct process_end *end)
+{
+    if (!run->safe_argv.count)
+        redact_unreported(&run->order.launch.argv, &run->safe_argv);
+    /* A wrapper round the CLI may exit with a status of its own. */
+    bool report_holds = run->has_reported_end && run->reported_code == end->code && !run->stopped;
+    enum run_result by_code = end->code ? RUN_FAILED : RUN_SUCCEEDED;
+    struct run_summary summary = {
+        .result = report_holds ? run->reported_result : by_code,
+        .code = end->code,
+        .argv = &run->order.launch.argv,
+        .safe_argv = &run->safe_argv,
+        .path = &run->path,
+        .profile = run->profile,
+        .unseen_error = report_holds ? run->unseen_error : NULL,
+        .unguarded = run->acted ? run->unguarded : NULL,
+        .used_fallback_region = run->used_fallback_region,
+        .acted = run->acted,
+        .stopped = run->stopped,
+    };
+    run->order.summarise(run->order.summarise_arg, &summary);
+}
+
+static void finish(struct run *run, struct process_end end)
+{
+    if (run->order.problem)
+        end = (struct process_end){.code = EXIT_CANNOT_RUN, .problem = run->order.problem};
+    else if (run->stopped)
+        end = (struct process_end){.code = EXIT_KILLED};
+    AUTO_FREE char *problem = text_copy(end.problem);
+    end.problem = problem;
+    audit_end(&run->audit_entry, end.code);
+    leave_queue(run);
+    if (run->order.summarise)
+        summarise(run, &end);
+    struct process_listener listener = run->process.listener;
+    run_free(run);
+    process_tell(listener, &end);
+}
+
+static void on_timer(int fd, short what, void *arg)
+{
+    struct run *run = arg;
+    if (run->worker)
+        run->worker->kill(run->worker);
+    else
+        finish(run, (struct process_end){0});
+}
+
+static void begin_stopping(struct run *run)
+{
+    const struct run_services *services = run->services;
+    run->state = RUN_STOPPING;
+    if (!run->worker) {
+        leave_queue(run);
+        clock_arm(run->timer, 0);
+    } else if (run->acted) {
+        run->worker->interrupt(run->worker);
+        clock_arm(run->timer, run->needs_cleanup ? services->cleanup_grace_ms : services->grace_ms);
+    } else {
+        audit_end(&run->audit_entry, run->order.problem ? EXIT_CANNOT_RUN : EXIT_KILLED);
+        run->worker->kill(run->worker);
+    }
+}
+
+static void stop(struct run *run)
+{
+    if (run->state == RUN_STOPPING)
+        return;
+    run->stopped = !run->has_reported_end;
+    begin_stopping(run);
+}
+
+static void run_stop(struct process *process)
+{
+    stop((struct run *)process);
+}
+
+static void refuse(struct run *run, char *problem)
+{
+    run->order.problem = problem;
+    begin_stopping(run);
+}
+
+static bool is_wanted(const struct run *run)
+{
+    return !run->order.group || !run->order.group->is_closed;
+}
+
+static void on_logged(void *arg, const char *problem)
+{
+    struct run *run = arg;
+    if (problem) {
+        refuse(run, text_format("not run: %s", problem));
+    } else if (!is_wanted(run)) {
+        stop(run);
+    } else {
+        run->state = RUN_RUNNING;
+        run->acted = true;
+        run->worker->allow(run->worker);
+    }
+}
+
+static void on_command(struct run *run, const struct plugin_report *command)
+{
+    const struct launch *launch = &run->order.launch;
+    if (run->state != RUN_STARTING || run->audit_entry || launch->is_query || !is_wanted(run)) {
+        stop(run);
+        return;
+    }
+    if (command->hidden)
+        redact_reported(&launch->argv, command->hidden, command->hidden_count, &run->safe_argv);
+    else
+        redact_unreported(&launch->argv, &run->safe_argv);
+    strv_add_all(&run->path, strv_items(&command->path));
+    memcpy(run->inputs, command->inputs, sizeof run->inputs);
+    const char *profile =
+        command->profile ? command->profile : aws_line_option(&launch->argv, "--profile");
+    run->profile = text_copy(profile ? profile : environment_profile(&launch->env));
+    struct audit_facts facts = {
+        .tool = run->order.tool,
+        .argv = &run->safe_argv,
+        .profile = run->profile,
+        .backend = run->services->backend,
+    };
+    run->audit_entry = audit_start(run->services->audit, &facts, on_logged, run);
+}
+
+static void keep_first(char **kept, const char *text)
+{
+    if (!*kept)
+        *kept = text_copy(text);
+}
+
+static void on_report(void *arg, const struct plugin_report *report)
+{
+    struct run *run = arg;
+    switch (report->event) {
+    case PLUGIN_STARTED:
+        break;
+    case PLUGIN_COMMAND:
+        on_command(run, report);
+        break;
+    case PLUGIN_CONFIRM:
+        if (run->state == RUN_RUNNING && is_wanted(run))
+            run->worker->allow(run->worker);
+        else
+            stop(run);
+        break;
+    case PLUGIN_FALLBACK_REGION:
+        run->used_fallback_region = true;
+        break;
+    case PLUGIN_NEEDS_CLEANUP:
+        run->needs_cleanup = true;
+        break;
+    case PLUGIN_UNGUARDED:
+        keep_first(&run->unguarded, report->reason);
+        break;
+    case PLUGIN_ENDED:
+        run->has_reported_end = true;
+        run->reported_code = report->code;
+        run->reported_result = report->result;
+        keep_first(&run->unseen_error, report->unseen_error);
+        break;
+    }
+}
+
+static void start_worker(struct run *run, enum worker_kind first_choice);
+
+static void on_worker_end(void *arg, const struct process_end *worker_end, bool declined)
+{
+    struct run *run = arg;
+    run->worker = NULL;
+    if (declined && run->state == RUN_STARTING && !run->audit_entry && run->kind != WORKER_BARE) {
+        start_worker(run, run->kind == WORKER_WARM ? WORKER_COLD : WORKER_BARE);
+        return;
+    }
+    struct process_end end = *worker_end;
+    if (!end.problem && !run->has_reported_end && run->kind != WORKER_BARE) {
+        end.code = end.code ? end.code : EXIT_KILLED;
+        end.problem = run->acted ? "the AWS CLI's process died in mid-run. The command may or may "
+                                   "not have taken effect, so it was not repeated: check before "
+                                   "you run it again."
+                                 : "the AWS CLI's process died before it began the command.";
+    }
+    finish(run, end);
+}
+
+static void start_worker(struct run *run, enum worker_kind first_choice)
+{
+    struct run_services *services = run->services;
+    run->state = RUN_STARTING;
+    if (!is_wanted(run)) {
+        stop(run);
+        return;
+    }
+    run->order.launch.first_choice = first_choice;
+    run->order.launch.in_a_crowd = run_queue_running(services->queue) > 1;
+    char *problem = NULL;
+    run->worker = services->launcher->start(services->launcher, &run->order.launch,
+                                            (struct worker_listener){on_report, on_worker_end, run},
+                                            &problem);
+    if (run->worker)
+        run->kind = run->worker->kind;
+    else
+        refuse(run, problem);
+}
+
+static void on_admitted(void *run)
+{
+    start_worker(run, WORKER_WARM);
+}
+
+/* Returns whether it may start at once. */
+static bool enter_queue(struct run *run)
+{
+    run->ticket = (struct run_ticket){
+        .owner = &run->order.group->owner,
+        .fds = &run->order.launch.fds,
+        .inputs = run->inputs,
+        .admitted = on_admitted,
+        .arg = run,
+    };
+    return run_queue_enter(run->services->queue, &run->ticket);
+}
+
+struct process *run_start(struct run_services *services, const struct run_order *order,
+                          struct process_listener listener)
+{
+    struct run *run = mem_alloc(sizeof *run);
+    *run = (struct run){
+        .process = {run_stop, listener},
+        .services = services,
+        .order = *order,
+        .timer = clock_timer(services->base, on_timer, run),
+    };
+    services->unfinished++;
+    if (order->problem)
+        begin_stopping(run);
+    else if (!order->group || enter_queue(run))
+        on_admitted(run);
+    return &run->process;
+}

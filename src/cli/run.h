@@ -1,0 +1,56 @@
+/* A run is one `aws` command, from its place in the queue to its last line in the audit log.
+ * run.c describes its states. */
+#pragma once
+
+#include "audit/audit.h"
+#include "cli/run_queue.h"
+#include "cli/worker.h"
+
+/* What all runs share. It must outlive them. */
+struct run_services {
+    struct event_base *base;
+    struct run_queue *queue;
+    struct launcher *launcher;
+    struct audit *audit;
+    const char *backend; /* for the audit log */
+    /* The time that a stopped run gets to end by itself, without and with a clean-up to do. */
+    int64_t grace_ms, cleanup_grace_ms;
+    size_t unfinished; /* the number of runs, kept by run.c */
+};
+
+/* The runs of one call. A zeroed struct; it must outlive them. */
+struct run_group {
+    struct run_queue_owner owner;
+    /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
+    bool is_closed;
+};
+
+/* How a run went. A string that does not apply is NULL. */
+struct run_summary {
+    enum run_result result;
+    int code;
+    const struct strv *argv;
+    const struct strv *safe_argv; /* with its secrets hidden */
+    const struct strv *path;      /* the command's name as the CLI understood it; may be empty */
+    const char *profile;
+    const char *unseen_error; /* why it failed, if the CLI could not print that */
+    const char *unguarded;    /* why it ran without the plugin's checks */
+    bool used_fallback_region;
+    bool acted;   /* it was allowed to act, so it may have sent something */
+    bool stopped; /* it did not end of its own accord */
+};
+
+struct run_order {
+    const char *tool;        /* for the audit log; a literal. NULL for a query. */
+    struct run_group *group; /* NULL for a query, which is neither queued nor logged */
+    struct launch launch;    /* the run takes over all that it holds */
+    char *problem;           /* if set, the run takes it over, and ends with it at once */
+    /* If set, it is called just before the listener. The summary lasts until it returns. */
+    void (*summarise)(void *arg, const struct run_summary *summary);
+    void *summarise_arg;
+};
+
+/* Never NULL: any failure to start reaches the listener as a problem. A run that is stopped ends
+ * with EXIT_KILLED. */
+struct process *run_start(struct run_services *services, const struct run_order *order,
+                          struct process_listener listener);

@@ -1,0 +1,125 @@
+#include "cli/warm_worker.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "cli/plugin_channel.h"
+#include "proc/tree.h"
+
+enum { DEATH_WAIT_MS = 1000 };
+
+struct warm_worker {
+    struct worker worker;
+    struct spawner *spawner;
+    struct plugin_channel channel;
+    bool is_being_killed;
+    struct event *gone; /* ends it from the loop, when there is nothing to kill */
+};
+
+static void finish(struct warm_worker *warm)
+{
+    const struct plugin_channel *channel = &warm->channel;
+    struct process_end end = {
+        .code = channel->ended ? channel->last.code : EXIT_KILLED,
+        .had_orphans = channel->last.orphans,
+    };
+    bool declined = !channel->started;
+    struct worker_listener listener = warm->worker.listener;
+    plugin_channel_close(&warm->channel);
+    clock_release(&warm->gone);
+    free(warm);
+    listener.ended(listener.arg, &end, declined);
+}
+
+/* While the worker holds its end of the channel, the process id is still its own. */
+static bool is_alive(pid_t pid, int channel)
+{
+    return pid > 0 && !(fd_poll(channel, POLLIN, 0) & POLLHUP);
+}
+
+/* In a helper process, with the channel as its input. The worker adopts its orphans, so all that it
+ * started is found below it. */
+static int kill_tree(void *arg)
+{
+    pid_t pid = *(pid_t *)arg;
+    if (is_alive(pid, STDIN_FILENO)) {
+        kill(pid, SIGSTOP);
+        tree_kill_below(pid);
+        kill(pid, SIGKILL);
+        fd_poll(STDIN_FILENO, 0, DEATH_WAIT_MS);
+    }
+    return 0;
+}
+
+static void on_killed(void *arg, const struct process_end *end)
+{
+    struct warm_worker *warm = arg;
+    /* If there was no helper to be had, the worker itself must still not go on. */
+    if (end->code && is_alive(warm->channel.pid, warm->channel.fd))
+        kill(warm->channel.pid, SIGKILL);
+    finish(warm);
+}
+
+static void on_gone(int fd, short what, void *warm)
+{
+    finish(warm);
+}
+
+static void warm_kill(struct worker *worker)
+{
+    struct warm_worker *warm = (struct warm_worker *)worker;
+    struct plugin_channel *channel = &warm->channel;
+    if (warm->is_being_killed)
+        return;
+    warm->is_being_killed = true;
+    /* From here on it cannot report that it has started, and so does not start. */
+    if (!channel->started)
+        shutdown(channel->fd, SHUT_RD);
+    plugin_channel_drain(channel, false);
+    if (is_alive(channel->pid, channel->fd))
+        child_start_helper(warm->spawner, kill_tree, &channel->pid, channel->fd,
+                           (struct process_listener){on_killed, warm});
+    else
+        clock_arm(warm->gone, 0);
+}
+
+static void on_change(struct worker *worker)
+{
+    struct warm_worker *warm = (struct warm_worker *)worker;
+    const struct plugin_channel *channel = &warm->channel;
+    if (warm->is_being_killed)
+        return;
+    if (channel->ended && !channel->last.orphans)
+        finish(warm);
+    else if (channel->ended || channel->closed)
+        warm_kill(worker);
+}
+
+static void warm_allow(struct worker *worker)
+{
+    plugin_channel_allow(&((struct warm_worker *)worker)->channel);
+}
+
+static void warm_interrupt(struct worker *worker)
+{
+    plugin_channel_hang_up(&((struct warm_worker *)worker)->channel);
+}
+
+struct worker *warm_worker_start(struct spawner *spawner, int channel, const struct launch *launch,
+                                 const struct strv *env, struct worker_listener listener)
+{
+    struct event_base *base = spawner_base(spawner);
+    struct warm_worker *warm = mem_alloc(sizeof *warm);
+    *warm = (struct warm_worker){
+        .worker = {WORKER_WARM, warm_allow, warm_interrupt, warm_kill, listener},
+        .spawner = spawner,
+        .gone = clock_timer(base, on_gone, warm),
+    };
+    plugin_channel_open(&warm->channel, base, channel, &warm->worker, on_change);
+    plugin_channel_send(&warm->channel, launch, env);
+    return &warm->worker;
+}

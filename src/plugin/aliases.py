@@ -1,0 +1,99 @@
+"""Shell aliases, which start with `!`, and the runs of `aws` inside them.
+
+Such a nested run gets the plugin through the `aws` that stands first on PATH. It has no channel to
+the server, so it connects to the run that started the alias, which passes on what matters.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import signal
+import socket
+import struct
+import subprocess
+import threading
+from typing import Any
+
+from . import setting
+from .channel import YES, Channel, open_socket, receive
+from .run import run
+
+PARENT_VARIABLE = "_AWS_MCP_PARENT_FD"
+PROGRAM_PATH = re.compile(r"""(?<![^\s!;|&(`"'])(?:~|\$HOME|\$\{HOME\})?/[^\s;|&()`"']*aws\b""")
+
+
+def connect_to_parent() -> Channel | None:
+    """In a nested run. There is no parent in a credential helper, or once descriptors are closed."""
+    with contextlib.suppress(KeyError, ValueError, OSError):
+        ours, theirs = socket.socketpair()
+        with theirs:
+            parent = open_socket(os.dup(int(os.environ.pop(PARENT_VARIABLE))))
+            rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", theirs.fileno()))
+            parent.sendmsg([b"+"], [rights])
+            channel = Channel(ours.detach())
+            # Waits for the parent, since macOS drops a socket that is closed before it arrives.
+            channel.ask("confirm")
+            return channel
+    return None
+
+
+class Relay:
+    """Answers the nested runs of one alias, and keeps their results."""
+
+    def __init__(self) -> None:
+        self.ours, self.theirs = socket.socketpair()
+        self.results: list[str] = []
+        self.threads: list[threading.Thread] = []
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self) -> None:
+        while fds := receive(self.ours, 1)[1]:
+            thread = threading.Thread(target=self.answer, args=fds[:1], daemon=True)
+            thread.start()
+            self.threads.append(thread)
+
+    def answer(self, fd: int) -> None:
+        with contextlib.suppress(OSError), open_socket(fd) as nested:
+            for line in nested.makefile("rb"):
+                facts = json.loads(line)
+                event = facts.pop("event")
+                if event == "ended":
+                    self.results.append(facts["result"])
+                if event not in ("command", "confirm", "ended"):
+                    run.report(event, **facts)
+                elif run.is_still_wanted():
+                    nested.send(YES)
+                else:
+                    nested.shutdown(socket.SHUT_WR)
+
+
+def call_shell(command: str, **options: Any) -> int:
+    relay = Relay()
+    fd = relay.theirs.fileno()
+    try:
+        code = subprocess.call(
+            command, **options, pass_fds=[fd], env={**os.environ, PARENT_VARIABLE: str(fd)}
+        )
+    except KeyboardInterrupt:
+        for thread in relay.threads:
+            thread.join()  # the nested runs are cleaning up
+        raise
+    died_of_pipe = code in (-signal.SIGPIPE, 128 + signal.SIGPIPE) or "cut_short" in relay.results
+    if code and died_of_pipe and "failed" not in relay.results:
+        run.only_prints = True
+        run.errors.append(BrokenPipeError())
+    return code
+
+
+def through_plugin(path: re.Match[str]) -> str:
+    named = os.path.realpath(os.path.expandvars(os.path.expanduser(path[0])))
+    return "aws" if named == os.path.realpath(setting("CLI")) else path[0]
+
+
+def prepare(alias: Any) -> None:
+    """Connects the alias's runs of the CLI to this one, also where it names the CLI by its path."""
+    alias._invoker = call_shell
+    alias._alias_value = PROGRAM_PATH.sub(through_plugin, alias._alias_value)

@@ -1,0 +1,151 @@
+"""Where the plugin joins the CLI's way from a command line to a request.
+
+These places are the same in versions 1 and 2. If one is missing, install() raises before anything
+has run, and the server runs that CLI without the plugin.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import io
+import os
+import sys
+from typing import Any, Callable
+
+from awscli import alias, argparser, clidriver
+from awscli.customizations import commands
+from botocore import endpoint, exceptions, session
+
+from . import sensitive
+from .run import EXIT_NOT_RUN, Refusal, around, run
+
+FALLBACK_REGION = "us-east-1"
+# The commands that get a module of their own, which is loaded only for them.
+GUARDED = {
+    "s3 cp": "transfers",
+    "s3 mv": "transfers",
+    "s3 rm": "transfers",
+    "s3 rb": "transfers",
+    "s3 sync": "transfers",
+    "cloudformation package": "packages",
+    "deploy push": "packages",
+    "gamelift upload-build": "packages",
+}
+# They never end and never flush, so a reader would wait for a whole buffer of lines.
+ENDLESS = ("logs tail", "logs start-live-tail")
+
+Original = Callable[..., Any]
+
+
+def note_session(main: Original, driver: Any, *args: Any, **kwargs: Any) -> Any:
+    run.session = driver.session
+    return main(driver, *args, **kwargs)
+
+
+def load_guard() -> None:
+    try:
+        importlib.import_module(f"{__package__}.{GUARDED[run.name]}")
+    except (ImportError, AttributeError) as error:
+        run.report("unguarded", reason=f"it does not fit this version's {run.name} ({error})")
+
+
+def call_command(call: Original, command: Any, *args: Any, **kwargs: Any) -> Any:
+    """Wraps groups such as `s3` too. The innermost command before the announcement is the one."""
+    if not run.announced:
+        run.command = command
+        run.only_prints = isinstance(command, clidriver.ServiceOperation)
+        if run.name in GUARDED:
+            load_guard()
+    try:
+        run.status = call(command, *args, **kwargs)
+    except Refusal as refusal:
+        run.status = EXIT_NOT_RUN
+        if refusal.args:
+            run.errors.append(refusal)
+            with contextlib.suppress(OSError):
+                print(f"aws-mcp: not run: {refusal}", file=sys.stderr)
+    except Exception as error:
+        if error not in run.errors:
+            run.errors.append(error)
+        raise
+    return run.status
+
+
+def named_inputs(words: list[str]) -> list[int]:
+    """The pipes that the command names as files, and so may wait on."""
+
+    def names(word: str, fd: int) -> bool:
+        return f"/fd/{fd}" in word or (fd == 0 and (word == "-" or "/dev/stdin" in word))
+
+    return [fd for fd in run.input_pipes if any(names(word, fd) for word in words)]
+
+
+def parse_arguments(parse: Original, parser: Any, words: list[str], *args: Any) -> Any:
+    """The CLI parses a command's own arguments here, with aliases expanded."""
+    only_peeks = type(parser) is not argparser.ArgTableArgParser
+    if run.announced or only_peeks or not run.command:
+        return parse(parser, words, *args)
+    is_group = not run.only_prints and bool(getattr(run.command, "SUBCOMMANDS", None))
+    if not is_group:
+        run.facts = {
+            "path": run.name.split(),
+            "hidden": sensitive.positions(run.name, run.command.arg_table, words, run.argv),
+            "inputs": named_inputs(words),
+        }
+    parsed, unknown = parse(parser, words, *args)
+    if getattr(parsed, "subcommand", None) is None:
+        run.bad_usage = bool(unknown) or getattr(parsed, "help", None) not in (None, "help")
+        if run.name in ENDLESS and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(line_buffering=True)
+        run.announce()
+    return parsed, unknown
+
+
+def note_bad_usage(error: Original, *args: Any) -> Any:
+    run.bad_usage = True
+    return error(*args)
+
+
+def call_shell_alias(call: Original, command: Any, *args: Any) -> Any:
+    from . import aliases
+
+    aliases.prepare(command)
+    run.command = None
+    run.facts = {"inputs": run.input_pipes}
+    try:
+        run.announce()
+    except Refusal:
+        return EXIT_NOT_RUN
+    run.status = call(command, *args)
+    return run.status
+
+
+def create_client(create: Original, *args: Any, **kwargs: Any) -> Any:
+    """Making a client sends nothing, so this is the moment at which a region can still be added."""
+    run.announce()  # a command of the user's own plugin may have parsed its arguments itself
+    try:
+        return create(*args, **kwargs)
+    except exceptions.NoRegionError:
+        os.environ["AWS_DEFAULT_REGION"] = FALLBACK_REGION
+        client = create(*args, **kwargs)
+        run.report("fallback_region")
+        return client
+
+
+def send_request(send: Original, sender: Any, request: Any, operation: Any, *args: Any) -> Any:
+    """Every attempt at every request passes here."""
+    if operation.name != "AbortMultipartUpload":
+        run.check_inputs()
+    return send(sender, request, operation, *args)
+
+
+def install() -> None:
+    around(clidriver.CLIDriver, "main")(note_session)
+    around(clidriver.ServiceOperation, "__call__")(call_command)
+    around(commands.BasicCommand, "__call__")(call_command)
+    around(argparser.ArgTableArgParser, "parse_known_args")(parse_arguments)
+    around(argparser.CLIArgParser, "error")(note_bad_usage)
+    around(alias.ExternalAliasCommand, "__call__")(call_shell_alias)
+    around(session.Session, "create_client")(create_client)
+    around(endpoint.Endpoint, "_do_get_response")(send_request)

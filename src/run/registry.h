@@ -1,0 +1,30 @@
+/* The registry owns every call, waiting or running. Whoever submitted one only watches it, so a
+ * call can outlive the request: a cancelled one stays here until its commands have cleaned up. */
+#pragma once
+
+#include "run/call.h"
+
+/* All are called from the loop. Exactly one of `done` and `refused` is, unless the call is
+ * cancelled first; the entry is gone after either. */
+struct call_watcher {
+    void (*started)(void *arg); /* its turn has come; may be NULL */
+    void (*done)(void *arg, const struct result *result);
+    void (*refused)(void *arg, const char *problem);
+    void *arg;
+};
+
+struct registry;
+struct registry_entry;
+
+/* At most `limit` calls run at once, and the others start in the order in which they came. */
+struct registry *registry_new(struct run_context *context, size_t limit);
+/* Copies the request. Its timeout counts from when the call starts. */
+struct registry_entry *registry_submit(struct registry *registry,
+                                       const struct call_request *request,
+                                       struct call_watcher watcher);
+/* Takes a registry_entry. Its watcher hears no more, and a call that still waits never starts. */
+void registry_cancel(void *entry);
+void registry_cancel_all(struct registry *registry);
+bool registry_is_idle(const struct registry *registry);
+/* It must be idle. Does nothing for NULL. */
+void registry_free(struct registry *registry);
