@@ -17,7 +17,8 @@ struct cold_worker {
  * without its guards for that. The same goes for one that was killed. */
 static bool lacks_the_plugin(const struct cold_worker *cold, const struct process_end *end)
 {
-    return !cold->fit->has_loaded && !cold->launch->is_query && end->code < EXIT_BY_SIGNAL;
+    bool was_killed = end->code > EXIT_BY_SIGNAL && end->code < EXIT_BY_SIGNAL + NSIG;
+    return !cold->fit->has_loaded && !cold->launch->is_query && !was_killed;
 }
 
 static void on_process_end(void *arg, const struct process_end *process_end)

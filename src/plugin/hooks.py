@@ -15,7 +15,7 @@ from typing import Any, Callable
 
 from awscli import alias, argparser, clidriver
 from awscli.customizations import commands
-from botocore import endpoint, exceptions, session
+from botocore import UNSIGNED, endpoint, exceptions, session
 
 from . import sensitive
 from .run import EXIT_NOT_RUN, Refusal, around, run
@@ -124,13 +124,15 @@ def call_shell_alias(call: Original, command: Any, *args: Any) -> Any:
 def create_client(create: Original, *args: Any, **kwargs: Any) -> Any:
     """Making a client sends nothing, so this is the moment at which a region can still be added."""
     run.announce()  # a command of the user's own plugin may have parsed its arguments itself
-    try:
-        return create(*args, **kwargs)
-    except exceptions.NoRegionError:
-        os.environ["AWS_DEFAULT_REGION"] = FALLBACK_REGION
+    with contextlib.suppress(exceptions.NoRegionError):
         client = create(*args, **kwargs)
-        run.report("fallback_region")
-        return client
+        # With an endpoint of its own, a client misses the region only when it comes to sign.
+        if client.meta.region_name or client.meta.config.signature_version is UNSIGNED:
+            return client
+    os.environ["AWS_DEFAULT_REGION"] = FALLBACK_REGION
+    client = create(*args, **kwargs)
+    run.report("fallback_region")
+    return client
 
 
 def send_request(send: Original, sender: Any, request: Any, operation: Any, *args: Any) -> Any:

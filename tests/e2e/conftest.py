@@ -10,6 +10,7 @@ from harness import CLIS
 from harness.client import Server, success
 from harness.emulator import Emulator, scrub_environment
 from harness.machine import Machine
+from harness.proxy import Proxy
 
 scrub_environment()
 
@@ -28,6 +29,41 @@ if sys.platform == "darwin":
 MECHANISMS = {name: value for name, value in BACKENDS.items() if "abi" not in name}
 MECHANISMS["disabled"] = {"sandbox": "disabled"}
 CAN_BE_WARM = sys.platform == "linux"
+
+
+def first_is_quick(cases):
+    """Parameters of which only the first runs without --full. A dict gives them their names."""
+    named = cases.items() if isinstance(cases, dict) else ((None, case) for case in cases)
+    return [
+        pytest.param(case, id=name, marks=[pytest.mark.full] if index else [])
+        for index, (name, case) in enumerate(named)
+    ]
+
+
+def ways_to_run():
+    """Each CLI build, backend and kind of start, with every pairing of the last two."""
+    first, *others = (name for name in MECHANISMS if name != "disabled")
+    second = others[0] if others else first
+    ways = [
+        ("current", first, "auto"),
+        ("current", second, "off"),
+        ("frozen", second, "auto"),
+        ("frozen", first, "off"),
+        ("debian", first, "auto"),
+        ("v1", first, "off"),
+    ]
+    return {"-".join(way).replace("auto", "warm").replace("off", "cold"): way for way in ways}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("full"):
+        left_out = [item for item in items if item.get_closest_marker("full")]
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+        config.hook.pytest_deselected(items=left_out)
 
 
 def cli_path(name):
@@ -99,6 +135,35 @@ def serve_warm(serve):
         return server
 
     return start
+
+
+@pytest.fixture
+def proxy(emulator):
+    with Proxy(emulator.port) as started:
+        yield started
+
+
+@pytest.fixture(params=first_is_quick(ways_to_run()))
+def way(request):
+    cli, backend, warm = request.param
+    return {"cli": cli_path(cli), "warm": warm, **MECHANISMS[backend]}
+
+
+@pytest.fixture
+def serve_each_way(serve, serve_warm, way):
+    """Like serve, for a test that is repeated for each way of running the CLI."""
+
+    def start(**changes):
+        settings = {**way, **changes}
+        return serve_warm(**settings) if settings.pop("warm") == "auto" else serve(**settings)
+
+    return start
+
+
+@pytest.fixture
+def aws(proxy):
+    """The start of a command that goes through the proxy. Debian's build needs the flag."""
+    return f"aws --endpoint-url {proxy.url}"
 
 
 @pytest.fixture(scope="session")

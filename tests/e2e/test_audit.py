@@ -58,8 +58,8 @@ def test_secrets_reach_no_log_and_no_message(server, command):
 
 
 def test_any_argument_stays_within_its_line(machine, serve):
-    serve().script("""aws --version $'a\\n{"v":1}\\xff"' """)
-    assert entries(machine.audit_log)[0]["argv"][2] == 'a\n{"v":1}\ufffd"'
+    serve().script("""aws s3 ls $'a\\n{"v":1}\\xff"' || true""")
+    assert entries(machine.audit_log)[0]["argv"][3] == 'a\n{"v":1}\ufffd"'
 
 
 def test_a_cancelled_run_gets_its_end(machine, serve):
@@ -68,7 +68,7 @@ def test_a_cancelled_run_gets_its_end(machine, serve):
     call = server.start_call("pipeline", command="aws slow")
     eventually(lambda: machine.audit_log.read_text())
     server.send(cancellation(call))
-    server.ask("ping")
+    eventually(lambda: len(entries(machine.audit_log)) == 2)
     assert entries(machine.audit_log)[1]["exit_code"] == 137
 
 

@@ -147,3 +147,13 @@ def test_after_sigkill_the_log_is_whole_and_the_next_start_clears_up(machine, se
         and live.exists()
         and (temporary / "aws-mcp-scratch-mine").exists()
     )
+
+
+def test_a_deleted_cache_folder_is_made_again(machine, serve_each_way, aws):
+    cache = machine.home / ".cache"
+    server = serve_each_way(XDG_CACHE_HOME=cache)
+    server.script(f"{aws} iam list-users")
+    shutil.rmtree(cache / "aws-mcp")
+    result = server.script(f"{aws} iam list-users")
+    assert "Users" in result["output"] and "note" not in result
+    success(server.call("help", service="sts"))

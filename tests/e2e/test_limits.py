@@ -124,3 +124,11 @@ def test_connections(capped):
         assert b"1,024 connections" in connect().recv(1000)
         held[-1].sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
         assert b"200 OK" in held[-1].recv(1000)
+
+
+def test_the_number_of_a_descriptor(capped):
+    server = capped()
+    show = "exec {0}<<<'{{}}'; aws iam list-users --cli-input-json file:///dev/fd/{0}".format
+    assert "Users" in server.script(show(254))["output"]
+    text = server.script_failure(show(300))
+    assert "descriptor 300" in text and "255" in text

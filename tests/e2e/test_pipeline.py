@@ -152,12 +152,12 @@ def test_only_a_command_that_needs_a_region_gets_the_fallback(machine, serve, wa
     assert "NoSuchBucket" in server.pipeline_failure("aws s3 ls s3://missing")
 
 
-def test_a_used_up_pipe_is_not_read_again_for_the_fallback(machine, serve):
+def test_a_command_that_reads_a_pipe_gets_the_fallback_too(machine, serve, emulator):
     machine.write(".aws/config", "")
-    text = serve().script_failure(
-        "echo x | aws ssm put-parameter --name a --type String --value file:///dev/stdin"
-    )
-    assert "add --region" in text
+    name = unique()
+    put = f"aws ssm put-parameter --name {name} --type String --value file:///dev/stdin"
+    assert "us-east-1 was used" in serve().script(f"printf x | {put}")["note"]
+    assert emulator.client("ssm").get_parameter(Name=name)["Parameter"]["Value"] == "x"
 
 
 def test_a_download_into_the_home_folder_fails_and_names_the_workspace(server, s3, bucket):

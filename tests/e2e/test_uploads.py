@@ -3,6 +3,9 @@
 import pytest
 from conftest import BACKENDS
 
+from harness import CLIS
+from harness.client import failure, success
+
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_closed_folder_is_never_synced_as_if_it_were_empty(machine, serve, s3, bucket, backend):
@@ -87,10 +90,65 @@ def test_sync_keeps_what_is_linked_by_way_of_a_closed_folder(machine, serve, s3,
     assert s3.get_object(Bucket=bucket, Key="copy")["Body"].read() == expected
 
 
-def test_packaging_a_closed_folder_is_not_silent(machine, serve, bucket):
-    code = machine.write("code/app.py", "pass").parent
-    function = "{Type: 'AWS::Serverless::Function', Properties: {CodeUri: ../code}}"
-    machine.write("project/template.yaml", f"Resources: {{Function: {function}}}")
-    command = f"aws cloudformation package --template-file template.yaml --s3-bucket {bucket}"
-    assert "EMPTY archive" in serve().pipeline(command)["note"]
-    assert "note" not in serve(read_paths=code).pipeline(command)
+def keys_in(s3, bucket):
+    return {entry["Key"] for entry in s3.list_objects_v2(Bucket=bucket).get("Contents", [])}
+
+
+def test_no_alias_gets_a_closed_folder_past_the_guard(
+    machine, serve_each_way, way, aws, s3, bucket
+):
+    site = machine.write("site/index.html", "new").parent
+    by_path = aws.replace("aws", str(way["cli"]), 1)
+    machine.write(
+        ".aws/cli/alias",
+        f"[toplevel]\npublish = s3 sync --delete\nagain = publish\nshell = !{aws} s3 sync --delete\n"
+        f"by-path = !{by_path} s3 sync --delete\n[command s3]\npush = sync --delete\n",
+    )
+    s3.put_object(Bucket=bucket, Key="old.html", Body=b"old")
+    names = ["publish", "again", "shell", "by-path"]
+    if way["cli"] in (CLIS["current"], CLIS["frozen"]):  # the others know no [command] aliases
+        names.append("s3 push")
+    server = serve_each_way()
+    for name in names:
+        text = server.pipeline_failure(f"{aws} {name} ~/site s3://{bucket}")
+        assert "not run" in text and str(site) in text and "AWS_MCP_READ_PATHS" in text, name
+    assert keys_in(s3, bucket) == {"old.html"}
+    machine.write("project/site/index.html", "new")
+    server.pipeline(f"{aws} shell site s3://{bucket}")
+    assert keys_in(s3, bucket) == {"index.html"}
+
+
+def test_filters_are_read_as_the_cli_reads_them(machine, serve_each_way, aws, s3, bucket):
+    machine.write("site/index.html", "new")
+    shared = machine.write("shared/logo.svg", "logo").parent
+    (machine.write("project/site/about.html", "page").parent / "art").symlink_to(shared)
+    s3.put_object(Bucket=bucket, Key="art/logo.svg", Body=b"logo")
+    server = serve_each_way()
+    # To Python's fnmatch, unlike C's, [^b] means "^ or b". So it does not exclude `art`.
+    for arguments in ("--exclude s3://x --delete ~/site", "--exclude '[^b]*' --delete site"):
+        assert "not run" in server.pipeline_failure(f"{aws} s3 sync {arguments} s3://{bucket}")
+    assert keys_in(s3, bucket) == {"art/logo.svg"}
+    server.script(f"{aws} s3 sync --exclude '[!b]r*' --delete site s3://{bucket} || true")
+    assert keys_in(s3, bucket) == {"art/logo.svg", "about.html"}
+
+
+def test_a_package_never_lacks_what_the_sandbox_hides(machine, serve_each_way, aws, s3, bucket):
+    shared = machine.write("shared/library.py", "pass").parent
+    machine.write("project/good/app.py", "pass")
+    (machine.write("project/linked/app.py", "pass").parent / "lib").symlink_to(shared)
+
+    def package(server, folder):
+        function = "{{Type: 'AWS::Serverless::Function', Properties: {{CodeUri: {}}}}}".format
+        resources = f"Resources: {{A: {function('good')}, B: {function(folder)}}}"
+        machine.write("project/template.yaml", resources)
+        command = f"{aws} cloudformation package --template-file template.yaml --s3-bucket {bucket}"
+        return server.call("pipeline", command=command)
+
+    server = serve_each_way()
+    for folder in ("../shared", "linked"):
+        text = failure(package(server, folder))
+        assert "not run" in text and str(shared) in text and "AWS_MCP_READ_PATHS" in text
+    assert not keys_in(s3, bucket)
+    assert "note" not in success(package(serve_each_way(read_paths=shared, warm="off"), "linked"))
+    bodies = (s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys_in(s3, bucket))
+    assert any(b"lib/library.py" in body for body in bodies)

@@ -43,8 +43,7 @@ def test_deadlines_and_cancellation_reach_all_that_a_warm_run_started(
     eventually(lambda: len(running(sleep)) == 2)
     assert all(parent in process.parents() for process in running(sleep))
     server.send(cancellation(call))
-    server.ask("ping")
-    assert not running(sleep)
+    eventually(lambda: not running(sleep))
     assert "Timed out" in server.pipeline_failure("aws slow", timeout=1)
     assert "were killed" in server.pipeline("aws stray")["note"]
     assert not running(sleep)
