@@ -55,7 +55,7 @@ apt_update() { as_root apt-get update >/dev/null 2>&1 || true; }
 need_libraries() {
   if has apt-get; then
     apt_install build-essential cmake pkg-config libevent-dev libjansson-dev libseccomp-dev \
-      libsqlite3-dev libcmocka-dev bubblewrap jq unzip curl python3
+      libsqlite3-dev libcmocka-dev bubblewrap iproute2 jq unzip curl python3
   elif has cmake && has jq && pkg-config --exists libevent jansson sqlite3 cmocka 2>/dev/null; then
     return
   elif has dnf; then
@@ -174,4 +174,18 @@ build() {
   say "Building in $1"
   quietly cmake -S "$ROOT" -B "$1" "${@:2}"
   quietly cmake --build "$1" --parallel "$(getconf _NPROCESSORS_ONLN)"
+}
+
+# exec_on_loopback COMMAND...: replaces the shell with it, in a network namespace that has loopback
+# only, so that a forgotten endpoint reaches nothing. Where Linux has none to give, it says so.
+exec_on_loopback() {
+  # shellcheck disable=SC2016 # the inner shell expands it
+  local enter=(unshare --net sh -c 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"' sh)
+  if [ "$(id -u)" != 0 ]; then
+    # Setting up the network takes a capability, which is given up again before the command.
+    enter=(unshare --map-current-user --keep-caps "${enter[@]:1}" setpriv --ambient-caps=-all --inh-caps=-all)
+  fi
+  if "${enter[@]}" true 2>/dev/null; then exec "${enter[@]}" "$@"; fi
+  say "This system gives no network namespace, so the machine's own network stays within reach"
+  exec "$@"
 }

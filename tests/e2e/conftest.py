@@ -1,5 +1,7 @@
 import contextlib
+import fcntl
 import os
+import shutil
 import sys
 import uuid
 
@@ -29,14 +31,30 @@ if sys.platform == "darwin":
 MECHANISMS = {name: value for name, value in BACKENDS.items() if "abi" not in name}
 MECHANISMS["disabled"] = {"sandbox": "disabled"}
 CAN_BE_WARM = sys.platform == "linux"
+INDEX_NAME = "commands-2.*"
 
 
 def first_is_quick(cases):
-    """Parameters of which only the first runs without --full. A dict gives them their names."""
+    """Parameters of which only the first runs without --full. A dict gives them their names.
+
+    In a list, a tuple stands for several arguments.
+    """
     named = cases.items() if isinstance(cases, dict) else ((None, case) for case in cases)
     return [
-        pytest.param(case, id=name, marks=[pytest.mark.full] if index else [])
+        pytest.param(
+            *(case if isinstance(case, tuple) and not name else [case]),
+            id=name,
+            marks=[pytest.mark.full] if index else [],
+        )
         for index, (name, case) in enumerate(named)
+    ]
+
+
+def each_mechanism_is_quick():
+    """The names of all backends, with Landlock's older ABIs left for --full."""
+    return [
+        pytest.param(name, marks=[] if name in MECHANISMS else [pytest.mark.full])
+        for name in BACKENDS
     ]
 
 
@@ -96,11 +114,24 @@ def emulator():
 
 
 @pytest.fixture(scope="session")
-def cache():
+def search_index(tmp_path_factory, worker_id):
+    """The current CLI's index file. The first of pytest's processes to need it builds it for all."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    with (shared / "index.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not list(shared.glob(INDEX_NAME)):
+            with Machine() as builder, Server(builder, warm="off") as server:
+                success(server.call("search", query="bucket"))
+                shutil.copy2(*(builder.home / ".cache/aws-mcp").glob(INDEX_NAME), shared)
+    return next(shared.glob(INDEX_NAME))
+
+
+@pytest.fixture(scope="session")
+def cache(search_index):
     """A cache folder that has the search index, so that no test's server builds it."""
     with Machine() as owner:
-        with Server(owner, warm="off") as server:
-            success(server.call("search", query="bucket"))
+        owner.write(f".cache/aws-mcp/{search_index.name}", search_index.read_bytes())
         yield owner.home / ".cache"
 
 

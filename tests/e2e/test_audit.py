@@ -15,8 +15,8 @@ def entries(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_every_route_is_logged_in_format_version_1(machine, serve):
-    server = serve()
+def test_every_route_is_logged_in_format_version_1(machine, serve_warm):
+    server = serve_warm()
     server.pipeline(WHO)
     server.script("aws s3 ls s3://missing --profile default; true")
     server.pipeline(f"xargs {WHO}")

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BACKENDS, linux_only
+from conftest import BACKENDS, first_is_quick, linux_only
 
 from harness import PROGRAM, SANITIZED
 from harness.machine import SECRET
@@ -105,7 +105,7 @@ def problems(report):
     return " ".join(problem["text"] for problem in report["problems"])
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", first_is_quick(list(BACKENDS)))
 def test_doctor_tries_each_restriction(machine, backend):
     report = doctor(machine, **BACKENDS[backend])
     assert report["ok"] and report["cli"]["version"].startswith("aws-cli/2.")

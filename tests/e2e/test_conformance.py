@@ -19,25 +19,27 @@ APPLICABLE = {
         "http-header-validation",
     ],
 }
+QUICK = ("server-initialize", "server-stateless")
+SCENARIOS = [
+    pytest.param(revision, scenario, marks=[] if scenario in QUICK else [pytest.mark.full])
+    for revision, scenarios in APPLICABLE.items()
+    for scenario in scenarios
+]
 
 
-@pytest.mark.parametrize("revision", APPLICABLE)
-def test_every_scenario_that_applies_passes(machine, serve, revision):
+@pytest.mark.parametrize(("revision", "scenario"), SCENARIOS)
+def test_every_scenario_that_applies_passes(machine, serve, revision, scenario):
     url = f"http://localhost:{serve(transport='streamable-http', port=0).await_port()}/mcp"
     suite = [NODE, CACHE / "node/node_modules/.bin/conformance", "server", "--url", url]
-    for scenario in APPLICABLE[revision]:
-        results = machine.workspace / scenario
-        options = ["--scenario", scenario, "--spec-version", revision, "-o", results]
-        subprocess.run(
-            [*suite, *options], **machine.launch_options({}), capture_output=True, timeout=120
-        )
-        checks = json.loads(next(results.glob("**/checks.json")).read_text())
-        failed = [
-            check.get("errorMessage", "")
-            for check in checks
-            if check["status"] in ("FAILURE", "WARNING")
-        ]
-        assert [text for text in failed if "does not list the diagnostic tool" not in text] == [], (
-            scenario
-        )
-        assert any(check["status"] == "SUCCESS" for check in checks), scenario
+    options = ["--scenario", scenario, "--spec-version", revision, "-o", machine.workspace]
+    subprocess.run(
+        [*suite, *options], **machine.launch_options({}), capture_output=True, timeout=120
+    )
+    checks = json.loads(next(machine.workspace.glob("**/checks.json")).read_text())
+    failed = [
+        check.get("errorMessage", "")
+        for check in checks
+        if check["status"] in ("FAILURE", "WARNING")
+    ]
+    assert [text for text in failed if "does not list the diagnostic tool" not in text] == []
+    assert any(check["status"] == "SUCCESS" for check in checks)

@@ -8,12 +8,12 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BACKENDS, cli_path, linux_only, unique
+from conftest import BACKENDS, cli_path, each_mechanism_is_quick, first_is_quick, linux_only, unique
 
 from harness.client import success
 from harness.machine import SECRET
 
-USERS = ["root", "ordinary"]
+USERS = ["ordinary", "root"]
 
 
 def python(code):
@@ -98,8 +98,8 @@ def root_acts():
     }
 
 
-@pytest.mark.parametrize("user", USERS)
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("user", first_is_quick(USERS))
+@pytest.mark.parametrize("backend", each_mechanism_is_quick())
 def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backend, user):
     machine.write(".ssh/id", "a private key")
     machine.write("movable", "x")
@@ -132,7 +132,7 @@ def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backe
     assert escaped == (admitted if "cannot stop signals" in report else set())
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", first_is_quick(list(BACKENDS)))
 def test_the_cli_jail_reaches_no_local_socket(machine, serve, listeners, backend):
     family, kind, address = listeners["a local socket"]
     connect = python(f"socket.socket({family}, {kind}).connect({address!r})")
@@ -142,12 +142,14 @@ def test_the_cli_jail_reaches_no_local_socket(machine, serve, listeners, backend
 
 
 @pytest.mark.parametrize(
-    ("backend", "user", "cli"),
+    ("user", "cli"),
     [
-        *[(backend, user, "current") for backend in BACKENDS for user in USERS],
-        *[(backend, "ordinary", "frozen") for backend in BACKENDS],
+        ("ordinary", "current"),
+        pytest.param("root", "current", marks=pytest.mark.full),
+        pytest.param("ordinary", "frozen", marks=pytest.mark.full),
     ],
 )
+@pytest.mark.parametrize("backend", first_is_quick(list(BACKENDS)))
 def test_ordinary_work_passes_confined(machine, serve_warm, bucket, role, backend, user, cli):
     keys = machine.write(
         "secrets/keys.json", '{"Version":1,"AccessKeyId":"a","SecretAccessKey":"b"}'
@@ -178,7 +180,7 @@ def test_ordinary_work_passes_confined(machine, serve_warm, bucket, role, backen
     assert list((machine.home / ".aws/cli/cache").glob("*.json"))
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", first_is_quick(list(BACKENDS)))
 def test_a_denial_names_the_setting_that_grants_it(machine, serve, listeners, backend):
     machine.write("notes/a", "noted")
     reach = python(f"socket.create_connection({listeners['TCP'][2]!r})")
@@ -201,7 +203,7 @@ def test_a_denial_names_the_setting_that_grants_it(machine, serve, listeners, ba
     server.script_failure("echo >> ~/.aws/credentials")
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", first_is_quick(list(BACKENDS)))
 def test_a_planted_link_widens_no_grant(machine, serve, backend):
     machine.write(".ssh/id", "a private key")
     machine.write("project/data/a", "")

@@ -3,7 +3,7 @@ import random
 import sqlite3
 
 import pytest
-from conftest import cli_path
+from conftest import cli_path, first_is_quick
 
 from harness.client import failure, success
 
@@ -118,14 +118,15 @@ def test_any_text_is_a_safe_name(server, name):
         assert "has no" in text or "limit of 300" in text or "Turn on debug" in text
 
 
-@pytest.mark.parametrize("cli", ["current", "frozen"])
-def test_a_sample_of_commands_renders_with_every_flag(serve, cli):
+@pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
+@pytest.mark.parametrize("count", first_is_quick([25, 300]))
+def test_a_sample_of_commands_renders_with_every_flag(serve, cli, count):
     server = serve(cli=cli_path(cli), warm="auto")
     with completion_index(cli) as index:
         rows = index.execute(
             "SELECT parent, command FROM command_table WHERE parent LIKE 'aws.%' ORDER BY 1, 2"
         )
-        for parent, command in sorted(random.Random(6).sample(rows.fetchall(), 300)):
+        for parent, command in sorted(random.Random(6).sample(rows.fetchall(), count)):
             _, service, *middle = parent.split(".")
             text = help_text(server, service, " ".join([*middle, command]))
             assert text.startswith(f"aws {service} ") and "</" not in text.partition("Examples:")[0]

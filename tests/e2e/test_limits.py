@@ -6,7 +6,7 @@ import resource
 import socket
 
 import pytest
-from conftest import linux_only, long_sleep
+from conftest import first_is_quick, linux_only, long_sleep
 
 from harness import SANITIZED
 from harness.client import cancellation, failure, request
@@ -74,7 +74,9 @@ def test_a_command_and_a_script(capped):
 
 
 @linux_only
-@pytest.mark.parametrize("filler", ["a ", "a", "~", "$", "\\\n", "a=", "''", "A=1 "])
+@pytest.mark.parametrize(
+    "filler", first_is_quick(["a ", "a", "~", "$", "\\\n", "a=", "''", "A=1 "])
+)
 def test_no_command_within_the_limit_is_slow_to_split(capped, filler):
     command = filler * (2 * MIB // len(filler) - 10) + " true"
     result = capped().call("pipeline", command=command)
@@ -87,6 +89,7 @@ def test_stages(capped):
     assert "64 stages" in server.pipeline_failure("echo ok" + " | cat" * 64)
 
 
+@pytest.mark.full
 def test_calls_waiting(capped):
     server = capped(max_calls=1)
     blocker = server.start_call("pipeline", command=long_sleep())
@@ -99,6 +102,7 @@ def test_calls_waiting(capped):
     assert not any(server.result(call)["isError"] for call in waiting)
 
 
+@pytest.mark.full
 def test_kept_output(capped):
     server = capped()
     result = server.pipeline(f"head -c {1 << 30} /dev/zero")
@@ -128,7 +132,7 @@ def test_connections(capped):
 
 def test_the_number_of_a_descriptor(capped):
     server = capped()
-    show = "exec {0}<<<'{{}}'; aws iam list-users --cli-input-json file:///dev/fd/{0}".format
+    show = "exec {0}< <(printf /); aws iam list-users --path-prefix file:///dev/fd/{0}".format
     assert "Users" in server.script(show(254))["output"]
     text = server.script_failure(show(300))
-    assert "descriptor 300" in text and "255" in text
+    assert "descriptor 300" in text and "limit of 256" in text

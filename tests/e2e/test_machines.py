@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from conftest import CAN_BE_WARM, MECHANISMS, cli_path
+from conftest import CAN_BE_WARM, MECHANISMS, cli_path, first_is_quick
 
 from harness import CLIS
 from harness.machine import SECRET
@@ -13,12 +13,10 @@ from harness.machine import SECRET
 KEY_ID = "aws configure get aws_access_key_id"
 KEYS_IN_USE = "aws configure export-credentials | jq -r .AccessKeyId"
 ENV_KEYS = {"AWS_ACCESS_KEY_ID": "from-env", "AWS_SECRET_ACCESS_KEY": "env-secret"}
-CONFINED = [
-    pytest.param(value, id=name) for name, value in MECHANISMS.items() if name != "disabled"
-]
+CONFINED = first_is_quick({name: each for name, each in MECHANISMS.items() if name != "disabled"})
 
 
-@pytest.mark.parametrize("folder", ["/", "~"])
+@pytest.mark.parametrize("folder", first_is_quick(["/", "~"]))
 def test_started_as_a_desktop_client_does(machine, serve, bucket, folder):
     (machine.home / ".local/bin").mkdir(parents=True)
     (machine.home / ".local/bin/aws").symlink_to(CLIS["current"])
@@ -38,7 +36,7 @@ def test_empty_variables_are_unset(serve):
 
 
 @pytest.mark.parametrize("settings", CONFINED)
-@pytest.mark.parametrize("linked", [".aws", ".aws/credentials"])
+@pytest.mark.parametrize("linked", first_is_quick([".aws", ".aws/credentials"]))
 def test_a_link_into_a_dotfiles_folder(machine, serve, settings, linked):
     machine.write("dotfiles/diary", "a private note")
     (machine.home / linked).rename(machine.home / "dotfiles/moved")
@@ -49,7 +47,7 @@ def test_a_link_into_a_dotfiles_folder(machine, serve, settings, linked):
     server.pipeline_failure("cat ~/.aws/credentials")
 
 
-@pytest.mark.parametrize("path", ["~/team/aws.ini", "../team/aws.ini"])
+@pytest.mark.parametrize("path", first_is_quick(["~/team/aws.ini", "../team/aws.ini"]))
 def test_a_custom_config_path(machine, serve, path):
     machine.write("team/aws.ini", "[profile team]\nregion = eu-north-1\n")
     server = serve(AWS_CONFIG_FILE=path)
@@ -61,7 +59,7 @@ def test_a_custom_config_path(machine, serve, path):
 
 
 @pytest.mark.parametrize("settings", CONFINED)
-@pytest.mark.parametrize("name", [".aws/credentials", "keys/custom"])
+@pytest.mark.parametrize("name", first_is_quick([".aws/credentials", "keys/custom"]))
 def test_credentials_created_or_replaced_are_used_next(machine, serve_warm, settings, name):
     (machine.home / ".aws/credentials").unlink()
     server = serve_warm(**settings, AWS_SHARED_CREDENTIALS_FILE=f"~/{name}")
@@ -143,7 +141,7 @@ s3 =
 """
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line_end", first_is_quick(["\n", "\r\n", "\r"]))
 def test_the_profiles_are_those_that_the_cli_lists(machine, serve_warm, line_end):
     machine.write(".aws/config", ODD_CONFIG.replace("\n", line_end))
     machine.write(
@@ -159,13 +157,15 @@ def test_the_profiles_are_those_that_the_cli_lists(machine, serve_warm, line_end
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [
-        ("\ufeff[default]\n", "byte order mark"),
-        ("[default]\n[default]\n", "line 2: this section appears twice"),
-        ("[default]\na=1\nA=2\n", "line 3: this key appears twice"),
-        ("[default]\nhunter2\n", "line 2: expected"),
-        ("[default]\n".encode("utf-16"), "not UTF-8"),
-    ],
+    first_is_quick(
+        [
+            ("\ufeff[default]\n", "byte order mark"),
+            ("[default]\n[default]\n", "line 2: this section appears twice"),
+            ("[default]\na=1\nA=2\n", "line 3: this key appears twice"),
+            ("[default]\nhunter2\n", "line 2: expected"),
+            ("[default]\n".encode("utf-16"), "not UTF-8"),
+        ]
+    ),
 )
 def test_a_config_that_the_cli_refuses_is_explained(machine, serve, content, cause):
     machine.write(".aws/config", content)
@@ -174,7 +174,7 @@ def test_a_config_that_the_cli_refuses_is_explained(machine, serve, content, cau
 
 
 @pytest.mark.parametrize("settings", CONFINED)
-@pytest.mark.parametrize("layout", ["pyenv", "local", "linuxbrew"])
+@pytest.mark.parametrize("layout", first_is_quick(["pyenv", "local", "linuxbrew"]))
 def test_a_cli_under_the_home_folder_runs_confined(machine, serve, settings, layout):
     installed, entry = {
         "pyenv": (".pyenv/versions/3.12", ".pyenv/shims/aws"),
@@ -212,7 +212,9 @@ def test_a_path_entry_opens_its_programs_but_not_its_neighbours(machine, serve, 
 
 @pytest.mark.parametrize(
     ("mode", "key", "file_readable"),
-    [("both", "from-env", True), ("env", "from-env", False), ("aws_config", "dummy", True)],
+    first_is_quick(
+        [("env", "from-env", False), ("both", "from-env", True), ("aws_config", "dummy", True)]
+    ),
 )
 def test_the_credential_modes(machine, serve, mode, key, file_readable):
     server = serve(sandbox_credentials=mode, **ENV_KEYS)
@@ -224,7 +226,7 @@ def test_the_credential_modes(machine, serve, mode, key, file_readable):
     assert read["isError"] != file_readable
 
 
-@pytest.mark.parametrize("settings", MECHANISMS.values(), ids=MECHANISMS)
+@pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
 def test_each_jail_gets_only_its_variables(machine, serve, settings):
     machine.write(".aws/cli/alias", "[toplevel]\nenv = !env\n")
     given = {

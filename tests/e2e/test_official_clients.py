@@ -5,6 +5,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from conftest import first_is_quick
 from mcp import ClientSession, StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
@@ -20,7 +21,7 @@ def url_of(serve, transport):
     return f"http://127.0.0.1:{port}{PATHS[transport]}"
 
 
-@pytest.mark.parametrize("transport", ["stdio", *PATHS])
+@pytest.mark.parametrize("transport", first_is_quick(["stdio", *PATHS]))
 def test_the_python_client(machine, serve, transport):
     def connect():
         if transport == "stdio":
@@ -63,13 +64,15 @@ def test_the_python_client(machine, serve, transport):
 
 @pytest.mark.parametrize(
     ("transport", "pin"),
-    [
-        ("stdio", ""),
-        ("stdio", "2026-07-28"),
-        ("streamable-http", ""),
-        ("streamable-http", "2026-07-28"),
-        ("sse", ""),
-    ],
+    first_is_quick(
+        [
+            ("streamable-http", "2026-07-28"),
+            ("stdio", ""),
+            ("stdio", "2026-07-28"),
+            ("streamable-http", ""),
+            ("sse", ""),
+        ]
+    ),
 )
 def test_the_typescript_client(machine, serve, transport, pin):
     target = machine.program if transport == "stdio" else url_of(serve, transport)

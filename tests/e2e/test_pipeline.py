@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import MECHANISMS, cli_path, linux_only, long_sleep, running, unique
+from conftest import MECHANISMS, cli_path, first_is_quick, linux_only, long_sleep, running, unique
 
 from harness import eventually
 from harness.client import failure, success
@@ -16,7 +16,7 @@ from harness.machine import NO_ENDPOINT
 ZONE = "--query 'AvailabilityZones[0].RegionName' --output text"
 
 
-@pytest.mark.parametrize("line_end", ["\\\n", "\\\r\n", "\\  \n"])
+@pytest.mark.parametrize("line_end", first_is_quick(["\\\n", "\\\r\n", "\\  \n"]))
 def test_a_continued_line_is_one_command(server, line_end):
     assert "Vpcs" in json.loads(server.output(f"aws ec2 describe-vpcs {line_end}  --output json"))
 
@@ -123,12 +123,14 @@ def test_assignments_and_error_redirections(server):
 
 @pytest.mark.parametrize(
     "command",
-    [
-        "aws ec2 describe-availability-zones --profile eu",
-        "aws ec2 describe-availability-zones --region=eu-west-1",
-        "aws ec2 describe-availability-zones --region eu-west-1",
-        "AWS_REGION=eu-west-1 aws ec2 describe-availability-zones",
-    ],
+    first_is_quick(
+        [
+            "aws ec2 describe-availability-zones --profile eu",
+            "aws ec2 describe-availability-zones --region=eu-west-1",
+            "aws ec2 describe-availability-zones --region eu-west-1",
+            "AWS_REGION=eu-west-1 aws ec2 describe-availability-zones",
+        ]
+    ),
 )
 def test_the_region_is_the_clis_choice(machine, serve, command):
     keys = "aws_access_key_id = a\naws_secret_access_key = b\n"
@@ -136,7 +138,7 @@ def test_the_region_is_the_clis_choice(machine, serve, command):
     assert serve().pipeline(f"{command} {ZONE}") == {"status": "success", "output": "eu-west-1\n"}
 
 
-@pytest.mark.parametrize("warm", ["auto", "off"])
+@pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
 def test_only_a_command_that_needs_a_region_gets_the_fallback(machine, serve, warm):
     machine.write(".aws/config", "")
     server = serve(warm=warm)
@@ -221,8 +223,10 @@ def test_a_broken_pipe_is_a_failure_if_the_reader_is_still_there(server, end):
     assert "Stage 1" in server.pipeline_failure(f"sh -c {shlex.quote(end)} | wc -l")
 
 
-@pytest.mark.parametrize("cli", ["current", "frozen"])
-@pytest.mark.parametrize("config", ["[default]\nregion = us-east-1\n", ""], ids=["region", "none"])
+@pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
+@pytest.mark.parametrize(
+    "config", first_is_quick(["[default]\nregion = us-east-1\n", ""]), ids=["region", "none"]
+)
 def test_a_failure_is_not_taken_for_a_closed_pipe(machine, serve_warm, s3, bucket, cli, config):
     machine.write(".aws/config", config)
     server = serve_warm(cli=cli_path(cli))
@@ -253,8 +257,8 @@ def test_a_failure_that_a_stage_hides_is_still_noted(server):
     assert "exit 254: aws s3 ls s3://missing" in result["note"]
 
 
-@pytest.mark.parametrize("warm", ["auto", "off"])
-@pytest.mark.parametrize("cli", ["current", "frozen"])
+@pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
+@pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
 def test_a_timeout_shows_the_lines_so_far(serve, emulator, cli, warm):
     server = serve(cli=cli_path(cli), warm=warm)
     logs, group = emulator.client("logs"), unique("/app")
@@ -280,7 +284,7 @@ def test_one_deadline_covers_all_stages(server):
 
 
 @linux_only
-@pytest.mark.parametrize("settings", MECHANISMS.values(), ids=MECHANISMS)
+@pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
 def test_no_process_outlives_its_call(serve, settings):
     server, sleep = serve(**settings), long_sleep()
     escape = shlex.quote(f"(setsid {sleep} &); echo started")

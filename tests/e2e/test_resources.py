@@ -4,6 +4,7 @@ import socket
 import threading
 
 import pytest
+from conftest import first_is_quick
 
 from harness.machine import SECRET
 
@@ -44,7 +45,7 @@ def test_regions_and_their_details(server):
     )
 
 
-@pytest.mark.parametrize("code", ["--debug", "a b", "../x", "xx-nowhere-1"])
+@pytest.mark.parametrize("code", first_is_quick(["--debug", "a b", "../x", "xx-nowhere-1"]))
 def test_what_is_no_region_is_not_found(serve_warm, code):
     server = serve_warm(AWS_ENDPOINT_URL="http://127.0.0.1:9", AWS_MAX_ATTEMPTS=1)
     assert (
@@ -76,13 +77,15 @@ def test_when_aws_hangs_the_answer_is_what_is_known_locally(serve_warm):
 
 @pytest.mark.parametrize(
     ("config", "env", "source"),
-    [
-        ("aws_access_key_id = a\naws_secret_access_key = b", {}, "profile"),
-        ("role_arn = arn\nsource_profile = x", {}, "assume-role"),
-        ("", {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b"}, "environment"),
-        ("", {"AWS_CONTAINER_CREDENTIALS_FULL_URI": "http://127.0.0.1:9"}, "container-role"),
-        ("", {}, "none"),
-    ],
+    first_is_quick(
+        [
+            ("aws_access_key_id = a\naws_secret_access_key = b", {}, "profile"),
+            ("role_arn = arn\nsource_profile = x", {}, "assume-role"),
+            ("", {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b"}, "environment"),
+            ("", {"AWS_CONTAINER_CREDENTIALS_FULL_URI": "http://127.0.0.1:9"}, "container-role"),
+            ("", {}, "none"),
+        ]
+    ),
 )
 def test_the_environment(machine, serve_warm, config, env, source):
     machine.write(".aws/config", f"[profile p]\nregion = eu-west-2\n{config}\n")

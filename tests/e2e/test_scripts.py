@@ -3,7 +3,16 @@ import struct
 
 import psutil
 import pytest
-from conftest import CAN_BE_WARM, MECHANISMS, linux_only, long_sleep, root_only, running, unique
+from conftest import (
+    CAN_BE_WARM,
+    MECHANISMS,
+    first_is_quick,
+    linux_only,
+    long_sleep,
+    root_only,
+    running,
+    unique,
+)
 
 from harness import eventually
 from harness.emulator import Emulator
@@ -17,6 +26,7 @@ def lines(result):
     return result["output"].splitlines()
 
 
+@pytest.mark.full
 def test_finding_the_unencrypted_buckets_among_sixty(server, s3):
     prefix = unique()
     rules = {"Rules": [{"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}]}
@@ -94,8 +104,8 @@ def test_keys_travel_as_one_unit_and_a_chosen_profile_beats_the_servers_keys(mac
     assert "set both" in server.script_failure(f"AWS_ACCESS_KEY_ID=half {WHO}")
 
 
-@pytest.mark.parametrize("warm", ["auto", "off"])
-@pytest.mark.parametrize("settings", MECHANISMS.values(), ids=MECHANISMS)
+@pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
+@pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
 def test_the_shim_behaves_as_the_real_cli(machine, serve, bucket, settings, warm):
     server = serve(**settings, warm=warm)
     if warm == "auto" and CAN_BE_WARM:
@@ -151,7 +161,7 @@ def test_a_program_that_closes_descriptors_is_told_the_way_round(server):
     assert "aws-cli/2" in server.script(call.format(", close_fds=False"))["output"]
 
 
-@pytest.mark.parametrize("warm", ["auto", "off"])
+@pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
 def test_a_script_cannot_get_its_code_into_the_cli_jail(machine, serve, warm):
     machine.write(".aws/config", "[profile m]\ncredential_process = python3 -m base64\n")
     path = f"{machine.workspace}:.:/usr/bin:/bin"
@@ -177,7 +187,7 @@ def test_a_script_cannot_get_its_code_into_the_cli_jail(machine, serve, warm):
 
 
 @linux_only
-@pytest.mark.parametrize("backend", ["landlock", "bubblewrap"])
+@pytest.mark.parametrize("backend", first_is_quick(["landlock", "bubblewrap"]))
 def test_only_aws_is_handed_the_keys(serve, backend):
     hunt = f"{WHO}; env; cat ~/.aws/credentials /proc/[0-9]*/environ 2>/dev/null | tr -d '\\0'"
     env = {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "env-secret", "warm": "auto"}
@@ -232,7 +242,8 @@ def header(size, fds=3):
 
 @linux_only
 @root_only
-def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm):
+@pytest.mark.parametrize("count", first_is_quick([30, 200]))
+def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm, count):
     server = serve_warm()
     server.script(WHO)
     watched = psutil.Process(server.pid)
@@ -249,7 +260,7 @@ def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm):
     ):
         assert expected in server.script(FORGE.format(message=message, times=times))["output"]
     server.script(f"for n in $(seq 20); do {WHO} & sleep 0.0$((n % 10)); kill -9 $!; done; wait")
-    assert len(lines(server.script(f"for n in $(seq 200); do {WHO} & done; wait"))) == 200
+    assert len(lines(server.script(f"for n in $(seq {count}); do {WHO} & done; wait"))) == count
 
     eventually(lambda: len(server.descendants()) == 3 and watched.num_fds() <= descriptors)
     assert "arn:aws" in server.output(WHO)

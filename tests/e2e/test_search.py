@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import cli_path
+from conftest import cli_path, first_is_quick
 
 from harness.client import cancellation, success
 
@@ -13,8 +13,10 @@ def search(server, query, **arguments):
     ]
 
 
-@pytest.mark.parametrize("cli", ["current", "frozen"])
-@pytest.mark.parametrize(("name", "least"), [("queries", 0.8), ("queries_unseen", 0.72)])
+@pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
+@pytest.mark.parametrize(
+    ("name", "least"), first_is_quick([("queries_unseen", 0.72), ("queries", 0.8)])
+)
 def test_the_right_command_is_usually_among_the_first_five(serve, cli, name, least):
     server = serve(cli=cli_path(cli))
     rows = Path(__file__).with_name(f"search_{name}.tsv").read_text().splitlines()
@@ -57,7 +59,8 @@ def test_any_text_is_a_safe_query(server, query):
     assert search(server, "s3 presign")[0] == "aws s3 presign"
 
 
-def test_the_index_is_built_with_progress_and_rebuilt_when_damaged(machine, serve):
+@pytest.mark.full
+def test_the_index_is_built_with_progress(serve):
     server = serve(XDG_CACHE_HOME=None)
     server.send(cancellation(server.start_call("search", query="withdrawn")))
     reply = server.ask(
@@ -68,7 +71,12 @@ def test_the_index_is_built_with_progress_and_rebuilt_when_damaged(machine, serv
     )
     assert success(reply["result"])["matches"]
     assert "indexing" in server.notifications[0]["params"]["message"]
-    (index,) = (machine.home / ".cache/aws-mcp").glob("commands-2.*")
+
+
+def test_a_damaged_index_is_rebuilt(machine, serve, search_index):
+    index = machine.write(f".cache/aws-mcp/{search_index.name}", search_index.read_bytes())
+    server = serve(XDG_CACHE_HOME=None)
+    assert search(server, "presign")
     whole = index.read_bytes()
     index.write_bytes(whole[:50_000] + b"\0" * (len(whole) - 50_000))
     assert search(server, "s3 presign")[0] == "aws s3 presign"

@@ -7,7 +7,7 @@ import time
 
 import psutil
 import pytest
-from conftest import linux_only, long_sleep, running
+from conftest import first_is_quick, linux_only, long_sleep, running
 
 from harness import eventually
 from harness.client import cancellation, failure
@@ -69,7 +69,7 @@ def test_nothing_starts_after_the_deadline(serve_each_way, proxy, aws, s3, bucke
     assert not proxy.count("DELETE") and s3.head_object(Bucket=bucket, Key="keep")
 
 
-@pytest.mark.parametrize("end", ["cancel", "timeout", "exit"])
+@pytest.mark.parametrize("end", first_is_quick(["cancel", "timeout", "exit"]))
 def test_a_stopped_transfer_cleans_up(machine, serve_each_way, proxy, aws, s3, bucket, end):
     s3.put_object(Bucket=bucket, Key="down", Body=b"x" * 2_000_000)
     machine.write("project/up", b"\0" * 9_000_000)

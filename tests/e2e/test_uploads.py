@@ -1,18 +1,29 @@
 """What the sandbox hides from an upload is never taken for gone."""
 
 import pytest
-from conftest import BACKENDS
+from conftest import BACKENDS, first_is_quick
 
 from harness import CLIS
 from harness.client import failure, success
 
+CONFINED = {
+    **{
+        f"{name}-warm": {**BACKENDS[name], "warm": "auto"} for name in BACKENDS if "abi" not in name
+    },
+    **{f"{name}-cold": settings for name, settings in BACKENDS.items()},
+}
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_a_closed_folder_is_never_synced_as_if_it_were_empty(machine, serve, s3, bucket, backend):
+
+@pytest.fixture(params=first_is_quick(CONFINED))
+def confined(request):
+    return request.param
+
+
+def test_a_closed_folder_is_never_synced_as_if_it_were_empty(machine, serve, s3, bucket, confined):
     site = machine.write("site/index.html", "new").parent
     (machine.workspace / "link").symlink_to(site)
     s3.put_object(Bucket=bucket, Key="index.html", Body=b"older")
-    server = serve(**BACKENDS[backend])
+    server = serve(**confined)
     for arguments in (
         f"sync ~/site s3://{bucket} --delete",
         f"sync --delete --exclude '.*' .. s3://{bucket}",
@@ -24,15 +35,14 @@ def test_a_closed_folder_is_never_synced_as_if_it_were_empty(machine, serve, s3,
         assert "not run" in text and "AWS_MCP_READ_PATHS" in text
     assert "not run" in server.script_failure(f"cd .. && aws s3 sync . s3://{bucket} --delete")
     assert s3.get_object(Bucket=bucket, Key="index.html")["Body"].read() == b"older"
-    for allowed in (serve(read_paths=site, **BACKENDS[backend]), serve(sandbox="disabled")):
+    for allowed in (serve(read_paths=site, **confined), serve(sandbox="disabled")):
         allowed.pipeline(f"aws s3 sync ~/site s3://{bucket} --delete")
         assert s3.get_object(Bucket=bucket, Key="index.html")["Body"].read() == b"new"
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("target", ["shared", "shared/logo.svg"])
+@pytest.mark.parametrize("target", first_is_quick(["shared", "shared/logo.svg"]))
 def test_sync_never_deletes_what_a_link_out_of_the_grants_stands_for(
-    machine, serve, s3, bucket, backend, target
+    machine, serve, s3, bucket, confined, target
 ):
     shared = machine.write("shared/logo.svg", "logo").parent
     site = machine.write("project/site/index.html", "page").parent
@@ -47,7 +57,7 @@ def test_sync_never_deletes_what_a_link_out_of_the_grants_stands_for(
     serve(sandbox="disabled").pipeline(sync)
     everything = keys()
     assert len(everything) == 3
-    server = serve(**BACKENDS[backend])
+    server = serve(**confined)
     for flags in ("", "--exclude '*.css'", "--exclude '*' --include='theme/*'"):
         text = server.pipeline_failure(f"{sync} {flags}")
         assert "not run" in text and "theme/art" in text and "AWS_MCP_READ_PATHS" in text
@@ -63,30 +73,28 @@ def test_sync_never_deletes_what_a_link_out_of_the_grants_stands_for(
         assert server.script(f"{line}; echo $?")["output"].split()[-1] == "2"
         everything.add(name)
         assert keys() == everything
-    serve(read_paths=shared, **BACKENDS[backend]).pipeline(sync)
+    serve(read_paths=shared, **confined).pipeline(sync)
     assert keys() == everything
     server.pipeline(f"{sync} --no-follow-symlinks")
     assert keys() == {"index.html", "a", "b"}
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_sync_runs_with_links_that_the_sandbox_does_not_break(machine, serve, s3, bucket, backend):
+def test_sync_runs_with_links_that_the_sandbox_does_not_break(machine, serve, s3, bucket, confined):
     site = machine.write("project/site/index.html", "page").parent
     (site / "dangling").symlink_to(machine.workspace.parent / "gone")
     (site / "knot").symlink_to("knot")
     (site / "again").symlink_to(".")
-    serve(**BACKENDS[backend]).script(f"aws s3 sync site s3://{bucket} --delete || true")
+    serve(**confined).script(f"aws s3 sync site s3://{bucket} --delete || true")
     assert s3.get_object(Bucket=bucket, Key="index.html")["Body"].read() == b"page"
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_sync_keeps_what_is_linked_by_way_of_a_closed_folder(machine, serve, s3, bucket, backend):
+def test_sync_keeps_what_is_linked_by_way_of_a_closed_folder(machine, serve, s3, bucket, confined):
     page = machine.write("project/site/index.html", "page")
     (machine.workspace.parent / "alias").symlink_to(page.parent)
     (page.parent / "copy").symlink_to(machine.workspace.parent / "alias/index.html")
     s3.put_object(Bucket=bucket, Key="copy", Body=b"older")
-    serve(**BACKENDS[backend]).script(f"aws s3 sync site s3://{bucket} --delete || true")
-    expected = b"older" if backend == "bubblewrap" else b"page"
+    serve(**confined).script(f"aws s3 sync site s3://{bucket} --delete || true")
+    expected = b"older" if confined["sandbox_backend"] == "bubblewrap" else b"page"
     assert s3.get_object(Bucket=bucket, Key="copy")["Body"].read() == expected
 
 

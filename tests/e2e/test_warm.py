@@ -4,7 +4,7 @@ import signal
 
 import psutil
 import pytest
-from conftest import CAN_BE_WARM, MECHANISMS, cli_path, long_sleep, running
+from conftest import CAN_BE_WARM, MECHANISMS, cli_path, first_is_quick, long_sleep, running
 
 from harness import eventually
 from harness.client import cancellation, failure
@@ -32,7 +32,7 @@ def with_slow_alias(machine):
     return sleep
 
 
-@pytest.mark.parametrize("settings", MECHANISMS.values(), ids=MECHANISMS)
+@pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
 def test_deadlines_and_cancellation_reach_all_that_a_warm_run_started(
     machine, serve_warm, settings
 ):
@@ -96,6 +96,7 @@ def test_an_idle_parent_is_let_go(serve_warm):
     server.await_warm(2)
 
 
+@pytest.mark.full
 def test_models_are_dropped_past_the_bound(serve_warm):
     server = serve_warm()
     services = server.call("help", service="")["structuredContent"]["help_text"].split()[2:]
@@ -109,7 +110,7 @@ def test_models_are_dropped_past_the_bound(serve_warm):
     assert sizes[1] < sizes[0] * 1.5
 
 
-@pytest.mark.parametrize("cause", ["plugins", "models", "version 1", "wrapper"])
+@pytest.mark.parametrize("cause", first_is_quick(["plugins", "models", "version 1", "wrapper"]))
 def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve, cause):
     changes = {"warm": "auto"}
     reason = {"plugins": "[plugins]", "models": "models", "version 1": "only AWS CLI v2"}.get(

@@ -1,4 +1,4 @@
-"""The same commands, warm and cold, must give the same stdout, stderr and exit status."""
+"""Warm, cold or with no plugin, a command must give the same stdout, stderr and exit status."""
 
 import itertools
 import json
@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import CAN_BE_WARM, cli_path
+from conftest import CAN_BE_WARM, cli_path, first_is_quick
 
 from harness.client import Server
 from harness.emulator import Emulator
@@ -148,6 +148,9 @@ aws sts help | head -20
 COMMANDS = [
     f"aws {read} --output {form}" for read, form in itertools.product(READS, FORMATS)
 ] + OTHERS
+SAMPLE = COMMANDS[::29]
+REST = [command for command in COMMANDS if command not in SAMPLE]
+PARTS = {"sample": SAMPLE, **{f"rest-{part}": REST[part::3] for part in range(3)}}
 # What the old and the version 1 builds are checked with, against the current one.
 PORTABLE = [
     "aws iam list-users --query 'Users[].UserName' --output text",
@@ -229,16 +232,16 @@ def test_there_are_enough_commands():
     assert len(set(COMMANDS)) >= 200
 
 
-@pytest.mark.parametrize("part", range(3))
-@pytest.mark.parametrize("cli", ["current", "frozen"])
-def test_warm_equals_cold(world, cli, part):
+@pytest.mark.parametrize("commands", first_is_quick(PARTS))
+@pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
+def test_warm_equals_cold(world, cli, commands):
     with (
         Server(world, cli=cli_path(cli)) as warm,
         Server(world, cli=cli_path(cli), warm="off") as cold,
     ):
         warm.await_warm()
         differences = {}
-        for command in COMMANDS[part::3]:
+        for command in commands:
             expected = observe(cold, command)
             if (got := observe(warm, command)) != expected:
                 differences[command] = (expected, got)
@@ -249,6 +252,25 @@ def test_warm_equals_cold(world, cli, part):
         assert warm.log().count("is ready") == 1
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("part", range(2))
+def test_the_plugin_changes_nothing_that_a_command_gives(world, part):
+    real = cli_path("current")
+    # The plugin is named in the config file, which this wrapper takes away.
+    bare_cli = world.write(
+        "bare/aws", f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n', 0o755
+    )
+    with Server(world) as warm, Server(world, cli=bare_cli, read_paths=real.parents[1]) as bare:
+        warm.await_warm()
+        differences = {}
+        for command in OTHERS[part::2]:
+            if (got := observe(warm, command)) != (expected := observe(bare, command)):
+                differences[command] = (expected, got)
+        assert not differences
+        assert "without the plugin" in bare.log()
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("cli", ["debian", "v1"])
 def test_older_builds_give_right_results(world, cli):
     endpoint = world.env["AWS_ENDPOINT_URL"]
