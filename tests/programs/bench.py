@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 import shlex
+import socket
 import statistics
 import subprocess
 import time
@@ -18,7 +19,7 @@ from typing import Any
 import psutil
 
 from harness import CLIS, eventually
-from harness.client import Server, request, success
+from harness.client import Server, cancellation, request, success
 from harness.emulator import DIRECT, Emulator
 from harness.machine import Machine
 from harness.web import WebClient
@@ -69,6 +70,10 @@ def show(title: str, times: dict[str, float], baseline: str | None = None) -> No
 def memory(pid: int, field: str) -> float:
     status = Path(f"/proc/{pid}/status").read_text()
     return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) * 1024 / MEGABYTE
+
+
+def processor_ms(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
 
 
 def family_pss(server: Server) -> float:
@@ -192,6 +197,60 @@ class Bench:
         actions = {COLD: lambda: self.bare("sh", "-c", cold), "aws-mcp": through_server}
         show("16 calls at once", take_turns(actions, 3, pause=0.2), COLD)
 
+    def cancel(self) -> None:
+        """The slowest ping from the cancelling of 16 runs until the last of them has ended."""
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+            server = self.serve(AWS_ENDPOINT_URL=url)
+
+            def slowest_ping(until: Callable[[], bool]) -> float:
+                times: list[float] = []
+                while len(times) < 20 or not until():
+                    start = time.perf_counter()
+                    server.ask("ping")
+                    times.append((time.perf_counter() - start) * 1000)
+                    time.sleep(0.001)
+                return max(times)
+
+            def all_have_ended() -> bool:
+                log = self.machine.audit_log.read_text()
+                return log.count('"event":"start"') == log.count('"event":"end"')
+
+            idle, busy = [], []
+            for _ in range(self.options.rounds):
+                self.machine.audit_log.write_text("")
+                calls = [
+                    server.start_call("pipeline", command="aws iam list-users") for _ in range(16)
+                ]
+                with contextlib.ExitStack() as connections:
+                    for _ in calls:
+                        connections.enter_context(silent.accept()[0])
+                    time.sleep(0.3)
+                    idle.append(slowest_ping(lambda: True))
+                    for call in calls:
+                        server.send(cancellation(call))
+                    busy.append(slowest_ping(all_have_ended))
+        times = {
+            "while they wait": statistics.median(idle),
+            "while they are cancelled": statistics.median(busy),
+            "the same, in the worst round": max(busy),
+        }
+        show("The slowest ping, with 16 runs", times, "while they wait")
+
+    def profiles(self) -> None:
+        """The server's own processor time, since the CLI has to read the longer file anyway."""
+        many = "".join(f"[profile p{n}]\nregion = eu-west-1\noutput = json\n" for n in range(499))
+        times = {}
+        for name, more in (("1 profile", ""), ("500 profiles", many)):
+            config = self.machine.write(f"configs/{name}", f"[default]\nregion = us-east-1\n{more}")
+            server = self.serve(AWS_CONFIG_FILE=config)
+            time.sleep(3)  # a file that has only just changed is read each time
+            before = processor_ms(server.pid)
+            for _ in range(100):
+                server.pipeline("aws sts get-caller-identity")
+            times[name] = (processor_ms(server.pid) - before) / 100
+        show("The server's processor time for one run", times, "1 profile")
+
     def overhead(self) -> None:
         confined, unconfined = self.serve(), self.serve(sandbox="disabled", warm="off")
         wrapped = self.serve(sandbox_backend="bubblewrap", warm="off")
@@ -300,7 +359,18 @@ class Bench:
         server.process.terminate()
 
 
-PARTS = ("calls", "script", "burst", "overhead", "start", "output", "lookups", "web")
+PARTS = (
+    "calls",
+    "script",
+    "burst",
+    "cancel",
+    "profiles",
+    "overhead",
+    "start",
+    "output",
+    "lookups",
+    "web",
+)
 
 
 def main() -> None:
