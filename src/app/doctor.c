@@ -58,12 +58,13 @@ static json_t *examine_cli(struct app *app, json_t *problems)
                               "kept warm; install it, or point AWS_MCP_CLI to it."));
     const char *bare = check.succeeded ? cli_launcher_why_bare(&cli->launcher) : NULL;
     if (bare)
-        add_problem(problems, "warning",
-                    text_format("The server's plugin does not load into this CLI: %s. Commands "
-                                "run, but a sync or a package may pass over files that the sandbox "
-                                "hides, there is no fallback region, `| head` counts as a failure, "
-                                "the audit log hides every value, and help and search do not work.",
-                                bare));
+        add_problem(
+            problems, "warning",
+            text_format("The server's plugin does not load into this CLI: %s. Commands "
+                        "run, but an alias or a package may pass over files that the sandbox "
+                        "hides, there is no fallback region, `| head` counts as a failure, "
+                        "the audit log hides every value, and help and search do not work.",
+                        bare));
     const char *cold = warm ? fork_server_obstacle(warm) : "AWS_MCP_WARM is off";
     return json_pack("{so so sb so}", "path", json_text(app->plan->install.program), "version",
                      json_text(check.succeeded ? said : NULL), "warm", !cold, "cold_because",

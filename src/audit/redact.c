@@ -13,6 +13,10 @@
 
 #define HIDDEN "***"
 enum { MAX_LINE = 500, MAX_NAME = 80, COMMAND_WORDS = 2 };
+/* Each name costs some microseconds on the event loop. Past this many in one command, whatever
+ * has another is hidden unread. */
+enum { MAX_NAMES_CHECKED = 5000 };
+#define SPACES " \t\r\n"
 
 /* In a flag, or in a key inside JSON or shorthand, once dashes and case are gone. */
 static const char *const secret_names[] = {
@@ -30,7 +34,8 @@ static const char *const secret_names[] = {
     "*sharedkey*",
     "*keymaterial*",
     "*customerkey",
-    "ssec*key",
+    "sseckey",
+    "sseccopysourcekey",
     "*userdata",
     "*connectionstring*",
     "*authenticationcode*",
@@ -81,32 +86,33 @@ static bool is_flag(const char *word)
 }
 
 /* Whether a name at this place in a text introduces a secret, going by what follows it. */
-static bool introduces_secret(const char *name, size_t len)
+static bool introduces_secret(const char *name, size_t len, size_t *checked)
 {
-    const char *after = name + len + strspn(name + len, "\"'\\ ");
+    const char *after = name + len + strspn(name + len, "\"'\\" SPACES);
     if (len >= MAX_NAME || !*after)
         return false;
-    if (strncasecmp(name, "identified ", strlen("identified ")) == 0) /* SQL */
+    if (len == strlen("identified") && strncasecmp(name, "identified", len) == 0) /* SQL */
         return strncasecmp(after, "by", 2) == 0 || strncasecmp(after, "with", 4) == 0;
     bool is_assigned = strchr("=:,", *after) && !text_starts(name, "secretsmanager:");
-    bool has_quoted_value = name[len] == ' ' && strchr("\"'", name[len + strspn(name + len, " ")]);
+    bool has_quoted_value =
+        isspace((unsigned char)name[len]) && strchr("\"'", name[len + strspn(name + len, SPACES)]);
     return (is_assigned || has_quoted_value || text_starts(name, "--")) &&
-           is_secret_name(name, len);
+           (++*checked > MAX_NAMES_CHECKED || is_secret_name(name, len));
 }
 
 /* Looks for Password=..., "password": ..., PASSWORD '...', and a password in a URL. */
-static bool holds_secret(const char *value)
+static bool holds_secret(const char *value, size_t *checked)
 {
-    const char *authority = text_after(value, "://");
-    if (authority && memchr(authority, '@', strcspn(authority, "/ ")))
-        return true;
+    for (const char *host = value; (host = text_after(host, "://"));)
+        if (memchr(host, '@', strcspn(host, "/ ")))
+            return true;
     if (text_starts(value, "arn:") && !strpbrk(value, " ,="))
         return false;
     for (const char *at = value; *at;) {
         size_t len = 0;
         while (isalnum((unsigned char)at[len]) || at[len] == '_' || at[len] == '-')
             len++;
-        if (len && introduces_secret(at, len))
+        if (len && introduces_secret(at, len, checked))
             return true;
         at += len ? len : 1;
     }
@@ -117,10 +123,11 @@ static bool holds_secret(const char *value)
 static void hide(const struct strv *argv, const bool *is_secret, struct strv *safe)
 {
     bool after_secret_flag = false;
+    size_t checked = 0;
     for (size_t i = 0; i < argv->count; i++) {
         const char *word = argv->items[i], *value = text_after(word, "=");
         if (!is_flag(word)) {
-            bool hidden = is_secret[i] || after_secret_flag || holds_secret(word);
+            bool hidden = is_secret[i] || after_secret_flag || holds_secret(word, &checked);
             strv_add(safe, hidden ? HIDDEN : word);
             continue;
         }
@@ -128,9 +135,9 @@ static void hide(const struct strv *argv, const bool *is_secret, struct strv *sa
         bool may_be_value =
             after_secret_flag && is_flag(argv->items[i - 1]) && !strchr(argv->items[i - 1], '=');
         after_secret_flag = is_secret_name(word, strcspn(word, "="));
-        if (may_be_value)
+        if (may_be_value || (is_secret[i] && !value))
             strv_add(safe, HIDDEN);
-        else if (value && (is_secret[i] || after_secret_flag || holds_secret(value)))
+        else if (value && (is_secret[i] || after_secret_flag || holds_secret(value, &checked)))
             strv_adopt(safe, text_format("%.*s" HIDDEN, (int)(value - word), word));
         else
             strv_add(safe, word);
@@ -150,8 +157,8 @@ void redact_unreported(const struct strv *argv, struct strv *safe)
 {
     AUTO_FREE bool *is_secret = mem_alloc(argv->count + 1);
     size_t i = 0, command_words = 0;
-    while (i < argv->count && !text_equal(path_name(argv->items[i]), "aws"))
-        i++;
+    for (; i < argv->count && !text_equal(path_name(argv->items[i]), "aws"); i++)
+        is_secret[i] = strstr(argv->items[i], "aws ") != NULL; /* as in sh -c 'aws ...' */
     for (i++; i < argv->count; i++) {
         const char *word = argv->items[i];
         if (aws_line_is_global_with_value(word)) {
@@ -159,7 +166,8 @@ void redact_unreported(const struct strv *argv, struct strv *safe)
         } else if (command_words < COMMAND_WORDS && word[0] != '-' && text_is_word(word, "-")) {
             command_words++;
         } else {
-            is_secret[i] = !text_equal(word, "-") && !text_starts(word, "s3://");
+            bool is_plain_flag = is_flag(word) && !strchr(word, '=');
+            is_secret[i] = !is_plain_flag && !text_equal(word, "-") && !text_starts(word, "s3://");
             /* What follows an unknown flag or a value may be another value. */
             command_words = command_words || !is_flag(word) ? COMMAND_WORDS : 0;
         }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "cli/bare_guard.h"
 
 struct bare_worker {
     struct worker worker;
@@ -46,6 +47,14 @@ static void bare_allow(struct worker *worker)
 {
     struct bare_worker *bare = (struct bare_worker *)worker;
     const struct launch *launch = bare->launch;
+    struct process_listener listener = {on_process_end, bare};
+    char *refusal = spawner_sandbox(bare->spawner)->backend
+                        ? bare_guard_check(&launch->argv, launch->folder, &bare->context.policy)
+                        : NULL;
+    if (refusal) {
+        bare->process = child_refuse(bare->spawner, refusal, listener);
+        return;
+    }
     AUTO_STRV argv = {0};
     AUTO_STRV env = {0};
     strv_add(&argv, bare->context.program);
@@ -60,8 +69,7 @@ static void bare_allow(struct worker *worker)
         .fds = &launch->fds,
         .umask = &launch->umask,
     };
-    bare->process =
-        child_start(bare->spawner, &spec, (struct process_listener){on_process_end, bare});
+    bare->process = child_start(bare->spawner, &spec, listener);
 }
 
 static void bare_interrupt(struct worker *worker)

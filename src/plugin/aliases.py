@@ -10,6 +10,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import signal
 import socket
 import struct
@@ -22,6 +23,8 @@ from .channel import YES, Channel, open_socket, receive
 from .run import run
 
 PARENT_VARIABLE = "_AWS_MCP_PARENT_FD"
+GROUP_VARIABLE = "_AWS_MCP_PARENT_GROUP"
+SEVERAL_STEPS = re.compile(r"[;&\n]|\|\|")
 PROGRAM_PATH = re.compile(r"""(?<![^\s!;|&(`"'])(?:~|\$HOME|\$\{HOME\})?/[^\s;|&()`"']*aws\b""")
 
 
@@ -40,6 +43,11 @@ def connect_to_parent() -> Channel | None:
     return None
 
 
+def misses_parents_interrupt() -> bool:
+    """Whether this nested run has left the parent's process group, as under `timeout`."""
+    return os.environ.get(GROUP_VARIABLE) != str(os.getpgrp())
+
+
 class Relay:
     """Answers the nested runs of one alias, and keeps their results."""
 
@@ -47,6 +55,7 @@ class Relay:
         self.ours, self.theirs = socket.socketpair()
         self.results: list[str] = []
         self.threads: list[threading.Thread] = []
+        self.channels: list[socket.socket] = []
         threading.Thread(target=self.accept, daemon=True).start()
 
     def accept(self) -> None:
@@ -57,6 +66,7 @@ class Relay:
 
     def answer(self, fd: int) -> None:
         with contextlib.suppress(OSError), open_socket(fd) as nested:
+            self.channels.append(nested)
             for line in nested.makefile("rb"):
                 facts = json.loads(line)
                 event = facts.pop("event")
@@ -69,28 +79,38 @@ class Relay:
                 else:
                     nested.shutdown(socket.SHUT_WR)
 
+    def stop(self) -> None:
+        """Tells the nested runs, and waits while they clean up."""
+        for nested in self.channels:
+            with contextlib.suppress(OSError):
+                nested.shutdown(socket.SHUT_WR)
+        for thread in self.threads:
+            thread.join()
+
 
 def call_shell(command: str, **options: Any) -> int:
     relay = Relay()
     fd = relay.theirs.fileno()
+    env = {**os.environ, PARENT_VARIABLE: str(fd), GROUP_VARIABLE: str(os.getpgrp())}
     try:
-        code = subprocess.call(
-            command, **options, pass_fds=[fd], env={**os.environ, PARENT_VARIABLE: str(fd)}
-        )
+        code = subprocess.call(command, **options, pass_fds=[fd], env=env)
     except KeyboardInterrupt:
-        for thread in relay.threads:
-            thread.join()  # the nested runs are cleaning up
+        relay.stop()
         raise
     died_of_pipe = code in (-signal.SIGPIPE, 128 + signal.SIGPIPE) or "cut_short" in relay.results
-    if code and died_of_pipe and "failed" not in relay.results:
-        run.only_prints = True
+    if code and died_of_pipe and not {"failed", "bad_usage"} & set(relay.results):
+        run.only_prints = not SEVERAL_STEPS.search(command)  # or a later one may be undone
         run.errors.append(BrokenPipeError())
     return code
 
 
 def through_plugin(path: re.Match[str]) -> str:
     named = os.path.realpath(os.path.expandvars(os.path.expanduser(path[0])))
-    return "aws" if named == os.path.realpath(setting("CLI")) else path[0]
+    shim = os.path.join(setting("SHIM_FOLDER"), "aws")
+    if named != os.path.realpath(setting("CLI")):
+        return path[0]
+    # The path may stand inside quotes or not, so it cannot be quoted.
+    return shim if shlex.quote(shim) == shim else "aws"
 
 
 def prepare(alias: Any) -> None:

@@ -34,6 +34,8 @@ GUARDED = {
 }
 # They never end and never flush, so a reader would wait for a whole buffer of lines.
 ENDLESS = ("logs tail", "logs start-live-tail")
+# They build names from the region before they make a client.
+READ_REGION_FIRST = ("emr ", "emr-containers ", "dlm ", "deploy ", "gamelift ")
 
 Original = Callable[..., Any]
 
@@ -99,6 +101,8 @@ def parse_arguments(parse: Original, parser: Any, words: list[str], *args: Any) 
         if run.name in ENDLESS and isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(line_buffering=True)
         run.announce()
+        if run.name.startswith(READ_REGION_FIRST) and not run.session.get_config_variable("region"):
+            use_fallback_region()
     return parsed, unknown
 
 
@@ -107,18 +111,24 @@ def note_bad_usage(error: Original, *args: Any) -> Any:
     return error(*args)
 
 
-def call_shell_alias(call: Original, command: Any, *args: Any) -> Any:
+def call_shell_alias(call: Original, command: Any, words: list[str], *args: Any) -> Any:
     from . import aliases
 
     aliases.prepare(command)
     run.command = None
-    run.facts = {"inputs": run.input_pipes}
+    hidden = [index for index, word in enumerate(run.argv) if index and word in words]
+    run.facts = {"inputs": run.input_pipes, "hidden": hidden}
     try:
         run.announce()
     except Refusal:
         return EXIT_NOT_RUN
-    run.status = call(command, *args)
+    run.status = call(command, words, *args)
     return run.status
+
+
+def use_fallback_region() -> None:
+    os.environ["AWS_DEFAULT_REGION"] = FALLBACK_REGION
+    run.report("fallback_region")
 
 
 def create_client(create: Original, *args: Any, **kwargs: Any) -> Any:
@@ -129,10 +139,8 @@ def create_client(create: Original, *args: Any, **kwargs: Any) -> Any:
         # With an endpoint of its own, a client misses the region only when it comes to sign.
         if client.meta.region_name or client.meta.config.signature_version is UNSIGNED:
             return client
-    os.environ["AWS_DEFAULT_REGION"] = FALLBACK_REGION
-    client = create(*args, **kwargs)
-    run.report("fallback_region")
-    return client
+    use_fallback_region()
+    return create(*args, **kwargs)
 
 
 def send_request(send: Original, sender: Any, request: Any, operation: Any, *args: Any) -> Any:

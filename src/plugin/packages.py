@@ -22,9 +22,10 @@ PLACEHOLDER_URL = "s3://dry-run/archive"
 Original = Callable[..., Any]
 
 
-def refuse_closed_links(folder: str) -> None:
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        for path in (os.path.join(parent, name) for name in folders + files):
+def refuse_closed_links(folder: str, into_folders: bool = True) -> None:
+    for parent, folders, files in os.walk(folder, followlinks=into_folders):
+        names = folders + files if into_folders else files
+        for path in (os.path.join(parent, name) for name in names):
             target = grants.closed_target(path) if os.path.islink(path) else None
             if target:
                 loss = f"the archive would lack what the link {path} leads to"
@@ -66,14 +67,16 @@ def check_template(export: Original, template: Any) -> Any:
     return export(template)
 
 
-# These two follow no link to a folder, and fail by themselves on a file that they cannot read.
+# These two follow no link to a folder.
 @around(Push, "_run_main")
 def check_revision(run_main: Original, command: Any, arguments: Any, *args: Any) -> Any:
     grants.refuse_closed_source(arguments.source)
+    refuse_closed_links(arguments.source, into_folders=False)
     return run_main(command, arguments, *args)
 
 
 @around(UploadBuildCommand, "_run_main")
 def check_build(run_main: Original, command: Any, arguments: Any, *args: Any) -> Any:
     grants.refuse_closed_source(arguments.build_root)
+    refuse_closed_links(arguments.build_root, into_folders=False)
     return run_main(command, arguments, *args)

@@ -66,14 +66,17 @@ def secret_words(name: str, table: dict[str, Any], words: list[str], argv: list[
     arguments = {argument.cli_name: argument for argument in table.values()}
     typed_flags = {word.partition("=")[0] for word in argv}
     secrets = set()
-    hiding = False
+    hiding = awaits_secret = False
     for word in words:
         flag = FLAG.match(word)
+        if flag and awaits_secret and flag[1] not in arguments:
+            secrets.add(word)  # a value that only looks like a flag
         if flag:
             # The CLI takes any unambiguous start of a flag. An unknown one may be a secret's typo.
             meant = [arguments[flag[1]]] if flag[1] in arguments else []
             meant = meant or [each for key, each in arguments.items() if key.startswith(flag[1])]
             hiding = not meant or any(is_secret(each, words, typed_flags) for each in meant)
+        awaits_secret = bool(hiding and flag and meant and not flag[2])
         if hiding and (not flag or flag[2]):
             secrets.add(word)
     return secrets

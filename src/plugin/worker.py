@@ -139,6 +139,8 @@ def serve_nested() -> NoReturn:
     shutdown.track_open_files()
     channel = aliases.connect_to_parent()
     run.begin(channel, sys.argv, [0])
+    if aliases.misses_parents_interrupt():
+        run.listen_for_stop()
     facts = run_to_end(clidriver.main)
     if channel:
         channel.ask("ended", **facts)  # so that the parent has it before the alias ends

@@ -50,6 +50,8 @@ static void add_stage(struct result *result, size_t index)
         buf_printf(&note, "Nothing matched `%s`.", line);
     else if (stage->status == STATUS_DIFFERENT)
         buf_printf(&note, "The inputs of %s differ.", path_name(argv->items[0]));
+    else if (stage->status == STATUS_CUT_SHORT && stage->lost_a_run)
+        buf_printf(&note, "%s was cut short by its reader, and may have left work undone.", name);
     else if (stage->status == STATUS_CUT_SHORT &&
              ended->pipeline->stages[index].errors == ERRORS_TO_OUTPUT &&
              text_equal(path_name(argv->items[0]), "aws"))
@@ -61,7 +63,8 @@ static void add_stage(struct result *result, size_t index)
                    "it have succeeded.",
                    name);
     add_line(&result->notes, buf_text(&note));
-    if (stage->status != STATUS_CUT_SHORT && result->errors.len < MAX_ERRORS) {
+    if ((stage->status != STATUS_CUT_SHORT || stage->lost_a_run) &&
+        result->errors.len < MAX_ERRORS) {
         AUTO_FREE char *errors = spelling_drop_usage(stage->errors);
         add_line(&result->errors, errors);
     }
@@ -99,7 +102,7 @@ static void add_notes(struct result *result)
     if (outcome->unguarded) {
         buf_separate(&result->notes, "\n");
         buf_printf(&result->notes,
-                   "An aws command ran without the server's checks on what it uploads and deletes: "
+                   "An aws command ran without the server's checks on aliases and packages: "
                    "%s. `aws-mcp doctor` says more.",
                    outcome->unguarded);
     }

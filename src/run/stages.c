@@ -148,6 +148,7 @@ static void record_end(struct stages *stages, size_t index, const struct process
         .errors = shown,
         .pipe_closed = live->pipe >= 0 && fd_has_no_reader(live->pipe),
     };
+    result->lost_a_run = live->runs.any_cut_short && !live->runs.is_cli;
     result->status = exit_status_judge(&facts);
     /* Discarded errors are read all the same: they tell a failure from a closed pipe. */
     facts.errors = errors;
@@ -171,8 +172,12 @@ static void on_stage_end(void *arg, const struct process_end *end)
     if (--stages->running)
         return;
     pipe_reader_close(&stages->output_reader);
-    if (stages->state == STAGES_RUNNING && stages->batch_end < stages->result.pipeline->count &&
-        stages_succeeded(&stages->result))
+    bool has_more =
+        stages->state == STAGES_RUNNING && stages->batch_end < stages->result.pipeline->count;
+    if (has_more && stages->result.had_orphans && !stages->result.problem)
+        stages->result.problem =
+            text_copy("a background process was killed, so the input for aws may be incomplete");
+    if (has_more && stages_succeeded(&stages->result))
         start_batch(stages);
     else
         finish(stages);

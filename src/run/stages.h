@@ -16,7 +16,8 @@
 struct stage_result {
     enum exit_status status;
     int code;
-    char *errors; /* never NULL */
+    char *errors;    /* never NULL */
+    bool lost_a_run; /* it is no run itself, but started one that was cut short */
 };
 
 struct stages_result {

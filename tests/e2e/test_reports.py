@@ -80,14 +80,21 @@ SECRET_ARGUMENTS = [
     "ssm send-command --comment DB_PASS=hunter2",
     "cloudformation create-stack --template-url 'https://h/k?X-Amz-Signature=hunter2'",
     "lambda update-function-configuration --environment Variables={A=hunter2}",
+    "ssm send-command --comment 'https://a.example/ postgres://u:hunter2@h/db'",
+    "rds-data execute-statement --sql $'ALTER USER u PASSWORD\\n\\'hunter2\\''",
     "configure set key hunter2 --profile ci",
     "login-as hunter2",
+    "shell-alias hunter2",
+    "ssm put-parameter --name n --value --hunter2",
 ]
 
 
 def test_what_the_models_mark_sensitive_stays_out_of_the_log(machine, serve_each_way):
     machine.write(".aws/config", "[profile ci]\n")
-    machine.write(".aws/cli/alias", "[toplevel]\nlogin-as = iam create-login-profile --password\n")
+    machine.write(
+        ".aws/cli/alias",
+        "[toplevel]\nlogin-as = iam create-login-profile --password\nshell-alias = !false\n",
+    )
     lines = [f"aws --endpoint-url {NO_ENDPOINT} {words} &>/dev/null" for words in SECRET_ARGUMENTS]
     server = serve_each_way()
     result = server.script(f"export {ONE_TRY}\n" + "\n".join(lines) + "\ntrue")
@@ -95,7 +102,36 @@ def test_what_the_models_mark_sensitive_stays_out_of_the_log(machine, serve_each
     assert "hunter2" not in log + server.log() + json.dumps(result)
     logged = [" ".join(json.loads(line)["argv"]) for line in log.splitlines()[::2]]
     assert len(logged) == len(SECRET_ARGUMENTS)
-    assert "--domain-name d --auth-code ***" in logged[4] and logged[-2].endswith("--profile ci")
+    assert "--domain-name d --auth-code ***" in logged[4] and logged[13].endswith("--profile ci")
+
+
+def test_a_command_inside_another_programs_argument_is_not_shown(server):
+    assert "hunter2" not in server.pipeline_failure("sh -c 'aws ssm put-parameter --value hunter2'")
+
+
+def test_steps_that_a_closed_pipe_left_undone_are_not_hidden(
+    machine, serve_each_way, aws, s3, bucket
+):
+    s3.put_object(Bucket=bucket, Key="large", Body=b"x" * 5_000_000)
+    show = f"{aws} s3 cp s3://{bucket}/large -"
+    aliases = [f"{show} && touch done", f"{show}; aws s3 --bogus", "yes; true; yes"]
+    machine.write(
+        ".aws/cli/alias",
+        "[toplevel]\n" + "".join(f"a{n} = !{each}\n" for n, each in enumerate(aliases)),
+    )
+    server = serve_each_way()
+    for n in range(len(aliases)):
+        server.pipeline_failure(f"aws a{n} | head -c 3")
+    result = server.pipeline(f"sh -c '{show}; cp nope x' | head -c 3")
+    assert "nope" in result["stderr"] and "work undone" in result["note"]
+
+
+def test_a_command_that_reads_the_region_first_gets_the_fallback(
+    machine, serve_each_way, proxy, aws
+):
+    machine.write(".aws/config", "")
+    serve_each_way().call("pipeline", command=f"{aws} emr create-default-roles")
+    assert proxy.count("GetRole")
 
 
 def test_a_cli_that_cannot_have_the_plugin_runs_and_says_what_is_lost(machine, serve):

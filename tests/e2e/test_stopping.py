@@ -93,6 +93,22 @@ def test_a_stopped_transfer_cleans_up(machine, serve_each_way, proxy, aws, s3, b
     assert [path.name for path in machine.workspace.iterdir()] == ["up"]
 
 
+def test_a_cancel_reaches_an_aliass_run_in_another_process_group(
+    machine, serve_each_way, proxy, aws, s3, bucket
+):
+    machine.write("project/up", b"\0" * 9_000_000)
+    machine.write(
+        ".aws/cli/alias", f"[toplevel]\nup = !timeout 600 {aws} s3 cp up s3://{bucket}/; true\n"
+    )
+    proxy.holds = lambda request: "partNumber=" in request
+    server = serve_each_way()
+    call = server.start_call("pipeline", command="aws up")
+    proxy.await_request("partNumber=", 2)
+    server.send(cancellation(call))
+    eventually(lambda: '"end"' in machine.audit_log.read_text())
+    assert not open_uploads(s3, bucket)
+
+
 def test_a_busy_script_does_not_starve_another_call(serve_each_way, proxy, aws):
     proxy.holds = lambda request: "GetCallerIdentity" in request
     server = serve_each_way(max_calls=2)

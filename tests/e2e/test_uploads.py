@@ -160,3 +160,46 @@ def test_a_package_never_lacks_what_the_sandbox_hides(machine, serve_each_way, a
     assert "note" not in success(package(serve_each_way(read_paths=shared, warm="off"), "linked"))
     bodies = (s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys_in(s3, bucket))
     assert any(b"lib/library.py" in body for body in bodies)
+
+
+@pytest.mark.parametrize(
+    "command",
+    first_is_quick(
+        [
+            "gamelift upload-build --name n --build-version 1 --build-root code",
+            "deploy push --application-name a --s3-location s3://b/k --source code",
+        ]
+    ),
+)
+def test_no_build_is_begun_that_would_lack_a_file(machine, serve_each_way, proxy, aws, command):
+    library = machine.write("shared/library.py", "pass")
+    (machine.write("project/code/appspec.yml", "").parent / "lib.py").symlink_to(library)
+    text = serve_each_way().pipeline_failure(f"{aws} {command}")
+    assert "not run" in text and str(library) in text and not proxy.requests
+
+
+def test_a_cli_without_the_plugin_does_not_empty_a_bucket(machine, serve, s3, bucket):
+    real = CLIS["current"]
+    wrapper = machine.write(
+        "bin/aws", f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n', 0o755
+    )
+    closed = machine.write("site/index.html", "new").parent
+    site = machine.write("project/site/deep/page", "page").parent.parent
+    (site / "deep/again").symlink_to(".")
+    (site / "deep/art").symlink_to(closed)
+    s3.put_object(Bucket=bucket, Key="old", Body=b"old")
+    server = serve(cli=wrapper, read_paths=real.parents[1])
+    for source in ("~/site", "site"):
+        text = server.pipeline_failure(f"aws s3 sync {source} s3://{bucket} --delete")
+        assert "not run" in text and str(closed) in text
+    assert keys_in(s3, bucket) == {"old"}
+    (site / "deep/art").unlink()
+    (site / "deep/again").unlink()
+    server.pipeline(f"aws s3 sync site s3://{bucket} --delete")
+    assert keys_in(s3, bucket) == {"deep/page"}
+
+
+def test_the_output_of_a_killed_background_writer_is_not_uploaded(server, s3, bucket):
+    writer = "sh -c 'echo part; (sleep 60; echo rest) &'"
+    assert "incomplete" in server.pipeline_failure(f"{writer} | aws s3 cp - s3://{bucket}/k")
+    assert not keys_in(s3, bucket)
