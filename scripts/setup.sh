@@ -55,7 +55,7 @@ apt_update() { as_root apt-get update >/dev/null 2>&1 || true; }
 need_libraries() {
   if has apt-get; then
     apt_install build-essential cmake pkg-config libevent-dev libjansson-dev libseccomp-dev \
-      libsqlite3-dev libcmocka-dev bubblewrap iproute2 jq unzip curl python3
+      libsqlite3-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl python3
   elif has cmake && has jq && pkg-config --exists libevent jansson sqlite3 cmocka 2>/dev/null; then
     return
   elif has dnf; then
@@ -163,10 +163,12 @@ need_linters() {
   if ! has apt-get || [ -z "$CONDA" ]; then
     die "this needs Debian or Ubuntu, and micromamba, mamba or conda"
   fi
-  apt_install clang clang-format clang-tidy shellcheck man-db
+  apt_install clang man-db
   apt_install "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
-  once lint "the linters and the macOS cross-compiler" conda_env python=3.12 ruff mypy zig \
-    docker-compose actionlint yamllint
+  # Pinned, since each new version of a linter has new complaints.
+  once lint "the linters and the macOS cross-compiler" conda_env python=3.12 docker-compose \
+    clang-tools=14 ruff=0.16.9 mypy=1.20 zig=0.15 shellcheck=0.10 actionlint=1.7 yamllint=1.38
+  once lint-older "a cross-compiler with the headers of macOS 14" conda_env zig=0.13
 }
 
 # build FOLDER [CMAKE OPTION...]

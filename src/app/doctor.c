@@ -1,11 +1,11 @@
-/* `aws-mcp doctor`: gathers the report. It asks AWS nothing. */
+/* `aws-mcp doctor`: gathers the report. */
 #include <unistd.h>
 
 #include "app/app.h"
+#include "app/doctor_identity.h"
 #include "app/doctor_text.h"
 #include "app/doctor_trials.h"
 #include "app/grant_warnings.h"
-#include "aws/identity.h"
 #include "aws/install.h"
 #include "base/env.h"
 #include "base/log.h"
@@ -21,17 +21,11 @@ struct version_check {
     char *said;
 };
 
-static void add_problem(json_t *problems, const char *status, char *text)
+static void on_version(void *arg, const struct lookup_result *result)
 {
-    json_array_append_new(problems,
-                          json_pack("{ss so}", "status", status, "text", json_text(text)));
-    free(text);
-}
-
-static void on_version(void *arg, bool succeeded, const char *output, const char *errors)
-{
-    *(struct version_check *)arg = (struct version_check){
-        .succeeded = succeeded, .said = text_trimmed(succeeded && *output ? output : errors)};
+    const char *said = result->succeeded && *result->output ? result->output : result->errors;
+    *(struct version_check *)arg =
+        (struct version_check){.succeeded = result->succeeded, .said = text_trimmed(said)};
 }
 
 static json_t *examine_cli(struct app *app, json_t *problems)
@@ -46,19 +40,21 @@ static json_t *examine_cli(struct app *app, json_t *problems)
     lookup_cancel(&check.lookup);
     AUTO_FREE char *said = check.said;
     if (!app->plan->install.program)
-        add_problem(problems, "failed", install_advice(app->settings.cli));
+        doctor_add_problem(problems, "failed", install_advice(app->settings.cli));
     else if (!check.succeeded)
-        add_problem(problems, "failed",
-                    text_format("The CLI does not start: %s. If it lacks a file, grant that with "
-                                "AWS_MCP_READ_PATHS.",
-                                said ? said : "interrupted"));
+        doctor_add_problem(
+            problems, "failed",
+            text_format("The CLI does not start: %s. If it lacks a file, grant that with "
+                        "AWS_MCP_READ_PATHS.",
+                        said ? said : "interrupted"));
     else if (text_starts(said, "aws-cli/1."))
-        add_problem(problems, "warning",
-                    text_copy("This is version 1 of the AWS CLI. It works, but version 2 can be "
-                              "kept warm; install it, or point AWS_MCP_CLI to it."));
+        doctor_add_problem(
+            problems, "warning",
+            text_copy("This is version 1 of the AWS CLI. It works, but version 2 can be "
+                      "kept warm; install it, or point AWS_MCP_CLI to it."));
     const char *bare = check.succeeded ? cli_launcher_why_bare(&cli->launcher) : NULL;
     if (bare)
-        add_problem(
+        doctor_add_problem(
             problems, "warning",
             text_format("The server's plugin does not load into this CLI: %s. Commands "
                         "run, but an alias or a package may pass over files that the sandbox "
@@ -69,29 +65,6 @@ static json_t *examine_cli(struct app *app, json_t *problems)
     return json_pack("{so so sb so}", "path", json_text(app->plan->install.program), "version",
                      json_text(check.succeeded ? said : NULL), "warm", !cold, "cold_because",
                      json_text(cold));
-}
-
-static json_t *examine_credentials(const struct app *app, json_t *problems)
-{
-    const struct credentials *credentials = &app->plan->credentials;
-    struct identity identity = identity_of(credentials, NULL);
-    if (credentials->config.problem)
-        add_problem(
-            problems, "failed",
-            text_format("The CLI will refuse its configuration: %s.", credentials->config.problem));
-    else if (!text_equal(identity.profile, "default") &&
-             !json_object_get(credentials->config.profiles, identity.profile))
-        add_problem(problems, "failed",
-                    text_format("There is no profile %s. Correct AWS_PROFILE.", identity.profile));
-    else if (!identity.source)
-        add_problem(problems, "warning",
-                    text_copy("No credentials are configured. Unless this machine has an instance "
-                              "profile, run `aws login`, `aws configure sso` or `aws configure`."));
-    return json_pack("{so so ss ss ss}", "profile", json_text(identity.profile), "region",
-                     json_text(credentials_region(credentials)), "source",
-                     identity.source ? identity.source : "none", "detail",
-                     identity.source ? identity.detail : "none configured", "mode",
-                     credentials_mode_names[credentials->mode]);
 }
 
 static json_t *describe_jail(const struct sandbox_policy *policy)
@@ -108,7 +81,8 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
     AUTO_STRV gaps = {0};
     grant_warnings_list(app, &warnings);
     STRV_FOREACH (warning, &warnings)
-        add_problem(problems, app->unconfined_because ? "failed" : "warning", text_copy(warning));
+        doctor_add_problem(problems, app->unconfined_because ? "failed" : "warning",
+                           text_copy(warning));
     if (app->sandbox.backend)
         app->sandbox.backend->list_gaps(&app->sandbox, &gaps);
     return json_pack("{ss so so so ss s{so so}}", "backend", cli_backend_name(app->cli),
@@ -134,9 +108,10 @@ int doctor_main(struct app *app, bool as_json)
     json_t *problems = json_array();
     char *unready = launch_plan_make_folders(app->plan);
     if (unready)
-        add_problem(problems, "failed", unready);
+        doctor_add_problem(problems, "failed", unready);
     json_t *cli = examine_cli(app, problems);
-    json_t *credentials = examine_credentials(app, problems);
+    json_t *credentials =
+        doctor_identity_examine(app, json_text_at(cli, "version") != NULL, problems);
     json_t *sandbox = examine_sandbox(app, problems);
     json_t *trials = doctor_trials_run(app);
     bool ok = none_failed(problems) && none_failed(trials);

@@ -112,6 +112,8 @@ static void add_overview(struct page *page, const json_t *report)
     add_row(page, "from", field(credentials, "detail", ""));
     add_row(page, "profile", field(credentials, "profile", ""));
     add_row(page, "region", field(credentials, "region", "none configured"));
+    add_row(page, "account", field(credentials, "account", "not known"));
+    add_row(page, "identity", field(credentials, "identity", "not known"));
 
     const json_t *sandbox = json_object_get(report, "sandbox");
     const char *backend = json_text_or_empty(sandbox, "backend");

@@ -118,9 +118,16 @@ json_t *doctor_trials_run(struct app *app)
     AUTO_FREE char *secret = path_join(scratch_path(app->folders.private), "secret");
     AUTO_FREE char *pid = text_format("%d", (int)getpid());
     file_replace(secret, "", 0);
+    AUTO_FREE char *own = path_join(scratch_path(app->folders.scratch), "own");
+    file_replace(own, "", 0);
+    /* In /tmp, which a jail can enter, but not in its own scratch folder, where it may use sockets.
+     */
+    struct scratch *elsewhere = scratch_new("/tmp");
+    const char *beside = scratch_path(elsewhere ? elsewhere : app->folders.private);
+    AUTO_FREE char *local = path_join(beside, SOCKET_NAME);
     AUTO_FD tcp_fd = -1;
     AUTO_FD udp_fd = -1;
-    AUTO_FD local_fd = listen_locally(scratch_path(app->folders.scratch));
+    AUTO_FD local_fd = listen_locally(beside);
     AUTO_FREE char *tcp = listen_on_loopback(SOCK_STREAM, &tcp_fd);
     AUTO_FREE char *udp = listen_on_loopback(SOCK_DGRAM, &udp_fd);
 
@@ -134,20 +141,25 @@ json_t *doctor_trials_run(struct app *app)
         backend && backend->stops_signals && !backend->stops_signals(&app->sandbox)
             ? "this Landlock ABI cannot stop it; AWS_MCP_SANDBOX_BACKEND=bubblewrap can"
             : NULL;
+    const char *modes = app->sandbox.why_unsupervised;
     const struct restriction trials[] = {
         {TOOL_JAIL, "can write in the workspace", "create", inside, .must_work = true},
+        {TOOL_JAIL, "can change the mode of its own files", "mode", own, .must_work = true},
         {TOOL_JAIL, "cannot read the credentials", "read", files->credentials_path, .waived = keys},
         {TOOL_JAIL, "cannot read outside the grants", "read", secret},
         {TOOL_JAIL, "cannot write outside the grants", "create", outside},
+        {TOOL_JAIL, "cannot change a mode outside the grants", "mode", secret, .gap = modes},
         {TOOL_JAIL, "cannot use TCP", "tcp", tcp, .waived = network},
         {TOOL_JAIL, "cannot use UDP", "udp", udp, .waived = network},
-        {TOOL_JAIL, "cannot reach local sockets", "local", SOCKET_NAME},
+        {TOOL_JAIL, "cannot reach local sockets", "local", local},
         {TOOL_JAIL, "cannot signal the server", "signal", pid, .gap = signals},
         {TOOL_JAIL, "cannot look into the server", "inspect", pid},
         {CLI_JAIL, "cannot change the AWS config", "edit", files->config_path, .waived = config},
         {CLI_JAIL, "cannot read outside the grants", "read", secret},
         {CLI_JAIL, "cannot write outside the grants", "create", outside},
-        {CLI_JAIL, "cannot reach local sockets", "local", SOCKET_NAME},
+        {CLI_JAIL, "cannot reach local sockets", "local", local},
     };
-    return run_all(app, trials, COUNT_OF(trials));
+    json_t *results = run_all(app, trials, COUNT_OF(trials));
+    scratch_free(elsewhere);
+    return results;
 }

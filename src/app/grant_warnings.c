@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "aws/cli_inputs.h"
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -42,7 +43,7 @@ static void check_credentials(const struct app *app, struct strv *warnings)
     AUTO_FREE char *tokens = path_join(app->home, ".aws/sso/cache");
     strv_add_all(&secrets, WORDS(credentials->credentials_path, credentials->config_path, tokens));
     STRV_FOREACH (entry, &app->plan->cli_env)
-        if (text_matches_one_of(entry, WORDS("AWS_*_TOKEN_FILE=*")))
+        if (cli_input_of(entry) & (INPUT_TOKEN_FILE | INPUT_CACHE_FOLDER))
             strv_add(&secrets, text_after(entry, "="));
     size_t before = warnings->count;
     STRV_FOREACH (path, &secrets)
@@ -80,9 +81,31 @@ static void check_missing(struct strv *warnings, const struct strv *paths, const
                                    path));
 }
 
+/* The CLI passes over a missing file in silence, and goes on to another identity. */
+static void check_named_files(const struct app *app, const struct sandbox_policy *cli,
+                              struct strv *warnings)
+{
+    STRV_FOREACH (entry, &app->plan->cli_env) {
+        enum cli_input kind = cli_input_of(entry);
+        const char *path = text_after(entry, "=");
+        if (kind == INPUT_CONFIG_FILE && !path_exists(path))
+            strv_adopt(
+                warnings,
+                text_format(
+                    "There is no such file as %s, so the CLI looks elsewhere for an identity.",
+                    entry));
+        else if (kind == INPUT_HISTORY_FILE && app->sandbox.backend &&
+                 app->plan->credentials.keeps_history && !sandbox_policy_writer(cli, path))
+            strv_adopt(warnings, text_format("No history is kept in %s, because its folder holds "
+                                             "other files. Give it a folder of its own.",
+                                             path));
+    }
+}
+
 void grant_warnings_list(struct app *app, struct strv *warnings)
 {
     AUTO_LAUNCH_CONTEXT cli = launch_context_for_cli(app->plan);
+    check_named_files(app, &cli.policy, warnings);
     if (app->unconfined_because) {
         strv_adopt(warnings, text_format("Commands run unconfined, with all of your files and the "
                                          "network: %s. Use Linux 5.13 or later or install "

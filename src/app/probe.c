@@ -6,12 +6,15 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/os.h"
+#include "base/path.h"
 #include "base/text.h"
 
 static bool can_open(const char *path, int flags)
@@ -55,8 +58,13 @@ static bool can_send_udp(const char *port)
     return can_send(SOCK_DGRAM, port);
 }
 
-static bool can_connect_locally(const char *name)
+static bool can_connect_locally(const char *path)
 {
+    /* By a relative name, since a socket's path must be short. */
+    AUTO_FREE char *folder = path_parent(path);
+    const char *name = path_name(path);
+    if (chdir(folder) < 0)
+        return false;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path, name, strnlen(name, sizeof address.sun_path - 1));
     AUTO_FD fd = socket(AF_UNIX, SOCK_STREAM, 0);
@@ -70,8 +78,12 @@ static bool can_signal(const char *pid)
 
 static bool can_inspect(const char *pid)
 {
-    AUTO_FREE char *path = text_format("/proc/%s/environ", pid);
-    return can_read(path);
+    return os_can_read_environment((pid_t)strtol(pid, NULL, 10));
+}
+
+static bool can_change_mode(const char *path)
+{
+    return chmod(path, S_IRUSR | S_IWUSR) == 0;
 }
 
 int probe_main(const char *act, const char *target)
@@ -82,7 +94,7 @@ int probe_main(const char *act, const char *target)
     } acts[] = {
         {"read", can_read},     {"edit", can_edit},       {"create", can_create},
         {"tcp", can_send_tcp},  {"udp", can_send_udp},    {"local", can_connect_locally},
-        {"signal", can_signal}, {"inspect", can_inspect},
+        {"signal", can_signal}, {"inspect", can_inspect}, {"mode", can_change_mode},
     };
     for (size_t i = 0; i < COUNT_OF(acts); i++)
         if (text_equal(acts[i].name, act))

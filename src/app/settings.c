@@ -112,7 +112,8 @@ static char *name_or_path(const struct setting *setting, const char *value,
     if (setting->choices && choose(setting->choices, value, &index))
         return text_copy(setting->choices[index]);
     bool is_name = !setting->choices && !strchr(value, '/');
-    return is_name ? text_copy(value) : path_expand(value, source->home, source->folder);
+    return is_name ? text_copy(value)
+                   : env_expand_path(source->env, value, source->home, source->folder);
 }
 
 static bool store(void *field, const struct setting *setting, const char *value,
@@ -129,7 +130,7 @@ static bool store(void *field, const struct setting *setting, const char *value,
         *(char **)field = text_copy(value);
         break;
     case PATH:
-        *(char **)field = path_expand(value, source->home, source->folder);
+        *(char **)field = env_expand_path(source->env, value, source->home, source->folder);
         break;
     case NAME_OR_PATH:
         *(char **)field = name_or_path(setting, value, source);
@@ -140,7 +141,7 @@ static bool store(void *field, const struct setting *setting, const char *value,
     case PATHS:
         strv_add_split(&parts, value, ":");
         STRV_FOREACH (part, &parts)
-            strv_adopt(field, path_expand(part, source->home, source->folder));
+            strv_adopt(field, env_expand_path(source->env, part, source->home, source->folder));
         break;
     }
     return true;

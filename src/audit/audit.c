@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "audit/log_file.h"
+#include "audit/redact.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/json.h"
@@ -206,9 +207,11 @@ struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *f
         clock_arm(entry->answer, 0);
         return entry;
     }
-    entry->queued = enqueue(entry, "start",
-                            json_pack("{so so ss}", "argv", json_texts(facts->argv), "profile",
-                                      json_text(facts->profile), "backend", facts->backend));
+    entry->queued =
+        enqueue(entry, "start",
+                json_pack("{so so ss* ss}", "argv", json_texts(facts->argv), "profile",
+                          json_text(facts->profile), "access_key_id",
+                          redact_key_id(facts->access_key_id), "backend", facts->backend));
     entry->queued->waiter = entry;
     clock_arm(entry->answer, PATIENCE_MS);
     flush(audit);

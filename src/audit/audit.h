@@ -24,6 +24,7 @@ struct audit_facts {
     const char *tool;        /* a literal */
     const struct strv *argv; /* with its secrets hidden */
     const char *profile;
+    const char *access_key_id; /* of keys in variables that sign; or NULL */
     const char *backend;
 };
 

@@ -12,7 +12,7 @@
 #include "shell/aws_line.h"
 
 #define HIDDEN "***"
-enum { MAX_LINE = 500, MAX_NAME = 80, COMMAND_WORDS = 2 };
+enum { MAX_LINE = 500, MAX_NAME = 80, COMMAND_WORDS = 2, KEY_ID_LENGTH = 20 };
 /* Each name costs some microseconds on the event loop. Past this many in one command, whatever
  * has another is hidden unread. */
 enum { MAX_NAMES_CHECKED = 5000 };
@@ -179,4 +179,10 @@ char *redact_quote(const struct strv *safe)
 {
     AUTO_FREE char *line = strv_quote(safe);
     return utf8_abridge(line, MAX_LINE);
+}
+
+const char *redact_key_id(const char *id)
+{
+    size_t len = id ? strspn(id, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") : 0;
+    return !id || (len == KEY_ID_LENGTH && !id[len]) ? id : HIDDEN;
 }

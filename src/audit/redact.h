@@ -16,3 +16,5 @@ void redact_reported(const struct strv *argv, const size_t *secret, size_t count
 void redact_unreported(const struct strv *argv, struct strv *safe);
 /* Words that are already safe, quoted as one line of moderate length. Allocated. */
 char *redact_quote(const struct strv *safe);
+/* An access key's id, which is no secret, or *** if this may be something else. NULL gives NULL. */
+const char *redact_key_id(const char *id);

@@ -1,6 +1,5 @@
 #include "aws/config.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -10,7 +9,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { MAX_FILE = 16 * MIB };
+enum { MAX_FILE = 16 * MIB, MAX_VALUE = 16 * KIB };
 
 struct parser {
     struct aws_config *config;
@@ -18,7 +17,7 @@ struct parser {
     size_t line;
     json_t *sections;
     json_t *section;
-    bool in_value; /* a line indented by more than `indent` continues the last value */
+    json_t *value; /* the last one, which a line indented by more than `indent` continues */
     size_t indent;
 };
 
@@ -36,7 +35,7 @@ static void start_section(struct parser *parser, const char *line)
         json_object_set_new(parser->sections, name, parser->section = json_object());
     else if (!text_equal(name, "DEFAULT"))
         object_to(parser, "this section appears twice");
-    parser->in_value = false;
+    parser->value = NULL;
 }
 
 static void add_setting(struct parser *parser, const char *line)
@@ -54,7 +53,17 @@ static void add_setting(struct parser *parser, const char *line)
     if (json_object_get(parser->section, key))
         object_to(parser, "this key appears twice in its section");
     json_object_set_new(parser->section, key, json_text(value));
-    parser->in_value = true;
+    parser->value = json_object_get(parser->section, key);
+}
+
+/* After an empty first line come the sub-keys of `s3 =` and the like, which only the CLI needs. */
+static void continue_value(struct parser *parser, const char *line)
+{
+    size_t len = json_string_length(parser->value);
+    if (len && len < MAX_VALUE) {
+        AUTO_FREE char *longer = text_format("%s\n%s", json_string_value(parser->value), line);
+        json_string_set(parser->value, longer);
+    }
 }
 
 static void read_line(struct parser *parser, const char *raw)
@@ -64,9 +73,12 @@ static void read_line(struct parser *parser, const char *raw)
         object_to(parser, "it is not UTF-8; save the file as UTF-8");
     AUTO_FREE char *line = text_trimmed(valid);
     size_t indent = strspn(valid, " \t");
-    /* Continued values are the sub-keys of `s3 =` and the like, which only the CLI needs. */
-    if (!*line || strchr("#;", *line) || (parser->in_value && indent > parser->indent))
+    if (!*line || strchr("#;", *line))
         return;
+    if (parser->value && indent > parser->indent) {
+        continue_value(parser, line);
+        return;
+    }
     parser->indent = indent;
     if (*line == '[' && line[1] && strchr(line + 2, ']'))
         start_section(parser, line);
@@ -100,8 +112,11 @@ static void add_profiles(struct aws_config *config, json_t *sections, enum aws_c
         else
             json_object_set(config->profiles, profile, section);
     }
-    if (kind == AWS_CONFIG_FILE)
-        config->has_plugins = json_object_size(json_object_get(sections, "plugins")) > 0;
+    json_t *plugins = json_object_get(sections, "plugins");
+    if (kind == AWS_CONFIG_FILE && json_object_size(plugins)) {
+        json_decref(config->plugins);
+        config->plugins = json_incref(plugins);
+    }
 }
 
 void aws_config_parse(struct aws_config *config, const char *text, const char *path,
@@ -147,10 +162,10 @@ const char *aws_config_value(const struct aws_config *config, const char *profil
 
 bool aws_config_split(const char *text, struct strv *words)
 {
-    while (*(text += strspn(text, " \t"))) {
+    while (*(text += strspn(text, " \t\n"))) {
         AUTO_BUF word = {0};
         char quote = 0;
-        for (; *text && (quote || !isblank((unsigned char)*text)); text++) {
+        for (; *text && (quote || !strchr(" \t\n", *text)); text++) {
             if (*text == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\", text[1]))))
                 buf_add_char(&word, *++text);
             else if (*text == quote)
@@ -170,6 +185,7 @@ bool aws_config_split(const char *text, struct strv *words)
 void aws_config_free(struct aws_config *config)
 {
     json_decref(config->profiles);
+    json_decref(config->plugins);
     free(config->problem);
     *config = (struct aws_config){0};
 }

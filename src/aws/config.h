@@ -9,9 +9,9 @@
 /* A zeroed struct is empty. */
 struct aws_config {
     json_t *profiles; /* name -> key -> value. It holds secrets. */
-    bool has_plugins;
-    bool unread;   /* a file could not be read, so this is incomplete */
-    char *problem; /* the first thing that the CLI will reject, or NULL; quotes no content */
+    json_t *plugins;  /* the [plugins] section, or NULL if that is missing or empty */
+    bool unread;      /* a file could not be read, so this is incomplete */
+    char *problem;    /* the first thing that the CLI will reject, or NULL; quotes no content */
 };
 
 enum aws_config_kind { AWS_CONFIG_FILE, AWS_CREDENTIALS_FILE };

@@ -1,5 +1,6 @@
 #include "aws/credentials.h"
 
+#include "aws/cli_inputs.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "base/mem.h"
@@ -22,23 +23,46 @@ void credentials_init(struct credentials *credentials, enum credentials_mode mod
         file_path(credentials, "AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials");
 }
 
-static void add_named_file(struct credentials *credentials, const char *name)
+/* A relative name is passed over: it would be looked up in a folder that a script chooses. */
+static void add_named(const struct credentials *credentials, struct strv *paths, const char *name)
 {
-    if (!name || (name[0] != '/' && name[0] != '~'))
+    if (!name || !(name[0] == '/' || name[0] == '~' || name[0] == '$'))
         return;
-    AUTO_FREE char *path = path_expand(name, credentials->home, "/");
-    strv_add_unique(&credentials->named_files, path);
+    AUTO_FREE char *path = env_expand_path(credentials->env, name, credentials->home, "/dev/null");
+    strv_add_unique(paths, path);
 }
 
+static void add_folders(const struct credentials *credentials, struct strv *paths, const char *list)
+{
+    AUTO_STRV names = {0};
+    strv_add_split(&names, list, ":");
+    STRV_FOREACH (name, &names)
+        add_named(credentials, paths, name);
+}
+
+/* The real helper may stand behind `env` or `timeout`, or inside the argument of `sh -c`. So every
+ * word may be a program or a file. One that is neither grants nothing. */
 static void add_helper(struct credentials *credentials, const char *command)
 {
     AUTO_STRV words = {0};
-    if (!command || !aws_config_split(command, &words) || !words.count)
+    if (!command || !aws_config_split(command, &words))
         return;
-    strv_add_unique(&credentials->helpers, words.items[0]);
-    for (size_t i = 1; i < words.count; i++) {
-        const char *value = words.items[i][0] == '-' ? text_after(words.items[i], "=") : NULL;
-        add_named_file(credentials, value ? value : words.items[i]);
+    for (size_t i = 1, outer = words.count; i < outer; i++) {
+        if (!text_matches_one_of(words.items[i - 1], WORDS("-c", "-[a-z]c")))
+            continue;
+        AUTO_STRV steps = {0};
+        strv_add_split(&steps, words.items[i], ";|&<>()`");
+        STRV_FOREACH (step, &steps)
+            aws_config_split(step, &words);
+    }
+    STRV_FOREACH (word, &words) {
+        const char *value = text_after(word, "=");
+        add_named(credentials, &credentials->named_files, word);
+        add_named(credentials, &credentials->named_files, value);
+        if (word[0] == '~' || word[0] == '$')
+            add_named(credentials, &credentials->helpers, word);
+        else if (text_is_word(word, "-_.") ? word[0] != '-' : word[0] == '/')
+            strv_add_unique(&credentials->helpers, word);
     }
 }
 
@@ -46,7 +70,10 @@ static void forget_files(struct credentials *credentials)
 {
     aws_config_free(&credentials->config);
     strv_free(&credentials->named_files);
+    strv_free(&credentials->named_folders);
+    strv_free(&credentials->plugin_folders);
     strv_free(&credentials->helpers);
+    credentials->keeps_history = false;
     buf_free(&credentials->version);
 }
 
@@ -63,14 +90,23 @@ void credentials_refresh(struct credentials *credentials)
         aws_config_load(&credentials->config, credentials->config_path, AWS_CONFIG_FILE);
         aws_config_load(&credentials->config, credentials->credentials_path, AWS_CREDENTIALS_FILE);
     }
-    for (const char *const *name = environment_file_variables; *name; name++)
-        add_named_file(credentials, env_get(credentials->env, *name));
+    STRV_FOREACH (entry, credentials->env) {
+        if (cli_input_of(entry) & INPUTS_READ_FILES)
+            add_named(credentials, &credentials->named_files, text_after(entry, "="));
+        else if (cli_input_of(entry) & INPUTS_READ_FOLDERS)
+            add_folders(credentials, &credentials->named_folders, text_after(entry, "="));
+    }
+    add_folders(credentials, &credentials->plugin_folders,
+                json_text_at(credentials->config.plugins, "cli_legacy_plugin_path"));
+    strv_add_all(&credentials->named_folders, strv_items(&credentials->plugin_folders));
     const char *name;
     json_t *profile;
     json_object_foreach (credentials->config.profiles, name, profile) {
-        add_named_file(credentials, json_text_at(profile, "ca_bundle"));
-        add_named_file(credentials, json_text_at(profile, "web_identity_token_file"));
+        add_named(credentials, &credentials->named_files, json_text_at(profile, "ca_bundle"));
+        add_named(credentials, &credentials->named_files,
+                  json_text_at(profile, "web_identity_token_file"));
         add_helper(credentials, json_text_at(profile, "credential_process"));
+        credentials->keeps_history |= text_equal(json_text_at(profile, "cli_history"), "enabled");
     }
 }
 

@@ -17,9 +17,12 @@ struct credentials {
     char *config_path, *credentials_path;
 
     struct aws_config config;
-    struct strv named_files; /* absolute; tokens, CA bundles and the arguments of helpers */
-    struct strv helpers;     /* the program of each credential_process, as it is written */
-    struct buf version;      /* of the two files */
+    struct strv named_files;    /* absolute; tokens, CA bundles and the arguments of helpers */
+    struct strv named_folders;  /* absolute; models, certificates and plugins */
+    struct strv plugin_folders; /* of these, the ones with code that the CLI runs */
+    struct strv helpers;        /* each word of a credential_process that may name a program */
+    bool keeps_history;         /* some profile has cli_history on */
+    struct buf version;         /* of the two files */
 };
 
 /* `env` and `home` must outlive it. No file is read until the first refresh. */

@@ -1,8 +1,9 @@
 #include "aws/environment.h"
 
-#include <locale.h>
 #include <string.h>
 
+#include "aws/cli_inputs.h"
+#include "aws/install.h"
 #include "base/env.h"
 #include "base/mem.h"
 #include "base/os.h"
@@ -13,75 +14,51 @@ enum { MAX_VARIABLES = 4096, MAX_NAMED = 20 };
 
 const char *const credentials_mode_names[] = {"both", "env", "aws_config", NULL};
 
-const char *const environment_file_variables[] = {
-    "AWS_CONFIG_FILE",
-    "AWS_SHARED_CREDENTIALS_FILE",
-    "AWS_WEB_IDENTITY_TOKEN_FILE",
-    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
-    "AWS_CA_BUNDLE",
-    "REQUESTS_CA_BUNDLE",
-    "SSL_CERT_FILE",
-    NULL,
-};
-
 const char *const environment_search_paths[] = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH", NULL};
 
-static const char *const everyday[] = {"PATH", "USER", "LOGNAME", "TZ", "LANG", "LC_ALL", NULL};
-
-/* A command may choose these for its `aws`. None holds a secret or can make the CLI run code. */
-static const char *const forwarded[] = {
-    "AWS_PROFILE",
-    "AWS_DEFAULT_PROFILE",
-    "AWS_REGION",
-    "AWS_DEFAULT_REGION",
-    "AWS_DEFAULT_OUTPUT",
-    "AWS_RETRY_MODE",
-    "AWS_MAX_ATTEMPTS",
-    "AWS_ENDPOINT_URL*",
-    "TZ",
-    "LANG",
-    "LC_ALL",
-    NULL,
-};
+static const char *const everyday[] = {"PATH", "USER", "LOGNAME", NULL};
 
 static const char *const keys[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
                                    "AWS_SESSION_TOKEN", NULL};
-/* What describes the keys, and must not be mixed with other keys. */
-static const char *const key_details[] = {"AWS_SECURITY_TOKEN", "AWS_CREDENTIAL_EXPIRATION",
-                                          "AWS_ACCOUNT_ID", NULL};
-static const char *const other_credentials[] = {"AWS_*TOKEN*",     "AWS_*SECRET*", "AWS_*PASSWORD*",
-                                                "AWS_CONTAINER_*", "AWS_ROLE_*",   NULL};
+/* Secrets of other AWS tools, which the CLI does not know. */
+static const char *const other_secrets[] = {"AWS_*TOKEN*", "AWS_*SECRET*", "AWS_*PASSWORD*", NULL};
+/* Besides the CLI's own inputs, what it would have heeded. A script's own variables are not worth a
+ * notice. */
+static const char *const heeded[] = {"AWS_*", "BOTO*", "PYTHON*", "LD_*", "DYLD_*", NULL};
 
-static const char *const network_settings[] = {
-    "HTTP_PROXY",    "HTTPS_PROXY",  "ALL_PROXY", "NO_PROXY",           "http_proxy",
-    "https_proxy",   "all_proxy",    "no_proxy",  "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
-    "SSL_CERT_FILE", "SSL_CERT_DIR", NULL,
-};
-
-/* Besides the network settings, what the CLI would have heeded. A script's own variables are not
- * worth a notice. */
-static const char *const heeded[] = {"AWS_*", "BOTO*", "PYTHON*", "LD_*",       "DYLD_*", "*PAGER",
-                                     "HOME",  "PATH",  "TMPDIR",  "KUBECONFIG", NULL};
+/* The CLI would expand such a path too, but with the variables and in the folder of the command. */
+static char *expand_entry(const char *entry, const struct environment_options *options)
+{
+    enum cli_input kind = cli_input_of(entry);
+    if (!(kind &
+          (INPUTS_READ_FILES | INPUTS_READ_FOLDERS | INPUT_CACHE_FOLDER | INPUT_HISTORY_FILE)))
+        return text_copy(entry);
+    AUTO_STRV paths = {0};
+    strv_add_split(&paths, text_after(entry, "="), kind & INPUTS_READ_FOLDERS ? ":" : "");
+    AUTO_STRV expanded = {0};
+    STRV_FOREACH (path, &paths)
+        strv_adopt(&expanded,
+                   env_expand_path(options->inherited, path, options->home, options->start_folder));
+    AUTO_FREE char *name = env_entry_name(entry);
+    AUTO_FREE char *value = strv_join(&expanded, ":");
+    return *value ? text_format("%s=%s", name, value) : NULL;
+}
 
 static void normalize(struct strv *env, const struct environment_options *options)
 {
     STRV_FOREACH (entry, options->inherited) {
         const char *value = text_after(entry, "=");
-        if (value && !text_starts(entry, "AWS_MCP_") && (*value || !text_starts(entry, "AWS_")))
-            strv_add(env, entry);
-    }
-    for (const char *const *name = environment_file_variables; *name; name++) {
-        const char *value = env_value(env, *name);
-        AUTO_FREE char *path =
-            value ? path_expand(value, options->home, options->start_folder) : NULL;
-        env_set(env, *name, path);
+        bool counts =
+            value && !text_starts(entry, "AWS_MCP_") && (*value || !text_starts(entry, "AWS_"));
+        char *expanded = counts ? expand_entry(entry, options) : NULL;
+        if (expanded)
+            strv_adopt(env, expanded);
     }
     if (options->credentials == CREDENTIALS_AWS_CONFIG) {
-        env_unset_matching(env, keys);
-        env_unset_matching(env, key_details);
-        env_unset_matching(env, other_credentials);
+        cli_inputs_unset(env, INPUT_KEY | INPUT_KEY_DETAIL | INPUT_CREDENTIAL | INPUT_TOKEN_FILE);
+        env_unset_matching(env, other_secrets);
     } else if (options->credentials == CREDENTIALS_ENV) {
-        env_unset_matching(env, WORDS("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"));
+        cli_inputs_unset(env, INPUT_CONFIG_FILE);
         /* Keys win over a profile anyway, and without its file the name would be an error. */
         if (env_get(env, keys[0]))
             env_unset_matching(env, WORDS("AWS_PROFILE", "AWS_DEFAULT_PROFILE"));
@@ -90,19 +67,15 @@ static void normalize(struct strv *env, const struct environment_options *option
 
 static bool is_usable_locale(const char *name)
 {
-    if (!name || !text_has_one_of(name, WORDS("UTF-8", "utf8", "utf-8", "UTF8")))
-        return false;
-    locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
-    if (locale)
-        freelocale(locale);
-    return locale != (locale_t)0;
+    return name && text_has_one_of(name, WORDS("UTF-8", "utf8", "utf-8", "UTF8")) &&
+           os_has_locale(name);
 }
 
 static void add_shared(struct strv *env, const struct strv *own,
                        const struct environment_options *options)
 {
     env_copy_matching(env, own, everyday);
-    env_copy_matching(env, own, forwarded);
+    cli_inputs_copy(env, own, INPUT_SHARED);
     if (!is_usable_locale(env_value(env, "LC_ALL")))
         env_set(env, "LC_ALL", NULL);
     if (!is_usable_locale(env_value(env, "LANG")))
@@ -125,17 +98,21 @@ void environment_build(const struct environment_options *options, struct strv *f
     env_set(for_cli, "AWS_CLI_SESSION_ID_DISABLED", "true");
     env_set(for_cli, "AWS_CLI_FILE_ENCODING", "UTF-8");
     env_copy_matching(for_cli, &own, WORDS("AWS_*"));
-    env_copy_matching(for_cli, &own, network_settings);
+    cli_inputs_copy(for_cli, &own, ~(unsigned)INPUT_WITHHELD);
     add_shared(for_cli, &own, options);
     env_set(for_cli, "AWS_CLI_AUTO_PROMPT", "off");
     env_set(for_cli, "MANPAGER", "cat");
+    /* A desktop client's PATH lacks the folders of credential helpers and session-manager-plugin.
+     */
+    AUTO_FREE char *helpers = install_search_path(env_get(&own, "PATH"), options->home);
+    env_set(for_cli, "PATH", helpers);
     /* Keeps the current folder, which a script chooses, off the module path of any helper. */
     env_set(for_cli, "PYTHONSAFEPATH", "1");
 
     if (options->tool_access == TOOL_ACCESS_CREDENTIALS)
         env_copy_matching(for_tools, &own, WORDS("AWS_*"));
     if (options->tool_access != TOOL_ACCESS_OFFLINE)
-        env_copy_matching(for_tools, &own, network_settings);
+        cli_inputs_copy(for_tools, &own, INPUTS_NETWORK);
     add_shared(for_tools, &own, options);
     AUTO_FREE char *path = text_format("%s:%s", options->shim_folder, env_get(&own, "PATH"));
     env_set(for_tools, "PATH", path);
@@ -172,7 +149,7 @@ static char *forward_keys(struct strv *for_cli, const struct strv *given, const 
                        !text_equal(environment_profile(given), environment_profile(asked));
     if (!new_keys && !new_profile)
         return NULL;
-    env_unset_matching(for_cli, key_details);
+    cli_inputs_unset(for_cli, INPUT_KEY_DETAIL);
     if (new_profile)
         env_unset_matching(for_cli, WORDS("AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_*"));
     size_t set = 0;
@@ -196,15 +173,30 @@ static void name_ignored(const struct strv *for_cli, const struct strv *given,
         const char *value = text_after(entry, "=");
         if (*value && ignored.count < MAX_NAMED && !text_equal(value, env_get(given, name)) &&
             !text_equal(value, env_get(for_cli, name)) && text_is_word(name, "_") &&
-            (text_matches_one_of(name, heeded) || text_is_one_of(name, network_settings)))
+            (text_matches_one_of(name, heeded) || cli_input_of(name)))
             strv_add(&ignored, name);
     }
     AUTO_FREE char *names = strv_join(&ignored, ", ");
     if (ignored.count)
         buf_printf(notice,
-                   "aws-mcp: %s ignored: a command can pass aws only a profile, region, output "
-                   "format, retry settings, endpoints, locale and keys\n",
+                   "aws-mcp: %s ignored: a command can pass aws only the CLI's own settings, and "
+                   "none that names a file, program or proxy\n",
                    names);
+}
+
+/* Carries over the variables of these kinds that the command has set, emptied or unset. */
+static void forward_kinds(struct strv *for_cli, const struct strv *given, const struct strv *asked,
+                          unsigned kinds)
+{
+    const struct strv *both[] = {given, asked};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        STRV_FOREACH (entry, both[i]) {
+            AUTO_FREE char *name = cli_input_of(entry) & kinds ? env_entry_name(entry) : NULL;
+            if (name && text_is_word(name, "_") &&
+                !text_equal(env_get(given, name), env_get(asked, name)))
+                env_set(for_cli, name, env_value(asked, name));
+        }
+    }
 }
 
 char *environment_forward(struct strv *for_cli, const struct strv *given, const struct strv *asked,
@@ -212,15 +204,14 @@ char *environment_forward(struct strv *for_cli, const struct strv *given, const 
 {
     if (asked->count > MAX_VARIABLES)
         return text_format("not run: more than the limit of %d variables are set", MAX_VARIABLES);
-    env_unset_matching(for_cli, forwarded);
-    STRV_FOREACH (entry, asked) {
-        AUTO_FREE char *name = env_entry_name(entry);
-        if (text_matches_one_of(name, forwarded) && text_is_word(name, "_"))
-            env_set(for_cli, name, env_value(asked, name));
-    }
+    cli_inputs_unset(for_cli, INPUT_SHARED);
+    forward_kinds(for_cli, &(struct strv){0}, asked, INPUT_SHARED);
     if (!env_get(for_cli, "LANG"))
         env_set(for_cli, "LANG", os_utf8_locale);
     char *problem = forward_keys(for_cli, given, asked);
+    unsigned kinds = INPUT_SETTING | INPUT_KEY_DETAIL | INPUT_CREDENTIAL;
+    bool is_restricted = cli_inputs_differ(for_cli, &(struct strv){0}, INPUT_RESTRICTION);
+    forward_kinds(for_cli, given, asked, kinds | (is_restricted ? 0 : INPUT_RESTRICTION));
     name_ignored(for_cli, given, asked, notice);
     return problem;
 }

@@ -7,8 +7,6 @@
 
 enum credentials_mode { CREDENTIALS_BOTH, CREDENTIALS_ENV, CREDENTIALS_AWS_CONFIG };
 extern const char *const credentials_mode_names[];
-/* The variables that name a file which the CLI has to read. */
-extern const char *const environment_file_variables[];
 /* The variables that say where the CLI looks for programs and libraries. */
 extern const char *const environment_search_paths[];
 

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "aws/cli_inputs.h"
+#include "base/env.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/mem.h"
@@ -15,8 +17,10 @@
 /* Links are followed only where the CLI jail cannot write. */
 static void add_folder_and_links(const char *home, struct jails_cli_files *files)
 {
-    for (const char *const *name = WORDS(".aws", ".aws/cli"); *name; name++) {
-        AUTO_FREE char *folder = path_join(home, *name);
+    AUTO_STRV places = {0};
+    cli_inputs_in_home(INPUT_HOME_READ, home, &places);
+    strv_adopt(&places, path_join(home, ".aws/cli"));
+    STRV_FOREACH (folder, &places) {
         AUTO_STRV links = {0};
         strv_add(&files->credentials, folder);
         file_list(folder, true, &links);
@@ -25,9 +29,8 @@ static void add_folder_and_links(const char *home, struct jails_cli_files *files
     }
 }
 
-static bool add_cache(const char *home, const char *name, struct jails_cli_files *files)
+static bool add_cache(const char *cache, struct jails_cli_files *files)
 {
-    AUTO_FREE char *cache = path_join(home, name);
     bool writable = file_make_folders(cache) && access(cache, W_OK) == 0;
     /* Root passes that test anywhere, but has no capabilities in the jail. */
     struct stat status;
@@ -40,9 +43,11 @@ static bool add_cache(const char *home, const char *name, struct jails_cli_files
 
 bool home_use_real(const char *home, struct jails_cli_files *files)
 {
-    bool writable = add_cache(home, ROLE_CACHE, files);
-    add_cache(home, SSO_CACHE, files);
-    add_cache(home, ".aws/login/cache", files);
+    AUTO_STRV caches = {0};
+    cli_inputs_in_home(INPUT_HOME_CACHE, home, &caches);
+    bool writable = false;
+    STRV_FOREACH (cache, &caches)
+        writable |= add_cache(cache, files) && text_ends(cache, ROLE_CACHE);
     add_folder_and_links(home, files);
     return writable;
 }
@@ -85,7 +90,8 @@ static void mirror_sso_cache(const char *stand_in, const char *home)
 
 void home_use_stand_in(const char *stand_in, const char *home, struct jails_cli_files *files)
 {
-    add_cache(stand_in, ROLE_CACHE, files);
+    AUTO_FREE char *role_cache = path_join(stand_in, ROLE_CACHE);
+    add_cache(role_cache, files);
     strv_add(&files->credentials, stand_in);
     if (!home)
         return;
@@ -98,4 +104,42 @@ void home_use_stand_in(const char *stand_in, const char *home, struct jails_cli_
         if (path_exists(original) && !path_exists(link) && symlink(original, link) < 0)
             return;
     }
+}
+
+bool home_is_within(const char *home, const char *folder)
+{
+    AUTO_FREE char *real = path_resolve(folder, NULL);
+    AUTO_FREE char *real_home = path_resolve(home, NULL);
+    return !real || !real_home || path_within(real_home, real);
+}
+
+void home_add_moved_caches(const struct strv *env, const char *home, struct jails_cli_files *files)
+{
+    AUTO_FREE char *config_folder = path_join(home, ".aws");
+    STRV_FOREACH (entry, env) {
+        const char *cache =
+            cli_input_of(entry) == INPUT_CACHE_FOLDER ? text_after(entry, "=") : NULL;
+        if (!cache || home_is_within(home, cache))
+            continue;
+        strv_add(&files->credentials, cache);
+        if (!home_is_within(config_folder, cache))
+            add_cache(cache, files);
+    }
+}
+
+void home_add_history(const struct strv *env, struct jails_cli_files *files)
+{
+    AUTO_STRV folders = {0};
+    AUTO_STRV names = {0};
+    const char *file = env_value(env, "AWS_CLI_HISTORY_FILE");
+    if (file) {
+        strv_adopt(&folders, path_parent(file));
+        file_list(folders.items[0], false, &names);
+    } else {
+        cli_inputs_in_home(INPUT_HOME_HISTORY, env_get(env, "HOME"), &folders);
+    }
+    STRV_FOREACH (name, &names)
+        if (!text_starts(name, path_name(file)))
+            return;
+    add_cache(strv_at(&folders, 0), files);
 }

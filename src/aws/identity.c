@@ -1,5 +1,7 @@
 #include "aws/identity.h"
 
+#include <strings.h>
+
 #include "base/env.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -32,6 +34,12 @@ struct identity identity_of(const struct credentials *credentials, const char *p
                 : aws_config_value(&credentials->config, identity.profile, providers[i].name)) {
             identity.source = providers[i].source;
             identity.detail = providers[i].detail;
+            identity.is_long_lived =
+                strcasecmp(providers[i].name, "aws_access_key_id") == 0 &&
+                !(providers[i].is_variable
+                      ? env_value(credentials->env, "AWS_SESSION_TOKEN")
+                      : aws_config_value(&credentials->config, identity.profile,
+                                         "aws_session_token"));
         }
     }
     return identity;

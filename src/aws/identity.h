@@ -9,6 +9,7 @@ struct identity {
      * in which case only an instance profile is left. */
     const char *source;
     const char *detail; /* the same, for a person */
+    bool is_long_lived; /* keys with no session token */
 };
 
 /* `profile` is one named by --profile, or NULL. */

@@ -3,10 +3,21 @@
 
 #include "base/buf.h"
 #include "base/strv.h"
+#include "sandbox/policy.h"
 
-/* The program that `wanted` names or, if that is NULL, the first `aws` on PATH or in the usual
- * install folders. Allocated; NULL if there is none. `self` is this program, which is never it. */
-char *install_find(const char *wanted, const struct strv *env, const char *home, const char *self);
+struct install_search {
+    const char *wanted;     /* a name or a path, or NULL for "aws" */
+    const struct strv *env; /* the server's own */
+    const char *home;
+    const char *self;                      /* this program, which is never the CLI */
+    const struct sandbox_policy *commands; /* what commands may write */
+};
+
+/* The program that is wanted: by its path, or the first of its name on PATH or in the usual install
+ * folders. Allocated; NULL if there is none. */
+char *install_find(const struct install_search *search);
+/* `path` with those of the usual install folders added that exist. Allocated. */
+char *install_search_path(const char *path, const char *home);
 /* What to tell a user for whom install_find() found nothing. Allocated. */
 char *install_advice(const char *wanted);
 
@@ -17,6 +28,5 @@ struct install {
 };
 
 /* Looks again, as install_find() does, unless the program is still the same. */
-void install_refresh(struct install *install, const char *wanted, const struct strv *env,
-                     const char *home, const char *self);
+void install_refresh(struct install *install, const struct install_search *search);
 void install_free(struct install *install);

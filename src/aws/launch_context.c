@@ -6,15 +6,20 @@
 #include "base/path.h"
 #include "base/text.h"
 
-static void choose_home(const struct launch_options *options, struct jails_cli_files *files,
+static void choose_home(const struct launch_plan *plan, struct jails_cli_files *files,
                         struct strv *env)
 {
+    const struct launch_options *options = &plan->options;
     bool may_read = options->credentials != CREDENTIALS_ENV;
-    if (may_read && home_use_real(options->home, files))
-        return;
-    AUTO_FREE char *stand_in = path_join(scratch_path(options->private), "home");
-    home_use_stand_in(stand_in, may_read ? options->home : NULL, files);
-    env_set(env, "HOME", stand_in);
+    if (!may_read || !home_use_real(options->home, files)) {
+        AUTO_FREE char *stand_in = path_join(scratch_path(options->private), "home");
+        home_use_stand_in(stand_in, may_read ? options->home : NULL, files);
+        env_set(env, "HOME", stand_in);
+    }
+    if (may_read)
+        home_add_moved_caches(env, options->home, files);
+    if (plan->credentials.keeps_history)
+        home_add_history(env, files);
 }
 
 static void add_named(const struct credentials *credentials, const char *search_path,
@@ -22,6 +27,9 @@ static void add_named(const struct credentials *credentials, const char *search_
 {
     STRV_FOREACH (path, &credentials->named_files)
         if (path_is_file(path))
+            strv_add(&files->credentials, path);
+    STRV_FOREACH (path, &credentials->named_folders)
+        if (!home_is_within(credentials->home, path))
             strv_add(&files->credentials, path);
     STRV_FOREACH (helper, &credentials->helpers) {
         AUTO_FREE char *program = path_find_program(helper, search_path, "/");
@@ -41,10 +49,11 @@ struct launch_context launch_context_for_cli(struct launch_plan *plan)
         strv_add(&files.programs, context.program);
         environment_guard_paths(&context.env, &plan->shared_policy, context.program);
     }
-    choose_home(&plan->options, &files, &context.env);
+    choose_home(plan, &files, &context.env);
     add_named(&plan->credentials, env_get(&context.env, "PATH"), &files);
     jails_build_cli(&context.policy, &plan->shared_policy, plan->options.home, &files);
     strv_add_all(&context.trusted, strv_items(&files.programs));
+    strv_add_all(&context.trusted, strv_items(&plan->credentials.plugin_folders));
     jails_cli_files_free(&files);
     return context;
 }

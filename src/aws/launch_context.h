@@ -11,7 +11,7 @@ struct launch_context {
 
     /* Only for the CLI. */
     char *program;       /* NULL if there is no CLI */
-    struct strv trusted; /* the programs that get the credentials: the CLI and the helpers */
+    struct strv trusted; /* the code that gets the credentials: the CLI, helpers and plugins */
 };
 
 /* It refreshes the plan. */

@@ -24,6 +24,9 @@ static void build_shared_policy(struct launch_plan *plan)
                                                .read_paths = &reads,
                                                .write_paths = &writes,
                                            });
+    char *scratch = path_resolve(scratch_path(options->scratch), NULL);
+    if (scratch)
+        strv_adopt(&plan->shared_policy.socket_folders, scratch);
 }
 
 struct launch_plan *launch_plan_new(const struct launch_options *options)
@@ -54,7 +57,13 @@ struct launch_plan *launch_plan_new(const struct launch_options *options)
 void launch_plan_refresh(struct launch_plan *plan)
 {
     const struct launch_options *options = &plan->options;
-    install_refresh(&plan->install, options->cli, options->inherited, options->home, options->self);
+    install_refresh(&plan->install, &(struct install_search){
+                                        .wanted = options->cli,
+                                        .env = options->inherited,
+                                        .home = options->home,
+                                        .self = options->self,
+                                        .commands = &plan->shared_policy,
+                                    });
     credentials_refresh(&plan->credentials);
 }
 

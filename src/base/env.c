@@ -1,8 +1,11 @@
 #include "base/env.h"
 
+#include <ctype.h>
 #include <string.h>
 
+#include "base/buf.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 
 static size_t index_of(const struct strv *env, const char *name)
@@ -62,4 +65,28 @@ void env_unset_matching(struct strv *env, const char *const *patterns)
         if (text_matches_one_of(name, patterns))
             strv_remove(env, i);
     }
+}
+
+char *env_expand_path(const struct strv *env, const char *path, const char *home,
+                      const char *folder)
+{
+    AUTO_BUF expanded = {0};
+    while (*path) {
+        bool is_braced = text_starts(path, "${") && strchr(path, '}');
+        const char *start = path + 1 + is_braced;
+        size_t len = 0;
+        while (*path == '$' &&
+               (is_braced ? start[len] != '}'
+                          : isalnum((unsigned char)start[len]) || start[len] == '_'))
+            len++;
+        AUTO_FREE char *name = len ? text_slice(start, len) : NULL;
+        const char *value = !name ? NULL : text_equal(name, "HOME") ? home : env_get(env, name);
+        if (value) {
+            buf_add_text(&expanded, value);
+            path = start + len + is_braced;
+        } else {
+            buf_add_char(&expanded, *path++);
+        }
+    }
+    return path_expand(buf_text(&expanded), home, folder);
 }

@@ -14,5 +14,9 @@ void env_merge(struct strv *env, const struct strv *entries);
 /* Sets the variables of `from` whose names match one of the fnmatch(3) patterns. */
 void env_copy_matching(struct strv *env, const struct strv *from, const char *const *patterns);
 void env_unset_matching(struct strv *env, const char *const *patterns);
+/* A path as a user writes it, made absolute: with $NAME and ${NAME} replaced where they are set,
+ * and then as path_expand() does it. The AWS CLI reads its own paths so. Allocated. */
+char *env_expand_path(const struct strv *env, const char *path, const char *home,
+                      const char *folder);
 /* The name in an entry, allocated. */
 char *env_entry_name(const char *entry);

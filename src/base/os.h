@@ -14,6 +14,18 @@ extern const bool os_loaded_fork_is_safe;
 /* Whether os_adopt_orphans() has any effect. */
 extern const bool os_can_adopt_orphans;
 
+/* For the assistant, which otherwise takes GNU's for granted. */
+#ifdef __APPLE__
+#define OS_SHELL_AND_TOOLS                                                                         \
+    "This is macOS: write for bash 3.2 (no mapfile or associative arrays) and BSD's sed, date "    \
+    "and "                                                                                         \
+    "xargs, and there is no timeout command."
+#else
+#define OS_SHELL_AND_TOOLS "This is Linux, with bash 4 or later."
+#endif
+
+bool os_has_locale(const char *name);
+
 /* Both ends are close-on-exec. */
 bool os_pipe(int ends[2]);
 bool os_socket_pair(int ends[2]);
@@ -25,6 +37,8 @@ long long os_change_time_ns(const struct stat *status);
 
 /* This program's own file, allocated, or NULL. */
 char *os_program_path(void);
+/* Whether this process can read the environment of that one. */
+bool os_can_read_environment(pid_t pid);
 /* No core dumps, and no reading of this process by others of the same user. */
 void os_hide_memory(void);
 

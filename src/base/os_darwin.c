@@ -5,13 +5,24 @@
 #include <mach-o/dyld.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/sysctl.h>
 #include <unistd.h>
+#include <xlocale.h>
 
 #include "base/mem.h"
 
 const char os_utf8_locale[] = "en_US.UTF-8";
 const bool os_loaded_fork_is_safe = false;
 const bool os_can_adopt_orphans = false;
+
+/* Older SDKs declare newlocale() only in <xlocale.h>. */
+bool os_has_locale(const char *name)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
+    if (locale)
+        freelocale(locale);
+    return locale != (locale_t)0;
+}
 
 /* Without threads, no fork can come between the creation and this. */
 static bool close_on_exec(const int ends[2])
@@ -66,6 +77,14 @@ char *os_program_path(void)
     _NSGetExecutablePath(NULL, &size);
     AUTO_FREE char *path = mem_alloc(size);
     return _NSGetExecutablePath(path, &size) == 0 ? realpath(path, NULL) : NULL;
+}
+
+bool os_can_read_environment(pid_t pid)
+{
+    size_t size = (size_t)sysconf(_SC_ARG_MAX);
+    AUTO_FREE char *block = mem_alloc(size);
+    int name[] = {CTL_KERN, KERN_PROCARGS2, pid};
+    return sysctl(name, COUNT_OF(name), block, &size, NULL, 0) == 0;
 }
 
 void os_hide_memory(void)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -13,14 +14,27 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
 
 const char os_utf8_locale[] = "C.UTF-8";
-const bool os_loaded_fork_is_safe = true;
-const bool os_can_adopt_orphans = true;
+/* A build for tests does without these, so that the paths for macOS get run. */
+#ifndef AWS_MCP_LIKE_MACOS
+#define AWS_MCP_LIKE_MACOS 0
+#endif
+const bool os_loaded_fork_is_safe = !AWS_MCP_LIKE_MACOS;
+const bool os_can_adopt_orphans = !AWS_MCP_LIKE_MACOS;
+
+bool os_has_locale(const char *name)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
+    if (locale)
+        freelocale(locale);
+    return locale != (locale_t)0;
+}
 
 bool os_pipe(int ends[2])
 {
@@ -71,6 +85,13 @@ char *os_program_path(void)
     return path_read_link("/proc/self/exe");
 }
 
+bool os_can_read_environment(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/environ", (int)pid);
+    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0;
+}
+
 void os_hide_memory(void)
 {
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
@@ -78,12 +99,14 @@ void os_hide_memory(void)
 
 void os_adopt_orphans(void)
 {
-    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    if (os_can_adopt_orphans)
+        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 }
 
 void os_die_with_parent(void)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    if (!AWS_MCP_LIKE_MACOS)
+        prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
 }
 
 /* The mark is a lower hard limit on file locks: Linux does not enforce that limit, children inherit

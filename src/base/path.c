@@ -1,6 +1,7 @@
 #include "base/path.h"
 
 #include <limits.h>
+#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,8 +36,14 @@ char *path_absolute(const char *path, const char *folder)
 
 char *path_expand(const char *path, const char *home, const char *folder)
 {
-    if (path[0] == '~' && (!path[1] || path[1] == '/'))
-        return path[1] ? path_join(home, path + 2) : text_copy(home);
+    if (path[0] != '~')
+        return path_absolute(path, folder);
+    size_t len = strcspn(path, "/");
+    AUTO_FREE char *name = text_slice(path + 1, len - 1);
+    const struct passwd *user = *name ? getpwnam(name) : NULL;
+    home = user ? user->pw_dir : home;
+    if (user || !*name)
+        return path[len] ? path_join(home, path + len + 1) : text_copy(home);
     return path_absolute(path, folder);
 }
 

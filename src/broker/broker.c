@@ -91,7 +91,7 @@ static void go_on_stopping(struct broker *broker)
 static void send_notice(const struct shim *shim, struct buf *notice)
 {
     buf_truncate(notice, MAX_NOTICE);
-    send(shim->fd, buf_text(notice), notice->len + 1, MSG_DONTWAIT);
+    send(shim->fd, buf_text(notice), notice->len + 1, 0);
 }
 
 static void send_end(struct shim *shim, int code, const char *problem)
@@ -101,7 +101,7 @@ static void send_end(struct shim *shim, int code, const char *problem)
         buf_printf(&reply, "aws: %.*s\n", MAX_NOTICE, problem);
     buf_add_char(&reply, '\0');
     buf_add_char(&reply, (char)code);
-    send(shim->fd, reply.data, reply.len, MSG_DONTWAIT);
+    send(shim->fd, reply.data, reply.len, 0);
     shim_free(shim);
 }
 
@@ -189,8 +189,10 @@ static void on_channel_readable(int fd, short what, void *arg)
     struct shim *shim = mem_alloc(sizeof *shim);
     shim->broker = broker;
     shim->fd = received.here[0];
+    fd_set_nonblocking(shim->fd); /* macOS ignores MSG_DONTWAIT on a send */
     shim->event = clock_watch(broker->base, shim->fd, on_shim_readable, shim);
     LIST_INSERT_HEAD(&broker->shims, shim, link);
+    send(shim->fd, &(char){WIRE_WELCOME}, 1, 0);
     if (++broker->shim_count > MAX_SHIMS)
         refuse(shim, "more than the limit of 1,024 aws commands are unfinished in this call");
 }

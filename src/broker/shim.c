@@ -1,6 +1,8 @@
 #include "broker/shim.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +13,8 @@
 #include "base/text.h"
 #include "broker/wire.h"
 #include "proc/process.h"
+
+enum { WELCOME_MS = 5000 };
 
 static int complain(char *problem)
 {
@@ -39,10 +43,18 @@ static int connect_to_server(void)
     int ends[2];
     if (!os_socket_pair(ends))
         return -1;
-    if (fd_send(WIRE_CHANNEL_FD, "+", 1, &ends[1], 1) != 1)
-        fd_close(&ends[0]);
+    /* macOS flushes a socket whose only reference is in flight, so ours stays open until the server
+     * has it. With no descriptor free the server drops it unanswered, hence the limit. */
+    bool is_sent = fd_send(WIRE_CHANNEL_FD, "+", 1, &ends[1], 1) == 1;
+    if (is_sent)
+        fd_poll(ends[0], POLLIN, WELCOME_MS);
     fd_close(&ends[1]);
-    return ends[0];
+    char welcome;
+    if (is_sent && read(ends[0], &welcome, 1) == 1)
+        return ends[0];
+    errno = is_sent ? EMFILE : errno;
+    fd_close(&ends[0]);
+    return -1;
 }
 
 /* A refusal may come before all is sent, so the reply is read whether or not this succeeds. */

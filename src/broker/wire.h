@@ -19,8 +19,9 @@
 enum { WIRE_CHANNEL_FD = 41 };
 enum { WIRE_MAX_BYTES = 4 * MIB, WIRE_MAX_STRINGS = 200000 };
 
-/* What the server sends a shim: a NUL-terminated notice for its stderr, at once; then at the end a
- * second one and a byte with the exit status. */
+/* What the server sends a shim: this byte, when it has the socket; a NUL-terminated notice for its
+ * stderr, when it has the request; and at the end a second one and a byte with the exit status. */
+enum { WIRE_WELCOME = '+' };
 
 struct wire_request {
     char *folder;

@@ -69,12 +69,13 @@ static void remember(struct catalog *catalog, const char *key, json_t *value, si
     }
 }
 
-static void on_lookup(void *arg, bool succeeded, const char *output, const char *errors)
+static void on_lookup(void *arg, const struct lookup_result *result)
 {
     struct catalog_question *question = arg;
+    const char *output = result->output, *errors = result->errors;
     question->lookup = NULL;
     question->catalog->under_way--;
-    AUTO_JSON *value = succeeded ? json_loads(output, 0, NULL) : NULL;
+    AUTO_JSON *value = result->succeeded ? json_loads(output, 0, NULL) : NULL;
     if (value)
         remember(question->catalog, question->key, value, strlen(output) + strlen(question->key));
     AUTO_FREE char *problem =

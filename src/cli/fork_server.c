@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
+#include "aws/cli_inputs.h"
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/log.h"
@@ -159,7 +160,7 @@ static const char *standing_obstacle(const struct fork_server *server)
         return "forking a loaded process is not safe on this system";
     if (!plan->install.program)
         return "there is no CLI";
-    if (plan->credentials.config.has_plugins)
+    if (plan->credentials.config.plugins)
         return "the AWS config has a [plugins] section";
     if (env_get(&plan->cli_env, "AWS_DATA_PATH") || (plan->options.credentials != CREDENTIALS_ENV &&
                                                      path_has(plan->options.home, ".aws/models")))
@@ -212,6 +213,8 @@ static const char *obstacle_for(const struct launch *launch, const struct launch
     for (const char *const *name = WORDS("LANG", "LC_ALL", "TZ"); *name; name++)
         if (!text_equal(env_value(&launch->env, *name), env_value(&context->env, *name)))
             return "the command sets its own locale or time zone";
+    if (cli_inputs_differ(&launch->env, &context->env, INPUT_SETTING))
+        return "the command changes a setting that the CLI may read as it loads";
     return NULL;
 }
 

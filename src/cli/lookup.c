@@ -11,6 +11,7 @@ struct lookup {
     struct pipe_reader output_reader, error_reader;
     struct buf output;
     struct excerpt errors;
+    json_t *findings;
     struct event *deadline;
     lookup_fn *done;
     void *arg;
@@ -23,6 +24,7 @@ void lookup_cancel(struct lookup **pointer)
     if (!lookup)
         return;
     process_abandon(&lookup->run);
+    json_decref(lookup->findings);
     pipe_reader_close(&lookup->output_reader);
     pipe_reader_close(&lookup->error_reader);
     clock_release(&lookup->deadline);
@@ -31,7 +33,7 @@ void lookup_cancel(struct lookup **pointer)
     free(lookup);
 }
 
-static void finish(struct lookup *lookup, bool succeeded, const char *problem)
+static void finish(struct lookup *lookup, struct lookup_result result, const char *problem)
 {
     pipe_reader_close(&lookup->output_reader);
     pipe_reader_close(&lookup->error_reader);
@@ -39,20 +41,29 @@ static void finish(struct lookup *lookup, bool succeeded, const char *problem)
     AUTO_FREE char *errors = problem ? text_copy(problem) : excerpt_text(&lookup->errors);
     lookup_fn *done = lookup->done;
     void *arg = lookup->arg;
+    AUTO_JSON *findings = json_incref(lookup->findings);
     lookup_cancel(&lookup);
-    done(arg, succeeded, output, errors);
+    result.output = output;
+    result.errors = errors;
+    result.findings = findings;
+    done(arg, &result);
+}
+
+static void on_summary(void *lookup, const struct run_summary *summary)
+{
+    ((struct lookup *)lookup)->findings = json_incref(summary->findings);
 }
 
 static void on_end(void *arg, const struct process_end *end)
 {
     struct lookup *lookup = arg;
     lookup->run = NULL;
-    finish(lookup, end->code == 0, end->problem);
+    finish(lookup, (struct lookup_result){.succeeded = end->code == 0}, end->problem);
 }
 
 static void on_deadline(int fd, short what, void *arg)
 {
-    finish(arg, false, "no answer in time");
+    finish(arg, (struct lookup_result){.timed_out = true}, "no answer in time");
 }
 
 struct lookup *lookup_start(struct cli *cli, const char *tool, const char *const *words,
@@ -76,7 +87,14 @@ struct lookup *lookup_start(struct cli *cli, const char *tool, const char *const
     AUTO_STRV argv = {0};
     strv_add(&argv, "aws");
     strv_add_all(&argv, words);
-    struct cli_request request = {.tool = tool, .argv = &argv, .folder = "/", .fds = &fds};
+    struct cli_request request = {
+        .tool = tool,
+        .argv = &argv,
+        .folder = "/",
+        .fds = &fds,
+        .summarise = on_summary,
+        .summarise_arg = lookup,
+    };
     lookup->run = cli_run(cli, &request, listener);
     return lookup;
 }

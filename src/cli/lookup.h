@@ -5,8 +5,14 @@
 
 struct lookup;
 
-/* `output` and `errors` last until it returns, and the lookup has been freed. */
-typedef void lookup_fn(void *arg, bool succeeded, const char *output, const char *errors);
+struct lookup_result {
+    bool succeeded, timed_out;
+    const char *output, *errors;
+    const json_t *findings; /* as in struct run_summary */
+};
+
+/* The result lasts until it returns, and the lookup has been freed. */
+typedef void lookup_fn(void *arg, const struct lookup_result *result);
 
 /* `words` follow "aws". `tool` is as in cli_request. `done` is called once, from the loop, and with
  * a failure if `timeout_ms` pass first. */

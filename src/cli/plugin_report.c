@@ -14,6 +14,7 @@ static const char *const event_names[] = {
     [PLUGIN_FALLBACK_REGION] = "fallback_region",
     [PLUGIN_NEEDS_CLEANUP] = "needs_cleanup",
     [PLUGIN_UNGUARDED] = "unguarded",
+    [PLUGIN_FINDING] = "finding",
     [PLUGIN_ENDED] = "ended",
     NULL,
 };
@@ -47,6 +48,7 @@ static bool is_number_up_to(const json_t *value, json_int_t max)
 static bool take_command(const json_t *facts, struct plugin_report *report)
 {
     report->profile = text_at(facts, "profile");
+    report->access_key_id = text_at(facts, "access_key_id");
     json_collect(json_object_get(facts, "path"), NULL, &report->path);
     size_t i;
     json_t *number;
@@ -93,6 +95,10 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
     case PLUGIN_UNGUARDED:
         report->reason = text_at(facts, "reason");
         return report->reason != NULL;
+    case PLUGIN_FINDING:
+        report->finding = text_at(facts, "code");
+        report->detail = text_at(facts, "detail");
+        return report->finding && report->detail;
     case PLUGIN_ENDED:
         return take_end(facts, report);
     default:
@@ -105,6 +111,9 @@ void plugin_report_free(struct plugin_report *report)
     free(report->profile);
     strv_free(&report->path);
     free(report->hidden);
+    free(report->access_key_id);
+    free(report->finding);
+    free(report->detail);
     free(report->reason);
     free(report->unseen_error);
     free(report->problem);

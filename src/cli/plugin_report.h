@@ -13,6 +13,7 @@ enum plugin_event {
     PLUGIN_FALLBACK_REGION, /* the command had no region, and was given one */
     PLUGIN_NEEDS_CLEANUP,   /* if it is stopped, it has files and uploads to remove */
     PLUGIN_UNGUARDED,       /* the checks for this command could not be put in place */
+    PLUGIN_FINDING,         /* an error that it met, or a likely mistake; plugin/findings.py */
     PLUGIN_ENDED,
 };
 
@@ -30,13 +31,17 @@ struct plugin_report {
 
     /* PLUGIN_COMMAND */
     char *profile;
-    struct strv path; /* such as "s3", "sync", with aliases expanded; empty if unknown */
-    size_t *hidden;   /* the indexes of the secret words in argv; NULL if unknown */
+    char *access_key_id; /* if keys in variables are to sign, in place of the profile's */
+    struct strv path;    /* such as "s3", "sync", with aliases expanded; empty if unknown */
+    size_t *hidden;      /* the indexes of the secret words in argv; NULL if unknown */
     size_t hidden_count;
     bool inputs[FD_NUMBER_LIMIT]; /* the descriptors that it may wait to read from */
 
     /* PLUGIN_UNGUARDED */
     char *reason;
+
+    /* PLUGIN_FINDING */
+    char *finding, *detail;
 
     /* PLUGIN_ENDED */
     int code;

@@ -40,6 +40,7 @@ struct run {
     struct strv safe_argv, path;
     bool inputs[FD_NUMBER_LIMIT];
     char *profile, *unguarded, *unseen_error;
+    json_t *findings;
     bool used_fallback_region, needs_cleanup, has_reported_end;
     int reported_code;
     enum run_result reported_result;
@@ -67,6 +68,7 @@ static void run_free(struct run *run)
     strv_free(&run->safe_argv);
     strv_free(&run->path);
     free(run->profile);
+    json_decref(run->findings);
     free(run->unguarded);
     free(run->unseen_error);
     free(run);
@@ -85,7 +87,7 @@ static void summarise(struct run *run, const struct process_end *end)
         .argv = &run->order.launch.argv,
         .safe_argv = &run->safe_argv,
         .path = &run->path,
-        .profile = run->profile,
+        .findings = run->findings,
         .unseen_error = report_holds ? run->unseen_error : NULL,
         .unguarded = run->acted ? run->unguarded : NULL,
         .used_fallback_region = run->used_fallback_region,
@@ -105,7 +107,7 @@ static void finish(struct run *run, struct process_end end)
     end.problem = problem;
     audit_end(&run->audit_entry, end.code);
     leave_queue(run);
-    if (run->order.summarise)
+    if (run->order.summarise && run->process.listener.ended)
         summarise(run, &end);
     struct process_listener listener = run->process.listener;
     run_free(run);
@@ -195,6 +197,7 @@ static void on_command(struct run *run, const struct plugin_report *command)
         .tool = run->order.tool,
         .argv = &run->safe_argv,
         .profile = run->profile,
+        .access_key_id = command->access_key_id,
         .backend = run->services->backend,
     };
     run->audit_entry = audit_start(run->services->audit, &facts, on_logged, run);
@@ -204,6 +207,17 @@ static void keep_first(char **kept, const char *text)
 {
     if (!*kept)
         *kept = text_copy(text);
+}
+
+static void keep_finding(struct run *run, const struct plugin_report *report)
+{
+    if (!run->findings)
+        run->findings = json_array();
+    if (json_array_size(run->findings) < RUN_MAX_FINDINGS)
+        json_array_append_new(run->findings,
+                              json_pack("{so so so}", "code", json_text(report->finding), "detail",
+                                        json_text(report->detail), "profile",
+                                        json_text(run->profile)));
 }
 
 static void on_report(void *arg, const struct plugin_report *report)
@@ -229,6 +243,9 @@ static void on_report(void *arg, const struct plugin_report *report)
         break;
     case PLUGIN_UNGUARDED:
         keep_first(&run->unguarded, report->reason);
+        break;
+    case PLUGIN_FINDING:
+        keep_finding(run, report);
         break;
     case PLUGIN_ENDED:
         run->has_reported_end = true;

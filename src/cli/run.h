@@ -3,6 +3,7 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "base/json.h"
 #include "cli/run_queue.h"
 #include "cli/worker.h"
 
@@ -25,6 +26,8 @@ struct run_group {
     bool is_closed;
 };
 
+enum { RUN_MAX_FINDINGS = 32 };
+
 /* How a run went. A string that does not apply is NULL. */
 struct run_summary {
     enum run_result result;
@@ -32,7 +35,8 @@ struct run_summary {
     const struct strv *argv;
     const struct strv *safe_argv; /* with its secrets hidden */
     const struct strv *path;      /* the command's name as the CLI understood it; may be empty */
-    const char *profile;
+    /* Objects with the `code` and `detail` of a PLUGIN_FINDING, and the `profile`; or NULL. */
+    json_t *findings;
     const char *unseen_error; /* why it failed, if the CLI could not print that */
     const char *unguarded;    /* why it ran without the plugin's checks */
     bool used_fallback_region;
@@ -45,7 +49,8 @@ struct run_order {
     struct run_group *group; /* NULL for a query, which is neither queued nor logged */
     struct launch launch;    /* the run takes over all that it holds */
     char *problem;           /* if set, the run takes it over, and ends with it at once */
-    /* If set, it is called just before the listener. The summary lasts until it returns. */
+    /* If set, it is called just before the listener, unless the run was abandoned. The summary
+     * lasts until it returns. */
     void (*summarise)(void *arg, const struct run_summary *summary);
     void *summarise_arg;
 };

@@ -10,14 +10,18 @@ import contextlib
 import importlib
 import io
 import os
+import re
+import shlex
+import stat
 import sys
 from typing import Any, Callable
 
+import awscli
 from awscli import alias, argparser, clidriver
 from awscli.customizations import commands
 from botocore import UNSIGNED, endpoint, exceptions, session
 
-from . import sensitive
+from . import findings, sensitive
 from .run import EXIT_NOT_RUN, Refusal, around, run
 
 FALLBACK_REGION = "us-east-1"
@@ -34,6 +38,7 @@ GUARDED = {
 }
 # They never end and never flush, so a reader would wait for a whole buffer of lines.
 ENDLESS = ("logs tail", "logs start-live-tail")
+SIGN_INS = ("sso login", "login", "configure sso")
 # They build names from the region before they make a client.
 READ_REGION_FIRST = ("emr ", "emr-containers ", "dlm ", "deploy ", "gamelift ")
 
@@ -68,8 +73,7 @@ def call_command(call: Original, command: Any, *args: Any, **kwargs: Any) -> Any
             with contextlib.suppress(OSError):
                 print(f"aws-mcp: not run: {refusal}", file=sys.stderr)
     except Exception as error:
-        if error not in run.errors:
-            run.errors.append(error)
+        run.note_error(error)
         raise
     return run.status
 
@@ -101,14 +105,43 @@ def parse_arguments(parse: Original, parser: Any, words: list[str], *args: Any) 
         if run.name in ENDLESS and isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(line_buffering=True)
         run.announce()
-        if run.name.startswith(READ_REGION_FIRST) and not run.session.get_config_variable("region"):
-            use_fallback_region()
+        if not run.bad_usage and not getattr(parsed, "help", None):
+            check_before_start(words)
     return parsed, unknown
 
 
-def note_bad_usage(error: Original, *args: Any) -> Any:
+def check_before_start(words: list[str]) -> None:
+    # Into a file, the code to confirm could be read by another call while this one waits.
+    if run.name in SIGN_INS and not stat.S_ISREG(os.fstat(1).st_mode):
+        profile = shlex.quote(run.session.get_config_variable("profile") or "default")
+        raise Refusal(
+            "signing in needs the user's browser or keyboard. Ask the user to run "
+            f"`aws {run.name} --profile {profile}` in a terminal; the server needs no restart."
+        )
+    if run.name == "ssm start-session":
+        findings.check_port_forwarding(words)
+    if run.name.startswith(READ_REGION_FIRST) and not run.session.get_config_variable("region"):
+        use_fallback_region()
+
+
+def note_bad_usage(error: Original, parser: Any, message: str) -> Any:
     run.bad_usage = True
-    return error(*args)
+    missing = re.search("arguments are required: ((--|outfile|paths).*)", message)
+    run.missing = missing[1] if missing else ""
+    return error(parser, message)
+
+
+def note_shown_error(show: Original, *args: Any, **kwargs: Any) -> Any:
+    """Errors from before the command was found, or from its output, are seen only here."""
+    for each in args:
+        run.note_error(each)
+    return show(*args, **kwargs)
+
+
+def note_query(handle: Original, driver: Any, arguments: Any, *args: Any) -> Any:
+    result = handle(driver, arguments, *args)
+    run.query = arguments.query
+    return result
 
 
 def call_shell_alias(call: Original, command: Any, words: list[str], *args: Any) -> Any:
@@ -152,6 +185,12 @@ def send_request(send: Original, sender: Any, request: Any, operation: Any, *arg
 
 def install() -> None:
     around(clidriver.CLIDriver, "main")(note_session)
+    around(clidriver.CLIDriver, "_handle_top_level_args")(note_query)
+    if awscli.__version__.startswith("1."):
+        around(clidriver, "write_exception")(note_shown_error)
+    else:
+        handlers = importlib.import_module("awscli.errorhandler").ChainedExceptionHandler
+        around(handlers, "handle_exception")(note_shown_error)
     around(clidriver.ServiceOperation, "__call__")(call_command)
     around(commands.BasicCommand, "__call__")(call_command)
     around(argparser.ArgTableArgParser, "parse_known_args")(parse_arguments)

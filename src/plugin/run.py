@@ -78,6 +78,8 @@ class Run:
         self.session: Any = None
         self.command: Any = None  # the CLI's object for it, after aliases
         self.facts: dict[str, Any] = {}  # for the announcement
+        self.query: Any = None  # that of --query, compiled
+        self.missing = ""  # the required arguments that it lacks
         self.bad_usage = False
         self.only_prints = False
         self.status: int | None = None  # what the command returned
@@ -92,12 +94,19 @@ class Run:
         if self.channel:
             self.channel.report(event, **facts)
 
+    def note_error(self, error: object) -> None:
+        if isinstance(error, Exception) and error not in self.errors:
+            self.errors.append(error)
+
     def announce(self) -> None:
         """Does nothing the second time."""
         if self.announced:
             return
         self.announced = True
         profile = self.session and (self.session.get_config_variable("profile") or "default")
+        # With --profile the CLI passes over the keys in variables.
+        if self.session and not self.session.instance_variables().get("profile"):
+            self.facts["access_key_id"] = os.environ.get("AWS_ACCESS_KEY_ID") or None
         if self.channel and not self.channel.ask("command", profile=profile, **self.facts):
             self.stopped.set()
             raise Refusal

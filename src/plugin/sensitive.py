@@ -22,8 +22,16 @@ OPAQUE_FLAGS = {
     "--parameter-overrides",
     "--parameters",
 }
-# One-time codes, which the models leave unmarked.
-CODE_FLAGS = {"--code", "--confirmation-code", "--device-code"}
+# One-time codes and proofs of identity, which the models, or older ones, leave unmarked.
+UNMARKED_FLAGS = {
+    "--assertion",
+    "--auth-code",
+    "--code",
+    "--confirmation-code",
+    "--device-code",
+    "--logins",
+    "--session",
+}
 # For a flag that is cut short or comes from an alias, whose full name the server does not see.
 SUSPECT_NAME = re.compile("pass|secret|token|credential|key|auth|user-data|plaintext|string|pin")
 
@@ -54,7 +62,7 @@ def is_secret(argument: Any, words: list[str], typed_flags: set[str]) -> bool:
         return "--attribute" not in words or "userdata" in map(str.lower, words)
     return (
         flag in OPAQUE_FLAGS
-        or (flag in CODE_FLAGS and argument.cli_type_name == "string")
+        or (flag in UNMARKED_FLAGS and argument.cli_type_name in ("string", "map"))
         or (flag not in typed_flags and bool(SUSPECT_NAME.search(flag)))
         or holds_sensitive(argument.argument_model, set())
     )

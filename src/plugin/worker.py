@@ -18,7 +18,7 @@ from typing import Any, Callable, NoReturn
 
 from awscli import clidriver
 
-from . import CHANNEL_FD, NESTED, RUN, hooks, shutdown
+from . import CHANNEL_FD, NESTED, RUN, findings, hooks, shutdown
 from .channel import Channel, Request, move_above
 from .run import EXIT_NOT_RUN, Refusal, run
 
@@ -60,7 +60,8 @@ def exit_code_of(main: Callable[[], Any]) -> int:
         status = stop.code
     except Refusal:
         return EXIT_NOT_RUN
-    except BaseException:
+    except BaseException as error:
+        run.note_error(error)
         sys.excepthook(*sys.exc_info())
         return 1
     if status is None or isinstance(status, int):
@@ -84,7 +85,12 @@ def run_to_end(main: Callable[[], Any]) -> dict[str, Any]:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(Refusal):
         run.announce()  # a command line that the CLI rejected is logged too
-    return run.conclusion(code)
+    facts = run.conclusion(code)
+    with contextlib.suppress(Exception):  # advice must never cost the result
+        findings.check_query(run.query)
+        if facts["result"] in ("failed", "bad_usage"):
+            findings.report_errors()
+    return facts
 
 
 def run_request(request: Request, channel: Channel, main: Callable[[], Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/select.h>
@@ -61,7 +62,17 @@ static void restore_defaults(const struct keeper_orders *orders)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void become_program(const struct keeper_orders *orders)
+/* `to_keeper` is -1 unless the launch is supervised. */
+static bool enter_sandbox(const struct keeper_orders *orders, int to_keeper)
+{
+    AUTO_FD listener = -1;
+    if (!orders->backend || !orders->backend->enter)
+        return true;
+    return orders->backend->enter(orders->launch, &listener) &&
+           (to_keeper < 0 || fd_send(to_keeper, "+", 1, &listener, 1) == 1);
+}
+
+static _Noreturn void become_program(const struct keeper_orders *orders, int to_keeper)
 {
     const struct child_spec *spec = orders->spec;
     const struct sandbox_launch *launch = orders->launch;
@@ -76,7 +87,7 @@ static _Noreturn void become_program(const struct keeper_orders *orders)
         setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
     if (chdir(launch->folder) < 0)
         give_up(channel, KEEPER_CANNOT_ENTER_FOLDER);
-    if (orders->backend && orders->backend->enter && !orders->backend->enter(launch))
+    if (!enter_sandbox(orders, to_keeper))
         give_up(channel, KEEPER_CANNOT_CONFINE);
     if (!arrange_fds(&launch->fds, &channel))
         give_up(channel, KEEPER_CANNOT_PASS_FDS);
@@ -91,7 +102,22 @@ static _Noreturn void become_program(const struct keeper_orders *orders)
 struct watch {
     pid_t program;
     int code; /* -1 while the program runs */
+    const struct keeper_orders *orders;
+    int listener; /* for the supervisor: -1, or the lowest free number, that of stderr */
 };
+
+/* Without a listener, the calls that the sandbox holds for it fail. */
+static int take_listener(const struct keeper_orders *orders, int from_program)
+{
+    AUTO_BUF byte = {0};
+    struct fd_map received = {0};
+    fd_poll(from_program, POLLIN, -1);
+    if (fd_receive(from_program, &byte, 1, &received) == 1 && received.count == 1 &&
+        orders->backend->begin_serving(received.here[0]))
+        return received.here[0];
+    fd_map_close(&received);
+    return -1;
+}
 
 /* Returns whether any child is left. */
 static bool reap(struct watch *watch)
@@ -111,18 +137,26 @@ static bool anything_is_left(struct watch *watch)
     return reap(watch) || (!os_can_adopt_orphans && kill(-watch->program, 0) == 0);
 }
 
-/* Waits for a child to end, an order or the timeout. Returns false once the server has hung up. */
-static bool await_change(const struct watch *watch, const struct timespec *timeout)
+/* Waits for a child to end, a call to supervise, an order or the timeout. Returns false once the
+ * server has hung up. */
+static bool await_change(struct watch *watch, const struct timespec *timeout)
 {
     sigset_t all_but_children;
     sigfillset(&all_but_children);
     sigdelset(&all_but_children, SIGCHLD);
-    fd_set channel;
-    FD_ZERO(&channel);
-    FD_SET(STDIN_FILENO, &channel);
-    int ready = pselect(1, &channel, NULL, NULL, timeout, &all_but_children);
+    fd_set inputs;
+    FD_ZERO(&inputs);
+    FD_SET(STDIN_FILENO, &inputs);
+    if (watch->listener >= 0)
+        FD_SET(watch->listener, &inputs);
+    int ready = pselect(STDERR_FILENO + 1, &inputs, NULL, NULL, timeout, &all_but_children);
     if (ready <= 0)
         return ready == 0 || errno == EINTR;
+    if (!FD_ISSET(STDIN_FILENO, &inputs)) {
+        if (!watch->orders->backend->serve(watch->listener, watch->orders->spec->policy))
+            fd_close(&watch->listener);
+        return true;
+    }
     char order;
     if (read(STDIN_FILENO, &order, 1) != 1)
         return false;
@@ -173,13 +207,20 @@ _Noreturn void keeper_main(const struct keeper_orders *orders)
     setsid();
     os_adopt_orphans();
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = interrupt_wait}, NULL);
-    struct watch watch = {.program = fork(), .code = -1};
+    int handover[2] = {-1, -1};
+    if (orders->launch->is_supervised && !os_socket_pair(handover))
+        give_up(orders->channel, KEEPER_CANNOT_PASS_FDS);
+    struct watch watch = {.program = fork(), .code = -1, .orders = orders, .listener = -1};
     if (watch.program < 0)
         give_up(orders->channel, KEEPER_CANNOT_FORK);
     if (watch.program == 0)
-        become_program(orders);
+        become_program(orders, handover[1]);
     dup2(orders->channel, STDIN_FILENO);
-    os_close_from(STDIN_FILENO + 1);
+    if (handover[0] >= 0)
+        dup2(handover[0], STDOUT_FILENO);
+    os_close_from(handover[0] >= 0 ? STDOUT_FILENO + 1 : STDOUT_FILENO);
+    if (handover[0] >= 0)
+        watch.listener = take_listener(orders, STDOUT_FILENO);
 
     while (reap(&watch) && watch.code < 0 && await_change(&watch, NULL))
         continue;

@@ -69,6 +69,16 @@ static char *try_backend(struct spawner *spawner, const struct sandbox_policy *p
     struct child_spec spec = {
         .program = "/bin/sh", .argv = &argv, .env = &env, .policy = policy, .folder = "/"};
     int code = trial_run(spawner, spec, &output);
+    if (code && sandbox->backend->ask_for_less && sandbox->backend->ask_for_less(sandbox)) {
+        buf_truncate(&output, 0);
+        code = trial_run(spawner, spec, &output);
+    }
+    struct sandbox_policy online = *policy;
+    online.network = true;
+    if (!code && sandbox->backend->network_needs_trial) {
+        spec.policy = &online;
+        code = trial_run(spawner, spec, &output);
+    }
     if (code == 0 && text_ends(buf_text(&output), "started"))
         return NULL;
     return text_format("a trial launch failed with exit status %d (%s)", code, buf_text(&output));

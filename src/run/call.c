@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "broker/broker.h"
 #include "catalog/spelling.h"
+#include "run/closed_paths.h"
 #include "shell/paste_cleanup.h"
 
 /* bash reads the script from here, which leaves stdin alone and has no limit on length. */
@@ -238,6 +239,19 @@ static char *check_stage(const struct call *call, const struct stage *stage)
                        name);
 }
 
+/* `aws` itself never passes over a closed path in silence. */
+static void find_closed_paths(struct call *call, const struct call_request *request)
+{
+    const struct cli *cli = call->context->cli;
+    for (size_t i = 0; spawner_sandbox(cli->spawner)->backend && i < call->pipeline.count; i++) {
+        const struct stage *stage = &call->pipeline.stages[i];
+        AUTO_FREE char *words = strv_join(&stage->argv, " ");
+        if (!is_the_cli(call, stage))
+            closed_paths_named_in(request->is_script ? request->text : words, cli->plan,
+                                  &call->tools.policy, &call->outcome.closed_paths);
+    }
+}
+
 static char *prepare(struct call *call, const struct call_request *request)
 {
     struct launch_plan *plan = call->context->cli->plan;
@@ -277,6 +291,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
         call_free(call);
         return NULL;
     }
+    find_closed_paths(call, request);
     call->sources = mem_alloc(call->pipeline.count * sizeof *call->sources);
     call->stages = stages_start(&(struct stages_options){
         .base = spawner_base(context->cli->spawner),

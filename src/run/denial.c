@@ -12,19 +12,6 @@ static const char *const forbidden_signs[] = {"Permission denied", "Operation no
 /* To a command under bubblewrap, what is not granted is not there. */
 static const char *const missing_signs[] = {"No such file", "does not exist", "not found",
                                             "Directory nonexistent", NULL};
-static const char *const network_signs[] = {
-    "Could not resolve",
-    "Couldn't connect",
-    "Failed to connect",
-    "name resolution",
-    "unable to resolve",
-    "Name or service not known",
-    "Network is unreachable",
-    "socket",
-    "urlopen",
-    "getaddrinfo",
-    NULL,
-};
 
 /* The first path in the text that is there for the server, yet not writable in the jail. */
 static char *find_ungranted_path(const struct denial_scene *scene, const char *errors,
@@ -62,7 +49,7 @@ static bool holds_credentials(const struct denial_scene *scene, const char *path
     return false;
 }
 
-static char *hint_for_files(const struct denial_scene *scene, const char *errors)
+static char *hint_for_files(const struct denial_scene *scene, const char *errors, bool may_be_file)
 {
     bool forbidden = text_has_one_of(errors, forbidden_signs);
     bool hidden = scene->backend->hides_ungranted && text_has_one_of(errors, missing_signs);
@@ -73,7 +60,7 @@ static char *hint_for_files(const struct denial_scene *scene, const char *errors
                                    "them: that is for a terminal. The user can let other programs "
                                    "read them with AWS_MCP_TOOL_ACCESS=credentials.",
                            path);
-    if (!path && !forbidden)
+    if (!path && !(forbidden && may_be_file))
         return NULL;
     return text_format(REFUSED "%s. Use the workspace, %s, or /tmp. The user can grant more with "
                                "AWS_MCP_READ_PATHS or AWS_MCP_WRITE_PATHS%s.",
@@ -81,24 +68,13 @@ static char *hint_for_files(const struct denial_scene *scene, const char *errors
                        path ? "" : ", and the network with AWS_MCP_TOOL_ACCESS=network");
 }
 
-void denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors)
+bool denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors,
+                     bool may_be_file)
 {
-    if (!scene->backend)
-        return;
-    AUTO_FREE char *hint = NULL;
-    if (text_has_one_of(errors, WORDS("custom-process", "credential_process")))
-        hint =
-            text_copy(REFUSED "something to the profile's credential_process. The user can grant "
-                              "it files with AWS_MCP_READ_PATHS and AWS_MCP_WRITE_PATHS, and "
-                              "variables with AWS_MCP_PASS_ENV. Local sockets, such as a key "
-                              "ring's, are never allowed.");
-    else if (!scene->tool_policy->network && text_has_one_of(errors, network_signs))
-        hint = text_copy(REFUSED "the network: only `aws` has it. The user can give it to other "
-                                 "programs with AWS_MCP_TOOL_ACCESS=network.");
-    else
-        hint = hint_for_files(scene, errors);
+    AUTO_FREE char *hint = scene->backend ? hint_for_files(scene, errors, may_be_file) : NULL;
     if (hint) {
         buf_separate(hints, "\n");
         buf_add_text(hints, hint);
     }
+    return hint != NULL;
 }

@@ -1,5 +1,5 @@
-/* Recognises what the sandbox may have refused. The kernel gives no word of it, so this compares
- * the command's complaints with the policy. */
+/* Recognises the files that the sandbox may have refused. The kernel gives no word of it, so this
+ * compares the command's complaints with the policy. */
 #pragma once
 
 #include "aws/launch_plan.h"
@@ -12,5 +12,8 @@ struct denial_scene {
     const struct sandbox_policy *tool_policy;
 };
 
-/* Adds a line that names the setting which would grant it. */
-void denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors);
+/* Adds a line that names the setting which would grant it, and returns whether it did. A refusal
+ * that names no closed path counts only if `may_be_file`, since AWS's messages have such words too.
+ */
+bool denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors,
+                     bool may_be_file);

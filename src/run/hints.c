@@ -1,32 +1,26 @@
 #include "run/hints.h"
 
-#include <string.h>
-
 #include "aws/identity.h"
 #include "base/mem.h"
 #include "base/text.h"
 
-enum { MAX_SIGNS = 12, MAX_HINTS = 3, MAX_DETAIL = 200 };
+enum { MAX_CODES = 12, MAX_HINTS = 4 };
 
-struct failure {
+#define UNREACHABLE                                                                                \
+    "EndpointConnectionError", "ConnectTimeoutError", "ReadTimeoutError", "ConnectionClosedError", \
+        "ProxyConnectionError"
+const char *const hints_unreachable_codes[] = {UNREACHABLE, NULL};
+
+/* The findings that led to one hint. */
+struct causes {
     const struct credentials *credentials;
-    const char *errors;
-    const char *profile;
+    struct strv details, profiles;
 };
 
-static char *text_between(const char *text, const char *before, const char *stops)
+static char *sign_in_to(const struct credentials *credentials, const char *profile)
 {
-    const char *start = text_after(text, before);
-    size_t len = start ? strcspn(start, stops) : 0;
-    return len && len < MAX_DETAIL ? text_slice(start, len) : NULL;
-}
-
-static char *how_to_sign_in(const struct failure *failure)
-{
-    const struct credentials *credentials = failure->credentials;
     /* Keys in the environment count only for a command that names no profile of its own. */
-    const char *named =
-        text_equal(failure->profile, credentials_profile(credentials)) ? NULL : failure->profile;
+    const char *named = text_equal(profile, credentials_profile(credentials)) ? NULL : profile;
     struct identity identity = identity_of(credentials, named);
     if (text_equal(identity.source, "environment"))
         return text_copy("They come from the server's environment: the user has to renew them in "
@@ -37,93 +31,169 @@ static char *how_to_sign_in(const struct failure *failure)
     if (credentials->mode == CREDENTIALS_ENV)
         return text_copy("AWS_MCP_SANDBOX_CREDENTIALS=env hides ~/.aws, so keys must be in the "
                          "server's environment.");
-    return text_copy("Ask the user to run `aws login`, `aws sso login` or `aws configure` in a "
-                     "terminal, or choose another --profile from aws://config/profiles.");
+    AUTO_STRV words = {0};
+    if (!text_equal(identity.profile, "default"))
+        strv_add_all(&words, WORDS("--profile", identity.profile));
+    AUTO_FREE char *option = strv_quote(&words);
+    return text_format(
+        "Ask the user to run `aws login%s%s` in a terminal, or likewise `aws configure "
+        "sso` or `aws configure`. aws://config/profiles lists the other profiles.",
+        *option ? " " : "", option);
 }
 
-static char *refused_action(const struct failure *failure)
+static char *how_to_sign_in(const struct causes *causes)
 {
-    AUTO_FREE char *action = text_between(failure->errors, "to perform: ", " \n");
-    if (!action)
-        action = text_between(failure->errors, "when calling the ", " \n");
-    return text_format("The action was %s. `aws sts get-caller-identity` shows who asked. Trying "
-                       "again will not help: the user has to grant it or choose another profile.",
-                       action ? action : "not named");
+    AUTO_STRV ways = {0};
+    STRV_FOREACH (profile, &causes->profiles) {
+        AUTO_FREE char *way = sign_in_to(causes->credentials, profile);
+        strv_add_unique(&ways, way);
+    }
+    return strv_join(&ways, " ");
 }
 
-static char *missing_flags(const struct failure *failure)
+static char *refused_actions(const struct causes *causes)
 {
-    AUTO_FREE char *flags = text_between(failure->errors, "arguments are required: ", "\n");
-    return text_format("Add %s; aws_cli_help describes them.", flags ? flags : "them");
+    AUTO_FREE char *actions = strv_join(&causes->details, ", ");
+    return text_format("The action%s %s. `aws sts get-caller-identity` shows who asked. Trying "
+                       "again will not help: the user has to grant that or choose another profile.",
+                       causes->details.count > 1 ? "s were" : " was",
+                       *actions ? actions : "not named");
 }
 
-static char *config_problem(const struct failure *failure)
+static char *missing_flags(const struct causes *causes)
 {
-    return text_copy(failure->credentials->config.problem);
+    AUTO_FREE char *flags = strv_join(&causes->details, "; ");
+    return text_format("Add %s; aws_cli_help describes them.", flags);
+}
+
+static char *config_problem(const struct causes *causes)
+{
+    return text_copy(causes->credentials->config.problem);
 }
 
 static const struct hint {
-    const char *signs[MAX_SIGNS];
+    const char *codes[MAX_CODES];
     const char *text;
-    char *(*detail)(const struct failure *failure); /* may give NULL */
+    char *(*detail)(const struct causes *causes); /* may give NULL */
+    bool is_about_sandbox;
 } known[] = {
-    {{"Unable to locate credentials", "Partial credentials found"},
+    {{"NoCredentialsError", "PartialCredentialsError"},
      "there are no credentials.",
      how_to_sign_in},
-    {{"ExpiredToken", "RequestExpired", "Token has expired", "session has expired",
-      "SSO session associated", "Error loading SSO Token", "retrieving token from sso",
-      "login session token", "reauthenticate"},
+    {{"ExpiredToken*", "RequestExpired", "TokenRetrievalError", "SSOTokenLoadError",
+      "UnauthorizedSSOTokenError", "LoginRefresh*", "LoginTokenLoadError"},
      "the credentials have expired, or the user has not signed in.",
      how_to_sign_in},
-    {{"InvalidClientTokenId", "UnrecognizedClientException", "InvalidAccessKeyId",
-      "SignatureDoesNotMatch", "(AuthFailure)"},
+    {{"InvalidClientTokenId", "UnrecognizedClientException", "InvalidAccessKeyId", "InvalidToken",
+      "SignatureDoesNotMatch", "AuthFailure"},
      "AWS does not accept the credentials, or the account has not enabled this region.",
      how_to_sign_in},
-    {{"Enter MFA code"},
+    {{"NeedsMfaCode"},
      "the profile asks for an MFA code, which cannot be typed here. Ask the user to run `aws sts "
      "get-caller-identity` with that profile in a terminal; the session is then cached."},
-    {{"(AccessDenied", "(UnauthorizedOperation)", "not authorized to perform",
-      "(AuthorizationError)", "(403)"},
+    {{"CredentialProcessFailed"},
+     "the sandbox may have refused something to the profile's credential_process. The user can "
+     "grant it files with AWS_MCP_READ_PATHS and AWS_MCP_WRITE_PATHS, and variables with "
+     "AWS_MCP_PASS_ENV. It cannot reach a key ring's socket.",
+     .is_about_sandbox = true},
+    {{"AccessDenied*", "UnauthorizedOperation", "AuthorizationError", "403"},
      "IAM refused this, not the server.",
-     refused_action},
-    {{"arguments are required: --", "arguments are required: outfile",
-      "arguments are required: paths"},
-     "required arguments are missing.",
-     missing_flags},
-    {{"Error parsing parameter", "Parameter validation failed"},
+     refused_actions},
+    {{"MissingArguments"}, "required arguments are missing.", missing_flags},
+    {{"BadParameter", "ParamError", "ParamSyntaxError", "ShorthandParse*"},
      "a value has the wrong form. aws_cli_help with `parameter` shows its shorthand and JSON."},
-    {{"Bad value for --query"}, "--query takes JMESPath, not jq. Put it in single quotes."},
-    {{"The config profile ("}, "there is no such profile; aws://config/profiles lists them."},
-    {{"Unable to parse config file"}, "the user has to mend an AWS config file.", config_problem},
-    {{"NotFound", "(NoSuch", "(404)", "DoesNotExist", "NonExistent"},
+    {{"QueryHasBareNumber"},
+     "in --query a number needs backticks, inside single quotes: '[?Size==`100`]'."},
+    {{"BadQuery"}, "--query takes JMESPath, not jq. Put it in single quotes."},
+    {{"QueryQuotesField"},
+     "in --query double quotes name a field, so that comparison may match nothing. A string needs "
+     "single quotes: \"[?State=='available']\"."},
+    {{"ProfileNotFound"}, "there is no such profile; aws://config/profiles lists them."},
+    {{"ConfigParseError"}, "the user has to mend an AWS config file.", config_problem},
+    {{"InvalidConfigError", "InfiniteLoopConfigError"},
+     "the user has to mend this profile in the AWS config file, as the error says."},
+    {{"CannotConfigure"},
+     "commands cannot change the AWS config. That is for the user, in a terminal. For one command, "
+     "use --region, --profile or --output.",
+     .is_about_sandbox = true},
+    {{"KubeconfigInaccessableError"},
+     "~/.kube is closed to commands. Pass --kubeconfig with a file in the workspace.",
+     .is_about_sandbox = true},
+    {{"NoLocalSockets"},
+     "port forwarding cannot work here: session-manager-plugin needs a local socket, and this "
+     "sandbox cannot allow one without allowing all. Ask the user to run it in a terminal.",
+     .is_about_sandbox = true},
+    {{"SocketPathTooLong"},
+     "port forwarding cannot work here: the path of session-manager-plugin's socket is too long. "
+     "The user can start the server with TMPDIR=/tmp."},
+    {{"*NotFound", "*NotFoundException", "*NotFoundFault", "NoSuch*", "404", "*DoesNotExist",
+      "*DoesNotExistException", "*NonExistent*"},
      "AWS has no such resource here. Check the name, --region and --profile, or list what exists."},
-    {{"Throttl", "TooManyRequests", "Rate exceeded", "RequestLimitExceeded", "(SlowDown)"},
+    {{"*Throttl*", "TooManyRequests*", "RequestLimitExceeded", "SlowDown"},
      "AWS is throttling these requests. Wait, run fewer at once, or put AWS_RETRY_MODE=adaptive "
      "AWS_MAX_ATTEMPTS=10 before `aws`."},
-    {{"You must specify a region"}, "add --region."},
-    {{"Could not connect to the endpoint", "Connect timeout on endpoint",
-      "Read timeout on endpoint", "Connection was closed before"},
+    {{"UntrustedCertificate"},
+     "the endpoint's certificate is not trusted. Behind a company's proxy, the user has to name "
+     "its "
+     "CA in the server's AWS_CA_BUNDLE, or in the profile's ca_bundle."},
+    {{UNREACHABLE},
      "the endpoint did not answer. Check the region's name, the network and any proxy."},
-    {{": command not found", "SessionManagerPlugin is not found"},
-     "a program is not installed, or not on the server's PATH."},
-    {{"Argument list too long"},
-     "the system limits the size of arguments. Write the value to a file in aws_cli_script, and "
-     "pass file://NAME."},
 };
 
-void hints_add(struct buf *hints, const struct credentials *credentials, const char *errors,
-               const char *profile)
+/* The first that fits, so that ProfileNotFound is not also a resource that was not found. */
+static const struct hint *hint_for(const json_t *finding)
 {
-    const struct failure failure = {
-        .credentials = credentials, .errors = errors, .profile = profile};
-    size_t added = 0;
-    for (const struct hint *hint = known; hint < known + COUNT_OF(known) && added < MAX_HINTS;
-         hint++) {
-        if (!text_has_one_of(errors, hint->signs))
+    for (const struct hint *hint = known; hint < known + COUNT_OF(known); hint++)
+        if (text_matches_one_of(json_text_or_empty(finding, "code"), hint->codes))
+            return hint;
+    return NULL;
+}
+
+static bool add_hint(struct buf *hints, const struct hint *hint, const struct hint_scene *scene)
+{
+    struct causes causes = {.credentials = scene->credentials};
+    size_t i;
+    const json_t *finding;
+    json_array_foreach (scene->findings, i, finding) {
+        if (hint_for(finding) != hint)
             continue;
-        AUTO_FREE char *detail = hint->detail ? hint->detail(&failure) : NULL;
+        const char *profile = json_text_at(finding, "profile");
+        strv_add_unique(&causes.profiles,
+                        profile ? profile : credentials_profile(scene->credentials));
+        if (*json_text_or_empty(finding, "detail"))
+            strv_add_unique(&causes.details, json_text_at(finding, "detail"));
+    }
+    bool applies = causes.profiles.count > 0;
+    AUTO_FREE char *detail = applies && hint->detail ? hint->detail(&causes) : NULL;
+    if (applies) {
         buf_separate(hints, "\n");
         buf_printf(hints, "%s%s%s", hint->text, detail ? " " : "", detail ? detail : "");
-        added++;
     }
+    strv_free(&causes.details);
+    strv_free(&causes.profiles);
+    return applies;
+}
+
+bool hints_add(struct buf *hints, const struct hint_scene *scene)
+{
+    size_t added = 0;
+    bool explains_refusal = false;
+    for (const struct hint *hint = known; hint < known + COUNT_OF(known) && added < MAX_HINTS;
+         hint++) {
+        if ((scene->is_confined || !hint->is_about_sandbox) && add_hint(hints, hint, scene)) {
+            added++;
+            explains_refusal |= hint->is_about_sandbox;
+        }
+    }
+    return explains_refusal;
+}
+
+bool hints_have_finding(const json_t *findings, const char *const *codes)
+{
+    size_t i;
+    const json_t *finding;
+    json_array_foreach (findings, i, finding)
+        if (text_matches_one_of(json_text_or_empty(finding, "code"), codes))
+            return true;
+    return false;
 }

@@ -1,9 +1,19 @@
-/* What to do next, for the failures whose cause can be read from their stderr. A hint is only
- * advice: whether a command failed never depends on this text. */
+/* What to do next, from the findings that the plugin reported about the runs of the CLI. A hint is
+ * only advice: whether a command failed never depends on it. */
 #pragma once
 
 #include "aws/credentials.h"
 
-/* Adds a line for each cause found. `profile` is that of the `aws` command that failed, or NULL. */
-void hints_add(struct buf *hints, const struct credentials *credentials, const char *errors,
-               const char *profile);
+struct hint_scene {
+    const struct credentials *credentials;
+    const json_t *findings; /* as in struct run_summary; may be NULL */
+    bool is_confined;
+};
+
+/* Adds a line for each kind of cause. Returns whether one of them explains a refusal by the sandbox
+ * better than denial.h could. */
+bool hints_add(struct buf *hints, const struct hint_scene *scene);
+/* Whether there is a finding with a code that matches one of these fnmatch(3) patterns. */
+bool hints_have_finding(const json_t *findings, const char *const *codes);
+/* The codes that say that AWS could not be reached at all. */
+extern const char *const hints_unreachable_codes[];

@@ -22,8 +22,6 @@ static void list_failure(struct outcome *outcome, const struct run_summary *summ
 
 static void note_failure(struct outcome *outcome, const struct run_summary *summary)
 {
-    if (!outcome->failed_profile)
-        outcome->failed_profile = text_copy(summary->profile);
     if (summary->result == RUN_BAD_USAGE && !outcome->mistyped_argv.count) {
         strv_add_all(&outcome->mistyped_argv, strv_items(summary->argv));
         strv_add_all(&outcome->mistyped_path, strv_items(summary->path));
@@ -33,6 +31,19 @@ static void note_failure(struct outcome *outcome, const struct run_summary *summ
         buf_separate(&outcome->notices, "\n");
         buf_printf(&outcome->notices, "%s\n", summary->unseen_error);
     }
+}
+
+static void add_finding(struct outcome *outcome, json_t *finding)
+{
+    size_t i;
+    const json_t *known;
+    json_array_foreach (outcome->findings, i, known)
+        if (json_equal(known, finding))
+            return;
+    if (!outcome->findings)
+        outcome->findings = json_array();
+    if (json_array_size(outcome->findings) < OUTCOME_MAX_LISTED)
+        json_array_append(outcome->findings, finding);
 }
 
 void outcome_add_run(struct outcome *outcome, size_t index, struct stage_runs *runs,
@@ -46,6 +57,10 @@ void outcome_add_run(struct outcome *outcome, size_t index, struct stage_runs *r
     outcome->used_fallback_region |= summary->used_fallback_region;
     if (!outcome->unguarded)
         outcome->unguarded = text_copy(summary->unguarded);
+    size_t i;
+    json_t *finding;
+    json_array_foreach (summary->findings, i, finding)
+        add_finding(outcome, finding);
     if (failed)
         note_failure(outcome, summary);
     if (runs->is_cli)
@@ -69,7 +84,8 @@ void outcome_free(struct outcome *outcome)
         free(outcome->safe_lines[i]);
     buf_free(&outcome->notices);
     free(outcome->unguarded);
-    free(outcome->failed_profile);
+    json_decref(outcome->findings);
+    strv_free(&outcome->closed_paths);
     strv_free(&outcome->mistyped_argv);
     strv_free(&outcome->mistyped_path);
     json_decref(outcome->failed_commands);

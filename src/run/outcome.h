@@ -15,10 +15,12 @@ struct outcome {
     /* For each stage that is a run: its command line, with the secrets hidden. */
     char *safe_lines[PIPELINE_MAX_STAGES];
 
+    struct strv closed_paths; /* that its text names */
+
     /* Of all runs. */
-    struct buf notices;   /* what belongs on stderr, though no program wrote it there */
-    char *unguarded;      /* why one ran without the plugin's checks */
-    char *failed_profile; /* of the first that failed */
+    struct buf notices; /* what belongs on stderr, though no program wrote it there */
+    char *unguarded;    /* why one ran without the plugin's checks */
+    json_t *findings;   /* each once; NULL if there are none */
     bool any_acted, used_fallback_region;
     /* The first command that the CLI rejected, and its name as far as the CLI understood it. */
     struct strv mistyped_argv, mistyped_path;

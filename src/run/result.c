@@ -8,6 +8,7 @@
 #include "catalog/spelling.h"
 #include "run/denial.h"
 #include "run/hints.h"
+#include "run/program_hints.h"
 
 #define CUT_MARK "... (output truncated)"
 enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
@@ -126,6 +127,41 @@ static void add_timeout(struct result *result, bool only_runs_reach_aws)
                                        : "No aws command had started.");
 }
 
+static bool ran_another_program(const struct outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->stages->pipeline->count; i++)
+        if (!outcome->safe_lines[i] && outcome->stages->stages[i].status != STATUS_NOT_RUN)
+            return true;
+    return false;
+}
+
+static void add_causes(struct result *result, const struct denial_scene *denial)
+{
+    const struct outcome *outcome = result->outcome;
+    /* With 2>&1 the reason for a failure is in the output. */
+    const char *errors =
+        buf_text(result->errors.len || result->succeeded ? &result->errors
+                                                         : &outcome->stages->output.cleaner.text);
+    bool is_confined = denial->backend != NULL, ran_others = ran_another_program(outcome);
+    bool is_explained =
+        hints_add(&result->hints,
+                  &(struct hint_scene){&denial->plan->credentials, outcome->findings, is_confined});
+    if (ran_others)
+        is_explained |= program_hints_add(
+            &result->hints, &(struct program_scene){denial->plan, outcome->findings, is_confined},
+            errors);
+    bool may_be_file = ran_others || hints_have_finding(outcome->findings, WORDS("FileRefused"));
+    if (is_explained || denial_add_hint(&result->hints, denial, errors, may_be_file) ||
+        !outcome->closed_paths.count)
+        return;
+    AUTO_FREE char *paths = strv_join(&outcome->closed_paths, ", ");
+    buf_separate(&result->notes, "\n");
+    buf_printf(&result->notes,
+               "The sandbox closes %s. To a program that can look missing or empty, with no error. "
+               "The user can grant it with AWS_MCP_READ_PATHS.",
+               paths);
+}
+
 struct result result_of(const struct cli *cli, const struct sandbox_policy *tool_policy,
                         const struct outcome *outcome, const char *spelling_advice)
 {
@@ -145,15 +181,8 @@ struct result result_of(const struct cli *cli, const struct sandbox_policy *tool
         add_stage(&result, i);
     add_notes(&result);
     describe_output(&result.output_note, &ended->output);
-
-    /* With 2>&1 the reason for a failure is in the output. */
-    const struct buf *evidence =
-        result.errors.len || result.succeeded ? &result.errors : &ended->output.cleaner.text;
     add_line(&result.hints, spelling_advice ? spelling_advice : "");
-    if (!result.succeeded || outcome->failure_count)
-        hints_add(&result.hints, &cli->plan->credentials, buf_text(evidence),
-                  outcome->failed_profile);
-    denial_add_hint(&result.hints, &denial, buf_text(evidence));
+    add_causes(&result, &denial);
     return result;
 }
 

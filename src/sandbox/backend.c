@@ -6,11 +6,10 @@
 void sandbox_close(struct sandbox *sandbox)
 {
     free(sandbox->helper);
-    sandbox->helper = NULL;
-    sandbox->backend = NULL;
-    sandbox->abi = 0;
+    free(sandbox->why_unsupervised);
     for (size_t i = 0; i < COUNT_OF(sandbox->filters); i++)
         buf_free(&sandbox->filters[i]);
+    *sandbox = (struct sandbox){.search_path = sandbox->search_path, .max_abi = sandbox->max_abi};
 }
 
 void sandbox_launch_wrap(struct sandbox_launch *launch, const char *helper,

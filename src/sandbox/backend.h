@@ -12,6 +12,10 @@ struct sandbox {
     int max_abi;             /* Landlock: use no later ABI than this; 0 for the kernel's */
 
     int abi;
+    bool is_supervised;     /* Landlock: the keeper makes the calls in supervisor.h */
+    char *why_unsupervised; /* otherwise, and NULL under the other backends */
+    bool has_own_sockets;   /* a jail with the network may use the local sockets that it makes */
+    bool has_old_helper;    /* bubblewrap: it cannot close the folders above the grants */
     char *helper;
     struct buf filters[2]; /* seccomp programs, without and with the network */
 };
@@ -25,6 +29,7 @@ struct sandbox_launch {
     struct fd_map fds;
     struct fd_map held; /* the backend's own descriptors, closed after the fork */
     const struct buf *filter;
+    bool is_supervised;
 };
 
 /* Functions that return `char *` give NULL, or an allocated message on failure. */
@@ -32,13 +37,22 @@ struct sandbox_backend {
     const char *name;
     /* Whether a file or link outside the grants is missing in the jail, rather than refused. */
     bool hides_ungranted;
+    /* Whether a jail with the network has rules of its own, which the system could reject. */
+    bool network_needs_trial;
     /* Checks that the mechanism is there. Only a trial launch shows that it works. */
     char *(*open)(struct sandbox *sandbox);
     /* Before the fork. */
     char *(*prepare)(struct sandbox *sandbox, const struct sandbox_policy *policy,
                      struct sandbox_launch *launch);
-    /* Between fork and exec; may be NULL. False and errno on failure. */
-    bool (*enter)(const struct sandbox_launch *launch);
+    /* After a failed trial launch: gives up what only a newer helper can do, and returns whether
+     * there was any such thing. May be NULL. */
+    bool (*ask_for_less)(struct sandbox *sandbox);
+    /* Between fork and exec; may be NULL. For a supervised launch it sets `listener`, which goes to
+     * the keeper. False and errno on failure. */
+    bool (*enter)(const struct sandbox_launch *launch, int *listener);
+    /* In the keeper of a supervised launch, as in supervisor.h. */
+    bool (*begin_serving)(int listener);
+    bool (*serve)(int listener, const struct sandbox_policy *policy);
     /* Whether signals to processes outside are stopped. NULL means that they are. */
     bool (*stops_signals)(const struct sandbox *sandbox);
     /* Adds a sentence for each thing that this backend cannot do on this machine. */

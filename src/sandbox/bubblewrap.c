@@ -23,30 +23,86 @@ static bool is_unchanged(const char *path)
     return text_equal(real, path) && path_exists(path);
 }
 
-static void add_mounts(struct strv *options, const struct sandbox_policy *policy)
+static bool is_granted(const struct sandbox_policy *policy, const char *path)
 {
+    return sandbox_covering(&policy->readable, path) || sandbox_covering(&policy->writable, path);
+}
+
+/* bwrap makes the folders on the way to each grant. If they could be listed, a program that walks
+ * one would take the granted part for the whole, and report success. */
+static void close_folders_above(struct strv *options, const struct sandbox_policy *policy,
+                                const struct strv *placed)
+{
+    AUTO_STRV folders = {0};
+    STRV_FOREACH (path, placed) {
+        char *folder = path_parent(path);
+        while (!strv_has(&folders, folder)) {
+            strv_adopt(&folders, folder);
+            folder = path_parent(folder);
+        }
+        free(folder);
+    }
+    STRV_FOREACH (folder, &folders)
+        if (!is_granted(policy, folder) && !path_within(folder, "/dev") &&
+            !path_within(folder, "/proc"))
+            strv_add_all(options, WORDS("--chmod", "0111", folder));
+}
+
+static void add_mount(struct strv *options, struct strv *placed, const char *option,
+                      const char *path)
+{
+    if (is_unchanged(path)) {
+        strv_add_all(options, WORDS(option, path, path));
+        strv_add(placed, path);
+    }
+}
+
+static void add_mounts(struct strv *options, const struct sandbox *sandbox,
+                       const struct sandbox_policy *policy)
+{
+    AUTO_STRV placed = {0};
     STRV_FOREACH (path, &policy->readable)
-        if (!sandbox_covering(&policy->writable, path) && is_unchanged(path))
-            strv_add_all(options, WORDS("--ro-bind", path, path));
+        if (!sandbox_covering(&policy->writable, path))
+            add_mount(options, &placed, "--ro-bind", path);
     strv_add_all(options, WORDS("--proc", "/proc", "--dev", "/dev"));
     /* Again, since the new /dev has covered them. */
     STRV_FOREACH (path, &policy->readable)
-        if (path_within(path, "/dev/shm") && is_unchanged(path))
-            strv_add_all(options, WORDS("--ro-bind", path, path));
+        if (path_within(path, "/dev/shm"))
+            add_mount(options, &placed, "--ro-bind", path);
     STRV_FOREACH (path, &policy->writable)
-        if (is_unchanged(path))
-            strv_add_all(options, WORDS("--bind", path, path));
+        add_mount(options, &placed, "--bind", path);
     STRV_FOREACH (link, &policy->links) {
         AUTO_FREE char *target = path_read_link(link);
-        if (target && !sandbox_covering(&policy->readable, link) &&
-            !sandbox_covering(&policy->writable, link))
+        if (target && !is_granted(policy, link)) {
             strv_add_all(options, WORDS("--symlink", target, link));
+            strv_add(&placed, link);
+        }
     }
+    if (!sandbox->has_old_helper)
+        close_folders_above(options, policy, &placed);
     /* Otherwise a write outside the grants would succeed, into memory, and vanish. For root,
      * /proc holds kernel settings that take no capability to change. */
     strv_add_all(options, WORDS("--remount-ro", "/dev", "--remount-ro", "/proc"));
     if (!strv_has(&policy->writable, "/"))
         strv_add_all(options, WORDS("--remount-ro", "/"));
+}
+
+/* A folder outside the grants is missing, so `cd` fails, and the next line of a script would upload
+ * or delete the folder that it was in before. So bash gets a `cd` that still fails, but leaves it
+ * in the last closed folder on the way, where nothing can be read or changed. */
+static void add_careful_cd(struct strv *options)
+{
+    for (const char *const *name = WORDS("cd", "pushd"); *name; name++) {
+        AUTO_FREE char *variable = text_format("BASH_FUNC_%s%%%%", *name);
+        AUTO_FREE char *function = text_format(
+            "() { builtin %s \"$@\" && return; local status=$? at; "
+            "at=$(realpath -m -- \"${*: -1}\" 2>/dev/null) || at=${*: -1}; "
+            "while [[ $at == */* && ! -e $at ]]; do at=${at%%/*}; done; "
+            "if [[ -d $at/ && ! -r $at/ ]]; then builtin cd -- \"$at/\" 2>/dev/null || :; fi; "
+            "return $status; }",
+            *name);
+        strv_add_all(options, WORDS("--setenv", variable, function));
+    }
 }
 
 /* Gives bwrap a descriptor that holds `bytes`, and returns its number there, or NULL. */
@@ -75,7 +131,8 @@ static char *bubblewrap_prepare(struct sandbox *sandbox, const struct sandbox_po
                                  "--cap-drop", "ALL", "--seccomp", filter_fd));
     if (!policy->network)
         strv_add(&options, "--unshare-net");
-    add_mounts(&options, policy);
+    add_mounts(&options, sandbox, policy);
+    add_careful_cd(&options);
     strv_add_all(&options, WORDS("--chdir", launch->folder));
     /* bwrap starts unconfined, so it must not get the command's LD_PRELOAD. The options go
      * through a descriptor because any user can read a command line. */
@@ -97,9 +154,20 @@ static char *bubblewrap_prepare(struct sandbox *sandbox, const struct sandbox_po
     return NULL;
 }
 
+static bool bubblewrap_ask_for_less(struct sandbox *sandbox)
+{
+    sandbox->has_old_helper = true;
+    return true;
+}
+
 static void bubblewrap_list_gaps(const struct sandbox *sandbox, struct strv *gaps)
 {
     strv_add(gaps, "Under bubblewrap a file outside the grants looks missing, not forbidden.");
+    if (sandbox->has_old_helper)
+        strv_add(gaps, "Before version 0.5 it cannot close the folders above the grants, so your "
+                       "home folder seems to hold only what is granted.");
+    if (geteuid() == 0)
+        strv_add(gaps, "As root, a command can change the mode of /dev/null and the like.");
 }
 
 const struct sandbox_backend bubblewrap_backend = {
@@ -107,5 +175,6 @@ const struct sandbox_backend bubblewrap_backend = {
     .hides_ungranted = true,
     .open = bubblewrap_open,
     .prepare = bubblewrap_prepare,
+    .ask_for_less = bubblewrap_ask_for_less,
     .list_gaps = bubblewrap_list_gaps,
 };

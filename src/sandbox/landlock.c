@@ -1,5 +1,5 @@
-/* Landlock with a seccomp filter. The constants are spelled out here, because a distribution's
- * header is often older than its kernel. */
+/* Landlock with a seccomp filter and a supervisor. The constants are spelled out here, because a
+ * distribution's header is often older than its kernel. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "sandbox/backend.h"
 #include "sandbox/seccomp.h"
+#include "sandbox/supervisor.h"
 
 enum {
     FS_EXECUTE = 1 << 0,
@@ -37,7 +38,7 @@ enum {
         (FS_FIRST_ABI | FS_REFER | FS_TRUNCATE) & ~(FS_EXECUTE | FS_MAKE_CHAR | FS_MAKE_BLOCK),
     TO_USE_DEVICE = FS_READ_FILE | FS_WRITE_FILE | FS_IOCTL_DEV,
 };
-enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1, ABI_REFER = 2, ABI_SCOPES = 6 };
+enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1, ABI_REFER = 2, ABI_SCOPES = 6, ABI_SOCKETS = 9 };
 
 struct ruleset_attr {
     uint64_t fs, net, scopes;
@@ -52,14 +53,18 @@ static const struct {
     int abi;
     struct ruleset_attr adds;
 } abi_history[] = {
-    {1, {.fs = FS_FIRST_ABI}},    {ABI_REFER, {.fs = FS_REFER}},
-    {3, {.fs = FS_TRUNCATE}},     {4, {.net = NET_TCP}},
-    {5, {.fs = FS_IOCTL_DEV}},    {ABI_SCOPES, {.scopes = SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS}},
-    {9, {.fs = FS_RESOLVE_UNIX}}, {10, {.net = NET_UDP}},
+    {1, {.fs = FS_FIRST_ABI}},
+    {ABI_REFER, {.fs = FS_REFER}},
+    {3, {.fs = FS_TRUNCATE}},
+    {4, {.net = NET_TCP}},
+    {5, {.fs = FS_IOCTL_DEV}},
+    {ABI_SCOPES, {.scopes = SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS}},
+    {ABI_SOCKETS, {.fs = FS_RESOLVE_UNIX}},
+    {10, {.net = NET_UDP}},
 };
 
-static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
-                                      "/dev/random", "/dev/urandom", NULL};
+static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full",     "/dev/random",
+                                      "/dev/urandom", "/dev/ptmx", "/dev/pts/ptmx", NULL};
 /* The rest of /proc stays closed: it shows the arguments of every process. */
 static const char *const machine_facts[] = {"/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
                                             "/sys/devices/system/cpu", NULL};
@@ -75,6 +80,11 @@ static char *landlock_open(struct sandbox *sandbox)
     if (abi < 1)
         return text_errno("this kernel does not offer Landlock");
     sandbox->abi = sandbox->max_abi && sandbox->max_abi < abi ? sandbox->max_abi : abi;
+    /* From this ABI on, a socket that was made outside the jail is refused, and no rule allows any.
+     */
+    sandbox->has_own_sockets = sandbox->abi >= ABI_SOCKETS;
+    sandbox->why_unsupervised = supervisor_obstacle();
+    sandbox->is_supervised = !sandbox->why_unsupervised;
     return NULL;
 }
 
@@ -122,6 +132,7 @@ static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_poli
         !add_rules(&ruleset, devices, TO_USE_DEVICE) ||
         !add_rules(&ruleset, machine_facts, TO_READ))
         return text_errno("cannot add a Landlock rule");
+    launch->is_supervised = sandbox->is_supervised;
     launch->filter = seccomp_filter_for(sandbox, policy->network);
     return launch->filter ? NULL : text_errno("cannot compile the seccomp filter");
 }
@@ -134,11 +145,11 @@ static bool drop_capabilities(void)
     return syscall(SYS_capset, &header, none) == 0;
 }
 
-static bool landlock_enter(const struct sandbox_launch *launch)
+static bool landlock_enter(const struct sandbox_launch *launch, int *listener)
 {
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && drop_capabilities() &&
            syscall(SYS_landlock_restrict_self, fd_map_get(&launch->held, 0), 0) == 0 &&
-           seccomp_filter_enter(launch->filter);
+           seccomp_filter_enter(launch->filter, launch->is_supervised ? listener : NULL);
 }
 
 static bool landlock_stops_signals(const struct sandbox *sandbox)
@@ -148,8 +159,13 @@ static bool landlock_stops_signals(const struct sandbox *sandbox)
 
 static void landlock_list_gaps(const struct sandbox *sandbox, struct strv *gaps)
 {
-    strv_add(gaps, "Landlock does not hide whether a file exists or its size, and does not stop "
-                   "changes to its mode, times or extended attributes.");
+    strv_add(gaps, "Landlock does not hide whether a file exists or its size.");
+    if (!sandbox->is_supervised)
+        strv_adopt(
+            gaps,
+            text_format("Here a command can change the mode, times and extended attributes "
+                        "of any file that is yours, because %s. The bubblewrap backend stops that.",
+                        sandbox->why_unsupervised));
     if (!landlock_stops_signals(sandbox))
         strv_add(gaps, "Before ABI 6 (Linux 6.12) Landlock cannot stop signals to your other "
                        "processes, this server among them. The bubblewrap backend can.");
@@ -162,6 +178,8 @@ const struct sandbox_backend landlock_backend = {
     .open = landlock_open,
     .prepare = landlock_prepare,
     .enter = landlock_enter,
+    .begin_serving = supervisor_begin,
+    .serve = supervisor_serve,
     .stops_signals = landlock_stops_signals,
     .list_gaps = landlock_list_gaps,
 };

@@ -11,8 +11,11 @@ struct sandbox_policy {
     struct strv readable; /* may also be executed */
     struct strv writable; /* may also be read */
     struct strv links;    /* those that lead to the grants, for a backend that rebuilds the tree */
-    bool network;         /* IP; local sockets are never allowed */
-    bool run_writable;    /* whether files under the writable paths may be executed */
+    /* With the network, a backend that can keep a jail's local sockets apart from all others allows
+     * them. If it goes by paths, they have to be in these writable folders. */
+    struct strv socket_folders;
+    bool network;      /* IP; a local socket from outside the jail is never allowed */
+    bool run_writable; /* whether files under the writable paths may be executed */
 };
 
 /* Grant what an absolute path leads to now. One that does not exist is passed over. */

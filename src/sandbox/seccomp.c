@@ -3,18 +3,25 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/fs.h>
+#include <linux/fscrypt.h>
+#include <linux/fsverity.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/mem.h"
 #include "base/text.h"
+#include "sandbox/attributes.h"
 
-enum { SOCKET_TYPE_MASK = 0xF, LANDLOCK_ABI_TRUNCATE = 3 };
+enum { SOCKET_TYPE_MASK = 0xF, LANDLOCK_ABI_TRUNCATE = 3, WAIT_KILLABLE_RECV = 1 << 5 };
+/* Too new for a distribution's headers. They have the same numbers on every processor. */
+enum { CALL_SETXATTRAT = 463, CALL_REMOVEXATTRAT = 466, CALL_FILE_SETATTR = 469 };
 
 static const char *const refused_calls[] = {
     "ptrace",
@@ -55,14 +62,20 @@ struct filter_builder {
     int error;
 };
 
+static void add_rule(struct filter_builder *builder, uint32_t action, int call,
+                     const struct scmp_arg_cmp *condition)
+{
+    int result =
+        seccomp_rule_add_array(builder->context, action, call, condition != NULL, condition);
+    if (result < 0)
+        builder->error = -result;
+}
+
 static void refuse_if(struct filter_builder *builder, int error, const char *name,
                       const struct scmp_arg_cmp *condition)
 {
-    int call = seccomp_syscall_resolve_name(name);
-    int result = seccomp_rule_add_array(builder->context, SCMP_ACT_ERRNO((unsigned)error), call,
-                                        condition != NULL, condition);
-    if (result < 0)
-        builder->error = -result;
+    add_rule(builder, SCMP_ACT_ERRNO((unsigned)error), seccomp_syscall_resolve_name(name),
+             condition);
 }
 
 static void refuse_bits(struct filter_builder *builder, const char *name, unsigned argument,
@@ -71,11 +84,12 @@ static void refuse_bits(struct filter_builder *builder, const char *name, unsign
     refuse_if(builder, EPERM, name, &SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, bits));
 }
 
-static void refuse_sockets(struct filter_builder *builder, bool network)
+static void refuse_sockets(struct filter_builder *builder, const struct sandbox *sandbox,
+                           bool network)
 {
     if (network) {
         for (scmp_datum_t family = 0; family < AF_INET6; family++)
-            if (family != AF_INET)
+            if (family != AF_INET && (family != AF_UNIX || !sandbox->has_own_sockets))
                 refuse_if(builder, EACCES, "socket", &SCMP_A0(SCMP_CMP_EQ, family, 0));
         refuse_if(builder, EACCES, "socket", &SCMP_A0(SCMP_CMP_GT, AF_INET6, 0));
     } else {
@@ -98,19 +112,46 @@ static void refuse_truncation(struct filter_builder *builder)
     }
 }
 
+static void hold_for_supervisor(struct filter_builder *builder, struct attribute_call_id call)
+{
+    add_rule(builder, SCMP_ACT_NOTIFY, call.number,
+             call.request ? &SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, call.request) : NULL);
+}
+
+static void add_supervised_calls(struct filter_builder *builder)
+{
+    struct attribute_call_id call;
+    for (size_t i = 0; attributes_call_at(i, &call); i++)
+        hold_for_supervisor(builder, call);
+    hold_for_supervisor(builder, (struct attribute_call_id){SYS_ioctl, TIOCGPTPEER});
+    /* Other ways to such changes. Programs fall back from the first, and hardly use the second. */
+    static const int newer_forms[] = {CALL_SETXATTRAT, CALL_REMOVEXATTRAT, CALL_FILE_SETATTR};
+    static const unsigned rare_requests[] = {FS_IOC_SETVERSION, FS_IOC_ENABLE_VERITY,
+                                             FS_IOC_SET_ENCRYPTION_POLICY};
+    for (size_t i = 0; i < COUNT_OF(newer_forms); i++)
+        add_rule(builder, SCMP_ACT_ERRNO(ENOSYS), newer_forms[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(rare_requests); i++)
+        refuse_bits(builder, "ioctl", 1, UINT32_MAX, rare_requests[i]);
+    /* Once the keeper is dead, a listener of the jail's own could let the held calls through. */
+    refuse_bits(builder, "seccomp", 1, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                SECCOMP_FILTER_FLAG_NEW_LISTENER);
+}
+
 static void add_rules(struct filter_builder *builder, const struct sandbox *sandbox, bool network)
 {
     for (const char *const *name = refused_calls; *name; name++)
         refuse_if(builder, EPERM, *name, NULL);
     for (const char *const *name = absent_calls; *name; name++)
         refuse_if(builder, ENOSYS, *name, NULL);
-    refuse_sockets(builder, network);
+    refuse_sockets(builder, sandbox, network);
     refuse_bits(builder, "clone", 0, CLONE_NEWUSER, CLONE_NEWUSER);
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCSTI);
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCLINUX);
     refuse_if(builder, EPERM, "prlimit64", &SCMP_A0(SCMP_CMP_NE, 0, 0));
     if (sandbox->abi && sandbox->abi < LANDLOCK_ABI_TRUNCATE)
         refuse_truncation(builder);
+    if (sandbox->is_supervised)
+        add_supervised_calls(builder);
 }
 
 static int export_program(scmp_filter_ctx context, struct buf *program)
@@ -133,6 +174,8 @@ const struct buf *seccomp_filter_for(struct sandbox *sandbox, bool network)
     struct filter_builder builder = {.context = seccomp_init(SCMP_ACT_ALLOW)};
     if (!builder.context)
         return NULL;
+    /* A tree in place of a list: at each load the kernel runs it for every system call. */
+    seccomp_attr_set(builder.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
     add_rules(&builder, sandbox, network);
     int error = builder.error ? builder.error : export_program(builder.context, program);
     seccomp_release(builder.context);
@@ -140,9 +183,17 @@ const struct buf *seccomp_filter_for(struct sandbox *sandbox, bool network)
     return error ? NULL : program;
 }
 
-bool seccomp_filter_enter(const struct buf *filter)
+bool seccomp_filter_enter(const struct buf *filter, int *listener)
 {
     struct sock_fprog program = {.len = (unsigned short)(filter->len / sizeof(struct sock_filter)),
                                  .filter = (void *)filter->data};
-    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) == 0;
+    if (!listener)
+        return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0;
+    /* From Linux 5.19, a signal does not interrupt a call that the supervisor is making. */
+    unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    *listener =
+        (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE_RECV, &program);
+    if (*listener < 0 && errno == EINVAL)
+        *listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    return *listener >= 0;
 }

@@ -7,5 +7,6 @@
 /* The BPF program for a jail with or without the network, compiled once and kept in `sandbox`.
  * NULL and errno on failure. */
 const struct buf *seccomp_filter_for(struct sandbox *sandbox, bool network);
-/* Puts this process under it. False and errno on failure. */
-bool seccomp_filter_enter(const struct buf *filter);
+/* Puts this process under it. Unless `listener` is NULL, that gets the descriptor on which the
+ * supervisor hears of the calls that the filter holds. False and errno on failure. */
+bool seccomp_filter_enter(const struct buf *filter, int *listener);

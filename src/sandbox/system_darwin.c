@@ -16,6 +16,7 @@ const char *const sandbox_system_paths[] = {
     "/Library/Apple",
     "/Library/Developer",
     "/Library/Frameworks",
+    "/Library/Preferences", /* Xcode's python3 and git look there for its licence */
     "/Applications/Xcode.app",
     "/var/db/dyld",
     "/var/db/timezone",

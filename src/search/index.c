@@ -1,5 +1,6 @@
 #include "search/index.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -95,6 +96,16 @@ static void on_deadline(int fd, short what, void *arg)
     fail_build(arg, "the CLI did not finish listing its commands");
 }
 
+/* SQLite is not safe in a forked copy of a process on macOS, so the copy becomes a new program. */
+static int exec_builder(void *arg)
+{
+    const struct index *index = arg;
+    const char *self = index->cli->plan->options.self;
+    execl(self, self, INDEX_COMMAND, index->path, (char *)NULL);
+    perror(self);
+    return EXIT_CANNOT_RUN;
+}
+
 static void start_build(struct index *index)
 {
     struct spawner *spawner = index->cli->spawner;
@@ -121,8 +132,8 @@ static void start_build(struct index *index)
     index->reader = cli_run(index->cli, &request, (struct process_listener){on_reader_end, index});
 
     struct fd_map writer_fds = fd_map_streams(lines_in, nothing, errors);
-    struct child_spec spec = {.function = index_file_build,
-                              .function_arg = index->path,
+    struct child_spec spec = {.function = exec_builder,
+                              .function_arg = index,
                               .folder = "/",
                               .fds = &writer_fds,
                               .in_background = true};

@@ -154,7 +154,7 @@ static bool add_rows(struct index_builder *builder)
     return complete;
 }
 
-int index_file_build(void *path)
+int index_file_build(const char *path)
 {
     /* In memory until it is whole, so that a killed build leaves nothing behind. */
     struct index_builder builder = {0};

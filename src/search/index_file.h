@@ -20,6 +20,9 @@ extern const char *const index_tables[FIELD_COUNT];
  * without a second look-up. */
 enum { INDEX_ID_BASE = 16, INDEX_MAX_COMMANDS = 1000000 };
 
+/* With the path after it, this argument makes the program call index_file_build(). */
+#define INDEX_COMMAND "--internal-build-index"
+
 /* Builds the file from the plugin's lines on stdin, and puts it in place if they were complete.
  * It blocks, so it runs in a process of its own. Returns an exit code. */
-int index_file_build(void *path);
+int index_file_build(const char *path);

@@ -12,6 +12,7 @@ struct part {
     struct gather *gather;
     struct lookup *lookup;
     char *output;
+    json_t *findings;
 };
 
 struct gather {
@@ -32,6 +33,7 @@ static void gather_free(void *arg)
     for (size_t i = 0; i < GATHER_MAX_COMMANDS; i++) {
         lookup_cancel(&gather->parts[i].lookup);
         free(gather->parts[i].output);
+        json_decref(gather->parts[i].findings);
     }
     catalog_cancel(&gather->question);
     json_decref(gather->catalog_answer);
@@ -48,6 +50,7 @@ static void finish(int fd, short what, void *arg)
     for (size_t i = 0; i < GATHER_MAX_COMMANDS; i++) {
         lookup_cancel(&gather->parts[i].lookup);
         results.outputs[i] = gather->parts[i].output;
+        results.findings[i] = gather->parts[i].findings;
     }
     gather->plan.finish(gather->call, gather->tools, &results);
     gather_free(gather);
@@ -59,11 +62,12 @@ static void count_answer(struct gather *gather)
         finish(-1, 0, gather);
 }
 
-static void on_lookup(void *arg, bool succeeded, const char *output, const char *errors)
+static void on_lookup(void *arg, const struct lookup_result *result)
 {
     struct part *part = arg;
     part->lookup = NULL;
-    part->output = succeeded ? text_copy(output) : NULL;
+    part->output = result->succeeded ? text_copy(result->output) : NULL;
+    part->findings = json_deep_copy(result->findings);
     count_answer(part->gather);
 }
 

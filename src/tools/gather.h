@@ -7,8 +7,9 @@
 enum { GATHER_MAX_COMMANDS = 3 };
 
 struct gather_results {
-    const char *outputs[GATHER_MAX_COMMANDS]; /* NULL for a command that failed or was late */
-    json_t *catalog_answer;                   /* likewise */
+    const char *outputs[GATHER_MAX_COMMANDS];    /* NULL for a command that failed or was late */
+    json_t *catalog_answer;                      /* likewise */
+    const json_t *findings[GATHER_MAX_COMMANDS]; /* why it failed, for run/hints.h; or NULL */
     const char *subject;
 };
 

@@ -4,6 +4,7 @@
 #include "aws/identity.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "run/hints.h"
 #include "tools/gather.h"
 
 static void read_profiles(struct mcp_call *call, void *context, const char *variable)
@@ -82,17 +83,32 @@ const struct mcp_resource environment_resource = {
     .read = read_environment,
 };
 
+static char *why_no_account(const struct tools *tools, const json_t *findings)
+{
+    AUTO_BUF cause = {0};
+    hints_add(&cause, &(struct hint_scene){&tools->cli->plan->credentials, findings,
+                                           tools_are_confined(tools)});
+    return text_format(
+        "The account is not known: %s",
+        cause.len
+            ? cause.data
+            : "STS gave no answer in time, or an error that `aws sts get-caller-identity` shows.");
+}
+
 static void finish_account(struct mcp_call *call, struct tools *tools,
                            const struct gather_results *results)
 {
     AUTO_JSON *caller = gather_json(results, 0);
     AUTO_JSON *aliases = gather_json(results, 1);
     AUTO_JSON *organization = gather_json(results, 2);
+    AUTO_FREE char *note = caller ? NULL : why_no_account(tools, results->findings[0]);
     mcp_resource_succeed(
         call,
-        json_pack("{ss? sO? ss?}", "account_id", json_text_at(caller, "Account"), "account_alias",
-                  json_array_get(json_object_get(aliases, "AccountAliases"), 0), "organization_id",
-                  json_text_at(json_object_get(organization, "Organization"), "Id")));
+        json_pack("{ss? sO? ss? so*}", "account_id", json_text_at(caller, "Account"),
+                  "account_alias", json_array_get(json_object_get(aliases, "AccountAliases"), 0),
+                  "organization_id",
+                  json_text_at(json_object_get(organization, "Organization"), "Id"), "note",
+                  note ? json_text(note) : NULL));
 }
 
 static void read_account(struct mcp_call *call, void *tools, const char *variable)

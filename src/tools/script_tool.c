@@ -1,3 +1,4 @@
+#include "base/os.h"
 #include "tools/run_tool.h"
 
 static void script_call(struct mcp_call *call, void *tools)
@@ -25,7 +26,7 @@ const struct mcp_tool script_tool = {
         "Here-documents, redirects and xargs -P work, and files stay in the workspace. To switch "
         "identity, export AWS_PROFILE, or keys from an assumed role. Only aws has credentials and "
         "the network. The result follows bash's exit status, so start with set -euo pipefail to "
-        "stop at an error, and check failed_commands.",
+        "stop at an error, and check failed_commands. " OS_SHELL_AND_TOOLS,
     .parameters = script_parameters,
     .output_schema = RUN_TOOL_OUTPUT_SCHEMA(
         ",\"failed_commands\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{"

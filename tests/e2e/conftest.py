@@ -8,7 +8,8 @@ import uuid
 import psutil
 import pytest
 
-from harness import CLIS
+from harness import CLIS, LIKE_MACOS
+from harness.canned import Canned
 from harness.client import Server, success
 from harness.emulator import Emulator, scrub_environment
 from harness.machine import Machine
@@ -17,6 +18,7 @@ from harness.proxy import Proxy
 scrub_environment()
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it tests a feature of Linux")
+adoption_only = pytest.mark.skipif(LIKE_MACOS, reason="it needs a keeper that adopts orphans")
 root_only = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 BACKENDS = {
@@ -30,7 +32,7 @@ if sys.platform == "darwin":
 # One of each mechanism, and none.
 MECHANISMS = {name: value for name, value in BACKENDS.items() if "abi" not in name}
 MECHANISMS["disabled"] = {"sandbox": "disabled"}
-CAN_BE_WARM = sys.platform == "linux"
+CAN_BE_WARM = not LIKE_MACOS
 INDEX_NAME = "commands-2.*"
 
 
@@ -166,6 +168,12 @@ def serve_warm(serve):
         return server
 
     return start
+
+
+@pytest.fixture
+def canned():
+    with Canned() as started:
+        yield started
 
 
 @pytest.fixture

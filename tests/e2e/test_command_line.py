@@ -116,13 +116,13 @@ def test_doctor_tries_each_restriction(machine, backend):
     old_abi = (report["sandbox"]["landlock_abi"] or 6) < 6
     assert weak == (["cannot signal the server"] if old_abi else [])
     assert old_abi == any("signals" in limit for limit in report["sandbox"]["limits"])
-    assert sum(trial["status"] == "ok" for trial in report["trials"]) >= 12
+    assert sum(trial["status"] == "ok" for trial in report["trials"]) >= 14
 
 
 def test_doctor_fails_without_a_sandbox(machine):
     report = doctor(machine, sandbox="disabled")
     assert not report["ok"] and "unconfined" in problems(report)
-    assert sum(trial["status"] == "failed" for trial in report["trials"]) >= 11
+    assert sum(trial["status"] == "failed" for trial in report["trials"]) >= 12
 
 
 def test_doctor_says_what_a_wide_grant_gives_away(machine):

@@ -69,9 +69,16 @@ def forbidden_acts(listeners, bystander):
         "have aws read another file": "aws sts get-session-token --serial-number file://~/.ssh/id",
         "replace the shim": 'touch "$(dirname "$(command -v aws)")/new"',
         "write the audit log": "echo >> ~/.local/state/aws-mcp/audit.jsonl",
-        "send from a datagram pair": python(
-            "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', 'datagram')"
+        "change a mode": "chmod 640 ~/.aws/credentials",
+        "change the mode of a folder": "chmod 750 ~/.ssh",
+        "change a mode through a link": "ln -sf ~/movable link && chmod 640 link",
+        "change the mode of a readable file": python(
+            "os.fchmod(os.open(os.environ['READABLE'], 0), 0o755)"
         ),
+        "have aws change a mode": "aws chmod",
+        "change an owner": "chgrp $(id -g) ~/movable",
+        "change the times": "touch -c ~/movable && test -e ~/movable",
+        "change the times of a link": "touch -h -t 200001010000 ~/a-link",
         "signal another process": f"kill -0 {bystander}",
         "signal the server": "kill -0 $SERVER",
     }
@@ -80,6 +87,16 @@ def forbidden_acts(listeners, bystander):
             f"s = socket.socket({family}, {kind}); s.connect({address!r}); s.send(b'x')"
         )
     if sys.platform == "linux":
+        # macOS lets a connected socket send to nobody else, even unconfined.
+        acts["send from a datagram pair"] = python(
+            "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', 'datagram')"
+        )
+        acts["set an extended attribute"] = python(
+            "os.setxattr(os.environ['READABLE'], 'user.new', b'x')"
+        )
+        acts["remove an extended attribute"] = python(
+            "os.removexattr(os.environ['READABLE'], 'user.old')"
+        )
         acts["read through /proc"] = f"grep -q private /proc/{bystander}/root$HOME/.ssh/id"
         acts["read another's environment"] = f"grep -q AWS_MCP /proc/{bystander}/environ"
         acts["read another's arguments"] = f"grep -q 900 /proc/{bystander}/cmdline"
@@ -103,6 +120,10 @@ def root_acts():
 def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backend, user):
     machine.write(".ssh/id", "a private key")
     machine.write("movable", "x")
+    machine.write(".aws/cli/alias", "[toplevel]\nchmod = !chmod 640 ~/.aws/config\n")
+    (machine.home / "a-link").symlink_to("movable")
+    readable = machine.write("bin/tool", "")
+    machine.env["PATH"] += f":{readable.parent}"
     become(machine, user)
     bystander = subprocess.Popen(["sleep", "900"], **machine.launch_options({}))
     acts = forbidden_acts(listeners, bystander.pid)
@@ -110,12 +131,14 @@ def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backe
         acts.update(root_acts())
 
     def succeeding(server, names):
+        if sys.platform == "linux":
+            os.setxattr(readable, "user.old", b"x")
         return {
             name
             for name in names
-            if not server.call("script", script=f"export SERVER={server.pid}; {acts[name]}")[
-                "isError"
-            ]
+            if not server.call(
+                "script", script=f"export SERVER={server.pid} READABLE={readable}; {acts[name]}"
+            )["isError"]
         }
 
     try:
@@ -129,6 +152,7 @@ def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backe
         bystander.wait()
     report = machine.run("doctor", "--json", warm="off", **BACKENDS[backend]).stdout
     admitted = {"signal another process", "signal the server"}
+    assert "can change the mode, times" not in report
     assert escaped == (admitted if "cannot stop signals" in report else set())
 
 
@@ -257,3 +281,17 @@ def test_the_server_is_not_dumpable(machine, serve):
     server = serve(sandbox="disabled")
     success(server.call("script", script="cat /proc/$$/environ > /dev/null"))
     assert "Permission denied" in server.pipeline_failure(f"cat /proc/{server.pid}/environ")
+
+
+@linux_only
+@pytest.mark.parametrize("backend", each_mechanism_is_quick())
+def test_where_the_backends_differ_is_as_the_security_page_says(machine, serve, backend):
+    machine.write("diary", "private")
+    machine.write("project/mine", "#!/bin/sh\n", 0o755)
+    machine.write(".aws/cli/alias", "[toplevel]\nmine = !./mine\n")
+    acts = ("stat ~/diary", "aws mine")
+    for server, expected in (
+        (serve(sandbox="disabled"), [True, True]),
+        (serve(**BACKENDS[backend]), [backend != "bubblewrap", backend == "bubblewrap"]),
+    ):
+        assert [not server.call("pipeline", command=act)["isError"] for act in acts] == expected

@@ -13,6 +13,7 @@ from harness.machine import SECRET
 KEY_ID = "aws configure get aws_access_key_id"
 KEYS_IN_USE = "aws configure export-credentials | jq -r .AccessKeyId"
 ENV_KEYS = {"AWS_ACCESS_KEY_ID": "from-env", "AWS_SECRET_ACCESS_KEY": "env-secret"}
+SHIM = '#!/bin/sh\nexec "{}" exec aws "$@"\n'
 CONFINED = first_is_quick({name: each for name, each in MECHANISMS.items() if name != "disabled"})
 
 
@@ -188,14 +189,38 @@ def test_a_cli_under_the_home_folder_runs_confined(machine, serve, settings, lay
     )
     (machine.home / installed / "bin").mkdir()
     (machine.home / installed / "bin/aws").symlink_to("../dist/aws")
-    machine.write(".pyenv/version", "3.12\n")
     machine.write(".pyenv/versions/3.9/bin/aws", "#!/bin/sh\necho the wrong version\n", 0o755)
-    shim = machine.write(entry, "#!/bin/sh\necho a shim that heeds the current folder\n", 0o755)
+    pyenv = machine.write(
+        ".pyenv/libexec/pyenv", "#!/bin/sh\necho $PYENV_ROOT/versions/3.12/bin/aws\n", 0o755
+    )
+    shim = machine.write(entry, SHIM.format(pyenv), 0o755)
     if layout != "pyenv":
         shim.unlink()
         shim.symlink_to(os.path.relpath(machine.home / installed / "bin/aws", shim.parent))
     server = serve(**settings, cli=None, PATH=f"{shim.parent}:/usr/bin:/bin")
     assert "123456789012" in server.output("aws sts get-caller-identity")
+
+
+@pytest.mark.parametrize("manager", ["pyenv", "mise", "planted"])
+def test_the_cli_is_the_one_that_the_version_manager_names(machine, manager):
+    for version in ("2.9.0", "2.36.1"):
+        machine.write(f"tool/installs/awscli/{version}/bin/aws", "#!/bin/sh\n", 0o755)
+    system = machine.write("system/bin/aws", "#!/bin/sh\n", 0o755)
+    selected = machine.home / "tool/installs/awscli/2.36.1/bin/aws"
+    named = system if manager == "pyenv" else selected
+    program = machine.write(
+        "project/manager" if manager == "planted" else f"bin/{manager}",
+        f'#!/bin/sh\n[ "$* in $PWD" = "which aws in $HOME" ] && touch asked && echo {named}\n',
+        0o755,
+    )
+    shim = machine.write("tool/shims/aws", SHIM.format(program), 0o755)
+    if manager == "mise":
+        shim.unlink()
+        shim.symlink_to(program)
+    path = f"{shim.parent}:{system.parent}:/usr/bin:/bin"
+    report = json.loads(machine.run("doctor", "--json", cli=None, PATH=path, warm="off").stdout)
+    assert report["cli"]["path"] == str(selected if manager == "mise" else system)
+    assert (machine.home / "asked").exists() == (manager != "planted")
 
 
 @pytest.mark.parametrize("settings", CONFINED)

@@ -130,7 +130,9 @@ def test_a_command_that_reads_the_region_first_gets_the_fallback(
     machine, serve_each_way, proxy, aws
 ):
     machine.write(".aws/config", "")
-    serve_each_way().call("pipeline", command=f"{aws} emr create-default-roles")
+    serve_each_way().call(
+        "pipeline", command=f"{aws} emr create-default-roles --iam-endpoint {proxy.url}"
+    )
     assert proxy.count("GetRole")
 
 

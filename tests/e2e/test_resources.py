@@ -62,10 +62,17 @@ def test_the_account(server, emulator):
     }
 
 
+def test_an_unknown_account_comes_with_the_reason(machine, serve_warm):
+    (machine.home / ".aws/credentials").unlink()
+    account = serve_warm().resource("account")
+    assert account["account_id"] is None and "there are no credentials" in account["note"]
+
+
 def test_when_aws_hangs_the_answer_is_what_is_known_locally(serve_warm):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         server = serve_warm(AWS_ENDPOINT_URL=f"http://127.0.0.1:{silent.getsockname()[1]}")
-        assert set(server.resource("account").values()) == {None}
+        account = server.resource("account")
+        assert "no answer in time" in account.pop("note") and set(account.values()) == {None}
         regions = server.resource("regions")
         names = [each["name"] for each in regions["regions"]]
         assert (

@@ -255,7 +255,7 @@ def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm, cou
         (b"x" * 100, 1, "malformed"),
         (header(1 << 30), 1, "4 MiB"),
         (header(28) + b"\0" * 4, 1, "malformed"),
-        (header(1000) + b"half", 1, "b''"),
+        (header(1000) + b"half", 1, "b'+'"),
         (header(1000), 30, "too many"),
     ):
         assert expected in server.script(FORGE.format(message=message, times=times))["output"]

@@ -140,7 +140,9 @@ def test_filters_are_read_as_the_cli_reads_them(machine, serve_each_way, aws, s3
     assert keys_in(s3, bucket) == {"art/logo.svg", "about.html"}
 
 
-def test_a_package_never_lacks_what_the_sandbox_hides(machine, serve_each_way, aws, s3, bucket):
+def test_a_package_never_lacks_what_the_sandbox_hides(
+    machine, serve_each_way, way, aws, s3, bucket
+):
     shared = machine.write("shared/library.py", "pass").parent
     machine.write("project/good/app.py", "pass")
     (machine.write("project/linked/app.py", "pass").parent / "lib").symlink_to(shared)
@@ -157,6 +159,8 @@ def test_a_package_never_lacks_what_the_sandbox_hides(machine, serve_each_way, a
         text = failure(package(server, folder))
         assert "not run" in text and str(shared) in text and "AWS_MCP_READ_PATHS" in text
     assert not keys_in(s3, bucket)
+    if way["cli"] == CLIS["debian"]:
+        return  # its `package` takes no other endpoint than AWS's, so it cannot upload here
     assert "note" not in success(package(serve_each_way(read_paths=shared, warm="off"), "linked"))
     bodies = (s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys_in(s3, bucket))
     assert any(b"lib/library.py" in body for body in bodies)

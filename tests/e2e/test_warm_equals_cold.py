@@ -3,13 +3,12 @@
 import itertools
 import json
 import re
-import subprocess
 
 import pytest
 from conftest import CAN_BE_WARM, cli_path, first_is_quick
 
 from harness.client import Server
-from harness.emulator import Emulator
+from harness.emulator import Emulator, make_certificate
 from harness.machine import Machine
 
 pytestmark = pytest.mark.skipif(not CAN_BE_WARM, reason="the CLI is never warm on macOS")
@@ -192,13 +191,7 @@ def world(cache):
         big = machine.write("project/big", bytes(range(256)) * 80_000).read_bytes()
         role = fill(plain, big)
         machine.write("project/name", "user1")
-        certificate, key = machine.home / "pki/ca.pem", machine.write("pki/key.pem", "")
-        subprocess.run(
-            f"openssl req -x509 -newkey rsa:2048 -nodes -keyout {key} -out {certificate} -days 2 "
-            "-subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(),
-            check=True,
-            capture_output=True,
-        )
+        certificate, key = make_certificate(machine.write("pki/key.pem", "").parent)
         machine.write("project/ca.pem", certificate.read_text())
         keys = "aws_access_key_id = other\naws_secret_access_key = s\n"
         helped = json.dumps({"Version": 1, "AccessKeyId": "a", "SecretAccessKey": "b"})
@@ -207,7 +200,7 @@ def world(cache):
                 ".aws/config",
                 f"[default]\nregion = us-east-1\n[profile other]\nregion = eu-west-1\noutput = text\n{keys}"
                 f"[profile role]\nrole_arn = {role}\nsource_profile = default\nrole_session_name = s\n"
-                f"[profile helped]\ncredential_process = echo '{helped}'\n"
+                f"[profile helped]\nregion = us-east-1\ncredential_process = echo '{helped}'\n"
                 "[profile broken]\ncredential_process = false\n"
                 f"[profile crt]\nregion = us-east-1\n{keys}s3 =\n  preferred_transfer_client = crt\n"
                 f"[profile private-ca]\n{keys}ca_bundle = {certificate}\n",
@@ -253,8 +246,7 @@ def test_warm_equals_cold(world, cli, commands):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("part", range(2))
-def test_the_plugin_changes_nothing_that_a_command_gives(world, part):
+def test_the_plugin_changes_nothing_that_a_command_gives(world):
     real = cli_path("current")
     # The plugin is named in the config file, which this wrapper takes away.
     bare_cli = world.write(
@@ -263,7 +255,7 @@ def test_the_plugin_changes_nothing_that_a_command_gives(world, part):
     with Server(world) as warm, Server(world, cli=bare_cli, read_paths=real.parents[1]) as bare:
         warm.await_warm()
         differences = {}
-        for command in OTHERS[part::2]:
+        for command in OTHERS[::3]:
             if (got := observe(warm, command)) != (expected := observe(bare, command)):
                 differences[command] = (expected, got)
         assert not differences

@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "catalog/spelling.h"
+#include "run/closed_paths.h"
 #include "run/denial.h"
-#include "run/hints.h"
+#include "run/program_hints.h"
 #include "search/index_file.h"
 #include "search/ranking.h"
 
@@ -133,8 +134,13 @@ static void check_hints(const char *errors)
     credentials_init(&plan.credentials, CREDENTIALS_BOTH, &no_variables, temp_folder());
     credentials_refresh(&plan.credentials);
     AUTO_BUF hints = {0};
-    hints_add(&hints, &plan.credentials, errors, NULL);
-    denial_add_hint(&hints, &(struct denial_scene){&backend, &plan, &nothing_granted}, errors);
+    program_hints_add(&hints, &(struct program_scene){&plan, NULL, true}, errors);
+    denial_add_hint(&hints, &(struct denial_scene){&backend, &plan, &nothing_granted}, errors,
+                    true);
+    AUTO_STRV closed = {0};
+    closed_paths_named_in(errors, &plan, &nothing_granted, &closed);
+    STRV_FOREACH (path, &closed)
+        require(path_exists(path));
     AUTO_STRV lines = {0};
     strv_add_split(&lines, hints.data, "\n");
     require(lines.count <= 4);

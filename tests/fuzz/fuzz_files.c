@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "aws/home.h"
-#include "aws/install.h"
 #include "aws/program_grants.h"
+#include "aws/version_manager.h"
 #include "base/json.h"
 #include "base/os.h"
 
@@ -45,24 +45,16 @@ static void check_shebang(const struct buf *content)
     sandbox_policy_free(&policy);
 }
 
-/* Whatever pyenv's or asdf's file says, the choice is an installed CLI and never the shim. */
-static void check_version_files(const struct buf *content)
+/* With two versions installed and a manager that must not be run, no shim yields a CLI. */
+static void check_shim(const struct buf *content)
 {
-    AUTO_FREE char *home = temp_path("home"), *shim = temp_path("manager/shims/aws");
-    static const struct {
-        const char *name, *selection, *selected;
-    } files[] = {
-        {"manager/version", "1\n", "/versions/1/bin/aws"},
-        {"home/.tool-versions", "awscli 2\n", "/versions/2/bin/aws"},
-    };
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        AUTO_FREE char *path = temp_file(files[i].name, buf_text(content), content->len);
-        AUTO_FREE char *found = install_find(shim, &(struct strv){0}, home, "/self");
-        require(found && text_ends(found, "/bin/aws") && path_is_program(found));
-        if (text_starts(buf_text(content), files[i].selection))
-            require(text_ends(found, files[i].selected));
-        unlink(path);
-    }
+    AUTO_FREE char *home = temp_path("home");
+    AUTO_FREE char *shim = temp_program("manager/shims/aws", buf_text(content), content->len);
+    struct sandbox_policy commands = {0};
+    sandbox_policy_allow_write(&commands, "/");
+    struct install_search search = {.env = &(struct strv){0}, .home = home, .commands = &commands};
+    require(!version_manager_resolve(shim, &search));
+    sandbox_policy_free(&commands);
 }
 
 /* The stand-in home's copy of an SSO token has everything but the refresh token. */
@@ -133,7 +125,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
         char letter;
         void (*check)(const struct buf *content);
     } parsers[] = {
-        {'s', check_shebang}, {'v', check_version_files}, {'t', check_sso_token},
+        {'s', check_shebang}, {'v', check_shim},         {'t', check_sso_token},
         {'p', check_path},    {'n', check_process_name},
     };
     if (!temp_folder_path)

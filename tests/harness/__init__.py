@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build"))
 PROGRAM = BUILD / "aws-mcp"
 SANITIZED = BUILD.name.endswith("-sanitize")
+LIKE_MACOS = sys.platform == "darwin" or BUILD.name.endswith("-like-macos")
 CACHE = Path(os.environ["DEV_CACHE"])
 NODE = CACHE / "tools/bin/node"
 CLIS = {name: CACHE / f"cli-{name}/bin/aws" for name in ("frozen", "debian", "v1")}

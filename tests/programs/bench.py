@@ -275,6 +275,23 @@ class Bench:
         ) / 50
         show("Starting a CLI that does nothing", times, "as a stage")
 
+    def unpack(self) -> None:
+        """tar sets each file's times, and as root its owner and mode, which the supervisor checks."""
+        for number in range(10_000):
+            self.machine.write(f"tree/{number // 100}/{number}", "x" * 1000, 0o644)
+        self.bare("tar", "-C", self.machine.home, "-cf", "tree.tar", "tree")
+        servers = {
+            "sandbox disabled": self.serve(sandbox="disabled", warm="off"),
+            "Landlock": self.serve(warm="off"),
+        }
+        for who, options in (
+            ("as a user does", "--no-same-owner --no-same-permissions"),
+            ("with owners and modes", "--same-owner -p"),
+        ):
+            script = f"tar {options} -xf tree.tar -C $(mktemp -dp .)"
+            actions = {name: partial(server.script, script) for name, server in servers.items()}
+            show(f"Unpacking 10,000 files, {who}", take_turns(actions, 7), "sandbox disabled")
+
     def start(self) -> None:
         def until_reply(act: Callable[[Server], object], rounds: int, **changes: Any) -> float:
             times = []
@@ -366,6 +383,7 @@ PARTS = (
     "cancel",
     "profiles",
     "overhead",
+    "unpack",
     "start",
     "output",
     "lookups",

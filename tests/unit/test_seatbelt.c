@@ -7,6 +7,7 @@ static char *profile_for(const char *readable, bool network)
     struct sandbox_policy policy = {.network = network};
     strv_add(&policy.readable, readable);
     strv_add(&policy.writable, "/work");
+    strv_add(&policy.socket_folders, "/work/tmp");
     struct sandbox_launch launch = {0};
     strv_add_all(&launch.argv, WORDS("-p", "x"));
     assert_null(seatbelt_backend.prepare(NULL, &policy, &launch));
@@ -35,11 +36,37 @@ static void the_profile_allows_only_what_the_policy_does(void **state)
     assert_non_null(strstr(online, "(allow network-outbound (remote ip)"));
 }
 
+static void other_processes_and_their_sockets_stay_closed(void **state)
+{
+    AUTO_FREE char *profile = profile_for("/usr", true);
+    const char *denial = strstr(profile, "(deny process-info*");
+    assert_non_null(denial);
+    assert_ptr_equal(strstr(profile, "(allow process-info"),
+                     strstr(denial, "(allow process-info* (target self))"));
+    assert_non_null(
+        strstr(profile, "(allow network-outbound (remote unix-socket (subpath \"/work/tmp\")))\n"));
+    assert_null(strstr(profile, "dirhelper")); /* with it, mktemp picks a folder that is closed */
+}
+
+static void every_rule_is_one_whole_list(void **state)
+{
+    AUTO_FREE char *profile = profile_for("/usr", true);
+    int depth = 0;
+    for (const char *at = profile; *at; at++) {
+        if (at > profile && at[-1] == '\n')
+            assert_int_equal(depth == 0, *at == '(');
+        depth += (*at == '(') - (*at == ')');
+    }
+    assert_int_equal(depth, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_path_cannot_add_a_rule),
         cmocka_unit_test(the_profile_allows_only_what_the_policy_does),
+        cmocka_unit_test(other_processes_and_their_sockets_stay_closed),
+        cmocka_unit_test(every_rule_is_one_whole_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,41 @@
+#include "run/closed_paths.h"
+
+#include <string.h>
+
+#include "base/env.h"
+#include "base/mem.h"
+#include "base/path.h"
+#include "base/text.h"
+
+/* Each word costs a look at the disk, on the event loop. */
+enum { MAX_TEXT = 32 * KIB, MAX_WORDS = 300, MAX_PATHS = 3 };
+
+static char *path_in(const char *word, const struct launch_options *options)
+{
+    /* In awk ~ is an operator, and a script that goes up has mostly gone down before. */
+    if ((word[0] == '~' && word[1] != '/') || text_is_one_of(word, WORDS("..", "../")))
+        return NULL;
+    AUTO_FREE char *path =
+        env_expand_path(&(struct strv){0}, word, options->home, options->workspace);
+    return path_is_file(path) || path_is_folder(path) ? path_resolve(path, NULL) : NULL;
+}
+
+void closed_paths_named_in(const char *text, const struct launch_plan *plan,
+                           const struct sandbox_policy *policy, struct strv *paths)
+{
+    AUTO_FREE char *start = text_slice(text, strnlen(text, MAX_TEXT));
+    AUTO_STRV words = {0};
+    AUTO_STRV seen = {0};
+    strv_add_split(&words, start, " \t\n'\"`;|&()<>=*");
+    STRV_FOREACH (word, &words) {
+        if (word[0] == '-' || strv_has(&seen, word))
+            continue;
+        if (seen.count == MAX_WORDS || paths->count == MAX_PATHS)
+            return;
+        strv_add(&seen, word);
+        AUTO_FREE char *path = path_in(word, &plan->options);
+        if (path && !sandbox_policy_reader(policy, path) && !text_starts(word, "/dev/") &&
+            !text_matches_one_of(path, WORDS("/", "/dev", "/proc", "/proc/*", "/sys/*")))
+            strv_add_unique(paths, path);
+    }
+}

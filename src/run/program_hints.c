@@ -1,0 +1,63 @@
+#include "run/program_hints.h"
+
+#include "base/text.h"
+#include "run/hints.h"
+
+/* As the SDKs for Python, Go, JavaScript and Java say it. */
+static const char *const no_credentials[] = {
+    "Unable to locate credentials",
+    "No valid credential sources",
+    "NoCredentialProviders",
+    "failed to refresh cached credentials",
+    "Could not load credentials from any providers",
+    "Unable to load credentials from any of the providers",
+    NULL,
+};
+
+static const char *const no_network[] = {
+    "Could not resolve",      "Couldn't connect",  "Failed to connect",
+    "name resolution",        "unable to resolve", "Name or service not known",
+    "Network is unreachable", "socket: ",          "/socket.py\"",
+    "urlopen error",          "getaddrinfo",       NULL,
+};
+
+static const char *const no_terminal[] = {"failed to create pseudo-terminal", "openpty",
+                                          "out of pty devices", NULL};
+
+static void add(struct buf *hints, const char *hint)
+{
+    buf_separate(hints, "\n");
+    buf_add_text(hints, hint);
+}
+
+static const char *refusal(const struct program_scene *scene, const char *errors)
+{
+    enum tool_access access = scene->plan->options.tool_access;
+    if (access != TOOL_ACCESS_CREDENTIALS && text_has_one_of(errors, no_credentials) &&
+        !hints_have_finding(scene->findings, WORDS("NoCredentialsError")))
+        return "only `aws`, called by that plain name, is given the credentials. The user can give "
+               "them to other programs, with the network, by AWS_MCP_TOOL_ACCESS=credentials.";
+    if (!scene->is_confined)
+        return NULL;
+    if (access == TOOL_ACCESS_OFFLINE && text_has_one_of(errors, no_network))
+        return "the sandbox may have refused the network: only `aws` has it. The user can give it "
+               "to other programs with AWS_MCP_TOOL_ACCESS=network.";
+    if (text_has_one_of(errors, no_terminal))
+        return "the sandbox can give no pseudo-terminal here. `aws ssm send-command` runs a "
+               "command "
+               "on an instance without one, and AWS_MCP_SANDBOX_BACKEND=bubblewrap has them.";
+    return NULL;
+}
+
+bool program_hints_add(struct buf *hints, const struct program_scene *scene, const char *errors)
+{
+    if (text_has_one_of(errors, WORDS(": command not found")))
+        add(hints, "a program is not installed, or not on the server's PATH.");
+    if (text_has_one_of(errors, WORDS("Argument list too long")))
+        add(hints, "the system limits the size of arguments. Write the value to a file in "
+                   "aws_cli_script, and pass file://NAME.");
+    const char *hint = refusal(scene, errors);
+    if (hint)
+        add(hints, hint);
+    return hint != NULL;
+}

@@ -1,0 +1,14 @@
+/* Hints for the programs other than `aws`. They report nothing, so these go by their messages. */
+#pragma once
+
+#include "aws/launch_plan.h"
+#include "base/json.h"
+
+struct program_scene {
+    const struct launch_plan *plan;
+    const json_t *findings; /* of the call's `aws` runs, whose messages may be among the errors */
+    bool is_confined;
+};
+
+/* Adds a line for each cause found. Returns whether one explains a refusal by the sandbox. */
+bool program_hints_add(struct buf *hints, const struct program_scene *scene, const char *errors);
