@@ -1,5 +1,7 @@
 #include "aws/credentials.h"
 
+#include <string.h>
+
 #include "aws/cli_inputs.h"
 #include "base/env.h"
 #include "base/file.h"
@@ -40,6 +42,13 @@ static void add_folders(const struct credentials *credentials, struct strv *path
         add_named(credentials, paths, name);
 }
 
+static bool is_program(const struct credentials *credentials, const char *word)
+{
+    AUTO_FREE char *program =
+        path_find_program(word, env_get(credentials->env, "PATH"), "/dev/null");
+    return program != NULL;
+}
+
 /* The real helper may stand behind `env` or `timeout`, or inside the argument of `sh -c`. So every
  * word may be a program or a file. One that is neither grants nothing. */
 static void add_helper(struct credentials *credentials, const char *command)
@@ -59,10 +68,14 @@ static void add_helper(struct credentials *credentials, const char *command)
         const char *value = text_after(word, "=");
         add_named(credentials, &credentials->named_files, word);
         add_named(credentials, &credentials->named_files, value);
-        if (word[0] == '~' || word[0] == '$')
-            add_named(credentials, &credentials->helpers, word);
-        else if (text_is_word(word, "-_.") ? word[0] != '-' : word[0] == '/')
-            strv_add_unique(&credentials->helpers, word);
+        AUTO_FREE char *name =
+            strchr("~$", word[0])
+                ? env_expand_path(credentials->env, word, credentials->home, "/dev/null")
+                : text_copy(word);
+        /* The first may be installed later. Looking for all at each launch would be slow. */
+        if (!strv_has(&credentials->helpers, name) &&
+            (word == words.items[0] || is_program(credentials, name)))
+            strv_add(&credentials->helpers, name);
     }
 }
 

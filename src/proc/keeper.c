@@ -104,16 +104,16 @@ struct watch {
     int code; /* -1 while the program runs */
     const struct keeper_orders *orders;
     int listener; /* for the supervisor: -1, or the lowest free number, that of stderr */
+    bool is_serving;
 };
 
 /* Without a listener, the calls that the sandbox holds for it fail. */
-static int take_listener(const struct keeper_orders *orders, int from_program)
+static int take_listener(int from_program)
 {
     AUTO_BUF byte = {0};
     struct fd_map received = {0};
     fd_poll(from_program, POLLIN, -1);
-    if (fd_receive(from_program, &byte, 1, &received) == 1 && received.count == 1 &&
-        orders->backend->begin_serving(received.here[0]))
+    if (fd_receive(from_program, &byte, 1, &received) == 1 && received.count == 1)
         return received.here[0];
     fd_map_close(&received);
     return -1;
@@ -137,6 +137,16 @@ static bool anything_is_left(struct watch *watch)
     return reap(watch) || (!os_can_adopt_orphans && kill(-watch->program, 0) == 0);
 }
 
+/* Most programs make no such call, so the keeper readies itself only for the first. */
+static void supervise(struct watch *watch)
+{
+    const struct sandbox_backend *backend = watch->orders->backend;
+    if (!watch->is_serving && fd_poll(watch->listener, POLLIN, 0) & POLLIN)
+        watch->is_serving = backend->begin_serving(watch->listener);
+    if (!watch->is_serving || !backend->serve(watch->listener, watch->orders->spec->policy))
+        fd_close(&watch->listener);
+}
+
 /* Waits for a child to end, a call to supervise, an order or the timeout. Returns false once the
  * server has hung up. */
 static bool await_change(struct watch *watch, const struct timespec *timeout)
@@ -153,8 +163,7 @@ static bool await_change(struct watch *watch, const struct timespec *timeout)
     if (ready <= 0)
         return ready == 0 || errno == EINTR;
     if (!FD_ISSET(STDIN_FILENO, &inputs)) {
-        if (!watch->orders->backend->serve(watch->listener, watch->orders->spec->policy))
-            fd_close(&watch->listener);
+        supervise(watch);
         return true;
     }
     char order;
@@ -220,7 +229,7 @@ _Noreturn void keeper_main(const struct keeper_orders *orders)
         dup2(handover[0], STDOUT_FILENO);
     os_close_from(handover[0] >= 0 ? STDOUT_FILENO + 1 : STDOUT_FILENO);
     if (handover[0] >= 0)
-        watch.listener = take_listener(orders, STDOUT_FILENO);
+        watch.listener = take_listener(STDOUT_FILENO);
 
     while (reap(&watch) && watch.code < 0 && await_change(&watch, NULL))
         continue;

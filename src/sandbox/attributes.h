@@ -14,5 +14,5 @@ struct attribute_call_id {
 /* Gives each in turn. False once `index` is past the last. */
 bool attributes_call_at(size_t index, struct attribute_call_id *id);
 /* Makes the change that the caller asks for, if the file lies in a writable grant. Returns 0, or -1
- * and errno. */
+ * and errno. The current folder must be /proc/self/fd, where a descriptor has its shortest name. */
 int attributes_change(const struct caller *caller, const struct sandbox_policy *policy);

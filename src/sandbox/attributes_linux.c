@@ -195,7 +195,7 @@ int attributes_change(const struct caller *caller, const struct sandbox_policy *
     AUTO_FD target = open_target(caller, call);
     if (target < 0)
         return -1;
-    AUTO_FREE char *file = text_format("/proc/self/fd/%d", target);
+    AUTO_FREE char *file = text_format("%d", target);
     struct change change = {
         .caller = caller,
         .file = file,

@@ -11,7 +11,8 @@
 /* Tries it out. Returns NULL if it works here, or an allocated reason. */
 char *supervisor_obstacle(void);
 /* Readies this process to serve. It gives up the capabilities that would let it do more for a
- * caller than the caller could. False and errno on failure. */
+ * caller than the caller could, and enters /proc/self/fd. False and errno on failure. */
 bool supervisor_begin(int listener);
-/* Answers one call, if there is one. False once no process is left under the filter. */
+/* Answers the calls that wait, for some milliseconds at most. False once no process is left under
+ * the filter. */
 bool supervisor_serve(int listener, const struct sandbox_policy *policy);

@@ -19,6 +19,7 @@
 /* From Linux 6.6. The caller and the supervisor then take turns on one processor. */
 #define NOTIF_SET_FLAGS _IOW('!', 4, __u64)
 enum { SYNC_WAKE_UP = 1 };
+enum { MAX_BURST = 32, BURST_GAP_MS = 1 };
 
 static _Noreturn void be_tried(int channel)
 {
@@ -65,7 +66,7 @@ bool supervisor_begin(int listener)
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3];
     struct __user_cap_data_struct kept[_LINUX_CAPABILITY_U32S_3] = {{0}};
-    if (syscall(SYS_capget, &header, held) < 0)
+    if (chdir("/proc/self/fd") < 0 || syscall(SYS_capget, &header, held) < 0)
         return false;
     /* This one only helps to read the caller, and supervisor_obstacle() had it too. */
     kept[0].permitted = kept[0].effective = held[0].effective & 1U << CAP_SYS_PTRACE;
@@ -89,13 +90,11 @@ static int open_terminal(const struct caller *caller)
     return ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
 }
 
-bool supervisor_serve(int listener, const struct sandbox_policy *policy)
+static void answer_one(int listener, const struct sandbox_policy *policy)
 {
-    /* With nothing to receive, older kernels would wait. */
-    int state = fd_poll(listener, POLLIN, 0);
     struct caller caller = {.listener = listener};
-    if (!(state & POLLIN) || ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &caller.call) < 0)
-        return !(state & POLLHUP);
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &caller.call) < 0)
+        return; /* the caller was interrupted meanwhile */
     const struct seccomp_data *asked = &caller.call.data;
     int result = asked->nr == SYS_ioctl && (unsigned)asked->args[1] == TIOCGPTPEER
                      ? open_terminal(&caller)
@@ -103,5 +102,16 @@ bool supervisor_serve(int listener, const struct sandbox_policy *policy)
     struct seccomp_notif_resp answer = {
         .id = caller.call.id, .val = result < 0 ? 0 : result, .error = result < 0 ? -errno : 0};
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-    return true;
+}
+
+bool supervisor_serve(int listener, const struct sandbox_policy *policy)
+{
+    /* Calls come in bursts, as from tar, and a round of the keeper's loop would cost each a fifth.
+     */
+    int state = fd_poll(listener, POLLIN, 0);
+    for (int served = 0; state & POLLIN && served < MAX_BURST; served++) {
+        answer_one(listener, policy);
+        state = fd_poll(listener, POLLIN, BURST_GAP_MS);
+    }
+    return !(state & POLLHUP);
 }

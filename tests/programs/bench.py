@@ -239,7 +239,9 @@ class Bench:
 
     def profiles(self) -> None:
         """The server's own processor time, since the CLI has to read the longer file anyway."""
-        many = "".join(f"[profile p{n}]\nregion = eu-west-1\noutput = json\n" for n in range(499))
+        many = "".join(
+            f"[profile p{n}]\ncredential_process = /bin/echo export p{n}\n" for n in range(499)
+        )
         times = {}
         for name, more in (("1 profile", ""), ("500 profiles", many)):
             config = self.machine.write(f"configs/{name}", f"[default]\nregion = us-east-1\n{more}")
