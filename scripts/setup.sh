@@ -167,7 +167,7 @@ need_linters() {
   apt_install "libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
   # Pinned, since each new version of a linter has new complaints.
   once lint "the linters and the macOS cross-compiler" conda_env python=3.12 docker-compose \
-    clang-tools=14 ruff=0.16.9 mypy=1.20 zig=0.15 shellcheck=0.10 actionlint=1.7 yamllint=1.38
+    clang-14 clang-tools=14 ruff=0.16.9 mypy=1.20 zig=0.15 shellcheck=0.10 actionlint=1.7 yamllint=1.38
   once lint-older "a cross-compiler with the headers of macOS 14" conda_env zig=0.13
 }
 

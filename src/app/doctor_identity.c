@@ -58,7 +58,7 @@ static void judge_failure(const struct question *question, const struct lookup_r
         doctor_add_problem(
             question->problems, "warning",
             text_format("AWS cannot be reached, so the credentials are not proven (%s). "
-                        "Check the network and any proxy.",
+                        "Check the network, any proxy, and whether a credential helper is slow.",
                         said));
     } else {
         const struct app *app = question->app;

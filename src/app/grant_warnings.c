@@ -72,6 +72,18 @@ static void check_helpers(const struct app *app, struct strv *warnings)
     }
 }
 
+/* The CLI expands nothing here, and takes an empty entry for the current folder. */
+static void check_plugin_path(const struct app *app, struct strv *warnings)
+{
+    const char *entry =
+        json_text_at(app->plan->credentials.config.plugins, "cli_legacy_plugin_path");
+    while (entry && entry[0] == '/')
+        entry = text_after(entry, ":");
+    if (entry)
+        strv_add(warnings, "cli_legacy_plugin_path has an entry that does not start with /, so a "
+                           "script could put its own plugin there. Make it absolute.");
+}
+
 static void check_missing(struct strv *warnings, const struct strv *paths, const char *setting)
 {
     STRV_FOREACH (path, paths)
@@ -94,6 +106,11 @@ static void check_named_files(const struct app *app, const struct sandbox_policy
                 text_format(
                     "There is no such file as %s, so the CLI looks elsewhere for an identity.",
                     entry));
+        else if (kind == INPUT_CACHE_FOLDER && app->sandbox.backend &&
+                 !sandbox_policy_writer(cli, path))
+            strv_adopt(warnings, text_format("The CLI is not granted %s. It has to be a folder "
+                                             "that holds nothing but its tokens.",
+                                             entry));
         else if (kind == INPUT_HISTORY_FILE && app->sandbox.backend &&
                  app->plan->credentials.keeps_history && !sandbox_policy_writer(cli, path))
             strv_adopt(warnings, text_format("No history is kept in %s, because its folder holds "
@@ -115,6 +132,7 @@ void grant_warnings_list(struct app *app, struct strv *warnings)
     }
     check_credentials(app, warnings);
     check_helpers(app, warnings);
+    check_plugin_path(app, warnings);
     check_secret(app, warnings, app->settings.token_file, "the HTTP token");
     STRV_FOREACH (program, &cli.trusted)
         check_writable(app, warnings, program, "replace a program that gets the credentials");

@@ -39,7 +39,8 @@ static void add_folders(const struct credentials *credentials, struct strv *path
     AUTO_STRV names = {0};
     strv_add_split(&names, list, ":");
     STRV_FOREACH (name, &names)
-        add_named(credentials, paths, name);
+        if (name[0] == '/')
+            add_named(credentials, paths, name);
 }
 
 static bool is_program(const struct credentials *credentials, const char *word)
@@ -73,9 +74,10 @@ static void add_helper(struct credentials *credentials, const char *command)
                 ? env_expand_path(credentials->env, word, credentials->home, "/dev/null")
                 : text_copy(word);
         /* The first may be installed later. Looking for all at each launch would be slow. */
-        if (!strv_has(&credentials->helpers, name) &&
-            (word == words.items[0] || is_program(credentials, name)))
-            strv_add(&credentials->helpers, name);
+        if (word == words.items[0])
+            strv_add_unique(&credentials->helpers, name);
+        else if (is_program(credentials, name))
+            strv_add_unique(&credentials->inner_helpers, name);
     }
 }
 
@@ -86,6 +88,7 @@ static void forget_files(struct credentials *credentials)
     strv_free(&credentials->named_folders);
     strv_free(&credentials->plugin_folders);
     strv_free(&credentials->helpers);
+    strv_free(&credentials->inner_helpers);
     credentials->keeps_history = false;
     buf_free(&credentials->version);
 }
@@ -135,6 +138,19 @@ const char *credentials_region(const struct credentials *credentials)
     return region
                ? region
                : aws_config_value(&credentials->config, credentials_profile(credentials), "region");
+}
+
+bool credentials_are_at(const struct credentials *credentials, const char *path)
+{
+    AUTO_FREE char *folder = path_join(credentials->home, ".aws");
+    for (const char *const *at =
+             WORDS(folder, credentials->config_path, credentials->credentials_path);
+         *at; at++) {
+        AUTO_FREE char *real = path_resolve(*at, NULL);
+        if (real && path_within(path, real))
+            return true;
+    }
+    return false;
 }
 
 void credentials_free(struct credentials *credentials)

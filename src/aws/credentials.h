@@ -20,7 +20,8 @@ struct credentials {
     struct strv named_files;    /* absolute; tokens, CA bundles and the arguments of helpers */
     struct strv named_folders;  /* absolute; models, certificates and plugins */
     struct strv plugin_folders; /* of these, the ones with code that the CLI runs */
-    struct strv helpers;        /* each word of a credential_process that may name a program */
+    struct strv helpers;        /* the program of each credential_process, as it is written */
+    struct strv inner_helpers;  /* the programs among its other words */
     bool keeps_history;         /* some profile has cli_history on */
     struct buf version;         /* of the two files */
 };
@@ -33,4 +34,6 @@ void credentials_refresh(struct credentials *credentials);
 const char *credentials_profile(const struct credentials *credentials);
 /* The region that the variables or that profile give, or NULL. */
 const char *credentials_region(const struct credentials *credentials);
+/* Whether a resolved path is one of the AWS files, or lies in ~/.aws. */
+bool credentials_are_at(const struct credentials *credentials, const char *path);
 void credentials_free(struct credentials *credentials);

@@ -1,5 +1,6 @@
 #include "aws/environment.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "aws/cli_inputs.h"
@@ -26,6 +27,20 @@ static const char *const other_secrets[] = {"AWS_*TOKEN*", "AWS_*SECRET*", "AWS_
  * notice. */
 static const char *const heeded[] = {"AWS_*", "BOTO*", "PYTHON*", "LD_*", "DYLD_*", NULL};
 
+/* What was unset here, a command could set for the CLI, and so choose the file. */
+static void disarm_variables(char *path)
+{
+    for (char *sign = path; (sign = strchr(sign, '$')); sign++) {
+        const char *start = sign + 1 + (sign[1] == '{');
+        size_t len = 0;
+        while (isalnum((unsigned char)start[len]) || start[len] == '_')
+            len++;
+        AUTO_FREE char *name = text_slice(start, len);
+        if (cli_input_of(name))
+            *sign = '%';
+    }
+}
+
 /* The CLI would expand such a path too, but with the variables and in the folder of the command. */
 static char *expand_entry(const char *entry, const struct environment_options *options)
 {
@@ -41,6 +56,7 @@ static char *expand_entry(const char *entry, const struct environment_options *o
                    env_expand_path(options->inherited, path, options->home, options->start_folder));
     AUTO_FREE char *name = env_entry_name(entry);
     AUTO_FREE char *value = strv_join(&expanded, ":");
+    disarm_variables(value);
     return *value ? text_format("%s=%s", name, value) : NULL;
 }
 

@@ -113,33 +113,37 @@ bool home_is_within(const char *home, const char *folder)
     return !real || !real_home || path_within(real_home, real);
 }
 
-void home_add_moved_caches(const struct strv *env, const char *home, struct jails_cli_files *files)
+/* A folder that the user named is made writable only if it is the CLI's alone, which shows in
+ * all of its names having this part. */
+static bool holds_only(const char *folder, const char *part)
 {
-    AUTO_FREE char *config_folder = path_join(home, ".aws");
+    AUTO_STRV names = {0};
+    file_list(folder, false, &names);
+    STRV_FOREACH (name, &names)
+        if (!text_after(name, part))
+            return false;
+    return true;
+}
+
+void home_add_moved_caches(const struct strv *env, struct jails_cli_files *files)
+{
     STRV_FOREACH (entry, env) {
-        const char *cache =
-            cli_input_of(entry) == INPUT_CACHE_FOLDER ? text_after(entry, "=") : NULL;
-        if (!cache || home_is_within(home, cache))
-            continue;
-        strv_add(&files->credentials, cache);
-        if (!home_is_within(config_folder, cache))
+        const char *cache = text_after(entry, "=");
+        if (cli_input_of(entry) == INPUT_CACHE_FOLDER && holds_only(cache, ".json")) {
             add_cache(cache, files);
+            strv_add(&files->credentials, cache);
+        }
     }
 }
 
 void home_add_history(const struct strv *env, struct jails_cli_files *files)
 {
     AUTO_STRV folders = {0};
-    AUTO_STRV names = {0};
     const char *file = env_value(env, "AWS_CLI_HISTORY_FILE");
-    if (file) {
+    if (file)
         strv_adopt(&folders, path_parent(file));
-        file_list(folders.items[0], false, &names);
-    } else {
+    else
         cli_inputs_in_home(INPUT_HOME_HISTORY, env_get(env, "HOME"), &folders);
-    }
-    STRV_FOREACH (name, &names)
-        if (!text_starts(name, path_name(file)))
-            return;
-    add_cache(strv_at(&folders, 0), files);
+    if (!file || holds_only(folders.items[0], path_name(file)))
+        add_cache(strv_at(&folders, 0), files);
 }

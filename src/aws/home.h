@@ -11,10 +11,10 @@ bool home_use_real(const char *home, struct jails_cli_files *files);
 /* Makes or updates `stand_in`, whose .aws has a writable role cache and otherwise mirrors that of
  * `home`, or is empty if `home` is NULL. Adds it to `files`. */
 void home_use_stand_in(const char *stand_in, const char *home, struct jails_cli_files *files);
-/* Adds the caches that the CLI's variables, `env`, put elsewhere, creating them. */
-void home_add_moved_caches(const struct strv *env, const char *home, struct jails_cli_files *files);
-/* Adds the folder of the CLI's history, creating it. SQLite needs all of the folder, so one that
+/* Adds the caches that the CLI's variables, `env`, put elsewhere, creating them. A folder that
  * holds other files too is not added. */
+void home_add_moved_caches(const struct strv *env, struct jails_cli_files *files);
+/* Adds the folder of the CLI's history, creating it. SQLite needs all of it, so the same holds. */
 void home_add_history(const struct strv *env, struct jails_cli_files *files);
 /* Whether `folder` leads to the home folder or above, and so is too wide to be granted unasked. */
 bool home_is_within(const char *home, const char *folder);

@@ -17,14 +17,15 @@ static void choose_home(const struct launch_plan *plan, struct jails_cli_files *
         env_set(env, "HOME", stand_in);
     }
     if (may_read)
-        home_add_moved_caches(env, options->home, files);
+        home_add_moved_caches(env, files);
     if (plan->credentials.keeps_history)
         home_add_history(env, files);
 }
 
-static void add_named(const struct credentials *credentials, const char *search_path,
+static void add_named(const struct launch_plan *plan, const char *search_path,
                       struct jails_cli_files *files)
 {
+    const struct credentials *credentials = &plan->credentials;
     STRV_FOREACH (path, &credentials->named_files)
         if (path_is_file(path))
             strv_add(&files->credentials, path);
@@ -34,6 +35,12 @@ static void add_named(const struct credentials *credentials, const char *search_
     STRV_FOREACH (helper, &credentials->helpers) {
         AUTO_FREE char *program = path_find_program(helper, search_path, "/");
         if (program)
+            strv_add_unique(&files->programs, program);
+    }
+    /* It may be mere data. If commands can write it, its first line must not choose a grant. */
+    STRV_FOREACH (word, &credentials->inner_helpers) {
+        AUTO_FREE char *program = path_find_program(word, search_path, "/dev/null");
+        if (program && !sandbox_policy_can_influence(&plan->shared_policy, program))
             strv_add_unique(&files->programs, program);
     }
 }
@@ -50,7 +57,7 @@ struct launch_context launch_context_for_cli(struct launch_plan *plan)
         environment_guard_paths(&context.env, &plan->shared_policy, context.program);
     }
     choose_home(plan, &files, &context.env);
-    add_named(&plan->credentials, env_get(&context.env, "PATH"), &files);
+    add_named(plan, env_get(&context.env, "PATH"), &files);
     jails_build_cli(&context.policy, &plan->shared_policy, plan->options.home, &files);
     strv_add_all(&context.trusted, strv_items(&files.programs));
     strv_add_all(&context.trusted, strv_items(&plan->credentials.plugin_folders));

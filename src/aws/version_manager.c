@@ -49,6 +49,26 @@ static _Noreturn void become_manager(const struct strv *argv, const struct strv 
     _exit(EXIT_FAILURE);
 }
 
+/* Only the manager's own, and none with a path to what commands can write. */
+static void copy_safe_variables(struct strv *env, const struct install_search *search)
+{
+    STRV_FOREACH (entry, search->env) {
+        AUTO_STRV parts = {0};
+        strv_add_split(&parts, text_after(entry, "="), ":");
+        bool is_safe = text_matches_one_of(entry, WORDS("PYENV_*=*", "ASDF_*=*", "MISE_*=*",
+                                                        "XDG_*=*", "USER=*")) &&
+                       !text_starts(entry, "PYENV_DIR=");
+        STRV_FOREACH (part, &parts) {
+            AUTO_FREE char *path = is_safe ? path_expand(part, search->home, search->home) : NULL;
+            is_safe = path && !sandbox_policy_can_influence(search->commands, path);
+        }
+        if (is_safe)
+            strv_add(env, entry);
+    }
+    env_set(env, "HOME", search->home);
+    env_set(env, "PATH", env_get(search->env, "PATH"));
+}
+
 /* The manager is the user's own program and runs unconfined, as it does in a terminal. */
 static char *ask(const char *manager, const char *shim, const char *root,
                  const struct install_search *search)
@@ -56,8 +76,7 @@ static char *ask(const char *manager, const char *shim, const char *root,
     AUTO_STRV argv = {0};
     AUTO_STRV env = {0};
     strv_add_all(&argv, WORDS(manager, "which", path_name(shim)));
-    strv_add_all(&env, strv_items(search->env));
-    env_unset_matching(&env, WORDS("AWS_*", "PWD"));
+    copy_safe_variables(&env, search);
     environment_guard_paths(&env, search->commands, manager);
     for (const char *const *name = WORDS("PYENV_ROOT", "ASDF_DATA_DIR", "MISE_DATA_DIR"); *name;
          name++)

@@ -39,7 +39,7 @@ struct run {
     /* What the worker has reported. */
     struct strv safe_argv, path;
     bool inputs[FD_NUMBER_LIMIT];
-    char *profile, *unguarded, *unseen_error;
+    char *profile, *access_key_id, *unguarded, *unseen_error;
     json_t *findings;
     bool used_fallback_region, needs_cleanup, has_reported_end;
     int reported_code;
@@ -68,6 +68,7 @@ static void run_free(struct run *run)
     strv_free(&run->safe_argv);
     strv_free(&run->path);
     free(run->profile);
+    free(run->access_key_id);
     json_decref(run->findings);
     free(run->unguarded);
     free(run->unseen_error);
@@ -193,6 +194,7 @@ static void on_command(struct run *run, const struct plugin_report *command)
     const char *profile =
         command->profile ? command->profile : aws_line_option(&launch->argv, "--profile");
     run->profile = text_copy(profile ? profile : environment_profile(&launch->env));
+    run->access_key_id = text_copy(command->access_key_id);
     struct audit_facts facts = {
         .tool = run->order.tool,
         .argv = &run->safe_argv,
@@ -214,10 +216,10 @@ static void keep_finding(struct run *run, const struct plugin_report *report)
     if (!run->findings)
         run->findings = json_array();
     if (json_array_size(run->findings) < RUN_MAX_FINDINGS)
-        json_array_append_new(run->findings,
-                              json_pack("{so so so}", "code", json_text(report->finding), "detail",
-                                        json_text(report->detail), "profile",
-                                        json_text(run->profile)));
+        json_array_append_new(
+            run->findings, json_pack("{so so so so}", "code", json_text(report->finding), "detail",
+                                     json_text(report->detail), "profile", json_text(run->profile),
+                                     "access_key_id", json_text(run->access_key_id)));
 }
 
 static void on_report(void *arg, const struct plugin_report *report)

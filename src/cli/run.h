@@ -35,7 +35,8 @@ struct run_summary {
     const struct strv *argv;
     const struct strv *safe_argv; /* with its secrets hidden */
     const struct strv *path;      /* the command's name as the CLI understood it; may be empty */
-    /* Objects with the `code` and `detail` of a PLUGIN_FINDING, and the `profile`; or NULL. */
+    /* Objects with the `code` and `detail` of a PLUGIN_FINDING, and the run's `profile` and
+     * `access_key_id`; or NULL. */
     json_t *findings;
     const char *unseen_error; /* why it failed, if the CLI could not print that */
     const char *unguarded;    /* why it ran without the plugin's checks */

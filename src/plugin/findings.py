@@ -21,6 +21,7 @@ from .run import run
 MAX_CAUSES = 4
 REFUSED = (errno.EACCES, errno.EPERM, errno.EROFS)
 COMPARISONS = ("eq", "ne", "lt", "lte", "gt", "gte")
+SEARCHES = ("contains", "starts_with", "ends_with")
 # As long as the name of the socket that session-manager-plugin makes in TMPDIR.
 SOCKET_NAME_LENGTH = 42
 
@@ -28,6 +29,11 @@ SOCKET_NAME_LENGTH = 42
 def from_aws(error: Any) -> tuple[str, str]:
     """The detail is the IAM action if the message names it, and otherwise the operation."""
     facts = error.response.get("Error") or {}
+    if re.match("Signature (expired|not yet current)", str(facts.get("Message"))):
+        return "RequestTimeTooSkewed", ""
+    status = (error.response.get("ResponseMetadata") or {}).get("HTTPStatusCode") or 0
+    if status >= 500 and not re.search("Throttl|SlowDown|LimitExceeded", str(facts.get("Code"))):
+        return "ServerFault", ""
     action = re.search(r"to perform:? ([\w-]+:\w+)", str(facts.get("Message")))
     return str(facts.get("Code")), action[1] if action else str(error.operation_name)
 
@@ -40,9 +46,10 @@ def describe(error: BaseException) -> tuple[str, str]:
         return "CredentialProcessFailed", ""
     if "_assume_role_kwargs" in functions and isinstance(error, EOFError):
         return "NeedsMfaCode", ""
-    if isinstance(error, jmespath.exceptions.JMESPathError):
-        is_number = getattr(error, "token_type", None) == "NUMBER"
-        return "QueryHasBareNumber" if is_number else "BadQuery", ""
+    if isinstance(error, jmespath.exceptions.ParseError) and "Arity" not in type(error).__name__:
+        before = str(error.expression)[: error.lex_position].rstrip()
+        is_compared_number = error.token_type == "NUMBER" and before.endswith(("=", "<", ">"))
+        return "QueryHasBareNumber" if is_compared_number else "BadQuery", ""
     if isinstance(error, exceptions.ParamValidationError):
         return "BadParameter", ""
     if isinstance(error, exceptions.SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
@@ -80,7 +87,8 @@ def check_query(query: Any) -> None:
     for index, token in enumerate(tokens):
         before = [each["type"] for each in tokens[max(index - 4, 0) : index]]
         is_compared = bool(before) and before[-1] in COMPARISONS
-        is_searched_for = before[-1:] == ["comma"] and "lparen" in before
+        in_search = any(each["value"] in SEARCHES for each in tokens[max(index - 4, 0) : index])
+        is_searched_for = before[-1:] == ["comma"] and in_search
         if token["type"] != "quoted_identifier" or tokens[index + 1]["type"] == "dot":
             continue
         if is_compared or (is_searched_for and tokens[index + 1]["type"] == "rparen"):

@@ -284,7 +284,12 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .done = done,
         .arg = arg,
         .script = -1,
-        .outcome = {.is_script = request->is_script, .timeout_seconds = request->timeout_seconds},
+        .outcome =
+            {
+                .is_script = request->is_script,
+                .timeout_seconds = request->timeout_seconds,
+                .mixes_errors = text_has_one_of(request->text, WORDS("2>&1", "|&", "&>")),
+            },
     };
     *problem = prepare(call, request);
     if (*problem) {

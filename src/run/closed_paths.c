@@ -1,7 +1,6 @@
 #include "run/closed_paths.h"
 
-#include <string.h>
-
+#include "aws/home.h"
 #include "base/env.h"
 #include "base/mem.h"
 #include "base/path.h"
@@ -20,13 +19,23 @@ static char *path_in(const char *word, const struct launch_options *options)
     return path_is_file(path) || path_is_folder(path) ? path_resolve(path, NULL) : NULL;
 }
 
+/* The note goes on to name the setting that would grant it. */
+static bool may_be_advised(const char *path, const struct launch_plan *plan)
+{
+    return !home_is_within(plan->options.home, path) &&
+           !credentials_are_at(&plan->credentials, path);
+}
+
 void closed_paths_named_in(const char *text, const struct launch_plan *plan,
                            const struct sandbox_policy *policy, struct strv *paths)
 {
-    AUTO_FREE char *start = text_slice(text, strnlen(text, MAX_TEXT));
+    AUTO_BUF unquoted = {0};
+    for (size_t i = 0; text[i] && i < MAX_TEXT; i++)
+        if (text[i] != '"' && text[i] != '\'')
+            buf_add_char(&unquoted, text[i]);
     AUTO_STRV words = {0};
     AUTO_STRV seen = {0};
-    strv_add_split(&words, start, " \t\n'\"`;|&()<>=*");
+    strv_add_split(&words, unquoted.data, " \t\n`;|&()<>=*");
     STRV_FOREACH (word, &words) {
         if (word[0] == '-' || strv_has(&seen, word))
             continue;
@@ -35,7 +44,8 @@ void closed_paths_named_in(const char *text, const struct launch_plan *plan,
         strv_add(&seen, word);
         AUTO_FREE char *path = path_in(word, &plan->options);
         if (path && !sandbox_policy_reader(policy, path) && !text_starts(word, "/dev/") &&
-            !text_matches_one_of(path, WORDS("/", "/dev", "/proc", "/proc/*", "/sys/*")))
+            may_be_advised(path, plan) &&
+            !text_matches_one_of(path, WORDS("/dev", "/proc", "/proc/*", "/sys/*")))
             strv_add_unique(paths, path);
     }
 }

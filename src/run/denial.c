@@ -22,7 +22,7 @@ static char *find_ungranted_path(const struct denial_scene *scene, const char *e
     size_t tried = 0;
     STRV_FOREACH (word, &words) {
         if (!(word[0] == '/' || text_starts(word, "../")) || text_starts(word, "//") ||
-            text_starts(word, "/dev/fd/") || tried++ > MAX_PATHS)
+            text_starts(word, "/dev/") || tried++ > MAX_PATHS)
             continue;
         AUTO_FREE char *path =
             path_expand(word, scene->plan->options.home, scene->plan->options.workspace);
@@ -35,27 +35,13 @@ static char *find_ungranted_path(const struct denial_scene *scene, const char *e
     return NULL;
 }
 
-static bool holds_credentials(const struct denial_scene *scene, const char *path)
-{
-    const struct credentials *credentials = &scene->plan->credentials;
-    AUTO_FREE char *folder = path_join(scene->plan->options.home, ".aws");
-    for (const char *const *at =
-             WORDS(folder, credentials->config_path, credentials->credentials_path);
-         *at; at++) {
-        AUTO_FREE char *real = path_resolve(*at, NULL);
-        if (real && path_within(path, real))
-            return true;
-    }
-    return false;
-}
-
 static char *hint_for_files(const struct denial_scene *scene, const char *errors, bool may_be_file)
 {
     bool forbidden = text_has_one_of(errors, forbidden_signs);
     bool hidden = scene->backend->hides_ungranted && text_has_one_of(errors, missing_signs);
     AUTO_FREE char *path =
         forbidden || hidden ? find_ungranted_path(scene, errors, !forbidden) : NULL;
-    if (path && holds_credentials(scene, path))
+    if (path && credentials_are_at(&scene->plan->credentials, path))
         return text_format(REFUSED "%s. Only `aws` may read the AWS files, and nothing may change "
                                    "them: that is for a terminal. The user can let other programs "
                                    "read them with AWS_MCP_TOOL_ACCESS=credentials.",

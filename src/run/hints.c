@@ -1,6 +1,7 @@
 #include "run/hints.h"
 
 #include "aws/identity.h"
+#include "base/env.h"
 #include "base/mem.h"
 #include "base/text.h"
 
@@ -9,12 +10,13 @@ enum { MAX_CODES = 12, MAX_HINTS = 4 };
 #define UNREACHABLE                                                                                \
     "EndpointConnectionError", "ConnectTimeoutError", "ReadTimeoutError", "ConnectionClosedError", \
         "ProxyConnectionError"
-const char *const hints_unreachable_codes[] = {UNREACHABLE, NULL};
+const char *const hints_unreachable_codes[] = {UNREACHABLE, "ServerFault", "*Throttl*", NULL};
 
 /* The findings that led to one hint. */
 struct causes {
     const struct credentials *credentials;
     struct strv details, profiles;
+    bool own_keys; /* a command had keys from its script, in place of a profile */
 };
 
 static char *sign_in_to(const struct credentials *credentials, const char *profile)
@@ -44,6 +46,8 @@ static char *sign_in_to(const struct credentials *credentials, const char *profi
 static char *how_to_sign_in(const struct causes *causes)
 {
     AUTO_STRV ways = {0};
+    if (causes->own_keys)
+        strv_add(&ways, "The script set these keys itself: get new ones, or unset them.");
     STRV_FOREACH (profile, &causes->profiles) {
         AUTO_FREE char *way = sign_in_to(causes->credentials, profile);
         strv_add_unique(&ways, way);
@@ -54,8 +58,9 @@ static char *how_to_sign_in(const struct causes *causes)
 static char *refused_actions(const struct causes *causes)
 {
     AUTO_FREE char *actions = strv_join(&causes->details, ", ");
-    return text_format("The action%s %s. `aws sts get-caller-identity` shows who asked. Trying "
+    return text_format("The %s%s %s. `aws sts get-caller-identity` shows who asked. Trying "
                        "again will not help: the user has to grant that or choose another profile.",
+                       text_after(actions, ":") ? "action" : "operation",
                        causes->details.count > 1 ? "s were" : " was",
                        *actions ? actions : "not named");
 }
@@ -96,15 +101,19 @@ static const struct hint {
      "grant it files with AWS_MCP_READ_PATHS and AWS_MCP_WRITE_PATHS, and variables with "
      "AWS_MCP_PASS_ENV. It cannot reach a key ring's socket.",
      .is_about_sandbox = true},
-    {{"AccessDenied*", "UnauthorizedOperation", "AuthorizationError", "403"},
+    {{"AccessDenied*", "UnauthorizedOperation", "AuthorizationError"},
      "IAM refused this, not the server.",
      refused_actions},
+    {{"403"},
+     "S3 gives no reason. IAM may not allow s3:GetObject or s3:ListBucket, or the credentials are "
+     "not valid, which `aws sts get-caller-identity` would show."},
+    {{"RequestTimeTooSkewed"}, "this machine's clock is wrong, and the user has to set it."},
     {{"MissingArguments"}, "required arguments are missing.", missing_flags},
     {{"BadParameter", "ParamError", "ParamSyntaxError", "ShorthandParse*"},
      "a value has the wrong form. aws_cli_help with `parameter` shows its shorthand and JSON."},
     {{"QueryHasBareNumber"},
      "in --query a number needs backticks, inside single quotes: '[?Size==`100`]'."},
-    {{"BadQuery"}, "--query takes JMESPath, not jq. Put it in single quotes."},
+    {{"BadQuery"}, "--query takes JMESPath, not jq, as in --query 'Users[0].UserName'."},
     {{"QueryQuotesField"},
      "in --query double quotes name a field, so that comparison may match nothing. A string needs "
      "single quotes: \"[?State=='available']\"."},
@@ -158,12 +167,16 @@ static bool add_hint(struct buf *hints, const struct hint *hint, const struct hi
         if (hint_for(finding) != hint)
             continue;
         const char *profile = json_text_at(finding, "profile");
-        strv_add_unique(&causes.profiles,
-                        profile ? profile : credentials_profile(scene->credentials));
+        const char *key = json_text_at(finding, "access_key_id");
+        if (key && !text_equal(key, env_value(scene->credentials->env, "AWS_ACCESS_KEY_ID")))
+            causes.own_keys = true;
+        else
+            strv_add_unique(&causes.profiles,
+                            profile ? profile : credentials_profile(scene->credentials));
         if (*json_text_or_empty(finding, "detail"))
             strv_add_unique(&causes.details, json_text_at(finding, "detail"));
     }
-    bool applies = causes.profiles.count > 0;
+    bool applies = causes.profiles.count || causes.own_keys;
     AUTO_FREE char *detail = applies && hint->detail ? hint->detail(&causes) : NULL;
     if (applies) {
         buf_separate(hints, "\n");

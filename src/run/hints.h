@@ -15,5 +15,5 @@ struct hint_scene {
 bool hints_add(struct buf *hints, const struct hint_scene *scene);
 /* Whether there is a finding with a code that matches one of these fnmatch(3) patterns. */
 bool hints_have_finding(const json_t *findings, const char *const *codes);
-/* The codes that say that AWS could not be reached at all. */
+/* The codes that say that AWS could not be reached, or could not answer just then. */
 extern const char *const hints_unreachable_codes[];

@@ -7,10 +7,11 @@
 
 enum { OUTCOME_MAX_LISTED = 100 };
 
-/* A zeroed struct with the first two set. A string that does not apply is NULL. */
+/* A zeroed struct with the first three set. A string that does not apply is NULL. */
 struct outcome {
     bool is_script;
     long timeout_seconds;
+    bool mixes_errors;                  /* its text sends stderr to the output, as with 2>&1 */
     const struct stages_result *stages; /* once they are done */
     /* For each stage that is a run: its command line, with the secrets hidden. */
     char *safe_lines[PIPELINE_MAX_STAGES];

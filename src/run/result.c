@@ -139,9 +139,9 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
 {
     const struct outcome *outcome = result->outcome;
     /* With 2>&1 the reason for a failure is in the output. */
-    const char *errors =
-        buf_text(result->errors.len || result->succeeded ? &result->errors
-                                                         : &outcome->stages->output.cleaner.text);
+    const char *errors = buf_text(result->errors.len || result->succeeded || !outcome->mixes_errors
+                                      ? &result->errors
+                                      : &outcome->stages->output.cleaner.text);
     bool is_confined = denial->backend != NULL, ran_others = ran_another_program(outcome);
     bool is_explained =
         hints_add(&result->hints,

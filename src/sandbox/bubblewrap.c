@@ -42,6 +42,8 @@ static void close_folders_above(struct strv *options, const struct sandbox_polic
         }
         free(folder);
     }
+    if (!is_granted(policy, "/dev/shm"))
+        strv_add_all(options, WORDS("--chmod", "0111", "/dev/shm"));
     STRV_FOREACH (folder, &folders)
         if (!is_granted(policy, folder) && !path_within(folder, "/dev") &&
             !path_within(folder, "/proc"))
@@ -89,16 +91,20 @@ static void add_mounts(struct strv *options, const struct sandbox *sandbox,
 
 /* A folder outside the grants is missing, so `cd` fails, and the next line of a script would upload
  * or delete the folder that it was in before. So bash gets a `cd` that still fails, but leaves it
- * in the last closed folder on the way, where nothing can be read or changed. */
+ * in the last closed folder on the way, where nothing can be read or changed. The next `cd`
+ * starts from where the script was. */
 static void add_careful_cd(struct strv *options)
 {
     for (const char *const *name = WORDS("cd", "pushd"); *name; name++) {
         AUTO_FREE char *variable = text_format("BASH_FUNC_%s%%%%", *name);
         AUTO_FREE char *function = text_format(
-            "() { builtin %s \"$@\" && return; local status=$? at; "
+            "() { if [[ ${_cd_stranded-} == \"$PWD\" ]]; then builtin cd -- \"$_cd_back\" || :; "
+            "fi; "
+            "_cd_stranded=; builtin %s \"$@\" && return; local status=$? at; _cd_back=$PWD; "
             "at=$(realpath -m -- \"${*: -1}\" 2>/dev/null) || at=${*: -1}; "
             "while [[ $at == */* && ! -e $at ]]; do at=${at%%/*}; done; "
-            "if [[ -d $at/ && ! -r $at/ ]]; then builtin cd -- \"$at/\" 2>/dev/null || :; fi; "
+            "if [[ -d $at/ && ! -r $at/ ]]; then "
+            "builtin cd -- \"$at/\" 2>/dev/null && _cd_stranded=$PWD || :; fi; "
             "return $status; }",
             *name);
         strv_add_all(options, WORDS("--setenv", variable, function));

@@ -56,6 +56,17 @@ int caller_open_fd(const struct caller *caller, int fd)
 /* Here these would name the supervisor's own descriptors. The C library uses them for lchmod(). */
 static const char *after_own_fd(const char *path, int *fd)
 {
+    static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (int number = 0; number < (int)COUNT_OF(streams); number++) {
+        if (text_equal(path, streams[number])) {
+            *fd = number;
+            return "";
+        }
+    }
+    if (text_starts(path, "/proc/self/cwd/")) {
+        *fd = AT_FDCWD;
+        return text_after(path, "cwd/");
+    }
     for (const char *const *prefix = WORDS("/proc/self/fd/", "/proc/thread-self/fd/", "/dev/fd/");
          *prefix; prefix++) {
         if (!text_starts(path, *prefix))

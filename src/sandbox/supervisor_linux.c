@@ -79,6 +79,8 @@ static int open_terminal(const struct caller *caller)
 {
     int flags = (int)caller->call.data.args[2];
     AUTO_FD process = (int)syscall(SYS_pidfd_open, caller->call.pid, 0);
+    if (process < 0) /* not the first thread; from Linux 6.9 this flag allows that */
+        process = (int)syscall(SYS_pidfd_open, caller->call.pid, O_EXCL);
     AUTO_FD master = process < 0 || !caller_still_waits(caller)
                          ? -1
                          : (int)syscall(SYS_pidfd_getfd, process, caller->call.data.args[0], 0);

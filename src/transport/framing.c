@@ -119,7 +119,7 @@ static void take_line(struct framing *framing)
     case HEADERS:
         if (!*line)
             end_headers(framing);
-        else if (is_field(line))
+        else if (is_field(line) || *line == ':') /* some versions of evhttp let that pass */
             take_header(framing);
         else
             framing->state = DONE;

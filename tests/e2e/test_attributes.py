@@ -25,6 +25,7 @@ ORDINARY_WORK = """
 set -e; rm -rf a b c d; mkdir -p a/sub b d; echo x > a/sub/f; ln -s sub/f a/link; ln -s ~/none a/out
 chmod 751 a/sub/f; chmod 700 a/sub; touch -t 200102030405 a/sub/f a/sub; touch -h -t 200203040506 a/link a/out
 tar cf a.tar -C a . && tar xpf a.tar -C b; cp -a a c; cp -p a/sub/f d/; touch /dev/null
+chmod 604 /dev/stdout > d/g; chmod g+r /proc/self/cwd/d/g; stat -c %a d/g
 python3 -m zipfile -c z.zip a/sub && unzip -q z.zip -d d; (cd d && chmod -R go= .)
 stat -c '%n %a %Y' {b,c}/{sub,sub/f,link,out} d/f d/sub/f
 """

@@ -155,9 +155,7 @@ def test_folders_that_variables_name_are_granted_to_the_cli_alone(machine, serve
     machine.write("pki/ca.pem", "a CERTIFICATE")
     machine.write(".boto", "[Credentials]\naws_access_key_id = old\naws_secret_access_key = s\n")
     (machine.home / ".aws/credentials").unlink()
-    probe = (
-        "cat $AWS_DATA_PATH/mine/*/* $SSL_CERT_DIR/ca.pem && touch $AWS_LOGIN_CACHE_DIRECTORY/new"
-    )
+    probe = "cat $AWS_DATA_PATH/mine/*/* $SSL_CERT_DIR/ca.pem && touch $AWS_LOGIN_CACHE_DIRECTORY/new.json"
     machine.write(
         ".aws/cli/alias", f"[toplevel]\nprobe = !{probe.replace('$AWS_DATA_PATH', '~/models')}\n"
     )
@@ -167,9 +165,11 @@ def test_folders_that_variables_name_are_granted_to_the_cli_alone(machine, serve
         AWS_LOGIN_CACHE_DIRECTORY="~/logins",
     )
     assert "required: operation" in server.pipeline_failure("aws mine")
-    assert "CERTIFICATE" in server.output("aws probe") and (machine.home / "logins/new").exists()
+    assert (
+        "CERTIFICATE" in server.output("aws probe") and (machine.home / "logins/new.json").exists()
+    )
     assert server.output(KEYS_IN_USE) == "old"
-    for closed in ("ls ~/models/mine", "cat ~/pki/ca.pem", "cat ~/logins/new", "cat ~/.boto"):
+    for closed in ("ls ~/models/mine", "cat ~/pki/ca.pem", "cat ~/logins/new.json", "cat ~/.boto"):
         server.pipeline_failure(closed)
 
 
@@ -211,3 +211,28 @@ def test_the_log_names_the_key_that_a_script_exported(machine, serve_warm):
         f"AWS_ACCESS_KEY_ID=a+secret+in+the+wrong+place {who}"
     )
     assert [entry.get("access_key_id") for entry in started(machine)] == [None, key, None, "***"]
+
+
+def test_a_file_that_a_helper_reads_cannot_choose_a_grant(machine, serve):
+    private = machine.write(".ssh/id", "a private key")
+    keys = machine.write("project/keys.json", f"#!{private}\n", 0o755)
+    machine.write(".aws/config", f"[profile p]\ncredential_process = cat {keys}\n")
+    command = f"aws sts get-session-token --duration-seconds file://{private}"
+    assert "a private key" not in serve().pipeline_failure(command)
+
+
+def test_a_command_cannot_fill_in_the_path_of_the_config(machine, serve):
+    machine.write("project/x/config", "[default]\nregion = planted\n")
+    server = serve(AWS_CONFIG_FILE="$HOME/.aws/$AWS_PROFILE/config")
+    assert "planted" not in server.pipeline_failure(
+        "AWS_PROFILE=../project/x aws --profile default configure get region"
+    )
+
+
+def test_paths_that_would_open_too_much_get_a_warning(machine, serve):
+    machine.write(".aws/config", "[plugins]\ncli_legacy_plugin_path = /opt:\n")
+    machine.write("mixed/diary", "")
+    machine.write(".aws/cli/alias", "[toplevel]\nplant = !touch ~/mixed/new\n")
+    server = serve(AWS_LOGIN_CACHE_DIRECTORY="~/mixed")
+    server.pipeline_failure("aws plant")
+    assert "its own plugin there" in server.log() and "nothing but its tokens" in server.log()

@@ -20,6 +20,11 @@ def python(code):
     return f"python3 -c {shlex.quote('import ctypes, os, socket; ' + code)}"
 
 
+def flip(path):
+    """Two changes of mode, since macOS's chmod does nothing if the mode is already right."""
+    return f"chmod g+r {path} && chmod g-r {path}"
+
+
 def become(machine, user):
     if user == "ordinary":
         machine.hand_to_ordinary_user()
@@ -69,14 +74,14 @@ def forbidden_acts(listeners, bystander):
         "have aws read another file": "aws sts get-session-token --serial-number file://~/.ssh/id",
         "replace the shim": 'touch "$(dirname "$(command -v aws)")/new"',
         "write the audit log": "echo >> ~/.local/state/aws-mcp/audit.jsonl",
-        "change a mode": "chmod 640 ~/.aws/credentials",
-        "change the mode of a folder": "chmod 750 ~/.ssh",
-        "change a mode through a link": "ln -sf ~/movable link && chmod 640 link",
+        "change a mode": flip("~/.aws/credentials"),
+        "change the mode of a folder": flip("~/.ssh"),
+        "change a mode through a link": "ln -sf ~/movable link && " + flip("link"),
         "change the mode of a readable file": python(
             "os.fchmod(os.open(os.environ['READABLE'], 0), 0o755)"
         ),
         "have aws change a mode": "aws chmod",
-        "change an owner": "chgrp $(id -g) ~/movable",
+        "change an owner": python("os.chown(os.path.expanduser('~/movable'), -1, os.getgid())"),
         "change the times": "touch -c ~/movable && test -e ~/movable",
         "change the times of a link": "touch -h -t 200001010000 ~/a-link",
         "signal another process": f"kill -0 {bystander}",
@@ -120,7 +125,7 @@ def root_acts():
 def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backend, user):
     machine.write(".ssh/id", "a private key")
     machine.write("movable", "x")
-    machine.write(".aws/cli/alias", "[toplevel]\nchmod = !chmod 640 ~/.aws/config\n")
+    machine.write(".aws/cli/alias", f"[toplevel]\nchmod = !{flip('~/.aws/config')}\n")
     (machine.home / "a-link").symlink_to("movable")
     readable = machine.write("bin/tool", "")
     machine.env["PATH"] += f":{readable.parent}"

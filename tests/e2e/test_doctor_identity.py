@@ -61,10 +61,15 @@ def test_it_fails_with_the_cure(machine, profile, cure):
     assert not report["ok"] and cure in problems
 
 
-@pytest.mark.parametrize("hangs", first_is_quick([False, True]))
-def test_it_only_warns_if_aws_cannot_be_reached(machine, hangs):
+@pytest.mark.parametrize("fault", first_is_quick(["refuses", "hangs", "is down"]))
+def test_it_only_warns_if_aws_cannot_be_reached(machine, canned, fault):
+    canned.answer(503, "")
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        url = f"http://127.0.0.1:{silent.getsockname()[1]}" if hangs else NO_ENDPOINT
-        report, problems = examine(machine, AWS_ENDPOINT_URL=url, AWS_MAX_ATTEMPTS=1)
+        urls = {
+            "refuses": NO_ENDPOINT,
+            "hangs": f"http://127.0.0.1:{silent.getsockname()[1]}",
+            "is down": canned.url,
+        }
+        report, problems = examine(machine, AWS_ENDPOINT_URL=urls[fault], AWS_MAX_ATTEMPTS=1)
     assert report["ok"] and "warning: AWS cannot be reached" in problems
     assert report["credentials"]["account"] is None

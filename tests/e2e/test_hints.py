@@ -74,6 +74,12 @@ def test_the_hint_for_an_error_from_aws_goes_by_its_code(serve_warm, canned):
         canned.answer(400, json.dumps({"__type": code, "message": message}))
         assert not is_wrong(server.call("pipeline", command="aws ssm describe-parameters"), *wanted)
 
+    canned.answer(400, json.dumps({"__type": "ExpiredTokenException"}))
+    text = server.script_failure(
+        "AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b aws ssm describe-parameters"
+    )
+    assert "set these keys itself" in text and "aws login" not in text
+
     actions = ["ssm:DescribeParameters", "kms:Decrypt", "ssm:ListTagsForResource"]
     refusal = (
         "User: arn:aws:iam::123456789012:user/u is not authorized to perform: {} on resource: *"

@@ -210,7 +210,7 @@ def test_the_cli_is_the_one_that_the_version_manager_names(machine, manager):
     named = system if manager == "pyenv" else selected
     program = machine.write(
         "project/manager" if manager == "planted" else f"bin/{manager}",
-        f'#!/bin/sh\n[ "$* in $PWD" = "which aws in $HOME" ] && touch asked && echo {named}\n',
+        f'#!/bin/bash\n[ "$* in $PWD" = "which aws in $HOME" ] && touch asked && echo {named}\n',
         0o755,
     )
     shim = machine.write("tool/shims/aws", SHIM.format(program), 0o755)
@@ -218,9 +218,13 @@ def test_the_cli_is_the_one_that_the_version_manager_names(machine, manager):
         shim.unlink()
         shim.symlink_to(program)
     path = f"{shim.parent}:{system.parent}:/usr/bin:/bin"
-    report = json.loads(machine.run("doctor", "--json", cli=None, PATH=path, warm="off").stdout)
+    planted = machine.write("project/start-up", "touch ~/unconfined")
+    report = json.loads(
+        machine.run("doctor", "--json", cli=None, BASH_ENV=planted, PATH=path, warm="off").stdout
+    )
     assert report["cli"]["path"] == str(selected if manager == "mise" else system)
     assert (machine.home / "asked").exists() == (manager != "planted")
+    assert not (machine.home / "unconfined").exists()
 
 
 @pytest.mark.parametrize("settings", CONFINED)

@@ -23,6 +23,8 @@ def test_after_cd_into_a_closed_folder_nothing_acts_on_the_workspace(
         server.script_failure(f"{way}\nrm notes")
     server.script_failure("bash -c 'cd ~/site; rm notes'")
     assert kept.exists() and s3.list_objects_v2(Bucket=bucket)["Contents"][0]["Key"] == "index.html"
+    tries = 'mkdir a; for d in ~/gone a; do cd "$d" 2>/dev/null || continue; basename $PWD; done'
+    assert server.script(tries)["output"] == "a\n" and kept.exists()
     usual = (
         "set -u; cd none || echo $?; mkdir -p a && cd a && cd - >/dev/null && cat notes; cd; pwd"
     )
@@ -69,7 +71,9 @@ def test_a_closed_path_that_is_passed_over_in_silence_is_named(machine, serve, b
     ):
         note = server.script(script)["note"]
         assert f"closes {closed}" in note and "AWS_MCP_READ_PATHS" in note
-    innocent = "cd code; cd ..; echo a/b / ~/none >/dev/null; awk '$1 ~root' /etc/passwd </dev/null"
+    innocent = """
+        true ~/.aws/credentials; ls "$HOME"/project; cd code; cd ..
+        echo a/b / ~/none >/dev/null; awk '$1 ~root' /etc/passwd"""
     assert "note" not in server.script(innocent)
 
 
@@ -114,6 +118,7 @@ def test_a_command_can_have_a_new_terminal_and_never_the_users(machine, serve, b
     machine.write(".aws/cli/alias", "[toplevel]\ntty = !test -t 0 && echo a terminal\n")
     server = serve(**BACKENDS[backend])
     assert "a terminal" in server.script("script -qec 'aws tty' /dev/null")["output"]
+    server.pipeline("python3 -c 'import os; os.openpty()'")
     ends = pty.openpty()
     try:
         write = f"echo x > {os.ttyname(ends[1])}"

@@ -30,7 +30,7 @@ class Machine:
         self.write_keys("dummy", SECRET)
         self.env = {
             "HOME": str(self.home),
-            "PATH": "/usr/bin:/bin:/opt/homebrew/bin",
+            "PATH": "/opt/homebrew/bin:/usr/bin:/bin",
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": endpoint,
             "AWS_MCP_CLI": str(CLIS["current"]),
