@@ -98,6 +98,7 @@ def test_the_history_is_kept(machine, serve_warm, file):
     assert "iam" in server.output("aws history show")
 
 
+@pytest.mark.full
 def test_a_history_file_opens_no_other_files_to_writing(machine, serve):
     machine.write(".aws/config", "[default]\nregion = us-east-1\ncli_history = enabled\n")
     server = serve(AWS_CLI_HISTORY_FILE="~/history.db")
@@ -145,6 +146,7 @@ def test_a_credential_process_is_granted_however_it_is_written(machine, serve, c
     server.pipeline_failure(f"cat {keys}")
 
 
+@pytest.mark.full
 def test_folders_that_variables_name_are_granted_to_the_cli_alone(machine, serve):
     model = {
         "metadata": {"serviceId": "Mine", "protocol": "json", "endpointPrefix": "mine"},
@@ -221,6 +223,7 @@ def test_a_file_that_a_helper_reads_cannot_choose_a_grant(machine, serve):
     assert "a private key" not in serve().pipeline_failure(command)
 
 
+@pytest.mark.full
 def test_a_command_cannot_fill_in_the_path_of_the_config(machine, serve):
     machine.write("project/x/config", "[default]\nregion = planted\n")
     server = serve(AWS_CONFIG_FILE="$HOME/.aws/$AWS_PROFILE/config")
@@ -229,6 +232,7 @@ def test_a_command_cannot_fill_in_the_path_of_the_config(machine, serve):
     )
 
 
+@pytest.mark.full
 def test_paths_that_would_open_too_much_get_a_warning(machine, serve):
     machine.write(".aws/config", "[plugins]\ncli_legacy_plugin_path = /opt:\n")
     machine.write("mixed/diary", "")

@@ -125,6 +125,7 @@ def test_doctor_fails_without_a_sandbox(machine):
     assert sum(trial["status"] == "failed" for trial in report["trials"]) >= 12
 
 
+@pytest.mark.full
 def test_doctor_says_what_a_wide_grant_gives_away(machine):
     report = doctor(machine, workspace="~")
     assert not report["ok"]
@@ -133,6 +134,7 @@ def test_doctor_says_what_a_wide_grant_gives_away(machine):
     assert "AWS credentials" in machine.run("run", "true", read_paths="~/.aws").stderr
 
 
+@pytest.mark.full
 def test_doctor_names_what_is_missing_or_broken(machine):
     assert "Install version 2" in problems(doctor(machine, cli="/no/such/aws"))
     assert "no profile nope" in problems(doctor(machine, AWS_PROFILE="nope"))

@@ -290,6 +290,7 @@ def test_the_server_is_not_dumpable(machine, serve):
 
 @linux_only
 @pytest.mark.parametrize("backend", each_mechanism_is_quick())
+@pytest.mark.full
 def test_where_the_backends_differ_is_as_the_security_page_says(machine, serve, backend):
     machine.write("diary", "private")
     machine.write("project/mine", "#!/bin/sh\n", 0o755)

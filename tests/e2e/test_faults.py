@@ -75,6 +75,7 @@ def test_running_out_of_processes(machine, serve):
     assert server.output(WHO) == "123456789012"
 
 
+@pytest.mark.full
 def test_a_deleted_workspace(machine, serve):
     server = serve(warm="auto")
     server.pipeline(WHO)
@@ -85,6 +86,7 @@ def test_a_deleted_workspace(machine, serve):
     assert "current folder" in server.script_failure(f"mkdir x; cd x; rmdir ../x; {WHO}")
 
 
+@pytest.mark.full
 def test_deleted_scratch_folders_are_made_again(machine, serve):
     server = serve(warm="auto")
     scratch, shim = server.script("echo $TMPDIR; command -v aws")["output"].split()

@@ -119,7 +119,7 @@ def test_any_text_is_a_safe_name(server, name):
 
 
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
-@pytest.mark.parametrize("count", first_is_quick([25, 300]))
+@pytest.mark.parametrize("count", first_is_quick([10, 300]))
 def test_a_sample_of_commands_renders_with_every_flag(serve, cli, count):
     server = serve(cli=cli_path(cli), warm="auto")
     with completion_index(cli) as index:

@@ -176,6 +176,7 @@ def test_a_config_that_the_cli_refuses_is_explained(machine, serve, content, cau
 
 @pytest.mark.parametrize("settings", CONFINED)
 @pytest.mark.parametrize("layout", first_is_quick(["pyenv", "local", "linuxbrew"]))
+@pytest.mark.full
 def test_a_cli_under_the_home_folder_runs_confined(machine, serve, settings, layout):
     installed, entry = {
         "pyenv": (".pyenv/versions/3.12", ".pyenv/shims/aws"),

@@ -74,6 +74,7 @@ def test_the_python_client(machine, serve, transport):
         ]
     ),
 )
+@pytest.mark.full
 def test_the_typescript_client(machine, serve, transport, pin):
     target = machine.program if transport == "stdio" else url_of(serve, transport)
     job = [NODE, Path(__file__).with_name("main_job.mjs"), CACHE / "node", pin, target]

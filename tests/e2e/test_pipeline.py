@@ -91,10 +91,11 @@ def random_word(dice):
     return word
 
 
-def test_words_split_as_in_bash(server):
+@pytest.mark.parametrize("count", first_is_quick([100, 600]))
+def test_words_split_as_in_bash(server, count):
     dice = random.Random(20240)
     compared = 0
-    for _ in range(600):
+    for _ in range(count):
         words = " ".join(random_word(dice) for _ in range(dice.randint(1, 4)))
         command = f"printf '<%s>' {words}"
         result = server.call("pipeline", command=command)
@@ -110,7 +111,7 @@ def test_words_split_as_in_bash(server):
         )
         assert success(result)["output"] == bash.stdout, command
         compared += 1
-    assert compared > 450
+    assert compared > count * 0.75
 
 
 def test_assignments_and_error_redirections(server):
@@ -139,6 +140,7 @@ def test_the_region_is_the_clis_choice(machine, serve, command):
 
 
 @pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
+@pytest.mark.full
 def test_only_a_command_that_needs_a_region_gets_the_fallback(machine, serve, warm):
     machine.write(".aws/config", "")
     server = serve(warm=warm)
@@ -227,6 +229,7 @@ def test_a_broken_pipe_is_a_failure_if_the_reader_is_still_there(server, end):
 @pytest.mark.parametrize(
     "config", first_is_quick(["[default]\nregion = us-east-1\n", ""]), ids=["region", "none"]
 )
+@pytest.mark.full
 def test_a_failure_is_not_taken_for_a_closed_pipe(machine, serve_warm, s3, bucket, cli, config):
     machine.write(".aws/config", config)
     server = serve_warm(cli=cli_path(cli))
@@ -244,6 +247,7 @@ def test_a_failure_is_not_taken_for_a_closed_pipe(machine, serve_warm, s3, bucke
         assert server.script(f"{command} 2>&1 | true")["failed_commands"] == []
 
 
+@pytest.mark.full
 def test_xargs_with_some_failures_fails_and_shows_the_rest(server, s3, bucket):
     s3.put_bucket_policy(Bucket=bucket, Policy='{"Statement": [], "Id": "found-it"}')
     text = server.pipeline_failure(

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from conftest import cli_path, unique
 
 from harness import eventually
@@ -109,6 +110,7 @@ def test_a_command_inside_another_programs_argument_is_not_shown(server):
     assert "hunter2" not in server.pipeline_failure("sh -c 'aws ssm put-parameter --value hunter2'")
 
 
+@pytest.mark.full
 def test_steps_that_a_closed_pipe_left_undone_are_not_hidden(
     machine, serve_each_way, aws, s3, bucket
 ):
@@ -126,6 +128,7 @@ def test_steps_that_a_closed_pipe_left_undone_are_not_hidden(
     assert "nope" in result["stderr"] and "work undone" in result["note"]
 
 
+@pytest.mark.full
 def test_a_command_that_reads_the_region_first_gets_the_fallback(
     machine, serve_each_way, proxy, aws
 ):

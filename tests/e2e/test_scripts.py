@@ -188,6 +188,7 @@ def test_a_script_cannot_get_its_code_into_the_cli_jail(machine, serve, warm):
 
 @linux_only
 @pytest.mark.parametrize("backend", first_is_quick(["landlock", "bubblewrap"]))
+@pytest.mark.full
 def test_only_aws_is_handed_the_keys(serve, backend):
     hunt = f"{WHO}; env; cat ~/.aws/credentials /proc/[0-9]*/environ 2>/dev/null | tr -d '\\0'"
     env = {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "env-secret", "warm": "auto"}
@@ -205,11 +206,13 @@ def most_at_once(audit_log):
     return most
 
 
+@pytest.mark.full
 def test_runs_past_the_bound_wait(machine, serve):
     result = serve(max_calls=2, warm="auto").script(f"for n in $(seq 10); do {WHO} & done; wait")
     assert len(lines(result)) == 10 and most_at_once(machine.audit_log) == 2
 
 
+@pytest.mark.full
 def test_pipes_between_runs_never_deadlock(serve, s3, bucket):
     s3.put_object(Bucket=bucket, Key="big", Body=(b"x" * 400_000 + b"\n") * 3)
     url = f"s3://{bucket}"
@@ -266,6 +269,7 @@ def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm, cou
     assert "arn:aws" in server.output(WHO)
 
 
+@pytest.mark.full
 def test_iam_decides_and_the_hint_names_the_action(machine, serve):
     with Emulator() as strict:
         machine.write_keys(*strict.user_keys("reader", ["iam:List*"]))

@@ -73,6 +73,7 @@ def test_the_index_is_built_with_progress(serve):
     assert "indexing" in server.notifications[0]["params"]["message"]
 
 
+@pytest.mark.full
 def test_a_damaged_index_is_rebuilt(machine, serve, search_index):
     index = machine.write(f".cache/aws-mcp/{search_index.name}", search_index.read_bytes())
     server = serve(XDG_CACHE_HOME=None)

@@ -17,6 +17,7 @@ def open_uploads(s3, bucket):
     return s3.list_multipart_uploads(Bucket=bucket).get("Uploads", [])
 
 
+@pytest.mark.full
 def test_a_killed_server_never_completes_an_upload(machine, serve_each_way, aws, s3, bucket):
     s3.put_object(Bucket=bucket, Key="backup", Body=b"whole")
     server, sleep = serve_each_way(), long_sleep()
@@ -93,6 +94,7 @@ def test_a_stopped_transfer_cleans_up(machine, serve_each_way, proxy, aws, s3, b
     assert [path.name for path in machine.workspace.iterdir()] == ["up"]
 
 
+@pytest.mark.full
 def test_a_cancel_reaches_an_aliass_run_in_another_process_group(
     machine, serve_each_way, proxy, aws, s3, bucket
 ):

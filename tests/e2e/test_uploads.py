@@ -19,6 +19,7 @@ def confined(request):
     return request.param
 
 
+@pytest.mark.full
 def test_a_closed_folder_is_never_synced_as_if_it_were_empty(machine, serve, s3, bucket, confined):
     site = machine.write("site/index.html", "new").parent
     (machine.workspace / "link").symlink_to(site)
@@ -79,6 +80,7 @@ def test_sync_never_deletes_what_a_link_out_of_the_grants_stands_for(
     assert keys() == {"index.html", "a", "b"}
 
 
+@pytest.mark.full
 def test_sync_runs_with_links_that_the_sandbox_does_not_break(machine, serve, s3, bucket, confined):
     site = machine.write("project/site/index.html", "page").parent
     (site / "dangling").symlink_to(machine.workspace.parent / "gone")
@@ -88,6 +90,7 @@ def test_sync_runs_with_links_that_the_sandbox_does_not_break(machine, serve, s3
     assert s3.get_object(Bucket=bucket, Key="index.html")["Body"].read() == b"page"
 
 
+@pytest.mark.full
 def test_sync_keeps_what_is_linked_by_way_of_a_closed_folder(machine, serve, s3, bucket, confined):
     page = machine.write("project/site/index.html", "page")
     (machine.workspace.parent / "alias").symlink_to(page.parent)
@@ -126,6 +129,7 @@ def test_no_alias_gets_a_closed_folder_past_the_guard(
     assert keys_in(s3, bucket) == {"index.html"}
 
 
+@pytest.mark.full
 def test_filters_are_read_as_the_cli_reads_them(machine, serve_each_way, aws, s3, bucket):
     machine.write("site/index.html", "new")
     shared = machine.write("shared/logo.svg", "logo").parent
@@ -175,6 +179,7 @@ def test_a_package_never_lacks_what_the_sandbox_hides(
         ]
     ),
 )
+@pytest.mark.full
 def test_no_build_is_begun_that_would_lack_a_file(machine, serve_each_way, proxy, aws, command):
     library = machine.write("shared/library.py", "pass")
     (machine.write("project/code/appspec.yml", "").parent / "lib.py").symlink_to(library)

@@ -83,12 +83,14 @@ def test_killing_the_parent_costs_only_the_call_in_flight(machine, serve_warm):
     server.await_warm(2)
 
 
+@pytest.mark.full
 def test_a_waiting_copy_that_died_costs_nothing(serve_warm):
     server = serve_warm()
     eventually(lambda: warm_processes(server)[1:])[-1].kill()
     assert server.output(WHO) == "123456789012"
 
 
+@pytest.mark.full
 def test_an_idle_parent_is_let_go(serve_warm):
     server = serve_warm(warm_idle=1)
     eventually(lambda: not server.descendants())
@@ -142,6 +144,7 @@ def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve, ca
     assert reason in " ".join(machine.run("doctor", **changes).stdout.split())
 
 
+@pytest.mark.full
 def test_debug_and_a_locale_of_its_own_start_cold(serve_warm):
     server = serve_warm()
     assert "botocore" in server.pipeline(f"{WHO} --debug")["stderr"]

@@ -147,7 +147,7 @@ aws sts help | head -20
 COMMANDS = [
     f"aws {read} --output {form}" for read, form in itertools.product(READS, FORMATS)
 ] + OTHERS
-SAMPLE = COMMANDS[::29]
+SAMPLE = COMMANDS[::47]
 REST = [command for command in COMMANDS if command not in SAMPLE]
 PARTS = {"sample": SAMPLE, **{f"rest-{part}": REST[part::3] for part in range(3)}}
 # What the old and the version 1 builds are checked with, against the current one.
