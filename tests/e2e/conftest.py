@@ -29,6 +29,8 @@ BACKENDS = {
 }
 if sys.platform == "darwin":
     BACKENDS = {"seatbelt": {"sandbox_backend": "seatbelt"}}
+elif LIKE_MACOS:
+    del BACKENDS["bubblewrap"]  # its own last process would count as an orphan
 # One of each mechanism, and none.
 MECHANISMS = {name: value for name, value in BACKENDS.items() if "abi" not in name}
 MECHANISMS["disabled"] = {"sandbox": "disabled"}

@@ -7,7 +7,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import MECHANISMS, cli_path, first_is_quick, linux_only, long_sleep, running, unique
+from conftest import (
+    MECHANISMS,
+    adoption_only,
+    cli_path,
+    first_is_quick,
+    linux_only,
+    long_sleep,
+    running,
+    unique,
+)
 
 from harness import eventually
 from harness.client import failure, success
@@ -289,6 +298,7 @@ def test_one_deadline_covers_all_stages(server):
 
 @linux_only
 @pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
+@adoption_only
 def test_no_process_outlives_its_call(serve, settings):
     server, sleep = serve(**settings), long_sleep()
     escape = shlex.quote(f"(setsid {sleep} &); echo started")
@@ -300,6 +310,7 @@ def test_no_process_outlives_its_call(serve, settings):
 
 
 @linux_only
+@adoption_only
 def test_killing_the_keeper_does_not_free_a_process(serve):
     sleep = long_sleep()
     server = serve(sandbox="disabled")

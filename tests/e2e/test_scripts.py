@@ -250,8 +250,8 @@ def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm, cou
     server = serve_warm()
     server.script(WHO)
     watched = psutil.Process(server.pid)
-    # The warm parent, its keeper and one waiting copy.
-    eventually(lambda: len(server.descendants()) == 3)
+    idle = 3 if CAN_BE_WARM else 0  # the fork server, its keeper and one waiting worker
+    eventually(lambda: len(server.descendants()) == idle)
     descriptors = watched.num_fds()
 
     for message, times, expected in (
@@ -265,7 +265,7 @@ def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm, cou
     server.script(f"for n in $(seq 20); do {WHO} & sleep 0.0$((n % 10)); kill -9 $!; done; wait")
     assert len(lines(server.script(f"for n in $(seq {count}); do {WHO} & done; wait"))) == count
 
-    eventually(lambda: len(server.descendants()) == 3 and watched.num_fds() <= descriptors)
+    eventually(lambda: len(server.descendants()) == idle and watched.num_fds() <= descriptors)
     assert "arn:aws" in server.output(WHO)
 
 

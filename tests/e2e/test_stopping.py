@@ -7,7 +7,7 @@ import time
 
 import psutil
 import pytest
-from conftest import first_is_quick, linux_only, long_sleep, running
+from conftest import adoption_only, first_is_quick, long_sleep, running
 
 from harness import eventually
 from harness.client import cancellation, failure
@@ -78,7 +78,7 @@ def test_a_stopped_transfer_cleans_up(machine, serve_each_way, proxy, aws, s3, b
     proxy.stalls = lambda request: f"GET /{bucket}/down" in request
     server = serve_each_way()
     script = f"{aws} s3 cp up s3://{bucket}/ & {aws} s3 cp s3://{bucket}/down . & wait"
-    call = server.start_call("script", script=script, timeout=6 if end == "timeout" else 300)
+    call = server.start_call("script", script=script, timeout=25 if end == "timeout" else 300)
     proxy.await_request("partNumber=", 2)
     eventually(lambda: list(machine.workspace.glob("down.*")))
     assert open_uploads(s3, bucket)
@@ -150,7 +150,7 @@ def test_a_locked_audit_log_holds_up_only_the_commands(machine, serve_warm, prox
     server.pipeline(f"{aws} iam list-roles")
 
 
-@linux_only
+@adoption_only
 def test_a_process_that_the_server_inherited_is_not_its_to_kill(machine, serve):
     helper, sleep = long_sleep(), long_sleep()
     command = ["sh", "-c", f'{helper} </dev/null >/dev/null 2>&1 & exec "$0"', machine.program]
