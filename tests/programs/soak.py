@@ -29,6 +29,8 @@ class Call(NamedTuple):
 MIX = [
     Call(30, "pipeline", {"command": "echo a | tr a b"}, "success"),
     Call(10, "pipeline", {"command": "aws sts get-caller-identity | wc -l"}, "success"),
+    # Each service is loaded before the first measurement, which a cancelled call may never do.
+    Call(1, "pipeline", {"command": "aws iam list-users"}, "success"),
     Call(3, "pipeline", {"command": "aws s3 ls s3://missing"}, "failure"),
     Call(2, "pipeline", {"command": "aws sts get-caller"}, "failure"),
     Call(5, "pipeline", {"command": "a && b"}, "failure"),
@@ -82,7 +84,7 @@ def over_http(server: Server) -> Callable[[list[Call]], None]:
 
 
 def measure(server: Server) -> dict[str, int]:
-    # At rest there are the warm parent, its keeper and one waiting copy.
+    # At rest there are the fork server, its keeper and one waiting worker.
     eventually(lambda: len(server.descendants()) == 3)
     time.sleep(0.5)
     process = psutil.Process(server.pid)
@@ -90,7 +92,7 @@ def measure(server: Server) -> dict[str, int]:
         "descriptors": process.num_fds(),
         "processes": len(process.children(recursive=True)),
         "resident bytes": process.memory_info().rss,
-        "warm parent's bytes": server.descendants()[1].memory_info().rss,
+        "fork server's bytes": server.descendants()[1].memory_info().rss,
     }
 
 
