@@ -32,7 +32,7 @@ struct framing {
     struct buf line;     /* the part of the current line that has arrived */
     size_t header_bytes; /* in the lines before it */
     size_t body_bytes, chunk_left;
-    bool has_length, has_encoding; /* as in evhttp, only the first header of a name counts */
+    bool has_length; /* as in evhttp, only the first such header counts */
     bool length_too_long, chunked;
     const struct mcp_revision *revision;
     const struct framing_refusal *refusal;
@@ -74,9 +74,8 @@ static void take_header(struct framing *framing)
         char *end;
         framing->has_length = true;
         framing->length_too_long = strtoll(length, &end, 10) > MCP_MAX_MESSAGE && !*end;
-    } else if (encoding && !framing->has_encoding) {
-        framing->has_encoding = true;
-        framing->chunked = ends_with_chunked(encoding);
+    } else if (encoding) {
+        framing->chunked |= ends_with_chunked(encoding);
     } else if (version) {
         framing->revision = mcp_revision_named(version);
     }

@@ -50,6 +50,12 @@ static void site_start(struct site *site, bool sse)
 static int site_connect(const struct site *site)
 {
     int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
+    /* A closed connection holds its port for a minute, so one loopback address would run out. */
+    static unsigned turn;
+    struct sockaddr_in from = {.sin_family = AF_INET,
+                               .sin_addr.s_addr = htonl(INADDR_LOOPBACK + turn++ % 200)};
+    setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &on, sizeof on);
+    require(bind(fd, (const struct sockaddr *)&from, sizeof from) == 0);
     require(connect(fd, (const struct sockaddr *)&site->address, sizeof site->address) == 0);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     fd_set_nonblocking(fd);
