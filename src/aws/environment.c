@@ -1,6 +1,7 @@
 #include "aws/environment.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <string.h>
 
 #include "aws/cli_inputs.h"
@@ -83,8 +84,12 @@ static void normalize(struct strv *env, const struct environment_options *option
 
 static bool is_usable_locale(const char *name)
 {
-    return name && text_has_one_of(name, WORDS("UTF-8", "utf8", "utf-8", "UTF8")) &&
-           os_has_locale(name);
+    if (!name || !text_has_one_of(name, WORDS("UTF-8", "utf8", "utf-8", "UTF8")))
+        return false;
+    locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
+    if (locale)
+        freelocale(locale);
+    return locale != (locale_t)0;
 }
 
 static void add_shared(struct strv *env, const struct strv *own,

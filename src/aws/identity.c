@@ -1,7 +1,5 @@
 #include "aws/identity.h"
 
-#include <strings.h>
-
 #include "base/env.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -12,34 +10,38 @@ enum { MAX_ROLE_CHAIN = 16 };
 static const struct {
     bool is_variable;
     const char *name, *source, *detail;
+    const char *token; /* for keys: the session token that shows them to be temporary */
 } providers[] = {
-    {true, "AWS_ACCESS_KEY_ID", "environment", "keys in environment variables"},
+    {true, "AWS_ACCESS_KEY_ID", "environment", "keys in environment variables",
+     "AWS_SESSION_TOKEN"},
     {false, "role_arn", "assume-role", "a role that the profile assumes"},
     {true, "AWS_WEB_IDENTITY_TOKEN_FILE", "assume-role", "a role, with a web identity token"},
     {false, "sso_account_id", "profile", "IAM Identity Center (SSO)"},
-    {false, "aws_access_key_id", "profile", "keys in the profile"},
+    {false, "aws_access_key_id", "profile", "keys in the profile", "aws_session_token"},
     {false, "login_session", "profile", "a session from `aws login`"},
     {false, "credential_process", "profile", "the profile's credential_process"},
     {true, "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "container-role", "the container's role"},
     {true, "AWS_CONTAINER_CREDENTIALS_FULL_URI", "container-role", "the container's role"},
 };
 
+static const char *value_of(const struct credentials *credentials, const char *profile,
+                            bool is_variable, const char *name)
+{
+    return is_variable ? env_value(credentials->env, name)
+                       : aws_config_value(&credentials->config, profile, name);
+}
+
 struct identity identity_of(const struct credentials *credentials, const char *profile)
 {
     struct identity identity = {.profile = profile ? profile : credentials_profile(credentials)};
     /* With --profile the CLI passes over the keys in variables. */
     for (size_t i = profile ? 1 : 0; i < COUNT_OF(providers) && !identity.source; i++) {
-        if (providers[i].is_variable
-                ? env_value(credentials->env, providers[i].name)
-                : aws_config_value(&credentials->config, identity.profile, providers[i].name)) {
+        if (value_of(credentials, identity.profile, providers[i].is_variable, providers[i].name)) {
             identity.source = providers[i].source;
             identity.detail = providers[i].detail;
             identity.is_long_lived =
-                strcasecmp(providers[i].name, "aws_access_key_id") == 0 &&
-                !(providers[i].is_variable
-                      ? env_value(credentials->env, "AWS_SESSION_TOKEN")
-                      : aws_config_value(&credentials->config, identity.profile,
-                                         "aws_session_token"));
+                providers[i].token && !value_of(credentials, identity.profile,
+                                                providers[i].is_variable, providers[i].token);
         }
     }
     return identity;

@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <sys/stat.h>
 #include <sys/types.h>
+#ifdef __APPLE__
+#include <xlocale.h> /* older SDKs declare newlocale() only here */
+#endif
 
 /* A UTF-8 locale that every machine of this kind has. */
 extern const char os_utf8_locale[];
@@ -18,13 +21,10 @@ extern const bool os_can_adopt_orphans;
 #ifdef __APPLE__
 #define OS_SHELL_AND_TOOLS                                                                         \
     "This is macOS: write for bash 3.2 (no mapfile or associative arrays) and BSD's sed, date "    \
-    "and "                                                                                         \
-    "xargs, and there is no timeout command."
+    "and xargs, and there is no timeout command."
 #else
 #define OS_SHELL_AND_TOOLS "This is Linux, with bash 4 or later."
 #endif
-
-bool os_has_locale(const char *name);
 
 /* Both ends are close-on-exec. */
 bool os_pipe(int ends[2]);

@@ -7,22 +7,12 @@
 #include <sys/socket.h>
 #include <sys/sysctl.h>
 #include <unistd.h>
-#include <xlocale.h>
 
 #include "base/mem.h"
 
 const char os_utf8_locale[] = "en_US.UTF-8";
 const bool os_loaded_fork_is_safe = false;
 const bool os_can_adopt_orphans = false;
-
-/* Older SDKs declare newlocale() only in <xlocale.h>. */
-bool os_has_locale(const char *name)
-{
-    locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
-    if (locale)
-        freelocale(locale);
-    return locale != (locale_t)0;
-}
 
 /* Without threads, no fork can come between the creation and this. */
 static bool close_on_exec(const int ends[2])

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -27,14 +26,6 @@ const char os_utf8_locale[] = "C.UTF-8";
 #endif
 const bool os_loaded_fork_is_safe = !AWS_MCP_LIKE_MACOS;
 const bool os_can_adopt_orphans = !AWS_MCP_LIKE_MACOS;
-
-bool os_has_locale(const char *name)
-{
-    locale_t locale = newlocale(LC_CTYPE_MASK, name, (locale_t)0);
-    if (locale)
-        freelocale(locale);
-    return locale != (locale_t)0;
-}
 
 bool os_pipe(int ends[2])
 {

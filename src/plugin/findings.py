@@ -85,12 +85,12 @@ def check_query(query: Any) -> None:
     text = getattr(query, "expression", "")
     tokens = list(jmespath.lexer.Lexer().tokenize(text)) if '"' in text else []
     for index, token in enumerate(tokens):
-        before = [each["type"] for each in tokens[max(index - 4, 0) : index]]
-        is_compared = bool(before) and before[-1] in COMPARISONS
-        in_search = any(each["value"] in SEARCHES for each in tokens[max(index - 4, 0) : index])
-        is_searched_for = before[-1:] == ["comma"] and in_search
         if token["type"] != "quoted_identifier" or tokens[index + 1]["type"] == "dot":
             continue
+        before = tokens[max(index - 4, 0) : index]
+        previous = before[-1]["type"] if before else None
+        is_compared = previous in COMPARISONS
+        is_searched_for = previous == "comma" and any(each["value"] in SEARCHES for each in before)
         if is_compared or (is_searched_for and tokens[index + 1]["type"] == "rparen"):
             run.report("finding", code="QueryQuotesField", detail="")
             return

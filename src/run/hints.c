@@ -143,17 +143,21 @@ static const struct hint {
      "AWS_MAX_ATTEMPTS=10 before `aws`."},
     {{"UntrustedCertificate"},
      "the endpoint's certificate is not trusted. Behind a company's proxy, the user has to name "
-     "its "
-     "CA in the server's AWS_CA_BUNDLE, or in the profile's ca_bundle."},
+     "its CA in the server's AWS_CA_BUNDLE, or in the profile's ca_bundle."},
     {{UNREACHABLE},
      "the endpoint did not answer. Check the region's name, the network and any proxy."},
 };
+
+static bool has_code(const json_t *finding, const char *const *codes)
+{
+    return text_matches_one_of(json_text_or_empty(finding, "code"), codes);
+}
 
 /* The first that fits, so that ProfileNotFound is not also a resource that was not found. */
 static const struct hint *hint_for(const json_t *finding)
 {
     for (const struct hint *hint = known; hint < known + COUNT_OF(known); hint++)
-        if (text_matches_one_of(json_text_or_empty(finding, "code"), hint->codes))
+        if (has_code(finding, hint->codes))
             return hint;
     return NULL;
 }
@@ -164,7 +168,7 @@ static bool add_hint(struct buf *hints, const struct hint *hint, const struct hi
     size_t i;
     const json_t *finding;
     json_array_foreach (scene->findings, i, finding) {
-        if (hint_for(finding) != hint)
+        if (!has_code(finding, hint->codes) || hint_for(finding) != hint)
             continue;
         const char *profile = json_text_at(finding, "profile");
         const char *key = json_text_at(finding, "access_key_id");
@@ -206,7 +210,7 @@ bool hints_have_finding(const json_t *findings, const char *const *codes)
     size_t i;
     const json_t *finding;
     json_array_foreach (findings, i, finding)
-        if (text_matches_one_of(json_text_or_empty(finding, "code"), codes))
+        if (has_code(finding, codes))
             return true;
     return false;
 }

@@ -94,6 +94,13 @@ def cli_path(name):
     return CLIS[name]
 
 
+def without_plugin(machine):
+    """Settings for a CLI behind a wrapper that takes away the config file which names the plugin."""
+    real = cli_path("current")
+    script = f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n'
+    return {"cli": machine.write("bin/aws", script, 0o755), "read_paths": real.parents[1]}
+
+
 def unique(prefix="t"):
     return f"{prefix}-{uuid.uuid4().hex[:12]}"
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import cli_path, unique
+from conftest import unique, without_plugin
 
 from harness import eventually
 from harness.client import failure, success
@@ -140,11 +140,7 @@ def test_a_command_that_reads_the_region_first_gets_the_fallback(
 
 
 def test_a_cli_that_cannot_have_the_plugin_runs_and_says_what_is_lost(machine, serve):
-    real = cli_path("current")
-    wrapper = machine.write(
-        "bin/aws", f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n', 0o755
-    )
-    settings = {"cli": wrapper, "read_paths": real.parents[1]}
+    settings = without_plugin(machine)
     name = unique()
     result = serve(**settings).pipeline(f"aws iam create-user --user-name {name}")
     assert name in result["output"] and "without the server's checks" in result["note"]

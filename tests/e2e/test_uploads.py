@@ -1,7 +1,7 @@
 """What the sandbox hides from an upload is never taken for gone."""
 
 import pytest
-from conftest import BACKENDS, first_is_quick
+from conftest import BACKENDS, first_is_quick, without_plugin
 
 from harness import CLIS
 from harness.client import failure, success
@@ -188,16 +188,12 @@ def test_no_build_is_begun_that_would_lack_a_file(machine, serve_each_way, proxy
 
 
 def test_a_cli_without_the_plugin_does_not_empty_a_bucket(machine, serve, s3, bucket):
-    real = CLIS["current"]
-    wrapper = machine.write(
-        "bin/aws", f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n', 0o755
-    )
     closed = machine.write("site/index.html", "new").parent
     site = machine.write("project/site/deep/page", "page").parent.parent
     (site / "deep/again").symlink_to(".")
     (site / "deep/art").symlink_to(closed)
     s3.put_object(Bucket=bucket, Key="old", Body=b"old")
-    server = serve(cli=wrapper, read_paths=real.parents[1])
+    server = serve(**without_plugin(machine))
     for source in ("~/site", "site"):
         text = server.pipeline_failure(f"aws s3 sync {source} s3://{bucket} --delete")
         assert "not run" in text and str(closed) in text

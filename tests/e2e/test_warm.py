@@ -4,7 +4,15 @@ import signal
 
 import psutil
 import pytest
-from conftest import CAN_BE_WARM, MECHANISMS, cli_path, first_is_quick, long_sleep, running
+from conftest import (
+    CAN_BE_WARM,
+    MECHANISMS,
+    cli_path,
+    first_is_quick,
+    long_sleep,
+    running,
+    without_plugin,
+)
 
 from harness import eventually
 from harness.client import cancellation, failure
@@ -131,11 +139,7 @@ def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve, ca
     elif cause == "version 1":
         changes["cli"] = cli_path("v1")
     else:
-        real = cli_path("current")
-        changes["cli"] = machine.write(
-            "bin/aws", f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n', 0o755
-        )
-        changes["read_paths"] = real.parents[1]
+        changes.update(without_plugin(machine))
     server = serve(**changes)
     eventually(lambda: reason in server.log())
     assert server.output(WHO).split("\n") == ["plugged in"] * (cause == "plugins") + [

@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from conftest import CAN_BE_WARM, cli_path, first_is_quick
+from conftest import CAN_BE_WARM, cli_path, first_is_quick, without_plugin
 
 from harness.client import Server
 from harness.emulator import Emulator, make_certificate
@@ -247,12 +247,7 @@ def test_warm_equals_cold(world, cli, commands):
 
 @pytest.mark.full
 def test_the_plugin_changes_nothing_that_a_command_gives(world):
-    real = cli_path("current")
-    # The plugin is named in the config file, which this wrapper takes away.
-    bare_cli = world.write(
-        "bare/aws", f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n', 0o755
-    )
-    with Server(world) as warm, Server(world, cli=bare_cli, read_paths=real.parents[1]) as bare:
+    with Server(world) as warm, Server(world, **without_plugin(world)) as bare:
         warm.await_warm()
         differences = {}
         for command in OTHERS[::3]:
