@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "audit/redact.h"
+#include "aws/cli_inputs.h"
 #include "aws/environment.h"
 #include "broker/wire.h"
 #include "cli/plugin_report.h"
@@ -14,10 +15,10 @@ static void check_request(const struct wire_request *request, const char *data, 
     AUTO_STRV for_cli = {0};
     AUTO_BUF notice = {0};
     free(environment_forward(&for_cli, &(struct strv){0}, &request->env, &notice));
+    unsigned harmless = INPUT_SHARED | INPUT_SETTING | INPUT_RESTRICTION | INPUT_KEY |
+                        INPUT_KEY_DETAIL | INPUT_CREDENTIAL;
     STRV_FOREACH (entry, &for_cli)
-        require(text_matches_one_of(entry, WORDS("AWS_*", "TZ=*", "LANG=*", "LC_ALL=*")) &&
-                !text_matches_one_of(entry,
-                                     WORDS("AWS_CONFIG*", "AWS_DATA*", "AWS_CA*", "AWS_PAGER*")));
+        require(cli_input_of(entry) & harmless);
 }
 
 static void check_report(const struct plugin_report *report)
