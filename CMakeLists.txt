@@ -28,6 +28,17 @@ else()
   list(APPEND libraries libseccomp>=2.5)
 endif()
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET ${libraries})
+find_package(Threads REQUIRED)
+
+# Only the headers: the gateway loads the library when it starts, as src/net/openssl.h explains.
+pkg_check_modules(OPENSSL REQUIRED libssl>=1.1.1)
+string(REGEX MATCH "^(1\\.1|[0-9]+)" libssl_version ${OPENSSL_VERSION})
+if(APPLE)
+  set(libssl ${OPENSSL_LIBDIR}/libssl.${libssl_version}.dylib)
+else()
+  set(libssl libssl.so.${libssl_version})
+endif()
+set(AWS_MCP_LIBSSL ${libssl} CACHE STRING "The file of libssl that the gateway loads")
 
 embed_plugin(${PROJECT_SOURCE_DIR}/src/plugin ${PROJECT_BINARY_DIR}/plugin_files.c)
 add_library(core STATIC ${sources} ${PROJECT_BINARY_DIR}/plugin_files.c)
@@ -36,7 +47,9 @@ target_compile_definitions(core PUBLIC _GNU_SOURCE AWS_MCP_VERSION="${PROJECT_VE
 if(AWS_MCP_LIKE_MACOS)
   target_compile_definitions(core PRIVATE AWS_MCP_LIKE_MACOS=1)
 endif()
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES m)
+target_include_directories(core SYSTEM PUBLIC ${OPENSSL_INCLUDE_DIRS})
+target_compile_definitions(core PRIVATE AWS_MCP_LIBSSL="${AWS_MCP_LIBSSL}")
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(aws-mcp src/app/main.c)
 target_link_libraries(aws-mcp PRIVATE core)

@@ -4,7 +4,7 @@ ARG BASE_IMAGE=debian:bookworm-slim
 FROM ${BASE_IMAGE} AS build
 RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
     ca-certificates cmake curl gcc jq libc6-dev libevent-dev libjansson-dev libseccomp-dev \
-    libsqlite3-dev make mawk media-types pkg-config unzip
+    libsqlite3-dev libssl-dev make mawk media-types pkg-config unzip
 
 # The URL of a zip with AWS's build of the CLI. By default, the latest from AWS.
 ARG CLI_URL=""

@@ -13,6 +13,8 @@ set(CPACK_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# It is loaded at run time, so dpkg-shlibdeps does not see it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libssl${libssl_version})
 # Most people have the CLI from AWS's own installer, which dpkg does not know of.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "jq, bubblewrap")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "awscli (>= 2)")

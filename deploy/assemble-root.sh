@@ -26,8 +26,12 @@ cp -a /opt/aws-cli "$root/opt/"
 ln -s /opt/aws-cli/aws "$root/usr/local/bin/aws"
 mapfile -t parts < <(find /opt/aws-cli -name '*.so*')
 copy_libraries_of /opt/aws-cli/aws "${parts[@]}"
-# glibc loads this one by itself, when a thread exits.
-copy "$(ldconfig -p | awk '/libgcc_s\.so\.1/ { print $NF; exit }')"
+# These are loaded at run time: by glibc when a thread exits, and by the gateway.
+for name in libgcc_s.so.1 libssl.so.3; do
+  library=$(ldconfig -p | awk -v name="$name" '$1 == name && !found++ { print $NF }')
+  copy "$library"
+  copy_libraries_of "$library"
+done
 
 cp -aL --parents /etc/ssl/certs/ca-certificates.crt /etc/mime.types /etc/os-release \
   /usr/lib/locale/C.utf8 "$root"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "app/grant_warnings.h"
+#include "aws/seal.h"
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/file.h"
@@ -136,6 +137,7 @@ static struct launch_plan *open_plan(const struct app *app)
         .pass_env = &settings->pass_env,
         .credentials = (enum credentials_mode)settings->sandbox_credentials,
         .tool_access = (enum tool_access)settings->tool_access,
+        .is_sealed = settings->sealed,
     });
 }
 
@@ -179,6 +181,9 @@ char *app_open(struct app *app, bool may_be_warm)
         .max_runs = (size_t)settings->max_calls,
         .may_be_warm = may_be_warm && settings->warm == WARM_AUTO,
         .warm_idle_seconds = settings->warm_idle,
+        .uses_gateway = settings->gateway == GATEWAY_AUTO,
+        .host_patterns = &settings->endpoints,
+        .cache = app->folders.cache,
     });
     app->run = (struct run_context){
         .cli = app->cli,
@@ -199,8 +204,31 @@ char *app_open(struct app *app, bool may_be_warm)
     return NULL;
 }
 
+char *app_check_seal(struct app *app)
+{
+    if (!app->settings.sealed)
+        return NULL;
+    if (app->unconfined_because)
+        return text_format("AWS_MCP_SEALED needs a sandbox, but nothing confines commands (%s). "
+                           "Run `aws-mcp doctor`.",
+                           app->unconfined_because);
+    if (app->settings.tool_access != TOOL_ACCESS_OFFLINE)
+        return text_format("AWS_MCP_SEALED gives commands no network and no keys, so "
+                           "AWS_MCP_TOOL_ACCESS must be offline, not %s.",
+                           tool_access_names[app->settings.tool_access]);
+    AUTO_FREE char *table = path_join(app->folders.cache, "table");
+    if (sandbox_policy_can_influence(&app->plan->shared_policy, table))
+        return text_format("AWS_MCP_SEALED needs a folder that commands cannot write, but they can "
+                           "write %s. Set XDG_CACHE_HOME to another.",
+                           app->folders.cache);
+    return text_copy(seal_obstacle(app->plan));
+}
+
 char *app_check_sandbox(struct app *app)
 {
+    char *problem = app_check_seal(app);
+    if (problem)
+        return problem;
     if (app->unconfined_because && app->settings.sandbox == SANDBOX_REQUIRED)
         return text_format("AWS_MCP_SANDBOX is required, but nothing can confine commands (%s). "
                            "Run `aws-mcp doctor`.",

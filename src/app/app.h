@@ -35,7 +35,10 @@ struct app {
 char *app_configure(struct app *app, const char *const *arguments, struct strv *rest);
 /* Builds everything but a transport, and chooses the sandbox backend. */
 char *app_open(struct app *app, bool may_be_warm);
-/* Logs what the sandbox gives away. Returns a refusal if it is required and missing. */
+/* Returns NULL, or why commands cannot be sealed though the settings ask for it. */
+char *app_check_seal(struct app *app);
+/* Logs what the sandbox gives away. Returns a refusal if it, or the seal, is required and missing.
+ */
 char *app_check_sandbox(struct app *app);
 /* Stops whatever still runs, and waits for it. */
 void app_free(struct app *app);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "broker/shim.h"
 #include "cli/plugin.h"
+#include "gateway/gateway.h"
 #include "search/index_file.h"
 
 extern char **environ;
@@ -84,6 +85,8 @@ int main(int argc, char **argv)
         _exit(probe_main(arguments[1], arguments[2]));
     if (argc == 3 && text_equal(arguments[0], INDEX_COMMAND))
         _exit(index_file_build(arguments[1]));
+    if ((argc == 3 || argc == 5) && text_equal(arguments[0], GATEWAY_COMMAND))
+        _exit(gateway_main(arguments + 1));
     if (text_is_one_of("--help", arguments) || text_is_one_of("-h", arguments))
         return print_help();
     if (text_is_one_of("--version", arguments))

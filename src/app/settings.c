@@ -9,12 +9,13 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "gateway/hosts.h"
 #include "tools/tools.h"
 
 #define PREFIX "AWS_MCP_"
 #define AT(field) offsetof(struct settings, field)
 
-enum kind { CHOICE, NUMBER, TEXT, SECRET, PATH, NAME_OR_PATH, NAMES, PATHS };
+enum kind { CHOICE, SWITCH, NUMBER, TEXT, SECRET, PATH, NAME_OR_PATH, NAMES, PATHS };
 
 const char *const settings_backend_names[] = {"auto", "landlock", "bubblewrap", "seatbelt", NULL};
 
@@ -53,6 +54,12 @@ static const struct setting {
      "Which credentials the CLI gets", credentials_mode_names},
     {"TOOL_ACCESS", CHOICE, AT(tool_access), "offline", "What programs other than aws get",
      tool_access_names},
+    {"SEALED", SWITCH, AT(sealed), "false",
+     "Give commands no key and no network; the gateway signs and sends for them"},
+    {"ENDPOINTS", NAMES, AT(endpoints), NULL,
+     "More that sealed commands may reach, as host or host:port, with * as a wildcard"},
+    {"GATEWAY", CHOICE, AT(gateway), "auto",
+     "Whether unsealed commands share connections that stay open", WORDS("auto", "off")},
     {"LANDLOCK_ABI", NUMBER, AT(landlock_abi), "0",
      "Use no later Landlock ABI, to try an older kernel's; 0 for all", .max = 1000},
     {"WORKSPACE", PATH, AT(workspace), NULL,
@@ -84,7 +91,7 @@ static char *flag_of(const struct setting *setting)
 static char *describe_values(const struct setting *setting)
 {
     static const char *const forms[] = {
-        [TEXT] = "TEXT",         [SECRET] = "TEXT",    [PATH] = "PATH",
+        [SWITCH] = "true|false", [TEXT] = "TEXT",      [SECRET] = "TEXT",   [PATH] = "PATH",
         [NAME_OR_PATH] = "PATH", [NAMES] = "NAME,...", [PATHS] = "PATH:..."};
     if (setting->kind == NUMBER)
         return text_format("%ld..%ld", setting->min, setting->max);
@@ -105,6 +112,14 @@ static bool choose(const char *const *choices, const char *value, long *index)
     return false;
 }
 
+static bool choose_switch(const char *value, long *is_on)
+{
+    bool is_known =
+        choose(WORDS("false", "true", "0", "1", "no", "yes", "off", "on"), value, is_on);
+    *is_on %= 2;
+    return is_known;
+}
+
 static char *name_or_path(const struct setting *setting, const char *value,
                           const struct settings_source *source)
 {
@@ -123,6 +138,8 @@ static bool store(void *field, const struct setting *setting, const char *value,
     switch (setting->kind) {
     case CHOICE:
         return choose(setting->choices, value, field);
+    case SWITCH:
+        return choose_switch(value, field);
     case NUMBER:
         return text_to_number(value, setting->min, setting->max, field);
     case TEXT:
@@ -165,13 +182,26 @@ static char *read_flags(const char *const *arguments, struct strv *values, struc
             return text_format("there is no %s, since any user can read a command line. Set " PREFIX
                                "%s or use --token-file.",
                                typed, found->name);
-        const char *value = strchr(*arguments, '=') ? text_after(*arguments, "=") : *++arguments;
+        const char *value = text_after(*arguments, "=");
+        if (!value)
+            value = found->kind == SWITCH ? "true" : *++arguments;
         if (!value)
             return text_format("%s needs a value.", typed);
         AUTO_FREE char *variable = text_format(PREFIX "%s", found->name);
         env_set(values, variable, value);
     }
     strv_add_all(rest, arguments + (*arguments != NULL));
+    return NULL;
+}
+
+static char *check_endpoints(const struct settings *settings)
+{
+    STRV_FOREACH (entry, &settings->endpoints)
+        if (!hosts_is_pattern(entry))
+            return text_format(PREFIX "ENDPOINTS (--endpoints) has \"%s\", but takes host or "
+                                      "host:port, with no scheme or path, such as "
+                                      "*.vpce.amazonaws.com or localhost:4566.",
+                               entry);
     return NULL;
 }
 
@@ -193,7 +223,7 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
         problem = text_format("%s (%s) is \"%s\", but must be %s %s.", variable, flag, value,
                               setting->kind == NUMBER ? "a whole number in" : "one of", allowed);
     }
-    return problem;
+    return problem ? problem : check_endpoints(settings);
 }
 
 void settings_warn_of_unknown(const struct strv *env)
@@ -218,6 +248,8 @@ void settings_describe(struct buf *help)
         AUTO_FREE char *values = describe_values(setting);
         if (setting->kind == SECRET)
             buf_printf(help, "  " PREFIX "%s (no flag)\n", setting->name);
+        else if (setting->kind == SWITCH)
+            buf_printf(help, "  %s[=%s]\n", flag, values);
         else
             buf_printf(help, "  %s %s\n", flag, values);
         buf_printf(help, "      %s.", setting->help);
@@ -233,7 +265,7 @@ void settings_free(struct settings *settings)
         void *field = (char *)settings + setting->offset;
         if (setting->kind == NAMES || setting->kind == PATHS)
             strv_free(field);
-        else if (setting->kind != CHOICE && setting->kind != NUMBER)
+        else if (setting->kind != CHOICE && setting->kind != SWITCH && setting->kind != NUMBER)
             mem_free_at(field);
     }
 }

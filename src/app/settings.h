@@ -9,8 +9,10 @@
 enum transport { TRANSPORT_STDIO, TRANSPORT_STREAMABLE_HTTP, TRANSPORT_SSE };
 enum sandbox_mode { SANDBOX_AUTO, SANDBOX_REQUIRED, SANDBOX_DISABLED };
 enum warm_mode { WARM_AUTO, WARM_OFF };
+enum gateway_mode { GATEWAY_AUTO, GATEWAY_OFF };
 
-/* A choice is an index into its names. Paths are absolute. Unset text is NULL. */
+/* A choice is an index into its names, and a switch 0 or 1. Paths are absolute. Unset text is NULL.
+ */
 struct settings {
     long transport, port;
     char *host, *token, *token_file;
@@ -18,6 +20,8 @@ struct settings {
     long http_idle, shutdown_grace;
     long timeout, max_output, max_calls;
     long sandbox, sandbox_backend, sandbox_credentials, tool_access, landlock_abi;
+    long sealed, gateway;
+    struct strv endpoints;
     char *workspace;
     struct strv read_paths, write_paths, pass_env;
     char *cli;

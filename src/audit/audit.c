@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "audit/log_file.h"
+#include "audit/operations.h"
 #include "audit/redact.h"
 #include "base/clock.h"
 #include "base/fd.h"
@@ -33,7 +34,8 @@ struct audit {
 struct audit_entry {
     struct audit *audit;
     const char *tool;
-    char *id;
+    char *id, *call;
+    struct operations operations;
     int64_t started_ms;
     struct line *queued; /* its start line, until that is written or has failed */
     bool is_in_log;
@@ -157,8 +159,9 @@ void audit_close(struct audit *audit)
 static struct line *enqueue(const struct audit_entry *entry, const char *event, json_t *details)
 {
     AUTO_FREE char *time = clock_timestamp();
-    AUTO_JSON *fields = json_pack("{si ss ss ss ss}", "v", FORMAT_VERSION, "time", time, "event",
-                                  event, "run", entry->id, "tool", entry->tool);
+    AUTO_JSON *fields =
+        json_pack("{si ss ss ss ss ss}", "v", FORMAT_VERSION, "time", time, "event", event, "run",
+                  entry->id, "call", entry->call, "tool", entry->tool);
     json_object_update_new(fields, details);
     struct line *line = mem_alloc(sizeof *line);
     json_write(&line->text, fields);
@@ -198,6 +201,7 @@ struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *f
         .audit = audit,
         .tool = facts->tool,
         .id = text_random_id(),
+        .call = facts->call ? text_copy(facts->call) : text_random_id(),
         .started_ms = clock_ms(),
         .answer = clock_timer(audit->base, on_answer, entry),
         .started = started,
@@ -218,6 +222,12 @@ struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *f
     return entry;
 }
 
+void audit_note_request(struct audit_entry *entry, const json_t *report)
+{
+    if (entry)
+        operations_add(&entry->operations, report);
+}
+
 void audit_end(struct audit_entry **pointer, int exit_code)
 {
     struct audit_entry *entry = *pointer;
@@ -227,13 +237,16 @@ void audit_end(struct audit_entry **pointer, int exit_code)
     if (entry->queued)
         withdraw_start(entry);
     if (entry->is_in_log) {
-        enqueue(entry, "end",
-                json_pack("{si sI}", "exit_code", exit_code, "duration_ms",
-                          (json_int_t)(clock_ms() - entry->started_ms)));
+        json_t *details = json_pack("{si sI}", "exit_code", exit_code, "duration_ms",
+                                    (json_int_t)(clock_ms() - entry->started_ms));
+        operations_describe(&entry->operations, details);
+        enqueue(entry, "end", details);
         flush(entry->audit);
     }
     clock_release(&entry->answer);
     free(entry->problem);
     free(entry->id);
+    free(entry->call);
+    operations_free(&entry->operations);
     free(entry);
 }

@@ -7,7 +7,7 @@
 
 #include <event2/event.h>
 
-#include "base/strv.h"
+#include "base/json.h"
 
 struct audit;
 
@@ -22,6 +22,7 @@ void audit_close(struct audit *audit);
 
 struct audit_facts {
     const char *tool;        /* a literal */
+    const char *call;        /* an id that the runs of one call share, or NULL if it is alone */
     const struct strv *argv; /* with its secrets hidden */
     const char *profile;
     const char *access_key_id; /* of keys in variables that sign; or NULL */
@@ -36,6 +37,9 @@ typedef void audit_started_fn(void *arg, const char *problem);
 /* `started` is called once, from the loop, unless the entry is ended first. */
 struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *facts,
                                 audit_started_fn *started, void *arg);
+/* Counts a request of the run for its end line; operations.h describes the report. Does nothing for
+ * NULL. */
+void audit_note_request(struct audit_entry *entry, const json_t *report);
 /* Adds the end line, or withdraws the start line if that has not been written. Frees the entry and
  * clears the pointer. Does nothing for NULL. */
 void audit_end(struct audit_entry **entry, int exit_code);

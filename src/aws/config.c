@@ -17,7 +17,7 @@ struct parser {
     size_t line;
     json_t *sections;
     json_t *section;
-    json_t *value; /* the last one, which a line indented by more than `indent` continues */
+    void *setting; /* the last one, which a line indented by more than `indent` continues */
     size_t indent;
 };
 
@@ -35,7 +35,7 @@ static void start_section(struct parser *parser, const char *line)
         json_object_set_new(parser->sections, name, parser->section = json_object());
     else if (!text_equal(name, "DEFAULT"))
         object_to(parser, "this section appears twice");
-    parser->value = NULL;
+    parser->setting = NULL;
 }
 
 static void add_setting(struct parser *parser, const char *line)
@@ -53,16 +53,30 @@ static void add_setting(struct parser *parser, const char *line)
     if (json_object_get(parser->section, key))
         object_to(parser, "this key appears twice in its section");
     json_object_set_new(parser->section, key, json_text(value));
-    parser->value = json_object_get(parser->section, key);
+    parser->setting = json_object_iter_at(parser->section, key);
 }
 
-/* After an empty first line come the sub-keys of `s3 =` and the like, which only the CLI needs. */
+static void add_sub_key(json_t *nested, const char *line)
+{
+    AUTO_FREE char *before = text_slice(line, strcspn(line, "="));
+    AUTO_FREE char *key = text_trimmed(before);
+    AUTO_FREE char *value = strchr(line, '=') ? text_trimmed(text_after(line, "=")) : NULL;
+    if (value)
+        json_object_set_new(nested, key, json_text(value));
+}
+
+/* After an empty first line come the sub-keys of `s3 =` and the like. */
 static void continue_value(struct parser *parser, const char *line)
 {
-    size_t len = json_string_length(parser->value);
-    if (len && len < MAX_VALUE) {
-        AUTO_FREE char *longer = text_format("%s\n%s", json_string_value(parser->value), line);
-        json_string_set(parser->value, longer);
+    json_t *value = json_object_iter_value(parser->setting);
+    size_t len = json_string_length(value);
+    if (json_is_string(value) && !len)
+        json_object_iter_set_new(parser->section, parser->setting, value = json_object());
+    if (json_is_object(value)) {
+        add_sub_key(value, line);
+    } else if (len < MAX_VALUE) {
+        AUTO_FREE char *longer = text_format("%s\n%s", json_string_value(value), line);
+        json_string_set(value, longer);
     }
 }
 
@@ -75,7 +89,7 @@ static void read_line(struct parser *parser, const char *raw)
     size_t indent = strspn(valid, " \t");
     if (!*line || strchr("#;", *line))
         return;
-    if (parser->value && indent > parser->indent) {
+    if (parser->setting && indent > parser->indent) {
         continue_value(parser, line);
         return;
     }
@@ -86,15 +100,21 @@ static void read_line(struct parser *parser, const char *raw)
         add_setting(parser, line);
 }
 
+/* The NAME of a section such as [profile NAME], or NULL if it is of another type. */
+static char *name_of_section(const char *section, const char *type)
+{
+    AUTO_STRV words = {0};
+    bool has_type = text_starts(section, type) && aws_config_split(section, &words);
+    return has_type && words.count == 2 ? text_copy(words.items[1]) : NULL;
+}
+
 static char *profile_named_by(const char *section, enum aws_config_kind kind)
 {
     if (text_equal(section, "DEFAULT"))
         return NULL;
     if (kind == AWS_CREDENTIALS_FILE || text_equal(section, "default"))
         return text_copy(section);
-    AUTO_STRV words = {0};
-    bool is_profile = text_starts(section, "profile") && aws_config_split(section, &words);
-    return is_profile && words.count == 2 ? text_copy(words.items[1]) : NULL;
+    return name_of_section(section, "profile");
 }
 
 static void add_profiles(struct aws_config *config, json_t *sections, enum aws_config_kind kind)
@@ -103,6 +123,12 @@ static void add_profiles(struct aws_config *config, json_t *sections, enum aws_c
     json_t *section;
     json_object_foreach (sections, name, section) {
         AUTO_FREE char *profile = profile_named_by(name, kind);
+        AUTO_FREE char *services =
+            kind == AWS_CONFIG_FILE ? name_of_section(name, "services") : NULL;
+        if (services && !config->services)
+            config->services = json_object();
+        if (services)
+            json_object_set(config->services, services, section);
         if (!profile)
             continue;
         json_object_update_missing(section, json_object_get(sections, "DEFAULT"));
@@ -185,6 +211,7 @@ bool aws_config_split(const char *text, struct strv *words)
 void aws_config_free(struct aws_config *config)
 {
     json_decref(config->profiles);
+    json_decref(config->services);
     json_decref(config->plugins);
     free(config->problem);
     *config = (struct aws_config){0};

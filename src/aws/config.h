@@ -8,7 +8,9 @@
 
 /* A zeroed struct is empty. */
 struct aws_config {
-    json_t *profiles; /* name -> key -> value. It holds secrets. */
+    /* Name -> key -> value, which is an object for the likes of `s3 =`. It holds secrets. */
+    json_t *profiles;
+    json_t *services; /* the [services NAME] sections, likewise; NULL if there are none */
     json_t *plugins;  /* the [plugins] section, or NULL if that is missing or empty */
     bool unread;      /* a file could not be read, so this is incomplete */
     char *problem;    /* the first thing that the CLI will reject, or NULL; quotes no content */

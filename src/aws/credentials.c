@@ -28,7 +28,8 @@ void credentials_init(struct credentials *credentials, enum credentials_mode mod
 /* A relative name is passed over: it would be looked up in a folder that a script chooses. */
 static void add_named(const struct credentials *credentials, struct strv *paths, const char *name)
 {
-    if (!name || !(name[0] == '/' || name[0] == '~' || name[0] == '$'))
+    if (!name || text_starts(name, "/dev/null") ||
+        !(name[0] == '/' || name[0] == '~' || name[0] == '$'))
         return;
     AUTO_FREE char *path = env_expand_path(credentials->env, name, credentials->home, "/dev/null");
     strv_add_unique(paths, path);
@@ -85,6 +86,8 @@ static void forget_files(struct credentials *credentials)
 {
     aws_config_free(&credentials->config);
     strv_free(&credentials->named_files);
+    strv_free(&credentials->secret_files);
+    strv_free(&credentials->ca_files);
     strv_free(&credentials->named_folders);
     strv_free(&credentials->plugin_folders);
     strv_free(&credentials->helpers);
@@ -107,8 +110,10 @@ void credentials_refresh(struct credentials *credentials)
         aws_config_load(&credentials->config, credentials->credentials_path, AWS_CREDENTIALS_FILE);
     }
     STRV_FOREACH (entry, credentials->env) {
-        if (cli_input_of(entry) & INPUTS_READ_FILES)
-            add_named(credentials, &credentials->named_files, text_after(entry, "="));
+        if (cli_input_of(entry) == INPUT_CA_FILE)
+            add_named(credentials, &credentials->ca_files, text_after(entry, "="));
+        else if (cli_input_of(entry) & INPUTS_READ_FILES)
+            add_named(credentials, &credentials->secret_files, text_after(entry, "="));
         else if (cli_input_of(entry) & INPUTS_READ_FOLDERS)
             add_folders(credentials, &credentials->named_folders, text_after(entry, "="));
     }
@@ -118,12 +123,13 @@ void credentials_refresh(struct credentials *credentials)
     const char *name;
     json_t *profile;
     json_object_foreach (credentials->config.profiles, name, profile) {
-        add_named(credentials, &credentials->named_files, json_text_at(profile, "ca_bundle"));
-        add_named(credentials, &credentials->named_files,
+        add_named(credentials, &credentials->ca_files, json_text_at(profile, "ca_bundle"));
+        add_named(credentials, &credentials->secret_files,
                   json_text_at(profile, "web_identity_token_file"));
         add_helper(credentials, json_text_at(profile, "credential_process"));
         credentials->keeps_history |= text_equal(json_text_at(profile, "cli_history"), "enabled");
     }
+    strv_add_all(&credentials->named_files, strv_items(&credentials->secret_files));
 }
 
 const char *credentials_profile(const struct credentials *credentials)
@@ -151,6 +157,26 @@ bool credentials_are_at(const struct credentials *credentials, const char *path)
             return true;
     }
     return false;
+}
+
+uint64_t credentials_fingerprint(const struct credentials *credentials)
+{
+    AUTO_BUF facts = {0};
+    buf_add_text(&facts, buf_text(&credentials->version));
+    STRV_FOREACH (path, &credentials->named_files)
+        file_fingerprint_content(&facts, path);
+    AUTO_STRV sign_ins = {0};
+    strv_adopt(&sign_ins, path_join(credentials->home, ".aws/sso/cache"));
+    strv_adopt(&sign_ins, file_path(credentials, "AWS_LOGIN_CACHE_DIRECTORY", ".aws/login/cache"));
+    STRV_FOREACH (folder, &sign_ins) {
+        AUTO_STRV names = {0};
+        file_list(folder, false, &names);
+        STRV_FOREACH (name, &names) {
+            AUTO_FREE char *path = path_join(folder, name);
+            file_fingerprint_content(&facts, path);
+        }
+    }
+    return text_hash(buf_text(&facts));
 }
 
 void credentials_free(struct credentials *credentials)

@@ -2,6 +2,8 @@
  * the server runs, and are read again only when they have. */
 #pragma once
 
+#include <stdint.h>
+
 #include "aws/config.h"
 #include "aws/environment.h"
 
@@ -17,7 +19,9 @@ struct credentials {
     char *config_path, *credentials_path;
 
     struct aws_config config;
-    struct strv named_files;    /* absolute; tokens, CA bundles and the arguments of helpers */
+    struct strv named_files;    /* absolute; config files, tokens and the arguments of helpers */
+    struct strv secret_files;   /* of these, all but the arguments */
+    struct strv ca_files;       /* absolute */
     struct strv named_folders;  /* absolute; models, certificates and plugins */
     struct strv plugin_folders; /* of these, the ones with code that the CLI runs */
     struct strv helpers;        /* the program of each credential_process, as it is written */
@@ -36,4 +40,6 @@ const char *credentials_profile(const struct credentials *credentials);
 const char *credentials_region(const struct credentials *credentials);
 /* Whether a resolved path is one of the AWS files, or lies in ~/.aws. */
 bool credentials_are_at(const struct credentials *credentials, const char *path);
+/* Changes when the two files, a file that they name, or a sign-in does. */
+uint64_t credentials_fingerprint(const struct credentials *credentials);
 void credentials_free(struct credentials *credentials);

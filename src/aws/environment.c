@@ -139,6 +139,27 @@ void environment_build(const struct environment_options *options, struct strv *f
     env_set(for_tools, "PATH", path);
 }
 
+void environment_seal(struct strv *env, const struct strv *pass_env)
+{
+    cli_inputs_unset(env, INPUT_KEY | INPUT_KEY_DETAIL | INPUT_CREDENTIAL | INPUT_CONFIG_FILE |
+                              INPUT_TOKEN_FILE | INPUT_CACHE_FOLDER | INPUT_HISTORY_FILE |
+                              INPUT_PROXY);
+    env_unset_matching(env, other_secrets);
+    for (size_t i = env->count; i-- > 0;) {
+        AUTO_FREE char *name = env_entry_name(env->items[i]);
+        if (text_starts(name, "AWS_") && !cli_input_of(name) &&
+            !text_matches_one_of(name, strv_items(pass_env)))
+            strv_remove(env, i);
+    }
+}
+
+void environment_add_for_helpers(struct strv *env, const struct strv *inherited)
+{
+    env_copy_matching(env, inherited,
+                      WORDS("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
+                            "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "GPG_AGENT_INFO", "OP_*"));
+}
+
 void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *base,
                              const char *cli_program)
 {

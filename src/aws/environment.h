@@ -24,6 +24,10 @@ struct environment_options {
 /* Fills the two empty environments. */
 void environment_build(const struct environment_options *options, struct strv *for_tools,
                        struct strv *for_cli);
+/* Removes what is secret, or leads to a secret, and what is not known to be neither. */
+void environment_seal(struct strv *env, const struct strv *pass_env);
+/* Adds what credential helpers need to find their agents and key rings. */
+void environment_add_for_helpers(struct strv *env, const struct strv *inherited);
 /* Drops from the CLI's search paths each folder that a command can write, but the CLI's own. */
 void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *base,
                              const char *cli_program);

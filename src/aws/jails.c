@@ -11,22 +11,37 @@
 
 const char *const tool_access_names[] = {"offline", "network", "credentials", NULL};
 
+void jails_build_system(struct sandbox_policy *policy)
+{
+    *policy = (struct sandbox_policy){0};
+    for (const char *const *path = sandbox_system_paths; *path; path++)
+        sandbox_policy_allow_read(policy, *path);
+}
+
+void jails_build_reader(struct sandbox_policy *reader, const struct sandbox_policy *other)
+{
+    sandbox_policy_copy(reader, other);
+    strv_free(&reader->writable);
+    strv_free(&reader->socket_folders);
+    STRV_FOREACH (path, &other->writable)
+        sandbox_policy_allow_read(reader, path);
+}
+
 void jails_build_base(struct sandbox_policy *base, const struct jails_options *options)
 {
-    *base = (struct sandbox_policy){0};
+    jails_build_system(base);
     sandbox_policy_allow_write(base, "/tmp");
     STRV_FOREACH (path, options->write_paths)
         sandbox_policy_allow_write(base, path);
-    for (const char *const *path = sandbox_system_paths; *path; path++)
-        sandbox_policy_allow_read(base, *path);
     program_grants_allow_search_path(base, options->home, options->search_path);
     STRV_FOREACH (path, options->read_paths)
         sandbox_policy_allow_read(base, path);
 }
 
-/* These are often links into /run, and their targets come and go with the network. */
-static void allow_name_lookup(struct sandbox_policy *policy)
+void jails_allow_network(struct sandbox_policy *policy)
 {
+    policy->network = true;
+    /* These are often links into /run, and their targets come and go with the network. */
     for (const char *const *path = WORDS("/etc/resolv.conf", "/etc/hosts"); *path; path++)
         sandbox_policy_infer_read(policy, *path);
 }
@@ -36,17 +51,14 @@ void jails_build_tool(struct sandbox_policy *tool, const struct sandbox_policy *
 {
     sandbox_policy_copy(tool, access == TOOL_ACCESS_CREDENTIALS ? cli : base);
     tool->run_writable = true;
-    tool->network = access != TOOL_ACCESS_OFFLINE;
-    if (tool->network)
-        allow_name_lookup(tool);
+    if (access != TOOL_ACCESS_OFFLINE)
+        jails_allow_network(tool);
 }
 
 void jails_build_cli(struct sandbox_policy *cli, const struct sandbox_policy *base,
                      const char *home, const struct jails_cli_files *files)
 {
     sandbox_policy_copy(cli, base);
-    cli->network = true;
-    allow_name_lookup(cli);
     STRV_FOREACH (program, &files->programs)
         program_grants_allow(cli, home, program);
     STRV_FOREACH (path, &files->credentials)

@@ -21,6 +21,12 @@ struct jails_cli_files {
     struct strv caches;      /* folders to write */
 };
 
+/* Allows only to read the system's folders. */
+void jails_build_system(struct sandbox_policy *policy);
+/* Allows to read all that `other` can read or write, and to write nothing. */
+void jails_build_reader(struct sandbox_policy *reader, const struct sandbox_policy *other);
+void jails_allow_network(struct sandbox_policy *policy);
+
 void jails_build_base(struct sandbox_policy *base, const struct jails_options *options);
 void jails_build_tool(struct sandbox_policy *tool, const struct sandbox_policy *base,
                       enum tool_access access, const struct sandbox_policy *cli);

@@ -2,6 +2,7 @@
 
 #include "aws/home.h"
 #include "base/env.h"
+#include "base/file.h"
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -22,16 +23,24 @@ static void choose_home(const struct launch_plan *plan, struct jails_cli_files *
         home_add_history(env, files);
 }
 
-static void add_named(const struct launch_plan *plan, const char *search_path,
-                      struct jails_cli_files *files)
+static void add_folders(const struct credentials *credentials, struct jails_cli_files *files)
 {
-    const struct credentials *credentials = &plan->credentials;
-    STRV_FOREACH (path, &credentials->named_files)
-        if (path_is_file(path))
-            strv_add(&files->credentials, path);
     STRV_FOREACH (path, &credentials->named_folders)
         if (!home_is_within(credentials->home, path))
             strv_add(&files->credentials, path);
+}
+
+static void add_credentials(const struct launch_plan *plan, struct jails_cli_files *files,
+                            struct strv *env)
+{
+    const struct credentials *credentials = &plan->credentials;
+    choose_home(plan, files, env);
+    const struct strv *lists[] = {&credentials->named_files, &credentials->ca_files};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        STRV_FOREACH (path, lists[i])
+            if (path_is_file(path))
+                strv_add(&files->credentials, path);
+    const char *search_path = env_get(env, "PATH");
     STRV_FOREACH (helper, &credentials->helpers) {
         AUTO_FREE char *program = path_find_program(helper, search_path, "/");
         if (program)
@@ -45,23 +54,80 @@ static void add_named(const struct launch_plan *plan, const char *search_path,
     }
 }
 
-struct launch_context launch_context_for_cli(struct launch_plan *plan)
+/* Of ~/.aws, a sealed CLI gets only what defines its commands. */
+static void add_sealed_files(const struct launch_plan *plan, struct jails_cli_files *files)
+{
+    strv_adopt(&files->credentials, path_parent(plan->sealed_config));
+    if (plan->options.credentials == CREDENTIALS_ENV)
+        return;
+    strv_adopt(&files->credentials, path_join(plan->options.home, ".aws/cli/alias"));
+    strv_adopt(&files->credentials, path_join(plan->options.home, ".aws/models"));
+}
+
+/* `base` is what the jail allows besides the CLI's own files. */
+static struct launch_context for_the_cli(struct launch_plan *plan,
+                                         const struct sandbox_policy *base, bool has_credentials)
 {
     free(launch_plan_make_folders(plan)); /* whatever needs a missing one says so itself */
     launch_plan_refresh(plan);
     struct launch_context context = {.program = text_copy(plan->install.program)};
     struct jails_cli_files files = {0};
-    strv_add_all(&context.env, strv_items(&plan->cli_env));
+    strv_add_all(&context.env, strv_items(has_credentials ? &plan->cli_env : &plan->run_env));
     if (context.program) {
         strv_add(&files.programs, context.program);
         environment_guard_paths(&context.env, &plan->shared_policy, context.program);
     }
-    choose_home(plan, &files, &context.env);
-    add_named(plan, env_get(&context.env, "PATH"), &files);
-    jails_build_cli(&context.policy, &plan->shared_policy, plan->options.home, &files);
+    if (has_credentials)
+        add_credentials(plan, &files, &context.env);
+    else
+        add_sealed_files(plan, &files);
+    add_folders(&plan->credentials, &files);
+    jails_build_cli(&context.policy, base, plan->options.home, &files);
+    if (has_credentials)
+        jails_allow_network(&context.policy);
     strv_add_all(&context.trusted, strv_items(&files.programs));
     strv_add_all(&context.trusted, strv_items(&plan->credentials.plugin_folders));
     jails_cli_files_free(&files);
+    return context;
+}
+
+struct launch_context launch_context_for_cli(struct launch_plan *plan)
+{
+    return for_the_cli(plan, &plan->shared_policy, !plan->options.is_sealed);
+}
+
+struct launch_context launch_context_for_resolver(struct launch_plan *plan)
+{
+    const struct launch_options *options = &plan->options;
+    AUTO_FREE char *temporary = path_join(scratch_path(options->private), "resolver");
+    file_make_folders(temporary);
+    struct sandbox_policy base;
+    jails_build_reader(&base, &plan->shared_policy);
+    for (const char *const *path = WORDS("/run", "/var/run"); *path; path++)
+        sandbox_policy_allow_read(&base, *path);
+    if (options->credentials != CREDENTIALS_ENV)
+        sandbox_policy_allow_read(&base, options->home);
+    sandbox_policy_allow_write(&base, temporary);
+    base.local_sockets = true;
+    struct launch_context context = for_the_cli(plan, &base, true);
+    sandbox_policy_free(&base);
+    environment_add_for_helpers(&context.env, options->inherited);
+    env_set(&context.env, "TMPDIR", temporary);
+    return context;
+}
+
+struct launch_context launch_context_for_gateway(const struct launch_plan *plan,
+                                                 const struct strv *files, const char *folder)
+{
+    struct launch_context context = {.program = text_copy(plan->options.self)};
+    jails_build_system(&context.policy);
+    jails_allow_network(&context.policy);
+    sandbox_policy_allow_read(&context.policy, plan->options.self);
+    STRV_FOREACH (file, files)
+        if (path_is_file(file))
+            sandbox_policy_allow_read(&context.policy, file);
+    if (folder)
+        sandbox_policy_allow_write(&context.policy, folder);
     return context;
 }
 

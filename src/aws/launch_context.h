@@ -14,8 +14,15 @@ struct launch_context {
     struct strv trusted; /* the code that gets the credentials: the CLI, helpers and plugins */
 };
 
-/* It refreshes the plan. */
+/* For the CLI when it runs commands. It refreshes the plan. */
 struct launch_context launch_context_for_cli(struct launch_plan *plan);
+/* For the CLI when it finds the credentials of sealed commands. It runs apart from them: it can
+ * read the home folder and reach local sockets, as helpers need to, and writes nothing that they
+ * read. */
+struct launch_context launch_context_for_resolver(struct launch_plan *plan);
+/* For the gateway, which may read the `files` and write the `folder`, unless that is NULL. */
+struct launch_context launch_context_for_gateway(const struct launch_plan *plan,
+                                                 const struct strv *files, const char *folder);
 /* For every other program. */
 struct launch_context launch_context_for_tools(struct launch_plan *plan);
 /* Fills the empty `env` for a command of the CLI's that has variables of its own, `wanted`. Where

@@ -29,12 +29,28 @@ static void build_shared_policy(struct launch_plan *plan)
         strv_adopt(&plan->shared_policy.socket_folders, scratch);
 }
 
+static void seal_variables(struct launch_plan *plan)
+{
+    environment_seal(&plan->tool_env, plan->options.pass_env);
+    environment_seal(&plan->run_env, plan->options.pass_env);
+    env_set(&plan->run_env, "AWS_CONFIG_FILE", plan->sealed_config);
+    env_set(&plan->run_env, "AWS_SHARED_CREDENTIALS_FILE", "/dev/null");
+    env_set(&plan->run_env, "AWS_EC2_METADATA_DISABLED", "true");
+    /* The CLI chooses a bearer token over a signature by whether its variable is set. */
+    STRV_FOREACH (entry, &plan->cli_env) {
+        AUTO_FREE char *name = env_entry_name(entry);
+        if (text_starts(name, "AWS_BEARER_TOKEN_"))
+            env_set(&plan->run_env, name, "aws-mcp-stand-in");
+    }
+}
+
 struct launch_plan *launch_plan_new(const struct launch_options *options)
 {
     struct launch_plan *plan = mem_alloc(sizeof *plan);
     plan->options = *options;
     plan->shim_folder = path_join(scratch_path(options->private), "bin");
     plan->plugin_folder = path_join(scratch_path(options->private), "plugin");
+    plan->sealed_config = path_join(scratch_path(options->private), "sealed/config");
     /* Only what exists can be granted. A failure shows again at the first launch. */
     free(launch_plan_make_folders(plan));
     build_shared_policy(plan);
@@ -50,6 +66,9 @@ struct launch_plan *launch_plan_new(const struct launch_options *options)
             .shim_folder = plan->shim_folder,
         },
         &plan->tool_env, &plan->cli_env);
+    strv_add_all(&plan->run_env, strv_items(&plan->cli_env));
+    if (options->is_sealed)
+        seal_variables(plan);
     credentials_init(&plan->credentials, options->credentials, &plan->cli_env, options->home);
     return plan;
 }
@@ -93,5 +112,10 @@ void launch_plan_free(struct launch_plan *plan)
     sandbox_policy_free(&plan->shared_policy);
     strv_free(&plan->tool_env);
     strv_free(&plan->cli_env);
+    strv_free(&plan->run_env);
+    strv_free(&plan->endpoints);
+    buf_free(&plan->sealed_version);
+    free(plan->seal_obstacle);
+    free(plan->sealed_config);
     free(plan);
 }

@@ -21,17 +21,26 @@ struct launch_options {
     const struct strv *read_paths, *write_paths, *pass_env;
     enum credentials_mode credentials;
     enum tool_access tool_access;
+    bool is_sealed;
 };
 
 /* Read-only to others. */
 struct launch_plan {
     struct launch_options options;
     char *shim_folder, *plugin_folder;
+    char *sealed_config;                 /* the config file of sealed commands */
     struct sandbox_policy shared_policy; /* what both jails allow */
-    struct strv tool_env, cli_env;
+    struct strv tool_env;
+    struct strv cli_env; /* with the credentials */
+    struct strv run_env; /* for the CLI when it runs commands: the same, unless they are sealed */
 
     struct install install;
     struct credentials credentials;
+
+    /* Kept by seal.c. */
+    struct buf sealed_version;
+    char *seal_obstacle;
+    struct strv endpoints;
 };
 
 struct launch_plan *launch_plan_new(const struct launch_options *options);

@@ -6,9 +6,9 @@
 
 #include "base/mem.h"
 
-static char *reserve(struct buf *buf, size_t more)
+char *buf_reserve(struct buf *buf, size_t len)
 {
-    size_t needed = buf->len + more + 1;
+    size_t needed = buf->len + len + 1;
     if (!buf->data || needed > buf->capacity) {
         buf->capacity = needed > 2 * buf->capacity ? needed + 32 : 2 * buf->capacity;
         buf->data = mem_resize(buf->data, buf->capacity, 1);
@@ -16,13 +16,18 @@ static char *reserve(struct buf *buf, size_t more)
     return buf->data + buf->len;
 }
 
+void buf_extend(struct buf *buf, size_t len)
+{
+    buf->len += len;
+    buf->data[buf->len] = '\0';
+}
+
 void buf_add(struct buf *buf, const void *bytes, size_t len)
 {
-    char *end = reserve(buf, len);
+    char *end = buf_reserve(buf, len);
     if (len)
         memcpy(end, bytes, len);
-    end[len] = '\0';
-    buf->len += len;
+    buf_extend(buf, len);
 }
 
 void buf_add_char(struct buf *buf, char c)

@@ -16,6 +16,10 @@ void buf_add_text(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void buf_vprintf(struct buf *buf, const char *format, va_list args)
     __attribute__((format(printf, 2, 0)));
+/* Makes room for `len` more bytes, and returns where they go. buf_extend() then adds those that
+ * were filled in, which may be none. */
+char *buf_reserve(struct buf *buf, size_t len);
+void buf_extend(struct buf *buf, size_t len);
 /* Adds `separator` unless the buffer is empty. */
 void buf_separate(struct buf *buf, const char *separator);
 /* Keeps at most the first `len` bytes. */

@@ -5,10 +5,11 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 65536 };
+enum { READ_SIZE = 65536, WANTED_FDS = 10240 };
 
 union rights {
     struct cmsghdr header;
@@ -74,6 +75,18 @@ void fd_close(int *fd)
         close(*fd);
     *fd = -1;
     errno = error;
+}
+
+unsigned long fd_raise_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    unsigned long before = limit.rlim_cur;
+    if (limit.rlim_cur < WANTED_FDS) {
+        limit.rlim_cur = limit.rlim_max < WANTED_FDS ? limit.rlim_max : WANTED_FDS;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    return before;
 }
 
 int fd_open_null(void)
@@ -168,7 +181,7 @@ static bool take_rights(const struct cmsghdr *header, struct fd_map *fds)
     for (size_t i = 0; i < count; i++) {
         int fd;
         memcpy(&fd, CMSG_DATA(header) + i * sizeof fd, sizeof fd);
-        /* Without threads, no fork can come between the arrival and this. */
+        /* No process that forks has threads, so no fork can come between the arrival and this. */
         fcntl(fd, F_SETFD, FD_CLOEXEC);
         all_fit = fds->count < FD_MAP_MAX;
         if (all_fit)

@@ -32,6 +32,8 @@ void fd_map_close(struct fd_map *map);
 void fd_close(int *fd);
 #define AUTO_FD __attribute__((cleanup(fd_close), unused)) int
 
+/* Raises the limit on open descriptors as far as is useful. Returns what it was. */
+unsigned long fd_raise_limit(void);
 int fd_open_null(void);
 void fd_set_nonblocking(int fd);
 /* Whether a read or write failed only for now. */

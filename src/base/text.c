@@ -58,6 +58,14 @@ char *text_random_id(void)
     return text_format("%016llx%016llx", bits[0], bits[1]);
 }
 
+uint64_t text_hash(const char *text)
+{
+    uint64_t hash = 0xCBF29CE484222325;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3;
+    return hash;
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A list of strings for the functions below, which all expect a NULL at the end. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -16,6 +17,9 @@ char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)))
 char *text_errno(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* 32 unguessable hexadecimal digits. */
 char *text_random_id(void);
+
+/* FNV-1a: to notice a change, and no defence against anyone. */
+uint64_t text_hash(const char *text);
 
 /* Either may be NULL, which equals only NULL. */
 bool text_equal(const char *a, const char *b);

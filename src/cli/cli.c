@@ -30,7 +30,11 @@ struct cli *cli_new(const struct cli_options *options)
         .backend = cli_backend_name(cli),
         .grace_ms = GRACE_MS,
         .cleanup_grace_ms = CLEANUP_GRACE_MS,
+        .is_sealed = cli->plan->options.is_sealed,
     };
+    if (options->uses_gateway || cli->runs.is_sealed)
+        cli->runs.gateway = gateway_process_new(&(struct gateway_options){
+            cli->spawner, cli->plan, options->host_patterns, options->cache});
     return cli;
 }
 
@@ -44,6 +48,7 @@ void cli_free(struct cli *cli)
     if (!cli)
         return;
     cli_launcher_free(&cli->launcher);
+    gateway_process_free(cli->runs.gateway);
     run_queue_free(cli->runs.queue);
     free(cli);
 }
@@ -73,7 +78,7 @@ static char *fill_in(struct launch *launch, const struct launch_plan *plan,
     };
     strv_add(&launch->argv, launch->is_query ? PLUGIN_QUERY : "aws");
     strv_add_all(&launch->argv, strv_items(request->argv) + 1);
-    strv_add_all(&launch->env, strv_items(&plan->cli_env));
+    strv_add_all(&launch->env, strv_items(&plan->run_env));
     if (!fd_map_duplicate(request->fds, &launch->fds))
         return text_errno("cannot start the AWS CLI");
     return request->env

@@ -12,6 +12,9 @@ struct cli_options {
     size_t max_runs;
     bool may_be_warm;
     long warm_idle_seconds;
+    bool uses_gateway;                /* sealed commands do in any case */
+    const struct strv *host_patterns; /* AWS_MCP_ENDPOINTS */
+    const char *cache;                /* a folder that commands cannot write */
 };
 
 /* Read-only to others. */

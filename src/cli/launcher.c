@@ -1,5 +1,6 @@
 #include "cli/launcher.h"
 
+#include "aws/seal.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/mem.h"
@@ -83,6 +84,10 @@ struct worker *cli_launcher_start(struct launcher *self, const struct launch *la
                                   struct worker_listener listener, char **problem)
 {
     struct cli_launcher *launcher = (struct cli_launcher *)self;
+    if (seal_obstacle(launcher->plan) && !launch->is_query) {
+        *problem = text_format("not run: %s", launcher->plan->seal_obstacle);
+        return NULL;
+    }
     AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(launcher->plan);
     if (!context.program) {
         *problem = install_advice(launcher->plan->options.cli);
@@ -90,6 +95,11 @@ struct worker *cli_launcher_start(struct launcher *self, const struct launch *la
     }
     forget_if_replaced(launcher);
     const char *bare_because = reason_to_go_bare(launcher, launch);
+    if (bare_because && launcher->plan->options.is_sealed) {
+        *problem =
+            text_format("not run: AWS_MCP_SEALED needs the server's plugin, but %s", bare_because);
+        return NULL;
+    }
     if (bare_because)
         return bare_worker_start(launcher->spawner, &context, launch, bare_because, listener);
     *problem = plugin_install(launcher->plan);
@@ -103,6 +113,8 @@ struct worker *cli_launcher_start(struct launcher *self, const struct launch *la
 
 void cli_launcher_warm_up(struct cli_launcher *launcher)
 {
+    if (seal_obstacle(launcher->plan))
+        return;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(launcher->plan);
     if (launcher->fork_server)
         fork_server_prepare(launcher->fork_server, &context);

@@ -87,6 +87,8 @@ static void build_env(const struct plugin_start *start, struct strv *env)
     env_set(env, SETTING("PLUGIN_FOLDER"), plan->plugin_folder);
     env_set(env, SETTING("SHIM_FOLDER"), plan->shim_folder);
     env_set(env, SETTING("CLI"), start->context->program);
+    bool runs_commands = text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_RUN));
+    env_set(env, SETTING("SEALED"), plan->options.is_sealed && runs_commands ? "1" : NULL);
     if (backend) {
         AUTO_STRV readable = {0};
         strv_add_all(&readable, strv_items(&start->context->policy.readable));
@@ -102,18 +104,16 @@ static void build_env(const struct plugin_start *start, struct strv *env)
     }
 }
 
-int plugin_host_start(struct plugin_host *host, const struct plugin_start *start,
-                      struct process_listener listener)
+bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
+                          struct process_listener listener)
 {
     struct event_base *base = spawner_base(start->spawner);
     AUTO_FD nothing = fd_open_null();
     AUTO_FD output = pipe_reader_open(&host->reader, base, excerpt_add, &host->output);
-    int ends[2];
-    if (nothing < 0 || output < 0 || !os_socket_pair(ends))
-        return -1;
-    AUTO_FD theirs = ends[1];
+    if (nothing < 0 || output < 0)
+        return false;
     struct fd_map fds = fd_map_streams(nothing, output, output);
-    fd_map_set(&fds, CHANNEL_FD, theirs);
+    fd_map_set(&fds, CHANNEL_FD, channel);
     AUTO_STRV argv = {0};
     AUTO_STRV env = {0};
     strv_add_all(&argv, WORDS(start->context->program, start->word));
@@ -128,6 +128,18 @@ int plugin_host_start(struct plugin_host *host, const struct plugin_start *start
         .in_background = start->in_background,
     };
     host->process = child_start(start->spawner, &spec, listener);
+    return true;
+}
+
+int plugin_host_start(struct plugin_host *host, const struct plugin_start *start,
+                      struct process_listener listener)
+{
+    int ends[2];
+    if (!os_socket_pair(ends))
+        return -1;
+    if (!plugin_host_start_on(host, start, ends[1], listener))
+        fd_close(&ends[0]);
+    fd_close(&ends[1]);
     return ends[0];
 }
 

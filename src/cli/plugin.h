@@ -10,8 +10,10 @@
 #include "proc/child.h"
 #include "proc/pipe_reader.h"
 
-#define PLUGIN_SERVE "aws-mcp-serve" /* be the fork server */
-#define PLUGIN_RUN "aws-mcp-run"     /* be a cold worker */
+#define PLUGIN_SERVE "aws-mcp-serve"     /* be the fork server */
+#define PLUGIN_RUN "aws-mcp-run"         /* be a cold worker */
+#define PLUGIN_RESOLVE "aws-mcp-resolve" /* find credentials, and tell the gateway */
+#define PLUGIN_TABLE "aws-mcp-table"     /* write the gateway's table */
 /* In place of "aws" as the first word of a request, it makes that a question for catalog.py. */
 #define PLUGIN_QUERY "aws-mcp-query"
 
@@ -39,7 +41,7 @@ struct plugin_start {
     const struct launch_plan *plan;
     const struct launch_context *context;
     const struct strv *env;
-    const char *word; /* PLUGIN_SERVE or PLUGIN_RUN */
+    const char *word; /* one of the four above */
     bool in_background;
 };
 
@@ -47,6 +49,9 @@ struct plugin_start {
  * listener is not called. */
 int plugin_host_start(struct plugin_host *host, const struct plugin_start *start,
                       struct process_listener listener);
+/* Likewise, but the plugin gets `channel`, which stays the caller's. */
+bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
+                          struct process_listener listener);
 /* The last line that the host, which has ended, printed. Allocated. */
 char *plugin_host_last_words(struct plugin_host *host);
 /* Why the host, which has ended, did not take up its work. Allocated. */

@@ -6,6 +6,9 @@
 #include "base/clock.h"
 #include "base/os.h"
 #include "broker/wire.h"
+#include "gateway/door.h"
+
+_Static_assert((int)DOOR_FD == WIRE_CHANNEL_FD, "no command hands aws a descriptor of this number");
 
 /* The longest report lists every word of the longest command as hidden. */
 enum { MAX_LINE = 2 * MIB, CHUNK = 16 * KIB, MAX_LAST_READS = MAX_LINE / CHUNK };
@@ -104,15 +107,17 @@ void plugin_channel_open(struct plugin_channel *channel, struct event_base *base
 void plugin_channel_send(struct plugin_channel *channel, const struct launch *launch,
                          const struct strv *env)
 {
+    channel->unsent_fds = launch->fds;
+    if (launch->door >= 0)
+        fd_map_set(&channel->unsent_fds, DOOR_FD, launch->door);
     const struct wire_request request = {
         .folder = launch->folder,
         .argv = launch->argv,
         .env = *env,
         .umask = launch->umask,
-        .fds = launch->fds,
+        .fds = channel->unsent_fds,
     };
     wire_encode(&request, &channel->outgoing);
-    channel->unsent_fds = launch->fds;
     on_writable(channel->fd, EV_WRITE, channel);
 }
 

@@ -15,6 +15,7 @@ static const char *const event_names[] = {
     [PLUGIN_NEEDS_CLEANUP] = "needs_cleanup",
     [PLUGIN_UNGUARDED] = "unguarded",
     [PLUGIN_FINDING] = "finding",
+    [PLUGIN_REQUEST] = "request",
     [PLUGIN_ENDED] = "ended",
     NULL,
 };
@@ -90,6 +91,13 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
         return false;
     report->event = (enum plugin_event)event;
     switch (report->event) {
+    case PLUGIN_STARTED:
+        report->version = text_at(facts, "version");
+        report->ca_file = text_at(facts, "ca_file");
+        return true;
+    case PLUGIN_REQUEST:
+        report->request = json_incref(facts);
+        return true;
     case PLUGIN_COMMAND:
         return take_command(facts, report);
     case PLUGIN_UNGUARDED:
@@ -108,6 +116,9 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
 
 void plugin_report_free(struct plugin_report *report)
 {
+    free(report->version);
+    free(report->ca_file);
+    json_decref(report->request);
     free(report->profile);
     strv_free(&report->path);
     free(report->hidden);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/fd.h"
-#include "base/strv.h"
+#include "base/json.h"
 
 enum plugin_event {
     PLUGIN_STARTED,         /* the plugin is loaded, and this process takes the command */
@@ -14,6 +14,7 @@ enum plugin_event {
     PLUGIN_NEEDS_CLEANUP,   /* if it is stopped, it has files and uploads to remove */
     PLUGIN_UNGUARDED,       /* the checks for this command could not be put in place */
     PLUGIN_FINDING,         /* an error that it met, or a likely mistake; plugin/findings.py */
+    PLUGIN_REQUEST,         /* an unsealed request, or its failure; audit/operations.h */
     PLUGIN_ENDED,
 };
 
@@ -29,6 +30,10 @@ enum run_result {
 struct plugin_report {
     enum plugin_event event;
 
+    /* PLUGIN_STARTED, which is sent before the process has acted on any command */
+    char *version; /* of the CLI and its models */
+    char *ca_file; /* the CLI's own bundle */
+
     /* PLUGIN_COMMAND */
     char *profile;
     char *access_key_id; /* if keys in variables are to sign, in place of the profile's */
@@ -42,6 +47,9 @@ struct plugin_report {
 
     /* PLUGIN_FINDING */
     char *finding, *detail;
+
+    /* PLUGIN_REQUEST */
+    json_t *request;
 
     /* PLUGIN_ENDED */
     int code;

@@ -21,6 +21,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "cli/gateway_pass.h"
 #include "shell/aws_line.h"
 
 enum run_state { RUN_QUEUED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING };
@@ -34,6 +35,7 @@ struct run {
     struct worker *worker;
     enum worker_kind kind;
     struct audit_entry *audit_entry;
+    struct gateway_pass *pass;
     struct event *timer; /* in STOPPING: kills the worker, or ends a run that has none */
 
     /* What the worker has reported. */
@@ -106,6 +108,7 @@ static void finish(struct run *run, struct process_end end)
         end = (struct process_end){.code = EXIT_KILLED};
     AUTO_FREE char *problem = text_copy(end.problem);
     end.problem = problem;
+    gateway_pass_end(&run->pass);
     audit_end(&run->audit_entry, end.code);
     leave_queue(run);
     if (run->order.summarise && run->process.listener.ended)
@@ -174,6 +177,7 @@ static void on_logged(void *arg, const char *problem)
     } else {
         run->state = RUN_RUNNING;
         run->acted = true;
+        gateway_pass_issue(run->pass);
         run->worker->allow(run->worker);
     }
 }
@@ -197,6 +201,7 @@ static void on_command(struct run *run, const struct plugin_report *command)
     run->access_key_id = text_copy(command->access_key_id);
     struct audit_facts facts = {
         .tool = run->order.tool,
+        .call = run->order.group->id,
         .argv = &run->safe_argv,
         .profile = run->profile,
         .access_key_id = command->access_key_id,
@@ -227,6 +232,12 @@ static void on_report(void *arg, const struct plugin_report *report)
     struct run *run = arg;
     switch (report->event) {
     case PLUGIN_STARTED:
+        gateway_pass_note_cli(run->pass, report->version, report->ca_file);
+        break;
+    case PLUGIN_REQUEST:
+        /* A sealed CLI is not believed, and the gateway reports for it. */
+        if (!run->services->is_sealed)
+            audit_note_request(run->audit_entry, report->request);
         break;
     case PLUGIN_COMMAND:
         on_command(run, report);
@@ -279,6 +290,11 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
     finish(run, end);
 }
 
+static void on_gateway_report(void *run, const json_t *report)
+{
+    audit_note_request(((struct run *)run)->audit_entry, report);
+}
+
 static void start_worker(struct run *run, enum worker_kind first_choice)
 {
     struct run_services *services = run->services;
@@ -289,6 +305,14 @@ static void start_worker(struct run *run, enum worker_kind first_choice)
     }
     run->order.launch.first_choice = first_choice;
     run->order.launch.in_a_crowd = run_queue_running(services->queue) > 1;
+    if (!run->pass && services->gateway && !run->order.launch.is_query) {
+        run->pass = gateway_pass_new(services->gateway, on_gateway_report, run);
+        if (!run->pass) {
+            refuse(run, text_errno("cannot start the AWS CLI"));
+            return;
+        }
+    }
+    run->order.launch.door = gateway_pass_door(run->pass);
     char *problem = NULL;
     run->worker = services->launcher->start(services->launcher, &run->order.launch,
                                             (struct worker_listener){on_report, on_worker_end, run},

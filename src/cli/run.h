@@ -4,6 +4,7 @@
 
 #include "audit/audit.h"
 #include "base/json.h"
+#include "cli/gateway_process.h"
 #include "cli/run_queue.h"
 #include "cli/worker.h"
 
@@ -13,6 +14,8 @@ struct run_services {
     struct run_queue *queue;
     struct launcher *launcher;
     struct audit *audit;
+    struct gateway_process *gateway; /* NULL if commands open their own connections */
+    bool is_sealed;
     const char *backend; /* for the audit log */
     /* The time that a stopped run gets to end by itself, without and with a clean-up to do. */
     int64_t grace_ms, cleanup_grace_ms;
@@ -22,6 +25,7 @@ struct run_services {
 /* The runs of one call. A zeroed struct; it must outlive them. */
 struct run_group {
     struct run_queue_owner owner;
+    char *id; /* for the audit log; NULL if the runs have nothing to do with each other */
     /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
     bool is_closed;
 };

@@ -20,6 +20,8 @@ import awscli
 SERVE = "aws-mcp-serve"
 RUN = "aws-mcp-run"
 NESTED = "aws-mcp-nested"
+RESOLVE = "aws-mcp-resolve"
+TABLE = "aws-mcp-table"
 CHANNEL_FD = 3
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -55,6 +57,15 @@ def take_over() -> NoReturn:
             from . import fork_server
 
             fork_server.serve()
+        elif TABLE in sys.argv and NESTED not in sys.argv:
+            from . import table
+
+            table.write()
+        elif RESOLVE in sys.argv and NESTED not in sys.argv:
+            from . import resolver
+
+            restore_environment()
+            resolver.serve()
         else:
             from . import worker
 

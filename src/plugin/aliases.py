@@ -13,6 +13,7 @@ import re
 import shlex
 import signal
 import socket
+import stat
 import struct
 import subprocess
 import threading
@@ -20,10 +21,12 @@ from typing import Any
 
 from . import setting
 from .channel import YES, Channel, open_socket, receive
+from .gateway import DOOR_FD, door
 from .run import run
 
 PARENT_VARIABLE = "_AWS_MCP_PARENT_FD"
 GROUP_VARIABLE = "_AWS_MCP_PARENT_GROUP"
+DOOR_VARIABLE = "_AWS_MCP_HAS_DOOR"
 SEVERAL_STEPS = re.compile(r"[;&\n]|\|\|")
 PROGRAM_PATH = re.compile(r"""(?<![^\s!;|&(`"'])(?:~|\$HOME|\$\{HOME\})?/[^\s;|&()`"']*aws\b""")
 
@@ -41,6 +44,13 @@ def connect_to_parent() -> Channel | None:
             channel.ask("confirm")
             return channel
     return None
+
+
+def take_door() -> None:
+    """In a nested run. It uses the pass of the run that started the alias."""
+    with contextlib.suppress(OSError):
+        if os.environ.pop(DOOR_VARIABLE, None) and stat.S_ISSOCK(os.fstat(DOOR_FD).st_mode):
+            door.open()
 
 
 def misses_parents_interrupt() -> bool:
@@ -92,8 +102,12 @@ def call_shell(command: str, **options: Any) -> int:
     relay = Relay()
     fd = relay.theirs.fileno()
     env = {**os.environ, PARENT_VARIABLE: str(fd), GROUP_VARIABLE: str(os.getpgrp())}
+    kept = [fd]
+    if door.socket:
+        kept.append(DOOR_FD)
+        env[DOOR_VARIABLE] = "1"
     try:
-        code = subprocess.call(command, **options, pass_fds=[fd], env=env)
+        code = subprocess.call(command, **options, pass_fds=kept, env=env)
     except KeyboardInterrupt:
         relay.stop()
         raise

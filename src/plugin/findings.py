@@ -67,15 +67,24 @@ def with_causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
+def of_error(error: BaseException) -> list[tuple[str, str]]:
+    """An error from the resolver brings its own findings."""
+    causes = [
+        finding
+        for cause in with_causes(error)
+        for finding in getattr(cause, "aws_mcp_findings", None) or [describe(cause)]
+    ]
+    # A file:// that cannot be read comes wrapped in an error about the parameter's form.
+    unreadable = any(code == "ResourceLoadingError" for code, _ in causes)
+    return causes[1:] if unreadable else causes
+
+
 def report_errors() -> None:
     found: dict[tuple[str, str], None] = {}  # each once, in order
     if run.missing:
         found["MissingArguments", run.missing] = None
     for error in run.errors:
-        causes = [describe(cause) for cause in with_causes(error)]
-        # A file:// that cannot be read comes wrapped in an error about the parameter's form.
-        unreadable = any(code == "ResourceLoadingError" for code, _ in causes)
-        found.update(dict.fromkeys(causes[1:] if unreadable else causes))
+        found.update(dict.fromkeys(of_error(error)))
     for code, detail in found:
         run.report("finding", code=code, detail=detail)
 

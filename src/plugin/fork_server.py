@@ -54,7 +54,7 @@ def serve_warm(channel: Channel, preload: Any, prctl: Any) -> None:
         del os.environ[name]
     os.environ.update(aws_variables(request.env))
     sys.argv[1:] = words = request.argv[1:]
-    if not channel.report("started"):
+    if not channel.report("started", **worker.describe_cli()):
         return
 
     def main() -> Any:

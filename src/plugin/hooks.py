@@ -19,9 +19,9 @@ from typing import Any, Callable
 import awscli
 from awscli import alias, argparser, clidriver
 from awscli.customizations import commands
-from botocore import UNSIGNED, endpoint, exceptions, session
+from botocore import UNSIGNED, client, endpoint, exceptions, session
 
-from . import findings, sensitive
+from . import findings, gateway, operations, sealed, sensitive
 from .run import EXIT_NOT_RUN, Refusal, around, run
 
 FALLBACK_REGION = "us-east-1"
@@ -111,6 +111,10 @@ def parse_arguments(parse: Original, parser: Any, words: list[str], *args: Any) 
 
 
 def check_before_start(words: list[str]) -> None:
+    if gateway.door.is_sealed:
+        sealed.check_command()
+        if run.name.startswith("s3 "):
+            sealed.use_classic_transfers()
     # Into a file, the code to confirm could be read by another call while this one waits.
     if run.name in SIGN_INS and not stat.S_ISREG(os.fstat(1).st_mode):
         profile = shlex.quote(run.session.get_config_variable("profile") or "default")
@@ -160,18 +164,20 @@ def call_shell_alias(call: Original, command: Any, words: list[str], *args: Any)
 
 
 def use_fallback_region() -> None:
-    os.environ["AWS_DEFAULT_REGION"] = FALLBACK_REGION
-    run.report("fallback_region")
+    region = gateway.door.is_sealed and run.session and sealed.region_of_machine(run.session)
+    os.environ["AWS_DEFAULT_REGION"] = region or FALLBACK_REGION
+    if not region:
+        run.report("fallback_region")
 
 
 def create_client(create: Original, *args: Any, **kwargs: Any) -> Any:
     """Making a client sends nothing, so this is the moment at which a region can still be added."""
     run.announce()  # a command of the user's own plugin may have parsed its arguments itself
     with contextlib.suppress(exceptions.NoRegionError):
-        client = create(*args, **kwargs)
+        made = create(*args, **kwargs)
         # With an endpoint of its own, a client misses the region only when it comes to sign.
-        if client.meta.region_name or client.meta.config.signature_version is UNSIGNED:
-            return client
+        if made.meta.region_name or made.meta.config.signature_version is UNSIGNED:
+            return made
     use_fallback_region()
     return create(*args, **kwargs)
 
@@ -180,7 +186,10 @@ def send_request(send: Original, sender: Any, request: Any, operation: Any, *arg
     """Every attempt at every request passes here."""
     if operation.name != "AbortMultipartUpload":
         run.check_inputs()
-    return send(sender, request, operation, *args)
+    context = args[0] if args else {}
+    return operations.attempt(
+        lambda: send(sender, request, operation, *args), request, operation, context
+    )
 
 
 def install() -> None:
@@ -198,3 +207,7 @@ def install() -> None:
     around(alias.ExternalAliasCommand, "__call__")(call_shell_alias)
     around(session.Session, "create_client")(create_client)
     around(endpoint.Endpoint, "_do_get_response")(send_request)
+    around(endpoint.Endpoint, "_send")(gateway.send)
+    around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
+    if gateway.door.is_sealed:
+        sealed.install()

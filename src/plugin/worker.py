@@ -16,14 +16,26 @@ import signal
 import sys
 from typing import Any, Callable, NoReturn
 
+import awscli
+import botocore
 from awscli import clidriver
+from botocore import httpsession
 
 from . import CHANNEL_FD, NESTED, RUN, findings, hooks, shutdown
 from .channel import Channel, Request, move_above
+from .gateway import DOOR_FD, door
 from .run import EXIT_NOT_RUN, Refusal, run
 
 # In place of "aws" as the first word, it makes the request a question for catalog.py.
 QUERY = "aws-mcp-query"
+
+
+def describe_cli() -> dict[str, str]:
+    """The gateway's table goes by the models' version, which in version 1 is botocore's."""
+    return {
+        "version": f"{awscli.__version__}-{botocore.__version__}",
+        "ca_file": httpsession.where(),
+    }
 
 
 def adopt(request: Request, channel: Channel) -> None:
@@ -94,7 +106,9 @@ def run_to_end(main: Callable[[], Any]) -> dict[str, Any]:
 
 
 def run_request(request: Request, channel: Channel, main: Callable[[], Any]) -> dict[str, Any]:
-    run.begin(channel, request.argv, request.fds)
+    run.begin(channel, request.argv, request.fds.keys() - {DOOR_FD})
+    if DOOR_FD in request.fds:
+        door.open()
 
     def listen_and_run() -> Any:
         run.listen_for_stop()
@@ -114,7 +128,7 @@ def serve_cold() -> NoReturn:
     shutdown.track_open_files()
     if os.getpgrp() != os.getpid():
         os.setpgid(0, 0)  # so that its own Ctrl-C does not reach a wrapper
-    if not channel.report("started"):
+    if not channel.report("started", **describe_cli()):
         os._exit(EXIT_NOT_RUN)
     try:
         request = channel.read_request()
@@ -145,6 +159,7 @@ def serve_nested() -> NoReturn:
     shutdown.track_open_files()
     channel = aliases.connect_to_parent()
     run.begin(channel, sys.argv, [0])
+    aliases.take_door()
     if aliases.misses_parents_interrupt():
         run.listen_for_stop()
     facts = run_to_end(clidriver.main)

@@ -15,7 +15,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -27,7 +26,7 @@
 #include "proc/tree.h"
 
 /* A keeper usually kills and reports within a few milliseconds. */
-enum { KEEPER_PATIENCE_MS = 5000, WANTED_FDS = 10240 };
+enum { KEEPER_PATIENCE_MS = 5000 };
 
 enum child_state { CHILD_RUNNING, CHILD_LINGERING, CHILD_KILLING, CHILD_SWEEPING };
 
@@ -55,13 +54,7 @@ struct spawner {
 struct spawner *spawner_new(struct event_base *base, struct sandbox *sandbox)
 {
     struct spawner *spawner = mem_alloc(sizeof *spawner);
-    struct rlimit fds = {0};
-    getrlimit(RLIMIT_NOFILE, &fds);
-    *spawner = (struct spawner){.base = base, .sandbox = sandbox, .fd_limit = fds.rlim_cur};
-    if (fds.rlim_cur < WANTED_FDS) {
-        fds.rlim_cur = fds.rlim_max < WANTED_FDS ? fds.rlim_max : WANTED_FDS;
-        setrlimit(RLIMIT_NOFILE, &fds);
-    }
+    *spawner = (struct spawner){.base = base, .sandbox = sandbox, .fd_limit = fd_raise_limit()};
     /* Keepers report through their channels, so the kernel may reap them. */
     signal(SIGCHLD, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "aws/launch_context.h"
+#include "aws/seal.h"
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/file.h"
@@ -52,6 +53,7 @@ static void call_free(struct call *call)
     clock_release(&call->cancelled);
     stages_free(call->stages);
     free(call->sources);
+    free(call->group.id);
     launch_context_free(&call->tools);
     fd_close(&call->script);
     pipeline_free(&call->pipeline);
@@ -257,6 +259,8 @@ static char *prepare(struct call *call, const struct call_request *request)
     struct launch_plan *plan = call->context->cli->plan;
     const char *workspace = workspace_of(call);
     char *problem = launch_plan_make_folders(plan);
+    if (!problem && seal_obstacle(plan))
+        problem = text_format("Nothing was run: %s", plan->seal_obstacle);
     if (!problem)
         problem = request->is_script
                       ? load_script(call, request->text)
@@ -284,6 +288,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .done = done,
         .arg = arg,
         .script = -1,
+        .group.id = text_random_id(),
         .outcome =
             {
                 .is_script = request->is_script,

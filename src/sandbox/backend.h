@@ -17,7 +17,7 @@ struct sandbox {
     bool has_own_sockets;   /* a jail with the network may use the local sockets that it makes */
     bool has_old_helper;    /* bubblewrap: it cannot close the folders above the grants */
     char *helper;
-    struct buf filters[2]; /* seccomp programs, without and with the network */
+    struct buf filters[3]; /* seccomp programs: with no network, with it, and with local sockets */
 };
 
 /* One program about to start. A backend may rewrite any of it. */

@@ -127,7 +127,7 @@ static char *hand_over(struct sandbox_launch *launch, const struct buf *bytes)
 static char *bubblewrap_prepare(struct sandbox *sandbox, const struct sandbox_policy *policy,
                                 struct sandbox_launch *launch)
 {
-    const struct buf *filter = seccomp_filter_for(sandbox, policy->network);
+    const struct buf *filter = seccomp_filter_for(sandbox, policy);
     AUTO_FREE char *filter_fd = filter ? hand_over(launch, filter) : NULL;
     if (!filter_fd)
         return text_errno("cannot prepare the seccomp filter");

@@ -30,7 +30,8 @@ enum {
     FS_RESOLVE_UNIX = 1 << 16,
     NET_TCP = 1 << 0 | 1 << 1,
     NET_UDP = 1 << 2 | 1 << 3,
-    SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS = 1 << 0 | 1 << 1,
+    SCOPE_ABSTRACT_SOCKETS = 1 << 0,
+    SCOPE_SIGNALS = 1 << 1,
 
     FOR_FILES = FS_EXECUTE | FS_WRITE_FILE | FS_READ_FILE | FS_TRUNCATE | FS_IOCTL_DEV,
     TO_READ = FS_READ_FILE | FS_READ_DIR,
@@ -58,7 +59,7 @@ static const struct {
     {3, {.fs = FS_TRUNCATE}},
     {4, {.net = NET_TCP}},
     {5, {.fs = FS_IOCTL_DEV}},
-    {ABI_SCOPES, {.scopes = SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS}},
+    {ABI_SCOPES, {.scopes = SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS}},
     {ABI_SOCKETS, {.fs = FS_RESOLVE_UNIX}},
     {10, {.net = NET_UDP}},
 };
@@ -118,6 +119,10 @@ static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_poli
         handled.net |= policy->network ? 0 : abi_history[i].adds.net;
         handled.scopes |= abi_history[i].adds.scopes;
     }
+    if (policy->local_sockets) {
+        handled.fs &= ~(uint64_t)FS_RESOLVE_UNIX;
+        handled.scopes &= ~(uint64_t)SCOPE_ABSTRACT_SOCKETS;
+    }
     struct ruleset ruleset = {
         .fd = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
         .handled = handled.fs,
@@ -133,7 +138,7 @@ static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_poli
         !add_rules(&ruleset, machine_facts, TO_READ))
         return text_errno("cannot add a Landlock rule");
     launch->is_supervised = sandbox->is_supervised;
-    launch->filter = seccomp_filter_for(sandbox, policy->network);
+    launch->filter = seccomp_filter_for(sandbox, policy);
     return launch->filter ? NULL : text_errno("cannot compile the seccomp filter");
 }
 

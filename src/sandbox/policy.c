@@ -91,8 +91,9 @@ void sandbox_policy_fingerprint(const struct sandbox_policy *policy, struct buf 
 
 void sandbox_policy_copy(struct sandbox_policy *copy, const struct sandbox_policy *policy)
 {
-    *copy =
-        (struct sandbox_policy){.network = policy->network, .run_writable = policy->run_writable};
+    *copy = (struct sandbox_policy){.network = policy->network,
+                                    .local_sockets = policy->local_sockets,
+                                    .run_writable = policy->run_writable};
     strv_add_all(&copy->readable, strv_items(&policy->readable));
     strv_add_all(&copy->writable, strv_items(&policy->writable));
     strv_add_all(&copy->links, strv_items(&policy->links));

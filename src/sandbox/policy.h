@@ -14,8 +14,9 @@ struct sandbox_policy {
     /* With the network, a backend that can keep a jail's local sockets apart from all others allows
      * them. If it goes by paths, they have to be in these writable folders. */
     struct strv socket_folders;
-    bool network;      /* IP; a local socket from outside the jail is never allowed */
-    bool run_writable; /* whether files under the writable paths may be executed */
+    bool network;       /* IP */
+    bool local_sockets; /* with the network: also those from outside the jail, if it can see them */
+    bool run_writable;  /* whether files under the writable paths may be executed */
 };
 
 /* Grant what an absolute path leads to now. One that does not exist is passed over. */

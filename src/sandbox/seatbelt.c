@@ -40,6 +40,11 @@ static const char network_rules[] =
     "(allow mach-lookup (global-name \"com.apple.SystemConfiguration.configd\"\n"
     "  \"com.apple.SystemConfiguration.DNSConfiguration\" \"com.apple.trustd.agent\"))\n";
 
+/* For credential helpers: an agent's socket, and the keychain. */
+static const char local_socket_rules[] =
+    "(allow network-outbound (remote unix-socket))\n"
+    "(allow mach-lookup (global-name \"com.apple.SecurityServer\" \"com.apple.securityd.xpc\"))\n";
+
 static char *seatbelt_open(struct sandbox *sandbox)
 {
     return path_is_program(HELPER) ? NULL : text_copy(HELPER " is missing");
@@ -77,6 +82,8 @@ static char *seatbelt_prepare(struct sandbox *sandbox, const struct sandbox_poli
                   &policy->socket_folders, ")");
         add_rules(&profile, "network-outbound (remote unix-socket", &policy->socket_folders, ")");
     }
+    if (policy->network && policy->local_sockets)
+        buf_add_text(&profile, local_socket_rules);
     add_grants(&profile, "file-read* file-map-executable process-exec", &policy->readable);
     add_grants(&profile, "file-read* file-write*", &policy->writable);
     if (policy->run_writable)

@@ -85,11 +85,12 @@ static void refuse_bits(struct filter_builder *builder, const char *name, unsign
 }
 
 static void refuse_sockets(struct filter_builder *builder, const struct sandbox *sandbox,
-                           bool network)
+                           const struct sandbox_policy *policy)
 {
-    if (network) {
+    bool may_be_local = sandbox->has_own_sockets || policy->local_sockets;
+    if (policy->network) {
         for (scmp_datum_t family = 0; family < AF_INET6; family++)
-            if (family != AF_INET && (family != AF_UNIX || !sandbox->has_own_sockets))
+            if (family != AF_INET && (family != AF_UNIX || !may_be_local))
                 refuse_if(builder, EACCES, "socket", &SCMP_A0(SCMP_CMP_EQ, family, 0));
         refuse_if(builder, EACCES, "socket", &SCMP_A0(SCMP_CMP_GT, AF_INET6, 0));
     } else {
@@ -137,13 +138,14 @@ static void add_supervised_calls(struct filter_builder *builder)
                 SECCOMP_FILTER_FLAG_NEW_LISTENER);
 }
 
-static void add_rules(struct filter_builder *builder, const struct sandbox *sandbox, bool network)
+static void add_rules(struct filter_builder *builder, const struct sandbox *sandbox,
+                      const struct sandbox_policy *policy)
 {
     for (const char *const *name = refused_calls; *name; name++)
         refuse_if(builder, EPERM, *name, NULL);
     for (const char *const *name = absent_calls; *name; name++)
         refuse_if(builder, ENOSYS, *name, NULL);
-    refuse_sockets(builder, sandbox, network);
+    refuse_sockets(builder, sandbox, policy);
     refuse_bits(builder, "clone", 0, CLONE_NEWUSER, CLONE_NEWUSER);
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCSTI);
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCLINUX);
@@ -166,9 +168,9 @@ static int export_program(scmp_filter_ctx context, struct buf *program)
     return program->len ? 0 : EIO;
 }
 
-const struct buf *seccomp_filter_for(struct sandbox *sandbox, bool network)
+const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandbox_policy *policy)
 {
-    struct buf *program = &sandbox->filters[network];
+    struct buf *program = &sandbox->filters[policy->network ? 1 + policy->local_sockets : 0];
     if (program->len)
         return program;
     struct filter_builder builder = {.context = seccomp_init(SCMP_ACT_ALLOW)};
@@ -176,7 +178,7 @@ const struct buf *seccomp_filter_for(struct sandbox *sandbox, bool network)
         return NULL;
     /* A tree in place of a list: at each load the kernel runs it for every system call. */
     seccomp_attr_set(builder.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
-    add_rules(&builder, sandbox, network);
+    add_rules(&builder, sandbox, policy);
     int error = builder.error ? builder.error : export_program(builder.context, program);
     seccomp_release(builder.context);
     errno = error;

@@ -13,12 +13,12 @@ static void read_sandbox(struct mcp_call *call, void *context, const char *varia
     strv_add(&everything, "/");
     mcp_resource_succeed(
         call,
-        json_pack(
-            "{ss so so so ss}", "backend", cli_backend_name(tools->cli), "workspace",
-            json_text(plan->options.workspace), "writable",
-            json_texts(confined ? &jail.policy.writable : &everything), "readable",
-            json_texts(confined ? &jail.policy.readable : &everything), "tool_access",
-            tool_access_names[confined ? plan->options.tool_access : TOOL_ACCESS_CREDENTIALS]));
+        json_pack("{ss so so so ss sb}", "backend", cli_backend_name(tools->cli), "workspace",
+                  json_text(plan->options.workspace), "writable",
+                  json_texts(confined ? &jail.policy.writable : &everything), "readable",
+                  json_texts(confined ? &jail.policy.readable : &everything), "tool_access",
+                  tool_access_names[confined ? plan->options.tool_access : TOOL_ACCESS_CREDENTIALS],
+                  "sealed", plan->options.is_sealed));
 }
 
 const struct mcp_resource sandbox_resource = {

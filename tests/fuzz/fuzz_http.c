@@ -2,6 +2,7 @@
  * on loopback. The word SESSION stands for the id of an SSE stream that is open meanwhile. */
 #include "echo_server.h"
 
+#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
@@ -56,7 +57,9 @@ static int site_connect(const struct site *site)
                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK + turn++ % 200)};
     setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &on, sizeof on);
     require(bind(fd, (const struct sockaddr *)&from, sizeof from) == 0);
-    require(connect(fd, (const struct sockaddr *)&site->address, sizeof site->address) == 0);
+    /* libFuzzer's timer may interrupt the call, and the connection is then made all the same. */
+    require(connect(fd, (const struct sockaddr *)&site->address, sizeof site->address) == 0 ||
+            errno == EINTR);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     fd_set_nonblocking(fd);
     return fd;

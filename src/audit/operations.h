@@ -1,0 +1,21 @@
+/* The tally of one run's requests, for its end line.
+ *
+ * The gateway reports a sealed request, and the plugin an unsealed one, as {"request": FACTS}
+ * before it is sent. If it then fails, {"request": FACTS, "error": CODE} follows. FACTS are the
+ * members of an entry in docs/audit-log.md. Nothing in a report is trusted to be well formed. */
+#pragma once
+
+#include "base/json.h"
+
+enum { OPERATIONS_MAX = 100 };
+
+/* A zeroed struct is empty. */
+struct operations {
+    json_t *entries; /* by their facts */
+    json_int_t unlisted;
+};
+
+void operations_add(struct operations *operations, const json_t *report);
+/* Adds "operations" to the fields of a log line, and "unlisted_requests" if there are any. */
+void operations_describe(const struct operations *operations, json_t *fields);
+void operations_free(struct operations *operations);

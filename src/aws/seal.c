@@ -1,0 +1,116 @@
+#include "aws/seal.h"
+
+#include "aws/cli_inputs.h"
+#include "aws/launch_context.h"
+#include "aws/sealed_config.h"
+#include "base/file.h"
+#include "base/mem.h"
+#include "base/path.h"
+#include "base/text.h"
+
+static void list_secret_places(const struct launch_plan *plan, struct strv *places)
+{
+    const struct credentials *credentials = &plan->credentials;
+    const char *home = plan->options.home, *private = scratch_path(plan->options.private);
+    strv_add_all(places, WORDS(credentials->credentials_path, credentials->config_path));
+    strv_add_all(places, strv_items(&credentials->secret_files));
+    cli_inputs_in_home(INPUT_HOME_CACHE | INPUT_HOME_HISTORY, home, places);
+    /* The usual files count too when variables name others. */
+    for (const char *const *name = WORDS(".aws/credentials", ".aws/config", ".boto"); *name; name++)
+        strv_adopt(places, path_join(home, *name));
+    strv_add(places, "/etc/boto.cfg");
+    strv_adopt(places, path_join(private, "home"));
+    strv_adopt(places, path_join(private, "resolver"));
+    STRV_FOREACH (entry, &plan->cli_env)
+        if (cli_input_of(entry) & (INPUT_CACHE_FOLDER | INPUT_HISTORY_FILE))
+            strv_add(places, text_after(entry, "="));
+}
+
+/* A grant above the place, or one inside it. */
+static const char *grant_reaching(const struct sandbox_policy *policy, const char *place)
+{
+    AUTO_FREE char *real = path_exists(place) ? path_resolve(place, NULL) : NULL;
+    if (!real || text_equal(real, "/dev/null"))
+        return NULL;
+    const struct strv *lists[] = {&policy->readable, &policy->writable};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        STRV_FOREACH (grant, lists[i])
+            if (path_within(real, grant) || path_within(grant, real))
+                return grant;
+    return NULL;
+}
+
+static char *check_unwritable(const struct launch_plan *plan, const struct strv *paths)
+{
+    STRV_FOREACH (path, paths)
+        if (sandbox_policy_can_influence(&plan->shared_policy, path))
+            return text_format("AWS_MCP_SEALED cannot hold, because commands may change %s, and so "
+                               "get at the keys. Move it, or narrow AWS_MCP_WORKSPACE and "
+                               "AWS_MCP_WRITE_PATHS; /tmp is always writable.",
+                               path);
+    return NULL;
+}
+
+static char *check_grants(struct launch_plan *plan)
+{
+    AUTO_LAUNCH_CONTEXT resolver = launch_context_for_resolver(plan);
+    AUTO_LAUNCH_CONTEXT commands = launch_context_for_cli(plan);
+    AUTO_STRV places = {0};
+    list_secret_places(plan, &places);
+    STRV_FOREACH (place, &places) {
+        const char *grant = grant_reaching(&commands.policy, place);
+        if (grant)
+            return text_format("AWS_MCP_SEALED cannot hold, because commands may read %s, and with "
+                               "it the keys in %s. Move them, or narrow the grant.",
+                               grant, place);
+    }
+    strv_add_all(&places, strv_items(&resolver.trusted));
+    strv_add_all(&places, strv_items(&plan->credentials.named_files));
+    strv_add_all(&places, strv_items(&plan->credentials.named_folders));
+    strv_add_all(&places, WORDS(plan->options.self, plan->plugin_folder));
+    return check_unwritable(plan, &places);
+}
+
+static char *write_config(struct launch_plan *plan)
+{
+    const struct aws_config *config = &plan->credentials.config;
+    AUTO_FREE char *folder = path_parent(plan->sealed_config);
+    AUTO_BUF text = {0};
+    sealed_config_write(config, &text);
+    strv_free(&plan->endpoints);
+    sealed_config_endpoints(config, &plan->endpoints);
+    STRV_FOREACH (entry, &plan->cli_env)
+        if (text_starts(entry, "AWS_ENDPOINT_URL"))
+            strv_add_unique(&plan->endpoints, text_after(entry, "="));
+    if (scratch_folder(plan->options.private) < 0 || !file_make_folders(folder) ||
+        !file_replace(plan->sealed_config, buf_text(&text), text.len))
+        return text_errno("cannot write %s", plan->sealed_config);
+    /* Half of a file might be another identity's half. */
+    return config->problem ? text_format("the user has to mend an AWS file: %s.", config->problem)
+                           : NULL;
+}
+
+const char *seal_obstacle(struct launch_plan *plan)
+{
+    if (!plan->options.is_sealed)
+        return NULL;
+    launch_plan_refresh(plan);
+    AUTO_FREE char *version =
+        text_format("%s%s", buf_text(&plan->install.version), buf_text(&plan->credentials.version));
+    if (!plan->seal_obstacle && text_equal(version, plan->sealed_version.data) &&
+        path_exists(plan->sealed_config))
+        return NULL;
+    buf_truncate(&plan->sealed_version, 0);
+    buf_add_text(&plan->sealed_version, version);
+    free(plan->seal_obstacle);
+    plan->seal_obstacle = write_config(plan);
+    if (!plan->seal_obstacle)
+        plan->seal_obstacle = check_grants(plan);
+    return plan->seal_obstacle;
+}
+
+const char *seal_obstacle_now(struct launch_plan *plan)
+{
+    buf_free(&plan->sealed_version);
+    return seal_obstacle(plan);
+}

@@ -1,0 +1,44 @@
+/* The server's hold on the gateway (gateway/gateway.h). It is started on first need, and replaced
+ * when it has died or when a file that its jail was granted has been. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "aws/launch_plan.h"
+#include "proc/child.h"
+
+/* All that it points to must outlive the gateway. */
+struct gateway_options {
+    struct spawner *spawner;
+    struct launch_plan *plan;
+    const struct strv *host_patterns;
+    const char *cache;
+};
+
+struct gateway_process;
+
+struct gateway_process *gateway_process_new(const struct gateway_options *options);
+const struct gateway_options *gateway_process_options(const struct gateway_process *gateway);
+/* Whether one has been started, and has not ended. */
+bool gateway_process_is_running(const struct gateway_process *gateway);
+/* Why the last one could not start, or NULL. */
+const char *gateway_process_failure(const struct gateway_process *gateway);
+/* It must have no applicants. Does nothing for NULL. */
+void gateway_process_free(struct gateway_process *gateway);
+
+/* A pass on its way to the gateway, or in use there. The owner fills in the first six, and keeps
+ * all in place until it withdraws or is told that the pass is lost. */
+struct gateway_applicant {
+    const char *cli_version, *cli_ca_file;
+    int link, door; /* the gateway's ends */
+    /* The gateway could not start, or has died. It may be called before applying has returned. */
+    void (*lost)(void *arg, const char *reason);
+    void *arg;
+
+    LIST_ENTRY(gateway_applicant) entry;
+    bool is_listed;
+};
+
+void gateway_process_apply(struct gateway_process *gateway, struct gateway_applicant *applicant);
+/* Does nothing for one that has not applied, or is lost. */
+void gateway_process_withdraw(struct gateway_applicant *applicant);

@@ -1,0 +1,83 @@
+#include "gateway/door.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/mem.h"
+#include "net/wait.h"
+
+enum { READ_SIZE = 64 * KIB };
+
+bool door_send(int door, const int *fds, size_t count)
+{
+    return fd_send(door, "+", 1, fds, count) == 1;
+}
+
+bool door_receive(int door, struct fd_map *fds)
+{
+    AUTO_BUF byte = {0};
+    ssize_t got = fd_receive(door, &byte, 1, fds);
+    bool is_open = got > 0 || (got < 0 && fd_would_block());
+    if (got <= 0)
+        fd_map_close(fds);
+    for (size_t i = 0; i < fds->count; i++)
+        fd_set_nonblocking(fds->here[i]);
+    return is_open;
+}
+
+static bool await(int fd, short events, int cancel)
+{
+    return fd_would_block() &&
+           wait_for(fd, events, (struct wait_limit){WAIT_FOR_EVER, cancel}) == WAIT_READY;
+}
+
+bool door_write(int fd, const char *bytes, size_t len, int cancel)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t sent = send(fd, bytes + done, len - done, MSG_DONTWAIT);
+        if (sent >= 0)
+            done += (size_t)sent;
+        else if (!await(fd, POLLOUT, cancel))
+            return false;
+    }
+    return true;
+}
+
+bool door_read(int fd, struct buf *input, int cancel)
+{
+    ssize_t got;
+    while ((got = recv(fd, buf_reserve(input, READ_SIZE), READ_SIZE, MSG_DONTWAIT)) < 0 &&
+           await(fd, POLLIN, cancel))
+        continue;
+    buf_extend(input, got > 0 ? (size_t)got : 0);
+    return got > 0;
+}
+
+bool door_say(int fd, json_t *message, int cancel)
+{
+    AUTO_BUF line = {0};
+    json_write(&line, message);
+    json_decref(message);
+    buf_add_char(&line, '\n');
+    return door_write(fd, line.data, line.len, cancel);
+}
+
+json_t *door_hear(int fd, size_t max, int cancel)
+{
+    AUTO_BUF input = {0};
+    const char *end = NULL;
+    for (size_t seen = 0; !end; seen = input.len) {
+        if (seen > max || !door_read(fd, &input, cancel))
+            return NULL;
+        end = memchr(input.data + seen, '\n', input.len - seen);
+    }
+    AUTO_JSON *message = json_loadb(input.data, (size_t)(end - input.data), 0, NULL);
+    return json_is_object(message) ? json_incref(message) : NULL;
+}
+
+void door_hang_up(int *fd)
+{
+    if (*fd >= 0)
+        shutdown(*fd, SHUT_RDWR);
+    fd_close(fd);
+}

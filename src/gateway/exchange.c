@@ -1,0 +1,321 @@
+#include "gateway/exchange.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "gateway/door.h"
+#include "gateway/relay.h"
+#include "gateway/reply.h"
+#include "gateway/seal.h"
+#include "net/proxy.h"
+
+enum { MAX_HELD_REPLY = 4 * MIB, FIRST_FAILING_STATUS = 300 };
+
+/* Each step below returns NULL to go on, or the outcome. */
+struct exchange {
+    int visit;
+    struct request request;
+    struct http_body request_body;
+    struct url proxy;
+    struct upstream_route route;
+    struct relay relay;
+};
+
+static json_t *outcome(const char *name)
+{
+    return json_pack("{ss}", "outcome", name);
+}
+
+static json_t *outcome_of_fault(enum upstream_fault fault, const char *detail)
+{
+    static const char *const names[] = {
+        [UPSTREAM_UNREACHABLE] = "unreachable",   [UPSTREAM_CONNECT_TIMEOUT] = "connect_timeout",
+        [UPSTREAM_READ_TIMEOUT] = "read_timeout", [UPSTREAM_CLOSED] = "closed",
+        [UPSTREAM_TLS_FAILED] = "tls_failed",     [UPSTREAM_PROXY_FAILED] = "proxy_failed",
+    };
+    return json_pack("{ss so}", "outcome", names[fault], "detail", json_text(detail));
+}
+
+/* Takes over `reason`. An unsealed CLI can do by itself what the gateway cannot. */
+static json_t *cannot_carry(const struct exchange *exchange, char *reason)
+{
+    if (exchange->request.pass->is_sealed)
+        return seal_refusal(reason);
+    free(reason);
+    return outcome("direct");
+}
+
+static int milliseconds(const json_t *order, const char *key)
+{
+    double ms = json_number_value(json_object_get(order, key)) * 1000;
+    return ms >= 1 && ms < INT_MAX ? (int)ms : WAIT_FOR_EVER;
+}
+
+static json_t *choose_route(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    const struct pass *pass = request->pass;
+    if (!url_parse(json_text_or_empty(request->order, "origin"), &request->url) ||
+        request->url.user_info)
+        return cannot_carry(exchange, text_copy("the endpoint is no plain http or https URL."));
+    const char *ca_file = json_text_or_empty(request->order, "ca_file");
+    const char *proxy = pass->is_sealed ? proxy_for(&pass->proxies, &request->url)
+                                        : json_text_at(request->order, "proxy");
+    if (proxy && !proxy_parse(proxy, &exchange->proxy))
+        return cannot_carry(exchange, text_copy("the server's proxy is no http or https URL."));
+    bool uses_tls = request->url.is_secure || exchange->proxy.is_secure;
+    if (uses_tls && (pass->is_sealed ? !strv_has(&pass->ca_files, ca_file) : ca_file[0] != '/'))
+        return cannot_carry(
+            exchange, text_copy("with AWS_MCP_SEALED, certificates are always verified, and a CA "
+                                "has to be in the server's AWS_CA_BUNDLE or a profile's ca_bundle, "
+                                "with its full path."));
+    exchange->route = (struct upstream_route){&request->url, proxy ? &exchange->proxy : NULL,
+                                              uses_tls ? ca_file : ""};
+    return NULL;
+}
+
+static json_t *connect_upstream(struct exchange *exchange)
+{
+    struct relay *relay = &exchange->relay;
+    const struct pass *pass = exchange->request.pass;
+    struct upstream_failure failure = {0};
+    relay->upstream = pool_take(pass->parts->pool, &exchange->route,
+                                (struct wait_limit){relay->send_ms, relay->cancel}, &failure);
+    AUTO_FREE char *detail = failure.detail;
+    if (relay->upstream)
+        return NULL;
+    /* The CLI has another build of OpenSSL, may read other files, and has its own words. */
+    bool may_differ =
+        failure.fault == UPSTREAM_TLS_FAILED || failure.fault == UPSTREAM_PROXY_FAILED;
+    return may_differ && !pass->is_sealed ? outcome("direct")
+                                          : outcome_of_fault(failure.fault, detail);
+}
+
+static json_t *accept_request(struct exchange *exchange)
+{
+    struct relay *relay = &exchange->relay;
+    struct request *request = &exchange->request;
+    enum http_parse result = HTTP_INCOMPLETE;
+    door_say(exchange->visit, outcome("accepted"), relay->cancel);
+    while (result == HTTP_INCOMPLETE) {
+        if (!door_read(relay->client, &relay->from_client, relay->cancel))
+            return outcome_of_fault(UPSTREAM_CLOSED, NULL);
+        result = http_head_take_request(&relay->from_client, &request->head);
+    }
+    if (result == HTTP_TOO_LARGE)
+        return seal_refusal(text_copy("the request's headers are over the limit of 64 KiB."));
+    exchange->request_body = http_body_of_request(&request->head);
+    if (result == HTTP_MALFORMED || exchange->request_body.state == HTTP_BODY_MALFORMED)
+        return seal_refusal(text_copy("the request is not well-formed HTTP/1.1."));
+    return NULL;
+}
+
+/* Any other body is held, to hash it and to name the operation by it. */
+static bool may_stream(const struct request *request)
+{
+    return text_equal(request->head.method, "PUT") &&
+           signature_is_for_s3(request->signature.service) &&
+           http_head_get(&request->head, "X-Amz-Content-SHA256");
+}
+
+static json_t *refuse_body(void)
+{
+    return seal_refusal(errno == EFBIG ? text_copy("outside S3, a request's body is over the limit "
+                                                   "of 256 MiB that AWS_MCP_SEALED has.")
+                                       : text_errno("the request's body cannot be held"));
+}
+
+static json_t *hold_body(struct exchange *exchange)
+{
+    struct relay *relay = &exchange->relay;
+    struct request *request = &exchange->request;
+    struct http_body *body = &exchange->request_body;
+    struct buf *input = &relay->from_client;
+    errno = EFBIG;
+    if (body->left > SPOOL_MAX)
+        return refuse_body();
+    if (http_head_get(&request->head, "Expect"))
+        door_write(relay->client, RELAY_CONTINUE, sizeof RELAY_CONTINUE - 1, relay->cancel);
+    http_head_set(&request->head, "Expect", NULL);
+    while (http_body_is_open(body)) {
+        if (!input->len && !door_read(relay->client, input, relay->cancel))
+            return outcome_of_fault(UPSTREAM_CLOSED, NULL);
+        buf_consume(input, http_body_take(body, input->data, input->len, &request->body.recent));
+        if (!spool_settle(&request->body, request->pass->parts->spool_folder))
+            return refuse_body();
+    }
+    if (body->state == HTTP_BODY_MALFORMED)
+        return seal_refusal(text_copy("the request's chunks are not well-formed."));
+    return spool_finish(&request->body) ? NULL : refuse_body();
+}
+
+static void write_head(struct exchange *exchange, struct buf *out)
+{
+    struct request *request = &exchange->request;
+    if (exchange->route.proxy && !request->url.is_secure) {
+        AUTO_FREE char *authority = url_authority(&request->url);
+        AUTO_FREE char *path = request->head.target;
+        request->head.target = text_format("http://%s%s", authority, path);
+        proxy_authorize(exchange->route.proxy, &request->head);
+    }
+    http_head_write(&request->head, out);
+}
+
+static bool send_request(struct exchange *exchange)
+{
+    struct relay *relay = &exchange->relay;
+    const struct spool *held = &exchange->request.body;
+    AUTO_BUF start = {0};
+    write_head(exchange, &start);
+    if (!held->bytes)
+        return relay_send(relay, start.data, start.len) &&
+               relay_send_body(relay, &exchange->request_body,
+                               http_head_get(&exchange->request.head, "Expect"));
+    const char *end = "";
+    if (exchange->request_body.framing == HTTP_CHUNKED) {
+        buf_printf(&start, "%zx\r\n", held->len);
+        end = held->len ? "\r\n0\r\n\r\n" : "\r\n";
+    }
+    /* A small request leaves in one packet. */
+    size_t joined = held->len <= SPOOL_IN_MEMORY ? held->len : 0;
+    buf_add(&start, held->bytes, joined);
+    return relay_send(relay, start.data, start.len) &&
+           relay_send(relay, held->bytes + joined, held->len - joined) &&
+           relay_send(relay, end, strlen(end));
+}
+
+static void hide_secrets(const struct credential *credential, struct buf *text)
+{
+    reply_hide(text, credential->token);
+    reply_hide(text, credential->secret);
+}
+
+static json_t *answer_with(struct exchange *exchange, struct buf *body)
+{
+    struct relay *relay = &exchange->relay;
+    const struct credential *credential = &exchange->request.credential;
+    hide_secrets(credential, body);
+    if (!text_equal(exchange->request.head.method, "HEAD")) {
+        AUTO_FREE char *length = text_format("%zu", body->len);
+        http_head_set(&relay->response, "Transfer-Encoding", NULL);
+        http_head_set(&relay->response, "Content-Length", length);
+    }
+    AUTO_BUF whole = {0};
+    http_head_write(&relay->response, &whole);
+    hide_secrets(credential, &whole);
+    buf_add(&whole, buf_text(body), body->len);
+    return door_write(relay->client, whole.data, whole.len, relay->cancel)
+               ? outcome("answered")
+               : outcome_of_fault(UPSTREAM_CLOSED, NULL);
+}
+
+static json_t *answer_with_error(struct exchange *exchange, struct buf *body)
+{
+    const struct request *request = &exchange->request;
+    hide_secrets(&request->credential, body);
+    AUTO_FREE char *code = reply_error_code(&exchange->relay.response, body);
+    request_report_error(request, code);
+    if (request->credential.secret && reply_rejects_credentials(code))
+        profiles_forget(request->pass->parts->profiles, request->credential.secret);
+    return answer_with(exchange, body);
+}
+
+static json_t *answer_with_stand_ins(struct exchange *exchange, struct buf *body)
+{
+    const struct request *request = &exchange->request;
+    struct credential like = {
+        .profile = request->credential.profile,
+        .account = request->credential.account,
+        .is_express = signature_is_for_s3(request_signing_name(request)),
+    };
+    if (reply_exchange_keys(body, request->pass->parts->vault, &like))
+        return answer_with(exchange, body);
+    AUTO_FREE char *title = request_title(request);
+    return seal_refusal(text_format("%s was sent, but its reply is withheld: the keys in it could "
+                                    "not be exchanged for stand-ins, as AWS_MCP_SEALED requires.",
+                                    title));
+}
+
+static json_t *return_response(struct relay *relay)
+{
+    return relay_return(relay) ? outcome("answered") : outcome_of_fault(relay->fault, NULL);
+}
+
+static json_t *carry_sealed(struct exchange *exchange)
+{
+    struct relay *relay = &exchange->relay;
+    const struct request *request = &exchange->request;
+    if (!request_report(request, NULL))
+        return seal_refusal(text_copy("the command has ended."));
+    bool has_response = send_request(exchange) && relay_await(relay, request->head.method);
+    bool has_failed = relay->response.status >= FIRST_FAILING_STATUS;
+    if (has_response && !has_failed && !request->operation.issues_keys)
+        return return_response(relay);
+    AUTO_BUF body = {0};
+    if (has_response && relay_collect(relay, MAX_HELD_REPLY, &body))
+        return has_failed ? answer_with_error(exchange, &body)
+                          : answer_with_stand_ins(exchange, &body);
+    request_report_error(request, "NoAnswer");
+    return outcome_of_fault(relay->fault, NULL);
+}
+
+/* Not even a host's name is looked up before the request has been checked. */
+static json_t *serve_sealed(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    json_t *ended = accept_request(exchange);
+    if (ended)
+        return ended;
+    if (!signature_of_header(&request->head, &request->signature))
+        signature_free(&request->signature);
+    if (!may_stream(request) && (ended = hold_body(exchange)))
+        return ended;
+    request_name(request);
+    char *refusal = seal_request(request);
+    if (refusal) {
+        request_report(request, "refused");
+        return seal_refusal(refusal);
+    }
+    ended = connect_upstream(exchange);
+    return ended ? ended : carry_sealed(exchange);
+}
+
+/* The connection comes first, so that a CLI which has to go direct has read none of its body. */
+static json_t *serve_unsealed(struct exchange *exchange)
+{
+    struct relay *relay = &exchange->relay;
+    json_t *ended = connect_upstream(exchange);
+    if (ended || (ended = accept_request(exchange)))
+        return ended;
+    return send_request(exchange) && relay_await(relay, exchange->request.head.method)
+               ? return_response(relay)
+               : outcome_of_fault(relay->fault, NULL);
+}
+
+void exchange_serve(struct pass *pass, const json_t *order, int visit, int client)
+{
+    struct exchange exchange = {
+        .visit = visit,
+        .request = REQUEST_OF(pass, order),
+        .relay = {client, pass->link, milliseconds(order, "connect_timeout"),
+                  milliseconds(order, "read_timeout")},
+    };
+    struct relay *relay = &exchange.relay;
+    json_t *ended = choose_route(&exchange);
+    if (!ended)
+        ended = pass->is_sealed ? serve_sealed(&exchange) : serve_unsealed(&exchange);
+    bool is_answered = text_equal(json_text_at(ended, "outcome"), "answered");
+    if (relay_left_it_clean(relay))
+        pool_keep(pass->parts->pool, &exchange.route, relay->upstream);
+    else
+        upstream_close(relay->upstream);
+    door_say(visit, ended, pass->link);
+    /* A client that is still sending reads the response only when it is done. */
+    while (is_answered && relay->is_cut_off && door_read(client, &relay->from_client, pass->link))
+        buf_truncate(&relay->from_client, 0);
+    relay_free(relay);
+    url_free(&exchange.proxy);
+    request_free(&exchange.request);
+}

@@ -1,0 +1,80 @@
+#include "gateway/gateway.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/mem.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "gateway/door.h"
+#include "gateway/threads.h"
+#include "gateway/visits.h"
+
+enum { MAX_PASSES = 4096, SWEEP_MS = 10000 };
+
+struct arrival {
+    const struct gateway_parts *parts;
+    int link, door;
+};
+
+static void serve_pass(void *arg)
+{
+    AUTO_FREE struct arrival *arrival = arg;
+    struct pass pass;
+    if (pass_open(&pass, arrival->parts, arrival->link))
+        visits_serve(&pass, arrival->door);
+    door_hang_up(&arrival->door);
+    pass_free(&pass);
+}
+
+static void serve(const struct gateway_parts *parts)
+{
+    struct threads *threads = threads_new(MAX_PASSES);
+    for (struct fd_map fds = {0}; door_receive(DOOR_FD, &fds); fds.count = 0) {
+        struct arrival *arrival = mem_alloc(sizeof *arrival);
+        *arrival = (struct arrival){parts, fds.here[0], fds.here[1]};
+        if (fds.count != 2 || !threads_start(threads, serve_pass, arrival)) {
+            while (fds.count)
+                door_hang_up(&fds.here[--fds.count]);
+            free(arrival);
+        }
+        while (!fd_poll(DOOR_FD, POLLIN, SWEEP_MS))
+            pool_sweep(parts->pool);
+    }
+    threads_finish(threads);
+}
+
+static int fail(char *problem, int code)
+{
+    fprintf(stderr, "%s\n", problem);
+    free(problem);
+    return code;
+}
+
+int gateway_main(const char *const *arguments)
+{
+    os_hide_memory();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    fd_raise_limit();
+    if (!text_equal(arguments[0], AWS_MCP_VERSION))
+        return fail(text_copy("aws-mcp has been replaced by another version; restart the server"),
+                    EXIT_FAILURE);
+    char *problem = openssl_load();
+    if (problem)
+        return fail(problem, EXIT_FAILURE);
+    struct gateway_parts parts = {
+        .pool = pool_new(),
+        .vault = vault_new(),
+        .profiles = profiles_new(DOOR_FD),
+        .table = arguments[1] ? table_open(arguments[1]) : NULL,
+        .spool_folder = arguments[1] ? arguments[2] : NULL,
+    };
+    if (arguments[1] && !parts.table)
+        return fail(text_format("%s is damaged", arguments[1]), GATEWAY_EXIT_BAD_TABLE);
+    json_object_seed(0);
+    /* A byte with no socket tells the server that all is well. */
+    if (door_send(DOOR_FD, NULL, 0))
+        serve(&parts);
+    return EXIT_SUCCESS;
+}

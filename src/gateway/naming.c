@@ -1,0 +1,201 @@
+#include "gateway/naming.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "gateway/routes.h"
+
+/* A longer name or value selects nothing, and is not worth decoding. */
+enum { MAX_SELECTOR = 512, MAX_JSON = MIB };
+
+const char *const access_names[] = {"read", "secret", "write", NULL};
+
+struct naming {
+    const struct naming_input *input;
+    const char *target;  /* the X-Amz-Target header, or NULL */
+    struct strv actions; /* the values of the parameters that can select an operation */
+    struct operation result;
+    int claim_fit;
+};
+
+static void add_action(struct strv *actions, const char *pair, size_t len)
+{
+    const char *equals = memchr(pair, '=', len);
+    size_t name_len = equals ? (size_t)(equals - pair) : len;
+    size_t value_len = equals ? len - name_len - 1 : 0;
+    AUTO_FREE char *decoded = url_decode(pair, name_len < MAX_SELECTOR ? name_len : MAX_SELECTOR);
+    AUTO_FREE char *name = text_trimmed(decoded);
+    if (actions->count > 1)
+        return;
+    if (text_equal(decoded, "Action") && equals && value_len < MAX_SELECTOR)
+        strv_adopt(actions, url_decode(equals + 1, value_len));
+    else if (strcasecmp(name, "Action") == 0 || strcasecmp(name, "Operation") == 0)
+        strv_add(actions, ""); /* some front ends heed these too */
+}
+
+static void find_actions(struct strv *actions, const char *form, size_t len)
+{
+    for (size_t start = 0, end = 0; end <= len; end++) {
+        if (end == len || form[end] == '&' || form[end] == ';') {
+            add_action(actions, form + start, end - start);
+            start = end + 1;
+        }
+    }
+}
+
+static bool has_type(const struct http_head *head, const char *const *patterns)
+{
+    const char *type = http_head_get(head, "Content-Type");
+    return type && text_matches_one_of(type, patterns);
+}
+
+static bool is_form(const struct http_head *head)
+{
+    return has_type(head, WORDS("application/x-www-form-urlencoded",
+                                "application/x-www-form-urlencoded; charset=utf-8"));
+}
+
+/* Whether a flag of the request, in its query or its JSON body, may be on. */
+static bool may_be_set(const struct naming_input *input, const char *flag)
+{
+    AUTO_STRV pairs = {0};
+    strv_add_split(&pairs, text_after(input->head->target, "?"), "&;");
+    STRV_FOREACH (pair, &pairs) {
+        AUTO_FREE char *name = url_decode(pair, strcspn(pair, "="));
+        if (strcasecmp(name, flag) == 0 && !text_equal(text_after(pair, "="), "false"))
+            return true;
+    }
+    if (input->body && !input->body_len)
+        return false;
+    AUTO_JSON *fields = input->body && input->body_len < MAX_JSON
+                            ? json_loadb(input->body, input->body_len, JSON_REJECT_DUPLICATES, NULL)
+                            : NULL;
+    const char *name;
+    json_t *value;
+    json_object_foreach (fields, name, value)
+        if (strcasecmp(name, flag) == 0 && !json_is_false(value))
+            return true;
+    return !json_is_object(fields);
+}
+
+static enum access access_of(const struct naming_input *input, const json_t *facts)
+{
+    enum access access = ACCESS_READ;
+    while (access < ACCESS_WRITE &&
+           !text_equal(json_text_at(facts, "access"), access_names[access]))
+        access++;
+    const char *flag = json_text_at(facts, "secret_if");
+    return access == ACCESS_READ && flag && may_be_set(input, flag) ? ACCESS_SECRET : access;
+}
+
+static void add_candidate(struct naming *naming, const json_t *service, const char *name)
+{
+    const struct naming_input *input = naming->input;
+    void *entry = json_object_iter_at(json_object_get(service, "operations"), name);
+    if (!entry)
+        return;
+    const json_t *facts = json_object_iter_value(entry);
+    struct operation *result = &naming->result;
+    enum access access = access_of(input, facts);
+    result->access = result->name && result->access > access ? result->access : access;
+    result->issues_keys |= json_is_true(json_object_get(facts, "issues_keys"));
+    int claim_fit = text_equal(input->claimed_service, json_text_at(service, "name")) +
+                    text_equal(input->claimed_name, name);
+    if (!result->name || claim_fit > naming->claim_fit) {
+        result->service = json_text_or_empty(service, "name");
+        result->name = json_object_iter_key(entry);
+        naming->claim_fit = claim_fit;
+    }
+}
+
+/* What follows the service's prefix and `separator`, or NULL. */
+static const char *after_prefix(const char *text, const json_t *service, const char *separator)
+{
+    const char *prefix = json_text_at(service, "target_prefix");
+    AUTO_FREE char *start = text_format("%s%s", prefix ? prefix : "", separator);
+    return prefix && text_starts(text, start) ? text + strlen(start) : NULL;
+}
+
+/* The operation that the request names outright, or NULL. */
+static const char *called_name(const struct naming *naming, const json_t *service, const char *rest)
+{
+    const struct http_head *head = naming->input->head;
+    bool is_post = text_equal(head->method, "POST");
+    bool is_at_root = text_is_one_of(rest, WORDS("", "/"));
+    if (naming->target)
+        return is_post && is_at_root && has_type(head, WORDS("application/x-amz-json-1.[01]"))
+                   ? after_prefix(naming->target, service, ".")
+                   : NULL;
+    if (is_post && has_type(head, WORDS("application/cbor")) && text_starts(rest, "/service/"))
+        return after_prefix(rest + strlen("/service/"), service, "/operation/");
+    /* A body that is not plainly a form may hold a second Action, which would win. */
+    bool is_seen_whole = naming->input->body && (!naming->input->body_len || is_form(head)) &&
+                         !http_head_get(head, "Content-Encoding");
+    return json_is_true(json_object_get(service, "takes_action")) && naming->actions.count == 1 &&
+                   is_seen_whole && (is_at_root || text_starts(rest, "/?") || rest[0] == '?')
+               ? naming->actions.items[0]
+               : NULL;
+}
+
+static void add_service(struct naming *naming, const json_t *service, const struct host_fit *fit)
+{
+    const struct http_head *head = naming->input->head;
+    const char *rest = head->target + fit->base_len;
+    const char *called = called_name(naming, service, rest);
+    naming->result.takes_bearer |= json_is_true(json_object_get(service, "takes_bearer"));
+    if (called) {
+        add_candidate(naming, service, called);
+        return;
+    }
+    AUTO_STRV names = {0};
+    if (!naming->target && !(is_form(head) && naming->input->body_len))
+        routes_match(service, head, fit, &names);
+    STRV_FOREACH (name, &names)
+        add_candidate(naming, service, name);
+}
+
+static bool is_two_faced(const struct http_head *head)
+{
+    for (const char *const *name =
+             WORDS("X-Amz-Target", "Content-Type", "Content-Encoding", "Host");
+         *name; name++)
+        if (http_head_count(head, *name) > 1)
+            return true;
+    STRV_FOREACH (name, &head->names) {
+        AUTO_FREE char *lower = text_copy(name);
+        text_lower(lower);
+        if (text_matches_one_of(lower, WORDS("*http?method*", "*method?override*", "x?forwarded?h*",
+                                             "x?original?ur*", "x?rewrite?url", "upgrade", "x_amz*",
+                                             "x-amz_*", "x-amzn-target")))
+            return true;
+    }
+    return false;
+}
+
+struct operation naming_of(const struct naming_input *input)
+{
+    const struct http_head *head = input->head;
+    struct naming naming = {input, http_head_get(head, "X-Amz-Target")};
+    const char *query = text_after(head->target, "?");
+    if (query)
+        find_actions(&naming.actions, query, strlen(query));
+    if (input->body && is_form(head))
+        find_actions(&naming.actions, input->body, input->body_len);
+
+    /* On a host that is allowed for some of the services, only those can be meant. */
+    size_t count = json_array_size(input->services);
+    AUTO_FREE struct host_fit *fits = mem_alloc((count + 1) * sizeof *fits);
+    for (size_t i = 0; i <= count; i++) {
+        fits[i] =
+            hosts_fit(input->hosts, json_array_get(input->services, i), input->url, head->target);
+        naming.result.is_host_allowed |= fits[i].is_allowed;
+    }
+    for (size_t i = 0; i < count && !is_two_faced(head); i++)
+        if (fits[i].is_allowed || !naming.result.is_host_allowed)
+            add_service(&naming, json_array_get(input->services, i), &fits[i]);
+    if (!naming.result.name)
+        naming.result.access = ACCESS_WRITE;
+    strv_free(&naming.actions);
+    return naming.result;
+}

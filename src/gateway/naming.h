@@ -1,0 +1,35 @@
+/* Tells from a request which operation it asks for, and so which class it has.
+ *
+ * A service takes the operation from a header, from an Action parameter, or from the method, path
+ * and query. A request that uses two of these, or one of them twice, is not named. */
+#pragma once
+
+#include "gateway/hosts.h"
+#include "net/http_head.h"
+
+/* From the most harmless. */
+enum access { ACCESS_READ, ACCESS_SECRET, ACCESS_WRITE };
+extern const char *const access_names[];
+
+/* Its strings belong to the table. */
+struct operation {
+    const char *service, *name; /* NULL if it is not known, which makes it a write */
+    enum access access;
+    bool issues_keys;     /* the reply holds keys that can be exchanged for stand-ins */
+    bool is_host_allowed; /* by the rules for hosts */
+    bool takes_bearer;    /* the service accepts a bearer token */
+};
+
+struct naming_input {
+    const struct host_rules *hosts;
+    const json_t *services; /* those with the request's signing name, or NULL */
+    const struct url *url;
+    const struct http_head *head;
+    const char *body; /* NULL if it streams, and has not been seen */
+    size_t body_len;
+    /* What the sender says that it means; either may be NULL. That only chooses the name where the
+     * request fits several operations. The class is then the worst of theirs. */
+    const char *claimed_service, *claimed_name;
+};
+
+struct operation naming_of(const struct naming_input *input);

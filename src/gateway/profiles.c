@@ -1,0 +1,119 @@
+#include "gateway/profiles.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <time.h>
+
+#include "base/mem.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "gateway/door.h"
+
+enum { MAX_RESOLVERS = 4, MAX_ANSWER = 256 * KIB, RENEW_BEFORE_SECONDS = 600, ACCEPT_MS = 5000 };
+
+struct profiles {
+    int door;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    /* By question: {"version"}, which gains "answer" and perhaps "renew_at" once it is resolved. */
+    json_t *records;
+    size_t resolvers;
+};
+
+struct profiles *profiles_new(int door)
+{
+    struct profiles *profiles = mem_alloc(sizeof *profiles);
+    *profiles = (struct profiles){.door = door, .records = json_object()};
+    pthread_mutex_init(&profiles->lock, NULL);
+    pthread_cond_init(&profiles->changed, NULL);
+    return profiles;
+}
+
+static json_t *ask_server(int door, const struct profile_question *question)
+{
+    int ends[2] = {-1, -1};
+    bool is_asked =
+        os_socket_pair(ends) &&
+        door_say(ends[0],
+                 json_pack("{so sb so}", "profile", json_text(question->profile), "is_named",
+                           question->is_named, "token_for", json_text(question->token_for)),
+                 -1) &&
+        door_send(door, &ends[1], 1);
+    AUTO_FD ours = ends[0];
+    /* macOS drops a socket whose only reference is in flight. */
+    if (is_asked)
+        fd_poll(ours, POLLIN, ACCEPT_MS);
+    fd_close(&ends[1]);
+    json_t *answer = is_asked ? door_hear(ours, MAX_ANSWER, -1) : NULL;
+    return answer ? answer
+                  : json_pack("{ss}", "problem",
+                              "the process that finds the credentials ended without an answer");
+}
+
+/* Short-lived keys are used for half of their time. */
+static void note_expiry(json_t *record, const json_t *answer)
+{
+    json_int_t expires = json_integer_value(json_object_get(answer, "expires")), now = time(NULL);
+    json_int_t early = expires - RENEW_BEFORE_SECONDS, halfway = now + (expires - now) / 2;
+    if (expires)
+        json_object_set_new(record, "renew_at", json_integer(early > halfway ? early : halfway));
+}
+
+static bool is_current(const json_t *record, const char *version)
+{
+    const json_t *renew_at = json_object_get(record, "renew_at");
+    return record && text_equal(json_text_at(record, "version"), version) &&
+           (!renew_at || time(NULL) < json_integer_value(renew_at));
+}
+
+/* Called with the lock held, which it gives up meanwhile. */
+static void resolve(struct profiles *profiles, const struct profile_question *question,
+                    json_t *record)
+{
+    while (profiles->resolvers == MAX_RESOLVERS)
+        pthread_cond_wait(&profiles->changed, &profiles->lock);
+    profiles->resolvers++;
+    pthread_mutex_unlock(&profiles->lock);
+    json_t *answer = ask_server(profiles->door, question);
+    pthread_mutex_lock(&profiles->lock);
+    profiles->resolvers--;
+    json_object_set_new(record, "answer", answer);
+    note_expiry(record, answer);
+    pthread_cond_broadcast(&profiles->changed);
+}
+
+json_t *profiles_resolve(struct profiles *profiles, const struct profile_question *question)
+{
+    AUTO_FREE char *key =
+        text_format("%d %s %s", question->is_named, question->token_for ? question->token_for : "*",
+                    question->profile);
+    pthread_mutex_lock(&profiles->lock);
+    json_t *record = json_object_get(profiles->records, key);
+    if (is_current(record, question->version)) {
+        json_incref(record);
+    } else {
+        record = json_pack("{so}", "version", json_text(question->version));
+        json_object_set(profiles->records, key, record);
+        resolve(profiles, question, record);
+        if (!json_text_at(json_object_get(record, "answer"), "secret") &&
+            json_object_get(profiles->records, key) == record)
+            json_object_del(profiles->records, key);
+    }
+    while (!json_object_get(record, "answer"))
+        pthread_cond_wait(&profiles->changed, &profiles->lock);
+    json_t *answer = json_incref(json_object_get(record, "answer"));
+    json_decref(record);
+    pthread_mutex_unlock(&profiles->lock);
+    return answer;
+}
+
+void profiles_forget(struct profiles *profiles, const char *secret)
+{
+    pthread_mutex_lock(&profiles->lock);
+    const char *key;
+    json_t *record;
+    json_object_foreach (profiles->records, key, record)
+        if (text_equal(json_text_at(json_object_get(record, "answer"), "secret"), secret))
+            json_object_set_new(record, "renew_at", json_integer(0));
+    pthread_mutex_unlock(&profiles->lock);
+}

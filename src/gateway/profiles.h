@@ -1,0 +1,24 @@
+/* The real credentials of each profile. The server starts a resolver when it is asked, which is the
+ * user's CLI with plugin/resolver.py, and that answers the gateway directly.
+ *
+ * An answer is kept until it nears its expiry, the user's files change, or AWS rejects it. Threads
+ * that want the same one share a resolver, and its failure. Any thread may call this. */
+#pragma once
+
+#include "base/json.h"
+
+struct profiles;
+
+struct profile_question {
+    const char *profile;
+    bool is_named;         /* by the command, so that keys in the server's variables do not count */
+    const char *token_for; /* NULL for keys; for a bearer token, a signing name or "" */
+    const char *version;   /* of the user's files */
+};
+
+/* `door` leads to the server, and stays the caller's. */
+struct profiles *profiles_new(int door);
+/* A new reference to the resolver's answer, which must not be changed. Never NULL. */
+json_t *profiles_resolve(struct profiles *profiles, const struct profile_question *question);
+/* Has whatever gave this secret resolved again the next time. */
+void profiles_forget(struct profiles *profiles, const char *secret);

@@ -1,0 +1,211 @@
+#include "gateway/relay.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/fd.h"
+#include "base/text.h"
+#include "gateway/door.h"
+
+enum {
+    BUFFER_SIZE = 128 * KIB,
+    HTTP_CONTINUE = 100,
+    FIRST_FINAL_STATUS = 200,
+    FIRST_FAILING_STATUS = 300
+};
+
+static bool fail(struct relay *relay, enum upstream_fault fault)
+{
+    relay->fault = fault;
+    return false;
+}
+
+/* Reads what the server has sent, without waiting. TLS yields it in small records. */
+static ssize_t read_server(struct relay *relay)
+{
+    struct buf *input = &relay->from_server;
+    char *room = buf_reserve(input, BUFFER_SIZE);
+    size_t filled = 0;
+    ssize_t got;
+    do {
+        got = upstream_read(relay->upstream, room + filled, BUFFER_SIZE - filled);
+        filled += got > 0 ? (size_t)got : 0;
+    } while (got > 0 && filled < BUFFER_SIZE);
+    buf_extend(input, filled);
+    relay->is_broken |= got == UPSTREAM_BROKEN;
+    relay->is_at_end |= got == 0 || got == UPSTREAM_BROKEN;
+    return filled ? (ssize_t)filled : got;
+}
+
+/* Takes in what has arrived of the response's head, and passes on a "100 Continue". Returns whether
+ * there is a final response, or may still be one. */
+static bool listen_for_head(struct relay *relay)
+{
+    read_server(relay);
+    while (relay->response.status < FIRST_FINAL_STATUS) {
+        http_head_free(&relay->response);
+        enum http_parse result = http_head_take_response(&relay->from_server, &relay->response);
+        if (result != HTTP_COMPLETE)
+            return result == HTTP_INCOMPLETE && !relay->is_at_end;
+        if (relay->response.status == HTTP_CONTINUE &&
+            !door_write(relay->client, RELAY_CONTINUE, sizeof RELAY_CONTINUE - 1, relay->cancel))
+            return false;
+    }
+    return true;
+}
+
+/* A server that reports success early may still be reading, and must get the rest. */
+static bool wants_no_more(struct relay *relay)
+{
+    relay->is_cut_off |= !relay->response.status && !listen_for_head(relay);
+    relay->is_cut_off |= relay->response.status >= FIRST_FAILING_STATUS;
+    return relay->is_cut_off;
+}
+
+static struct pollfd server_for(const struct relay *relay, short events)
+{
+    bool is_listening = !relay->response.status;
+    return (struct pollfd){.fd = events || is_listening ? upstream_awaited(relay->upstream).fd : -1,
+                           .events = (short)(events | (is_listening ? POLLIN : 0))};
+}
+
+bool relay_send(struct relay *relay, const char *bytes, size_t len)
+{
+    for (size_t done = 0; done < len && !relay->is_cut_off;) {
+        ssize_t sent = upstream_write(relay->upstream, bytes + done, len - done);
+        if (sent > 0) {
+            done += (size_t)sent;
+        } else if (sent == UPSTREAM_BROKEN) {
+            relay->is_cut_off = true;
+        } else if (!wants_no_more(relay)) {
+            struct pollfd server = server_for(relay, POLLOUT);
+            struct wait_limit limit = {relay->send_ms, relay->cancel};
+            if (wait_for(server.fd, server.events, limit) != WAIT_READY)
+                return fail(relay, UPSTREAM_CLOSED);
+        }
+    }
+    return true;
+}
+
+bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_continue)
+{
+    struct buf *input = &relay->from_client;
+    while (http_body_is_open(body) && !relay->is_cut_off) {
+        if (input->len) {
+            expects_continue = false;
+            size_t used = http_body_take(body, input->data, input->len, NULL);
+            if (body->state == HTTP_BODY_MALFORMED || !relay_send(relay, input->data, used))
+                return fail(relay, UPSTREAM_CLOSED);
+            buf_consume(input, used);
+        } else if (fd_poll(relay->client, POLLIN, 0)) {
+            if (!door_read(relay->client, input, relay->cancel))
+                return fail(relay, UPSTREAM_CLOSED);
+        } else if (wants_no_more(relay) || (expects_continue && relay->response.status)) {
+            relay->is_cut_off = true;
+        } else if (wait_for_either(server_for(relay, 0), (struct pollfd){relay->client, POLLIN},
+                                   (struct wait_limit){relay->receive_ms, relay->cancel}) !=
+                   WAIT_READY) {
+            /* The client has sent less than it announced, and itself waits for the response. */
+            return fail(relay, UPSTREAM_READ_TIMEOUT);
+        }
+    }
+    return true;
+}
+
+/* Whatever the client still sends is dropped. Its leaving ends the wait. */
+static bool await_server(struct relay *relay, int ms)
+{
+    enum wait_result result =
+        wait_for_either(upstream_awaited(relay->upstream), (struct pollfd){relay->client, POLLIN},
+                        (struct wait_limit){ms, relay->cancel});
+    if (result != WAIT_READY)
+        return fail(relay, result == WAIT_TIMED_OUT ? UPSTREAM_READ_TIMEOUT : UPSTREAM_CLOSED);
+    buf_truncate(&relay->from_client, 0);
+    return !fd_poll(relay->client, POLLIN, 0) ||
+           door_read(relay->client, &relay->from_client, relay->cancel) ||
+           fail(relay, UPSTREAM_CLOSED);
+}
+
+bool relay_await(struct relay *relay, const char *method)
+{
+    while (!relay->response.status) {
+        if (!listen_for_head(relay))
+            return fail(relay, UPSTREAM_CLOSED);
+        if (!relay->response.status && !await_server(relay, relay->receive_ms))
+            return false;
+    }
+    relay->body = http_body_of_response(&relay->response, method);
+    return true;
+}
+
+/* Gets more of the body into `from_server`. At the proper end of a body that has no length, it
+ * succeeds with nothing. */
+static bool read_body(struct relay *relay, int ms)
+{
+    while (!relay->from_server.len) {
+        if (relay->is_at_end)
+            return (relay->body.framing == HTTP_UNTIL_CLOSE && !relay->is_broken) ||
+                   fail(relay, UPSTREAM_CLOSED);
+        if (read_server(relay) == UPSTREAM_NOT_NOW && !await_server(relay, ms))
+            return false;
+    }
+    return true;
+}
+
+bool relay_collect(struct relay *relay, size_t max, struct buf *content)
+{
+    struct buf *input = &relay->from_server;
+    while (http_body_is_open(&relay->body)) {
+        if (!read_body(relay, relay->receive_ms))
+            return false;
+        if (!input->len)
+            return true;
+        buf_consume(input, http_body_take(&relay->body, input->data, input->len, content));
+        if (content->len > max)
+            return fail(relay, UPSTREAM_CLOSED);
+    }
+    return relay->body.state == HTTP_BODY_DONE || fail(relay, UPSTREAM_CLOSED);
+}
+
+/* The client has its own timeout for the body, and leaves when that is over. */
+bool relay_return(struct relay *relay)
+{
+    /* A body that just ends could not be told from one that the gateway's death cut short. */
+    bool adds_chunks = relay->body.framing == HTTP_UNTIL_CLOSE;
+    if (adds_chunks)
+        http_head_set(&relay->response, "Transfer-Encoding", "chunked");
+    struct buf *input = &relay->from_server;
+    AUTO_BUF head = {0};
+    http_head_write(&relay->response, &head);
+    bool goes_on = door_write(relay->client, head.data, head.len, relay->cancel);
+    while (goes_on && http_body_is_open(&relay->body)) {
+        if (!read_body(relay, WAIT_FOR_EVER))
+            return false;
+        size_t used = http_body_take(&relay->body, input->data, input->len, NULL);
+        AUTO_FREE char *size = adds_chunks ? text_format("%zx\r\n", used) : NULL;
+        goes_on = (!size || door_write(relay->client, size, strlen(size), relay->cancel)) &&
+                  door_write(relay->client, input->data, used, relay->cancel) &&
+                  (!size || door_write(relay->client, "\r\n", 2, relay->cancel));
+        buf_consume(input, used);
+        if (!used)
+            return goes_on || fail(relay, UPSTREAM_CLOSED);
+    }
+    return (goes_on && relay->body.state == HTTP_BODY_DONE) || fail(relay, UPSTREAM_CLOSED);
+}
+
+bool relay_left_it_clean(const struct relay *relay)
+{
+    const struct http_head *response = &relay->response;
+    const char *connection = http_head_get(response, "Connection");
+    return response->status && relay->body.state == HTTP_BODY_DONE && !relay->is_cut_off &&
+           !relay->is_at_end && !relay->from_server.len &&
+           text_starts(response->status_line, "HTTP/1.1") &&
+           (!connection || strcasecmp(connection, "keep-alive") == 0);
+}
+
+void relay_free(struct relay *relay)
+{
+    buf_free(&relay->from_client);
+    buf_free(&relay->from_server);
+    http_head_free(&relay->response);
+}

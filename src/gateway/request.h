@@ -1,0 +1,36 @@
+/* One request from a command, and what the gateway has found out about it. Of an unsealed one it
+ * reads only the head: that CLI has the keys anyway, and reports its requests itself. */
+#pragma once
+
+#include "gateway/naming.h"
+#include "gateway/pass.h"
+#include "gateway/signature.h"
+#include "gateway/spool.h"
+
+/* Start with REQUEST_OF(). */
+struct request {
+    struct pass *pass;
+    const json_t *order; /* the first line of the visit; nothing in it is trusted */
+    struct url url;
+    struct http_head head;
+    struct spool body; /* it has no bytes if the body streams */
+
+    struct signature signature; /* empty if it has none that the gateway can read */
+    struct operation operation;
+    struct credential credential; /* what signs it; may be empty */
+};
+#define REQUEST_OF(its_pass, its_order)                                                            \
+    ((struct request){.pass = (its_pass), .order = (its_order), .body = SPOOL_EMPTY})
+
+/* The name under which it is signed, or else the one that the order gives. Never NULL. */
+const char *request_signing_name(const struct request *request);
+/* Fills in `operation`, once the head, the signature and any spooled body are there. */
+void request_name(struct request *request);
+/* Such as "ec2 DescribeInstances", for a message. Allocated. */
+char *request_title(const struct request *request);
+/* Tells the server that it is being sent, or with a `decision` what else became of it. False if the
+ * pass has ended. */
+bool request_report(const struct request *request, const char *decision);
+/* Tells the server that the request which was reported has failed. */
+void request_report_error(const struct request *request, const char *code);
+void request_free(struct request *request);

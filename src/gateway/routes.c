@@ -1,0 +1,153 @@
+#include "gateway/routes.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+struct asked {
+    const struct http_head *head;
+    struct strv segments;
+    struct strv names, values; /* of the query, decoded */
+};
+
+/* Keeps empty segments, but for the one that a slash at the end would add. */
+static void split_path(const char *path, struct strv *segments)
+{
+    for (const char *at = path; *at == '/' && at[1] && at[1] != '?';) {
+        size_t len = strcspn(++at, "/?");
+        strv_adopt(segments, text_slice(at, len));
+        at += len;
+    }
+}
+
+/* In `rank`, a later letter stands for a more specific segment. */
+static bool fits_path(const json_t *pattern, const struct strv *segments, struct buf *rank)
+{
+    size_t count = json_array_size(pattern), at = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *wanted = json_string_value(json_array_get(pattern, i));
+        size_t left_for_others = count - i - 1;
+        if (!wanted || at + left_for_others >= segments->count)
+            return false;
+        bool is_greedy = text_equal(wanted, "**"), is_label = text_equal(wanted, "*");
+        if (is_label ? !*segments->items[at]
+                     : !is_greedy && !text_equal(wanted, segments->items[at]))
+            return false;
+        buf_add_text(rank, is_greedy ? "a" : is_label ? "b" : "c");
+        at = is_greedy ? segments->count - left_for_others : at + 1;
+    }
+    return at == segments->count;
+}
+
+/* A null stands for any value. A parameter that selects by its value must not come twice. */
+static bool has_parameter(const struct asked *asked, const char *name, const json_t *value)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < asked->names.count; i++) {
+        if (!text_equal(asked->names.items[i], name))
+            continue;
+        if (json_is_string(value) && !text_equal(asked->values.items[i], json_string_value(value)))
+            return false;
+        found++;
+    }
+    return found;
+}
+
+/* Returns NULL, or an allocated rank that sorts later for a more specific route. */
+static char *rank_of(const json_t *route, const struct asked *asked)
+{
+    AUTO_BUF rank = {0};
+    if (!text_equal(json_text_at(route, "method"), asked->head->method) ||
+        !fits_path(json_object_get(route, "path"), &asked->segments, &rank))
+        return NULL;
+    const char *name;
+    json_t *value, *query = json_object_get(route, "query");
+    json_object_foreach (query, name, value)
+        if (!has_parameter(asked, name, value))
+            return NULL;
+    AUTO_STRV headers = {0};
+    json_collect(json_object_get(route, "headers"), NULL, &headers);
+    STRV_FOREACH (header, &headers)
+        if (!http_head_get(asked->head, header))
+            return NULL;
+    buf_printf(&rank, " %03zu", json_object_size(query) + headers.count);
+    return buf_take(&rank);
+}
+
+static bool knows_the_query(const json_t *route, const struct asked *asked)
+{
+    AUTO_STRV optional = {0};
+    json_collect(json_object_get(route, "optional"), NULL, &optional);
+    /* A signature may travel in the query, and the SDKs name the operation there for logs. */
+    STRV_FOREACH (name, &asked->names)
+        if (!json_object_get(json_object_get(route, "query"), name) && !strv_has(&optional, name) &&
+            !strv_has(&optional, "*") &&
+            !text_is_one_of(name, WORDS("X-Amz-Algorithm", "X-Amz-Credential", "X-Amz-Date",
+                                        "X-Amz-Expires", "X-Amz-SignedHeaders", "X-Amz-Signature",
+                                        "X-Amz-Security-Token", "X-Amz-S3session-Token",
+                                        "X-Amz-Region-Set", "x-id")))
+            return false;
+    return true;
+}
+
+static void add_best(const json_t *service, const struct asked *asked, struct strv *names)
+{
+    AUTO_STRV best = {0};
+    AUTO_FREE char *best_rank = text_copy("");
+    const char *name;
+    json_t *facts;
+    json_object_foreach (json_object_get(service, "operations"), name, facts) {
+        const json_t *route = json_object_get(facts, "route");
+        AUTO_FREE char *rank = route ? rank_of(route, asked) : NULL;
+        if (rank && strcmp(rank, best_rank) > 0) {
+            strv_free(&best);
+            free(best_rank);
+            best_rank = text_copy(rank);
+        }
+        if (text_equal(rank, best_rank) && knows_the_query(route, asked))
+            strv_add(&best, name);
+    }
+    strv_add_all(names, strv_items(&best));
+}
+
+/* Outside S3 a front end may tidy such a path, and so arrive at another route. */
+static bool is_tidy(const struct strv *segments)
+{
+    STRV_FOREACH (segment, segments) {
+        AUTO_FREE char *decoded = url_decode(segment, strlen(segment));
+        if (text_is_one_of(decoded, WORDS("", ".", "..")) || strpbrk(segment, ";\\"))
+            return false;
+        /* Nobody but a trickster encodes a letter, which would hide a literal segment. */
+        if (!text_equal(decoded, segment) && text_is_word(decoded, "-_."))
+            return false;
+    }
+    return true;
+}
+
+void routes_match(const json_t *service, const struct http_head *head, const struct host_fit *fit,
+                  struct strv *names)
+{
+    const char *path = head->target + fit->base_len;
+    struct asked asked = {.head = head};
+    AUTO_STRV pairs = {0};
+    strv_add_split(&pairs, text_after(path, "?"), "&;");
+    STRV_FOREACH (pair, &pairs) {
+        const char *value = text_after(pair, "=");
+        strv_adopt(&asked.names, url_decode(pair, strcspn(pair, "=")));
+        strv_adopt(&asked.values, value ? url_decode(value, strlen(value)) : text_copy(""));
+    }
+    bool has_buckets = json_is_true(json_object_get(service, "has_buckets"));
+    split_path(path, &asked.segments);
+    if (has_buckets ? fit->may_be_plain : is_tidy(&asked.segments))
+        add_best(service, &asked, names);
+    if (has_buckets && fit->may_name_bucket) {
+        bool is_the_bucket = text_matches_one_of(path, WORDS("", "/", "[?]*", "/[?]*"));
+        AUTO_FREE char *with_bucket = text_format("/bucket%s", is_the_bucket ? "" : path);
+        strv_free(&asked.segments);
+        split_path(with_bucket, &asked.segments);
+        add_best(service, &asked, names);
+    }
+    strv_free(&asked.segments);
+    strv_free(&asked.names);
+    strv_free(&asked.values);
+}

@@ -1,0 +1,17 @@
+/* What the gateway does for a sealed command: it hands out stand-ins, checks each request, and
+ * signs it with the real key.
+ *
+ * A function that returns `char *` gives NULL, or an allocated reason for a refusal. The plugin
+ * puts "refused by aws-mcp, not by IAM: " before it. */
+#pragma once
+
+#include "gateway/request.h"
+
+/* The answer to a visit that asks for a profile's credentials, or for a bearer token. */
+json_t *seal_hand_out(struct pass *pass, const json_t *order);
+/* Checks a request that has been named, and puts the real signature or token on it. */
+char *seal_request(struct request *request);
+/* The answer to a visit that asks for a URL, presigned with a stand-in, to be signed for real. */
+json_t *seal_presign(struct pass *pass, const json_t *order);
+/* Takes over `reason`. */
+json_t *seal_refusal(char *reason);

@@ -1,0 +1,103 @@
+#include "gateway/table.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <regex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/fd.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+struct table {
+    const char *text;
+    size_t len;
+    bool is_mapped;
+    regex_t regions;
+    struct strv suffixes;
+    pthread_mutex_t lock;
+    json_t *parsed; /* by signing name */
+};
+
+static json_t *parse_line(const struct table *table, const char *key)
+{
+    AUTO_FREE char *marker = text_format("\n%s\t", key);
+    const char *found = memmem(table->text, table->len, marker, strlen(marker));
+    if (!found)
+        return NULL;
+    const char *start = found + strlen(marker);
+    const char *end = memchr(start, '\n', table->len - (size_t)(start - table->text));
+    return end ? json_loadb(start, (size_t)(end - start), 0, NULL) : NULL;
+}
+
+struct table *table_of_text(const char *text, size_t len)
+{
+    struct table *table = mem_alloc(sizeof *table);
+    *table = (struct table){.text = text, .len = len};
+    /* It is the last line, so a file that was cut short lacks it. */
+    AUTO_JSON *partitions = parse_line(table, "*");
+    const char *regions = json_text_at(partitions, "regions");
+    if (!regions || regcomp(&table->regions, regions, REG_EXTENDED | REG_NOSUB) != 0) {
+        free(table);
+        return NULL;
+    }
+    json_collect(json_object_get(partitions, "suffixes"), NULL, &table->suffixes);
+    pthread_mutex_init(&table->lock, NULL);
+    table->parsed = json_object();
+    return table;
+}
+
+struct table *table_open(const char *path)
+{
+    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return NULL;
+    size_t len = (size_t)status.st_size;
+    void *text = mmap(NULL, len, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (text == MAP_FAILED)
+        return NULL;
+    struct table *table = table_of_text(text, len);
+    if (table)
+        table->is_mapped = true;
+    else
+        munmap(text, len);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    if (!table)
+        return;
+    if (table->is_mapped)
+        munmap((void *)table->text, table->len);
+    regfree(&table->regions);
+    strv_free(&table->suffixes);
+    json_decref(table->parsed);
+    pthread_mutex_destroy(&table->lock);
+    free(table);
+}
+
+const json_t *table_services(struct table *table, const char *signing_name)
+{
+    if (!text_is_word(signing_name, ".-_"))
+        return NULL;
+    pthread_mutex_lock(&table->lock);
+    json_t *services = json_object_get(table->parsed, signing_name);
+    if (!services && (services = parse_line(table, signing_name)))
+        json_object_set_new(table->parsed, signing_name, services);
+    pthread_mutex_unlock(&table->lock);
+    return services;
+}
+
+bool table_is_region(const struct table *table, const char *name)
+{
+    return regexec(&table->regions, name, 0, NULL, 0) == 0;
+}
+
+const struct strv *table_suffixes(const struct table *table)
+{
+    return &table->suffixes;
+}

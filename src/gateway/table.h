@@ -1,0 +1,23 @@
+/* What the installed CLI's models say about AWS: each service's hosts and operations.
+ *
+ * plugin/table.py writes the file and describes it. A line is parsed when it is first needed, so
+ * the services that are not in use take no memory. Any thread may call this, and what it returns
+ * lasts as long as the table. */
+#pragma once
+
+#include "base/json.h"
+
+struct table;
+
+/* NULL if the file cannot be read or is damaged. */
+struct table *table_open(const char *path);
+/* Like table_open(), for a text that outlives the table. */
+struct table *table_of_text(const char *text, size_t len);
+void table_free(struct table *table);
+
+/* The services that accept signatures under this name, or NULL. */
+const json_t *table_services(struct table *table, const char *signing_name);
+/* Whether the name has the form of a region in one of AWS's partitions. */
+bool table_is_region(const struct table *table, const char *name);
+/* The partitions' domains, such as amazonaws.com. */
+const struct strv *table_suffixes(const struct table *table);

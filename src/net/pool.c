@@ -1,0 +1,95 @@
+#include "net/pool.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+/* Routers and load balancers forget a connection in silence, the quickest after a minute. */
+enum { MAX_IDLE_SECONDS = 50 };
+
+struct idle {
+    char *route;
+    struct upstream *upstream;
+    time_t since; /* by the calendar's clock, which goes on while a laptop sleeps */
+};
+
+struct pool {
+    pthread_mutex_t lock;
+    struct trust *trust;
+    struct idle idle[POOL_MAX_IDLE]; /* the oldest first */
+    size_t count;
+};
+
+struct pool *pool_new(void)
+{
+    struct pool *pool = mem_alloc(sizeof *pool);
+    pthread_mutex_init(&pool->lock, NULL);
+    pool->trust = trust_new();
+    return pool;
+}
+
+/* A connection that one CA vouched for is not lent to a request that trusts another. */
+static char *name_of(const struct upstream_route *route)
+{
+    struct buf name = {0};
+    const struct url *urls[] = {route->origin, route->proxy};
+    for (size_t i = 0; i < COUNT_OF(urls) && urls[i]; i++)
+        buf_printf(&name, "%d %s %d %s/", urls[i]->is_secure, urls[i]->host, urls[i]->port,
+                   urls[i]->user_info ? urls[i]->user_info : "");
+    file_fingerprint_content(&name, route->ca_file);
+    return buf_take(&name);
+}
+
+static struct upstream *remove_at(struct pool *pool, size_t index)
+{
+    struct idle *idle = &pool->idle[index];
+    struct upstream *upstream = idle->upstream;
+    free(idle->route);
+    memmove(idle, idle + 1, (--pool->count - index) * sizeof *idle);
+    return upstream;
+}
+
+void pool_sweep(struct pool *pool)
+{
+    time_t now = time(NULL);
+    pthread_mutex_lock(&pool->lock);
+    for (size_t i = pool->count; i-- > 0;)
+        if (now < pool->idle[i].since || now - pool->idle[i].since > MAX_IDLE_SECONDS)
+            upstream_close(remove_at(pool, i));
+    pthread_mutex_unlock(&pool->lock);
+}
+
+struct upstream *pool_take(struct pool *pool, const struct upstream_route *route,
+                           struct wait_limit limit, struct upstream_failure *failure)
+{
+    pool_sweep(pool);
+    AUTO_FREE char *name = name_of(route);
+    struct upstream *found = NULL;
+    pthread_mutex_lock(&pool->lock);
+    for (size_t i = pool->count; !found && i-- > 0;) {
+        if (!text_equal(pool->idle[i].route, name))
+            continue;
+        struct upstream *candidate = remove_at(pool, i);
+        /* Whatever an idle connection has to say is that it is over. */
+        if (upstream_read(candidate, &(char){0}, 1) == UPSTREAM_NOT_NOW)
+            found = candidate;
+        else
+            upstream_close(candidate);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return found ? found : upstream_open(route, pool->trust, limit, failure);
+}
+
+void pool_keep(struct pool *pool, const struct upstream_route *route, struct upstream *upstream)
+{
+    struct idle idle = {name_of(route), upstream, time(NULL)};
+    pthread_mutex_lock(&pool->lock);
+    if (pool->count == POOL_MAX_IDLE)
+        upstream_close(remove_at(pool, 0));
+    pool->idle[pool->count++] = idle;
+    pthread_mutex_unlock(&pool->lock);
+}

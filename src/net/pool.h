@@ -1,0 +1,18 @@
+/* The connections that stay open between requests. Any thread may call this. */
+#pragma once
+
+#include "net/upstream.h"
+
+enum { POOL_MAX_IDLE = 64 };
+
+struct pool;
+
+struct pool *pool_new(void);
+/* The connection on this route that was used last and is still open, or else a new one. NULL as for
+ * upstream_open(). */
+struct upstream *pool_take(struct pool *pool, const struct upstream_route *route,
+                           struct wait_limit limit, struct upstream_failure *failure);
+/* Takes back a connection that is ready for another request. */
+void pool_keep(struct pool *pool, const struct upstream_route *route, struct upstream *upstream);
+/* Closes those that have been idle for too long. */
+void pool_sweep(struct pool *pool);

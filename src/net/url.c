@@ -1,0 +1,88 @@
+#include "net/url.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+enum { HTTP_PORT = 80, HTTPS_PORT = 443, MAX_PORT = 65535, MAX_HOST = 253 };
+
+static bool is_host(const char *host)
+{
+    size_t len = strlen(host);
+    if (host[0] == '[')
+        return len > 3 && host[len - 1] == ']' && strspn(host + 1, "0123456789abcdef:.") == len - 2;
+    return len <= MAX_HOST && text_is_word(host, ".-_") && host[0] != '.' && !strstr(host, "..");
+}
+
+bool url_parse(const char *text, struct url *url)
+{
+    url->is_secure = strncasecmp(text, "https://", strlen("https://")) == 0;
+    if (!url->is_secure && strncasecmp(text, "http://", strlen("http://")) != 0)
+        return false;
+    const char *start = text_after(text, "://");
+    AUTO_FREE char *authority = text_slice(start, strcspn(start, "/?#"));
+    url->rest = text_copy(start + strlen(authority));
+    char *host = authority, *at_sign = strrchr(authority, '@');
+    if (at_sign) {
+        url->user_info = text_slice(authority, (size_t)(at_sign - authority));
+        host = at_sign + 1;
+    }
+    long port = url->is_secure ? HTTPS_PORT : HTTP_PORT;
+    char *colon = strrchr(host, ':');
+    if (colon && !strchr(colon, ']')) {
+        *colon = '\0';
+        if (!text_to_number(colon + 1, 1, MAX_PORT, &port))
+            return false;
+    }
+    url->port = (int)port;
+    url->host = text_copy(host);
+    text_lower(url->host);
+    return is_host(url->host);
+}
+
+char *url_authority(const struct url *url)
+{
+    return url->port == (url->is_secure ? HTTPS_PORT : HTTP_PORT)
+               ? text_copy(url->host)
+               : text_format("%s:%d", url->host, url->port);
+}
+
+void url_free(struct url *url)
+{
+    free(url->user_info);
+    free(url->host);
+    free(url->rest);
+    *url = (struct url){0};
+}
+
+void url_encode(struct buf *out, const char *text, const char *kept)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if ((isascii(*at) && isalnum(*at)) || strchr("-._~", *at) || strchr(kept, *at))
+            buf_add_char(out, (char)*at);
+        else
+            buf_printf(out, "%%%02X", *at);
+    }
+}
+
+char *url_decode(const char *text, size_t len)
+{
+    struct buf out = {0};
+    for (size_t i = 0; i < len; i++) {
+        char byte = text[i];
+        if (byte == '%' && len - i > 2 && isxdigit((unsigned char)text[i + 1]) &&
+            isxdigit((unsigned char)text[i + 2])) {
+            byte = (char)strtol((char[]){text[i + 1], text[i + 2], '\0'}, NULL, 16);
+            i += 2;
+        }
+        if (byte)
+            buf_add_char(&out, byte);
+        else
+            buf_add_text(&out, UTF8_REPLACEMENT);
+    }
+    return buf_take(&out);
+}

@@ -1,0 +1,248 @@
+"""Sends the CLI's requests through the gateway.
+
+Only botocore's socket is replaced, so retries, streaming and error messages stay the CLI's own.
+gateway/door.h describes a visit, and gateway/exchange.h the one that sends a request.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import select
+import socket
+import struct
+from typing import Any, Callable
+from urllib.parse import urlsplit
+
+import urllib3
+from botocore import awsrequest, exceptions, httpsession
+
+from . import setting
+from .channel import open_socket
+
+DOOR_FD = 41
+# Below the gateway's limits, with room for the headers that http.client adds.
+MAX_HEAD_BYTES = 60000
+MAX_HEADERS = 900
+FAULTS = {
+    "unreachable": exceptions.EndpointConnectionError,
+    "connect_timeout": exceptions.ConnectTimeoutError,
+    "read_timeout": exceptions.ReadTimeoutError,
+    "tls_failed": exceptions.SSLError,
+    "proxy_failed": exceptions.ProxyConnectionError,
+}
+
+
+class ServerRefusalError(Exception):
+    """It is none of botocore's exceptions, so nothing retries it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"refused by aws-mcp, not by IAM: {reason}")
+
+
+class GatewayLostError(Exception):
+    """Nothing retries this either, since a request may have been sent."""
+
+
+class Door:
+    def __init__(self) -> None:
+        self.socket: socket.socket | None = None
+        self.is_sealed = bool(setting("SEALED"))
+        self.has_been_used = False
+
+    def open(self) -> None:
+        self.socket = open_socket(DOOR_FD)
+
+    def why_closed(self) -> str:
+        """The server writes the reason on the door before it closes it."""
+        if not self.socket:
+            return "this process has no door to the gateway: run it from the script, as plain `aws`"
+        with contextlib.suppress(OSError):
+            if select.select([self.socket], [], [], 1)[0]:
+                return self.socket.recv(4096, socket.MSG_PEEK).decode(errors="replace")
+        return "the gateway has no room for another request"
+
+
+door = Door()
+
+
+class Visit:
+    """With `has_data`, the gateway also gets the other end of `data`, on which HTTP is spoken."""
+
+    def __init__(self, order: dict[str, Any], has_data: bool = False) -> None:
+        pairs = [socket.socketpair() for _ in range(1 + has_data)]
+        self.socket, self.data = pairs[0][0], pairs[-1][0]
+        self.unread = b""
+        rights = struct.pack(f"{len(pairs)}i", *(theirs.fileno() for _, theirs in pairs))
+        try:
+            if door.socket:
+                door.socket.sendmsg([b"+"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, rights)])
+                self.socket.sendall(json.dumps(order).encode() + b"\n")
+                # Their ends stay open until then, since macOS drops a socket that is in flight.
+                select.select([self.socket, door.socket], [], [])
+        except OSError:
+            pass
+        finally:
+            for _, theirs in pairs:
+                theirs.close()
+
+    def hear(self) -> dict[str, Any] | None:
+        """The gateway's next line, or None if it has gone."""
+        with contextlib.suppress(OSError):
+            while b"\n" not in self.unread and (more := self.socket.recv(65536)):
+                self.unread += more
+        line, newline, self.unread = self.unread.partition(b"\n")
+        return json.loads(line) if newline else None
+
+    def close_data(self) -> None:
+        with contextlib.suppress(OSError):
+            self.data.shutdown(socket.SHUT_RDWR)
+        self.data.close()
+
+
+def not_sent() -> GatewayLostError:
+    return GatewayLostError(f"aws-mcp did not send the request: {door.why_closed()}")
+
+
+def ask(**order: Any) -> dict[str, Any]:
+    visit = Visit(order)
+    with visit.socket:
+        answer = visit.hear()
+    if answer is None:
+        raise not_sent()
+    if answer.get("outcome") == "refused":
+        raise ServerRefusalError(answer["reason"])
+    return answer
+
+
+class Connection(awsrequest.AWSHTTPConnection):
+    """The gateway keeps the timeouts until the response begins, since it may hold a request."""
+
+    def __init__(self, *args: Any, tunnel: Tunnel, **kwargs: Any) -> None:
+        self.tunnel = tunnel
+        self.default_port = tunnel.default_port
+        super().__init__(*args, **kwargs)
+
+    def _new_conn(self) -> socket.socket:
+        return self.tunnel.data
+
+    def getresponse(self, *args: Any, **kwargs: Any) -> Any:
+        response = super().getresponse(*args, **kwargs)
+        with contextlib.suppress(OSError):
+            self.tunnel.data.settimeout(self.tunnel.read_timeout)
+        return response
+
+
+class Pool(awsrequest.AWSHTTPConnectionPool):
+    ConnectionCls = Connection
+
+
+class Tunnel(httpsession.URLLib3Session):
+    """botocore's own way of sending, for one request on a socket that is already there."""
+
+    def __init__(self, url: str, data: socket.socket, read_timeout: float | None) -> None:
+        parts = urlsplit(url)
+        self.data, self.read_timeout = data, read_timeout
+        self.default_port = 443 if parts.scheme == "https" else 80
+        size = getattr(httpsession, "BUFFER_SIZE", None)
+        self.pool = Pool(
+            parts.hostname,
+            parts.port or self.default_port,
+            timeout=urllib3.Timeout(connect=None, read=None),
+            tunnel=self,
+            **({"blocksize": size} if size else {}),
+        )
+        self._proxy_config = httpsession.ProxyConfiguration()
+        self._verify = False
+
+    def _get_connection_manager(self, *_: Any) -> Tunnel:
+        return self
+
+    def connection_from_url(self, _url: str) -> Pool:
+        return self.pool
+
+    def _setup_ssl_cert(self, *_: Any) -> None:
+        pass
+
+
+def can_carry(session: Any, request: Any) -> bool:
+    """An unsealed request that the gateway would refuse, or send in another way, goes direct."""
+    values = [
+        value if isinstance(value, bytes) else str(value).encode(errors="replace")
+        for value in request.headers.values()
+    ]
+    size = len(request.url) + sum(map(len, values)) + sum(len(n) + 4 for n in request.headers)
+    return (
+        type(session) is httpsession.URLLib3Session
+        and not session._cert_file
+        and not any(session._proxy_config.settings.values())
+        and "BOTO_EXPERIMENTAL__ADD_PROXY_HOST_HEADER" not in os.environ
+        and size < MAX_HEAD_BYTES
+        and len(values) < MAX_HEADERS
+        and all(
+            name.isascii() and name.replace("-", "_").isidentifier() for name in request.headers
+        )
+        and not any(byte in value for value in values for byte in b"\r\n\0")
+    )
+
+
+def order_for(session: Any, request: Any) -> dict[str, Any]:
+    parts, timeout = urlsplit(request.url), session._timeout
+    ca_file = session._verify and httpsession.get_cert_path(session._verify)
+    return {
+        "ask": "send",
+        "origin": f"{parts.scheme}://{parts.netloc}",
+        "ca_file": ca_file and os.path.abspath(ca_file),
+        "proxy": session._proxy_config.proxy_url_for(request.url),
+        "connect_timeout": getattr(timeout, "connect_timeout", timeout),
+        "read_timeout": getattr(timeout, "read_timeout", timeout),
+        **getattr(request, "aws_mcp_claims", {}),
+    }
+
+
+def error_for(outcome: dict[str, Any], request: Any) -> Exception | None:
+    name, detail = outcome["outcome"], outcome.get("detail")
+    if name == "refused":
+        return ServerRefusalError(outcome["reason"])
+    fault = FAULTS.get(name)
+    return fault(endpoint_url=request.url, proxy_url=detail, error=detail) if fault else None
+
+
+def exchange(visit: Visit, request: Any, read_timeout: float | None) -> Any:
+    tunnel = Tunnel(request.url, visit.data, read_timeout)
+    try:
+        return tunnel.send(request)
+    except Exception as error:
+        met = error
+    finally:
+        tunnel.pool.close()  # the socket goes once the response has been read
+    visit.close_data()
+    outcome = visit.hear()
+    if outcome is None:
+        raise GatewayLostError(
+            "aws-mcp's gateway died during the request. That may or may not have taken effect, so "
+            "it was not repeated: check before you run the command again."
+        )
+    raise error_for(outcome, request) or met
+
+
+def send(send_direct: Callable[..., Any], endpoint: Any, request: Any) -> Any:
+    """In place of Endpoint._send."""
+    session = endpoint.http_session
+    if not door.is_sealed and not (door.socket and can_carry(session, request)):
+        return send_direct(endpoint, request)
+    order = order_for(session, request)
+    visit = Visit(order, has_data=True)
+    with visit.socket:
+        outcome = visit.hear()
+        if outcome and outcome["outcome"] == "accepted":
+            door.has_been_used = True
+            return exchange(visit, request, order["read_timeout"])
+    visit.close_data()
+    # After a death this may be the CLI's second try at a download that was under way.
+    if outcome is None and (door.is_sealed or door.has_been_used):
+        raise not_sent()
+    if outcome is None or outcome["outcome"] == "direct":
+        return send_direct(endpoint, request)
+    raise error_for(outcome, request) or exceptions.ConnectionClosedError(endpoint_url=request.url)

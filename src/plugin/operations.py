@@ -1,0 +1,73 @@
+"""Says which operation each request is, for the audit log and for CloudTrail.
+
+An unsealed run reports its requests to the server, as audit/operations.h describes. For a sealed
+one the gateway does that, from the request itself.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Callable
+
+from . import access
+from .gateway import door
+from .run import run
+
+APP_MARK = "app/aws-mcp"
+SCOPE = re.compile(r"Credential=([^/]+)/\d+/(?:([^/]+)/)?[^/]+/aws4_request")
+
+
+def header(request: Any, name: str) -> str:
+    value = request.headers.get(name, "")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def account_of(key_id: str) -> str | None:
+    """If the command's own credentials signed, and know it. Nothing is fetched for this."""
+    fields = getattr(getattr(run.session, "_credentials", None), "__dict__", {})
+    frozen = fields.get("_frozen_credentials")
+    fields = frozen._asdict() if frozen else fields
+    return fields.get("account_id") if fields.get("access_key") == key_id else None
+
+
+def facts_of(request: Any, operation: Any, context: dict[str, Any]) -> dict[str, Any]:
+    service = operation.service_model.service_name
+    scope = SCOPE.search(header(request, "Authorization"))
+    region = scope and (scope[2] or header(request, "X-Amz-Region-Set"))
+    return {
+        "service": service,
+        "operation": operation.name,
+        "region": region or context.get("client_region") or "",
+        "access": access.of_call(service, operation.name, context.get("aws_mcp_parameters", {})),
+        "account": scope and account_of(scope[1]),
+    }
+
+
+def note_parameters(emit: Callable[..., Any], client: Any, *args: Any, **kwargs: Any) -> Any:
+    """In place of BaseClient._emit_api_params, whose last argument is the request's context."""
+    parameters = emit(client, *args, **kwargs)
+    (kwargs.get("context") or args[-1])["aws_mcp_parameters"] = parameters
+    return parameters
+
+
+def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict[str, Any]) -> Any:
+    """`send` makes one attempt, and returns a response or an exception, as botocore does."""
+    agent = header(request, "User-Agent")
+    if " app/" not in agent:
+        request.headers["User-Agent"] = f"{agent} {APP_MARK}"
+    facts = facts_of(request, operation, context)
+    if door.is_sealed:
+        name = context.get("signing", {}).get("signing_name")
+        request.aws_mcp_claims = {
+            **facts,
+            "signing_name": name or operation.service_model.signing_name,
+        }
+        return send()
+    run.report("request", request=facts)
+    response, error = send()
+    if error:
+        run.report("request", request=facts, error="NoAnswer")
+    elif response[0].status_code >= 300:
+        code = (response[1].get("Error") or {}).get("Code") or response[0].status_code
+        run.report("request", request=facts, error=str(code))
+    return response, error
