@@ -3,6 +3,7 @@
 
 #include "app/app.h"
 #include "app/doctor_identity.h"
+#include "app/doctor_seal.h"
 #include "app/doctor_text.h"
 #include "app/doctor_trials.h"
 #include "app/grant_warnings.h"
@@ -41,13 +42,13 @@ static json_t *examine_cli(struct app *app, json_t *problems)
     AUTO_FREE char *said = check.said;
     if (!app->plan->install.program)
         doctor_add_problem(problems, "failed", install_advice(app->settings.cli));
-    else if (!check.succeeded)
+    else if (!check.succeeded && !app->plan->seal_obstacle)
         doctor_add_problem(
             problems, "failed",
             text_format("The CLI does not start: %s. If it lacks a file, grant that with "
                         "AWS_MCP_READ_PATHS.",
                         said ? said : "interrupted"));
-    else if (text_starts(said, "aws-cli/1."))
+    else if (check.succeeded && text_starts(said, "aws-cli/1."))
         doctor_add_problem(
             problems, "warning",
             text_copy("This is version 1 of the AWS CLI. It works, but version 2 can be "
@@ -85,12 +86,24 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
                            text_copy(warning));
     if (app->sandbox.backend)
         app->sandbox.backend->list_gaps(&app->sandbox, &gaps);
-    return json_pack("{ss so so so ss s{so so}}", "backend", cli_backend_name(app->cli),
-                     "landlock_abi",
-                     app->sandbox.abi ? json_integer(app->sandbox.abi) : json_null(), "limits",
-                     json_texts(&gaps), "workspace", json_text(app->folders.workspace),
-                     "tool_access", tool_access_names[app->settings.tool_access], "jails", "tool",
-                     describe_jail(&tools.policy), "cli", describe_jail(&cli.policy));
+    return json_pack(
+        "{ss so so so ss sb s{so so}}", "backend", cli_backend_name(app->cli), "landlock_abi",
+        app->sandbox.abi ? json_integer(app->sandbox.abi) : json_null(), "limits",
+        json_texts(&gaps), "workspace", json_text(app->folders.workspace), "tool_access",
+        tool_access_names[app->settings.tool_access], "sealed", app->plan->options.is_sealed,
+        "jails", "tool", describe_jail(&tools.policy), "cli", describe_jail(&cli.policy));
+}
+
+static void examine_gateway(const struct app *app, json_t *problems)
+{
+    const struct gateway_process *gateway = app->cli->runs.gateway;
+    const char *failure = gateway ? gateway_process_failure(gateway) : NULL;
+    if (failure)
+        doctor_add_problem(
+            problems, app->settings.sealed ? "failed" : "warning",
+            text_format("The gateway cannot start%s: %s.",
+                        app->settings.sealed ? "" : ", so each command opens its own connections",
+                        failure));
 }
 
 static bool none_failed(const json_t *findings)
@@ -109,11 +122,18 @@ int doctor_main(struct app *app, bool as_json)
     char *unready = launch_plan_make_folders(app->plan);
     if (unready)
         doctor_add_problem(problems, "failed", unready);
+    char *unsealable = app_check_seal(app);
+    bool is_sealed = app->settings.sealed && !unsealable;
+    if (unsealable)
+        doctor_add_problem(problems, "failed", unsealable);
     json_t *cli = examine_cli(app, problems);
     json_t *credentials =
         doctor_identity_examine(app, json_text_at(cli, "version") != NULL, problems);
     json_t *sandbox = examine_sandbox(app, problems);
     json_t *trials = doctor_trials_run(app);
+    if (is_sealed && json_text_at(cli, "version"))
+        doctor_seal_try(app, app->cli, trials);
+    examine_gateway(app, problems);
     bool ok = none_failed(problems) && none_failed(trials);
     AUTO_JSON *report =
         json_pack("{sb ss so so so so so so}", "ok", ok, "version", AWS_MCP_VERSION, "cli", cli,

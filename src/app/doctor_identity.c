@@ -9,7 +9,8 @@
 #include "cli/lookup.h"
 #include "run/hints.h"
 
-enum { STS_MS = 5000, MAX_ERROR = 500 };
+/* A sealed command may have to wait for the gateway's table and for the resolver first. */
+enum { STS_MS = 5000, SEALED_STS_MS = 30000, MAX_ERROR = 500 };
 
 struct question {
     struct app *app;
@@ -89,7 +90,7 @@ static void ask_sts(struct question *question)
     struct app *app = question->app;
     question->lookup =
         lookup_start(app->cli, "doctor", WORDS("sts", "get-caller-identity", "--output", "json"),
-                     STS_MS, on_answer, question);
+                     app->settings.sealed ? SEALED_STS_MS : STS_MS, on_answer, question);
     while (!app->stop_signal && question->lookup)
         event_base_loop(app->base, EVLOOP_ONCE);
     lookup_cancel(&question->lookup);

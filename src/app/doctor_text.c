@@ -121,6 +121,10 @@ static void add_overview(struct page *page, const json_t *report)
     add_heading(page, "Sandbox");
     add_row(page, "backend", abi ? text_format("%s, ABI %d", backend, abi) : text_copy(backend));
     add_row(page, "workspace", field(sandbox, "workspace", ""));
+    add_row(page, "sealed",
+            text_copy(json_is_true(json_object_get(sandbox, "sealed"))
+                          ? "yes: commands get no key and no network"
+                          : "no: aws can print the keys; see --sealed"));
     AUTO_STRV limits = {0};
     json_collect(json_object_get(sandbox, "limits"), NULL, &limits);
     STRV_FOREACH (limit, &limits)

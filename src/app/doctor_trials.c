@@ -15,7 +15,7 @@
 #include "proc/trial.h"
 
 #define SOCKET_NAME "doctor.sock"
-enum { BACKLOG = 16 };
+enum { BACKLOG = 16, ONLY_WHEN_SEALED = 3 /* the last of the trials */ };
 enum jail { TOOL_JAIL, CLI_JAIL };
 
 struct restriction {
@@ -158,8 +158,12 @@ json_t *doctor_trials_run(struct app *app)
         {CLI_JAIL, "cannot read outside the grants", "read", secret},
         {CLI_JAIL, "cannot write outside the grants", "create", outside},
         {CLI_JAIL, "cannot reach local sockets", "local", local},
+        {CLI_JAIL, "cannot read the credentials", "read", files->credentials_path, .waived = keys},
+        {CLI_JAIL, "cannot use TCP", "tcp", tcp},
+        {CLI_JAIL, "cannot use UDP", "udp", udp},
     };
-    json_t *results = run_all(app, trials, COUNT_OF(trials));
+    json_t *results =
+        run_all(app, trials, COUNT_OF(trials) - (app->settings.sealed ? 0 : ONLY_WHEN_SEALED));
     scratch_free(elsewhere);
     return results;
 }

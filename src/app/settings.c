@@ -249,7 +249,7 @@ void settings_describe(struct buf *help)
         if (setting->kind == SECRET)
             buf_printf(help, "  " PREFIX "%s (no flag)\n", setting->name);
         else if (setting->kind == SWITCH)
-            buf_printf(help, "  %s[=%s]\n", flag, values);
+            buf_printf(help, "  %s [=%s]\n", flag, values);
         else
             buf_printf(help, "  %s %s\n", flag, values);
         buf_printf(help, "      %s.", setting->help);

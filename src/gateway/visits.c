@@ -54,9 +54,11 @@ void visits_serve(struct pass *pass, int door)
            door_receive(door, &fds)) {
         struct visit *visit = mem_alloc(sizeof *visit);
         *visit = (struct visit){pass, fds};
-        if (!fds.count || fds.count > 2 || !threads_start(threads, serve_visit, visit)) {
+        if (!fds.count || fds.count > 2) {
             hang_up(&fds);
             free(visit);
+        } else if (!threads_start(threads, serve_visit, visit)) {
+            serve_visit(visit); /* at the system's limit, the run's requests take turns */
         }
         fds.count = 0;
     }

@@ -66,9 +66,9 @@ def templates_for(text: str) -> list[str]:
 
 
 def is_anchored(template: str) -> bool:
-    """Whether AWS's own words stand between the domain and any part that a customer names."""
-    after = re.split(r"\{labels?\}", template)[-1]
-    return "{label" not in template or after.replace(".{region}", "").count(".") >= 2
+    """Whether the last label before the region and the domain has a word of AWS's own in it."""
+    labels = [each for each in template.split(".") if each not in ("{region}", "{suffix}")]
+    return bool(labels) and labels[-1] not in ("{label}", "{labels}")
 
 
 def hosts_of(rules: Json, model: Json) -> list[str]:

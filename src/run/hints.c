@@ -101,6 +101,9 @@ static const struct hint {
      "grant it files with AWS_MCP_READ_PATHS and AWS_MCP_WRITE_PATHS, and variables with "
      "AWS_MCP_PASS_ENV. It cannot reach a key ring's socket.",
      .is_about_sandbox = true},
+    {{"SealedHelperFailed"},
+     "the profile's credential_process failed. With AWS_MCP_SEALED it can read the home folder and "
+     "reach local sockets, but write only the CLI's caches and its own TMPDIR."},
     {{"AccessDenied*", "UnauthorizedOperation", "AuthorizationError"},
      "IAM refused this, not the server.",
      refused_actions},

@@ -1,6 +1,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 import sys
 import uuid
@@ -12,6 +13,7 @@ from harness import CLIS, LIKE_MACOS
 from harness.canned import Canned
 from harness.client import Server, success
 from harness.emulator import Emulator, scrub_environment
+from harness.front import Front
 from harness.machine import Machine
 from harness.proxy import Proxy
 
@@ -94,11 +96,21 @@ def cli_path(name):
     return CLIS[name]
 
 
-def without_plugin(machine):
+def without_plugin(machine, build="current"):
     """Settings for a CLI behind a wrapper that takes away the config file which names the plugin."""
-    real = cli_path("current")
+    real = cli_path(build)
     script = f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n'
     return {"cli": machine.write("bin/aws", script, 0o755), "read_paths": real.parents[1]}
+
+
+def observe(server, command):
+    """The exit status, stdout and stderr of a command, to compare them with another server's."""
+    status = server.script(f"( {command} ) > stdout 2> stderr; echo $?")["output"]
+    stdout, stderr = (
+        (server.machine.workspace / name).read_bytes() for name in ("stdout", "stderr")
+    )
+    # The frozen build's loader puts its process id in its messages.
+    return status, stdout, re.sub(rb"PYI-\d+", b"PYI", stderr)
 
 
 def unique(prefix="t"):
@@ -124,25 +136,39 @@ def emulator():
         yield started
 
 
-@pytest.fixture(scope="session")
-def search_index(tmp_path_factory, worker_id):
-    """The current CLI's index file. The first of pytest's processes to need it builds it for all."""
+def build_once(tmp_path_factory, worker_id, pattern, build):
+    """A file of the cache. The first of pytest's processes to need it builds it for all."""
     own = tmp_path_factory.getbasetemp()
     shared = own if worker_id == "master" else own.parent
-    with (shared / "index.lock").open("w") as lock:
+    with (shared / "cache.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not list(shared.glob(INDEX_NAME)):
-            with Machine() as builder, Server(builder, warm="off") as server:
-                success(server.call("search", query="bucket"))
-                shutil.copy2(*(builder.home / ".cache/aws-mcp").glob(INDEX_NAME), shared)
-    return next(shared.glob(INDEX_NAME))
+        if not list(shared.glob(pattern)):
+            with Machine() as builder, Server(builder, warm="off", sealed=True) as server:
+                build(server)
+                shutil.copy2(*(builder.home / ".cache/aws-mcp").glob(pattern), shared)
+    return next(shared.glob(pattern))
 
 
 @pytest.fixture(scope="session")
-def cache(search_index):
-    """A cache folder that has the search index, so that no test's server builds it."""
+def search_index(tmp_path_factory, worker_id):
+    return build_once(
+        tmp_path_factory, worker_id, INDEX_NAME, lambda s: success(s.call("search", query="bucket"))
+    )
+
+
+@pytest.fixture(scope="session")
+def operations_table(tmp_path_factory, worker_id):
+    return build_once(
+        tmp_path_factory, worker_id, "operations-*", lambda s: s.pipeline("aws s3 presign s3://b/k")
+    )
+
+
+@pytest.fixture(scope="session")
+def cache(search_index, operations_table):
+    """A cache folder that has the current CLI's files, so that no test's server builds them."""
     with Machine() as owner:
-        owner.write(f".cache/aws-mcp/{search_index.name}", search_index.read_bytes())
+        for file in (search_index, operations_table):
+            owner.write(f".cache/aws-mcp/{file.name}", file.read_bytes())
         yield owner.home / ".cache"
 
 
@@ -188,6 +214,14 @@ def canned():
 @pytest.fixture
 def proxy(emulator):
     with Proxy(emulator.port) as started:
+        yield started
+
+
+@pytest.fixture
+def front(emulator, machine):
+    """From here on it is the endpoint of the test's machine."""
+    with Front(emulator.port, machine.root / "pki") as started:
+        machine.env.update(started.settings())
         yield started
 
 

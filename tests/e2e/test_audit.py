@@ -28,9 +28,10 @@ def test_every_route_is_logged_in_format_version_1(machine, serve_warm):
     start, end = log[2:4]
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", start.pop("time"))
     assert end.pop("time") and end.pop("duration_ms") > 0 and start.pop("backend") != "none"
-    shared = {"v": 1, "run": start["run"], "tool": "aws_cli_script"}
+    shared = {"v": 1, "run": start["run"], "call": start["call"], "tool": "aws_cli_script"}
     argv = ["aws", "s3", "ls", "s3://missing", "--profile", "default"]
     assert start == {**shared, "event": "start", "argv": argv, "profile": "default"}
+    assert end.pop("operations")[0]["error"] == "NoSuchBucket"
     assert end == {**shared, "event": "end", "exit_code": 254}
     assert len({entry["run"] for entry in log}) == 5
     assert machine.audit_log.stat().st_mode & 0o777 == 0o600

@@ -111,7 +111,7 @@ def test_the_settings_reference_matches_the_settings_table(machine):
         variable = name.upper().replace("-", "_")
         assert rows[variable].startswith(f" `{default}` |") == bool(default), name
         assert "|" not in values or all(
-            f"`{choice}`" in rows[variable] for choice in values.split("|")
+            f"`{choice}`" in rows[variable] for choice in values.strip("[=]").split("|")
         )
         assert f"AWS_MCP_{variable}" in manual
 

@@ -1,6 +1,7 @@
 /* What a shim and the plugin send. A request that is accepted encodes to the same bytes. */
 #include "fuzz.h"
 
+#include "audit/operations.h"
 #include "audit/redact.h"
 #include "aws/cli_inputs.h"
 #include "aws/environment.h"
@@ -25,6 +26,10 @@ static void check_report(const struct plugin_report *report)
 {
     if (report->event == PLUGIN_ENDED)
         require((report->code == 0) == (report->result == RUN_SUCCEEDED));
+    struct operations operations = {0};
+    operations_add(&operations, report->request);
+    require(json_object_size(operations.entries) <= 1 && !operations.unlisted);
+    operations_free(&operations);
     AUTO_STRV argv = {0};
     AUTO_STRV safe = {0};
     strv_add_all(&argv, WORDS("aws", "a", "b"));

@@ -146,13 +146,29 @@ class Server:
         found = eventually(lambda: re.findall(r"listening on http://\S+:(\d+)", self.log()))
         return int(found[0])
 
-    def descendants(self) -> list[Any]:
+    def all_descendants(self) -> list[Any]:
         found = []
         for process in psutil.Process(self.pid).children(recursive=True):
             with contextlib.suppress(psutil.NoSuchProcess):
                 if process.status() != psutil.STATUS_ZOMBIE:
                     found.append(process)
         return found
+
+    def gateways(self) -> list[Any]:
+        found = []
+        for process in self.all_descendants():
+            with contextlib.suppress(psutil.Error):
+                if process.cmdline()[1:2] == ["--internal-gateway"]:
+                    found.append(process)
+        return found
+
+    def descendants(self) -> list[Any]:
+        """Without the gateway and what it runs under, which stay once they have started."""
+        lasting = self.gateways()
+        for gateway in list(lasting):
+            with contextlib.suppress(psutil.Error):
+                lasting += gateway.parents()
+        return [process for process in self.all_descendants() if process not in lasting]
 
     def close(self) -> None:
         """Fails on an unclean end, which is also how a sanitizer's report shows."""

@@ -1,5 +1,6 @@
 """A made-up user's machine: a home folder with dummy keys, and an environment."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -87,6 +88,11 @@ class Machine:
             text=True,
             timeout=120,
         )
+
+    def logged(self, event: str) -> list[Any]:
+        """The audit log's start or end lines."""
+        lines = map(json.loads, self.audit_log.read_text().splitlines())
+        return [line for line in lines if line["event"] == event]
 
     def __enter__(self) -> "Machine":
         return self

@@ -2,12 +2,15 @@
 
 import argparse
 import contextlib
+import http.client
 import json
 import re
 import shlex
 import socket
+import ssl
 import statistics
 import subprocess
+import sys
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
@@ -17,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from botocore import httpsession
 
 from harness import CLIS, eventually
 from harness.client import Server, cancellation, request, success
@@ -24,9 +28,12 @@ from harness.emulator import DIRECT, Emulator
 from harness.machine import Machine
 from harness.web import WebClient
 
+from . import distance
 from .chart import bar_chart
 
 COLD = "cold CLI"
+DIRECT_WAY = "GATEWAY=off"
+KEPT = "a request on a kept connection"
 MEGABYTE = 1e6
 # Each command, with the service, path and form of its one HTTP request.
 COMMANDS: dict[str, tuple[str, str, str | None]] = {
@@ -77,7 +84,7 @@ def processor_ms(pid: int) -> float:
 
 
 def family_pss(server: Server) -> float:
-    family = [psutil.Process(server.pid), *server.descendants()]
+    family = [psutil.Process(server.pid), *server.all_descendants()]
     return float(sum(process.memory_full_info().pss for process in family) / MEGABYTE)
 
 
@@ -105,7 +112,7 @@ class Bench:
     def cold(self, command: str) -> None:
         self.bare(self.options.cli, *command.split())
 
-    def http(self, command: str) -> None:
+    def request_alone(self, command: str) -> None:
         service, path, form = COMMANDS[command]
         scope = f"dummy/20260101/us-east-1/{service}/aws4_request"
         headers = {"Authorization": f"AWS4-HMAC-SHA256 Credential={scope}, Signature=0"}
@@ -148,11 +155,12 @@ class Bench:
         return run
 
     def calls(self) -> None:
-        server = self.serve()
+        server, sealed = self.serve(), self.serve(sealed=True)
         contenders: dict[str, Callable[[str], object]] = {
             COLD: self.cold,
             "aws-mcp": lambda command: server.pipeline(f"aws {command}"),
-            "HTTP request alone": self.http,
+            "aws-mcp, sealed": lambda command: sealed.pipeline(f"aws {command}"),
+            "HTTP request alone": self.request_alone,
         }
         if CLIS["current"].with_name("python").exists():
             contenders["CLI in one Python process"] = self.in_process()
@@ -169,6 +177,60 @@ class Bench:
             self.options.chart.write_text(
                 bar_chart("Time for one call, as a share of the cold CLI's", ratios)
             )
+
+    def endpoint(self, round_trip: int) -> dict[str, Any]:
+        """Starts an HTTPS endpoint, and returns the variables that lead to it."""
+        folder = self.machine.root / f"pki-{round_trip}"
+        command = [sys.executable, "-m", "programs.distance", str(folder), str(round_trip)]
+        process = self.stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+        self.stack.callback(process.kill)
+        assert process.stdout
+        url = f"https://127.0.0.1:{int(process.stdout.readline())}"
+        # With the usual certificates beside ours, since reading them is part of the cost.
+        bundle = folder / "ca.pem"
+        bundle.write_text(bundle.read_text() + Path(httpsession.where()).read_text())
+        return {"AWS_ENDPOINT_URL": url, "AWS_CA_BUNDLE": bundle}
+
+    def each_way_out(self, variables: dict[str, Any]) -> dict[str, Server]:
+        return {
+            DIRECT_WAY: self.serve(**variables, gateway="off"),
+            "aws-mcp": self.serve(**variables),
+            "aws-mcp, sealed": self.serve(**variables, sealed=True),
+        }
+
+    def https(self) -> None:
+        for round_trip in (0, 20, 40, 80):
+            variables = self.endpoint(round_trip)
+            kept = http.client.HTTPSConnection(
+                variables["AWS_ENDPOINT_URL"].removeprefix("https://"),
+                context=ssl.create_default_context(cafile=variables["AWS_CA_BUNDLE"]),
+            )
+
+            def one_request(kept: http.client.HTTPSConnection = kept) -> None:
+                kept.request("POST", "/")
+                kept.getresponse().read()
+
+            actions: dict[str, Action] = {KEPT: one_request}
+            for name, server in self.each_way_out(variables).items():
+                actions[name] = partial(server.pipeline, "aws sts get-caller-identity")
+            times = take_turns(actions, self.options.rounds, pause=0.15)
+            show(f"HTTPS, with {round_trip} ms added to the round trip", times, KEPT)
+            self.stack.close()
+
+    def transfer(self) -> None:
+        servers = self.each_way_out(self.endpoint(0))
+        self.bare("truncate", "--size", str(distance.OBJECT_SIZE), "big")
+        for title, script in (
+            ("Uploading 1 GB", "aws s3 cp --quiet big s3://b/k"),
+            ("Downloading 1 GB", "aws s3 cp --quiet s3://b/k got && rm got"),
+        ):
+            actions = {name: partial(server.script, script) for name, server in servers.items()}
+            show(title, take_turns(actions, 5), DIRECT_WAY)
+        for name, server in servers.items():
+            for gateway in server.gateways():
+                print(
+                    f"  the gateway's peak, {name}: {memory(gateway.pid, 'VmHWM'):.1f} MB resident"
+                )
 
     def script(self) -> None:
         server = self.serve()
@@ -380,6 +442,8 @@ class Bench:
 
 PARTS = (
     "calls",
+    "https",
+    "transfer",
     "script",
     "burst",
     "cancel",

@@ -6,3 +6,6 @@ foreach(source IN LISTS tests)
   target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_executable(gateway_driver ../drivers/gateway_driver.c)
+target_link_libraries(gateway_driver PRIVATE core)

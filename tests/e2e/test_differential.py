@@ -1,14 +1,19 @@
-"""Warm, cold or with no plugin, a command must give the same stdout, stderr and exit status."""
+"""Warm or cold, sealed or not, a command must give the bare CLI's stdout, stderr and exit status.
 
+The endpoint speaks TLS, and checks every signature.
+"""
+
+import contextlib
 import itertools
 import json
 import re
 
 import pytest
-from conftest import CAN_BE_WARM, cli_path, first_is_quick, without_plugin
+from conftest import CAN_BE_WARM, cli_path, first_is_quick, observe, without_plugin
 
 from harness.client import Server
-from harness.emulator import Emulator, make_certificate
+from harness.emulator import Emulator
+from harness.front import Front
 from harness.machine import Machine
 
 pytestmark = pytest.mark.skipif(not CAN_BE_WARM, reason="the CLI is never warm on macOS")
@@ -122,10 +127,15 @@ aws sts get-caller-identity --profile missing
 aws sts get-caller-identity --profile role --query Arn
 aws sts get-caller-identity --profile helped
 aws sts get-caller-identity --profile broken
-aws sts get-caller-identity --profile private-ca
-aws sts get-caller-identity --endpoint-url $SECURE
-aws sts get-caller-identity --endpoint-url $SECURE --ca-bundle ca.pem
-aws sts get-caller-identity --endpoint-url $SECURE --no-verify-ssl 2>&1 | grep -c Insecure
+aws sts get-caller-identity --profile untrusting
+aws sts get-caller-identity --profile untrusting --ca-bundle ca.pem
+aws sts get-caller-identity --no-verify-ssl 2>&1 | grep -c Insecure
+aws sts get-caller-identity --profile keyless
+aws sts get-caller-identity --profile orphan
+aws s3 ls --profile signed-out
+aws s3 cp name s3://scratch/ --profile signed-out
+aws s3 cp name 's3://scratch/a b/../ä+%//&=?#' --metadata 'k=two  spaces' --no-progress
+aws s3api put-object --bucket scratch --key empty --query ETag
 aws sts get-caller-identity --no-sign-request
 AWS_MAX_ATTEMPTS=1 aws sts get-caller-identity --endpoint-url http://127.0.0.1:9
 AWS_PROFILE=other aws ec2 describe-availability-zones
@@ -147,6 +157,17 @@ aws sts help | head -20
 COMMANDS = [
     f"aws {read} --output {form}" for read, form in itertools.product(READS, FORMATS)
 ] + OTHERS
+# docs/security.md lists these differences. Each has a test of its own in test_sealed.py.
+DIFFERENT_WHEN_SEALED = (
+    "--profile broken",
+    "--profile untrusting",
+    "--no-verify-ssl",
+    "127.0.0.1:9",
+    "aws configure list$",
+    "export-credentials",
+    "aws configure set",
+    "aws history list",
+)
 SAMPLE = COMMANDS[::47]
 REST = [command for command in COMMANDS if command not in SAMPLE]
 PARTS = {"sample": SAMPLE, **{f"rest-{part}": REST[part::3] for part in range(3)}}
@@ -187,38 +208,42 @@ def fill(emulator, big):
 
 @pytest.fixture(scope="module")
 def world(cache):
-    with Emulator() as plain, Machine(plain.url, cache) as machine:
+    with (
+        Emulator() as emulator,
+        Machine(cache=cache) as machine,
+        Front(emulator.port, machine.root / "pki") as front,
+    ):
         big = machine.write("project/big", bytes(range(256)) * 80_000).read_bytes()
-        role = fill(plain, big)
+        role = fill(emulator, big)
         machine.write("project/name", "user1")
-        certificate, key = make_certificate(machine.write("pki/key.pem", "").parent)
-        machine.write("project/ca.pem", certificate.read_text())
+        machine.write("project/ca.pem", front.authority.ca_file.read_text())
+        front.keys.update(other=("s", None), a=("b", None))
         keys = "aws_access_key_id = other\naws_secret_access_key = s\n"
         helped = json.dumps({"Version": 1, "AccessKeyId": "a", "SecretAccessKey": "b"})
-        with Emulator(certificate, key) as secure:
-            machine.write(
-                ".aws/config",
-                f"[default]\nregion = us-east-1\n[profile other]\nregion = eu-west-1\noutput = text\n{keys}"
-                f"[profile role]\nrole_arn = {role}\nsource_profile = default\nrole_session_name = s\n"
-                f"[profile helped]\nregion = us-east-1\ncredential_process = echo '{helped}'\n"
-                "[profile broken]\ncredential_process = false\n"
-                f"[profile crt]\nregion = us-east-1\n{keys}s3 =\n  preferred_transfer_client = crt\n"
-                f"[profile private-ca]\n{keys}ca_bundle = {certificate}\n",
+        trusting = {
+            "default": "",
+            "other": f"output = text\n{keys}",
+            "role": f"role_arn = {role}\nsource_profile = default\nrole_session_name = s\n",
+            "helped": f"credential_process = echo '{helped}'\n",
+            "broken": "credential_process = false\n",
+            "crt": f"{keys}s3 =\n  preferred_transfer_client = crt\n",
+            "keyless": "",
+            "orphan": f"role_arn = {role}\nsource_profile = gone\n",
+            "signed-out": "sso_start_url = https://start.test\nsso_region = us-east-1\n"
+            "sso_account_id = 123456789012\nsso_role_name = r\n",
+        }
+        machine.write(
+            ".aws/config",
+            "".join(
+                f"[profile {name}]\nregion = {'eu-west-1' if name == 'other' else 'us-east-1'}\n"
+                f"ca_bundle = {front.authority.ca_file}\n{settings}"
+                for name, settings in trusting.items()
             )
-            machine.prologue = f"SECURE={secure.url}\n"
-            yield machine
-
-
-def observe(server, command):
-    if "private-ca" in command:
-        command = f"AWS_ENDPOINT_URL=$SECURE {command}"
-    script = f"{server.machine.prologue}( {command} ) > stdout 2> stderr; echo $?"
-    status = server.script(script)["output"]
-    stdout, stderr = (
-        (server.machine.workspace / name).read_bytes() for name in ("stdout", "stderr")
-    )
-    # The frozen build's loader puts its process id in its messages.
-    return status, stdout, re.sub(rb"PYI-\d+", b"PYI", stderr)
+            + f"[profile untrusting]\nregion = us-east-1\nmax_attempts = 1\n{keys}",
+        )
+        machine.env["AWS_ENDPOINT_URL"] = front.url
+        machine.front = front
+        yield machine
 
 
 def test_there_are_enough_commands():
@@ -227,41 +252,42 @@ def test_there_are_enough_commands():
 
 @pytest.mark.parametrize("commands", first_is_quick(PARTS))
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
-def test_warm_equals_cold(world, cli, commands):
-    with (
-        Server(world, cli=cli_path(cli)) as warm,
-        Server(world, cli=cli_path(cli), warm="off") as cold,
-    ):
-        warm.await_warm()
-        differences = {}
-        for command in commands:
-            expected = observe(cold, command)
-            if (got := observe(warm, command)) != expected:
-                differences[command] = (expected, got)
-            must_work = "private-ca" in command or command in COMMANDS[: -len(OTHERS)]
-            assert expected[0] == "0\n" or not must_work, (command, expected)
-        assert not differences
-        assert warm.log().count("cold") == warm.log().count("not UTF-8")
-        assert warm.log().count("is ready") == 1
+def test_every_way_of_running_gives_the_bare_result(world, cli, commands):
+    with contextlib.ExitStack() as stack:
 
+        def serve(**changes):
+            return stack.enter_context(Server(world, **{"cli": cli_path(cli), **changes}))
 
-@pytest.mark.full
-def test_the_plugin_changes_nothing_that_a_command_gives(world):
-    with Server(world) as warm, Server(world, **without_plugin(world)) as bare:
-        warm.await_warm()
+        bare = serve(**without_plugin(world, cli))
+        warm = {"warm": serve(), "warm and sealed": serve(sealed=True)}
+        cold = [("cold", serve(warm="off")), ("cold and sealed", serve(warm="off", sealed=True))]
+        for server in warm.values():
+            server.await_warm()
         differences = {}
-        for command in OTHERS[::3]:
-            if (got := observe(warm, command)) != (expected := observe(bare, command)):
-                differences[command] = (expected, got)
+        for index, command in enumerate(commands):
+            expected = observe(bare, command)
+            assert expected[0] == "0\n" or command in OTHERS, (command, expected)
+            differs = any(re.search(pattern, command) for pattern in DIFFERENT_WHEN_SEALED)
+            for way, server in [*warm.items(), *cold[index % 6 : index % 6 + 1]]:
+                if ("sealed" not in way or not differs) and (
+                    got := observe(server, command)
+                ) != expected:
+                    differences[way, command] = (expected, got)
         assert not differences
+        assert world.front.requests and not world.front.rejected
         assert "without the plugin" in bare.log()
+        for server in warm.values():
+            assert server.log().count("cold") == server.log().count("not UTF-8")
+            assert server.log().count("is ready") == 1
+            assert "gateway cannot" not in server.log()
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("cli", ["debian", "v1"])
-def test_older_builds_give_right_results(world, cli):
+@pytest.mark.parametrize("sealed", [False, True])
+def test_older_builds_give_right_results(world, cli, sealed):
     endpoint = world.env["AWS_ENDPOINT_URL"]
-    with Server(world) as current, Server(world, cli=cli_path(cli)) as older:
+    with Server(world) as current, Server(world, cli=cli_path(cli), sealed=sealed) as older:
         if cli == "debian":
             older.await_warm()
         for command in PORTABLE:

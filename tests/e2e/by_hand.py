@@ -1,0 +1,55 @@
+"""For tests that go past the CLI, straight to the gateway."""
+
+import json
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from botocore import auth, awsrequest, credentials
+
+FORM = {"Content-Type": "application/x-www-form-urlencoded; charset=utf-8"}
+
+
+def add_visitor(machine):
+    """Call before the server starts."""
+    machine.write("project/visitor.py", Path(__file__).with_name("visitor.py").read_text())
+    machine.write(".aws/cli/alias", "[toplevel]\nvisit = !python3 visitor.py\n")
+
+
+def visit(server, *visits, tool="script"):
+    """Each visit is an order and, for one that sends, the text of a request."""
+    server.machine.write("project/visits.json", json.dumps(visits))
+    result = server.call(tool, script="aws visit visits.json")
+    assert not result["isError"], result
+    return json.loads(result["structuredContent"]["output"])
+
+
+def stand_ins(server, profile="default", tool="script"):
+    (answer,) = visit(server, [{"ask": "credentials", "profile": profile}], tool=tool)
+    token = answer["stand_in"] + "-token" if answer["has_token"] else None
+    return credentials.Credentials(answer["key_id"], answer["stand_in"], token)
+
+
+def order_for(front, origin=None, **more):
+    ca_file = str(front.authority.ca_file)
+    return {"ask": "send", "origin": origin or front.url, "ca_file": ca_file, **more}
+
+
+def signed(keys, service, url, method="POST", body="", headers=FORM):
+    """The text of a request."""
+    request = awsrequest.AWSRequest(method, url, dict(headers), body.encode("latin-1"))
+    if keys:
+        (auth.S3SigV4Auth if service == "s3" else auth.SigV4Auth)(
+            keys, service, "us-east-1"
+        ).add_auth(request)
+    parts = urlsplit(url)
+    target = url.removeprefix(f"{parts.scheme}://{parts.netloc}") or "/"
+    fields = {"Host": parts.netloc, "Content-Length": len(body), **request.headers}
+    lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    return f"{method} {target} HTTP/1.1\r\n{lines}\r\n{body}"
+
+
+def presign_order(keys, service, url, method="GET"):
+    request = awsrequest.AWSRequest(method, url)
+    signer = auth.S3SigV4QueryAuth if service.startswith("s3") else auth.SigV4QueryAuth
+    signer(keys, service, "us-east-1").add_auth(request)
+    return {"ask": "presign", "method": method, "url": request.url, "headers": {}}

@@ -1,0 +1,43 @@
+/* What a server answers the gateway. No secret in it is passed on. */
+#include "fuzz.h"
+
+#include "gateway/reply.h"
+#include "net/http_body.h"
+
+#define TOKEN "the/session/token"
+
+static bool is_any(void *arg, const char *stand_in)
+{
+    return true;
+}
+
+static void check_keys(struct buf *body)
+{
+    struct vault *vault = vault_new();
+    struct credential kept = {0};
+    if (reply_exchange_keys(body, vault, &(struct credential){0}) &&
+        vault_find(vault, "ASIAEXAMPLE", is_any, NULL, &kept)) {
+        AUTO_FREE char *secret = text_format("<SecretAccessKey>%s<", kept.secret);
+        require(!strstr(body->data, secret));
+    }
+    credential_free(&kept);
+    vault_free(vault);
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+    AUTO_BUF input = {0};
+    AUTO_BUF content = {0};
+    AUTO_HTTP_HEAD head = {0};
+    buf_add(&input, data, size);
+    if (http_head_take_response(&input, &head) != HTTP_COMPLETE)
+        return 0;
+    require(head.status >= 100 && head.status <= 999);
+    struct http_body body = http_body_of_response(&head, "GET");
+    require(http_body_take(&body, input.data, input.len, &content) <= input.len);
+    free(reply_error_code(&head, &content));
+    reply_hide(&content, TOKEN);
+    require(!memmem(content.data, content.len, TOKEN, strlen(TOKEN)));
+    check_keys(&content);
+    return 0;
+}

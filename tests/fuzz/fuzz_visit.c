@@ -1,0 +1,60 @@
+/* A whole visit of a sealed command: its order on the first line, and then its request. No host is
+ * allowed and no resolver answers, so every visit has to end in a refusal or a closed connection.
+ */
+#include "small_table.h"
+
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "base/os.h"
+#include "gateway/visits.h"
+
+/* Returns the end that has the bytes to read, and after them the end. */
+static int filled_socket(const char *bytes, size_t len, int *other)
+{
+    int ends[2];
+    require(os_socket_pair(ends) && fd_write_all(ends[0], bytes, len));
+    shutdown(ends[0], SHUT_WR);
+    *other = ends[0];
+    return ends[1];
+}
+
+static void check_reports(int link)
+{
+    AUTO_BUF lines = {0};
+    fd_set_nonblocking(link);
+    fd_read_some(link, &lines);
+    AUTO_JSON *report = json_loads(buf_text(&lines), 0, NULL);
+    require(!lines.len ||
+            text_equal(json_text_at(json_object_get(report, "request"), "decision"), "refused"));
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+    static struct gateway_parts parts;
+    if (!parts.table) {
+        signal(SIGPIPE, SIG_IGN);
+        parts =
+            (struct gateway_parts){pool_new(), vault_new(), profiles_new(-1), small_table(), "/"};
+    }
+    const char *newline = memchr(data, '\n', size);
+    if (!newline || size > 64 * KIB)
+        return 0;
+    size_t first = (size_t)(newline + 1 - data);
+    int link[2];
+    require(os_socket_pair(link) && fd_write_all(link[0], "{}\n", 3));
+    AUTO_FD server = link[0];
+    AUTO_FD visit = -1;
+    AUTO_FD client = -1;
+    struct fd_map fds = {
+        2, {filled_socket(data, first, &visit), filled_socket(newline + 1, size - first, &client)}};
+    struct pass pass;
+    require(pass_open(&pass, &parts, link[1]));
+    visits_serve_one(&pass, &fds);
+    AUTO_BUF said = {0};
+    fd_read_some(visit, &said);
+    require(strstr(said.data, "\"refused\"") || strstr(said.data, "\"closed\""));
+    check_reports(server);
+    pass_free(&pass);
+    return 0;
+}

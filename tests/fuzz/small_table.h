@@ -1,0 +1,27 @@
+/* A table with one service of each kind, under the signing name s3. */
+#pragma once
+
+#include "fuzz.h"
+
+#include "gateway/table.h"
+#include "net/openssl.h"
+
+static inline struct table *small_table(void)
+{
+    static const char text[] =
+        "\ns3\t[{\"name\":\"s3\",\"hosts\":[\"s3.{region}.{suffix}\"],\"prefixes\":[\"{labels}.\"],"
+        "\"has_buckets\":true,\"operations\":{"
+        "\"GetObject\":{\"access\":\"read\",\"route\":{\"method\":\"GET\",\"path\":[\"*\",\"**\"],"
+        "\"optional\":[\"versionId\"]}},"
+        "\"Copy\":{\"access\":\"write\",\"route\":{\"method\":\"PUT\",\"path\":[\"*\",\"**\"],"
+        "\"query\":{\"a\":\"b\",\"c\":null},\"headers\":[\"x-amz-copy-source\"]}}}},"
+        "{\"name\":\"rpc\",\"takes_action\":true,\"target_prefix\":\"P\",\"operations\":{"
+        "\"Get\":{\"access\":\"read\",\"secret_if\":\"Open\"},\"Put\":{\"access\":\"write\"}}}]\n"
+        "*\t{\"regions\":\"^(us-[a-z]+-[0-9]+)$\",\"suffixes\":[\"invalid\"]}\n";
+    static struct table *table;
+    if (!table) {
+        require(!openssl_load());
+        table = table_of_text(text, sizeof text - 1);
+    }
+    return table;
+}
