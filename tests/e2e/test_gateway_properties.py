@@ -149,8 +149,10 @@ def test_every_operation_is_named_from_its_request(ask, operations_table, machin
         assert told["access"] == untold["access"], case
         assert order.index(told["access"]) >= order.index(classes[meant]), case
     assert not strays
-    # Its host has the form of a bucket's, where its path would be a key.
-    assert [each for each in unnamed if each[1] != "WriteGetObjectResponse"] == []
+    # The first has a bucket's host and a path that could be a key. botocore sends the second with
+    # another method than its model's. Both count as writes.
+    known = {("s3", "WriteGetObjectResponse"), ("cloudsearchdomain", "Search")}
+    assert [each for each in unnamed if each[:2] not in known] == []
     assert exact > 0.995 * len(requests)
 
 
