@@ -20,7 +20,7 @@ services:
     tmpfs: ["/tmp:size=512m,mode=1777,noexec"]
     security_opt: ["no-new-privileges:true"]
     cap_drop: [ALL]
-    pids_limit: 200
+    pids_limit: 100
     stop_grace_period: 30s
     healthcheck:
       test:

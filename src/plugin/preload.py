@@ -6,13 +6,14 @@ import contextlib
 import gc
 import io
 import os
+import socket
 import sys
 from collections import OrderedDict
 from typing import Any, Iterator, NamedTuple
 
 from awscli import clidriver
 
-from . import hooks, shortcuts
+from . import FOLDER, gateway, hooks, shortcuts
 from .run import run
 
 # Of model files. Loaded, they take about four times as much.
@@ -48,7 +49,7 @@ def isolated() -> Iterator[None]:
         "AWS_ACCESS_KEY_ID": "rehearsal",
         "AWS_SECRET_ACCESS_KEY": "rehearsal",
         "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.path.join(FOLDER, "config"),  # any file to parse
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CLI_SESSION_ID_DISABLED": "true",
         "AWS_DATA_PATH": saved["AWS_DATA_PATH"],
@@ -67,11 +68,12 @@ def isolated() -> Iterator[None]:
 
 
 def canned_reply(request: Any, **_: Any) -> Any:
-    from botocore.awsrequest import AWSResponse
-
-    response = AWSResponse(request.url, 200, {}, None)
-    response._content = REHEARSAL_REPLY
-    return response
+    """It takes the way of a request through the gateway, as far as this process goes."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        head = f"HTTP/1.1 200 OK\r\nContent-Length: {len(REHEARSAL_REPLY)}\r\n\r\n"
+        theirs.sendall(head.encode() + REHEARSAL_REPLY)
+        return gateway.Tunnel(request.url, ours, None).send(request)
 
 
 def is_untouched(session: Any) -> bool:
@@ -125,6 +127,7 @@ class Preload:
         driver = clidriver.create_clidriver()
         driver._get_command_table()
         driver._get_argument_table()
+        shortcuts.make_parser_ahead(driver)
         emitter = driver.session.get_component("event_emitter")
         for event in FIRST_EVENTS if hasattr(emitter, "_ensure_initialized") else ():
             emitter._ensure_initialized(event)

@@ -37,7 +37,7 @@ def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
     original = getattr(owner, name)
 
     def replace(wrapper: Callable[..., Any]) -> None:
-        @functools.wraps(original)
+        @functools.wraps(original, updated=())
         def wrapped(*args: Any, **kwargs: Any) -> Any:
             return wrapper(original, *args, **kwargs)
 

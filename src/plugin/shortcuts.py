@@ -6,6 +6,7 @@ These reach into the CLI's internals, so each is skipped when what it replaces i
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import importlib
 import os
@@ -13,7 +14,9 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 import awscrt.io
 from awscli import clidriver
-from botocore import client, hooks, loaders
+from botocore import client, hooks, httpsession, loaders
+
+from .run import around
 
 MODEL_KINDS = ("service-2", "endpoint-rule-set-1", "paginators-1", "waiters-2")
 # Commands whose work is done by a service of another name.
@@ -67,7 +70,9 @@ class ModelFiles:
             self.sizes.pop(path, None)
 
 
-def remember(owner: Any, name: str, key: Callable[..., Any], copy: Callable[[Any], Any]) -> None:
+def remember(
+    owner: Any, name: str, key: Callable[..., Any], duplicate: Callable[[Any], Any]
+) -> None:
     original = getattr(owner, name, None)
     if original is None:
         return
@@ -80,7 +85,7 @@ def remember(owner: Any, name: str, key: Callable[..., Any], copy: Callable[[Any
             return original(*args, **kwargs)
         if known not in results:
             results[known] = original(*args, **kwargs)
-        return copy(results[known])
+        return duplicate(results[known])
 
     setattr(owner, name, remembering)
 
@@ -97,7 +102,65 @@ def same(value: Any) -> Any:
     return value
 
 
+def share_event_handlers() -> None:
+    """Each client gets a copy of the tree of all handlers, and changes a few branches of it. Here a
+    copy shares its nodes, and whoever changes one first copies those on the way to it."""
+    tree = getattr(hooks, "PrefixTrie", None) or getattr(hooks, "_PrefixTrie", None)
+    if not tree or vars(tree()) != {"_root": {"chunk": None, "children": {}, "values": None}}:
+        return
+
+    def shallow_copy(original: Any) -> Any:
+        made = tree()
+        made._root = original._root
+        return made
+
+    def own(node: dict[str, Any]) -> dict[str, Any]:
+        return {**node, "children": dict(node["children"])}
+
+    def change(
+        method: Callable[..., Any], changed: Any, key: str, *args: Any, **kwargs: Any
+    ) -> Any:
+        changed._root = node = own(changed._root)
+        for part in key.split("."):
+            if part not in node["children"]:
+                break
+            node["children"][part] = node = own(node["children"][part])
+        else:
+            node["values"] = copy.copy(node["values"])
+        return method(changed, key, *args, **kwargs)
+
+    tree.__copy__ = shallow_copy
+    around(tree, "append_item")(change)
+    around(tree, "remove_item")(change)
+
+
+def put_off_tls() -> None:
+    """A command makes three TLS contexts, and needs none unless it goes past the gateway."""
+    owner = httpsession.URLLib3Session
+    if not all(hasattr(owner, name) for name in ("_get_ssl_context", "_get_connection_manager")):
+        return
+
+    @around(owner, "_get_ssl_context")
+    def get_context(make: Callable[..., Any], session: Any) -> Any:
+        return make(session) if hasattr(session, "_manager") else None
+
+    @around(owner, "_get_connection_manager")
+    def get_manager(get: Callable[..., Any], session: Any, *args: Any, **kwargs: Any) -> Any:
+        settings = session._manager.connection_pool_kw
+        settings["ssl_context"] = settings["ssl_context"] or session._get_ssl_context()
+        return get(session, *args, **kwargs)
+
+
+def make_parser_ahead(driver: Any) -> None:
+    """Only where the parser's version text does not depend on the command."""
+    if hasattr(driver, "_cli_version") and hasattr(driver, "create_parser"):
+        parser = driver.create_parser(driver._get_command_table())
+        driver.create_parser = lambda _table: parser
+
+
 def install() -> ModelFiles:
+    share_event_handlers()
+    put_off_tls()
     files = ModelFiles(loaders.JSONFileLoader.load_file)
     loaders.JSONFileLoader.load_file = lambda loader, path: files.get(loader, path)
     # Older CLIs restart this logger in every command, and would wait for a thread that a worker
@@ -118,14 +181,18 @@ def import_lazy_modules() -> None:
 
 
 class ClientParts(NamedTuple):
-    """What making a client works out by going through every operation of its service."""
+    """What making a client works out by going through every operation and rule of its service."""
 
     service: str
     methods: dict[str, Any]
     discovers_endpoints: bool
+    rules: Any  # for its endpoints, as they are in the file
+    rule_set: Any  # made from them
 
 
 def use_client_parts(parts: ClientParts) -> None:
+    from botocore import endpoint_provider
+
     creator = client.ClientCreator
     create, register = creator._create_methods, creator._register_endpoint_discovery
 
@@ -136,6 +203,10 @@ def use_client_parts(parts: ClientParts) -> None:
         if parts.discovers_endpoints or made.meta.service_model.service_name != parts.service:
             register(self, made, *args)
 
+    @around(endpoint_provider, "RuleSet")
+    def make_rule_set(make: Callable[..., Any], **data: Any) -> Any:
+        return parts.rule_set if data["rules"] is parts.rules else make(**data)
+
     creator._create_methods = create_methods
     creator._register_endpoint_discovery = register_discovery
 
@@ -145,16 +216,24 @@ def load_service(driver: Any, name: str) -> ClientParts | None:
     service = BACKING_SERVICES.get(name)
     if isinstance(command, clidriver.ServiceCommand):
         command._get_command_table()
+        if hasattr(command, "create_parser"):
+            parser = command.create_parser()
+            command.create_parser = lambda: parser
         service = command.service_model.service_name
     loader = driver.session.get_component("data_loader")
     for kind in MODEL_KINDS if service else ():
         with contextlib.suppress(Exception):
             loader.load_service_model(service, kind)
     with contextlib.suppress(Exception):
+        from botocore import endpoint_provider  # the first releases of version 2 lack it
+
         creator = object.__new__(client.ClientCreator)
         creator._event_emitter = None
         model = driver.session.get_service_model(service)
         if hasattr(creator, "_register_endpoint_discovery"):
             discovers = model.endpoint_discovery_operation is not None
-            return ClientParts(model.service_name, creator._create_methods(model), discovers)
+            data = loader.load_service_model(service, "endpoint-rule-set-1")
+            rule_set = endpoint_provider.RuleSet(**data, partitions=loader.load_data("partitions"))
+            methods = creator._create_methods(model)
+            return ClientParts(model.service_name, methods, discovers, data["rules"], rule_set)
     return None

@@ -41,7 +41,13 @@ static char *hint_for_files(const struct denial_scene *scene, const char *errors
     bool hidden = scene->backend->hides_ungranted && text_has_one_of(errors, missing_signs);
     AUTO_FREE char *path =
         forbidden || hidden ? find_ungranted_path(scene, errors, !forbidden) : NULL;
-    if (path && credentials_are_at(&scene->plan->credentials, path))
+    bool is_aws_file = path && credentials_are_at(&scene->plan->credentials, path);
+    bool is_sealed = scene->plan->options.is_sealed;
+    if (is_aws_file && is_sealed)
+        return text_format(REFUSED "%s. Commands are sealed, so none may read or change the AWS "
+                                   "files. aws://config/profiles lists the profiles.",
+                           path);
+    if (is_aws_file)
         return text_format(REFUSED "%s. Only `aws` may read the AWS files, and nothing may change "
                                    "them: that is for a terminal. The user can let other programs "
                                    "read them with AWS_MCP_TOOL_ACCESS=credentials.",
@@ -51,7 +57,8 @@ static char *hint_for_files(const struct denial_scene *scene, const char *errors
     return text_format(REFUSED "%s. Use the workspace, %s, or /tmp. The user can grant more with "
                                "AWS_MCP_READ_PATHS or AWS_MCP_WRITE_PATHS%s.",
                        path ? path : "this", scene->plan->options.workspace,
-                       path ? "" : ", and the network with AWS_MCP_TOOL_ACCESS=network");
+                       path || is_sealed ? ""
+                                         : ", and the network with AWS_MCP_TOOL_ACCESS=network");
 }
 
 bool denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors,

@@ -33,8 +33,13 @@ static void add(struct buf *hints, const char *hint)
 static const char *refusal(const struct program_scene *scene, const char *errors)
 {
     enum tool_access access = scene->plan->options.tool_access;
-    if (access != TOOL_ACCESS_CREDENTIALS && text_has_one_of(errors, no_credentials) &&
-        !hints_have_finding(scene->findings, WORDS("NoCredentialsError")))
+    bool lacks_credentials = text_has_one_of(errors, no_credentials) &&
+                             !hints_have_finding(scene->findings, WORDS("NoCredentialsError"));
+    if (scene->plan->options.is_sealed &&
+        (lacks_credentials || text_has_one_of(errors, no_network)))
+        return "commands are sealed: only `aws`, called by that plain name, can reach AWS, and "
+               "nothing has the keys or the network.";
+    if (access != TOOL_ACCESS_CREDENTIALS && lacks_credentials)
         return "only `aws`, called by that plain name, is given the credentials. The user can give "
                "them to other programs, with the network, by AWS_MCP_TOOL_ACCESS=credentials.";
     if (!scene->is_confined)

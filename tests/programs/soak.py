@@ -32,6 +32,7 @@ MIX = [
     # Each service is loaded before the first measurement, which a cancelled call may never do.
     Call(1, "pipeline", {"command": "aws iam list-users"}, "success"),
     Call(3, "pipeline", {"command": "aws s3 ls s3://missing"}, "failure"),
+    Call(2, "pipeline", {"command": "aws sts get-session-token"}, "success"),
     Call(2, "pipeline", {"command": "aws sts get-caller"}, "failure"),
     Call(5, "pipeline", {"command": "a && b"}, "failure"),
     Call(1, "pipeline", {"command": "seq 20000"}, "success"),
@@ -88,7 +89,11 @@ def measure(server: Server) -> dict[str, int]:
     eventually(lambda: len(server.descendants()) == 3)
     time.sleep(0.5)
     process = psutil.Process(server.pid)
+    (gateway,) = server.gateways()
+    eventually(lambda: gateway.num_threads() == 1)
     return {
+        "gateway's descriptors": gateway.num_fds(),
+        "gateway's bytes": gateway.memory_info().rss,
         "descriptors": process.num_fds(),
         "processes": len(process.children(recursive=True)),
         "resident bytes": process.memory_info().rss,
@@ -122,8 +127,8 @@ def main() -> None:
             print(f"{each} calls over stdio")
             success(server.call("search", query="build the index first"))
             soak(server, over_stdio(server), each)
-        with Server(machine, transport="streamable-http", port=0) as server:
-            print(f"{each} calls over HTTP")
+        with Server(machine, transport="streamable-http", port=0, sealed=True) as server:
+            print(f"{each} calls over HTTP, sealed")
             soak(server, over_http(server), each)
 
 

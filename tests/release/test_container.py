@@ -134,6 +134,14 @@ def test_the_compose_file(machine, service):
     )
 
 
+def test_sealed_in_the_hardened_container(machine, service, image):
+    with composed(machine, service, image, AWS_MCP_SEALED="true") as (_, client):
+        assert "assumed-role" in success(script(client, f"{WHO} --profile role"))["output"]
+        exported = success(script(client, "aws configure export-credentials"))["output"]
+        assert "aws-mcp-stand-in" in exported
+        assert "not by IAM" in failure(script(client, f"{WHO} --endpoint-url http://127.0.0.1:9"))
+
+
 def test_the_main_job_in_the_hardened_container(machine, service, image):
     with composed(machine, service, image) as (name, client):
         assert (
