@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "app/grant_warnings.h"
-#include "aws/seal.h"
+#include "app/guards.h"
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/file.h"
@@ -26,6 +26,12 @@ int app_fail(char *problem, int code)
     log_write(LOG_ERROR, "%s", problem);
     free(problem);
     return code;
+}
+
+bool app_wants_colour(const struct app *app)
+{
+    return isatty(STDOUT_FILENO) && !env_value(&app->env, "NO_COLOR") &&
+           !text_equal(env_get(&app->env, "TERM"), "dumb");
 }
 
 static char *find_home(const struct strv *env)
@@ -138,6 +144,7 @@ static struct launch_plan *open_plan(const struct app *app)
         .credentials = (enum credentials_mode)settings->sandbox_credentials,
         .tool_access = (enum tool_access)settings->tool_access,
         .is_sealed = settings->sealed,
+        .profiles = &settings->profiles,
     });
 }
 
@@ -152,6 +159,17 @@ static void choose_backend(struct app *app)
     app->unconfined_because = settings->sandbox == SANDBOX_DISABLED
                                   ? text_copy("AWS_MCP_SANDBOX is disabled")
                                   : trial_choose_backend(app->spawner, wanted, &tools.policy);
+}
+
+static void open_reading(struct app *app, struct cli_options options)
+{
+    options.beside = app->cli;
+    options.plan = launch_plan_for_reading(app->plan, app->folders.reading);
+    app->why_no_reading = guards_why_no_reading(app, options.plan);
+    app->reading = app->run;
+    app->reading.cli = app->why_no_reading ? NULL : cli_new(&options);
+    if (app->why_no_reading)
+        launch_plan_free(options.plan);
 }
 
 char *app_open(struct app *app, bool may_be_warm)
@@ -174,7 +192,7 @@ char *app_open(struct app *app, bool may_be_warm)
     app->spawner = spawner_new(app->base, &app->sandbox);
     app->plan = open_plan(app);
     choose_backend(app);
-    app->cli = cli_new(&(struct cli_options){
+    struct cli_options cli_options = {
         .plan = app->plan,
         .spawner = app->spawner,
         .audit = app->audit,
@@ -183,8 +201,10 @@ char *app_open(struct app *app, bool may_be_warm)
         .warm_idle_seconds = settings->warm_idle,
         .uses_gateway = settings->gateway == GATEWAY_AUTO,
         .host_patterns = &settings->endpoints,
+        .rules = &settings->rules,
         .cache = app->folders.cache,
-    });
+    };
+    app->cli = cli_new(&cli_options);
     app->run = (struct run_context){
         .cli = app->cli,
         .catalog = catalog_new(app->cli),
@@ -192,7 +212,10 @@ char *app_open(struct app *app, bool may_be_warm)
         .max_output = (size_t)settings->max_output,
         .private_workspace = app->folders.private_workspace,
     };
+    open_reading(app, cli_options);
     app->tools = (struct tools){
+        .reading = app->reading.cli ? &app->reading : NULL,
+        .rules = &settings->rules,
         .cli = app->cli,
         .catalog = app->run.catalog,
         .index = index_new(app->cli, app->run.catalog, app->folders.cache),
@@ -204,29 +227,9 @@ char *app_open(struct app *app, bool may_be_warm)
     return NULL;
 }
 
-char *app_check_seal(struct app *app)
-{
-    if (!app->settings.sealed)
-        return NULL;
-    if (app->unconfined_because)
-        return text_format("AWS_MCP_SEALED needs a sandbox, but nothing confines commands (%s). "
-                           "Run `aws-mcp doctor`.",
-                           app->unconfined_because);
-    if (app->settings.tool_access != TOOL_ACCESS_OFFLINE)
-        return text_format("AWS_MCP_SEALED gives commands no network and no keys, so "
-                           "AWS_MCP_TOOL_ACCESS must be offline, not %s.",
-                           tool_access_names[app->settings.tool_access]);
-    AUTO_FREE char *table = path_join(app->folders.cache, "table");
-    if (sandbox_policy_can_influence(&app->plan->shared_policy, table))
-        return text_format("AWS_MCP_SEALED needs a folder that commands cannot write, but they can "
-                           "write %s. Set XDG_CACHE_HOME to another.",
-                           app->folders.cache);
-    return text_copy(seal_obstacle(app->plan));
-}
-
 char *app_check_sandbox(struct app *app)
 {
-    char *problem = app_check_seal(app);
+    char *problem = guards_check(app);
     if (problem)
         return problem;
     if (app->unconfined_because && app->settings.sandbox == SANDBOX_REQUIRED)
@@ -246,14 +249,19 @@ static void close_commands(struct app *app)
     app->on_stop = NULL;
     registry_cancel_all(app->tools.registry);
     index_free(app->tools.index);
-    while (!registry_is_idle(app->tools.registry) || !cli_is_idle(app->cli))
+    struct cli *reading = app->reading.cli;
+    struct launch_plan *reading_plan = reading ? reading->plan : NULL;
+    while (!registry_is_idle(app->tools.registry) || !cli_is_idle(app->cli) ||
+           (reading && !cli_is_idle(reading)))
         event_base_loop(app->base, EVLOOP_ONCE);
     registry_free(app->tools.registry);
     catalog_free(app->run.catalog);
     store_free(app->run.store);
+    cli_free(reading);
     cli_free(app->cli);
     while (!spawner_is_idle(app->spawner))
         event_base_loop(app->base, EVLOOP_ONCE);
+    launch_plan_free(reading_plan);
     launch_plan_free(app->plan);
     spawner_free(app->spawner);
 }
@@ -271,6 +279,7 @@ void app_free(struct app *app)
         event_base_free(app->base);
     settings_free(&app->settings);
     strv_free(&app->env);
+    free(app->why_no_reading);
     free(app->unconfined_because);
     free(app->home);
     free(app->start_folder);

@@ -23,6 +23,8 @@ struct app {
     struct launch_plan *plan;
     struct cli *cli;
     struct run_context run;
+    struct run_context reading; /* for aws_cli_read; it has no cli where that cannot be enforced */
+    char *why_no_reading;
     struct tools tools;
 
     int stop_signal;            /* the last one received, or 0 */
@@ -35,8 +37,6 @@ struct app {
 char *app_configure(struct app *app, const char *const *arguments, struct strv *rest);
 /* Builds everything but a transport, and chooses the sandbox backend. */
 char *app_open(struct app *app, bool may_be_warm);
-/* Returns NULL, or why commands cannot be sealed though the settings ask for it. */
-char *app_check_seal(struct app *app);
 /* Logs what the sandbox gives away. Returns a refusal if it, or the seal, is required and missing.
  */
 char *app_check_sandbox(struct app *app);
@@ -47,6 +47,11 @@ void app_free(struct app *app);
 int serve_main(struct app *app);
 int run_main(struct app *app, const char *pipeline);
 int doctor_main(struct app *app, bool as_json);
+/* These two only read the audit log, so the app is configured but not open. */
+int log_main(struct app *app, const char *const *arguments);
+int policy_main(struct app *app, const char *const *arguments);
 
+/* Whether stdout is a terminal that is to have colour. */
+bool app_wants_colour(const struct app *app);
 /* Prints and frees the problem, and returns `code`. */
 int app_fail(char *problem, int code);

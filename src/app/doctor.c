@@ -7,8 +7,8 @@
 #include "app/doctor_text.h"
 #include "app/doctor_trials.h"
 #include "app/grant_warnings.h"
+#include "app/guards.h"
 #include "aws/install.h"
-#include "base/env.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -87,11 +87,12 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
     if (app->sandbox.backend)
         app->sandbox.backend->list_gaps(&app->sandbox, &gaps);
     return json_pack(
-        "{ss so so so ss sb s{so so}}", "backend", cli_backend_name(app->cli), "landlock_abi",
+        "{ss so so so ss sb so s{so so}}", "backend", cli_backend_name(app->cli), "landlock_abi",
         app->sandbox.abi ? json_integer(app->sandbox.abi) : json_null(), "limits",
         json_texts(&gaps), "workspace", json_text(app->folders.workspace), "tool_access",
         tool_access_names[app->settings.tool_access], "sealed", app->plan->options.is_sealed,
-        "jails", "tool", describe_jail(&tools.policy), "cli", describe_jail(&cli.policy));
+        "no_read_tool_because", json_text(app->why_no_reading), "jails", "tool",
+        describe_jail(&tools.policy), "cli", describe_jail(&cli.policy));
 }
 
 static void examine_gateway(const struct app *app, json_t *problems)
@@ -122,7 +123,7 @@ int doctor_main(struct app *app, bool as_json)
     char *unready = launch_plan_make_folders(app->plan);
     if (unready)
         doctor_add_problem(problems, "failed", unready);
-    char *unsealable = app_check_seal(app);
+    char *unsealable = guards_check(app);
     bool is_sealed = app->settings.sealed && !unsealable;
     if (unsealable)
         doctor_add_problem(problems, "failed", unsealable);
@@ -141,9 +142,7 @@ int doctor_main(struct app *app, bool as_json)
                   json_text(audit_target(app->audit)), "trials", trials, "problems", problems);
     if (app->stop_signal)
         return EXIT_BY_SIGNAL + app->stop_signal;
-    bool colour = isatty(STDOUT_FILENO) && !env_value(&app->env, "NO_COLOR") &&
-                  !text_equal(env_get(&app->env, "TERM"), "dumb");
-    AUTO_FREE char *text =
-        as_json ? mem_check(json_dumps(report, JSON_INDENT(2))) : doctor_text(report, colour);
+    AUTO_FREE char *text = as_json ? mem_check(json_dumps(report, JSON_INDENT(2)))
+                                   : doctor_text(report, app_wants_colour(app));
     return puts(text) >= 0 && ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

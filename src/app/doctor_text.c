@@ -125,6 +125,10 @@ static void add_overview(struct page *page, const json_t *report)
             text_copy(json_is_true(json_object_get(sandbox, "sealed"))
                           ? "yes: commands get no key and no network"
                           : "no: aws can print the keys; see --sealed"));
+    const char *no_reading = json_text_at(sandbox, "no_read_tool_because");
+    add_row(page, "read tool",
+            no_reading ? text_format("not offered: %s", no_reading)
+                       : text_copy("aws_cli_read is offered"));
     AUTO_STRV limits = {0};
     json_collect(json_object_get(sandbox, "limits"), NULL, &limits);
     STRV_FOREACH (limit, &limits)

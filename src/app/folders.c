@@ -81,13 +81,19 @@ char *folders_open(struct folders *folders, const struct settings *settings,
         return text_errno("cannot make a scratch folder in %s", temporary);
     if (!folders->cache)
         folders->cache = path_join(scratch_path(folders->private), "cache");
-    folders->default_audit_log =
-        xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/audit.jsonl");
+    folders->reading = scratch_new(scratch_path(folders->scratch));
+    folders->default_audit_log = folders_default_audit_log(source);
     return NULL;
+}
+
+char *folders_default_audit_log(const struct settings_source *source)
+{
+    return xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/audit.jsonl");
 }
 
 void folders_close(struct folders *folders)
 {
+    scratch_free(folders->reading);
     scratch_free(folders->scratch);
     scratch_free(folders->private);
     free(folders->workspace);

@@ -8,6 +8,7 @@ struct folders {
     char *workspace;
     bool private_workspace;
     struct scratch *scratch; /* TMPDIR for commands, and the kept outputs */
+    struct scratch *reading; /* TMPDIR for aws_cli_read; NULL if there is none */
     struct scratch *private; /* the shim and the plugin: outside every writable grant if possible */
     char *cache;             /* likewise; it outlasts the server if it can */
     char *default_audit_log;
@@ -17,4 +18,6 @@ struct folders {
  * message. */
 char *folders_open(struct folders *folders, const struct settings *settings,
                    const struct settings_source *source);
+/* Where the audit log is unless the settings say otherwise. Allocated. */
+char *folders_default_audit_log(const struct settings_source *source);
 void folders_close(struct folders *folders);

@@ -25,6 +25,10 @@ static int print_help(void)
                  "  aws-mcp [SETTINGS]                  serve MCP\n"
                  "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
                  "  aws-mcp [SETTINGS] doctor [--json]  check the CLI, credentials and sandbox\n"
+                 "  aws-mcp log [--since 2h] [--changes] [--failed] [--json]\n"
+                 "                                      show what the assistant did\n"
+                 "  aws-mcp policy [--since 7d] [--profile NAME] [--denied]\n"
+                 "                                      print an IAM policy for what it used\n"
                  "  aws-mcp --help | --version\n\n"
                  "Settings (--foo-bar is also the variable AWS_MCP_FOO_BAR; the flag wins):\n");
     settings_describe(&help);
@@ -43,6 +47,10 @@ static char *describe_bad_usage(const struct strv *rest)
 static int run_command(struct app *app, const struct strv *rest)
 {
     const char *command = strv_at(rest, 0);
+    if (text_equal(command, "log"))
+        return log_main(app, strv_items(rest) + 1);
+    if (text_equal(command, "policy"))
+        return policy_main(app, strv_items(rest) + 1);
     bool as_json = rest->count == 2 && text_equal(rest->items[1], "--json");
     bool is_doctor = text_equal(command, "doctor") && (rest->count == 1 || as_json);
     bool is_run = text_equal(command, "run") && rest->count == 2;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "app/app.h"
+#include "app/terminal_question.h"
 #include "base/text.h"
 
 struct one_run {
@@ -48,12 +49,16 @@ static void on_refused(void *arg, const char *problem)
 int run_main(struct app *app, const char *pipeline)
 {
     struct one_run run = {.base = app->base, .code = -1};
-    struct call_request request = {
-        .tool = "run", .text = pipeline, .timeout_seconds = app->settings.timeout};
+    struct terminal_question question = {.base = app->base};
+    struct call_request request = {.asker = terminal_question_asker(&question),
+                                   .tool = "run",
+                                   .text = pipeline,
+                                   .timeout_seconds = app->settings.timeout};
     struct registry_entry *entry =
         registry_submit(app->tools.registry, &request,
                         (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
     event_base_dispatch(app->base);
+    terminal_question_close(&question);
     if (run.code >= 0)
         return run.code;
     registry_cancel(entry);

@@ -15,7 +15,18 @@
 #define PREFIX "AWS_MCP_"
 #define AT(field) offsetof(struct settings, field)
 
-enum kind { CHOICE, SWITCH, NUMBER, TEXT, SECRET, PATH, NAME_OR_PATH, NAMES, PATHS };
+enum kind {
+    CHOICE,
+    SWITCH,
+    SWITCH_OR_NAMES,
+    NUMBER,
+    TEXT,
+    SECRET,
+    PATH,
+    NAME_OR_PATH,
+    NAMES,
+    PATHS
+};
 
 const char *const settings_backend_names[] = {"auto", "landlock", "bubblewrap", "seatbelt", NULL};
 
@@ -58,6 +69,12 @@ static const struct setting {
      "Give commands no key and no network; the gateway signs and sends for them"},
     {"ENDPOINTS", NAMES, AT(endpoints), NULL,
      "More that sealed commands may reach, as host or host:port, with * as a wildcard"},
+    {"PROFILES", NAMES, AT(profiles), NULL,
+     "Patterns for the only profiles that the assistant has; implies --sealed"},
+    {"READ_ONLY", SWITCH_OR_NAMES, AT(rules.read_only), "false",
+     "Send only reads, for all profiles or those that match; implies --sealed"},
+    {"CONFIRM", SWITCH_OR_NAMES, AT(rules.confirm), "false",
+     "Ask before a change or a secret, likewise"},
     {"GATEWAY", CHOICE, AT(gateway), "auto",
      "Whether unsealed commands share connections that stay open", WORDS("auto", "off")},
     {"LANDLOCK_ABI", NUMBER, AT(landlock_abi), "0",
@@ -90,9 +107,10 @@ static char *flag_of(const struct setting *setting)
 
 static char *describe_values(const struct setting *setting)
 {
-    static const char *const forms[] = {
-        [SWITCH] = "true|false", [TEXT] = "TEXT",      [SECRET] = "TEXT",   [PATH] = "PATH",
-        [NAME_OR_PATH] = "PATH", [NAMES] = "NAME,...", [PATHS] = "PATH:..."};
+    static const char *const forms[] = {[SWITCH] = "true|false", [SWITCH_OR_NAMES] = "PATTERN,...",
+                                        [TEXT] = "TEXT",         [SECRET] = "TEXT",
+                                        [PATH] = "PATH",         [NAME_OR_PATH] = "PATH",
+                                        [NAMES] = "NAME,...",    [PATHS] = "PATH:..."};
     if (setting->kind == NUMBER)
         return text_format("%ld..%ld", setting->min, setting->max);
     if (setting->kind != CHOICE)
@@ -120,6 +138,22 @@ static bool choose_switch(const char *value, long *is_on)
     return is_known;
 }
 
+static bool store_switch_or_names(struct strv *patterns, const char *value)
+{
+    long is_on;
+    if (choose_switch(value, &is_on)) {
+        strv_add_all(patterns, WORDS(is_on ? "*" : NULL));
+        return true;
+    }
+    strv_add_split(patterns, value, ",");
+    return patterns->count;
+}
+
+static bool is_switch(const struct setting *setting)
+{
+    return setting->kind == SWITCH || setting->kind == SWITCH_OR_NAMES;
+}
+
 static char *name_or_path(const struct setting *setting, const char *value,
                           const struct settings_source *source)
 {
@@ -140,6 +174,8 @@ static bool store(void *field, const struct setting *setting, const char *value,
         return choose(setting->choices, value, field);
     case SWITCH:
         return choose_switch(value, field);
+    case SWITCH_OR_NAMES:
+        return store_switch_or_names(field, value);
     case NUMBER:
         return text_to_number(value, setting->min, setting->max, field);
     case TEXT:
@@ -184,8 +220,10 @@ static char *read_flags(const char *const *arguments, struct strv *values, struc
                                typed, found->name);
         const char *value = text_after(*arguments, "=");
         if (!value)
-            value = found->kind == SWITCH ? "true" : *++arguments;
-        if (!value)
+            value = is_switch(found) ? "true" : *++arguments;
+        /* As after --read-only="$UNSET", which must not come to mean no protection. */
+        bool is_guard = is_switch(found) || found->offset == AT(profiles);
+        if (!value || (is_guard && !value[strspn(value, " ,")]))
             return text_format("%s needs a value.", typed);
         AUTO_FREE char *variable = text_format(PREFIX "%s", found->name);
         env_set(values, variable, value);
@@ -223,6 +261,8 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
         problem = text_format("%s (%s) is \"%s\", but must be %s %s.", variable, flag, value,
                               setting->kind == NUMBER ? "a whole number in" : "one of", allowed);
     }
+    settings->sealed |= settings->profiles.count || settings->rules.read_only.count ||
+                        settings->rules.confirm.count;
     return problem ? problem : check_endpoints(settings);
 }
 
@@ -248,7 +288,7 @@ void settings_describe(struct buf *help)
         AUTO_FREE char *values = describe_values(setting);
         if (setting->kind == SECRET)
             buf_printf(help, "  " PREFIX "%s (no flag)\n", setting->name);
-        else if (setting->kind == SWITCH)
+        else if (is_switch(setting))
             buf_printf(help, "  %s [=%s]\n", flag, values);
         else
             buf_printf(help, "  %s %s\n", flag, values);
@@ -263,7 +303,7 @@ void settings_free(struct settings *settings)
 {
     EACH_SETTING (setting) {
         void *field = (char *)settings + setting->offset;
-        if (setting->kind == NAMES || setting->kind == PATHS)
+        if (setting->kind == NAMES || setting->kind == PATHS || setting->kind == SWITCH_OR_NAMES)
             strv_free(field);
         else if (setting->kind != CHOICE && setting->kind != SWITCH && setting->kind != NUMBER)
             mem_free_at(field);

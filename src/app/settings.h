@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/strv.h"
+#include "gateway/rules.h"
 
 enum transport { TRANSPORT_STDIO, TRANSPORT_STREAMABLE_HTTP, TRANSPORT_SSE };
 enum sandbox_mode { SANDBOX_AUTO, SANDBOX_REQUIRED, SANDBOX_DISABLED };
@@ -21,7 +22,8 @@ struct settings {
     long timeout, max_output, max_calls;
     long sandbox, sandbox_backend, sandbox_credentials, tool_access, landlock_abi;
     long sealed, gateway;
-    struct strv endpoints;
+    struct strv endpoints, profiles;
+    struct rules rules; /* a switch that is on has the one pattern * */
     char *workspace;
     struct strv read_paths, write_paths, pass_env;
     char *cli;

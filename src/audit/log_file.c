@@ -15,7 +15,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-enum { ROTATE_AT = 10 * MIB, OLD_FILES = 5 };
+enum { ROTATE_AT = 10 * MIB };
 
 int log_file_open(const char *path)
 {
@@ -29,7 +29,7 @@ int log_file_open(const char *path)
 
 static void rotate(const char *path)
 {
-    for (int age = OLD_FILES; age > 0; age--) {
+    for (int age = LOG_FILE_OLD_FILES; age > 0; age--) {
         AUTO_FREE char *older = text_format("%s.%d", path, age);
         AUTO_FREE char *newer = age > 1 ? text_format("%s.%d", path, age - 1) : text_copy(path);
         rename(newer, older);

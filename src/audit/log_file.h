@@ -3,6 +3,9 @@
 
 #include "base/buf.h"
 
+/* The rotated files have the log's name with .1 to .5 after it, the newest first. */
+enum { LOG_FILE_OLD_FILES = 5 };
+
 enum log_file_status {
     LOG_FILE_WRITTEN,
     LOG_FILE_BUSY,   /* another process holds the lock, or a reader is behind: try again */

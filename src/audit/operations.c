@@ -5,7 +5,11 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-enum { MAX_WORD = 128 };
+enum { MAX_WORD = 128, MAX_ARN = 2 * KIB };
+
+/* While it is counted, an entry has each of these as an object: ARN -> the number of requests. A
+ * request that names none counts for *. */
+static const char *const arn_lists[] = {"resources", "sources", NULL};
 
 static void copy_word(json_t *to, const json_t *from, const char *key)
 {
@@ -14,7 +18,37 @@ static void copy_word(json_t *to, const json_t *from, const char *key)
         json_object_set_new(to, key, json_string(word));
 }
 
-static void count(struct operations *operations, json_t *facts, json_int_t change)
+/* A count that falls to nothing is removed. */
+static void add_to(json_t *counts, const char *key, json_int_t change)
+{
+    json_int_t total = json_integer_value(json_object_get(counts, key)) + change;
+    if (total > 0)
+        json_object_set_new(counts, key, json_integer(total));
+    else
+        json_object_del(counts, key);
+}
+
+static void count_arns(json_t *entry, const char *list, const json_t *report, json_int_t change)
+{
+    json_t *counts = json_object_get(entry, list);
+    if (!counts)
+        json_object_set_new(entry, list, counts = json_object());
+    AUTO_STRV arns = {0};
+    json_collect(json_object_get(report, list), NULL, &arns);
+    if (!arns.count)
+        strv_add(&arns, "*");
+    STRV_FOREACH (arn, &arns) {
+        bool has_room = change > 0 && json_object_size(counts) < OPERATIONS_MAX_RESOURCES &&
+                        strlen(arn) <= MAX_ARN;
+        if (has_room || json_object_get(counts, arn))
+            add_to(counts, arn, change);
+        else
+            add_to(entry, "unlisted_resources", change);
+    }
+}
+
+static void count(struct operations *operations, json_t *facts, const json_t *report,
+                  json_int_t change)
 {
     AUTO_BUF key = {0};
     json_write(&key, facts);
@@ -25,9 +59,10 @@ static void count(struct operations *operations, json_t *facts, json_int_t chang
     }
     if (!entry)
         json_object_set_new(operations->entries, key.data, entry = json_copy(facts));
-    json_int_t total = json_integer_value(json_object_get(entry, "count")) + change;
-    json_object_set_new(entry, "count", json_integer(total));
-    if (!total)
+    add_to(entry, "count", change);
+    for (const char *const *list = arn_lists; *list; list++)
+        count_arns(entry, *list, report, change);
+    if (!json_object_get(entry, "count"))
         json_object_del(operations->entries, key.data);
 }
 
@@ -43,11 +78,27 @@ void operations_add(struct operations *operations, const json_t *report)
     if (!json_object_get(facts, "operation"))
         return;
     if (json_object_get(report, "error")) {
-        count(operations, facts, -1);
+        count(operations, facts, report, -1);
         json_object_set_new(facts, "error", json_string("unknown"));
         copy_word(facts, report, "error");
     }
-    count(operations, facts, 1);
+    count(operations, facts, report, 1);
+}
+
+static json_t *describe(json_t *entry)
+{
+    json_t *described = json_copy(entry), *requests;
+    for (const char *const *list = arn_lists; *list; list++) {
+        json_t *counts = json_object_get(entry, *list);
+        AUTO_STRV arns = {0};
+        const char *arn;
+        json_object_foreach (counts, arn, requests)
+            strv_add(&arns, arn);
+        json_object_del(described, *list);
+        if (arns.count > strv_has(&arns, "*"))
+            json_object_set_new(described, *list, json_texts(&arns));
+    }
+    return described;
 }
 
 void operations_describe(const struct operations *operations, json_t *fields)
@@ -55,7 +106,7 @@ void operations_describe(const struct operations *operations, json_t *fields)
     json_t *list = json_array(), *entry;
     const char *key;
     json_object_foreach (operations->entries, key, entry)
-        json_array_append(list, entry);
+        json_array_append_new(list, describe(entry));
     json_object_set_new(fields, "operations", list);
     if (operations->unlisted)
         json_object_set_new(fields, "unlisted_requests", json_integer(operations->unlisted));

@@ -1,13 +1,14 @@
 /* The tally of one run's requests, for its end line.
  *
- * The gateway reports a sealed request, and the plugin an unsealed one, as {"request": FACTS}
- * before it is sent. If it then fails, {"request": FACTS, "error": CODE} follows. FACTS are the
- * members of an entry in docs/audit-log.md. Nothing in a report is trusted to be well formed. */
+ * The gateway reports a sealed request, and the plugin an unsealed one, before it is sent:
+ * {"request": FACTS, "resources": [ARN...], "sources": [ARN...]}. FACTS are the other members of an
+ * entry in docs/audit-log.md. If it then fails, the same follows with an "error". Nothing in a
+ * report is trusted to be well formed. */
 #pragma once
 
 #include "base/json.h"
 
-enum { OPERATIONS_MAX = 100 };
+enum { OPERATIONS_MAX = 100, OPERATIONS_MAX_RESOURCES = 20 };
 
 /* A zeroed struct is empty. */
 struct operations {

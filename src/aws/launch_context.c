@@ -91,9 +91,23 @@ static struct launch_context for_the_cli(struct launch_plan *plan,
     return context;
 }
 
+/* What both jails allow. Fills `narrowed`, which the caller frees, if that is not the usual. */
+static const struct sandbox_policy *base_of(const struct launch_plan *plan,
+                                            struct sandbox_policy *narrowed)
+{
+    if (!plan->options.only_writable)
+        return &plan->shared_policy;
+    jails_build_reader(narrowed, &plan->shared_policy);
+    scratch_folder(plan->options.only_writable);
+    /* As it is, since other commands could make it a link. A backend then grants nothing. */
+    strv_add(&narrowed->writable, scratch_path(plan->options.only_writable));
+    return narrowed;
+}
+
 struct launch_context launch_context_for_cli(struct launch_plan *plan)
 {
-    return for_the_cli(plan, &plan->shared_policy, !plan->options.is_sealed);
+    __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrowed = {0};
+    return for_the_cli(plan, base_of(plan, &narrowed), !plan->options.is_sealed);
 }
 
 struct launch_context launch_context_for_resolver(struct launch_plan *plan)
@@ -139,7 +153,8 @@ struct launch_context launch_context_for_tools(struct launch_plan *plan)
         cli = launch_context_for_cli(plan);
     struct launch_context context = {0};
     strv_add_all(&context.env, strv_items(&plan->tool_env));
-    jails_build_tool(&context.policy, &plan->shared_policy, access, &cli.policy);
+    __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrowed = {0};
+    jails_build_tool(&context.policy, base_of(plan, &narrowed), access, &cli.policy);
     return context;
 }
 

@@ -44,7 +44,9 @@ static void seal_variables(struct launch_plan *plan)
     }
 }
 
-struct launch_plan *launch_plan_new(const struct launch_options *options)
+/* The plan takes a copy of `shared_policy`, or builds one if that is NULL. */
+static struct launch_plan *make_plan(const struct launch_options *options,
+                                     const struct sandbox_policy *shared_policy)
 {
     struct launch_plan *plan = mem_alloc(sizeof *plan);
     plan->options = *options;
@@ -53,7 +55,10 @@ struct launch_plan *launch_plan_new(const struct launch_options *options)
     plan->sealed_config = path_join(scratch_path(options->private), "sealed/config");
     /* Only what exists can be granted. A failure shows again at the first launch. */
     free(launch_plan_make_folders(plan));
-    build_shared_policy(plan);
+    if (shared_policy)
+        sandbox_policy_copy(&plan->shared_policy, shared_policy);
+    else
+        build_shared_policy(plan);
     environment_build(
         &(struct environment_options){
             .inherited = options->inherited,
@@ -62,7 +67,8 @@ struct launch_plan *launch_plan_new(const struct launch_options *options)
             .tool_access = options->tool_access,
             .home = options->home,
             .start_folder = options->start_folder,
-            .scratch = scratch_path(options->scratch),
+            .scratch =
+                scratch_path(options->only_writable ? options->only_writable : options->scratch),
             .shim_folder = plan->shim_folder,
         },
         &plan->tool_env, &plan->cli_env);
@@ -71,6 +77,26 @@ struct launch_plan *launch_plan_new(const struct launch_options *options)
         seal_variables(plan);
     credentials_init(&plan->credentials, options->credentials, &plan->cli_env, options->home);
     return plan;
+}
+
+struct launch_plan *launch_plan_new(const struct launch_options *options)
+{
+    return make_plan(options, NULL);
+}
+
+struct launch_plan *launch_plan_for_reading(const struct launch_plan *main, struct scratch *scratch)
+{
+    struct launch_options options = main->options;
+    options.is_sealed = true;
+    options.tool_access = TOOL_ACCESS_OFFLINE;
+    options.only_writable = scratch;
+    return make_plan(&options, &main->shared_policy);
+}
+
+bool launch_plan_shows(const struct launch_plan *plan, const char *profile)
+{
+    const struct strv *patterns = plan->options.profiles;
+    return !patterns->count || text_matches_one_of(profile, strv_items(patterns));
 }
 
 void launch_plan_refresh(struct launch_plan *plan)
@@ -90,6 +116,8 @@ char *launch_plan_make_folders(const struct launch_plan *plan)
 {
     const struct launch_options *options = &plan->options;
     scratch_folder(options->scratch);
+    if (options->only_writable)
+        scratch_folder(options->only_writable);
     AUTO_FREE char *shim = path_join(plan->shim_folder, "aws");
     if (path_exists(shim) && path_exists(plan->plugin_folder))
         return NULL;

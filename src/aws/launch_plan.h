@@ -22,6 +22,11 @@ struct launch_options {
     enum credentials_mode credentials;
     enum tool_access tool_access;
     bool is_sealed;
+    const struct strv
+        *profiles; /* patterns for the only ones that sealed commands know; or empty */
+    /* If set, commands write nowhere else, and it is their TMPDIR. The other grants are still taken
+     * to be writable by someone. */
+    struct scratch *only_writable;
 };
 
 /* Read-only to others. */
@@ -29,7 +34,7 @@ struct launch_plan {
     struct launch_options options;
     char *shim_folder, *plugin_folder;
     char *sealed_config;                 /* the config file of sealed commands */
-    struct sandbox_policy shared_policy; /* what both jails allow */
+    struct sandbox_policy shared_policy; /* what both jails allow, but for `only_writable` */
     struct strv tool_env;
     struct strv cli_env; /* with the credentials */
     struct strv run_env; /* for the CLI when it runs commands: the same, unless they are sealed */
@@ -44,6 +49,11 @@ struct launch_plan {
 };
 
 struct launch_plan *launch_plan_new(const struct launch_options *options);
+/* A plan for sealed commands that write only `scratch`, and otherwise have the same settings. */
+struct launch_plan *launch_plan_for_reading(const struct launch_plan *main,
+                                            struct scratch *scratch);
+/* Whether commands know of this profile. */
+bool launch_plan_shows(const struct launch_plan *plan, const char *profile);
 /* Brings the install and the credentials up to date. */
 void launch_plan_refresh(struct launch_plan *plan);
 /* Makes the server's folders and the shim, or makes them again if they were deleted. Returns NULL,

@@ -51,7 +51,7 @@ static char *check_unwritable(const struct launch_plan *plan, const struct strv 
     return NULL;
 }
 
-static char *check_grants(struct launch_plan *plan)
+char *seal_check_grants(struct launch_plan *plan)
 {
     AUTO_LAUNCH_CONTEXT resolver = launch_context_for_resolver(plan);
     AUTO_LAUNCH_CONTEXT commands = launch_context_for_cli(plan);
@@ -67,13 +67,23 @@ static char *check_grants(struct launch_plan *plan)
     strv_add_all(&places, strv_items(&resolver.trusted));
     strv_add_all(&places, strv_items(&plan->credentials.named_files));
     strv_add_all(&places, strv_items(&plan->credentials.named_folders));
+    strv_add_all(&places, strv_items(&plan->credentials.ca_files));
+    /* Models say where the resolver sends its tokens, and Python runs what is in the second. */
+    strv_adopt(&places, path_join(plan->options.home, ".aws/models"));
+    strv_adopt(&places, path_join(plan->options.home, ".local/lib"));
     strv_add_all(&places, WORDS(plan->options.self, plan->plugin_folder));
     return check_unwritable(plan, &places);
 }
 
 static char *write_config(struct launch_plan *plan)
 {
-    const struct aws_config *config = &plan->credentials.config;
+    struct aws_config shown = plan->credentials.config, *config = &shown;
+    AUTO_JSON *profiles = shown.profiles = json_object();
+    const char *name;
+    json_t *profile;
+    json_object_foreach (plan->credentials.config.profiles, name, profile)
+        if (launch_plan_shows(plan, name))
+            json_object_set(profiles, name, profile);
     AUTO_FREE char *folder = path_parent(plan->sealed_config);
     AUTO_BUF text = {0};
     sealed_config_write(config, &text);
@@ -105,7 +115,7 @@ const char *seal_obstacle(struct launch_plan *plan)
     free(plan->seal_obstacle);
     plan->seal_obstacle = write_config(plan);
     if (!plan->seal_obstacle)
-        plan->seal_obstacle = check_grants(plan);
+        plan->seal_obstacle = seal_check_grants(plan);
     return plan->seal_obstacle;
 }
 

@@ -1,5 +1,7 @@
 #include "aws/sealed_config.h"
 
+#include <string.h>
+
 #include "base/mem.h"
 #include "base/text.h"
 
@@ -66,11 +68,9 @@ static void write_value(struct buf *text, const json_t *value)
     json_object_foreach ((json_t *)value, key, nested)
         if (!text_matches_one_of(key, WORDS("*secret*", "*token*", "*password*")))
             buf_printf(text, "\n  %s = %s", key, json_string_value(nested));
-    for (const char *at = json_string_value(value); at && *at; at++) {
-        buf_add_char(text, *at);
-        if (*at == '\n')
-            buf_add_text(text, "  ");
-    }
+    /* A further line is a setting that was indented by mistake, and may be a secret. */
+    const char *line = json_is_string(value) ? json_string_value(value) : "";
+    buf_add(text, line, strcspn(line, "\n"));
     buf_add_char(text, '\n');
 }
 

@@ -37,6 +37,39 @@ bool utf8_is_valid(const char *text)
     return true;
 }
 
+static bool is_invisible(unsigned code)
+{
+    static const unsigned ranges[][2] = {{0, 0x1F},        {0x7F, 0x9F},      {0x61C, 0x61C},
+                                         {0x200B, 0x200F}, {0x2028, 0x202E},  {0x2060, 0x206F},
+                                         {0xFEFF, 0xFEFF}, {0xE0000, 0xE007F}};
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (code >= ranges[i][0] && code <= ranges[i][1])
+            return true;
+    return false;
+}
+
+void utf8_add_visibly(struct buf *out, const char *text)
+{
+    for (const char *end = text + strlen(text); text < end;) {
+        size_t plain = 0;
+        while (text[plain] >= ' ' && text[plain] <= '~')
+            plain++;
+        buf_add(out, text, plain);
+        text += plain;
+        if (text == end)
+            return;
+        int size = utf8_measure(text, (size_t)(end - text));
+        unsigned code = (unsigned char)*text & (size > 1 ? 0x7FU >> size : 0xFFU);
+        for (int i = 1; i < size; i++)
+            code = code << 6 | ((unsigned char)text[i] & 0x3FU);
+        if (size <= 0 || is_invisible(code))
+            buf_printf(out, code > 0xFF ? "\\u%04x" : "\\x%02x", code);
+        else
+            buf_add(out, text, (size_t)size);
+        text += size > 0 ? size : 1;
+    }
+}
+
 char *utf8_repair(const char *text)
 {
     struct buf repaired = {0};

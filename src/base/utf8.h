@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/buf.h"
+
 #define UTF8_REPLACEMENT "\xEF\xBF\xBD"
 #define UTF8_BOM "\xEF\xBB\xBF"
 
@@ -13,5 +15,8 @@ bool utf8_is_valid(const char *text);
 char *utf8_repair(const char *text);
 /* The largest length up to `len` that does not cut a character of the valid `text`. */
 size_t utf8_floor(const char *text, size_t len);
+/* Adds the text with an escape for each character that could act on a terminal, break the line, or
+ * reorder or hide what stands round it. */
+void utf8_add_visibly(struct buf *out, const char *text);
 /* A repaired copy of at most about `max` bytes, which ends in "..." if it was cut. */
 char *utf8_abridge(const char *text, size_t max);

@@ -11,12 +11,18 @@ enum {
     QUEUE_PATIENCE_MS = 1000,
 };
 
+static bool shares_gateway(const struct cli *cli)
+{
+    return cli->beside && cli->beside->runs.is_sealed;
+}
+
 struct cli *cli_new(const struct cli_options *options)
 {
     struct event_base *base = spawner_base(options->spawner);
     struct cli *cli = mem_alloc(sizeof *cli);
     cli->plan = options->plan;
     cli->spawner = options->spawner;
+    cli->beside = options->beside;
     cli->launcher = (struct cli_launcher){
         .launcher.start = cli_launcher_start, .spawner = cli->spawner, .plan = cli->plan};
     if (options->may_be_warm)
@@ -24,17 +30,21 @@ struct cli *cli_new(const struct cli_options *options)
             fork_server_new(cli->spawner, cli->plan, options->warm_idle_seconds);
     cli->runs = (struct run_services){
         .base = base,
-        .queue = run_queue_new(base, options->max_runs, QUEUE_PATIENCE_MS),
+        .queue = cli->beside ? cli->beside->runs.queue
+                             : run_queue_new(base, options->max_runs, QUEUE_PATIENCE_MS),
         .launcher = &cli->launcher.launcher,
         .audit = options->audit,
         .backend = cli_backend_name(cli),
         .grace_ms = GRACE_MS,
         .cleanup_grace_ms = CLEANUP_GRACE_MS,
         .is_sealed = cli->plan->options.is_sealed,
+        .only_reads = cli->beside != NULL,
     };
-    if (options->uses_gateway || cli->runs.is_sealed)
+    if (shares_gateway(cli))
+        cli->runs.gateway = cli->beside->runs.gateway;
+    else if (options->uses_gateway || cli->runs.is_sealed)
         cli->runs.gateway = gateway_process_new(&(struct gateway_options){
-            cli->spawner, cli->plan, options->host_patterns, options->cache});
+            cli->spawner, cli->plan, options->host_patterns, options->rules, options->cache});
     return cli;
 }
 
@@ -48,8 +58,10 @@ void cli_free(struct cli *cli)
     if (!cli)
         return;
     cli_launcher_free(&cli->launcher);
-    gateway_process_free(cli->runs.gateway);
-    run_queue_free(cli->runs.queue);
+    if (!shares_gateway(cli))
+        gateway_process_free(cli->runs.gateway);
+    if (!cli->beside)
+        run_queue_free(cli->runs.queue);
     free(cli);
 }
 

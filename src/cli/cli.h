@@ -14,13 +14,18 @@ struct cli_options {
     long warm_idle_seconds;
     bool uses_gateway;                /* sealed commands do in any case */
     const struct strv *host_patterns; /* AWS_MCP_ENDPOINTS */
-    const char *cache;                /* a folder that commands cannot write */
+    const struct rules *rules;
+    /* If set, this one only reads. It shares the other's queue and, if that is sealed, its gateway.
+     */
+    struct cli *beside;
+    const char *cache; /* a folder that commands cannot write */
 };
 
 /* Read-only to others. */
 struct cli {
     struct launch_plan *plan;
     struct spawner *spawner;
+    struct cli *beside;
     struct cli_launcher launcher;
     struct run_services runs;
     struct run_group own_runs; /* those that the server makes for itself */

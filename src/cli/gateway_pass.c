@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "aws/cli_inputs.h"
+#include "aws/seal.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/os.h"
@@ -22,8 +23,9 @@ struct gateway_pass {
     int link, door;
     struct event *first_visit, *reports;
     struct buf incoming;
-    gateway_report_fn *heard;
-    void *arg;
+    struct fd_map sockets; /* each has come ahead of its question */
+    bool only_reads;
+    struct gateway_listener listener;
 };
 
 static void on_lost(void *arg, const char *reason)
@@ -33,8 +35,8 @@ static void on_lost(void *arg, const char *reason)
     door_hang_up(&pass->applicant.door);
 }
 
-struct gateway_pass *gateway_pass_new(struct gateway_process *gateway, gateway_report_fn *heard,
-                                      void *arg)
+struct gateway_pass *gateway_pass_new(struct gateway_process *gateway, bool only_reads,
+                                      struct gateway_listener listener)
 {
     int link[2] = {-1, -1}, door[2] = {-1, -1};
     bool is_made = os_socket_pair(link) && os_socket_pair(door);
@@ -44,8 +46,8 @@ struct gateway_pass *gateway_pass_new(struct gateway_process *gateway, gateway_r
         .applicant = {.link = link[1], .door = door[1], .lost = on_lost, .arg = pass},
         .link = link[0],
         .door = door[0],
-        .heard = heard,
-        .arg = arg,
+        .only_reads = only_reads,
+        .listener = listener,
     };
     if (is_made)
         fd_set_nonblocking(pass->link);
@@ -69,18 +71,29 @@ void gateway_pass_note_cli(struct gateway_pass *pass, const char *version, const
     pass->applicant.cli_ca_file = pass->cli_ca_file = text_copy(ca_file);
 }
 
+static void take_report(struct gateway_pass *pass, json_t *report)
+{
+    json_t *question = json_object_get(report, "question");
+    /* A run has one question open at a time. */
+    if (question && pass->sockets.count)
+        pass->listener.asked(pass->listener.arg, question,
+                             pass->sockets.here[--pass->sockets.count]);
+    else
+        pass->listener.heard(pass->listener.arg, report);
+}
+
 /* Returns whether there may be more to read. */
 static bool read_reports(struct gateway_pass *pass)
 {
     struct buf *incoming = &pass->incoming;
-    ssize_t got = fd_read_some(pass->link, incoming);
+    ssize_t got = fd_receive(pass->link, incoming, MAX_REPORT, &pass->sockets);
     size_t used = 0;
     for (const char *end;
          used < incoming->len && (end = memchr(incoming->data + used, '\n', incoming->len - used));
          used = (size_t)(end + 1 - incoming->data)) {
         const char *start = incoming->data + used;
         AUTO_JSON *report = json_loadb(start, (size_t)(end - start), 0, NULL);
-        pass->heard(pass->arg, report);
+        take_report(pass, report);
     }
     buf_consume(incoming, incoming->len > MAX_REPORT ? incoming->len : used);
     return got > 0;
@@ -93,14 +106,17 @@ static void on_reports(int fd, short what, void *pass)
 
 static json_t *sealed_terms(const struct gateway_pass *pass, const struct gateway_options *options)
 {
-    const struct launch_plan *plan = options->plan;
+    struct launch_plan *plan = options->plan;
+    seal_obstacle(plan); /* for its endpoints */
     AUTO_STRV proxies = {0};
     AUTO_STRV ca_files = {0};
     cli_inputs_copy(&proxies, &plan->cli_env, INPUT_PROXY);
     strv_add(&ca_files, pass->cli_ca_file);
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
     AUTO_FREE char *version = text_format("%" PRIx64, credentials_fingerprint(&plan->credentials));
-    return json_pack("{so ss so so so so}", "profile",
+    return json_pack("{sb so so so ss so so so so}", "only_reads", pass->only_reads, "read_only",
+                     json_texts(&options->rules->read_only), "confirm",
+                     json_texts(&options->rules->confirm), "profile",
                      json_text(credentials_profile(&plan->credentials)), "files_version", version,
                      "endpoints", json_texts(&plan->endpoints), "host_patterns",
                      json_texts(options->host_patterns), "proxies", json_texts(&proxies),
@@ -156,6 +172,7 @@ void gateway_pass_end(struct gateway_pass **pointer)
     fd_close(&pass->door);
     fd_close(&pass->applicant.link);
     fd_close(&pass->applicant.door);
+    fd_map_close(&pass->sockets);
     buf_free(&pass->incoming);
     free(pass->cli_version);
     free(pass->cli_ca_file);

@@ -7,12 +7,17 @@
 
 struct gateway_pass;
 
-/* The report is as in audit/operations.h. The function must not end the pass. */
-typedef void gateway_report_fn(void *arg, const json_t *report);
+/* Neither function may end the pass. */
+struct gateway_listener {
+    void (*heard)(void *arg, const json_t *report); /* as in audit/operations.h */
+    /* It takes over `socket`, as consent_add() in run/consent.h does. */
+    void (*asked)(void *arg, json_t *question, int socket);
+    void *arg;
+};
 
 /* NULL and errno on failure. */
-struct gateway_pass *gateway_pass_new(struct gateway_process *gateway, gateway_report_fn *heard,
-                                      void *arg);
+struct gateway_pass *gateway_pass_new(struct gateway_process *gateway, bool only_reads,
+                                      struct gateway_listener listener);
 /* The worker's end of the door, which stays the pass's; or -1. */
 int gateway_pass_door(const struct gateway_pass *pass);
 /* What the worker has said of itself. Either may be NULL. */

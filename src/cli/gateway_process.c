@@ -272,7 +272,7 @@ struct gateway_process *gateway_process_new(const struct gateway_options *option
     struct gateway_process *gateway = mem_alloc(sizeof *gateway);
     gateway->options = *options;
     if (options->plan->options.is_sealed)
-        gateway->resolvers = resolvers_new(options->spawner, options->plan);
+        gateway->resolvers = resolvers_new(options->spawner, options->plan, options->rules);
     return gateway;
 }
 

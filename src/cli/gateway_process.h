@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "aws/launch_plan.h"
+#include "gateway/rules.h"
 #include "proc/child.h"
 
 /* All that it points to must outlive the gateway. */
@@ -12,6 +13,7 @@ struct gateway_options {
     struct spawner *spawner;
     struct launch_plan *plan;
     const struct strv *host_patterns;
+    const struct rules *rules;
     const char *cache;
 };
 

@@ -25,13 +25,15 @@ struct resolver {
 struct resolvers {
     struct spawner *spawner;
     struct launch_plan *plan;
+    const struct rules *rules;
     LIST_HEAD(, resolver) running;
 };
 
-struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan)
+struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
+                                const struct rules *rules)
 {
     struct resolvers *resolvers = mem_alloc(sizeof *resolvers);
-    *resolvers = (struct resolvers){.spawner = spawner, .plan = plan};
+    *resolvers = (struct resolvers){.spawner = spawner, .plan = plan, .rules = rules};
     return resolvers;
 }
 
@@ -79,6 +81,9 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
         return text_copy(plan->seal_obstacle);
     AUTO_JSON *asked = json_loads(question, 0, NULL);
     const char *profile = json_text_or_empty(asked, "profile");
+    if (!launch_plan_shows(plan, profile))
+        return text_copy("AWS_MCP_PROFILES leaves this profile out. Pass --profile with one from "
+                         "aws://config/profiles.");
     if (!text_equal(profile, credentials_profile(&plan->credentials)) &&
         !json_object_get(plan->credentials.config.profiles, profile))
         return text_copy("there is no such profile; aws://config/profiles lists them.");
@@ -88,6 +93,8 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
         return problem;
     log_write(LOG_DEBUG, "resolving the credentials of profile %s", profile);
     env_set(&context.env, "_AWS_MCP_QUESTION", question);
+    if (rules_for(resolvers->rules, profile) == RULE_CONFIRM)
+        env_set(&context.env, "_AWS_MCP_WANTS_ACCOUNT", "1");
     struct plugin_start start = {resolvers->spawner, plan, &context, &context.env, PLUGIN_RESOLVE};
     return plugin_host_start_on(&resolver->host, &start, resolver->socket,
                                 (struct process_listener){on_end, resolver})

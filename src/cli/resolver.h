@@ -4,11 +4,13 @@
 #pragma once
 
 #include "aws/launch_plan.h"
+#include "gateway/rules.h"
 #include "proc/child.h"
 
 struct resolvers;
 
-struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan);
+struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
+                                const struct rules *rules);
 /* The question has to be on `socket` already, which stays the caller's. If no resolver answers it,
  * the reason does. */
 void resolvers_start(struct resolvers *resolvers, int socket);

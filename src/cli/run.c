@@ -22,6 +22,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/gateway_pass.h"
+#include "gateway/door.h"
 #include "shell/aws_line.h"
 
 enum run_state { RUN_QUEUED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING };
@@ -295,6 +296,16 @@ static void on_gateway_report(void *run, const json_t *report)
     audit_note_request(((struct run *)run)->audit_entry, report);
 }
 
+static void on_question(void *arg, json_t *question, int socket)
+{
+    const struct run *run = arg;
+    const struct run_group *group = run->order.group;
+    if (group->ask && run->state == RUN_RUNNING && is_wanted(run))
+        group->ask(group->ask_arg, question, socket);
+    else
+        door_hang_up(&socket);
+}
+
 static void start_worker(struct run *run, enum worker_kind first_choice)
 {
     struct run_services *services = run->services;
@@ -306,7 +317,9 @@ static void start_worker(struct run *run, enum worker_kind first_choice)
     run->order.launch.first_choice = first_choice;
     run->order.launch.in_a_crowd = run_queue_running(services->queue) > 1;
     if (!run->pass && services->gateway && !run->order.launch.is_query) {
-        run->pass = gateway_pass_new(services->gateway, on_gateway_report, run);
+        run->pass =
+            gateway_pass_new(services->gateway, services->only_reads,
+                             (struct gateway_listener){on_gateway_report, on_question, run});
         if (!run->pass) {
             refuse(run, text_errno("cannot start the AWS CLI"));
             return;

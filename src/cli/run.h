@@ -15,7 +15,7 @@ struct run_services {
     struct launcher *launcher;
     struct audit *audit;
     struct gateway_process *gateway; /* NULL if commands open their own connections */
-    bool is_sealed;
+    bool is_sealed, only_reads;
     const char *backend; /* for the audit log */
     /* The time that a stopped run gets to end by itself, without and with a clean-up to do. */
     int64_t grace_ms, cleanup_grace_ms;
@@ -26,6 +26,9 @@ struct run_services {
 struct run_group {
     struct run_queue_owner owner;
     char *id; /* for the audit log; NULL if the runs have nothing to do with each other */
+    /* Puts a question of the gateway's to the person, as in gateway_pass.h. NULL means no. */
+    void (*ask)(void *arg, json_t *question, int socket);
+    void *ask_arg;
     /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
     bool is_closed;
 };

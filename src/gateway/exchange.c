@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "gateway/door.h"
+#include "gateway/permission.h"
 #include "gateway/relay.h"
 #include "gateway/reply.h"
 #include "gateway/seal.h"
@@ -217,6 +218,7 @@ static json_t *answer_with_error(struct exchange *exchange, struct buf *body)
     hide_secrets(&request->credential, body);
     AUTO_FREE char *code = reply_error_code(&exchange->relay.response, body);
     request_report_error(request, code);
+    permission_allow_retry(request);
     if (request->credential.secret && reply_rejects_credentials(code))
         profiles_forget(request->pass->parts->profiles, request->credential.secret);
     return answer_with(exchange, body);
@@ -247,7 +249,7 @@ static json_t *carry_sealed(struct exchange *exchange)
 {
     struct relay *relay = &exchange->relay;
     const struct request *request = &exchange->request;
-    if (!request_report(request, NULL))
+    if (!request_report(request))
         return seal_refusal(text_copy("the command has ended."));
     bool has_response = send_request(exchange) && relay_await(relay, request->head.method);
     bool has_failed = relay->response.status >= FIRST_FAILING_STATUS;
@@ -258,6 +260,7 @@ static json_t *carry_sealed(struct exchange *exchange)
         return has_failed ? answer_with_error(exchange, &body)
                           : answer_with_stand_ins(exchange, &body);
     request_report_error(request, "NoAnswer");
+    permission_allow_retry(request);
     return outcome_of_fault(relay->fault, NULL);
 }
 
@@ -275,10 +278,12 @@ static json_t *serve_sealed(struct exchange *exchange)
     request_name(request);
     char *refusal = seal_request(request);
     if (refusal) {
-        request_report(request, "refused");
+        request_report_refusal(request);
         return seal_refusal(refusal);
     }
     ended = connect_upstream(exchange);
+    if (ended)
+        permission_allow_retry(request);
     return ended ? ended : carry_sealed(exchange);
 }
 

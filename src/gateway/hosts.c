@@ -71,20 +71,34 @@ bool hosts_match_pattern(const char *pattern, const struct url *url)
                            : text_matches_one_of(url->host, WORDS(host)));
 }
 
+/* Before a host of the user's, a prefix must lead to a name that is theirs too. data-corp.com is
+ * not, and neither is a name under one label, which may be a top-level domain. */
+static bool stays_in_domain(const char *prefix, const char *host)
+{
+    bool is_address = host[0] == '[' || !host[strspn(host, "0123456789.")];
+    return !*prefix || (text_ends(prefix, ".") && !is_address &&
+                        (strchr(host, '.') || text_equal(host, "localhost")));
+}
+
 /* The CLI puts a prefix before the host for some operations, and a bucket's name for S3's. */
 static bool fit_host(const struct host_rules *rules, const json_t *service, const char *template,
-                     const char *host, struct host_fit *fit)
+                     bool is_the_users, const char *host, struct host_fit *fit)
 {
     AUTO_STRV prefixes = {0};
     strv_add(&prefixes, "");
-    bool is_address = template[0] == '[' || !template[strspn(template, "0123456789.")];
-    if (!is_address)
-        json_collect(json_object_get(service, "prefixes"), NULL, &prefixes);
+    json_collect(json_object_get(service, "prefixes"), NULL, &prefixes);
     STRV_FOREACH (prefix, &prefixes) {
+        if (is_the_users && !stays_in_domain(prefix, template))
+            continue;
         AUTO_FREE char *whole = text_format("%s%s", prefix, template);
         if (hosts_match_template(rules->table, whole, host)) {
             bool has_name = text_starts(whole, "{label");
             *fit = (struct host_fit){true, .may_be_plain = !has_name, .may_name_bucket = has_name};
+            /* The name ends where the rest of the template begins to fit. */
+            const char *rest = has_name ? strchr(whole, '.') : NULL;
+            while (rest && host[fit->name_len] &&
+                   !hosts_match_template(rules->table, rest, host + fit->name_len))
+                fit->name_len++;
             return true;
         }
     }
@@ -108,7 +122,8 @@ static struct host_fit fit_endpoints(const struct host_rules *rules, const json_
         AUTO_URL endpoint = {0};
         struct host_fit fit;
         if (!url_parse(text, &endpoint) || endpoint.is_secure != url->is_secure ||
-            endpoint.port != url->port || !fit_host(rules, service, endpoint.host, url->host, &fit))
+            endpoint.port != url->port ||
+            !fit_host(rules, service, endpoint.host, true, url->host, &fit))
             continue;
         fit.base_len = base_length(endpoint.rest, target);
         if (!best.is_allowed || fit.base_len > best.base_len)
@@ -125,12 +140,12 @@ struct host_fit hosts_fit(const struct host_rules *rules, const json_t *service,
     if (url->is_secure && url->port == HTTPS_PORT)
         json_collect(json_object_get(service, "hosts"), NULL, &templates);
     STRV_FOREACH (template, &templates)
-        if (fit_host(rules, service, template, url->host, &fit))
+        if (fit_host(rules, service, template, false, url->host, &fit))
             return fit;
     fit = fit_endpoints(rules, service, url, target);
     if (fit.is_allowed)
         return fit;
-    fit = (struct host_fit){.may_be_plain = true, .may_name_bucket = true};
+    fit = (struct host_fit){.may_be_plain = true, .may_name_bucket = true, .is_by_pattern = true};
     STRV_FOREACH (pattern, &rules->patterns)
         fit.is_allowed |= hosts_match_pattern(pattern, url);
     return fit;

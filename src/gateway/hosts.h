@@ -14,7 +14,9 @@ struct host_fit {
     bool is_allowed;
     /* S3 takes the bucket from the path or from the host. Both are set if that is not known. */
     bool may_be_plain, may_name_bucket;
-    size_t base_len; /* of the path that the endpoint's own URL puts before every request's */
+    bool is_by_pattern; /* only AWS_MCP_ENDPOINTS allows it, so it may be any kind of server */
+    size_t name_len;    /* of the start of the host that is the bucket, where that is known */
+    size_t base_len;    /* of the path that the endpoint's own URL puts before every request's */
 };
 
 /* `service` is one from the table, or NULL for a service that it lacks. */

@@ -13,8 +13,9 @@ const char *const access_names[] = {"read", "secret", "write", NULL};
 
 struct naming {
     const struct naming_input *input;
-    const char *target;  /* the X-Amz-Target header, or NULL */
-    struct strv actions; /* the values of the parameters that can select an operation */
+    const char *target;         /* the X-Amz-Target header, or NULL */
+    struct strv actions;        /* the values of the parameters that can select an operation */
+    const struct host_fit *fit; /* of the service that is being tried */
     struct operation result;
     int claim_fit;
 };
@@ -54,6 +55,12 @@ static bool is_form(const struct http_head *head)
 {
     return has_type(head, WORDS("application/x-www-form-urlencoded",
                                 "application/x-www-form-urlencoded; charset=utf-8"));
+}
+
+static bool may_be_form(const struct http_head *head)
+{
+    const char *type = http_head_get(head, "Content-Type");
+    return type && strcasestr(type, "form");
 }
 
 /* Whether a flag of the request, in its query or its JSON body, may be on. */
@@ -105,6 +112,8 @@ static void add_candidate(struct naming *naming, const json_t *service, const ch
     if (!result->name || claim_fit > naming->claim_fit) {
         result->service = json_text_or_empty(service, "name");
         result->name = json_object_iter_key(entry);
+        result->facts = facts;
+        result->fit = *naming->fit;
         naming->claim_fit = claim_fit;
     }
 }
@@ -143,13 +152,14 @@ static void add_service(struct naming *naming, const json_t *service, const stru
     const struct http_head *head = naming->input->head;
     const char *rest = head->target + fit->base_len;
     const char *called = called_name(naming, service, rest);
+    naming->fit = fit;
     naming->result.takes_bearer |= json_is_true(json_object_get(service, "takes_bearer"));
     if (called) {
         add_candidate(naming, service, called);
         return;
     }
     AUTO_STRV names = {0};
-    if (!naming->target && !(is_form(head) && naming->input->body_len))
+    if (!naming->target && !(may_be_form(head) && naming->input->body_len))
         routes_match(service, head, fit, &names);
     STRV_FOREACH (name, &names)
         add_candidate(naming, service, name);
@@ -162,6 +172,9 @@ static bool is_two_faced(const struct http_head *head)
          *name; name++)
         if (http_head_count(head, *name) > 1)
             return true;
+    /* Servers disagree on whether it separates parameters. */
+    if (strchr(head->target + strcspn(head->target, "?"), ';'))
+        return true;
     STRV_FOREACH (name, &head->names) {
         AUTO_FREE char *lower = text_copy(name);
         text_lower(lower);
@@ -185,11 +198,13 @@ struct operation naming_of(const struct naming_input *input)
 
     /* On a host that is allowed for some of the services, only those can be meant. */
     size_t count = json_array_size(input->services);
+    naming.result.is_by_pattern = true;
     AUTO_FREE struct host_fit *fits = mem_alloc((count + 1) * sizeof *fits);
     for (size_t i = 0; i <= count; i++) {
         fits[i] =
             hosts_fit(input->hosts, json_array_get(input->services, i), input->url, head->target);
         naming.result.is_host_allowed |= fits[i].is_allowed;
+        naming.result.is_by_pattern &= fits[i].is_by_pattern;
     }
     for (size_t i = 0; i < count && !is_two_faced(head); i++)
         if (fits[i].is_allowed || !naming.result.is_host_allowed)

@@ -14,9 +14,12 @@ extern const char *const access_names[];
 /* Its strings belong to the table. */
 struct operation {
     const char *service, *name; /* NULL if it is not known, which makes it a write */
+    const json_t *facts;        /* its entry in the table */
+    struct host_fit fit;
     enum access access;
     bool issues_keys;     /* the reply holds keys that can be exchanged for stand-ins */
     bool is_host_allowed; /* by the rules for hosts */
+    bool is_by_pattern;   /* as in struct host_fit */
     bool takes_bearer;    /* the service accepts a bearer token */
 };
 

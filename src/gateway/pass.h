@@ -13,6 +13,7 @@
 
 #include "gateway/hosts.h"
 #include "gateway/profiles.h"
+#include "gateway/rules.h"
 #include "gateway/vault.h"
 #include "net/pool.h"
 
@@ -25,12 +26,24 @@ struct gateway_parts {
     const char *spool_folder;
 };
 
+/* What the person has said about this run's requests. permission.c keeps it. */
+struct pass_consent {
+    pthread_mutex_t asking; /* held while a question is open, and for the next two */
+    char *refusal;
+    const char *decision;
+    pthread_mutex_t lock; /* for the rest */
+    json_t *uploads, *retries;
+};
+
 /* Read-only to others. */
 struct pass {
     const struct gateway_parts *parts;
     int link;
     json_t *terms;
     bool is_sealed;
+    bool only_reads; /* whatever the profile */
+    struct rules rules;
+    struct pass_consent consent;
     struct host_rules hosts;
     struct strv proxies;  /* the server's variables about them */
     struct strv ca_files; /* the CLI's own bundle, and those that the user configured */
@@ -41,4 +54,6 @@ struct pass {
 bool pass_open(struct pass *pass, const struct gateway_parts *parts, int link);
 /* Takes over `message`. False if the pass has ended. */
 bool pass_report(struct pass *pass, json_t *message);
+/* Likewise, for a question that the server is to answer on `socket`. */
+bool pass_ask(struct pass *pass, json_t *question, int socket);
 void pass_free(struct pass *pass);

@@ -9,13 +9,19 @@
 #include "base/text.h"
 #include "gateway/door.h"
 
-enum { MAX_RESOLVERS = 4, MAX_ANSWER = 256 * KIB, RENEW_BEFORE_SECONDS = 600, ACCEPT_MS = 5000 };
+enum {
+    MAX_RESOLVERS = 4,
+    MAX_ANSWER = 256 * KIB,
+    RENEW_BEFORE_SECONDS = 600,
+    ACCEPT_MS = 5000,
+    TRUST_SECONDS = 300
+};
 
 struct profiles {
     int door;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    /* By question: {"version"}, which gains "answer" and perhaps "renew_at" once it is resolved. */
+    /* By question: {"version"}, which gains "answer" and perhaps two times once it is resolved. */
     json_t *records;
     size_t resolvers;
 };
@@ -92,9 +98,14 @@ json_t *profiles_resolve(struct profiles *profiles, const struct profile_questio
     if (is_current(record, question->version)) {
         json_incref(record);
     } else {
+        AUTO_JSON *before = json_incref(json_object_get(record, "answer"));
         record = json_pack("{so}", "version", json_text(question->version));
         json_object_set(profiles->records, key, record);
         resolve(profiles, question, record);
+        /* AWS also rejects good keys, in each region that the account has not enabled. */
+        if (text_equal(json_text_at(before, "secret"),
+                       json_text_at(json_object_get(record, "answer"), "secret")))
+            json_object_set_new(record, "trusted_until", json_integer(time(NULL) + TRUST_SECONDS));
         if (!json_text_at(json_object_get(record, "answer"), "secret") &&
             json_object_get(profiles->records, key) == record)
             json_object_del(profiles->records, key);
@@ -113,7 +124,8 @@ void profiles_forget(struct profiles *profiles, const char *secret)
     const char *key;
     json_t *record;
     json_object_foreach (profiles->records, key, record)
-        if (text_equal(json_text_at(json_object_get(record, "answer"), "secret"), secret))
+        if (text_equal(json_text_at(json_object_get(record, "answer"), "secret"), secret) &&
+            time(NULL) >= json_integer_value(json_object_get(record, "trusted_until")))
             json_object_set_new(record, "renew_at", json_integer(0));
     pthread_mutex_unlock(&profiles->lock);
 }

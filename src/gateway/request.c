@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/target.h"
 
-enum { MAX_WORD = 128 };
+enum { MAX_WORD = 128, MAX_ARNS = 50 };
 
 #define UNKNOWN "unknown"
 
@@ -48,34 +49,59 @@ char *request_title(const struct request *request)
                : text_format("an operation of %s that cannot be named", service_of(request));
 }
 
-static json_t *facts_of(const struct request *request)
+json_t *request_facts(const struct request *request)
 {
     const struct operation *operation = &request->operation;
     const char *region = request->signature.region
                              ? request->signature.region
                              : word_or(json_text_at(request->order, "region"), "");
-    return json_pack("{ss ss ss ss ss*}", "service", service_of(request), "operation",
+    return json_pack("{ss ss ss ss ss* ss*}", "service", service_of(request), "operation",
                      operation->name ? operation->name : UNKNOWN, "region", region, "access",
                      access_names[operation->access], "account",
-                     word_or(request->credential.account, NULL));
+                     word_or(request->credential.account, NULL), "decision", request->decision);
 }
 
-bool request_report(const struct request *request, const char *decision)
+/* Only the CLI can make ARNs of its parameters. One that the request does not bear out is dropped.
+ */
+static json_t *claimed_arns(const struct request *request, const char *key)
 {
-    json_t *facts = facts_of(request);
-    if (decision)
-        json_object_set_new(facts, "decision", json_string(decision));
-    return pass_report(request->pass, json_pack("{so}", "request", facts));
+    AUTO_STRV arns = {0};
+    json_collect(json_object_get(request->order, key), NULL, &arns);
+    STRV_FOREACH (arn, &arns)
+        if (arns.count > MAX_ARNS || !target_mentions(request, arn))
+            return json_array();
+    return json_texts(&arns);
+}
+
+static json_t *report_of(const struct request *request)
+{
+    return json_pack("{so so so}", "request", request_facts(request), "resources",
+                     claimed_arns(request, "resources"), "sources",
+                     claimed_arns(request, "sources"));
+}
+
+bool request_report(const struct request *request)
+{
+    return pass_report(request->pass, report_of(request));
+}
+
+void request_report_refusal(struct request *request)
+{
+    if (!text_equal(request->decision, "declined"))
+        request->decision = "refused";
+    request_report(request);
 }
 
 void request_report_error(const struct request *request, const char *code)
 {
-    pass_report(request->pass, json_pack("{so ss}", "request", facts_of(request), "error",
-                                         word_or(code, UNKNOWN)));
+    json_t *report = report_of(request);
+    json_object_set_new(report, "error", json_string(word_or(code, UNKNOWN)));
+    pass_report(request->pass, report);
 }
 
 void request_free(struct request *request)
 {
+    free(request->fingerprint);
     url_free(&request->url);
     http_head_free(&request->head);
     spool_free(&request->body);

@@ -18,6 +18,10 @@ struct request {
     struct signature signature; /* empty if it has none that the gateway can read */
     struct operation operation;
     struct credential credential; /* what signs it; may be empty */
+
+    const char *decision; /* for the log, if it was not simply sent; a literal */
+    char *fingerprint;    /* if it needed the person's yes */
+    int tries;            /* the earlier ones that the same yes covered */
 };
 #define REQUEST_OF(its_pass, its_order)                                                            \
     ((struct request){.pass = (its_pass), .order = (its_order), .body = SPOOL_EMPTY})
@@ -28,9 +32,12 @@ const char *request_signing_name(const struct request *request);
 void request_name(struct request *request);
 /* Such as "ec2 DescribeInstances", for a message. Allocated. */
 char *request_title(const struct request *request);
-/* Tells the server that it is being sent, or with a `decision` what else became of it. False if the
- * pass has ended. */
-bool request_report(const struct request *request, const char *decision);
+/* Its service, operation, region, class and account, as an entry in the log has them. */
+json_t *request_facts(const struct request *request);
+/* Tells the server that it is being sent, or what `decision` says. False if the pass has ended. */
+bool request_report(const struct request *request);
+/* Tells the server that it is not sent. */
+void request_report_refusal(struct request *request);
 /* Tells the server that the request which was reported has failed. */
 void request_report_error(const struct request *request, const char *code);
 void request_free(struct request *request);

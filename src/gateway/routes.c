@@ -130,7 +130,7 @@ void routes_match(const json_t *service, const struct http_head *head, const str
     const char *path = head->target + fit->base_len;
     struct asked asked = {.head = head};
     AUTO_STRV pairs = {0};
-    strv_add_split(&pairs, text_after(path, "?"), "&;");
+    strv_add_split(&pairs, text_after(path, "?"), "&");
     STRV_FOREACH (pair, &pairs) {
         const char *value = text_after(pair, "=");
         strv_adopt(&asked.names, url_decode(pair, strcspn(pair, "=")));

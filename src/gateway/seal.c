@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "gateway/permission.h"
 #include "gateway/signing.h"
 
 #define BEARER "Bearer "
@@ -108,6 +109,9 @@ static char *sign(struct request *request)
     AUTO_FREE char *payload = payload_of(request);
     if (!find_signer(request, payload))
         return refuse_foreign_keys(request);
+    char *refusal = permission_check(request);
+    if (refusal)
+        return refusal;
     /* A compressed reply could not be searched for secrets. */
     http_head_set(&request->head, "Accept-Encoding", "identity");
     signature_renew(&request->signature, &request->head, payload, &request->credential, time(NULL));
@@ -116,10 +120,17 @@ static char *sign(struct request *request)
 
 static char *add_bearer_token(struct request *request, const char *header)
 {
+    /* It is a whole credential, and a server that echoed it would hand it to the command. */
+    if (request->operation.is_by_pattern)
+        return text_copy("with AWS_MCP_SEALED, a bearer token goes only to AWS's own hosts and to "
+                         "endpoints in the user's config, and not to those in AWS_MCP_ENDPOINTS.");
     if (!request->operation.takes_bearer || !text_starts(header, BEARER) ||
         !vault_find(request->pass->parts->vault, NULL, is_presented,
                     (void *)(header + strlen(BEARER)), &request->credential))
         return refuse_foreign_keys(request);
+    char *refusal = permission_check(request);
+    if (refusal)
+        return refusal;
     AUTO_FREE char *real = text_format(BEARER "%s", request->credential.secret);
     http_head_set(&request->head, "Accept-Encoding", "identity");
     http_head_set(&request->head, "Authorization", real);
@@ -142,7 +153,10 @@ static char *check_unsigned(const struct request *request)
     if (has_own_signature(request))
         return refuse_foreign_keys(request);
     AUTO_FREE char *title = request_title(request);
-    return request->operation.access == ACCESS_READ
+    /* On a server that may be anything, no signature holds the command to the service it names. */
+    bool is_plain_read = !request->operation.is_by_pattern ||
+                         text_is_one_of(request->head.method, WORDS("GET", "HEAD"));
+    return request->operation.access == ACCESS_READ && is_plain_read
                ? NULL
                : text_format("%s is not signed, and with AWS_MCP_SEALED an unsigned request may "
                              "only read.",
@@ -167,8 +181,12 @@ static char *check_host(const struct request *request)
 /* Here a request that cannot be named might be answered with keys, in a form that is not known. */
 static bool may_issue_keys_unseen(const struct request *request)
 {
+    const char *name = request_signing_name(request),
+               *query = text_after(request->head.target, "?");
+    AUTO_FREE char *decoded = url_decode(query, query ? strlen(query) : 0);
     return !request->operation.name &&
-           text_is_one_of(request_signing_name(request), WORDS("sts", "s3express"));
+           (text_is_one_of(name, WORDS("sts", "s3express")) ||
+            (signature_is_for_s3(name) && strcasestr(decoded, "session")));
 }
 
 char *seal_request(struct request *request)
@@ -213,7 +231,11 @@ static char *presign(struct request *request)
         return text_copy("this is no URL with a SigV4 signature.");
     request_name(request);
     bool is_for_keys = request->operation.issues_keys || may_issue_keys_unseen(request);
-    if (request->operation.access == ACCESS_READ || !request->operation.name)
+    /* These names sign nothing but the tokens for logging in to a database. */
+    if (request->operation.access == ACCESS_READ ||
+        (!request->operation.name &&
+         text_is_one_of(request->signature.service, WORDS("rds-db", "dsql")) &&
+         text_equal(request->head.method, "GET")))
         request->operation.access = ACCESS_SECRET;
     if (!request->operation.name)
         request->operation.name = "presign";
@@ -223,7 +245,11 @@ static char *presign(struct request *request)
     if (!find_signer(request, payload))
         return refuse_foreign_keys(request);
     if (is_for_keys)
-        return text_copy("with AWS_MCP_SEALED, no URL is presigned that could return keys.");
+        return text_copy("with AWS_MCP_SEALED, no URL is presigned that could return the keys of "
+                         "STS or S3 Express.");
+    char *refusal = permission_check(request);
+    if (refusal)
+        return refusal;
     signature_renew(&request->signature, &request->head, payload, &request->credential, time(NULL));
     return NULL;
 }
@@ -232,7 +258,9 @@ json_t *seal_presign(struct pass *pass, const json_t *order)
 {
     struct request request = REQUEST_OF(pass, order);
     char *refusal = presign(&request);
-    if (request.operation.name && !request_report(&request, refusal ? "refused" : NULL) && !refusal)
+    if (refusal && request.operation.name)
+        request_report_refusal(&request);
+    else if (!refusal && !request_report(&request))
         refusal = text_copy("the command has ended.");
     json_t *answer = refusal ? seal_refusal(refusal)
                              : json_pack("{ss}", "query", text_after(request.head.target, "?"));

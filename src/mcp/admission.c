@@ -15,6 +15,11 @@ const struct mcp_revision *mcp_revision_of(const struct mcp_session *session, co
     return named ? named : mcp_session_revision(session);
 }
 
+const json_t *mcp_call_declared_capabilities(const struct mcp_call *call)
+{
+    return json_object_get(json_object_get(call->params, "_meta"), CAPABILITIES_KEY);
+}
+
 static bool refuse_version(struct mcp_call *call, const char *version)
 {
     json_t *data =
@@ -74,6 +79,10 @@ static void admit_handshake(struct mcp_call *call)
     mcp_session_set_revision(session, call->revision);
     mcp_session_declare(session, call->revision, json_object_get(call->params, "clientInfo"),
                         json_object_get(call->params, "capabilities"));
+    call->exchange->reply.can_be_asked =
+        mcp_declares_elicitation(json_object_get(call->params, "capabilities"));
+    if (call->exchange->reply.can_be_asked)
+        mcp_session_allow_questions(session);
 }
 
 bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const char *method)

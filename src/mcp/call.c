@@ -9,6 +9,7 @@
  *            its revision's rules, if its method is unknown, or if the server is busy.
  * RUNNING    Its method has it, and may keep it across turns of the event loop. Meanwhile the
  *            client gets progress notifications, if it sent a progress token.
+ *            A tool may ask the person meanwhile, which elicitation.c describes.
  * ANSWERED   A result or an error has been added to the reply of its exchange.
  * CANCELLED  The client sent notifications/cancelled, its connection closed, or the server is
  *            stopping. The method is told through its cancel callback, and no reply is written.
@@ -21,6 +22,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/utf8.h"
 #include "mcp/internal.h"
 
@@ -69,28 +71,44 @@ struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *reque
     return call;
 }
 
+/* Takes it out of its exchange, or from among the parked. */
+static void detach(struct mcp_call *call)
+{
+    struct mcp_exchange *exchange = call->exchange;
+    clock_release(&call->progress);
+    call->exchange = NULL;
+    if (exchange) {
+        mcp_session_remove_call(exchange->session, call);
+        mcp_exchange_release(exchange);
+    } else {
+        TAILQ_REMOVE(&call->server->parked, call, link);
+        call->server->parked_count--;
+    }
+}
+
 static void call_free(struct mcp_call *call)
 {
-    mcp_session_remove_call(call->exchange->session, call);
-    clock_release(&call->progress);
+    mcp_call_withdraw_question(call);
+    detach(call);
+    mcp_question_free(&call->question);
     json_decref(call->id);
     json_decref(call->params);
-    mcp_exchange_release(call->exchange);
+    free(call->late_result);
     free(call);
 }
 
-static void add_stateless_members(const struct mcp_call *call, struct buf *reply)
+static void add_stateless_members(const struct mcp_call *call, const char *type, struct buf *reply)
 {
     const struct mcp_features *features = call->server->features;
     AUTO_JSON *meta = json_pack("{s{ss ss}}", "io.modelcontextprotocol/serverInfo", "name",
                                 features->name, "version", features->version);
     if (call->cache_ms >= 0)
         buf_printf(reply, "\"ttlMs\":%ld,\"cacheScope\":\"private\",", call->cache_ms);
-    buf_add_text(reply, "\"resultType\":\"complete\",\"_meta\":");
+    buf_printf(reply, "\"resultType\":\"%s\",\"_meta\":", type);
     json_write(reply, meta);
 }
 
-void mcp_call_reply_members(struct mcp_call *call, const char *members, size_t len)
+static void write_result(struct mcp_call *call, const char *type, const char *members, size_t len)
 {
     struct buf *reply = mcp_exchange_next_reply(call->exchange);
     buf_add_text(reply, "{\"jsonrpc\":\"2.0\",\"id\":");
@@ -99,10 +117,50 @@ void mcp_call_reply_members(struct mcp_call *call, const char *members, size_t l
     buf_add(reply, members, len);
     if (call->revision->stateless) {
         buf_add_text(reply, len ? "," : "");
-        add_stateless_members(call, reply);
+        add_stateless_members(call, type, reply);
     }
     buf_add_text(reply, "}}");
-    call_free(call);
+}
+
+void mcp_call_reply_members(struct mcp_call *call, const char *members, size_t len)
+{
+    if (call->exchange) {
+        write_result(call, "complete", members, len);
+        call_free(call);
+    } else {
+        call->late_result = text_slice(members, len);
+        call->cancel = NULL;
+    }
+}
+
+void mcp_call_park(struct mcp_call *call, json_t *input_required)
+{
+    AUTO_BUF text = {0};
+    json_write(&text, input_required);
+    json_decref(input_required);
+    write_result(call, "input_required", text.data + 1, text.len - 2);
+    detach(call);
+    TAILQ_INSERT_TAIL(&call->server->parked, call, link);
+    call->server->parked_count++;
+}
+
+bool mcp_call_unpark(struct mcp_call *call, struct mcp_call *repeat)
+{
+    detach(call);
+    call->exchange = repeat->exchange;
+    call->exchange->unfinished++;
+    mcp_session_add_call(call->exchange->session, call);
+    json_decref(call->id);
+    json_decref(call->params);
+    call->id = json_incref(repeat->id);
+    call->params = json_incref(repeat->params);
+    call_free(repeat);
+    if (!call->late_result) {
+        mcp_call_start_progress(call);
+        return true;
+    }
+    mcp_call_reply_members(call, call->late_result, strlen(call->late_result));
+    return false;
 }
 
 void mcp_call_reply(struct mcp_call *call, json_t *result)
@@ -154,10 +212,10 @@ static json_t *progress_token(const struct mcp_call *call)
 static void on_progress(int fd, short what, void *arg)
 {
     struct mcp_call *call = arg;
-    AUTO_JSON *message =
-        json_pack("{ss ss s{sO si ss}}", "jsonrpc", "2.0", "method", "notifications/progress",
-                  "params", "progressToken", progress_token(call), "progress",
-                  ++call->progress_count, "message", call->status);
+    AUTO_JSON *message = json_pack(
+        "{ss ss s{sO si ss}}", "jsonrpc", "2.0", "method", "notifications/progress", "params",
+        "progressToken", progress_token(call), "progress", ++call->progress_count, "message",
+        call->question.form ? "waiting for the user's answer" : call->status);
     AUTO_BUF text = {0};
     json_write(&text, message);
     if (call->exchange->sink.notify)

@@ -42,6 +42,18 @@ long mcp_tool_integer(const struct mcp_call *call, const char *name, long otherw
 void mcp_tool_succeed(struct mcp_call *call, json_t *result);
 void mcp_tool_fail(struct mcp_call *call, const char *text);
 
+/* Asking the person at the client, during a tool's call. */
+
+enum mcp_answer { MCP_DISMISSED, MCP_DECLINED, MCP_ACCEPTED, MCP_ACCEPTED_WITH_CHOICE };
+typedef void mcp_answer_fn(void *arg, enum mcp_answer answer);
+
+/* One question at a time. `choice` labels a box that the person may tick, and may be NULL. False if
+ * the client cannot ask. Otherwise `answered` is called once, later, unless the question is
+ * withdrawn or the call ends or is cancelled first. */
+bool mcp_call_ask(struct mcp_call *call, const char *message, const char *choice,
+                  mcp_answer_fn *answered, void *arg);
+void mcp_call_withdraw_question(struct mcp_call *call);
+
 /* Resources, all of them JSON. */
 
 struct mcp_resource {

@@ -10,6 +10,8 @@ struct mcp_server {
     struct event_base *base;
     const struct mcp_features *features;
     TAILQ_HEAD(, mcp_session) sessions;
+    TAILQ_HEAD(, mcp_call) parked; /* see elicitation.c */
+    size_t parked_count;
     size_t max_calls;
     size_t call_count, held_bytes; /* of the unanswered requests in all sessions */
     struct buf tool_list;          /* the members of the result, written once */
@@ -23,10 +25,21 @@ struct mcp_exchange {
     struct mcp_reply reply;
 };
 
+/* A zeroed struct is none. elicitation.c keeps it. */
+struct mcp_question {
+    json_t *form;      /* while it is open */
+    bool is_delivered; /* the ticket is for this form */
+    char *ticket;      /* the id of the server's request, or the state of a parked call */
+    char *session_id;  /* of a parked call */
+    struct event *expiry;
+    mcp_answer_fn *answered;
+    void *arg;
+};
+
 struct mcp_call {
-    TAILQ_ENTRY(mcp_call) link; /* in its session */
+    TAILQ_ENTRY(mcp_call) link; /* in its session, or among the parked */
     struct mcp_server *server;
-    struct mcp_exchange *exchange;
+    struct mcp_exchange *exchange; /* NULL while it is parked */
     const struct mcp_revision *revision;
     json_t *id, *params;
     long cache_ms; /* how long a client may keep the result; -1 if the question does not arise */
@@ -36,6 +49,8 @@ struct mcp_call {
     const char *status;
     struct event *progress;
     int progress_count;
+    struct mcp_question question;
+    char *late_result; /* its members, if it ended while it was parked */
 };
 
 /* call.c */
@@ -46,6 +61,11 @@ void mcp_call_reply_members(struct mcp_call *call, const char *members, size_t l
 void mcp_call_error(struct mcp_call *call, int code, json_t *data, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 void mcp_call_cancel(struct mcp_call *call);
+/* Answers its request with these members, which it takes over, and keeps the call. */
+void mcp_call_park(struct mcp_call *call, json_t *input_required);
+/* Gives a parked call the request of `repeat`, which is freed. Returns false if the call has ended
+ * with that, because its result was waiting. */
+bool mcp_call_unpark(struct mcp_call *call, struct mcp_call *repeat);
 /* For a call that did not end at once. */
 void mcp_call_start_progress(struct mcp_call *call);
 /* Starts the next reply of the exchange, and returns where to write it. */
@@ -70,8 +90,22 @@ void mcp_session_remove_call(struct mcp_session *session, struct mcp_call *call)
 struct mcp_call *mcp_session_find_call(const struct mcp_session *session, const json_t *id);
 struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
                                            const struct mcp_exchange *exchange);
+bool mcp_session_can_be_asked(const struct mcp_session *session);
+/* The call whose open question has this id, or NULL. */
+struct mcp_call *mcp_session_find_asker(const struct mcp_session *session, const char *id);
+
+/* elicitation.c */
+bool mcp_declares_elicitation(const json_t *capabilities);
+/* Anything but a well-formed result, and NULL, dismisses the call's open question. */
+void mcp_question_answer(struct mcp_call *call, const json_t *result);
+void mcp_question_take_response(const struct mcp_session *session, const json_t *response);
+/* For a tool call with a requestState. It ends `repeat`, or makes it part of the parked call. */
+void mcp_question_resume(struct mcp_call *repeat);
+void mcp_question_free(struct mcp_question *question);
 
 /* admission.c */
+/* What a stateless request says that its client can do. */
+const json_t *mcp_call_declared_capabilities(const struct mcp_call *call);
 /* The revision that a message names, or else the session's, or NULL. `message` may be anything. */
 const struct mcp_revision *mcp_revision_of(const struct mcp_session *session,
                                            const json_t *message);

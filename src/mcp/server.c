@@ -88,7 +88,8 @@ static void dispatch(struct mcp_call *call, const char *name)
     } else if (method->kind == LIST && has_cursor(call)) {
         mcp_call_error(call, MCP_INVALID_PARAMS, NULL,
                        "Invalid cursor: this list has only one page.");
-    } else if (method->kind == SLOW && server->call_count > server->max_calls + MCP_MAX_WAITING) {
+    } else if (method->kind == SLOW &&
+               server->call_count + server->parked_count > server->max_calls + MCP_MAX_WAITING) {
         mcp_call_error(call, call->revision->busy, NULL,
                        "The limit of 1,024 waiting calls is reached.");
     } else if (method->kind == SLOW && server->held_bytes > MAX_HELD_BYTES) {
@@ -129,8 +130,9 @@ static void take_message(struct mcp_exchange *exchange, const struct mcp_headers
     if (!text_equal(json_text_at(message, "jsonrpc"), "2.0")) {
         refuse(exchange, message, "A message must be an object with \"jsonrpc\": \"2.0\".");
     } else if (!method) {
-        /* This server asks nothing, so a response is only dropped. */
-        if (!json_object_get(message, "result") && !json_object_get(message, "error"))
+        if (json_object_get(message, "result") || json_object_get(message, "error"))
+            mcp_question_take_response(exchange->session, message);
+        else
             refuse(exchange, message, "method must be a string.");
     } else if (!id) {
         take_notification(exchange->session, message);
@@ -195,6 +197,8 @@ void mcp_exchange_abandon(struct mcp_exchange *exchange)
     struct mcp_call *call = mcp_session_first_call_of(exchange->session, exchange);
     if (call && call->revision->stateless)
         mcp_call_cancel(call);
+    else if (call && call->question.form)
+        mcp_question_answer(call, NULL);
 }
 
 bool mcp_server_is_idle(const struct mcp_server *server)
@@ -208,6 +212,7 @@ struct mcp_server *mcp_server_new(struct event_base *base, const struct mcp_feat
     struct mcp_server *server = mem_alloc(sizeof *server);
     *server = (struct mcp_server){.base = base, .features = features, .max_calls = max_calls};
     TAILQ_INIT(&server->sessions);
+    TAILQ_INIT(&server->parked);
     return server;
 }
 

@@ -15,15 +15,18 @@ struct mcp_reply {
     int error;                           /* its JSON-RPC code; 0 for a result and for a batch */
     const struct mcp_revision *revision; /* the one that the client spoke; NULL if unknown */
     bool is_handshake;                   /* it answers `initialize` */
+    bool can_be_asked;                   /* and the client has declared elicitation */
 };
 
-/* Where the answers to one incoming message go. Neither function may call into the server. */
+/* Where the answers to one incoming message go. No function of it may call into the server. */
 struct mcp_sink {
     /* A notification, which may be dropped if the client is behind. */
     void (*notify)(void *arg, const struct buf *message);
     /* The last call. */
     void (*finish)(void *arg, const struct mcp_reply *reply);
     void *arg;
+    /* A message that must not be dropped. False if there is no way to send it. May be NULL. */
+    bool (*request)(void *arg, const struct buf *message);
 };
 
 /* What HTTP repeats outside the message. Each is NULL if absent. */

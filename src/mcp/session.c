@@ -16,6 +16,7 @@ struct mcp_session {
     /* What the client last declared, or NULL. It is kept as JSON text, because a tree can need
      * eighty times the memory. */
     char *client_info, *capabilities;
+    bool can_be_asked;
     TAILQ_HEAD(, mcp_call) calls; /* the unanswered requests, in order of arrival */
 };
 
@@ -104,6 +105,26 @@ void mcp_session_declare(struct mcp_session *session, const struct mcp_revision 
                   session->capabilities ? session->capabilities : "unknown");
 }
 
+void mcp_session_allow_questions(struct mcp_session *session)
+{
+    session->can_be_asked = true;
+}
+
+/* An answer could not find its way back to an anonymous session. */
+bool mcp_session_can_be_asked(const struct mcp_session *session)
+{
+    return session->can_be_asked && session->id;
+}
+
+struct mcp_call *mcp_session_find_asker(const struct mcp_session *session, const char *id)
+{
+    struct mcp_call *call;
+    TAILQ_FOREACH (call, &session->calls, link)
+        if (call->question.form && text_equal(call->question.ticket, id))
+            break;
+    return call;
+}
+
 void mcp_session_add_call(struct mcp_session *session, struct mcp_call *call)
 {
     TAILQ_INSERT_TAIL(&session->calls, call, link);
@@ -145,6 +166,8 @@ void mcp_session_cancel_all(struct mcp_session *session)
 
 void mcp_server_cancel_all(struct mcp_server *server)
 {
+    while (!TAILQ_EMPTY(&server->parked))
+        mcp_call_cancel(TAILQ_FIRST(&server->parked));
     for (struct mcp_session *session = TAILQ_FIRST(&server->sessions), *next; session;
          session = next) {
         /* Without this reference, a session that no transport holds would go with its last call. */

@@ -15,6 +15,8 @@ struct mcp_session *mcp_session_open(struct mcp_server *server, const char *id);
 /* Gives up the caller's reference. Unanswered requests go on. */
 void mcp_session_release(struct mcp_session *session);
 
+/* For a transport that remembers what the client declared, where the session does not. */
+void mcp_session_allow_questions(struct mcp_session *session);
 /* NULL for an anonymous session. */
 const char *mcp_session_id(const struct mcp_session *session);
 /* Cancels every unanswered request of a session that the caller holds. */

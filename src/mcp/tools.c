@@ -131,6 +131,9 @@ void mcp_tools_call(struct mcp_call *call)
     AUTO_FREE char *problem = check_arguments(arguments_of(call), tool);
     if (problem)
         mcp_tool_fail(call, problem);
+    else if (call->revision->stateless && json_object_get(call->params, "requestState") &&
+             !json_is_null(json_object_get(call->params, "requestState")))
+        mcp_question_resume(call);
     else
         tool->call(call, call->server->features->context);
 }

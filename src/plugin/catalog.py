@@ -22,6 +22,8 @@ from typing import Any, Dict
 
 import awscli
 
+from . import access
+
 Json = Dict[str, Any]
 EXAMPLES = os.path.join(os.path.dirname(awscli.__file__), "examples")
 SUMMARY_CHARS = 400
@@ -117,6 +119,12 @@ def flags_of(command: Any) -> Json:
     return dict(getattr(command, "arg_table", None) or {})
 
 
+def access_of(command: Any) -> str | None:
+    """Its class, if it is one operation. That of a read stays so unless a flag asks for a secret."""
+    operation = getattr(command, "_operation_model", None)
+    return operation and access.of_name(operation.service_model.service_name, operation.name)
+
+
 def describe(driver: Any, path: list[str]) -> Json:
     command = find(driver, path)
     table = {name: each for name, each in subcommands(command).items() if is_listed(each)}
@@ -124,6 +132,7 @@ def describe(driver: Any, path: list[str]) -> Json:
     output = operation.output_shape if operation and "wait" not in path[1:-1] else None
     return {
         "path": path,
+        "access": access_of(command),
         "doc": documentation(command) if path else "",
         "usage": str(getattr(command, "USAGE", "")),
         # At the top, summaries would mean loading every model.
@@ -198,7 +207,8 @@ def index_rows(command: Any, path: list[str], title: str) -> None:
         flags = list(shape.members) if shape else [] if operation else list(flags_of(command))
         uses = re.findall(r"^\*\*(?:Example \d+: )?(.*)\*\*", examples(command, path), re.M)
         text = documentation(command)
-        print(json.dumps([" ".join(path), title, text[:INDEXED_CHARS], uses, flags, len(text)]))
+        row = [" ".join(path), title, text[:INDEXED_CHARS], uses, flags, len(text)]
+        print(json.dumps([*row, access_of(command)]))
 
 
 def index(driver: Any, _words: list[str]) -> Json:

@@ -12,6 +12,7 @@ import os
 import select
 import socket
 import struct
+import threading
 from typing import Any, Callable
 from urllib.parse import urlsplit
 
@@ -25,6 +26,8 @@ DOOR_FD = 41
 # Below the gateway's limits, with room for the headers that http.client adds.
 MAX_HEAD_BYTES = 60000
 MAX_HEADERS = 900
+# A visit takes up to four descriptors, where a connection of the CLI's own takes one.
+MAX_VISITS = 32
 FAULTS = {
     "unreachable": exceptions.EndpointConnectionError,
     "connect_timeout": exceptions.ConnectTimeoutError,
@@ -45,11 +48,19 @@ class GatewayLostError(Exception):
     """Nothing retries this either, since a request may have been sent."""
 
 
+def await_readable(sockets: list[socket.socket], ms: int | None) -> bool:
+    poller = select.poll()
+    for each in sockets:
+        poller.register(each, select.POLLIN)
+    return bool(poller.poll(ms))
+
+
 class Door:
     def __init__(self) -> None:
         self.socket: socket.socket | None = None
         self.is_sealed = bool(setting("SEALED"))
         self.has_been_used = False
+        self.places = threading.Semaphore(MAX_VISITS)
 
     def open(self) -> None:
         self.socket = open_socket(DOOR_FD)
@@ -59,7 +70,7 @@ class Door:
         if not self.socket:
             return "this process has no door to the gateway: run it from the script, as plain `aws`"
         with contextlib.suppress(OSError):
-            if select.select([self.socket], [], [], 1)[0]:
+            if await_readable([self.socket], 1000):
                 return self.socket.recv(4096, socket.MSG_PEEK).decode(errors="replace")
         return "the gateway has no room for another request"
 
@@ -80,7 +91,7 @@ class Visit:
                 door.socket.sendmsg([b"+"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, rights)])
                 self.socket.sendall(json.dumps(order).encode() + b"\n")
                 # Their ends stay open until then, since macOS drops a socket that is in flight.
-                select.select([self.socket, door.socket], [], [])
+                await_readable([self.socket, door.socket], None)
         except OSError:
             pass
         finally:
@@ -232,6 +243,15 @@ def send(send_direct: Callable[..., Any], endpoint: Any, request: Any) -> Any:
     session = endpoint.http_session
     if not door.is_sealed and not (door.socket and can_carry(session, request)):
         return send_direct(endpoint, request)
+    if not door.places.acquire(blocking=door.is_sealed):
+        return send_direct(endpoint, request)
+    try:
+        return send_in_visit(lambda: send_direct(endpoint, request), session, request)
+    finally:
+        door.places.release()
+
+
+def send_in_visit(send_direct: Callable[[], Any], session: Any, request: Any) -> Any:
     order = order_for(session, request)
     visit = Visit(order, has_data=True)
     with visit.socket:
@@ -244,5 +264,5 @@ def send(send_direct: Callable[..., Any], endpoint: Any, request: Any) -> Any:
     if outcome is None and (door.is_sealed or door.has_been_used):
         raise not_sent()
     if outcome is None or outcome["outcome"] == "direct":
-        return send_direct(endpoint, request)
+        return send_direct()
     raise error_for(outcome, request) or exceptions.ConnectionClosedError(endpoint_url=request.url)

@@ -6,10 +6,11 @@ one the gateway does that, from the request itself.
 
 from __future__ import annotations
 
+import contextlib
 import re
 from typing import Any, Callable
 
-from . import access
+from . import access, resources
 from .gateway import door
 from .run import run
 
@@ -56,18 +57,22 @@ def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict
     if " app/" not in agent:
         request.headers["User-Agent"] = f"{agent} {APP_MARK}"
     facts = facts_of(request, operation, context)
+    arns = {}
+    with contextlib.suppress(Exception):  # with validation off, parameters may have any form
+        arns = resources.of_call(facts, context["aws_mcp_parameters"])
     if door.is_sealed:
         name = context.get("signing", {}).get("signing_name")
         request.aws_mcp_claims = {
             **facts,
+            **arns,
             "signing_name": name or operation.service_model.signing_name,
         }
         return send()
-    run.report("request", request=facts)
+    run.report("request", request=facts, **arns)
     response, error = send()
     if error:
-        run.report("request", request=facts, error="NoAnswer")
+        run.report("request", request=facts, **arns, error="NoAnswer")
     elif response[0].status_code >= 300:
         code = (response[1].get("Error") or {}).get("Code") or response[0].status_code
-        run.report("request", request=facts, error=str(code))
+        run.report("request", request=facts, **arns, error=str(code))
     return response, error

@@ -12,7 +12,7 @@ import os
 from typing import Any, NoReturn
 
 from awscli import clidriver
-from botocore import exceptions
+from botocore import config, exceptions
 
 from . import CHANNEL_FD, findings, setting
 from .channel import open_socket
@@ -65,6 +65,16 @@ def find_keys(session: Any, answer: dict[str, Any]) -> None:
         account=getattr(keys, "account_id", None),
         expires=seconds_of(getattr(found, "_expiry_time", None)),
     )
+    if setting("WANTS_ACCOUNT") and not answer["account"]:
+        answer["account"] = ask_for_account(session)
+
+
+def ask_for_account(session: Any) -> str | None:
+    """A question to the person names the account, which plain keys do not tell."""
+    brief = config.Config(connect_timeout=5, read_timeout=5, retries={"max_attempts": 1})
+    with contextlib.suppress(Exception):
+        return str(session.create_client("sts", config=brief).get_caller_identity()["Account"])
+    return None
 
 
 def find_token(session: Any, signing_name: str, answer: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ After an empty first line, each line has a signing name, a tab, and the list of 
     target_prefix   if a header or the path names the operation
     takes_action    if a parameter does
     takes_bearer, has_buckets
-    operations      by name: access, and perhaps secret_if, issues_keys and route
+    operations      by name: access, and perhaps secret_if, issues_keys, sensitive and route
 
 A route has a method, the path's segments with * for a label and ** for a greedy one, the query's
 required parameters with their values or null, the required headers, and the optional parameters.
@@ -122,6 +122,27 @@ def route_of(operation: Json, shapes: Json) -> Json:
     }
 
 
+def sensitive_names(name: str | None, shapes: Json, seen: set[str]) -> Iterator[str]:
+    """Of the members, at any depth, that are marked sensitive or are a list or map of such."""
+    if name is None or name in seen:
+        return
+    seen.add(name)
+    shape = shapes[name]
+    for title, member in shape.get("members", {}).items():
+        kind = shapes[member["shape"]]
+        inner = shapes[kind.get("member", kind.get("value", member))["shape"]]
+        if member.get("sensitive") or kind.get("sensitive") or inner.get("sensitive"):
+            wire_name = member.get("locationName", title)
+            yield from (
+                title,
+                wire_name.lower() if member.get("location") == "header" else wire_name,
+            )
+            yield from ["body"] if shape.get("payload") == title else []
+        yield from sensitive_names(member["shape"], shapes, seen)
+    for key in ("member", "value"):
+        yield from sensitive_names(shape.get(key, {}).get("shape"), shapes, seen)
+
+
 def describe_service(name: str, model: Json, rules: Json) -> Json:
     metadata = model["metadata"]
     protocols = {metadata["protocol"], *metadata.get("protocols", ())}
@@ -129,6 +150,10 @@ def describe_service(name: str, model: Json, rules: Json) -> Json:
     for title, operation in model["operations"].items():
         output = model["shapes"].get(operation.get("output", {}).get("shape"), {})
         operations[title] = access.facts_of(name, title, output.get("members", ()))
+        if operations[title]["access"] != "read":
+            shape = operation.get("input", {}).get("shape")
+            if hidden := sorted(set(sensitive_names(shape, model["shapes"], set()))):
+                operations[title]["sensitive"] = hidden
         if metadata["protocol"].startswith("rest-"):
             operations[title]["route"] = route_of(operation, model["shapes"])
     ways_to_sign = [metadata.get("signatureVersion"), *metadata.get("auth", ())]

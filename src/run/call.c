@@ -41,6 +41,7 @@ struct call {
     int script;
     struct launch_context tools;
     struct run_group group;
+    struct consent *consent;
     struct run_source *sources; /* one for each stage */
     struct stages *stages;
     struct spelling *spelling;
@@ -51,6 +52,7 @@ struct call {
 static void call_free(struct call *call)
 {
     clock_release(&call->cancelled);
+    consent_free(call->consent);
     stages_free(call->stages);
     free(call->sources);
     free(call->group.id);
@@ -180,6 +182,8 @@ static void on_stages_done(void *arg, const struct stages_result *result)
 {
     struct call *call = arg;
     struct outcome *outcome = &call->outcome;
+    consent_free(call->consent);
+    call->consent = NULL;
     if (call->state == CALL_CANCELLING) {
         end_cancelled(-1, 0, call);
         return;
@@ -196,6 +200,7 @@ static void on_stages_done(void *arg, const struct stages_result *result)
 void call_cancel(struct call *call)
 {
     if (call->state == CALL_RUNNING) {
+        consent_abandon(call->consent);
         stages_cancel(call->stages);
     } else if (call->state == CALL_ADVISING) {
         spelling_cancel(&call->spelling);
@@ -278,6 +283,16 @@ static char *prepare(struct call *call, const struct call_request *request)
     return problem;
 }
 
+static void on_question(void *call, json_t *question, int socket)
+{
+    consent_add(((struct call *)call)->consent, question, socket);
+}
+
+static void on_waiting(void *call, bool is_waiting)
+{
+    stages_hold_deadline(((struct call *)call)->stages, is_waiting);
+}
+
 struct call *call_start(struct run_context *context, const struct call_request *request,
                         call_done_fn *done, void *arg, char **problem)
 {
@@ -292,6 +307,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .outcome =
             {
                 .is_script = request->is_script,
+                .compacts_json = context->cli->runs.only_reads,
                 .timeout_seconds = request->timeout_seconds,
                 .mixes_errors = text_has_one_of(request->text, WORDS("2>&1", "|&", "&>")),
             },
@@ -302,6 +318,10 @@ struct call *call_start(struct run_context *context, const struct call_request *
         return NULL;
     }
     find_closed_paths(call, request);
+    call->consent =
+        consent_new(spawner_base(context->cli->spawner), request->asker, on_waiting, call);
+    call->group.ask = on_question;
+    call->group.ask_arg = call;
     call->sources = mem_alloc(call->pipeline.count * sizeof *call->sources);
     call->stages = stages_start(&(struct stages_options){
         .base = spawner_base(context->cli->spawner),

@@ -3,10 +3,13 @@
  * Calls are started through registry.h. */
 #pragma once
 
+#include "run/consent.h"
 #include "run/context.h"
 #include "run/result.h"
 
 struct call_request {
+    struct run_context *context; /* or NULL for the registry's own */
+    struct consent_asker asker;
     const char *tool; /* for the audit log; a literal */
     const char *text; /* not used after the call has started */
     bool is_script;
@@ -22,5 +25,6 @@ typedef void call_done_fn(void *arg, const struct result *result);
 /* NULL and an allocated `*problem` if it is refused before anything runs. */
 struct call *call_start(struct run_context *context, const struct call_request *request,
                         call_done_fn *done, void *arg, char **problem);
-/* Begins to stop all that it started, and returns without waiting. It may be called again. */
+/* Begins to stop all that it started, and returns without waiting. It may be called again. The
+ * request's asker is not used from then on. */
 void call_cancel(struct call *call);

@@ -54,6 +54,11 @@ static char *hint_for_files(const struct denial_scene *scene, const char *errors
                            path);
     if (!path && !(forbidden && may_be_file))
         return NULL;
+    if (scene->plan->options.only_writable)
+        return text_format(REFUSED "%s. aws_cli_read can write only in $TMPDIR, and aws_cli_script "
+                                   "in the workspace too. The user can grant more to read with "
+                                   "AWS_MCP_READ_PATHS.",
+                           path ? path : "this");
     return text_format(REFUSED "%s. Use the workspace, %s, or /tmp. The user can grant more with "
                                "AWS_MCP_READ_PATHS or AWS_MCP_WRITE_PATHS%s.",
                        path ? path : "this", scene->plan->options.workspace,

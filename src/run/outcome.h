@@ -7,9 +7,10 @@
 
 enum { OUTCOME_MAX_LISTED = 100 };
 
-/* A zeroed struct with the first three set. A string that does not apply is NULL. */
+/* A zeroed struct with the first four set. A string that does not apply is NULL. */
 struct outcome {
     bool is_script;
+    bool compacts_json;
     long timeout_seconds;
     bool mixes_errors;                  /* its text sends stderr to the output, as with 2>&1 */
     const struct stages_result *stages; /* once they are done */

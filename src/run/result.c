@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "catalog/spelling.h"
+#include "output/compact.h"
 #include "run/denial.h"
 #include "run/hints.h"
 #include "run/program_hints.h"
@@ -186,10 +187,12 @@ struct result result_of(const struct cli *cli, const struct sandbox_policy *tool
     return result;
 }
 
-static char *shown_output(const struct capture *output)
+static char *shown_output(const struct outcome *outcome)
 {
-    return text_format("%s%s", buf_text(&output->cleaner.text),
-                       output->truncated ? "\n" CUT_MARK : "");
+    const struct capture *output = &outcome->stages->output;
+    const char *text = buf_text(&output->cleaner.text);
+    AUTO_FREE char *compact = outcome->compacts_json ? compact_json_in(text) : NULL;
+    return text_format("%s%s", compact ? compact : text, output->truncated ? "\n" CUT_MARK : "");
 }
 
 static void add_hints(struct buf *text, const struct result *result)
@@ -220,7 +223,7 @@ json_t *result_to_json(const struct result *result)
 {
     const struct outcome *outcome = result->outcome;
     const struct capture *output = &outcome->stages->output;
-    AUTO_FREE char *text = shown_output(output);
+    AUTO_FREE char *text = shown_output(outcome);
     json_t *object = json_pack("{ss so}", "status", "success", "output", json_text(text));
     AUTO_BUF note = {0};
     add_line(&note, buf_text(&result->notes));
@@ -248,7 +251,7 @@ json_t *result_to_json(const struct result *result)
 char *result_remarks(const struct result *result, bool with_output)
 {
     const struct outcome *outcome = result->outcome;
-    AUTO_FREE char *output = shown_output(&outcome->stages->output);
+    AUTO_FREE char *output = shown_output(outcome);
     struct buf text = {0};
     buf_add_text(&text, buf_text(&result->what_failed));
     if (result->errors.len && !result->succeeded)

@@ -41,6 +41,7 @@ struct stages {
     size_t batch_start, batch_end, running;
     struct pipe_reader output_reader;
     struct store_file *held; /* the running batch's output, if another batch follows */
+    int64_t due_ms, left_ms; /* when the deadline is; while it is held, how far off */
     struct event *timer;     /* moves on to the next state */
 };
 
@@ -244,9 +245,23 @@ struct stages *stages_start(const struct stages_options *options)
         .output = {.store = options->store, .cleaner.max_chars = options->max_output},
     };
     stages->timer = clock_timer(options->base, on_timer, stages);
-    clock_arm(stages->timer, options->timeout_ms);
+    stages->left_ms = options->timeout_ms;
+    stages_hold_deadline(stages, false);
     start_batch(stages);
     return stages;
+}
+
+void stages_hold_deadline(struct stages *stages, bool is_held)
+{
+    if (stages->state != STAGES_RUNNING)
+        return;
+    if (is_held) {
+        stages->left_ms = stages->due_ms > clock_ms() ? stages->due_ms - clock_ms() : 0;
+        event_del(stages->timer);
+    } else {
+        stages->due_ms = clock_ms() + stages->left_ms;
+        clock_arm(stages->timer, stages->left_ms);
+    }
 }
 
 void stages_cancel(struct stages *stages)

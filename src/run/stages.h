@@ -48,6 +48,8 @@ struct stages_options {
 };
 
 struct stages *stages_start(const struct stages_options *options);
+/* Stops the clock of the deadline, or lets it run on. */
+void stages_hold_deadline(struct stages *stages, bool is_held);
 /* Begins to stop whatever runs, and returns without waiting. Only before `done`. */
 void stages_cancel(struct stages *stages);
 bool stages_succeeded(const struct stages_result *result);

@@ -16,7 +16,15 @@
 
 enum { MAX_SUMMARY = 160, MAX_BODY = 700 };
 static const double SHORT_TEXT = 110, LONG_TEXT = 2200;
-enum column { COMMAND, SERVICE_TITLE, DOCUMENTATION, EXAMPLE_TITLES, FLAGS, DOCUMENTATION_LENGTH };
+enum column {
+    COMMAND,
+    SERVICE_TITLE,
+    DOCUMENTATION,
+    EXAMPLE_TITLES,
+    FLAGS,
+    DOCUMENTATION_LENGTH,
+    ACCESS
+};
 
 const char *const index_tables[FIELD_COUNT] = {"verb",     "nouns",   "service",
                                                "examples", "summary", "body"};
@@ -41,9 +49,9 @@ static void prepare(struct index_builder *builder, const char *sql, sqlite3_stmt
 static void create_tables(struct index_builder *builder)
 {
     execute(builder, "PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY; BEGIN;"
-                     "CREATE TABLE commands (number INTEGER PRIMARY KEY, name, summary);"
+                     "CREATE TABLE commands (number INTEGER PRIMARY KEY, name, summary, access);"
                      "CREATE TABLE services (last_number, name PRIMARY KEY);");
-    prepare(builder, "INSERT INTO commands VALUES (?, ?, ?)", &builder->add_command);
+    prepare(builder, "INSERT INTO commands VALUES (?, ?, ?, ?)", &builder->add_command);
     prepare(builder, "INSERT OR REPLACE INTO services VALUES (?, ?)", &builder->add_service);
     for (int field = 0; field < FIELD_COUNT; field++) {
         AUTO_FREE char *create = text_format("CREATE VIRTUAL TABLE %s USING fts5(text, content='',"
@@ -132,7 +140,7 @@ static void add_row(struct index_builder *builder, const json_t *row)
     sqlite3_int64 id = add_digit(add_digit(number, prominence_of(row)), (double)words.count);
     for (int field = 0; field < FIELD_COUNT; field++)
         insert(builder, builder->add_field[field], id, WORDS(fields[field]));
-    insert(builder, builder->add_command, number, WORDS(command, summary));
+    insert(builder, builder->add_command, number, WORDS(command, summary, column(row, ACCESS)));
     insert(builder, builder->add_service, number, WORDS(service));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 /* Part of the file's name. Raise it when the tables or what goes into them change. */
-enum { INDEX_FORMAT = 2 };
+enum { INDEX_FORMAT = 3 };
 
 enum index_field {
     FIELD_VERB,

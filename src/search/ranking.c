@@ -154,7 +154,8 @@ static void weigh_names_and_services(struct ranking *search, const struct query 
 static json_t *best_matches(struct ranking *search, size_t limit)
 {
     json_t *matches = json_array();
-    sqlite3_stmt *fetch = prepare(search, "SELECT name, summary FROM commands WHERE number = ?");
+    sqlite3_stmt *fetch =
+        prepare(search, "SELECT name, summary, access FROM commands WHERE number = ?");
     for (; limit; limit--) {
         size_t best = 0;
         for (size_t i = 1; i < search->count; i++)
@@ -165,8 +166,12 @@ static json_t *best_matches(struct ranking *search, size_t limit)
             break;
         search->tallies[best].score = 0;
         AUTO_FREE char *command = text_format("aws %s", text_in(fetch, 0));
-        json_array_append_new(matches, json_pack("{so so}", "command", json_text(command),
-                                                 "summary", json_text(text_in(fetch, 1))));
+        json_array_append_new(
+            matches, json_pack("{so so ss*}", "command", json_text(command), "summary",
+                               json_text(text_in(fetch, 1)), "access",
+                               text_is_one_of(text_in(fetch, 2), WORDS("read", "secret", "write"))
+                                   ? text_in(fetch, 2)
+                                   : NULL));
     }
     sqlite3_finalize(fetch);
     return matches;

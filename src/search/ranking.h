@@ -5,5 +5,6 @@
 
 #include "base/json.h"
 
-/* An array of {command, summary}, best first. NULL if the index is damaged. */
+/* An array of {command, summary} and, for one operation, `access`, best first. NULL if the index is
+ * damaged. */
 json_t *ranking_search(sqlite3 *db, const char *query, size_t limit);

@@ -22,7 +22,8 @@ static void on_answer(struct mcp_call *call, struct tools *tools, json_t *answer
         AUTO_FREE char *text = help_text_render(answer, tools->max_output);
         json_object_set_new(answer, "help_text", json_text(text));
     }
-    mcp_tool_succeed(call, json_pack("{sO}", "help_text", json_object_get(answer, "help_text")));
+    mcp_tool_succeed(call, json_pack("{sO ss*}", "help_text", json_object_get(answer, "help_text"),
+                                     "access", json_text_at(answer, "access")));
 }
 
 /* DescribeVpcs, describe_vpcs and --filters all name something. */
@@ -78,8 +79,9 @@ const struct mcp_tool help_tool = {
                    "command: every flag, the output keys and examples. With a parameter: that flag "
                    "in full, with its choices, filter names, and shorthand and JSON syntax.",
     .parameters = help_parameters,
-    .output_schema = "{\"type\":\"object\",\"required\":[\"help_text\"],"
-                     "\"properties\":{\"help_text\":{\"type\":\"string\"}}}",
+    .output_schema =
+        "{\"type\":\"object\",\"required\":[\"help_text\"],"
+        "\"properties\":{\"help_text\":{\"type\":\"string\"},\"access\":{\"type\":\"string\"}}}",
     .hints = MCP_READ_ONLY,
     .call = help_call,
 };

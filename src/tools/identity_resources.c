@@ -7,16 +7,41 @@
 #include "run/hints.h"
 #include "tools/gather.h"
 
+/* The account and the name of a role, from its ARN. */
+static void add_role(json_t *facts, const char *arn)
+{
+    AUTO_STRV parts = {0};
+    strv_add_split(&parts, arn, ":/");
+    if (parts.count > 5 && text_equal(parts.items[4], "role"))
+        json_object_update_new(facts, json_pack("{ss ss}", "account_id", parts.items[3], "role",
+                                                parts.items[parts.count - 1]));
+}
+
+static json_t *describe_profile(const struct tools *tools, const char *name)
+{
+    const struct credentials *credentials = &tools->cli->plan->credentials;
+    const struct aws_config *config = &credentials->config;
+    const char *account = aws_config_value(config, name, "sso_account_id");
+    json_t *facts = json_pack("{ss sb ss ss* ss* ss*}", "name", name, "is_current",
+                              text_equal(name, credentials_profile(credentials)), "access",
+                              rule_names[rules_for(tools->rules, name)], "region",
+                              aws_config_value(config, name, "region"), "account_id",
+                              account ? account : aws_config_value(config, name, "aws_account_id"),
+                              "role", aws_config_value(config, name, "sso_role_name"));
+    add_role(facts, aws_config_value(config, name, "role_arn"));
+    return facts;
+}
+
 static void read_profiles(struct mcp_call *call, void *context, const char *variable)
 {
     struct launch_plan *plan = ((struct tools *)context)->cli->plan;
     launch_plan_refresh(plan);
     const struct aws_config *config = &plan->credentials.config;
     json_t *profiles = json_array(), *profile;
-    const char *name, *current = credentials_profile(&plan->credentials);
+    const char *name;
     json_object_foreach (config->profiles, name, profile)
-        json_array_append_new(
-            profiles, json_pack("{ss sb}", "name", name, "is_current", text_equal(name, current)));
+        if (launch_plan_shows(plan, name))
+            json_array_append_new(profiles, describe_profile(context, name));
     json_t *note = config->problem ? json_text(config->problem) : NULL;
     mcp_resource_succeed(call, json_pack("{so so*}", "profiles", profiles, "note", note));
 }
@@ -24,7 +49,8 @@ static void read_profiles(struct mcp_call *call, void *context, const char *vari
 const struct mcp_resource profiles_resource = {
     .uri = "aws://config/profiles",
     .name = "aws_profiles",
-    .description = "The profiles that --profile accepts, and which one is the default.",
+    .description =
+        "The profiles that --profile accepts, which one is the default, and what each may do.",
     .read = read_profiles,
 };
 

@@ -10,7 +10,9 @@
         "resource_id", "The resource's name, id or ARN", NULL                                      \
     }
 #define LOOK_UP "Find commands with aws_cli_search, and check their flags with aws_cli_help.\n"
-#define READ_ONLY "Change nothing. Say which checks were denied or skipped.\n"
+#define READ_ONLY                                                                                  \
+    "Change nothing, and use aws_cli_read if it is there. Say which checks were denied or "        \
+    "skipped.\n"
 #define ASK_FIRST "Show me the plan, and wait for my approval before you change anything.\n"
 
 const struct mcp_prompt prompts[] = {
@@ -30,7 +32,7 @@ const struct mcp_prompt prompts[] = {
      {SERVICE},
      "Audit the security of {service} in this account.\n"
      "Start with `aws securityhub get-findings --max-items 50`, if Security Hub is on.\n"
-     "Then check every resource, in one aws_cli_script:\n"
+     "Then check every resource, in one script:\n"
      "1. Access from the internet or from other accounts.\n"
      "2. Encryption at rest and in transit.\n"
      "3. Policies with wildcard actions or principals.\n"

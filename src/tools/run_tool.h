@@ -6,7 +6,7 @@
 /* Runs the request, and ends the call with the result. */
 void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_request request);
 
-/* What the two tools declare alike. */
+/* What the tools declare alike. */
 #define RUN_TOOL_TIMEOUT_PARAMETER                                                                 \
     {                                                                                              \
         .name = "timeout", .description = "Seconds it may run. Default: 300, or as set.",          \
@@ -18,3 +18,8 @@ void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_req
     "\"stderr\":{\"type\":\"string\"},\"note\":{\"type\":\"string\"},"                             \
     "\"truncated\":{\"type\":\"boolean\"},\"total_bytes\":{\"type\":\"integer\"},"                 \
     "\"output_file\":{\"type\":\"string\"}" more "}}"
+#define RUN_TOOL_SCRIPT_OUTPUT_SCHEMA                                                              \
+    RUN_TOOL_OUTPUT_SCHEMA(                                                                        \
+        ",\"failed_commands\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{" \
+        "\"command\":{\"type\":\"string\"},\"exit_code\":{\"type\":\"integer\"},"                  \
+        "\"never_started\":{\"type\":\"boolean\"}}}}")

@@ -28,10 +28,7 @@ const struct mcp_tool script_tool = {
         "the network. The result follows bash's exit status, so start with set -euo pipefail to "
         "stop at an error, and check failed_commands. " OS_SHELL_AND_TOOLS,
     .parameters = script_parameters,
-    .output_schema = RUN_TOOL_OUTPUT_SCHEMA(
-        ",\"failed_commands\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{"
-        "\"command\":{\"type\":\"string\"},\"exit_code\":{\"type\":\"integer\"},"
-        "\"never_started\":{\"type\":\"boolean\"}}}}"),
+    .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,
     .call = script_call,
 };

@@ -61,11 +61,13 @@ const struct mcp_tool search_tool = {
     .name = "aws_cli_search",
     .title = "Find an AWS CLI command",
     .description = "Find the AWS CLI command for a task, such as \"copy a disk snapshot to another "
-                   "region\". Offline, from the installed CLI; best match first.",
+                   "region\". Offline, from the installed CLI; best match first. `access` is read, "
+                   "secret or write.",
     .parameters = search_parameters,
     .output_schema = "{\"type\":\"object\",\"required\":[\"matches\"],\"properties\":{\"matches\":{"
                      "\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{"
-                     "\"command\":{\"type\":\"string\"},\"summary\":{\"type\":\"string\"}}}}}}",
+                     "\"command\":{\"type\":\"string\"},\"summary\":{\"type\":\"string\"},"
+                     "\"access\":{\"type\":\"string\"}}}}}}",
     .hints = MCP_READ_ONLY,
     .call = search_call,
 };

@@ -2,8 +2,9 @@
 
 #include "tools/completion.h"
 
-static const struct mcp_tool *const all_tools[] = {&pipeline_tool, &script_tool, &help_tool,
-                                                   &search_tool, NULL};
+/* The first is left out where it cannot be enforced. */
+static const struct mcp_tool *const all_tools[] = {&read_tool, &pipeline_tool, &script_tool,
+                                                   &help_tool, &search_tool,   NULL};
 
 static const struct mcp_resource *const all_resources[] = {
     &profiles_resource,
@@ -25,8 +26,14 @@ static char *instructions(const struct tools *tools)
     const struct launch_options *options = &tools->cli->plan->options;
     struct buf text = {0};
     buf_add_text(
+        &text, "Runs the real AWS CLI with the user's credentials. IAM decides what is allowed.\n");
+    if (tools->reading)
+        buf_add_text(&text,
+                     "- To list, describe or get anything: aws_cli_read first. It cannot change "
+                     "anything, so the user need not approve it. The next two are for changes and "
+                     "secrets.\n");
+    buf_add_text(
         &text,
-        "Runs the real AWS CLI with the user's credentials. IAM decides what is allowed.\n"
         "- One command, with filters if you like: aws_cli_pipeline.\n"
         "- Loops, variables, files or several steps: one aws_cli_script, not many calls.\n"
         "- Unsure of the command: aws_cli_search. Unsure of a flag: aws_cli_help.\n"
@@ -43,8 +50,16 @@ static char *instructions(const struct tools *tools)
     }
     buf_add_text(&text, "A sandbox lets them write only there and in /tmp, and closes the rest of "
                         "the home folder, unless the user has granted more.");
-    if (options->tool_access == TOOL_ACCESS_OFFLINE)
+    if (options->is_sealed)
+        buf_add_text(&text,
+                     " Only `aws` can reach AWS, and any key that it shows is a stand-in that "
+                     "works only here.");
+    else if (options->tool_access == TOOL_ACCESS_OFFLINE)
         buf_add_text(&text, " Only `aws` has credentials and the network.");
+    if (tools->rules->read_only.count || tools->rules->confirm.count)
+        buf_add_text(&text,
+                     "\nThe user has made profiles read-only, or has the server ask before "
+                     "a change; aws://config/profiles says which. Never work round a refusal.");
     return buf_take(&text);
 }
 
@@ -52,7 +67,7 @@ struct mcp_features tools_features(struct tools *tools)
 {
     return (struct mcp_features){
         .instructions = instructions(tools),
-        .tools = all_tools,
+        .tools = all_tools + !tools->reading,
         .resources = all_resources,
         .prompts = prompts,
         .complete = completion_complete,

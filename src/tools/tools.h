@@ -15,12 +15,14 @@ struct tools {
     struct catalog *catalog;
     struct index *index;
     struct registry *registry;
+    struct run_context *reading; /* for aws_cli_read; NULL where that cannot be enforced */
+    const struct rules *rules;
     long timeout_seconds;
     size_t max_output;
     bool private_workspace; /* it is not where the server was started */
 };
 
-extern const struct mcp_tool pipeline_tool, script_tool, help_tool, search_tool;
+extern const struct mcp_tool read_tool, pipeline_tool, script_tool, help_tool, search_tool;
 extern const struct mcp_resource profiles_resource, regions_resource, region_resource,
     environment_resource, account_resource, sandbox_resource;
 extern const struct mcp_prompt prompts[];

@@ -45,6 +45,14 @@ static void on_notify(void *arg, const struct buf *message)
     response_send_event(stream->response, "message", message->data, false);
 }
 
+static bool on_request(void *arg, const struct buf *message)
+{
+    const struct sse_stream *stream = arg;
+    if (stream->response)
+        response_send_event(stream->response, "message", message->data, true);
+    return stream->response != NULL;
+}
+
 static void on_finish(void *arg, const struct mcp_reply *reply)
 {
     const struct sse_stream *stream = arg;
@@ -78,7 +86,7 @@ void sse_post(struct sse *sse, struct response *response)
         size_t len;
         const char *body = response_request_body(response, &len);
         mcp_server_receive(stream->session, NULL, body, len,
-                           (struct mcp_sink){on_notify, on_finish, stream});
+                           (struct mcp_sink){on_notify, on_finish, stream, on_request});
         response_send(response, HTTP_ACCEPTED, &(struct buf){0});
     }
 }

@@ -54,6 +54,12 @@ static void send_notification(void *arg, const struct buf *message)
         send_line(arg, message);
 }
 
+static bool send_request(void *arg, const struct buf *message)
+{
+    send_line(arg, message);
+    return true;
+}
+
 static void send_reply(void *arg, const struct mcp_reply *reply)
 {
     if (reply->text.len)
@@ -67,8 +73,9 @@ static void take_line(struct stdio_transport *transport, const char *line, size_
         len -= strlen(UTF8_BOM);
     }
     if (strspn(line, " \t\r") < len)
-        mcp_server_receive(transport->session, NULL, line, len,
-                           (struct mcp_sink){send_notification, send_reply, transport});
+        mcp_server_receive(
+            transport->session, NULL, line, len,
+            (struct mcp_sink){send_notification, send_reply, transport, send_request});
 }
 
 static void take_lines(struct stdio_transport *transport)

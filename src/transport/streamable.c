@@ -5,6 +5,9 @@
 #include "transport/guard.h"
 
 #define SESSION_HEADER "Mcp-Session-Id"
+/* Nothing is remembered of a client between its requests, so the end of its session id says this.
+ */
+#define CAN_BE_ASKED "-asks"
 
 struct post {
     struct response *response;
@@ -35,6 +38,20 @@ static void on_notify(void *arg, const struct buf *message)
         response_send_event(post->response, "message", message->data, false);
 }
 
+static bool on_request(void *arg, const struct buf *message)
+{
+    const struct post *post = arg;
+    if (post->streaming)
+        response_send_event(post->response, "message", message->data, true);
+    return post->streaming;
+}
+
+static char *new_session_id(const struct mcp_reply *handshake)
+{
+    AUTO_FREE char *random = text_random_id();
+    return text_format("%s%s", random, handshake->can_be_asked ? CAN_BE_ASKED : "");
+}
+
 static void on_finish(void *arg, const struct mcp_reply *reply)
 {
     struct post *post = arg;
@@ -43,7 +60,7 @@ static void on_finish(void *arg, const struct mcp_reply *reply)
             response_send_event(post->response, "message", reply->text.data, true);
         response_end_stream(post->response);
     } else {
-        AUTO_FREE char *id = reply->is_handshake && !reply->error ? text_random_id() : NULL;
+        AUTO_FREE char *id = reply->is_handshake && !reply->error ? new_session_id(reply) : NULL;
         if (id)
             response_add_header(post->response, SESSION_HEADER, id);
         response_send(post->response, status_for(reply), &reply->text);
@@ -70,7 +87,10 @@ static struct mcp_session *open_session(struct mcp_server *server, const struct 
 {
     const struct mcp_revision *revision = mcp_revision_named(version);
     AUTO_FREE char *id = revision && revision->stateless ? NULL : header(response, SESSION_HEADER);
-    return mcp_session_open(server, id && *id ? id : NULL);
+    struct mcp_session *session = mcp_session_open(server, id && *id ? id : NULL);
+    if (id && text_ends(id, CAN_BE_ASKED))
+        mcp_session_allow_questions(session);
+    return session;
 }
 
 static void handle_post(struct mcp_server *server, struct response *response)
@@ -88,7 +108,7 @@ static void handle_post(struct mcp_server *server, struct response *response)
     const char *body = response_request_body(response, &len);
     struct mcp_session *session = open_session(server, response, version);
     struct mcp_exchange *exchange = mcp_server_receive(
-        session, &headers, body, len, (struct mcp_sink){on_notify, on_finish, post});
+        session, &headers, body, len, (struct mcp_sink){on_notify, on_finish, post, on_request});
     mcp_session_release(session);
     if (!exchange)
         return;

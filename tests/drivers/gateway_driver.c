@@ -2,6 +2,7 @@
  * object with a request's text, and each line of stdout the answer. The argument is a table. */
 #include <stdio.h>
 
+#include "audit/iam_actions.h"
 #include "base/text.h"
 #include "gateway/naming.h"
 #include "gateway/signature.h"
@@ -47,8 +48,18 @@ static json_t *name(struct table *table, const json_t *question, const struct ht
                      "is_host_allowed", operation.is_host_allowed);
 }
 
+static json_t *actions_for(const json_t *question)
+{
+    AUTO_STRV actions = {0};
+    iam_actions_of(json_text_or_empty(question, "service"),
+                   json_text_or_empty(question, "operation"), &actions);
+    return json_texts(&actions);
+}
+
 static json_t *answer(struct table *table, const json_t *question)
 {
+    if (!json_text_at(question, "request"))
+        return actions_for(question);
     AUTO_BUF input = {0};
     AUTO_HTTP_HEAD head = {0};
     buf_add_text(&input, json_text_or_empty(question, "request"));

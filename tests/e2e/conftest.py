@@ -1,15 +1,17 @@
 import contextlib
 import fcntl
+import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 import uuid
 
 import psutil
 import pytest
 
-from harness import CLIS, LIKE_MACOS
+from harness import BUILD, CLIS, LIKE_MACOS
 from harness.canned import Canned
 from harness.client import Server, success
 from harness.emulator import Emulator, scrub_environment
@@ -164,6 +166,39 @@ def operations_table(tmp_path_factory, worker_id):
 
 
 @pytest.fixture(scope="session")
+def ask(operations_table):
+    """Puts questions to tests/drivers/gateway_driver.c."""
+
+    def run(questions):
+        text = "".join(json.dumps(question) + "\n" for question in questions)
+        driver = BUILD / "tests/unit/gateway_driver"
+        lines = subprocess.check_output([driver, operations_table], input=text, text=True)
+        answers = [json.loads(line) for line in lines.split("\n")[:-1]]
+        assert len(answers) == len(questions)
+        return answers
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def operations(operations_table):
+    """What the gateway's table says of each operation, by service and name."""
+    return {
+        (service["name"], name): facts
+        for line in operations_table.read_text().splitlines()[1:-1]
+        for service in json.loads(line.partition("\t")[2])
+        for name, facts in service["operations"].items()
+    }
+
+
+@pytest.fixture(scope="session")
+def actions(ask, operations):
+    """The IAM actions that `aws-mcp policy` prints for each operation."""
+    questions = [{"service": service, "operation": name} for service, name in operations]
+    return dict(zip(operations, ask(questions), strict=True))
+
+
+@pytest.fixture(scope="session")
 def cache(search_index, operations_table):
     """A cache folder that has the current CLI's files, so that no test's server builds them."""
     with Machine() as owner:
@@ -183,10 +218,10 @@ def serve(machine):
     """Starts servers on the test's machine. They are cold unless a test asks for warm="auto"."""
     with contextlib.ExitStack() as stack:
 
-        def start(*arguments, revision="2025-11-25", **changes):
+        def start(*arguments, revision="2025-11-25", can_ask=False, **changes):
             server = stack.enter_context(Server(machine, *arguments, **{"warm": "off", **changes}))
             if revision and "transport" not in changes:
-                server.greeting = server.initialize(revision)
+                server.greeting = server.initialize(revision, can_ask)
             return server
 
         yield start

@@ -10,7 +10,7 @@ import pytest
 from botocore import auth, awsrequest, credentials
 from conftest import first_is_quick
 
-from harness import BUILD, CLIS, ROOT
+from harness import CLIS, ROOT
 from harness.signatures import Signed
 
 PIECES = (
@@ -34,19 +34,6 @@ PIECES = (
     ":",
 )
 SOME_SERVICES = "s3 sts ssm ec2 lambda cloudwatch route53 rds apigateway glacier kinesis".split()  # noqa: SIM905
-
-
-@pytest.fixture(scope="module")
-def ask(operations_table):
-    def run(questions):
-        text = "".join(json.dumps(question) + "\n" for question in questions)
-        driver = BUILD / "tests/unit/gateway_driver"
-        lines = subprocess.check_output([driver, operations_table], input=text, text=True)
-        answers = [json.loads(line) for line in lines.split("\n")[:-1]]
-        assert len(answers) == len(questions)
-        return answers
-
-    return run
 
 
 def made_up_request(dice):
@@ -120,7 +107,7 @@ def test_our_asymmetric_signatures_verify(ask):
 
 
 @pytest.mark.parametrize("services", first_is_quick({"some": SOME_SERVICES, "all": []}))
-def test_every_operation_is_named_from_its_request(ask, operations_table, machine, services):
+def test_every_operation_is_named_from_its_request(ask, operations, machine, services):
     python, script = CLIS["current"].with_name("python"), ROOT / "tests/drivers/serialise.py"
     if not python.exists():
         pytest.skip("this build of the CLI has no Python to borrow its botocore from")
@@ -130,12 +117,7 @@ def test_every_operation_is_named_from_its_request(ask, operations_table, machin
     cases = [json.loads(line) for line in lines.splitlines()]
     requests = [case for case in cases if "request" in case]
     assert len(requests) > 0.99 * len(cases) > 1500
-    classes = {
-        (service["name"], name): facts["access"]
-        for line in operations_table.read_text().splitlines()[1:-1]
-        for service in json.loads(line.partition("\t")[2])
-        for name, facts in service["operations"].items()
-    }
+    classes = {key: facts["access"] for key, facts in operations.items()}
     order = ["read", "secret", "write"]
     unclaimed = [{**case, "service": None, "operation": None} for case in requests]
     strays, unnamed, exact = [], [], 0

@@ -36,6 +36,19 @@ def cancellation(id_: Any) -> Json:
     return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id_}}
 
 
+def greeting(revision: str, can_ask: bool) -> Json:
+    return {
+        "protocolVersion": revision,
+        "capabilities": {"elicitation": {}} if can_ask else {},
+        "clientInfo": {"name": "test", "version": "1"},
+    }
+
+
+def answer(question: Json, action: str = "accept", **content: Any) -> Json:
+    result = {"action": action, "content": content}
+    return {"jsonrpc": "2.0", "id": question["id"], "result": result}
+
+
 def success(result: Json) -> Any:
     assert not result["isError"], result["content"][0]["text"]
     assert json.loads(result["content"][0]["text"]) == result["structuredContent"]
@@ -68,6 +81,7 @@ class Server:
         self.unread = bytearray()
         self.replies: dict[Any, Json] = {}
         self.notifications: list[Json] = []
+        self.questions: list[Json] = []  # the server's requests that no test has taken yet
 
     def send(self, message: Any) -> None:
         self.stdin.write(
@@ -90,21 +104,36 @@ class Server:
         self.send(request(id_, method, **params))
         return id_
 
+    def sort_next_message(self) -> None:
+        message = self.receive()
+        if "method" not in message:
+            self.replies[message["id"]] = message
+        else:
+            (self.questions if "id" in message else self.notifications).append(message)
+
     def reply(self, id_: Any) -> Json:
         while id_ not in self.replies:
-            message = self.receive()
-            if "id" in message:
-                self.replies[message["id"]] = message
-            else:
-                self.notifications.append(message)
+            self.sort_next_message()
         return self.replies.pop(id_)
+
+    def question(self, call: int) -> Json:
+        """The next question to the user, which has to come before `call` ends."""
+        while not self.questions:
+            assert call not in self.replies, self.replies[call]
+            self.sort_next_message()
+        return self.questions.pop(0)
+
+    def result_without_question(self, call: int) -> Any:
+        while call not in self.replies:
+            assert not self.questions, self.questions
+            self.sort_next_message()
+        return self.result(call)
 
     def ask(self, method: str, **params: Any) -> Json:
         return self.reply(self.start(method, **params))
 
-    def initialize(self, revision: str = "2025-11-25") -> Any:
-        client = {"name": "test", "version": "1"}
-        reply = self.ask("initialize", protocolVersion=revision, capabilities={}, clientInfo=client)
+    def initialize(self, revision: str = "2025-11-25", can_ask: bool = False) -> Any:
+        reply = self.ask("initialize", **greeting(revision, can_ask))
         self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
         return reply["result"]
 
@@ -131,6 +160,12 @@ class Server:
 
     def script_failure(self, script: str, **arguments: Any) -> str:
         return failure(self.call("script", script=script, **arguments))
+
+    def read(self, script: str, **arguments: Any) -> Any:
+        return success(self.call("read", script=script, **arguments))
+
+    def read_failure(self, script: str, **arguments: Any) -> str:
+        return failure(self.call("read", script=script, **arguments))
 
     def resource(self, name: str) -> Any:
         reply = self.ask("resources/read", uri=f"aws://config/{name}")

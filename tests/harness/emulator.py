@@ -63,11 +63,13 @@ class Emulator:
         )
 
     def user_keys(self, name: str, actions: list[str]) -> tuple[str, str]:
-        iam = self.client("iam")
         statement = {"Effect": "Allow", "Action": actions, "Resource": "*"}
-        policy = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+        return self.user_with_policy(name, {"Version": "2012-10-17", "Statement": [statement]})
+
+    def user_with_policy(self, name: str, policy: dict[str, Any]) -> tuple[str, str]:
+        iam = self.client("iam")
         iam.create_user(UserName=name)
-        iam.put_user_policy(UserName=name, PolicyName=name, PolicyDocument=policy)
+        iam.put_user_policy(UserName=name, PolicyName=name, PolicyDocument=json.dumps(policy))
         key = iam.create_access_key(UserName=name)["AccessKey"]
         return key["AccessKeyId"], key["SecretAccessKey"]
 

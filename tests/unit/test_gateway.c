@@ -9,7 +9,7 @@
 
 static const char table_text[] =
     "\nsvc\t[{\"hosts\":[\"svc.{region}.{suffix}\",\"{label}.x.{region}.{suffix}\"],"
-    "\"prefixes\":[\"data-\"]}]\n"
+    "\"prefixes\":[\"data-\",\"api.\"]}]\n"
     "*\t{\"regions\":\"^(us-[a-z]+-[0-9]+)$\",\"suffixes\":[\"amazonaws.com\"]}\n";
 
 static struct host_fit fit_of(const char *endpoint, const char *pattern, const char *text)
@@ -51,7 +51,9 @@ static void an_endpoint_allows_its_own_origin_and_the_services_prefixes(void **s
     const char *endpoint = "http://local.test:4566/base/";
     assert_int_equal(fit_of(endpoint, NULL, "http://local.test:4566/base/a").base_len, 5);
     assert_int_equal(fit_of(endpoint, NULL, "http://local.test:4566/based").base_len, 0);
-    assert_true(fit_of(endpoint, NULL, "http://data-local.test:4566/").is_allowed);
+    assert_true(fit_of(endpoint, NULL, "http://api.local.test:4566/").is_allowed);
+    assert_false(fit_of(endpoint, NULL, "http://data-local.test:4566/").is_allowed);
+    assert_false(fit_of("https://cloud", NULL, "https://api.cloud/").is_allowed);
     for (const char *const *url = WORDS("https://local.test:4566/", "http://local.test/",
                                         "http://a.local.test:4566/", "http://mylocal.test:4566/");
          *url; url++)

@@ -1,0 +1,231 @@
+#include "audit/log_reader.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <time.h>
+
+#include "audit/log_file.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+/* A run waits in the window for its end, and for the others of its call. One that is pushed out
+ * before its end waits among the stragglers. */
+enum { MAX_WINDOW = 256, MAX_STRAGGLERS = 2048, MAX_HELD_BYTES = 4 * MIB };
+
+struct held_run {
+    TAILQ_ENTRY(held_run) link;
+    char *start_line, *end_line;
+    size_t size;
+    uint64_t call_hash, run_hash;
+    struct logged_run facts;
+};
+
+struct held_list {
+    TAILQ_HEAD(held_runs, held_run) runs;
+    size_t count, size;
+};
+
+struct reader {
+    struct log_reading *reading;
+    struct held_list window, stragglers;
+};
+
+static void add(struct held_list *list, struct held_run *run)
+{
+    TAILQ_INSERT_TAIL(&list->runs, run, link);
+    list->count++;
+    list->size += run->size;
+}
+
+static struct held_run *take_out(struct held_list *list, struct held_run *run)
+{
+    TAILQ_REMOVE(&list->runs, run, link);
+    list->count--;
+    list->size -= run->size;
+    return run;
+}
+
+static void hand_over(const struct reader *reader, struct held_run *run)
+{
+    const char *since = reader->reading->since;
+    if (!since || strncmp(run->facts.time.start + 1, since, strlen(since)) >= 0)
+        reader->reading->take(reader->reading->arg, &run->facts);
+    free(run->start_line);
+    free(run->end_line);
+    free(run);
+}
+
+/* Hands over the oldest call in the window. */
+static void advance(struct reader *reader, bool is_at_end)
+{
+    struct held_list *window = &reader->window, *stragglers = &reader->stragglers;
+    uint64_t call = TAILQ_FIRST(&window->runs)->call_hash;
+    for (struct held_run *run = TAILQ_FIRST(&window->runs), *next; run; run = next) {
+        next = TAILQ_NEXT(run, link);
+        if (run->call_hash == call && (run->end_line || is_at_end))
+            hand_over(reader, take_out(window, run));
+        else if (run->call_hash == call)
+            add(stragglers, take_out(window, run));
+    }
+    while (stragglers->count > MAX_STRAGGLERS || stragglers->size > MAX_HELD_BYTES)
+        hand_over(reader, take_out(stragglers, TAILQ_FIRST(&stragglers->runs)));
+}
+
+static struct held_run *find_unended(struct held_list *list, uint64_t id)
+{
+    struct held_run *run;
+    TAILQ_FOREACH_REVERSE(run, &list->runs, held_runs, link)
+    if (run->run_hash == id && !run->end_line)
+        break;
+    return run;
+}
+
+static uint64_t hash_of(struct json_slice id)
+{
+    AUTO_FREE char *text = json_scan_text(id);
+    return text_hash(text ? text : "");
+}
+
+enum member {
+    VERSION,
+    EVENT,
+    TIME,
+    RUN,
+    CALL,
+    TOOL,
+    ARGV,
+    PROFILE,
+    KEY,
+    CODE,
+    MS,
+    OPS,
+    REST,
+    COUNT
+};
+
+static struct held_run *new_run(const struct json_slice *members, size_t size)
+{
+    struct held_run *run = mem_alloc(sizeof *run);
+    struct json_slice call = members[CALL].start ? members[CALL] : members[RUN];
+    *run = (struct held_run){
+        .size = size,
+        .call_hash = hash_of(call),
+        .run_hash = hash_of(members[RUN]),
+        .facts = {members[ARGV], members[PROFILE], members[KEY], members[TIME], call, members[RUN],
+                  members[TOOL]},
+    };
+    return run;
+}
+
+/* Takes over `line`, into which the members point. */
+static void take_end(struct reader *reader, char *line, size_t len,
+                     const struct json_slice *members)
+{
+    uint64_t id = hash_of(members[RUN]);
+    struct held_run *run = find_unended(&reader->window, id);
+    if (!run) {
+        run = find_unended(&reader->stragglers, id);
+        run = run ? take_out(&reader->stragglers, run) : new_run(members, 0);
+        add(&reader->window, run);
+    }
+    run->end_line = line;
+    run->size += len;
+    reader->window.size += len;
+    run->facts.exit_code = members[CODE];
+    run->facts.duration_ms = members[MS];
+    run->facts.operations = members[OPS];
+    run->facts.unlisted_requests = members[REST];
+}
+
+static void take_line(struct reader *reader, const char *text, size_t len)
+{
+    char *line = text_slice(text, len);
+    struct json_slice object, members[COUNT] = {0};
+    if (strlen(line) == len && utf8_is_valid(line) &&
+        json_scan_value((struct json_slice){line, line + len}, &object))
+        json_scan_members(object,
+                          WORDS("v", "event", "time", "run", "call", "tool", "argv", "profile",
+                                "access_key_id", "exit_code", "duration_ms", "operations",
+                                "unlisted_requests"),
+                          members);
+    bool is_known = json_scan_number(members[VERSION]) == 1 && members[TIME].start;
+    if (is_known && json_scan_is(members[EVENT], "start")) {
+        struct held_run *run = new_run(members, len);
+        run->start_line = line;
+        add(&reader->window, run);
+    } else if (is_known && json_scan_is(members[EVENT], "end")) {
+        take_end(reader, line, len, members);
+    } else {
+        reader->reading->unreadable_lines +=
+            line[strspn(line, " \r\n")] != '\0' || strlen(line) < len;
+        free(line);
+    }
+    while (reader->window.count > MAX_WINDOW || reader->window.size > MAX_HELD_BYTES)
+        advance(reader, false);
+}
+
+/* Returns false if reading failed. */
+static bool take_file(struct reader *reader, FILE *file)
+{
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t len; (len = getline(&line, &capacity, file)) > 0;) {
+        size_t mark = text_starts(line, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+        take_line(reader, line + mark, (size_t)len - mark);
+    }
+    return !ferror(file);
+}
+
+char *log_reader_read(struct log_reading *reading)
+{
+    /* All are opened first, so that a rotation meanwhile loses none. */
+    FILE *files[LOG_FILE_OLD_FILES + 1];
+    char *problem = NULL;
+    bool has_any = false;
+    for (size_t age = COUNT_OF(files); age-- > 0;) {
+        AUTO_FREE char *path =
+            age ? text_format("%s.%zu", reading->path, age) : text_copy(reading->path);
+        files[age] = fopen(path, "re");
+        has_any |= files[age] != NULL;
+        if (!files[age] && !problem && (errno != ENOENT || (!age && !has_any)))
+            problem = text_errno("cannot read the audit log %s", path);
+    }
+    struct reader reader = {reading};
+    TAILQ_INIT(&reader.window.runs);
+    TAILQ_INIT(&reader.stragglers.runs);
+    for (size_t age = COUNT_OF(files); age-- > 0;) {
+        if (files[age] && !problem && !take_file(&reader, files[age]))
+            problem = text_errno("cannot read the audit log %s", reading->path);
+        if (files[age])
+            fclose(files[age]);
+    }
+    while (reader.stragglers.count)
+        hand_over(&reader, take_out(&reader.stragglers, TAILQ_FIRST(&reader.stragglers.runs)));
+    while (reader.window.count)
+        advance(&reader, true);
+    return problem;
+}
+
+char *log_reader_since(const char *text)
+{
+    static const char units[] = "smhdw";
+    static const long seconds[] = {1, 60, 3600, 86400, 604800};
+    size_t digits = strspn(text, "0123456789");
+    const char *unit = text[digits] && !text[digits + 1] ? strchr(units, text[digits]) : NULL;
+    struct tm day = {.tm_isdst = -1};
+    const char *rest = strptime(text, "%Y-%m-%d", &day);
+    time_t moment;
+    if (unit && digits && digits < 6)
+        moment = time(NULL) - strtol(text, NULL, 10) * seconds[unit - units];
+    else if (rest && !*rest)
+        moment = mktime(&day);
+    else
+        return NULL;
+    moment = moment < 0 ? 0 : moment;
+    gmtime_r(&moment, &day);
+    return text_format("%04d-%02d-%02dT%02d:%02d:%02d", day.tm_year + 1900, day.tm_mon + 1,
+                       day.tm_mday, day.tm_hour, day.tm_min, day.tm_sec);
+}

@@ -1,0 +1,216 @@
+#include "audit/log_view.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "base/mem.h"
+#include "base/strv.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+#define BOLD "1"
+#define DIM "2"
+#define RED "1;31"
+#define GREEN "32"
+#define YELLOW "1;33"
+#define MAGENTA "1;35"
+#define INDENT "              "
+
+enum fact { SERVICE, OPERATION, REGION, ACCESS, ACCOUNT, ERROR, DECISION, COUNT, FACT_COUNT };
+
+static bool next_operation(struct json_slice *rest, struct json_slice *facts)
+{
+    struct json_slice entry;
+    if (!json_scan_next(rest, NULL, &entry))
+        return false;
+    json_scan_members(
+        entry,
+        WORDS("service", "operation", "region", "access", "account", "error", "decision", "count"),
+        facts);
+    return true;
+}
+
+static bool was_held_back(const struct json_slice *facts)
+{
+    return json_scan_is(facts[DECISION], "refused") || json_scan_is(facts[DECISION], "declined");
+}
+
+struct summary {
+    bool tried_change, changed, saw_secret, refused, declined, failed;
+};
+
+static struct summary summarise(const struct logged_run *run)
+{
+    struct summary summary = {
+        .failed = !run->exit_code.start || json_scan_number(run->exit_code),
+        /* Where the log does not say what was asked, it may have been anything. */
+        .tried_change = !run->operations.start || run->unlisted_requests.start,
+    };
+    struct json_slice facts[FACT_COUNT];
+    for (struct json_slice rest = run->operations; next_operation(&rest, facts);) {
+        bool is_write = json_scan_is(facts[ACCESS], "write");
+        bool may_have_worked = !was_held_back(facts) &&
+                               (!facts[ERROR].start || json_scan_is(facts[ERROR], "NoAnswer"));
+        summary.tried_change |= is_write;
+        summary.changed |= is_write && may_have_worked;
+        summary.saw_secret |= json_scan_is(facts[ACCESS], "secret") && may_have_worked;
+        summary.refused |= json_scan_is(facts[DECISION], "refused");
+        summary.declined |= json_scan_is(facts[DECISION], "declined");
+    }
+    return summary;
+}
+
+/* A change stands out even if something else in the same run went wrong. */
+static const char *outcome_of(const struct logged_run *run, const struct summary *summary,
+                              const char **colour)
+{
+    *colour = summary->changed ? YELLOW : summary->refused || summary->declined ? MAGENTA : RED;
+    if (summary->changed)
+        return "CHANGED";
+    if (summary->refused || summary->declined)
+        return summary->declined ? "DECLINED" : "REFUSED";
+    if (summary->failed)
+        return run->exit_code.start ? "failed" : "unfinished";
+    *colour = summary->saw_secret ? YELLOW : GREEN;
+    return summary->saw_secret ? "SECRET" : "ok";
+}
+
+/* A NULL colour goes back to the usual one. */
+static void paint(const struct log_view *view, struct buf *out, const char *colour)
+{
+    if (!view->in_colour)
+        return;
+    buf_add_text(out, "\033[");
+    buf_add_text(out, colour ? colour : "0");
+    buf_add_char(out, 'm');
+}
+
+static void add_value(struct buf *out, const char *before, struct json_slice value)
+{
+    AUTO_FREE char *text = json_scan_text(value);
+    if (text && *text) {
+        buf_add_text(out, before);
+        utf8_add_visibly(out, text);
+    }
+}
+
+static void add_heading(struct log_view *view, const struct logged_run *run, struct buf *out)
+{
+    AUTO_BUF call = {0};
+    json_scan_copy(&call, run->call);
+    if (text_equal(call.data, view->last_call.data))
+        return;
+    buf_truncate(&view->last_call, 0);
+    buf_add_text(&view->last_call, call.data);
+    buf_add_text(out, view->shown ? "\n" : "");
+    paint(view, out, BOLD);
+    struct tm parts = {0};
+    if (strptime(run->time.start, "\"%Y-%m-%dT%H:%M:%S", &parts)) {
+        time_t moment = timegm(&parts);
+        enum { ROOM = 64 };
+        localtime_r(&moment, &parts);
+        buf_extend(out, strftime(buf_reserve(out, ROOM), ROOM, "%Y-%m-%d %H:%M:%S", &parts));
+    }
+    paint(view, out, NULL);
+    add_value(out, "  ", run->tool);
+    buf_add_char(out, '\n');
+}
+
+static void add_command(const struct logged_run *run, struct buf *out)
+{
+    AUTO_STRV words = {0};
+    for (struct json_slice rest = run->argv, word; json_scan_next(&rest, NULL, &word);) {
+        char *text = json_scan_text(word);
+        strv_adopt(&words, text ? text : text_copy(""));
+    }
+    AUTO_FREE char *line = strv_quote(&words);
+    utf8_add_visibly(out, words.count ? line : "(its start is no longer in the log)");
+}
+
+static void add_operation(const struct log_view *view, const struct json_slice *facts,
+                          struct buf *out)
+{
+    bool is_read = json_scan_is(facts[ACCESS], "read");
+    paint(view, out, was_held_back(facts) ? MAGENTA : is_read ? DIM : YELLOW);
+    add_value(out, INDENT, facts[SERVICE]);
+    add_value(out, " ", facts[OPERATION]);
+    if (json_scan_number(facts[COUNT]) > 1)
+        buf_printf(out, " x%lld", json_scan_number(facts[COUNT]));
+    add_value(out, "  ", facts[ACCOUNT]);
+    add_value(out, "  ", facts[REGION]);
+    if (!is_read)
+        add_value(out, "  ", facts[ACCESS]);
+    add_value(out, "  ", facts[DECISION]);
+    add_value(out, "  error: ", facts[ERROR]);
+    paint(view, out, NULL);
+    buf_add_char(out, '\n');
+}
+
+static void add_text(struct log_view *view, const struct logged_run *run,
+                     const struct summary *summary, struct buf *out)
+{
+    const char *colour, *outcome = outcome_of(run, summary, &colour);
+    add_heading(view, run, out);
+    paint(view, out, colour);
+    buf_add_text(out, "  ");
+    buf_add_text(out, outcome);
+    paint(view, out, NULL);
+    buf_add(out, INDENT, strlen(INDENT) - strlen(outcome) - 3);
+    add_value(out, " [", run->profile);
+    buf_add_text(out, run->profile.start ? "] " : " ");
+    add_command(run, out);
+    if (summary->failed && run->exit_code.start)
+        buf_printf(out, "  (exit %lld)", json_scan_number(run->exit_code));
+    buf_add_char(out, '\n');
+    struct json_slice facts[FACT_COUNT];
+    for (struct json_slice rest = run->operations; next_operation(&rest, facts);)
+        add_operation(view, facts, out);
+    if (run->unlisted_requests.start)
+        buf_printf(out, INDENT "and %lld more requests\n",
+                   json_scan_number(run->unlisted_requests));
+    if (view->only_changes && !run->operations.start)
+        buf_add_text(out, INDENT "the log does not say what it asked of AWS\n");
+}
+
+static void add_json(const struct logged_run *run, const struct summary *summary, struct buf *out)
+{
+    const struct {
+        const char *key;
+        struct json_slice value;
+    } members[] = {
+        {"{\"time\":", run->time},
+        {",\"call\":", run->call},
+        {",\"run\":", run->run},
+        {",\"tool\":", run->tool},
+        {",\"profile\":", run->profile},
+        {",\"argv\":", run->argv},
+        {",\"exit_code\":", run->exit_code},
+        {",\"duration_ms\":", run->duration_ms},
+        {",\"operations\":", run->operations},
+    };
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        buf_add_text(out, members[i].key);
+        json_scan_copy(out, members[i].value);
+    }
+    AUTO_FREE char *outcome = text_copy(outcome_of(run, summary, &(const char *){NULL}));
+    text_lower(outcome);
+    buf_printf(out, ",\"outcome\":\"%s\"}\n", outcome);
+}
+
+void log_view_add(struct log_view *view, const struct logged_run *run, struct buf *out)
+{
+    struct summary summary = summarise(run);
+    if ((view->only_changes && !summary.tried_change) ||
+        (view->only_failed && !summary.failed && !summary.refused && !summary.declined))
+        return;
+    if (view->as_json)
+        add_json(run, &summary, out);
+    else
+        add_text(view, run, &summary, out);
+    view->shown++;
+}
+
+void log_view_free(struct log_view *view)
+{
+    buf_free(&view->last_call);
+}

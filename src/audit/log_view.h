@@ -1,0 +1,16 @@
+/* How `aws-mcp log` shows a run. Text from commands is escaped, so none of it can act on a terminal
+ * or pass for another line. */
+#pragma once
+
+#include "audit/log_reader.h"
+
+/* A zeroed struct, with the choices set. */
+struct log_view {
+    bool only_changes, only_failed, as_json, in_colour;
+    struct buf last_call;
+    size_t shown;
+};
+
+/* Adds nothing for a run that the choices leave out. */
+void log_view_add(struct log_view *view, const struct logged_run *run, struct buf *out);
+void log_view_free(struct log_view *view);

@@ -1,0 +1,31 @@
+/* Reads JSON where it lies, and builds no tree. It is for texts that are too many for jansson's
+ * speed, or that have to keep their exact spelling. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+
+/* A zeroed struct is no value. */
+struct json_slice {
+    const char *start, *end;
+};
+
+/* Whether the text starts with a well-formed value, which `value` then covers. The functions below
+ * take only such values, and parts of them. */
+bool json_scan_value(struct json_slice text, struct json_slice *value);
+
+/* Steps through an object, or with a NULL `key` through a list. `rest` starts as the whole value,
+ * and is false at once for one of another type. */
+bool json_scan_next(struct json_slice *rest, struct json_slice *key, struct json_slice *value);
+/* Fills each of `values` with the member of the same place in `keys`, which ends with NULL. */
+void json_scan_members(struct json_slice object, const char *const *keys,
+                       struct json_slice *values);
+
+/* Whether the value is this string, which has to be one that needs no escape. */
+bool json_scan_is(struct json_slice value, const char *text);
+/* The text of a string, allocated; NULL for any other value. */
+char *json_scan_text(struct json_slice value);
+long long json_scan_number(struct json_slice value);
+/* Adds the value as it is written, or null for none. */
+void json_scan_copy(struct buf *out, struct json_slice value);

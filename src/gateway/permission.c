@@ -1,0 +1,160 @@
+#include "gateway/permission.h"
+
+#include <string.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "gateway/door.h"
+#include "gateway/signing.h"
+#include "gateway/target.h"
+
+/* A command can make its own request fail, so the tries that one yes covers are counted. */
+enum { MAX_RETRIES = 9, MAX_ANSWER = 4 * KIB };
+
+/* The same for each try at one request, and for no other. Allocated. */
+static char *fingerprint_of(const struct request *request)
+{
+    AUTO_BUF text = {0};
+    AUTO_FREE char *body = signing_hash(request->body.bytes, request->body.len);
+    buf_printf(&text, "%s %s %s:%d%s %s", request->credential.stand_in, request->head.method,
+               request->url.host, request->url.port, request->head.target, body);
+    for (size_t i = 0; i < request->head.names.count; i++) {
+        AUTO_FREE char *name = text_copy(request->head.names.items[i]);
+        text_lower(name);
+        if (!text_is_one_of(name, WORDS("authorization", "x-amz-date", "x-amz-security-token",
+                                        "x-amz-s3session-token", "amz-sdk-request", "user-agent",
+                                        "accept-encoding")))
+            buf_printf(&text, "\n%s: %s", name, request->head.values.items[i]);
+    }
+    return signing_hash(text.data, text.len);
+}
+
+static bool is_s3(const struct request *request, const char *const *names)
+{
+    return text_equal(request->operation.service, "s3") &&
+           text_is_one_of(request->operation.name, names);
+}
+
+/* The same for all the parts of one upload. Allocated. */
+static char *upload_of(const struct request *request)
+{
+    const char *target = request->head.target;
+    return text_format("%s %s:%d%.*s", request->credential.profile, request->url.host,
+                       request->url.port, (int)strcspn(target, "?"), target);
+}
+
+static bool is_part_of_confirmed_upload(const struct request *request)
+{
+    AUTO_FREE char *upload = upload_of(request);
+    return !request->signature.is_in_query &&
+           is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
+                                "AbortMultipartUpload")) &&
+           json_object_get(request->pass->consent.uploads, upload);
+}
+
+static bool take_retry(struct request *request)
+{
+    json_t *retries = request->pass->consent.retries;
+    request->tries = (int)json_integer_value(json_object_get(retries, request->fingerprint));
+    return json_object_del(retries, request->fingerprint) == 0;
+}
+
+void permission_allow_retry(const struct request *request)
+{
+    struct pass *pass = request->pass;
+    if (!request->fingerprint || request->tries >= MAX_RETRIES)
+        return;
+    pthread_mutex_lock(&pass->consent.lock);
+    json_object_set_new(pass->consent.retries, request->fingerprint,
+                        json_integer(request->tries + 1));
+    pthread_mutex_unlock(&pass->consent.lock);
+}
+
+/* Returns NULL for a yes, or else an allocated reason. */
+static char *ask(struct request *request)
+{
+    struct pass *pass = request->pass;
+    int ends[2];
+    if (!os_socket_pair(ends))
+        return text_errno("the user cannot be asked");
+    AUTO_FD ours = ends[0];
+    AUTO_FD theirs = ends[1];
+    json_t *question = request_facts(request);
+    /* To the person, an upload in parts is the same as any other. */
+    if (is_s3(request, WORDS("CreateMultipartUpload")))
+        json_object_set_new(question, "operation", json_string("PutObject"));
+    json_object_update_new(question,
+                           json_pack("{so sb so}", "profile",
+                                     json_text(request->credential.profile), "is_presigned",
+                                     request->signature.is_in_query, "target", target_of(request)));
+    AUTO_JSON *answer =
+        pass_ask(pass, question, theirs) ? door_hear(ours, MAX_ANSWER, pass->link) : NULL;
+    if (json_is_true(json_object_get(answer, "yes")))
+        return NULL;
+    request->decision = json_is_true(json_object_get(answer, "was_asked")) ? "declined" : "refused";
+    return text_copy(answer ? json_text_or_empty(answer, "reason") : "the command has ended.");
+}
+
+static bool is_covered(struct request *request)
+{
+    struct pass *pass = request->pass;
+    pthread_mutex_lock(&pass->consent.lock);
+    bool is_confirmed = is_part_of_confirmed_upload(request) || take_retry(request);
+    pthread_mutex_unlock(&pass->consent.lock);
+    return is_confirmed;
+}
+
+/* One run asks one question at a time, and after a no it asks no more. */
+static char *confirm(struct request *request)
+{
+    struct pass_consent *consent = &request->pass->consent;
+    request->fingerprint = fingerprint_of(request);
+    request->decision = "confirmed";
+    if (is_covered(request))
+        return NULL;
+    pthread_mutex_lock(&consent->asking);
+    if (consent->refusal) {
+        request->decision = consent->decision;
+    } else {
+        consent->refusal = ask(request);
+        consent->decision = request->decision;
+    }
+    char *refusal = text_copy(consent->refusal);
+    pthread_mutex_unlock(&consent->asking);
+    if (!refusal && !request->signature.is_in_query &&
+        is_s3(request, WORDS("CreateMultipartUpload"))) {
+        AUTO_FREE char *upload = upload_of(request);
+        pthread_mutex_lock(&consent->lock);
+        json_object_set_new_nocheck(consent->uploads, upload, json_true());
+        pthread_mutex_unlock(&consent->lock);
+    }
+    return refusal;
+}
+
+char *permission_check(struct request *request)
+{
+    const struct pass *pass = request->pass;
+    /* Keys from an unsigned request, as for a web identity, belong to no profile of their own. */
+    if (!request->credential.profile)
+        request->credential.profile = text_copy(json_text_or_empty(pass->terms, "profile"));
+    const char *profile = request->credential.profile;
+    enum rule rule = rules_for(&pass->rules, profile);
+    if (request->operation.access == ACCESS_READ || (rule == RULE_FULL && !pass->only_reads))
+        return NULL;
+    AUTO_FREE char *title = request_title(request);
+    const char *kind = request->signature.is_in_query ? "would be presigned, which gives access"
+                       : request->operation.access == ACCESS_SECRET ? "returns a secret"
+                                                                    : "is no read";
+    if (rule == RULE_READ_ONLY)
+        return text_format("%s %s, and AWS_MCP_READ_ONLY holds profile %s to reads. Only the user "
+                           "can change that.",
+                           title, kind, profile);
+    if (pass->only_reads)
+        return text_format("%s %s, and aws_cli_read sends only reads. Use aws_cli_pipeline or "
+                           "aws_cli_script for it.",
+                           title, kind);
+    AUTO_FREE char *reason = confirm(request);
+    return reason
+               ? text_format("%s needs the user's yes, by AWS_MCP_CONFIRM, and %s", title, reason)
+               : NULL;
+}

@@ -1,0 +1,190 @@
+#include "gateway/target.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { MAX_FIELDS = 20, MAX_PARSED = MIB, MAX_TEXT = 2 * KIB };
+
+struct target {
+    struct strv sensitive;
+    json_t *identifying, *others;
+    json_int_t count;
+};
+
+static void add(struct target *target, const char *name, const char *value)
+{
+    AUTO_STRV parts = {0};
+    strv_add_split(&parts, name, ".");
+    bool is_sensitive = false, identifies = false;
+    STRV_FOREACH (part, &parts) {
+        is_sensitive |= strv_has(&target->sensitive, part);
+        if (!text_to_number(part, 0, INT32_MAX, &(long){0}) && !text_equal(part, "member"))
+            identifies = text_matches_one_of(
+                part, WORDS("*[Ii]d", "*[Ii]ds", "*[Nn]ame", "*[Nn]ames", "*[Aa][Rr][Nn]", "*Arns",
+                            "*[Ii]dentifier", "*Url", "Bucket", "Key", "Path", "*copy-source"));
+    }
+    json_t *list = identifies ? target->identifying : target->others;
+    target->count++;
+    if (json_array_size(list) == MAX_FIELDS)
+        return;
+    AUTO_FREE char *short_name = text_slice(name, strnlen(name, MAX_TEXT));
+    AUTO_FREE char *short_value = text_slice(value, strnlen(value, MAX_TEXT));
+    json_array_append_new(list, json_pack("[oo]", json_text(short_name),
+                                          json_text(is_sensitive ? NULL : short_value)));
+}
+
+static void add_form(struct target *target, const char *form, bool is_signed_here)
+{
+    AUTO_STRV pairs = {0};
+    strv_add_split(&pairs, form, "&");
+    for (size_t i = 0; i < pairs.count; i++) {
+        char *pair = pairs.items[i];
+        for (char *plus = pair; (plus = strchr(plus, '+'));)
+            *plus = ' ';
+        const char *text = strchr(pair, '=') ? text_after(pair, "=") : "";
+        AUTO_FREE char *name = url_decode(pair, strcspn(pair, "="));
+        AUTO_FREE char *value = url_decode(text, strlen(text));
+        bool is_of_signature =
+            is_signed_here && text_starts(name, "X-Amz-") && !text_equal(name, "X-Amz-Expires");
+        if (!is_of_signature && !text_is_one_of(name, WORDS("Version", "ClientToken", "uploads")))
+            add(target, name, value);
+    }
+}
+
+/* jansson has limited the depth. */
+static void add_json(struct target *target, const char *name, json_t *value)
+{
+    const char *key;
+    size_t index;
+    json_t *inner;
+    json_object_foreach (value, key, inner) {
+        AUTO_FREE char *path = text_format("%.200s%s%s", name, *name ? "." : "", key);
+        add_json(target, path, inner);
+    }
+    json_array_foreach (value, index, inner) {
+        AUTO_FREE char *path = text_format("%.200s.%zu", name, index + 1);
+        add_json(target, path, inner);
+    }
+    if (json_object_size(value) || json_array_size(value) || !*name)
+        return;
+    AUTO_BUF text = {0};
+    if (json_is_string(value))
+        buf_add_text(&text, json_string_value(value));
+    else
+        json_write(&text, value);
+    add(target, name, buf_text(&text));
+}
+
+/* Each element that holds text, under its own name. */
+static void add_xml(struct target *target, const char *xml)
+{
+    for (const char *at = xml; (at = strchr(at, '<'));) {
+        size_t tag = strcspn(++at, "<>"), text = at[tag] == '>' ? strcspn(at + tag + 1, "<") : 0;
+        if (!text || strspn(at + tag + 1, " \t\r\n") == text)
+            continue;
+        AUTO_FREE char *name = text_slice(at, strcspn(at, " <>"));
+        AUTO_FREE char *value = text_slice(at + tag + 1, text);
+        add(target, name, value);
+    }
+}
+
+static void add_body(struct target *target, const struct request *request)
+{
+    const struct spool *body = &request->body;
+    if (!body->len)
+        return;
+    AUTO_FREE char *text = text_slice(body->bytes, body->len < MAX_PARSED ? body->len : 0);
+    bool is_text = strlen(text) == body->len && !strv_has(&target->sensitive, "body");
+    AUTO_JSON *fields = is_text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    const char *type = http_head_get(&request->head, "Content-Type");
+    AUTO_FREE char *size = text_format("%zu bytes that cannot be shown", body->len);
+    if (is_text && type && text_starts(type, "application/x-www-form-urlencoded"))
+        add_form(target, text, false);
+    else if (json_is_object(fields))
+        add_json(target, "", fields);
+    else if (is_text && text[0] == '<')
+        add_xml(target, text);
+    else
+        add(target, "body", size);
+}
+
+static void add_place(struct target *target, const struct request *request)
+{
+    const struct host_fit *fit = &request->operation.fit;
+    const char *host = request->url.host, *rest = request->head.target + fit->base_len;
+    AUTO_FREE char *path = url_decode(rest, strcspn(rest, "?"));
+    if (!text_equal(request->operation.service, "s3") ||
+        fit->may_be_plain == fit->may_name_bucket) {
+        if (!request->operation.service || fit->may_name_bucket)
+            add(target, "HostName", host);
+        if (strlen(path) > 1)
+            add(target, "Path", path);
+        return;
+    }
+    const char *key = path + (*path == '/');
+    size_t in_path = fit->may_be_plain ? strcspn(key, "/") : 0;
+    AUTO_FREE char *bucket =
+        fit->may_be_plain ? text_slice(key, in_path) : text_slice(host, fit->name_len);
+    key += in_path + (in_path && key[in_path]);
+    add(target, "Bucket", bucket);
+    if (*key)
+        add(target, "Key", key);
+}
+
+/* Those that say more than how the request is signed, framed and checked. */
+static void add_headers(struct target *target, const struct http_head *head)
+{
+    for (size_t i = 0; i < head->names.count; i++) {
+        AUTO_FREE char *name = text_copy(head->names.items[i]);
+        text_lower(name);
+        if (text_starts(name, "x-") &&
+            !text_matches_one_of(name, WORDS("x-amz-date", "x-amz-target", "x-amz-*-token",
+                                             "x-amz-content-sha256", "x-amz-*checksum-*",
+                                             "x-amz-trailer", "x-amz-decoded-content-length",
+                                             "x-amz-region-set", "x-amzn-query-mode")))
+            add(target, name, head->values.items[i]);
+    }
+}
+
+json_t *target_of(const struct request *request)
+{
+    struct target target = {.identifying = json_array(), .others = json_array()};
+    json_collect(json_object_get(request->operation.facts, "sensitive"), NULL, &target.sensitive);
+    add_place(&target, request);
+    add_form(&target, text_after(request->head.target, "?"), request->signature.is_in_query);
+    add_body(&target, request);
+    add_headers(&target, &request->head);
+    size_t i;
+    json_t *field;
+    json_array_foreach (target.others, i, field) {
+        /* The question names the operation anyway. */
+        bool is_the_name =
+            text_equal(json_string_value(json_array_get(field, 0)), "Action") &&
+            text_equal(json_string_value(json_array_get(field, 1)), request->operation.name);
+        if (is_the_name)
+            target.count--;
+        else if (json_array_size(target.identifying) < MAX_FIELDS)
+            json_array_append(target.identifying, field);
+    }
+    json_decref(target.others);
+    strv_free(&target.sensitive);
+    return json_pack("{so sI}", "fields", target.identifying, "more",
+                     target.count - (json_int_t)json_array_size(target.identifying));
+}
+
+bool target_mentions(const struct request *request, const char *arn)
+{
+    AUTO_STRV parts = {0};
+    AUTO_FREE char *plain = text_slice(arn, strcspn(arn, "?$"));
+    strv_add_split(&parts, plain, ":/*");
+    const char *last = parts.count ? parts.items[parts.count - 1] : "";
+    AUTO_FREE char *name = text_slice(last, strlen(last) - text_ends(last, "-"));
+    const char *source = http_head_get(&request->head, "X-Amz-Copy-Source");
+    AUTO_BUF text = {0};
+    buf_printf(&text, "%s %s %s ", request->url.host, request->head.target, source ? source : "");
+    buf_add(&text, request->body.bytes,
+            request->body.len < MAX_PARSED ? request->body.len : MAX_PARSED);
+    AUTO_FREE char *decoded = url_decode(text.data, text.len);
+    return strstr(decoded, name) || strstr(text.data, name);
+}

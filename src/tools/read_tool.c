@@ -1,0 +1,33 @@
+#include "tools/run_tool.h"
+
+static void read_call(struct mcp_call *call, void *context)
+{
+    struct tools *tools = context;
+    run_tool_answer(call, tools,
+                    (struct call_request){.context = tools->reading,
+                                          .tool = read_tool.name,
+                                          .text = mcp_tool_string(call, "script"),
+                                          .is_script = true});
+}
+
+static const struct mcp_parameter read_parameters[] = {
+    {.name = "script", .description = "One aws command, or a bash script.", .required = true},
+    RUN_TOOL_TIMEOUT_PARAMETER,
+    {0},
+};
+
+const struct mcp_tool read_tool = {
+    .name = "aws_cli_read",
+    .title = "Read from AWS",
+    .description =
+        "Look at AWS without changing it. Use this first, for anything that only lists, describes "
+        "or gets. It runs bash, with pipes, loops and jq. Examples:\n"
+        "aws ec2 describe-instances --query 'Reservations[].Instances[].InstanceId'\n"
+        "aws s3 cp s3://my-bucket/app.log - | grep ERROR | tail\n"
+        "The server refuses every request that would change something or return a secret, and "
+        "files can be written only in $TMPDIR. JSON comes back compact. Check failed_commands.",
+    .parameters = read_parameters,
+    .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,
+    .hints = MCP_READ_ONLY | MCP_OPEN_WORLD,
+    .call = read_call,
+};

@@ -1,0 +1,315 @@
+"""With CONFIRM, a change waits for the user's yes, and for nothing else."""
+
+import json
+import os
+import pty
+import select
+import subprocess
+import time
+
+import pytest
+from conftest import first_is_quick, unique
+
+from harness import eventually, free_port
+from harness.client import (
+    STATELESS_META,
+    answer,
+    cancellation,
+    failure,
+    greeting,
+    request,
+    success,
+    tool_call,
+)
+from harness.front import response
+from harness.web import WebClient
+
+CAN_ASK = {**STATELESS_META, "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
+YES = {"confirmation": {"action": "accept", "content": {}}}
+
+
+@pytest.fixture
+def asking(serve_warm, front):
+    return serve_warm(confirm=True, can_ask=True)
+
+
+@pytest.fixture
+def put(bucket):
+    """A command that lacks only the key."""
+    return f"aws s3api put-object --bucket {bucket} --key"
+
+
+@pytest.fixture
+def stored(s3, bucket):
+    return lambda: [each["Key"] for each in s3.list_objects_v2(Bucket=bucket).get("Contents", [])]
+
+
+def text_of(question):
+    return question["params"]["message"]
+
+
+def decisions(machine):
+    return [each.get("decision") for line in machine.logged("end") for each in line["operations"]]
+
+
+def test_a_script_is_held_and_each_answer_counts_once(machine, asking, put, stored, bucket):
+    script = f"echo ran >> runs; aws s3 ls {bucket}; {put} a; {put} b; {put} c; {put} d; {put} e"
+    call = asking.start_call("script", script=script)
+    question = asking.question(call)
+    assert text_of(question) == (
+        "Allow this change in AWS?\n\n- Operation: s3 PutObject\n- Account: 123456789012\n"
+        "- Profile: default\n- Region: us-east-1\n\nThe request says:\n"
+        f'- Bucket = "{bucket}"\n- Key = "a"'
+    )
+    assert not stored()
+    asking.send(answer(question))
+    for action in ("decline", "accept", "cancel"):
+        asking.send(answer(asking.question(call), action))
+    text = failure(asking.result_without_question(call))
+    assert "the user said no" in text and "dismissed" in text and "AWS_MCP_CONFIRM" in text
+    assert stored() == ["a", "c"] and (machine.workspace / "runs").read_text() == "ran\n"
+    assert decisions(machine) == [None, "confirmed", "declined", "confirmed", *["declined"] * 2]
+
+
+def test_a_forged_or_replayed_answer_does_nothing(asking, put, stored):
+    call = asking.start_call("script", script=f"{put} a; {put} b")
+    first = asking.question(call)
+    for guess in (call, 0, 1, "", None, first["id"][:-1], [first["id"]]):
+        asking.send(answer({"id": guess}))
+    asking.send(answer(first, "decline"))
+    second = asking.question(call)
+    asking.send(answer(first))
+    asking.send({**answer(second), "error": {"code": 1, "message": "no"}})
+    asking.send(answer(second))
+    failure(asking.result(call))
+    assert not stored()
+
+
+def test_a_requests_contents_cannot_forge_the_question_or_show_a_secret(asking):
+    name = 'x"\n- Account: 1\u202e\x1b[2K <!-- [a](b) `'
+    parameters = {"Name": name, "SecretString": "hush", "Description": "d" * 5000 + "END"}
+    asking.machine.write("project/input", json.dumps(parameters))
+    for command in (
+        "secretsmanager create-secret --cli-input-json file://input",
+        "iam create-login-profile --user-name bob --password hush",
+        "ssm put-parameter --name n --type SecureString --value hush",
+        "rds modify-db-instance --db-instance-identifier db --master-user-password hush",
+        "lambda update-function-configuration --function-name f --environment Variables={A=hush}",
+    ):
+        call = asking.start_call("pipeline", command=f"aws {command}")
+        question = asking.question(call)
+        asking.send(answer(question, "decline"))
+        text = text_of(question)
+        assert "hush" not in text and "(hidden)" in text and len(text) < 800, text
+        assert text.count("\n- Account") == 1 and text.replace("\n", "").isprintable()
+        assert text.isascii() and not {"<", "`"} & set(text) and "](" not in text
+        failure(asking.result(call))
+
+
+def test_a_secret_and_a_presigned_url_are_asked_about_too(asking, bucket):
+    for command, start in (
+        ("ecr get-login-password", "Let the assistant see a secret?"),
+        (f"s3 presign s3://{bucket}/k", "Give the assistant a signed URL"),
+    ):
+        call = asking.start_call("pipeline", command=f"aws {command}")
+        question = asking.question(call)
+        assert text_of(question).startswith(start)
+        asking.send(answer(question))
+        success(asking.result(call))
+
+
+@pytest.mark.parametrize("count", first_is_quick([20, 500]))
+def test_one_answer_approves_a_sync_and_nothing_else(machine, asking, bucket, stored, put, count):
+    for number in range(count):
+        machine.write(f"project/site/{number}", "x")
+    script = f"aws s3 sync --quiet site s3://{bucket}; {put} x --region eu-west-1; aws s3 rm s3://{bucket}/0"
+    call = asking.start_call("script", script=script)
+    question = asking.question(call)
+    (choice,) = question["params"]["requestedSchema"]["properties"].values()
+    assert "every s3 PutObject in account 123456789012" in choice["title"] and not choice["default"]
+    asking.send(answer(question, for_the_rest=True))
+    for expected in ("eu-west-1", "DeleteObject"):
+        assert expected in text_of(question := asking.question(call))
+        asking.send(answer(question, "decline"))
+    failure(asking.result(call))
+    assert len(stored()) == count
+    asking.question(asking.start_call("script", script=f"{put} in-the-next-call"))
+
+
+def test_one_no_stops_a_sync(machine, asking, bucket, stored):
+    for number in range(20):
+        machine.write(f"project/site/{number}", "x")
+    call = asking.start_call("pipeline", command=f"aws s3 sync site s3://{bucket}")
+    asking.send(answer(asking.question(call), "decline"))
+    failure(asking.result_without_question(call))
+    assert not stored()
+
+
+def test_the_parts_of_a_transfer_are_one_question(machine, asking, front, s3, bucket):
+    machine.write("project/large", bytes(17 << 20))
+    call = asking.start_call("pipeline", command=f"aws s3 cp large s3://{bucket}/large")
+    asking.send(answer(asking.question(call)))
+    success(asking.result_without_question(call))
+    assert front.count("partNumber=") == 3
+    assert s3.head_object(Bucket=bucket, Key="large")["ContentLength"] == 17 << 20
+
+
+def test_the_retries_of_a_request_are_one_question(asking, front):
+    failures = [response(503), b""]
+    front.rule = lambda request: failures.pop() if failures and "CreateTopic" in request else None
+    command = f"aws sns create-topic --name {unique()}"
+    call = asking.start_call("script", script=f"{command} && {command}")
+    asking.send(answer(asking.question(call)))
+    second = asking.question(call)
+    assert front.count("CreateTopic") == 3
+    asking.send(answer(second))
+    success(asking.result(call))
+
+
+def test_no_clock_runs_while_the_user_thinks(asking, put, stored):
+    script = f"{put} a --cli-read-timeout 1 --cli-connect-timeout 1; sleep 60"
+    call = asking.start_call("script", script=script, timeout=4)
+    question = asking.question(call)
+    time.sleep(5)
+    asking.send(answer(question))
+    assert "timed out" in failure(asking.result_without_question(call))
+    assert stored() == ["a"]
+
+
+def test_a_question_goes_with_its_call(asking, put, stored):
+    call = asking.start_call("script", script=f"{put} a")
+    question = asking.question(call)
+    asking.send(cancellation(call))
+    asking.send(answer(question))
+    eventually(lambda: asking.machine.audit_log.read_text().count('"end"'))
+    assert not stored()
+
+
+def test_a_question_is_withdrawn_when_its_command_ends(asking, put, stored):
+    call = asking.start_call("script", script=f"{put} a & until [ -e go ]; do sleep 0.1; done")
+    question = asking.question(call)
+    asking.machine.write("project/go", "")
+    asking.result(call)
+    asking.send(answer(question))
+    assert cancellation(question["id"]) in asking.notifications and not stored()
+
+
+@pytest.mark.parametrize(
+    "client",
+    first_is_quick(
+        {"no elicitation": {}, "an old revision": {"revision": "2025-03-26", "can_ask": True}}
+    ),
+)
+def test_a_client_that_cannot_ask_is_told_so(machine, serve, put, stored, client):
+    result = serve("--confirm", **client).call("pipeline", command=f"{put} a")
+    assert "this client cannot ask" in failure(result)
+    assert not stored() and decisions(machine) == ["refused"]
+
+
+def test_only_the_profiles_named_ask_and_reading_never_does(machine, serve_warm, put, stored, role):
+    machine.write(".aws/config", f"[profile prod]\nrole_arn = {role}\nsource_profile = default\n")
+    server = serve_warm(confirm="prod", can_ask=True, AWS_REGION="us-east-1")
+    success(server.result_without_question(server.start_call("script", script=f"{put} a")))
+    script = f"{put} b --profile prod"
+    failure(server.result_without_question(server.start_call("read", script=script)))
+    assert "Profile: prod" in text_of(server.question(server.start_call("script", script=script)))
+    assert stored() == ["a"]
+
+
+# The stateless revision
+
+
+def stateless_call(server, script, **more):
+    arguments = {"script": script}
+    return server.ask(
+        "tools/call", name="aws_cli_script", arguments=arguments, _meta=CAN_ASK, **more
+    )
+
+
+def test_a_repeated_call_brings_the_answer_and_runs_nothing_again(machine, serve_warm, put, stored):
+    server = serve_warm(confirm=True, revision=None)
+    script = f"echo ran >> runs; {put} a; {put} b"
+    first = stateless_call(server, script)["result"]
+    assert first["resultType"] == "input_required"
+    assert first["inputRequests"]["confirmation"]["method"] == "elicitation/create"
+    state = first["requestState"]
+    for other_script, other_state in ((script, state[:-1]), (script, 7), (f"{put} c", state)):
+        reply = stateless_call(server, other_script, requestState=other_state, inputResponses=YES)
+        assert reply["error"]["code"] == -32602
+    again = stateless_call(server, script, requestState=state)["result"]
+    assert again["inputRequests"] == first["inputRequests"] and not stored()
+    state = again["requestState"]
+    second = stateless_call(server, script, requestState=state, inputResponses=YES)["result"]
+    assert "error" in stateless_call(server, script, requestState=state, inputResponses=YES)
+    no = {"confirmation": {"action": "decline"}}
+    last = stateless_call(server, script, requestState=second["requestState"], inputResponses=no)
+    assert "the user said no" in failure(last["result"])
+    assert stored() == ["a"] and (machine.workspace / "runs").read_text() == "ran\n"
+
+
+def test_an_answer_given_before_the_question_counts_for_nothing(serve, put, stored):
+    reply = stateless_call(serve("--confirm", revision=None), f"{put} a", inputResponses=YES)
+    assert reply["result"]["resultType"] == "input_required" and not stored()
+
+
+def test_a_call_that_ends_while_it_waits_keeps_its_result(machine, serve, put, stored):
+    server = serve("--confirm", revision=None)
+    script = f"{put} a & until [ -e go ]; do sleep 0.1; done; echo gave up"
+    state = stateless_call(server, script)["result"]["requestState"]
+    machine.write("project/go", "")
+    eventually(lambda: machine.logged("end"))
+    reply = stateless_call(server, script, requestState=state, inputResponses=YES)
+    assert "gave up" in str(reply["result"]["content"]) and not stored()
+
+
+# HTTP
+
+
+def join(client):
+    reply = client.post(request(1, "initialize", **greeting("2025-11-25", can_ask=True)))
+    reply.close()
+    return {"Mcp_Session_Id": reply.headers["Mcp-Session-Id"]}
+
+
+def test_another_clients_answer_does_nothing(serve, put, stored):
+    client = WebClient(serve("--confirm", transport="http", port=free_port()).await_port())
+    ours, theirs = join(client), join(client)
+    stream = client.post(tool_call(2, "script", script=f"{put} a; {put} b"), **ours)
+    question = json.loads(stream.event())
+    for session in (theirs, {}):
+        client.post(answer(question), **session).close()
+    assert client.post(answer(question, "decline"), **ours).status == 202
+    client.post(answer(json.loads(stream.event())), **ours).close()
+    success(stream.json()["result"])
+    assert stored() == ["b"]
+
+
+# A terminal
+
+
+def on_a_terminal(machine, typed_ahead, typed, *arguments):
+    ours, theirs = pty.openpty()
+    os.write(ours, typed_ahead)
+    with subprocess.Popen(
+        [machine.program, "--confirm", "run", *arguments],
+        **machine.launch_options({}),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=lambda: os.close(os.open(os.ttyname(theirs), os.O_RDWR)),
+    ) as process:
+        shown = b""
+        while b"[y" not in shown and process.poll() is None:
+            if select.select([ours], [], [], 0.1)[0]:
+                shown += os.read(ours, 4096)
+        os.write(ours, typed)
+    os.close(ours)
+    os.close(theirs)
+    return process.returncode, shown.decode()
+
+
+def test_run_asks_on_its_terminal(machine, put, stored):
+    code, shown = on_a_terminal(machine, b"y\n", b"\n", f"{put} typed-ahead")
+    assert code != 0 and "s3 PutObject" in shown
+    assert on_a_terminal(machine, b"", b"y\n", f"{put} yes")[0] == 0
+    assert stored() == ["yes"]
