@@ -127,7 +127,7 @@ static void add_overview(struct page *page, const json_t *report)
                           : "no: aws can print the keys; see --sealed"));
     const char *no_reading = json_text_at(sandbox, "no_read_tool_because");
     add_row(page, "read tool",
-            no_reading ? text_format("not offered: %s", no_reading)
+            no_reading ? text_format("aws_cli_read is not offered: %s", no_reading)
                        : text_copy("aws_cli_read is offered"));
     AUTO_STRV limits = {0};
     json_collect(json_object_get(sandbox, "limits"), NULL, &limits);

@@ -203,6 +203,7 @@ static bool store(void *field, const struct setting *setting, const char *value,
 /* Puts the flags' values into `values`, under the names of their variables. */
 static char *read_flags(const char *const *arguments, struct strv *values, struct strv *rest)
 {
+    AUTO_STRV seen = {0};
     for (; *arguments && !text_equal(*arguments, "--"); arguments++) {
         AUTO_FREE char *typed = env_entry_name(*arguments);
         const struct setting *found = NULL;
@@ -225,6 +226,10 @@ static char *read_flags(const char *const *arguments, struct strv *values, struc
         bool is_guard = is_switch(found) || found->offset == AT(profiles);
         if (!value || (is_guard && !value[strspn(value, " ,")]))
             return text_format("%s needs a value.", typed);
+        if (is_guard && found->kind != SWITCH && strv_has(&seen, typed))
+            return text_format("%s is given twice. Give it once, with commas between the patterns.",
+                               typed);
+        strv_add(&seen, typed);
         AUTO_FREE char *variable = text_format(PREFIX "%s", found->name);
         env_set(values, variable, value);
     }

@@ -16,7 +16,7 @@
 {"budgets",
  "DescribeBudget DescribeBudgets Describe*Notification* DescribeBudgetPerformanceHistory",
  "ViewBudget"},
-{"budgets", "*Budget *Notification *Subscriber", "ModifyBudget"},
+{"budgets", "CreateBudget UpdateBudget DeleteBudget *Notification *Subscriber", "ModifyBudget"},
 {"cloudfront", "CreateDistributionWithTags", "CreateDistribution TagResource"},
 {"dynamodb", "TransactGetItems", "GetItem"},
 {"keyspaces", "Get* List*", "Select"},

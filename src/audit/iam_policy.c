@@ -37,7 +37,9 @@ static void add_resource(struct iam_policy *policy, const char *action, const ch
     AUTO_FREE char *wide = widened(arn);
     if (json_object_get(known, arn) && !is_wide)
         return;
-    if (is_wide || (is_object(arn) && json_object_size(known) >= MAX_RESOURCES)) {
+    bool is_whole_bucket = text_matches_one_of(arn, WORDS("arn:*:s3:::*")) && text_ends(arn, "*");
+    if (is_wide || is_whole_bucket ||
+        (is_object(arn) && json_object_size(known) >= MAX_RESOURCES)) {
         doubt(policy, text_format("%s was used on more resources than are listed, so it gets %s.",
                                   action, wide));
         arn = wide;

@@ -113,10 +113,14 @@ static json_t *accept_request(struct exchange *exchange)
     return NULL;
 }
 
-/* Any other body is held, to hash it and to name the operation by it. */
+/* An object's contents. Any other body is held: to hash it, to name the operation by it, and to
+ * show it in a question. A query names a policy or the like, and the account's id is for S3
+ * Control. */
 static bool may_stream(const struct request *request)
 {
-    return text_equal(request->head.method, "PUT") &&
+    const char *query = text_after(request->head.target, "?");
+    return text_equal(request->head.method, "PUT") && (!query || strstr(query, "partNumber=")) &&
+           !http_head_get(&request->head, "X-Amz-Account-Id") &&
            signature_is_for_s3(request->signature.service) &&
            http_head_get(&request->head, "X-Amz-Content-SHA256");
 }

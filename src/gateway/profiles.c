@@ -14,7 +14,7 @@ enum {
     MAX_ANSWER = 256 * KIB,
     RENEW_BEFORE_SECONDS = 600,
     ACCEPT_MS = 5000,
-    TRUST_SECONDS = 300
+    TRUST_SECONDS = 60
 };
 
 struct profiles {
@@ -103,8 +103,7 @@ json_t *profiles_resolve(struct profiles *profiles, const struct profile_questio
         json_object_set(profiles->records, key, record);
         resolve(profiles, question, record);
         /* AWS also rejects good keys, in each region that the account has not enabled. */
-        if (text_equal(json_text_at(before, "secret"),
-                       json_text_at(json_object_get(record, "answer"), "secret")))
+        if (json_equal(before, json_object_get(record, "answer")))
             json_object_set_new(record, "trusted_until", json_integer(time(NULL) + TRUST_SECONDS));
         if (!json_text_at(json_object_get(record, "answer"), "secret") &&
             json_object_get(profiles->records, key) == record)

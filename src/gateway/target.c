@@ -7,7 +7,7 @@
 enum { MAX_FIELDS = 20, MAX_PARSED = MIB, MAX_TEXT = 2 * KIB };
 
 struct target {
-    struct strv sensitive;
+    struct strv sensitive, required;
     json_t *identifying, *others;
     json_int_t count;
 };
@@ -26,12 +26,17 @@ static void add(struct target *target, const char *name, const char *value)
     }
     json_t *list = identifies ? target->identifying : target->others;
     target->count++;
-    if (json_array_size(list) == MAX_FIELDS)
+    /* It goes first, so that no number of made-up fields can push it out. */
+    bool is_required = strv_has(&target->required, name);
+    list = is_required ? target->identifying : list;
+    if (json_array_size(list) == MAX_FIELDS && !is_required)
         return;
     AUTO_FREE char *short_name = text_slice(name, strnlen(name, MAX_TEXT));
     AUTO_FREE char *short_value = text_slice(value, strnlen(value, MAX_TEXT));
-    json_array_append_new(list, json_pack("[oo]", json_text(short_name),
-                                          json_text(is_sensitive ? NULL : short_value)));
+    json_array_insert_new(
+        list, is_required ? 0 : json_array_size(list),
+        json_pack("[oo]", json_text(short_name), json_text(is_sensitive ? NULL : short_value)));
+    json_array_remove(list, MAX_FIELDS);
 }
 
 static void add_form(struct target *target, const char *form, bool is_signed_here)
@@ -76,6 +81,12 @@ static void add_json(struct target *target, const char *name, json_t *value)
     add(target, name, buf_text(&text));
 }
 
+/* With a comment, CDATA or the like, AWS would read it otherwise than add_xml() does. */
+static bool is_plain_xml(const char *text)
+{
+    return text[0] == '<' && !text_has_one_of(text, WORDS("<!", "<?"));
+}
+
 /* Each element that holds text, under its own name. */
 static void add_xml(struct target *target, const char *xml)
 {
@@ -92,7 +103,14 @@ static void add_xml(struct target *target, const char *xml)
 static void add_body(struct target *target, const struct request *request)
 {
     const struct spool *body = &request->body;
-    if (!body->len)
+    const char *length = http_head_get(&request->head, "Content-Length");
+    bool is_object = text_equal(request->operation.service, "s3") &&
+                     text_is_one_of(request->operation.name, WORDS("PutObject", "UploadPart"));
+    if (!body->bytes && !is_object &&
+        ((length && !text_equal(length, "0")) ||
+         http_head_get(&request->head, "Transfer-Encoding")))
+        add(target, "body", "bytes that cannot be shown");
+    if (!body->len || is_object)
         return;
     AUTO_FREE char *text = text_slice(body->bytes, body->len < MAX_PARSED ? body->len : 0);
     bool is_text = strlen(text) == body->len && !strv_has(&target->sensitive, "body");
@@ -103,7 +121,7 @@ static void add_body(struct target *target, const struct request *request)
         add_form(target, text, false);
     else if (json_is_object(fields))
         add_json(target, "", fields);
-    else if (is_text && text[0] == '<')
+    else if (is_text && is_plain_xml(text))
         add_xml(target, text);
     else
         add(target, "body", size);
@@ -151,6 +169,7 @@ json_t *target_of(const struct request *request)
 {
     struct target target = {.identifying = json_array(), .others = json_array()};
     json_collect(json_object_get(request->operation.facts, "sensitive"), NULL, &target.sensitive);
+    json_collect(json_object_get(request->operation.facts, "required"), NULL, &target.required);
     add_place(&target, request);
     add_form(&target, text_after(request->head.target, "?"), request->signature.is_in_query);
     add_body(&target, request);
@@ -169,6 +188,7 @@ json_t *target_of(const struct request *request)
     }
     json_decref(target.others);
     strv_free(&target.sensitive);
+    strv_free(&target.required);
     return json_pack("{so sI}", "fields", target.identifying, "more",
                      target.count - (json_int_t)json_array_size(target.identifying));
 }
@@ -186,5 +206,5 @@ bool target_mentions(const struct request *request, const char *arn)
     buf_add(&text, request->body.bytes,
             request->body.len < MAX_PARSED ? request->body.len : MAX_PARSED);
     AUTO_FREE char *decoded = url_decode(text.data, text.len);
-    return strstr(decoded, name) || strstr(text.data, name);
+    return *name && (strstr(decoded, name) || strstr(text.data, name));
 }

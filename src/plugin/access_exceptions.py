@@ -23,63 +23,97 @@ WRITES = {
     "timestream-query": "Query",
 }
 
-# They return a key, a password, a token, or a URL that lets its holder in.
+# They return a key, a password, a token, or a presigned URL, or their model says that they may.
 SECRETS = {
     "acm": "ExportCertificate",
-    "amplify": "GetApp GetBranch ListApps ListBranches",
+    "amplify": "GetApp GetArtifactUrl GetBranch ListApps ListBranches",
     "amplifybackend": "GetBackendAuth",
     "apigateway": "GetUsagePlanKey GetUsagePlanKeys",
     "appsync": "ListApiKeys",
+    "artifact": "GetReport GetTermForReport",
     "athena": "GetSessionEndpoint",
+    "bedrock-agent-runtime": "GetDocumentContent",
     "bedrock-agentcore": (
         "GetResourceApiKey GetWorkloadAccessTokenForJWT GetWorkloadAccessTokenForUserId"
     ),
+    "bedrock-agentcore-control": "GetDataset",
     "chime": "GetBot ListBots",
     "chime-sdk-meetings": "GetAttendee ListAttendees",
     "cloudhsmv2": "DescribeClusters",
+    "codebuild": "BatchGetProjects",
     "codepipeline": "GetJobDetails GetThirdPartyJobDetails ListWebhooks",
     "cognito-identity": "GetCredentialsForIdentity GetOpenIdTokenForDeveloperIdentity",
     "cognito-idp": (
-        "DescribeUserImportJob DescribeUserPoolClient ListUserImportJobs ListUserPoolClientSecrets"
+        "DescribeIdentityProvider DescribeUserImportJob DescribeUserPoolClient "
+        "GetIdentityProviderByIdentifier ListUserImportJobs ListUserPoolClientSecrets"
     ),
+    "connect": "GetAttachedFile GetPromptFile",
     "connecthealth": "GetPatientInsightsJob",
-    "connectparticipant": "GetAuthenticationUrl",
+    "connectparticipant": "GetAttachment GetAuthenticationUrl",
+    "customer-profiles": "GetUploadJobPath",
     "dataexchange": "GetAsset GetJob ListJobs ListRevisionAssets",
     "datazone": "GetConnection ListConnections",
+    "devicefarm": "GetUpload ListArtifacts ListSamples ListUploads",
     "directconnect": "DescribeRouterConfiguration DescribeVirtualInterfaces",
     "ds": "DescribeDirectories",
     "ec2": (
         "DescribeVpnConnections ExportVerifiedAccessInstanceClientConfiguration GetPasswordData "
         "GetVpnConnectionDeviceSampleConfiguration"
     ),
+    "ecr": "GetDownloadUrlForLayer",
     "eks": "DescribeEksAnywhereSubscription ListEksAnywhereSubscriptions",
     "eks-auth": "AssumeRoleForPodIdentity",
     "emr": "GetSessionEndpoint",
     "emr-serverless": "GetDashboardForJobRun GetSessionEndpoint",
     "evs": "GetDepotUrl",
     "finspace": "GetKxConnectionString",
-    "gamelift": "GetComputeAccess GetInstanceAccess RequestUploadCredentials",
+    "gamelift": (
+        "DescribeFleetEvents GetComputeAccess GetGameSessionLogUrl GetInstanceAccess "
+        "RequestUploadCredentials"
+    ),
     "gameliftstreams": "GetStreamUrl",
-    "glue": "GetConnection GetConnections GetDashboardUrl GetSessionEndpoint",
+    "glue": (
+        "BatchGetJobs GetConnection GetConnections GetDashboardUrl GetJob GetJobs "
+        "GetSessionEndpoint"
+    ),
+    "greengrassv2": "GetComponentVersionArtifact",
     "groundstation": "GetAgentTaskResponseUrl",
-    "invoicing": "GetProcurementPortalPreference",
+    "invoicing": "GetInvoicePDF GetProcurementPortalPreference",
+    "iotwireless": "GetWirelessDevice",
     "ivs": "BatchGetChannel BatchGetStreamKey GetChannel GetStreamKey GetStreamSession",
     "ivs-realtime": "GetIngestConfiguration",
     "kinesis-video-signaling": "GetIceServerConfig",
     "kms": "Decrypt DeriveSharedSecret GenerateDataKey GenerateDataKeyPair",
-    "lexv2-models": "DescribeBotRecommendation",
-    "lightsail": "DownloadDefaultKeyPair GetBucketAccessKeys",
+    "lambda": "GetFunction GetLayerVersion GetLayerVersionByArn",
+    "lex-models": "GetExport",
+    "lexv2-models": (
+        "DescribeBotRecommendation DescribeExport DescribeTestSetDiscrepancyReport "
+        "GetTestExecutionArtifactsUrl"
+    ),
+    "lightsail": (
+        "DownloadDefaultKeyPair GetBucketAccessKeys GetRelationalDatabase GetRelationalDatabases"
+    ),
     "location": "DescribeKey",
     "m2": "GetSignedBluinsightsUrl",
-    "mailmanager": "GetAddressListImportJob ListAddressListImportJobs",
+    "mailmanager": "GetAddressListImportJob GetArchiveMessage ListAddressListImportJobs",
     "marketplace-reporting": "GetBuyerDashboard",
     "mediapackage": "DescribeChannel ListChannels",
     "payment-cryptography-data": "DecryptData",
     "pinpoint": "GetBaiduChannel GetGcmChannel",
+    "qbusiness": "GetDocumentContent",
+    "qconnect": "GetMessageTemplate",
+    "quicksight": "DescribeAssetBundleImportJob",
     "redshift": "GetClusterCredentialsWithIAM",
     "s3control": "GetDataAccess",
+    "security-ir": "GetCaseAttachmentDownloadUrl",
+    "sesv2": "GetExportJob GetImportJob",
+    "snowball": "DescribeJob DescribeReturnShippingLabel GetJobManifest GetSoftwareUpdates",
+    "socialmessaging": "ListWhatsAppFlowAssets",
+    "ssm": "GetDeployablePatchSnapshotForInstance",
     "storagegateway": "DescribeChapCredentials",
-    "support": "GetAttachmentUploadLinks",
+    "support": "GetAttachmentDownloadLink GetAttachmentUploadLinks",
+    "taxsettings": "GetTaxRegistrationDocument",
+    "translate": "GetParallelData GetTerminology",
     "wafv2": "ListAPIKeys",
     "wickr": "GetOidcInfo GetOpentdfConfig",
 }

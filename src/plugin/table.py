@@ -8,7 +8,7 @@ After an empty first line, each line has a signing name, a tab, and the list of 
     target_prefix   if a header or the path names the operation
     takes_action    if a parameter does
     takes_bearer, has_buckets
-    operations      by name: access, and perhaps secret_if, issues_keys, sensitive and route
+    operations      by name: access, and perhaps secret_if, issues_keys, sensitive, required and route
 
 A route has a method, the path's segments with * for a label and ** for a greedy one, the query's
 required parameters with their values or null, the required headers, and the optional parameters.
@@ -154,6 +154,8 @@ def describe_service(name: str, model: Json, rules: Json) -> Json:
             shape = operation.get("input", {}).get("shape")
             if hidden := sorted(set(sensitive_names(shape, model["shapes"], set()))):
                 operations[title]["sensitive"] = hidden
+            if required := model["shapes"].get(shape, {}).get("required"):
+                operations[title]["required"] = required
         if metadata["protocol"].startswith("rest-"):
             operations[title]["route"] = route_of(operation, model["shapes"])
     ways_to_sign = [metadata.get("signatureVersion"), *metadata.get("auth", ())]

@@ -55,6 +55,24 @@ static bool looks_secret(const char *name, const char *value)
     return !text_equal(strv_at(&safe, 2), words.items[2]);
 }
 
+/* As in Name = "DB_PASSWORD", Value = "...". A stack's parameters can hold one under any name. */
+static bool is_value_of_secret(const json_t *fields, const char *name)
+{
+    if (!text_matches_one_of(name, WORDS("*[Vv]alue")))
+        return false;
+    const char *dot = strrchr(name, '.');
+    AUTO_FREE char *parent = text_slice(name, dot ? (size_t)(dot + 1 - name) : 0);
+    size_t i;
+    const json_t *field;
+    json_array_foreach (fields, i, field) {
+        const char *other = json_string_value(json_array_get(field, 0));
+        const char *says = json_string_value(json_array_get(field, 1));
+        if (other && says && text_starts(other, parent) && looks_secret(says, "x"))
+            return true;
+    }
+    return text_ends(name, "ParameterValue");
+}
+
 static void add_target(struct buf *text, const json_t *target)
 {
     size_t i;
@@ -65,7 +83,8 @@ static void add_target(struct buf *text, const json_t *target)
         buf_add_text(text, i ? "\n- " : "\n\nThe request says:\n- ");
         add_name(text, name ? name : "");
         buf_add_text(text, " = ");
-        if (name && value && !looks_secret(name, value))
+        if (name && value && !looks_secret(name, value) &&
+            !is_value_of_secret(json_object_get(target, "fields"), name))
             add_quoted(text, value);
         else
             buf_add_text(text, "(hidden)");

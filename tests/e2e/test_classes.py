@@ -25,7 +25,25 @@ SECRET_MEMBER = re.compile(
     re.IGNORECASE,
 )
 # Reads whose model has a member that sounds like a secret.
-HARMLESS = {}
+HARMLESS = {
+    "it is the name, ARN or path of something": """apigateway.authorizerCredentials
+        apigateway.credentials appmesh.privateKey bedrock-agent.connectionString
+        codebuild.credential ec2.SqlServerCredentials fsx.DomainJoinServiceAccountSecret
+        iot.secretKey kendra.Credentials mediaconvert.CertificateSecret
+        mediapackage.CdnIdentifierSecret mediapackage-vod.CdnIdentifierSecret
+        securityhub.Credential workspaces.ConnectionString""",
+    "the reply shares its shape with a request, and AWS masks it or leaves it out": """
+        appstream.AccountPassword datasync.Password dms.Password dms.SslClientKeyPassword
+        dms.SaslPassword dms.AsmPassword dms.AuthPassword docdb.MasterUserPassword ec2.ClientSecret
+        elbv2.ClientSecret emr.KdcAdminPassword emr.CrossRealmTrustPrincipalPassword
+        emr.ADDomainJoinPassword fsx.FsxAdminPassword neptune.MasterUserPassword
+        rds.MasterUserPassword redshift.MasterUserPassword""",
+    "it is a finding's text, which is whatever its provider wrote": """
+        securityhub.MasterUserPassword securityhub.PreSharedKey""",
+    "it is a URL that the caller supplied": "ec2.ImportManifestUrl ssm.TargetLocationsURL",
+    "it opens nothing": """cognito-sync.SyncSessionToken ivs-realtime.publicKeyMaterial
+        quicksight.PlainText secretsmanager.RandomPassword taxsettings.taxDocumentAccessToken""",
+}
 
 
 @pytest.fixture(scope="module")
@@ -64,17 +82,19 @@ def test_nearly_all_that_iam_calls_reading_is_a_read(judged):
     assert classes.count("read") >= 0.95 * len(classes)
 
 
-def text_members(shapes, name, seen):
+def secret_members(shapes, name, seen):
     if name in seen:
         return
     seen.add(name)
     shape = shapes[name]
-    inner = {"": shape[key] for key in ("member", "value") if key in shape}
-    for member, reference in {**shape.get("members", {}), **inner}.items():
+    inner = [("", shape[key]) for key in ("member", "value") if key in shape]
+    for member, reference in [*shape.get("members", {}).items(), *inner]:
         target = shapes[reference["shape"]]
         if target["type"] in ("string", "blob") and "enum" not in target:
-            yield member
-        yield from text_members(shapes, reference["shape"], seen)
+            says = f"{member} {reference.get('documentation', '')}"
+            if SECRET_MEMBER.search(member) or re.search("(?i)pre-?signed", says):
+                yield member
+        yield from secret_members(shapes, reference["shape"], seen)
 
 
 def test_no_read_returns_a_key_or_a_stored_secret(operations, models):
@@ -85,11 +105,10 @@ def test_no_read_returns_a_key_or_a_stored_secret(operations, models):
             facts = operations.get((service, name), {})
             is_guarded = "issues_keys" in facts or "secret_if" in facts
             if facts.get("access") == "read" and "output" in operation and not is_guarded:
-                members = text_members(model["shapes"], operation["output"]["shape"], set())
-                for member in filter(SECRET_MEMBER.search, members):
+                members = secret_members(model["shapes"], operation["output"]["shape"], set())
+                for member in members:
                     suspects.setdefault(f"{service}.{member}", []).append(name)
     excused = {name for names in HARMLESS.values() for name in names.split()}
-    json.dump(suspects, open("/tmp/x/suspects.json", "w"))
     assert len(suspects) > 10
     assert {name: where for name, where in suspects.items() if name not in excused} == {}
 
@@ -99,7 +118,8 @@ def test_no_read_returns_a_key_or_a_stored_secret(operations, models):
     {
         "read": "ec2.DescribeInstances s3.GetObject dynamodb.Scan logs.StartQuery sts.AssumeRole",
         "secret": "secretsmanager.GetSecretValue secretsmanager.BatchGetSecretValue kms.Decrypt "
-        "ecr.GetAuthorizationToken sso.GetRoleCredentials ec2.GetPasswordData",
+        "ecr.GetAuthorizationToken sso.GetRoleCredentials ec2.GetPasswordData "
+        "cognito-idp.DescribeIdentityProvider lambda.GetFunction",
         "write": "iam.CreateAccessKey lambda.Invoke sqs.ReceiveMessage athena.StartQueryExecution "
         "dynamodb.ExecuteStatement rds-data.ExecuteStatement stepfunctions.GetActivityTask",
     }.items(),

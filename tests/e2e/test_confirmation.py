@@ -8,9 +8,10 @@ import subprocess
 import time
 
 import pytest
+from by_hand import add_visitor, order_for, signed, stand_ins
 from conftest import first_is_quick, unique
 
-from harness import eventually, free_port
+from harness import eventually
 from harness.client import (
     STATELESS_META,
     answer,
@@ -92,6 +93,8 @@ def test_a_requests_contents_cannot_forge_the_question_or_show_a_secret(asking):
     for command in (
         "secretsmanager create-secret --cli-input-json file://input",
         "iam create-login-profile --user-name bob --password hush",
+        "cloudformation create-stack --stack-name s --parameters ParameterKey=A,ParameterValue=hush",
+        "sns tag-resource --resource-arn a --tags Key=DB_PASSWORD,Value=hush",
         "ssm put-parameter --name n --type SecureString --value hush",
         "rds modify-db-instance --db-instance-identifier db --master-user-password hush",
         "lambda update-function-configuration --function-name f --environment Variables={A=hush}",
@@ -104,6 +107,42 @@ def test_a_requests_contents_cannot_forge_the_question_or_show_a_secret(asking):
         assert text.count("\n- Account") == 1 and text.replace("\n", "").isprintable()
         assert text.isascii() and not {"<", "`"} & set(text) and "](" not in text
         failure(asking.result(call))
+
+
+def test_a_buckets_new_configuration_is_shown(asking, bucket):
+    rules = '{"Rules":[{"Status":"Enabled","Prefix":"","Expiration":{"Days":1}}]}'
+    command = f"put-bucket-lifecycle-configuration --bucket {bucket} --lifecycle-configuration"
+    call = asking.start_call("pipeline", command=f"aws s3api {command} '{rules}'")
+    question = asking.question(call)
+    assert 'Days = "1"' in text_of(question)
+    asking.send(answer(question))
+    success(asking.result(call))
+
+
+def test_a_hand_made_request_cannot_hide_its_target(machine, serve_warm, front):
+    add_visitor(machine)
+    server = serve_warm(confirm=True, can_ask=True)
+    keys = stand_ins(server)
+    decoys = json.dumps({**{f"Table{n}Name": "scratch" for n in range(30)}, "TableName": "prod"})
+    deletion = {
+        "X-Amz-Target": "DynamoDB_20120810.DeleteTable",
+        "Content-Type": "application/x-amz-json-1.0",
+    }
+    xml = "<Delete><!--<Key>tmp</Key>--><Object><Key><![CDATA[prod]]></Key></Object></Delete>"
+    for text, expected in (
+        (signed(keys, "dynamodb", front.url, body=decoys, headers=deletion), 'TableName = "prod"'),
+        (signed(keys, "s3", f"{front.url}/b?delete", body=xml, headers={}), "cannot be shown"),
+        (
+            signed(keys, "s3", f"{front.url}/b?policy&partNumber=1", "PUT", "{}", {}),
+            "cannot be shown",
+        ),
+    ):
+        machine.write("project/visits.json", json.dumps([[order_for(front), text]]))
+        call = server.start_call("script", script="aws visit visits.json")
+        question = server.question(call)
+        assert expected in text_of(question) and "tmp" not in text_of(question)
+        server.send(answer(question, "decline"))
+        server.result(call)
 
 
 def test_a_secret_and_a_presigned_url_are_asked_about_too(asking, bucket):
@@ -172,7 +211,7 @@ def test_no_clock_runs_while_the_user_thinks(asking, put, stored):
     question = asking.question(call)
     time.sleep(5)
     asking.send(answer(question))
-    assert "timed out" in failure(asking.result_without_question(call))
+    assert "Timed out" in failure(asking.result_without_question(call))
     assert stored() == ["a"]
 
 
@@ -272,7 +311,7 @@ def join(client):
 
 
 def test_another_clients_answer_does_nothing(serve, put, stored):
-    client = WebClient(serve("--confirm", transport="http", port=free_port()).await_port())
+    client = WebClient(serve("--confirm", transport="streamable-http", port=0).await_port())
     ours, theirs = join(client), join(client)
     stream = client.post(tool_call(2, "script", script=f"{put} a; {put} b"), **ours)
     question = json.loads(stream.event())

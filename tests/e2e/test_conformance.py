@@ -17,6 +17,8 @@ APPLICABLE = {
         "sep-2164-resource-not-found",
         "caching",
         "http-header-validation",
+        "input-required-result-unsupported-methods",
+        "input-required-result-validate-input",
     ],
 }
 QUICK = ("server-initialize", "server-stateless")

@@ -291,6 +291,12 @@ def test_the_log_has_each_runs_operations_and_its_call(machine, serve_warm, fron
     assert [line["call"] for line in starts] == [line["call"] for line in ends]
     assert ends[0]["call"] == ends[1]["call"] != ends[2]["call"]
     s3 = {"service": "s3", "region": "us-east-1"}
+    arn = f"arn:aws:s3:::{bucket}"
+    assert [sorted(each.pop("resources")) for line in ends for each in line["operations"]] == [
+        [arn],
+        [f"{arn}/a", f"{arn}/b"],
+        ["arn:aws:ssm:eu-west-1:*:parameter/none"],
+    ]
     assert ends[0]["operations"] == [
         {**s3, "operation": "ListObjectsV2", "access": "read", "count": 1},
         {**s3, "operation": "PutObject", "access": "write", "count": 2},

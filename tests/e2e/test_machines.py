@@ -56,7 +56,7 @@ def test_a_custom_config_path(machine, serve, path):
         server.script("cd /tmp; aws configure get region --profile team")["output"]
         == "eu-north-1\n"
     )
-    assert {"name": "team", "is_current": False} in server.resource("profiles")["profiles"]
+    assert "team" in [each["name"] for each in server.resource("profiles")["profiles"]]
 
 
 @pytest.mark.parametrize("settings", CONFINED)

@@ -1,10 +1,12 @@
 """`aws-mcp policy` allows the work that was done, and no more."""
 
 import fnmatch
+import functools
 import json
 import re
 import runpy
 
+import botocore.session
 import iam_data
 import pytest
 from conftest import first_is_quick
@@ -15,7 +17,12 @@ from harness.emulator import Emulator
 from harness.machine import Machine
 
 RESOURCES = runpy.run_path(str(ROOT / "src/plugin/resources.py"))
-TRUST = '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"Service":"lambda.amazonaws.com"},"Action":"sts:AssumeRole"}]}'
+TRUST = json.dumps(
+    {
+        "Version": "2012-10-17",
+        "Statement": [{"Effect": "Allow", "Principal": {"AWS": "*"}, "Action": "sts:AssumeRole"}],
+    }
+)
 # Each cleans up, so that it can run twice. The second item is something that it does not do.
 JOBS = {
     "a site": (
@@ -33,7 +40,7 @@ JOBS = {
     ),
     "a queue": (
         """url=$(aws sqs create-queue --queue-name work --output text)
-        aws sqs send-message-batch --queue-url $url --entries Id=1,MessageBody=a
+        aws sqs send-message --queue-url $url --message-body a
         aws sqs receive-message --queue-url $url; aws sqs delete-queue --queue-url $url""",
         "sqs list-queues",
     ),
@@ -76,6 +83,28 @@ JOBS = {
         "cloudformation list-exports",
     ),
 }
+AT = "us-east-1:123456789012"
+TRUE_ARNS = {
+    "a table": f"arn:aws:dynamodb:{AT}:table/orders",
+    "a queue": f"arn:aws:sqs:{AT}:work",
+    "a topic": f"arn:aws:sns:{AT}:news",
+    "a role": "arn:aws:iam::123456789012:role/worker",
+    "parameters": f"arn:aws:ssm:{AT}:parameter/app/colour",
+    "a secret": f"arn:aws:secretsmanager:{AT}:secret:db-AbC123",
+    "logs": f"arn:aws:logs:{AT}:log-group:app:log-stream:one",
+    "a stack": f"arn:aws:cloudformation:{AT}:stack/web/0a1b",
+}
+
+
+def for_the_emulator(policy, true_arn):
+    """Outside S3 moto does not know a request's resource, and denies any ARN. So it is judged here."""
+    if true_arn:
+        narrow = [each for each in policy["Statement"] if each["Resource"] != ["*"]]
+        assert narrow
+        for statement in narrow:
+            assert any(fnmatch.fnmatchcase(true_arn, arn) for arn in statement["Resource"])
+            statement["Resource"] = ["*"]
+    return policy
 
 
 def policy_of(machine, *arguments):
@@ -95,7 +124,8 @@ def test_a_job_runs_again_under_its_policy(cache, names):
         keys = {}
         for number, name in enumerate(names):
             server.script(f"set -e; {JOBS[name][0]}")
-            keys[name] = emulator.user_with_policy(f"user{number}", policy_of(machine))
+            policy = for_the_emulator(policy_of(machine), TRUE_ARNS.get(name))
+            keys[name] = emulator.user_with_policy(f"user{number}", policy)
             machine.audit_log.write_text("")
         emulator.enforce_iam()
         for name in names:
@@ -140,8 +170,15 @@ def test_actions_whose_names_differ_and_their_resources(machine, serve_warm, s3,
     assert machine.run("policy", "--profile", "other").returncode == 1
 
 
-def test_what_the_server_refused_is_not_allowed(machine):
-    machine.run("--read-only", "run", "--script", "aws s3 ls; aws s3 mb s3://refused")
+def test_many_objects_become_their_bucket_and_it_says_so(machine, bucket):
+    objects = json.dumps({"Objects": [{"Key": f"tmp/{number}"} for number in range(60)]})
+    machine.run("run", f"aws s3api delete-objects --bucket {bucket} --delete '{objects}'")
+    assert allowed(policy_of(machine)) == {"s3:DeleteObject": [f"arn:aws:s3:::{bucket}/*"]}
+    assert f"so it gets arn:aws:s3:::{bucket}/*" in machine.run("policy").stderr
+
+
+def test_what_the_server_refused_is_not_allowed(machine, serve):
+    serve("--read-only").script_failure("aws s3 ls; aws s3 mb s3://refused")
     assert list(allowed(policy_of(machine, "--denied"))) == ["s3:ListAllMyBuckets"]
 
 
@@ -149,15 +186,26 @@ def as_pattern(form):
     return re.sub(r"\$\{\w+\}", "*", form)
 
 
+@functools.cache
+def parameters_of(service):
+    model = botocore.session.get_session().get_service_model(service)
+    shapes = {name: model.operation_model(name).input_shape for name in model.operation_names}
+    return {name: shape.members for name, shape in shapes.items() if shape}
+
+
 def test_each_rule_gives_an_arn_that_its_action_takes(actions):
     checked, wrong = 0, []
     for (service, operation), names in actions.items():
         facts = {"service": service, "operation": operation, "region": "us-east-1", "account": "1"}
         for rule in RESOURCES["RULES"].get(service, []):
+            if rule.parameter not in parameters_of(service).get(operation, ()):
+                continue
             arns = RESOURCES["of_call"](facts, {rule.parameter: "name"}).get("resources")
             for name in names if arns else []:
+                # The star at the end of an ARN can stand for the name of a log stream.
+                samples = [re.sub(r":\*$", ":log-stream:s", arn) for arn in arns]
                 patterns = map(as_pattern, iam_data.resource_forms(name))
                 checked += 1
-                if not any(fnmatch.filter(arns, pattern) for pattern in patterns):
+                if not any(fnmatch.filter(samples, pattern) for pattern in patterns):
                     wrong.append((name, arns[0]))
     assert not wrong and checked > 100

@@ -56,11 +56,11 @@ def test_json_comes_back_compact_and_unchanged_in_meaning(server):
     first, second = result.splitlines()
     assert " " not in first and json.loads(first) == json.loads(server.output(CALLER))
     assert second == '"123456789012"'
-    exact = '{ "n": [ 1.10, 12345678901234567890123 ], "n": "a  \\" b" }'
+    exact = '{\n "n": [ 1.10, 12345678901234567890123 ], "n": "a  \\" b" }'
     assert server.read(f"echo '{exact}'")["output"].strip() == (
         '{"n":[1.10,12345678901234567890123],"n":"a  \\" b"}'
     )
-    for text in ("1 2 3", "[ 1, 2", "{ a }", "[ ] and  more"):
+    for text in ("1 2 3", "[\n 1, 2", "{\n a }", "[ 1 ] in a line"):
         assert server.read(f"echo '{text}'")["output"] == f"{text}\n"
 
 
@@ -267,7 +267,11 @@ def test_the_profiles_say_what_they_may_do(serve, role):
 def test_a_typo_never_means_no_protection(machine, flag):
     ended = machine.run(f"{flag}=default,prdo-*", "run", "true")
     assert ended.returncode == 1 and '"prdo-*", which matches no profile' in ended.stderr
+    assert machine.run(f"{flag}=default", f"{flag}=d*", "run", "true").returncode == 2
     assert machine.run(f"{flag}=", "run", "true").returncode == 2
     ended = machine.run(f"{flag}=default", "run", "true", sandbox="disabled")
     assert ended.returncode == 1 and "needs a sandbox" in ended.stderr
-    assert machine.run(f"{flag}=default", "--sealed=off", "run", "true").returncode == 2
+    ended = machine.run(
+        f"{flag}=default", "--sealed=off", "run", "aws configure export-credentials"
+    )
+    assert "stand-in" in ended.stdout

@@ -104,8 +104,8 @@ def test_the_environment(machine, serve_warm, config, env, source):
         "credentials_source": source,
     }
     assert server.resource("profiles")["profiles"] == [
-        {"name": "p", "is_current": True},
-        {"name": "default", "is_current": False},
+        {"name": "p", "is_current": True, "access": "full", "region": "eu-west-2"},
+        {"name": "default", "is_current": False, "access": "full"},
     ]
 
 

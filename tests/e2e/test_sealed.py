@@ -171,6 +171,22 @@ def test_endpoints_come_from_the_users_config_and_the_setting(machine, serve_sea
         assert REFUSED in server.pipeline_failure(f"{CALLER} --endpoint-url {url}")
 
 
+def test_a_host_that_is_only_listed_gets_no_bearer_token_and_no_unsigned_post(serve_sealed, front):
+    settings = {**front.settings_as_aws(), "AWS_BEARER_TOKEN_BEDROCK": MARK}
+    server = serve_sealed(**settings, endpoints="listed.test")
+    for command in ("bedrock list-foundation-models", "dynamodb list-tables --no-sign-request"):
+        assert REFUSED in server.pipeline_failure(
+            f"aws {command} --endpoint-url https://listed.test"
+        )
+    assert not front.requests
+
+
+def test_a_secret_on_a_continued_line_stays_out_of_the_config(machine, serve_sealed):
+    machine.write(".aws/config", f"{CONFIG}output = json\n  aws_secret_access_key = {SECRET}\n")
+    result = serve_sealed().script("aws configure get region; aws configure get output")
+    assert "us-east-1" in result["output"] and MARK not in str(result)
+
+
 def test_only_a_services_own_hosts_at_aws_count(serve_sealed, front, bucket):
     server = serve_sealed(**front.settings_as_aws())
     server.script(
@@ -349,6 +365,8 @@ def test_a_hand_made_request_gains_nothing(machine, serve_sealed, front, bystand
                 "https://b--use1-az4--x-s3.s3express-use1-az4.us-east-1.amazonaws.com/?session",
             )
         ],
+        [order, signed(keys, "sts", f"{url}/?a=b;Action=GetSessionToken", body=caller)],
+        [presign_order(keys, "s3", f"{url}/bucket/key?Session")],
         [{"ask": "credentials", "profile": "--debug"}],
     )
     assert "<Account>" in honest["response"] and "<Account>" in proxied["response"]
@@ -393,6 +411,11 @@ def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(
     assert "expired" in server.script_failure(CALLER)
     front.reset()
     assert signer_after("third") == "third"
+    # Keys that come back the same are not to blame, so the helper is then left in peace.
+    before = count_resolving(server)
+    front.rule = lambda _: response(403, "<R><Error><Code>InvalidClientTokenId</Code></Error></R>")
+    server.script_failure("; ".join([CALLER] * 4))
+    assert count_resolving(server) == before + 1
 
 
 def test_keys_in_variables_are_only_the_current_profiles(machine, serve_sealed, front):
@@ -466,6 +489,14 @@ OBSTACLES = {
     "a config that a command could create": (
         lambda m: {"AWS_CONFIG_FILE": m.workspace / "none"},
         "commands may change",
+    ),
+    "certificates that a command could add to": (
+        lambda m: {"AWS_CA_BUNDLE": in_workspace(m, "ca.pem")},
+        "commands may change",
+    ),
+    "models that a command could add to": (
+        lambda m: {"write_paths": m.write(".aws/models/none", "").parent},
+        "commands may",
     ),
     "a helper in the workspace": (helper_in_workspace, "commands may change"),
     "the CLI in the workspace": (lambda m: {"cli": in_workspace(m, "aws")}, "commands may change"),

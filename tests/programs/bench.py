@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import http.client
+import itertools
 import json
 import re
 import shlex
@@ -246,6 +247,46 @@ class Bench:
             COLD,
         )
 
+    def read(self) -> None:
+        """With default settings, where the read tool has a fork server of its own."""
+        server, sealed = self.serve(), self.serve(sealed=True)
+        for command in COMMANDS:
+            server.pipeline(f"aws {command}")
+            actions = {
+                "a sealed script": partial(sealed.script, f"aws {command}"),
+                "aws_cli_read": partial(server.read, f"aws {command}"),
+            }
+            times = take_turns(actions, self.options.rounds, pause=0.15)
+            show(f"aws {command}", times, "a sealed script")
+        sealed.close()
+        print(f"Server and both warm CLIs, five services loaded: {family_pss(server):.0f} MB PSS")
+
+    def history(self) -> None:
+        """A full audit log, made of a real run's lines with other ids."""
+        self.machine.write(str(self.machine.audit_log), "")
+        self.serve().script("aws s3 mb s3://bench")
+        lines = self.machine.audit_log.read_text()
+        start = self.machine.logged("start")[0]
+        files = [
+            f"{self.machine.audit_log}{suffix}" for suffix in ("", ".1", ".2", ".3", ".4", ".5")
+        ]
+        ids = (f"{number:032x}" for number in itertools.count())
+        for file in files:
+            runs = (
+                lines.replace(start["run"], next(ids)).replace(start["call"], next(ids))
+                for _ in range((10 << 20) // len(lines))
+            )
+            self.machine.write(file, "".join(runs))
+        peak = self.machine.root / "peak"
+        measured = ["/usr/bin/time", "-f%M", "-o", peak, self.machine.program]
+        actions = {"jq -c .": partial(self.bare, "jq", "-c", ".", *files)}
+        for command in ("policy", "log --json", "log"):
+            actions[f"aws-mcp {command}"] = partial(self.bare, *measured, *command.split())
+        show("Reading 60 MiB of audit log", take_turns(actions, 3), "jq -c .")
+        print(f"  the peak of log: {int(peak.read_text()) * 1024 / MEGABYTE:.1f} MB resident")
+        for file in files:
+            Path(file).unlink()
+
     def burst(self) -> None:
         server, command = self.serve(), "sts get-caller-identity"
 
@@ -445,6 +486,8 @@ PARTS = (
     "https",
     "transfer",
     "script",
+    "read",
+    "history",
     "burst",
     "cancel",
     "profiles",

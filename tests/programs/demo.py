@@ -6,7 +6,7 @@ import shlex
 import sys
 import textwrap
 
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from mcp import ClientSession, StdioServerParameters, stdio_client, types
 
 from harness import PROGRAM
 from harness.emulator import Emulator
@@ -24,10 +24,22 @@ STEPS = [
         "3.txt",
     ),
     (
-        "List and filter with jq",
-        "pipeline",
+        "Reading has a tool of its own, which a client can approve once and for all",
+        "read",
         "aws iam list-users --profile read-only | jq -r '.Users[].UserName'",
         "auditor",
+    ),
+    (
+        "That tool sends no change, however it is asked for",
+        "read",
+        "echo s3 rm s3://demo-reports/1.txt | xargs aws",
+        "sends only reads",
+    ),
+    (
+        "A change in production asks first",
+        "pipeline",
+        "aws s3 rm s3://demo-reports/1.txt --profile prod",
+        "the user said no",
     ),
     (
         "IAM refuses what the read-only policy does not allow",
@@ -60,16 +72,31 @@ def bold(text: str) -> str:
     return f"\033[1m{text}\033[0m" if sys.stdout.isatty() else text
 
 
+async def say_no(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
+    print(f"  the user is asked:\n{textwrap.indent(params.message, '    ')}\n  and says no")
+    return types.ElicitResult(action="decline")
+
+
+def show_command(machine: Machine, title: str, *arguments: str) -> None:
+    ended = machine.run(*arguments)
+    ended.check_returncode()
+    print(bold(f"\n{title}"))
+    print(f"  $ aws-mcp {shlex.join(arguments)}\n{textwrap.indent(ended.stdout.rstrip(), '    ')}")
+
+
 async def show_steps(machine: Machine) -> str | None:
     """Returns what went wrong, if anything."""
-    env = machine.environment({"log_level": "warning", "sealed": True})
+    env = machine.environment({"log_level": "warning", "confirm": "prod"})
     parameters = StdioServerParameters(command=str(machine.program), env=env, cwd=machine.workspace)
-    async with stdio_client(parameters) as streams, ClientSession(*streams) as session:
+    async with (
+        stdio_client(parameters) as streams,
+        ClientSession(*streams, elicitation_callback=say_no) as session,
+    ):
         await session.initialize()
         for title, tool, text, expected in STEPS:
             print(bold(f"\n{title}"))
             print(f"  aws_cli_{tool}:\n{textwrap.indent(text, '    ')}")
-            arguments = {"script" if tool == "script" else "command": text}
+            arguments = {"command" if tool == "pipeline" else "script": text}
             result = await session.call_tool(f"aws_cli_{tool}", arguments)
             said = result.content[0].text
             said = said if result.isError else json.loads(said)["output"]
@@ -83,16 +110,21 @@ async def show_steps(machine: Machine) -> str | None:
 def main() -> None:
     print("Starting the moto emulator on loopback. No AWS account is used.")
     with Emulator() as emulator, Machine(emulator.url) as machine:
-        machine.write_keys(*emulator.user_keys("builder", ["s3:*"]))
+        builder = emulator.user_keys("builder", ["s3:*"])
+        machine.write_keys(*builder)
         key, secret = emulator.user_keys("auditor", ["iam:List*", "iam:Get*"])
         machine.write(
             ".aws/config",
             "[default]\nregion = us-east-1\n[profile read-only]\nregion = us-east-1\n"
-            f"aws_access_key_id = {key}\naws_secret_access_key = {secret}\n",
+            f"aws_access_key_id = {key}\naws_secret_access_key = {secret}\n"
+            "[profile prod]\nregion = us-east-1\n"
+            f"aws_access_key_id = {builder[0]}\naws_secret_access_key = {builder[1]}\n",
         )
         emulator.enforce_iam()
         if problem := asyncio.run(show_steps(machine)):
             sys.exit(problem)
+        show_command(machine, "What the assistant changed, or tried to", "log", "--changes")
+        show_command(machine, "A narrow role for this work", "policy", "--profile", "default")
     print(bold("\nTo use it with your own account (docs/usage.md has the other clients):"))
     print(f"  claude mcp add aws -- {shlex.quote(str(PROGRAM))} --sealed")
 

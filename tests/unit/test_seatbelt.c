@@ -2,9 +2,8 @@
 
 #include "sandbox/backend.h"
 
-static char *profile_for(const char *readable, bool network)
+static char *profile_with(struct sandbox_policy policy, const char *readable)
 {
-    struct sandbox_policy policy = {.network = network};
     strv_add(&policy.readable, readable);
     strv_add(&policy.writable, "/work");
     strv_add(&policy.socket_folders, "/work/tmp");
@@ -17,6 +16,21 @@ static char *profile_for(const char *readable, bool network)
     sandbox_launch_free(&launch);
     sandbox_policy_free(&policy);
     return profile;
+}
+
+static char *profile_for(const char *readable, bool network)
+{
+    return profile_with((struct sandbox_policy){.network = network}, readable);
+}
+
+static void only_a_resolver_reaches_the_users_agents(void **state)
+{
+    const char *rule = "(allow network-outbound (remote unix-socket))";
+    AUTO_FREE char *usual = profile_for("/usr", true);
+    AUTO_FREE char *resolver =
+        profile_with((struct sandbox_policy){.network = true, .local_sockets = true}, "/usr");
+    assert_null(strstr(usual, rule));
+    assert_non_null(strstr(resolver, rule));
 }
 
 static void a_path_cannot_add_a_rule(void **state)
@@ -67,6 +81,7 @@ int main(void)
         cmocka_unit_test(the_profile_allows_only_what_the_policy_does),
         cmocka_unit_test(other_processes_and_their_sockets_stay_closed),
         cmocka_unit_test(every_rule_is_one_whole_list),
+        cmocka_unit_test(only_a_resolver_reaches_the_users_agents),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
