@@ -14,7 +14,8 @@ jobs:
       - name: Build the package
         run: |
           sudo apt-get update
-          sudo apt-get install -y libevent-dev libjansson-dev libseccomp-dev libsqlite3-dev libssl-dev
+          sudo apt-get install -y libevent-dev libjansson-dev libseccomp-dev \
+            libsqlite3-dev libssl-dev
           cmake -S . -B build -DCMAKE_BUILD_TYPE=Release
           cmake --build build --parallel --target package
       - name: Build the image

@@ -9,6 +9,7 @@ enum { MAX_FIELDS = 20, MAX_PARSED = MIB, MAX_TEXT = 2 * KIB };
 struct target {
     struct strv sensitive, required;
     json_t *identifying, *others;
+    size_t required_count;
     json_int_t count;
 };
 
@@ -34,9 +35,10 @@ static void add(struct target *target, const char *name, const char *value)
     AUTO_FREE char *short_name = text_slice(name, strnlen(name, MAX_TEXT));
     AUTO_FREE char *short_value = text_slice(value, strnlen(value, MAX_TEXT));
     json_array_insert_new(
-        list, is_required ? 0 : json_array_size(list),
+        list, is_required ? target->required_count : json_array_size(list),
         json_pack("[oo]", json_text(short_name), json_text(is_sensitive ? NULL : short_value)));
     json_array_remove(list, MAX_FIELDS);
+    target->required_count += is_required && target->required_count < MAX_FIELDS;
 }
 
 static void add_form(struct target *target, const char *form, bool is_signed_here)

@@ -127,7 +127,7 @@ def ask(**order: Any) -> dict[str, Any]:
     return answer
 
 
-class Connection(awsrequest.AWSHTTPConnection):
+class Connection(awsrequest.AWSHTTPConnection):  # type: ignore[misc]
     """The gateway keeps the timeouts until the response begins, since it may hold a request."""
 
     def __init__(self, *args: Any, tunnel: Tunnel, **kwargs: Any) -> None:
@@ -145,11 +145,11 @@ class Connection(awsrequest.AWSHTTPConnection):
         return response
 
 
-class Pool(awsrequest.AWSHTTPConnectionPool):
+class Pool(awsrequest.AWSHTTPConnectionPool):  # type: ignore[misc]
     ConnectionCls = Connection
 
 
-class Tunnel(httpsession.URLLib3Session):
+class Tunnel(httpsession.URLLib3Session):  # type: ignore[misc]
     """botocore's own way of sending, for one request on a socket that is already there."""
 
     def __init__(self, url: str, data: socket.socket, read_timeout: float | None) -> None:

@@ -307,7 +307,7 @@ def test_a_call_that_ends_while_it_waits_keeps_its_result(machine, serve, put, s
 def join(client):
     reply = client.post(request(1, "initialize", **greeting("2025-11-25", can_ask=True)))
     reply.close()
-    return {"Mcp_Session_Id": reply.headers["Mcp-Session-Id"]}
+    return {"Mcp_Session_Id": reply.headers["Mcp-Session-Id"], "MCP_Protocol_Version": "2025-11-25"}
 
 
 def test_another_clients_answer_does_nothing(serve, put, stored):
@@ -315,6 +315,7 @@ def test_another_clients_answer_does_nothing(serve, put, stored):
     ours, theirs = join(client), join(client)
     stream = client.post(tool_call(2, "script", script=f"{put} a; {put} b"), **ours)
     question = json.loads(stream.event())
+    assert "s3 PutObject" in text_of(question)
     for session in (theirs, {}):
         client.post(answer(question), **session).close()
     assert client.post(answer(question, "decline"), **ours).status == 202
