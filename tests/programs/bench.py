@@ -281,7 +281,9 @@ class Bench:
         measured = ["/usr/bin/time", "-f%M", "-o", peak, self.machine.program]
         actions = {"jq -c .": partial(self.bare, "jq", "-c", ".", *files)}
         for command in ("policy", "log --json", "log"):
-            actions[f"aws-mcp {command}"] = partial(self.bare, *measured, *command.split())
+            actions[f"aws-mcp {command}"] = partial(
+                self.bare, *measured, *command.split(), "--log-level=error"
+            )
         show("Reading 60 MiB of audit log", take_turns(actions, 3), "jq -c .")
         print(f"  the peak of log: {int(peak.read_text()) * 1024 / MEGABYTE:.1f} MB resident")
         for file in files:
