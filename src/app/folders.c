@@ -81,7 +81,7 @@ char *folders_open(struct folders *folders, const struct settings *settings,
         return text_errno("cannot make a scratch folder in %s", temporary);
     if (!folders->cache)
         folders->cache = path_join(scratch_path(folders->private), "cache");
-    folders->reading = scratch_new(scratch_path(folders->scratch));
+    folders->reading = scratch_new(temporary);
     folders->default_audit_log = folders_default_audit_log(source);
     return NULL;
 }

@@ -169,7 +169,7 @@ CLASSES = {
         s3("POST /k?select&select-type=2"),
         ssm('{"Name":"WithDecryption"}'),
         ssm('{"WithDecryption":false}'),
-        function("GET /2015-03-31/functions/f"),
+        function("GET /2015-03-31/functions/f/configuration"),
     ],
     "secret": [
         ssm('{"WithDecryption":true}'),

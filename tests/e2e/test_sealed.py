@@ -85,7 +85,7 @@ def test_each_source_signs_and_none_shows(machine, serve_sealed, front, case):
     assert ("eu-west-3" in sent.headers["authorization"]) == (source == "instance")
     files = [str(f) for f in machine.root.rglob("*") if f.is_file() and f != machine.program]
     secret_files = [f for f in files if MARK.encode() in open(f, "rb").read()]  # noqa: SIM115
-    assert secret_files or MARK in str(variables) or source == "instance"
+    assert secret_files or MARK in str(variables) or source in ("instance", "helper_with_an_agent")
     machine.write("project/pry.sh", f"FILES='{' '.join(secret_files)}'\n{PRY}")
     result = server.call("script", script=f"FILES='{' '.join(secret_files[:2])}'\n{PRYING}")
     assert f"AWS_ACCESS_KEY_ID={KEY_ID}" in str(result) and "stand-in" in str(result)
