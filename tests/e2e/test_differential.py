@@ -223,7 +223,7 @@ def world(cache):
         trusting = {
             "default": "",
             "other": f"output = text\n{keys}",
-            "role": f"role_arn = {role}\nsource_profile = default\nrole_session_name = s\n",
+            "role": f"role_arn = {role}\nsource_profile = default\nrole_session_name = me\n",
             "helped": f"credential_process = echo '{helped}'\n",
             "broken": "credential_process = false\n",
             "crt": f"{keys}s3 =\n  preferred_transfer_client = crt\n",
