@@ -157,7 +157,7 @@ aws sts help | head -20
 COMMANDS = [
     f"aws {read} --output {form}" for read, form in itertools.product(READS, FORMATS)
 ] + OTHERS
-# docs/security.md lists these differences. Each has a test of its own in test_sealed.py.
+# docs/sealed.md lists these differences. Each has a test of its own in test_sealed.py.
 DIFFERENT_WHEN_SEALED = (
     "--profile broken",
     "--profile untrusting",
