@@ -168,6 +168,13 @@ DIFFERENT_WHEN_SEALED = (
     "aws configure set",
     "aws history list",
 )
+# An argument that is not UTF-8 stops the frozen build's loader. The plugin takes the arguments past
+# it, so the command fails as in every other build.
+LOADER_FAILURE = b"Failed to set sys.argv"
+NOT_UTF8 = (
+    b"\naws: [ERROR]: 'utf-8' codec can't encode character '\\udce9' in position 3: "
+    b"surrogates not allowed\n"
+)
 SAMPLE = COMMANDS[::47]
 REST = [command for command in COMMANDS if command not in SAMPLE]
 PARTS = {"sample": SAMPLE, **{f"rest-{part}": REST[part::3] for part in range(3)}}
@@ -266,6 +273,8 @@ def test_every_way_of_running_gives_the_bare_result(world, cli, commands):
         differences = {}
         for index, command in enumerate(commands):
             expected = observe(bare, command)
+            if LOADER_FAILURE in expected[2]:
+                expected = (*expected[:2], NOT_UTF8)
             assert expected[0] == "0\n" or command in OTHERS, (command, expected)
             differs = any(re.search(pattern, command) for pattern in DIFFERENT_WHEN_SEALED)
             for way, server in [*warm.items(), *cold[index % 6 : index % 6 + 1]]:
