@@ -210,6 +210,7 @@ char *app_open(struct app *app, bool may_be_warm)
         .catalog = catalog_new(app->cli),
         .store = store_new(app->folders.scratch, STORE_LIMITS),
         .max_output = (size_t)settings->max_output,
+        .limits_tokens = !settings->is_max_output_set,
         .private_workspace = app->folders.private_workspace,
     };
     open_reading(app, cli_options);
@@ -224,6 +225,7 @@ char *app_open(struct app *app, bool may_be_warm)
         .max_output = (size_t)settings->max_output,
         .private_workspace = app->folders.private_workspace,
     };
+    app->tools.jobs = jobs_new(app->base, app->tools.registry);
     return NULL;
 }
 
@@ -254,6 +256,7 @@ static void close_commands(struct app *app)
     while (!registry_is_idle(app->tools.registry) || !cli_is_idle(app->cli) ||
            (reading && !cli_is_idle(reading)))
         event_base_loop(app->base, EVLOOP_ONCE);
+    jobs_free(app->tools.jobs);
     registry_free(app->tools.registry);
     catalog_free(app->run.catalog);
     store_free(app->run.store);

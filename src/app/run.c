@@ -14,10 +14,10 @@ struct one_run {
 };
 
 /* The file goes when this program does, so what a result would leave in it is printed here. */
-static bool print_output(const struct capture *output)
+static bool print_output(const struct shown *output)
 {
-    if (!output->path || !(output->truncated || output->cleaner.not_text))
-        return fd_write_all(STDOUT_FILENO, output->cleaner.text.data, output->cleaner.text.len);
+    if (!output->path || output->loss == SHOWN_REDRAWN)
+        return fd_write_all(STDOUT_FILENO, output->text, strlen(output->text));
     AUTO_FD file = open(output->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     AUTO_BUF chunk = {0};
     ssize_t got;
@@ -30,7 +30,7 @@ static bool print_output(const struct capture *output)
 static void on_done(void *arg, const struct result *result)
 {
     struct one_run *run = arg;
-    bool printed = print_output(&result->outcome->stages->output);
+    bool printed = print_output(&result->output);
     AUTO_FREE char *remarks = result_remarks(result, false);
     if (*remarks)
         fprintf(stderr, "%s\n", remarks);
@@ -54,13 +54,14 @@ int run_main(struct app *app, const char *pipeline)
                                    .tool = "run",
                                    .text = pipeline,
                                    .timeout_seconds = app->settings.timeout};
-    struct registry_entry *entry =
-        registry_submit(app->tools.registry, &request,
-                        (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
+    /* No model reads this result. */
+    app->run.limits_tokens = false;
+    registry_submit(app->tools.registry, &request,
+                    (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
     event_base_dispatch(app->base);
     terminal_question_close(&question);
     if (run.code >= 0)
         return run.code;
-    registry_cancel(entry);
+    registry_cancel_all(app->tools.registry);
     return EXIT_BY_SIGNAL + app->stop_signal;
 }

@@ -53,7 +53,8 @@ static const struct setting {
      "Seconds for HTTP calls to finish after SIGTERM", .max = TOOLS_MAX_TIMEOUT},
     {"TIMEOUT", NUMBER, AT(timeout), "300", "Seconds for one call", .min = 1,
      .max = TOOLS_MAX_TIMEOUT},
-    {"MAX_OUTPUT", NUMBER, AT(max_output), "50000", "Characters of output in a result", .min = 1,
+    {"MAX_OUTPUT", NUMBER, AT(max_output), "50000",
+     "Characters of output in a result; if unset, about 20,000 tokens at most too", .min = 1,
      .max = 100000000},
     {"MAX_CALLS", NUMBER, AT(max_calls), "16", "Calls, and aws runs, at once", .min = 1,
      .max = 1024},
@@ -258,6 +259,7 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
         AUTO_FREE char *variable = text_format(PREFIX "%s", setting->name);
         AUTO_FREE char *given =
             text_trimmed(env_get(&values, variable) ? env_get(&values, variable) : "");
+        settings->is_max_output_set |= *given && setting->offset == AT(max_output);
         const char *value = *given ? given : setting->otherwise;
         if (problem || !value || store((char *)settings + setting->offset, setting, value, source))
             continue;

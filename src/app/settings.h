@@ -20,6 +20,7 @@ struct settings {
     struct strv allowed_hosts, allowed_origins;
     long http_idle, shutdown_grace;
     long timeout, max_output, max_calls;
+    bool is_max_output_set;
     long sandbox, sandbox_backend, sandbox_credentials, tool_access, landlock_abi;
     long sealed, gateway;
     struct strv endpoints, profiles;

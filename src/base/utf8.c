@@ -26,6 +26,19 @@ int utf8_measure(const char *bytes, size_t len)
     return size;
 }
 
+bool utf8_is_continuation(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+size_t utf8_length_of(const char *text, size_t chars)
+{
+    size_t len = 0;
+    while (text[len] && (utf8_is_continuation(text[len]) || chars--))
+        len++;
+    return len;
+}
+
 bool utf8_is_valid(const char *text)
 {
     for (const char *end = text + strlen(text); text < end;) {
@@ -87,7 +100,7 @@ char *utf8_repair(const char *text)
 size_t utf8_floor(const char *text, size_t len)
 {
     len = strnlen(text, len);
-    while (len && ((unsigned char)text[len] & 0xC0) == 0x80)
+    while (len && utf8_is_continuation(text[len]))
         len--;
     return len;
 }

@@ -10,6 +10,10 @@
 
 /* The length of the character at `bytes`: 0 if it is invalid, -1 if `len` ends within it. */
 int utf8_measure(const char *bytes, size_t len);
+/* Whether it is one of a character's later bytes. */
+bool utf8_is_continuation(char byte);
+/* How many bytes the first `chars` characters of the valid `text` take, or all if it has fewer. */
+size_t utf8_length_of(const char *text, size_t chars);
 bool utf8_is_valid(const char *text);
 /* A copy in which U+FFFD stands for each invalid byte. */
 char *utf8_repair(const char *text);

@@ -32,6 +32,8 @@ struct cli *cli_new(const struct cli_options *options)
         .base = base,
         .queue = cli->beside ? cli->beside->runs.queue
                              : run_queue_new(base, options->max_runs, QUEUE_PATIENCE_MS),
+        .background_queue = cli->beside ? cli->beside->runs.background_queue
+                                        : run_queue_new(base, options->max_runs, QUEUE_PATIENCE_MS),
         .launcher = &cli->launcher.launcher,
         .audit = options->audit,
         .backend = cli_backend_name(cli),
@@ -60,8 +62,10 @@ void cli_free(struct cli *cli)
     cli_launcher_free(&cli->launcher);
     if (!shares_gateway(cli))
         gateway_process_free(cli->runs.gateway);
-    if (!cli->beside)
+    if (!cli->beside) {
         run_queue_free(cli->runs.queue);
+        run_queue_free(cli->runs.background_queue);
+    }
     free(cli);
 }
 

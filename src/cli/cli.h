@@ -15,7 +15,8 @@ struct cli_options {
     bool uses_gateway;                /* sealed commands do in any case */
     const struct strv *host_patterns; /* AWS_MCP_ENDPOINTS */
     const struct rules *rules;
-    /* If set, this one only reads. It shares the other's queue and, if that is sealed, its gateway.
+    /* If set, this one only reads. It shares the other's queues and, if that is sealed, its
+     * gateway.
      */
     struct cli *beside;
     const char *cache; /* a folder that commands cannot write */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "output/capture.h"
+#include "output/excerpt.h"
 #include "proc/pipe_reader.h"
 
 struct lookup {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "aws/launch_context.h"
-#include "output/capture.h"
+#include "output/excerpt.h"
 #include "proc/child.h"
 #include "proc/pipe_reader.h"
 

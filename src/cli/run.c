@@ -51,10 +51,15 @@ struct run {
     bool acted, stopped;
 };
 
+static struct run_queue *queue_of(const struct run *run)
+{
+    return run->order.group->is_background ? run->services->background_queue : run->services->queue;
+}
+
 static void leave_queue(struct run *run)
 {
     if (run->ticket.owner)
-        run_queue_leave(run->services->queue, &run->ticket);
+        run_queue_leave(queue_of(run), &run->ticket);
     run->ticket.owner = NULL;
 }
 
@@ -228,6 +233,14 @@ static void keep_finding(struct run *run, const struct plugin_report *report)
                                      "access_key_id", json_text(run->access_key_id)));
 }
 
+static void note_request(void *arg, const json_t *report)
+{
+    struct run *run = arg;
+    audit_note_request(run->audit_entry, report);
+    if (run->audit_entry && !json_object_get(report, "error"))
+        run->order.group->request_count++;
+}
+
 static void on_report(void *arg, const struct plugin_report *report)
 {
     struct run *run = arg;
@@ -238,7 +251,7 @@ static void on_report(void *arg, const struct plugin_report *report)
     case PLUGIN_REQUEST:
         /* A sealed CLI is not believed, and the gateway reports for it. */
         if (!run->services->is_sealed)
-            audit_note_request(run->audit_entry, report->request);
+            note_request(run, report->request);
         break;
     case PLUGIN_COMMAND:
         on_command(run, report);
@@ -291,11 +304,6 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
     finish(run, end);
 }
 
-static void on_gateway_report(void *run, const json_t *report)
-{
-    audit_note_request(((struct run *)run)->audit_entry, report);
-}
-
 static void on_question(void *arg, json_t *question, int socket)
 {
     const struct run *run = arg;
@@ -315,11 +323,11 @@ static void start_worker(struct run *run, enum worker_kind first_choice)
         return;
     }
     run->order.launch.first_choice = first_choice;
-    run->order.launch.in_a_crowd = run_queue_running(services->queue) > 1;
+    run->order.launch.in_a_crowd =
+        run_queue_running(services->queue) + run_queue_running(services->background_queue) > 1;
     if (!run->pass && services->gateway && !run->order.launch.is_query) {
-        run->pass =
-            gateway_pass_new(services->gateway, services->only_reads,
-                             (struct gateway_listener){on_gateway_report, on_question, run});
+        run->pass = gateway_pass_new(services->gateway, services->only_reads,
+                                     (struct gateway_listener){note_request, on_question, run});
         if (!run->pass) {
             refuse(run, text_errno("cannot start the AWS CLI"));
             return;
@@ -351,7 +359,7 @@ static bool enter_queue(struct run *run)
         .admitted = on_admitted,
         .arg = run,
     };
-    return run_queue_enter(run->services->queue, &run->ticket);
+    return run_queue_enter(queue_of(run), &run->ticket);
 }
 
 struct process *run_start(struct run_services *services, const struct run_order *order,

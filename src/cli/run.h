@@ -11,7 +11,7 @@
 /* What all runs share. It must outlive them. */
 struct run_services {
     struct event_base *base;
-    struct run_queue *queue;
+    struct run_queue *queue, *background_queue;
     struct launcher *launcher;
     struct audit *audit;
     struct gateway_process *gateway; /* NULL if commands open their own connections */
@@ -31,6 +31,8 @@ struct run_group {
     void *ask_arg;
     /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
     bool is_closed;
+    bool is_background;   /* its runs wait in a queue of their own, and so hold up no other */
+    size_t request_count; /* what its runs have asked of AWS, kept by run.c */
 };
 
 enum { RUN_MAX_FINDINGS = 32 };

@@ -46,6 +46,8 @@ static bool names_match(struct mcp_call *call, const struct mcp_headers *headers
         name = json_text_at(call->params, "name");
     else if (text_equal(method, "resources/read"))
         name = json_text_at(call->params, "uri");
+    else if (text_is_one_of(method, WORDS("tasks/get", "tasks/update", "tasks/cancel")))
+        name = json_text_at(call->params, "taskId");
     return header_matches(call, "Mcp-Method", headers->method, method) &&
            (!name || header_matches(call, "Mcp-Name", headers->name, name));
 }

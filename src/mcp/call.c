@@ -64,7 +64,7 @@ struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *reque
         .id = json_incref(json_object_get(request, "id")),
         .params = json_incref(json_object_get(request, "params")),
         .cache_ms = -1,
-        .status = "running",
+        .result_type = "complete",
     };
     mcp_session_add_call(exchange->session, call);
     exchange->unfinished++;
@@ -93,6 +93,7 @@ static void call_free(struct mcp_call *call)
     mcp_question_free(&call->question);
     json_decref(call->id);
     json_decref(call->params);
+    free(call->task_id);
     free(call->late_result);
     free(call);
 }
@@ -125,7 +126,7 @@ static void write_result(struct mcp_call *call, const char *type, const char *me
 void mcp_call_reply_members(struct mcp_call *call, const char *members, size_t len)
 {
     if (call->exchange) {
-        write_result(call, "complete", members, len);
+        write_result(call, call->result_type, members, len);
         call_free(call);
     } else {
         call->late_result = text_slice(members, len);
@@ -198,9 +199,20 @@ void mcp_call_cancel(struct mcp_call *call)
     call_free(call);
 }
 
-void mcp_call_set_status(struct mcp_call *call, const char *status)
+void mcp_call_on_progress(struct mcp_call *call, char *(*describe)(void *arg), void *arg)
 {
-    call->status = status;
+    call->describe_progress = describe;
+    call->progress_arg = arg;
+}
+
+const char *mcp_call_client(const struct mcp_call *call)
+{
+    return mcp_session_id(call->exchange->session);
+}
+
+bool mcp_call_is_heard(const struct mcp_call *call)
+{
+    return call->exchange && call->exchange->sink.finish;
 }
 
 static json_t *progress_token(const struct mcp_call *call)
@@ -212,10 +224,12 @@ static json_t *progress_token(const struct mcp_call *call)
 static void on_progress(int fd, short what, void *arg)
 {
     struct mcp_call *call = arg;
-    AUTO_JSON *message = json_pack(
-        "{ss ss s{sO si ss}}", "jsonrpc", "2.0", "method", "notifications/progress", "params",
-        "progressToken", progress_token(call), "progress", ++call->progress_count, "message",
-        call->question.form ? "waiting for the user's answer" : call->status);
+    AUTO_FREE char *said =
+        call->describe_progress ? call->describe_progress(call->progress_arg) : NULL;
+    AUTO_JSON *message =
+        json_pack("{ss ss s{sO si so}}", "jsonrpc", "2.0", "method", "notifications/progress",
+                  "params", "progressToken", progress_token(call), "progress",
+                  ++call->progress_count, "message", json_text(said ? said : "running"));
     AUTO_BUF text = {0};
     json_write(&text, message);
     if (call->exchange->sink.notify)

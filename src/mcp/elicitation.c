@@ -24,7 +24,7 @@ bool mcp_declares_elicitation(const json_t *capabilities)
     return json_is_object(modes) && (!json_object_size(modes) || json_object_get(modes, "form"));
 }
 
-static bool can_ask(const struct mcp_call *call)
+bool mcp_call_can_ask(const struct mcp_call *call)
 {
     if (!call->revision->has_elicitation)
         return false;
@@ -33,7 +33,7 @@ static bool can_ask(const struct mcp_call *call)
     return mcp_session_can_be_asked(call->exchange->session) && call->exchange->sink.request;
 }
 
-static json_t *form_for(const char *message, const char *choice)
+json_t *mcp_question_form(const char *message, const char *choice)
 {
     json_t *properties = json_object();
     if (choice)
@@ -88,9 +88,10 @@ bool mcp_call_ask(struct mcp_call *call, const char *message, const char *choice
                   mcp_answer_fn *answered, void *arg)
 {
     struct mcp_question *question = &call->question;
-    if (!can_ask(call))
+    if (!mcp_call_can_ask(call))
         return false;
-    question->form = form_for(message, choice);
+    question->form = mcp_question_form(message, choice);
+    mcp_tasks_mark(call, json_object_get(question->form, "params"));
     question->answered = answered;
     question->arg = arg;
     if (call->revision->stateless) {
@@ -119,18 +120,22 @@ void mcp_call_withdraw_question(struct mcp_call *call)
     forget(question);
 }
 
+enum mcp_answer mcp_answer_in(const json_t *result, bool was_choice_offered)
+{
+    const char *action = json_text_at(result, "action");
+    if (!text_equal(action, "accept"))
+        return text_equal(action, "decline") ? MCP_DECLINED : MCP_DISMISSED;
+    bool is_ticked = json_is_true(json_object_get(json_object_get(result, "content"), CHOICE_KEY));
+    return was_choice_offered && is_ticked ? MCP_ACCEPTED_WITH_CHOICE : MCP_ACCEPTED;
+}
+
 void mcp_question_answer(struct mcp_call *call, const json_t *result)
 {
     struct mcp_question *question = &call->question;
-    const char *action = json_text_at(result, "action");
     const json_t *offered = json_object_get(
         json_object_get(json_object_get(question->form, "params"), "requestedSchema"),
         "properties");
-    bool has_chosen = json_object_size(offered) &&
-                      json_is_true(json_object_get(json_object_get(result, "content"), CHOICE_KEY));
-    enum mcp_answer answer = text_equal(action, "decline") ? MCP_DECLINED : MCP_DISMISSED;
-    if (text_equal(action, "accept"))
-        answer = has_chosen ? MCP_ACCEPTED_WITH_CHOICE : MCP_ACCEPTED;
+    enum mcp_answer answer = mcp_answer_in(result, json_object_size(offered) > 0);
     forget(question);
     question->answered(question->arg, answer);
 }

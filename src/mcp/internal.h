@@ -46,11 +46,14 @@ struct mcp_call {
 
     void (*cancel)(void *arg);
     void *cancel_arg;
-    const char *status;
+    char *(*describe_progress)(void *arg);
+    void *progress_arg;
     struct event *progress;
     int progress_count;
     struct mcp_question question;
-    char *late_result; /* its members, if it ended while it was parked */
+    const char *result_type; /* in the stateless revision; a literal */
+    char *task_id;           /* of the task whose result it waits for, or NULL */
+    char *late_result;       /* its members, if it ended while it was parked */
 };
 
 /* call.c */
@@ -96,12 +99,28 @@ struct mcp_call *mcp_session_find_asker(const struct mcp_session *session, const
 
 /* elicitation.c */
 bool mcp_declares_elicitation(const json_t *capabilities);
-/* Anything but a well-formed result, and NULL, dismisses the call's open question. */
+/* The request to the client, without its id. */
+json_t *mcp_question_form(const char *message, const char *choice);
+/* Anything but a well-formed result, and NULL, dismisses the question. */
+enum mcp_answer mcp_answer_in(const json_t *result, bool was_choice_offered);
 void mcp_question_answer(struct mcp_call *call, const json_t *result);
 void mcp_question_take_response(const struct mcp_session *session, const json_t *response);
 /* For a tool call with a requestState. It ends `repeat`, or makes it part of the parked call. */
 void mcp_question_resume(struct mcp_call *repeat);
 void mcp_question_free(struct mcp_question *question);
+
+/* tools.c */
+/* The result of a tool's call. The first takes over the JSON. */
+json_t *mcp_tool_success(json_t *structured);
+json_t *mcp_tool_failure(const char *text);
+
+/* tasks.c */
+/* Whether the server has them in the call's revision. */
+bool mcp_call_has_tasks(const struct mcp_call *call);
+/* What they add to the server's capabilities in the call's revision. */
+json_t *mcp_tasks_capabilities(const struct mcp_call *call);
+/* Names the call's task, if it has one, in a result or in the params of a request. */
+void mcp_tasks_mark(const struct mcp_call *call, json_t *object);
 
 /* admission.c */
 /* What a stateless request says that its client can do. */
@@ -115,6 +134,11 @@ bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const c
 /* The methods, each of which ends the call sooner or later. */
 void mcp_tools_list(struct mcp_call *call);
 void mcp_tools_call(struct mcp_call *call);
+void mcp_tasks_get(struct mcp_call *call);
+void mcp_tasks_list(struct mcp_call *call);
+void mcp_tasks_result(struct mcp_call *call);
+void mcp_tasks_update(struct mcp_call *call);
+void mcp_tasks_cancel(struct mcp_call *call);
 void mcp_resources_list(struct mcp_call *call);
 void mcp_resources_list_templates(struct mcp_call *call);
 void mcp_resources_read(struct mcp_call *call);

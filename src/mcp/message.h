@@ -14,6 +14,7 @@ enum mcp_error_code {
     MCP_INVALID_PARAMS = -32602,
     MCP_RESOURCE_NOT_FOUND = -32002,
     MCP_HEADER_MISMATCH = -32020,
+    MCP_MISSING_CAPABILITY = -32021,
     MCP_UNSUPPORTED_VERSION = -32022,
     /* These two are this server's own. Revision 2026-07-28 retires -32000 to -32019, and asks for
      * codes outside the range that JSON-RPC reserves, which is -32768 to -32000. */

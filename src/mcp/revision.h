@@ -9,6 +9,7 @@ struct mcp_revision {
     const char *name;
     bool has_batches;
     bool has_elicitation;
+    bool has_tasks;
     bool stateless; /* no handshake: each request names its revision */
     /* An error for a request whose id cannot be read has no id, where JSON-RPC would send null. */
     bool omits_unknown_id;

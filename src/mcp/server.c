@@ -9,10 +9,13 @@ enum era { WITH_HANDSHAKE = 1, STATELESS = 2, ALWAYS = 3 };
 /* Only a SLOW method may answer later. A LIST is quick, and the protocol lets it have pages. */
 enum method_kind { QUICK, LIST, SLOW };
 
-static json_t *introduction(const struct mcp_features *features)
+static json_t *introduction(const struct mcp_call *call)
 {
-    return json_pack("{s{s{} s{} s{} s{}} so}", "capabilities", "tools", "resources", "prompts",
-                     "completions", "instructions", json_text(features->instructions));
+    json_t *capabilities =
+        json_pack("{s{} s{} s{} s{}}", "tools", "resources", "prompts", "completions");
+    json_object_update_new(capabilities, mcp_tasks_capabilities(call));
+    return json_pack("{so so}", "capabilities", capabilities, "instructions",
+                     json_text(call->server->features->instructions));
 }
 
 static void initialize(struct mcp_call *call)
@@ -24,13 +27,13 @@ static void initialize(struct mcp_call *call)
     }
     json_t *result = json_pack("{ss s{ss ss}}", "protocolVersion", call->revision->name,
                                "serverInfo", "name", features->name, "version", features->version);
-    json_object_update_new(result, introduction(features));
+    json_object_update_new(result, introduction(call));
     mcp_call_reply(call, result);
 }
 
 static void discover(struct mcp_call *call)
 {
-    json_t *result = introduction(call->server->features);
+    json_t *result = introduction(call);
     json_object_set_new(result, "supportedVersions", mcp_revision_names());
     mcp_call_reply(call, result);
 }
@@ -49,6 +52,11 @@ static const struct method {
 } methods[] = {
     {"tools/call", mcp_tools_call, ALWAYS, NOT_CACHED, SLOW},
     {"tools/list", mcp_tools_list, ALWAYS, HOUR_MS, LIST},
+    {"tasks/get", mcp_tasks_get, ALWAYS, NOT_CACHED, QUICK},
+    {"tasks/cancel", mcp_tasks_cancel, ALWAYS, NOT_CACHED, QUICK},
+    {"tasks/list", mcp_tasks_list, WITH_HANDSHAKE, NOT_CACHED, LIST},
+    {"tasks/result", mcp_tasks_result, WITH_HANDSHAKE, NOT_CACHED, SLOW},
+    {"tasks/update", mcp_tasks_update, STATELESS, NOT_CACHED, QUICK},
     {"resources/list", mcp_resources_list, ALWAYS, HOUR_MS, LIST},
     {"resources/templates/list", mcp_resources_list_templates, ALWAYS, HOUR_MS, LIST},
     {"resources/read", mcp_resources_read, ALWAYS, 0, SLOW},
@@ -60,8 +68,11 @@ static const struct method {
     {"server/discover", discover, STATELESS, 0, QUICK},
 };
 
-static const struct method *find_method(const char *name, const struct mcp_revision *revision)
+static const struct method *find_method(const char *name, const struct mcp_call *call)
 {
+    const struct mcp_revision *revision = call->revision;
+    if (text_starts(name, "tasks/") && !mcp_call_has_tasks(call))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         if (text_equal(methods[i].name, name) &&
             (methods[i].era & (revision->stateless ? STATELESS : WITH_HANDSHAKE)))
@@ -80,7 +91,7 @@ static bool has_cursor(const struct mcp_call *call)
 static void dispatch(struct mcp_call *call, const char *name)
 {
     const struct mcp_server *server = call->server;
-    const struct method *method = find_method(name, call->revision);
+    const struct method *method = find_method(name, call);
     if (!method) {
         mcp_call_error(call, MCP_METHOD_NOT_FOUND, NULL, "Method not found: %s", name);
     } else if (call->params && !json_is_object(call->params) && !json_is_null(call->params)) {

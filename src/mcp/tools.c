@@ -9,8 +9,8 @@ static json_t *input_schema(const struct mcp_tool *tool)
     json_t *properties = json_object(), *required = json_array();
     for (const struct mcp_parameter *parameter = tool->parameters; parameter->name; parameter++) {
         json_t *schema =
-            parameter->type == MCP_STRING
-                ? json_pack("{ss}", "type", "string")
+            parameter->type != MCP_INTEGER
+                ? json_pack("{ss}", "type", parameter->type == MCP_STRING ? "string" : "boolean")
                 : json_pack("{ss sI sI}", "type", "integer", "minimum", (json_int_t)parameter->min,
                             "maximum", (json_int_t)parameter->max);
         json_object_set_new(schema, "description", json_string(parameter->description));
@@ -28,9 +28,11 @@ static json_t *describe(const struct mcp_tool *tool)
         json_pack("{ss sb sb sb}", "title", tool->title, "readOnlyHint",
                   tool->hints & MCP_READ_ONLY, "destructiveHint", tool->hints & MCP_DESTRUCTIVE,
                   "openWorldHint", tool->hints & MCP_OPEN_WORLD);
-    return json_pack("{ss ss ss so so so}", "name", tool->name, "title", tool->title, "description",
-                     tool->description, "inputSchema", input_schema(tool), "outputSchema",
-                     json_loads(tool->output_schema, 0, NULL), "annotations", annotations);
+    json_t *execution = tool->may_be_task ? json_pack("{ss}", "taskSupport", "optional") : NULL;
+    return json_pack("{ss ss ss so so so so*}", "name", tool->name, "title", tool->title,
+                     "description", tool->description, "inputSchema", input_schema(tool),
+                     "outputSchema", json_loads(tool->output_schema, 0, NULL), "annotations",
+                     annotations, "execution", execution);
 }
 
 void mcp_tools_list(struct mcp_call *call)
@@ -72,6 +74,15 @@ static json_t *as_integer(const json_t *value, const struct mcp_parameter *param
     return fits ? json_integer((long)number) : NULL;
 }
 
+/* Likewise true and "true". */
+static json_t *as_boolean(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    if (json_is_true(value) || text_equal(text, "true"))
+        return json_true();
+    return json_is_false(value) || text_equal(text, "false") ? json_false() : NULL;
+}
+
 /* Leaves the argument in its plain form. Returns NULL, or an allocated message. */
 static char *check_argument(json_t *arguments, const struct mcp_parameter *parameter)
 {
@@ -86,6 +97,10 @@ static char *check_argument(json_t *arguments, const struct mcp_parameter *param
                    ? NULL
                    : text_format("`%s` must be a whole number from %ld to %ld.", name,
                                  parameter->min, parameter->max);
+    if (parameter->type == MCP_BOOLEAN)
+        return json_object_set_new(arguments, name, as_boolean(value)) == 0
+                   ? NULL
+                   : text_format("`%s` must be true or false.", name);
     if (!json_is_string(value))
         return text_format("`%s` must be a string.", name);
     return json_text_at(arguments, name) ? NULL : text_format("`%s` holds a NUL character.", name);
@@ -128,6 +143,11 @@ void mcp_tools_call(struct mcp_call *call)
                        json_text_or_empty(call->params, "name"));
         return;
     }
+    if (!tool->may_be_task && mcp_tool_task_wish(call) == MCP_TASK_REQUIRED) {
+        mcp_call_error(call, MCP_METHOD_NOT_FOUND, NULL, "%s cannot be called as a task.",
+                       tool->name);
+        return;
+    }
     AUTO_FREE char *problem = check_arguments(arguments_of(call), tool);
     if (problem)
         mcp_tool_fail(call, problem);
@@ -149,22 +169,47 @@ long mcp_tool_integer(const struct mcp_call *call, const char *name, long otherw
     return value ? (long)json_integer_value(value) : otherwise;
 }
 
+bool mcp_tool_boolean(const struct mcp_call *call, const char *name)
+{
+    return json_is_true(json_object_get(arguments_of(call), name));
+}
+
 static json_t *text_result(const char *text, bool is_error)
 {
     return json_pack("{s[{ss so}] sb}", "content", "type", "text", "text", json_text(text),
                      "isError", is_error);
 }
 
-void mcp_tool_succeed(struct mcp_call *call, json_t *result)
+json_t *mcp_tool_success(json_t *structured)
 {
     AUTO_BUF text = {0};
-    json_write(&text, result);
-    json_t *reply = text_result(buf_text(&text), false);
-    json_object_set_new(reply, "structuredContent", result);
-    mcp_call_reply(call, reply);
+    json_write(&text, structured);
+    json_t *result = text_result(buf_text(&text), false);
+    json_object_set_new(result, "structuredContent", structured);
+    return result;
+}
+
+json_t *mcp_tool_failure(const char *text)
+{
+    return text_result(text, true);
+}
+
+static void reply(struct mcp_call *call, json_t *result)
+{
+    mcp_tasks_mark(call, result);
+    mcp_call_reply(call, result);
+}
+
+void mcp_tool_succeed(struct mcp_call *call, json_t *result)
+{
+    reply(call, mcp_tool_success(result));
 }
 
 void mcp_tool_fail(struct mcp_call *call, const char *text)
 {
-    mcp_call_reply(call, text_result(text, true));
+    /* A client that demands a task takes nothing else for a result. */
+    if (mcp_tool_task_wish(call) == MCP_TASK_REQUIRED)
+        mcp_call_error(call, MCP_INVALID_PARAMS, NULL, "%s", text);
+    else
+        reply(call, mcp_tool_failure(text));
 }

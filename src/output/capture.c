@@ -1,10 +1,14 @@
 #include "output/capture.h"
 
+#include <string.h>
+
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { IN_MEMORY = 256 * KIB, BINARY_PREVIEW = 200, EXCERPT_HALF = 4000 };
+/* Redrawn lines can take any number of bytes and never fill the window, so one filling reads only
+ * MAX_REFILL of them. */
+enum { CHUNK = 64 * KIB, MAX_REFILL = 16 * MIB, TAIL = 512, MAX_LAST_LINE = 200 };
 
 static char *spill(struct capture *capture, const char *bytes, size_t len)
 {
@@ -19,81 +23,97 @@ static char *spill(struct capture *capture, const char *bytes, size_t len)
         /* Remove the partial file: it is useless, and the disk may be full. */
         store_discard(capture->store, capture->file);
         capture->file = NULL;
-        capture->broken = true;
+        capture->is_broken = true;
     }
     return problem;
 }
 
+static void note_tail(struct buf *tail, const char *bytes, size_t len)
+{
+    size_t skipped = len > TAIL ? len - TAIL : 0;
+    buf_add(tail, bytes + skipped, len - skipped);
+    buf_consume(tail, tail->len > TAIL ? tail->len - TAIL : 0);
+}
+
 char *capture_add(struct capture *capture, const char *bytes, size_t len)
 {
-    if (capture->broken)
+    if (capture->is_broken)
         return NULL;
+    if (capture_is_caught_up(capture))
+        capture->cleaned_bytes += cleaner_add(&capture->window, bytes, len);
     capture->total_bytes += len;
-    cleaner_add(&capture->cleaner, bytes, len);
-    if (capture->total_bytes > IN_MEMORY)
+    note_tail(&capture->tail, bytes, len);
+    if (capture->total_bytes > capture->in_memory)
         return spill(capture, bytes, len);
     buf_add(&capture->early, bytes, len);
     return NULL;
 }
 
-char *capture_finish(struct capture *capture)
+bool capture_is_caught_up(const struct capture *capture)
 {
-    struct cleaner *cleaner = &capture->cleaner;
-    cleaner_finish(cleaner);
-    capture->truncated = cleaner->overflowed || capture->broken;
-    /* Pages of replacement characters tell a reader nothing. */
-    if (cleaner->not_text > cleaner->chars / 8 && cleaner->text.len > BINARY_PREVIEW) {
-        buf_truncate(&cleaner->text, utf8_floor(cleaner->text.data, BINARY_PREVIEW));
-        capture->truncated = true;
+    return capture->cleaned_bytes == capture->total_bytes && !capture->is_broken;
+}
+
+/* Adds up to `max` of the bytes that follow the window, and returns whether it could. */
+static bool read_on(const struct capture *capture, size_t max, struct buf *out)
+{
+    uint64_t left = capture->total_bytes - capture->cleaned_bytes;
+    size_t len = left < max ? (size_t)left : max;
+    if (capture->file)
+        return store_read(capture->file, capture->cleaned_bytes, len, out);
+    if (!capture->is_broken)
+        buf_add(out, buf_text(&capture->early) + capture->cleaned_bytes, len);
+    return !capture->is_broken;
+}
+
+void capture_advance(struct capture *capture, size_t len)
+{
+    cleaner_drop(&capture->window, len);
+    uint64_t limit = capture->cleaned_bytes + MAX_REFILL;
+    while (capture->cleaned_bytes < limit && !capture_is_caught_up(capture) &&
+           !cleaner_is_full(&capture->window)) {
+        AUTO_BUF chunk = {0};
+        if (!read_on(capture, CHUNK, &chunk))
+            return;
+        capture->cleaned_bytes += cleaner_add(&capture->window, chunk.data, chunk.len);
     }
-    if (capture->broken || !(capture->truncated || cleaner->not_text || cleaner->lost_a_line))
+}
+
+char *capture_rest(const struct capture *capture, size_t max)
+{
+    const struct cleaner *window = &capture->window;
+    if (window->text.len + capture->total_bytes - capture->cleaned_bytes > max)
         return NULL;
-    char *problem = spill(capture, "", 0);
-    if (!problem) {
-        capture->path = store_keep(capture->store, capture->file);
-        capture->file = NULL;
-    }
-    return problem;
+    AUTO_BUF rest = {0};
+    buf_add(&rest, window->text.data, window->text.len);
+    buf_add(&rest, window->partial, window->partial_len);
+    bool is_text = read_on(capture, max, &rest) && strlen(buf_text(&rest)) == rest.len;
+    return is_text ? buf_take(&rest) : NULL;
+}
+
+char *capture_last_line(const struct capture *capture)
+{
+    struct cleaner cleaner = {.max_chars = SIZE_MAX};
+    cleaner_add(&cleaner, capture->tail.data, capture->tail.len);
+    AUTO_BUF text = cleaner.text;
+    buf_trim_end(&text);
+    const char *line_end = strrchr(buf_text(&text), '\n');
+    AUTO_FREE char *line = text_trimmed(line_end ? line_end + 1 : buf_text(&text));
+    return *line && !strstr(line, UTF8_REPLACEMENT) ? utf8_abridge(line, MAX_LAST_LINE) : NULL;
+}
+
+char *capture_keep(struct capture *capture, char **problem)
+{
+    *problem = spill(capture, "", 0);
+    struct store_file *file = capture->file;
+    capture->file = NULL;
+    return file ? store_keep(capture->store, file) : NULL;
 }
 
 void capture_free(struct capture *capture)
 {
     store_discard(capture->store, capture->file);
-    buf_free(&capture->cleaner.text);
+    buf_free(&capture->window.text);
     buf_free(&capture->early);
-    free(capture->path);
-}
-
-void excerpt_add(void *arg, const char *bytes, size_t len)
-{
-    struct excerpt *excerpt = arg;
-    size_t room = EXCERPT_HALF - excerpt->head.len, first = len < room ? len : room;
-    buf_add(&excerpt->head, bytes, first);
-    buf_add(&excerpt->tail, bytes + first, len - first);
-    if (excerpt->tail.len > EXCERPT_HALF) {
-        excerpt->skipped += excerpt->tail.len - EXCERPT_HALF;
-        buf_consume(&excerpt->tail, excerpt->tail.len - EXCERPT_HALF);
-    }
-}
-
-char *excerpt_text(const struct excerpt *excerpt)
-{
-    struct cleaner cleaner = {.max_chars = SIZE_MAX};
-    cleaner_add(&cleaner, excerpt->head.data, excerpt->head.len);
-    if (excerpt->skipped) {
-        AUTO_BUF gap = {0};
-        buf_printf(&gap, "\n... (%llu bytes left out) ...\n", (unsigned long long)excerpt->skipped);
-        cleaner_add(&cleaner, gap.data, gap.len);
-    }
-    cleaner_add(&cleaner, excerpt->tail.data, excerpt->tail.len);
-    cleaner_finish(&cleaner);
-    char *text = text_trimmed(buf_text(&cleaner.text));
-    buf_free(&cleaner.text);
-    return text;
-}
-
-void excerpt_free(struct excerpt *excerpt)
-{
-    buf_free(&excerpt->head);
-    buf_free(&excerpt->tail);
+    buf_free(&capture->tail);
 }

@@ -9,9 +9,6 @@ enum { ESC = 0x1B, BEL = 0x07, DEL = 0x7F };
 
 static void put(struct cleaner *cleaner, const char *bytes, size_t len)
 {
-    cleaner->overflowed = cleaner->chars == cleaner->max_chars;
-    if (cleaner->overflowed)
-        return;
     buf_add(&cleaner->text, bytes, len);
     cleaner->chars++;
 }
@@ -21,7 +18,7 @@ static void erase_last(struct cleaner *cleaner)
     if (cleaner->text.len == cleaner->line_start)
         return;
     size_t len = cleaner->text.len - 1;
-    while (((unsigned char)cleaner->text.data[len] & 0xC0) == 0x80)
+    while (utf8_is_continuation(cleaner->text.data[len]))
         len--;
     buf_truncate(&cleaner->text, len);
     cleaner->chars--;
@@ -124,15 +121,41 @@ static void add_byte(struct cleaner *cleaner, char c)
     }
 }
 
-void cleaner_add(struct cleaner *cleaner, const char *bytes, size_t len)
+bool cleaner_is_full(const struct cleaner *cleaner)
 {
-    for (size_t i = 0; i < len && !cleaner->overflowed; i++)
-        add_byte(cleaner, bytes[i]);
+    return cleaner->chars > cleaner->max_chars;
+}
+
+size_t cleaner_add(struct cleaner *cleaner, const char *bytes, size_t len)
+{
+    size_t taken = 0;
+    while (taken < len && !cleaner_is_full(cleaner))
+        add_byte(cleaner, bytes[taken++]);
+    return taken;
+}
+
+size_t cleaner_settled_length(const struct cleaner *cleaner)
+{
+    bool may_change = (cleaner->after_return || cleaner->redrawn) && !cleaner_is_full(cleaner);
+    return may_change ? cleaner->line_start : cleaner->text.len;
+}
+
+void cleaner_drop(struct cleaner *cleaner, size_t len)
+{
+    size_t chars = 0;
+    for (size_t i = 0; i < len; i++)
+        chars += !utf8_is_continuation(cleaner->text.data[i]);
+    buf_consume(&cleaner->text, len);
+    cleaner->chars -= chars;
+    cleaner->dropped_chars += chars;
+    bool keeps_line_start = len <= cleaner->line_start;
+    cleaner->line_start = keeps_line_start ? cleaner->line_start - len : 0;
+    cleaner->line_start_chars = keeps_line_start ? cleaner->line_start_chars - chars : 0;
 }
 
 void cleaner_finish(struct cleaner *cleaner)
 {
-    if (cleaner->overflowed)
+    if (cleaner_is_full(cleaner))
         return;
     if (cleaner->partial_len)
         put_not_text(cleaner);

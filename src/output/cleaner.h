@@ -10,11 +10,11 @@ enum cleaner_escape { ESCAPE_NONE, ESCAPE_STARTED, ESCAPE_CONTROL, ESCAPE_STRING
 
 /* Start with `{.max_chars = n}`, and free `text` when done. */
 struct cleaner {
-    size_t max_chars;
+    size_t max_chars; /* it takes no more bytes while it holds more characters than this */
 
     struct buf text;
     size_t chars;
-    bool overflowed;  /* there was more than max_chars */
+    size_t dropped_chars;
     size_t not_text;  /* invalid bytes and NULs, each shown as U+FFFD */
     bool lost_a_line; /* a redraw replaced something other than the CLI's progress line */
 
@@ -25,6 +25,12 @@ struct cleaner {
     size_t partial_len;
 };
 
-void cleaner_add(struct cleaner *cleaner, const char *bytes, size_t len);
+/* Returns how many of the bytes it took. */
+size_t cleaner_add(struct cleaner *cleaner, const char *bytes, size_t len);
+bool cleaner_is_full(const struct cleaner *cleaner);
+/* The length of the text without a last line that is being redrawn, unless that fills it. */
+size_t cleaner_settled_length(const struct cleaner *cleaner);
+/* Removes the first `len` bytes of the text, which makes room for more. */
+void cleaner_drop(struct cleaner *cleaner, size_t len);
 /* Call once, after the last bytes. */
 void cleaner_finish(struct cleaner *cleaner);

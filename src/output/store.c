@@ -97,6 +97,13 @@ char *store_write(struct store *store, struct store_file **file, const void *byt
     return NULL;
 }
 
+bool store_read(const struct store_file *file, uint64_t offset, size_t len, struct buf *out)
+{
+    bool is_read = pread(file->fd, buf_reserve(out, len), len, (off_t)offset) == (ssize_t)len;
+    buf_extend(out, is_read ? len : 0);
+    return is_read;
+}
+
 char *store_keep(struct store *store, struct store_file *file)
 {
     fd_close(&file->fd);

@@ -1,9 +1,11 @@
 /* The files in the scratch folder that hold whole outputs for later calls. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buf.h"
 #include "base/scratch.h"
 
 struct store_limits {
@@ -23,6 +25,8 @@ void store_free(struct store *store);
 /* Adds bytes to `*file`, which is created if it is NULL. The oldest kept files are removed to make
  * room. Returns NULL, or an allocated message. */
 char *store_write(struct store *store, struct store_file **file, const void *bytes, size_t len);
+/* Adds `len` of its bytes to `out`, and returns whether it could. */
+bool store_read(const struct store_file *file, uint64_t offset, size_t len, struct buf *out);
 /* Each of these ends the writing and takes the file over. The first returns its allocated path;
  * the second a descriptor at its start, after removing its name. */
 char *store_keep(struct store *store, struct store_file *file);

@@ -1,6 +1,6 @@
 /* RUNNING     The stages run.
  * ADVISING    They have ended, and the catalog is asked what a mistyped command should have been.
- * CANCELLING  No result is wanted any more. The call ends when the stages have. */
+ * CANCELLING  It was told to stop, and ends when the stages have. */
 #include "run/call.h"
 
 #include <string.h>
@@ -20,6 +20,9 @@
 
 /* bash reads the script from here, which leaves stdin alone and has no limit on length. */
 enum { SCRIPT_FD = WIRE_CHANNEL_FD + 1 };
+
+/* Background calls are many and last long, so their output goes to a file early. */
+enum { IN_MEMORY = 256 * KIB, IN_MEMORY_IN_BACKGROUND = 16 * KIB };
 
 enum call_state { CALL_RUNNING, CALL_ADVISING, CALL_CANCELLING };
 
@@ -173,9 +176,7 @@ static void deliver(void *arg, const char *spelling_advice)
 
 static void end_cancelled(int fd, short what, void *arg)
 {
-    struct call *call = arg;
-    call->done(call->arg, NULL);
-    call_free(call);
+    deliver(arg, NULL);
 }
 
 static void on_stages_done(void *arg, const struct stages_result *result)
@@ -184,13 +185,9 @@ static void on_stages_done(void *arg, const struct stages_result *result)
     struct outcome *outcome = &call->outcome;
     consent_free(call->consent);
     call->consent = NULL;
-    if (call->state == CALL_CANCELLING) {
-        end_cancelled(-1, 0, call);
-        return;
-    }
     call->state = CALL_ADVISING;
     outcome->stages = result;
-    if (outcome->mistyped_argv.count && !result->timed_out)
+    if (outcome->mistyped_argv.count && !result->timed_out && !outcome->is_cancelled)
         call->spelling = spelling_start(call->context->catalog, &outcome->mistyped_argv,
                                         &outcome->mistyped_path, deliver, call);
     if (!call->spelling)
@@ -209,6 +206,21 @@ void call_cancel(struct call *call)
         clock_arm(call->cancelled, 0);
     }
     call->state = CALL_CANCELLING;
+    call->outcome.is_cancelled = true;
+}
+
+char *call_progress(const struct call *call)
+{
+    char *line = capture_last_line(&call->outcome.output);
+    size_t requests = call->group.request_count;
+    if (line || !requests)
+        return line ? line : text_copy(CALL_NO_PROGRESS);
+    return text_format("%zu request%s to AWS so far", requests, requests > 1 ? "s" : "");
+}
+
+char *call_take_output(struct call *call, bool *has_more)
+{
+    return shown_so_far(&call->outcome.output, result_output_rules(&call->outcome, 0), has_more);
 }
 
 static char *load_script(struct call *call, const char *text)
@@ -303,11 +315,19 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .done = done,
         .arg = arg,
         .script = -1,
-        .group.id = text_random_id(),
+        .group = {.id = text_random_id(), .is_background = request->is_background},
         .outcome =
             {
                 .is_script = request->is_script,
+                .is_background = request->is_background,
                 .compacts_json = context->cli->runs.only_reads,
+                .limits_tokens = context->limits_tokens,
+                .output =
+                    {
+                        .store = context->store,
+                        .in_memory = request->is_background ? IN_MEMORY_IN_BACKGROUND : IN_MEMORY,
+                        .window.max_chars = context->max_output,
+                    },
                 .timeout_seconds = request->timeout_seconds,
                 .mixes_errors = text_has_one_of(request->text, WORDS("2>&1", "|&", "&>")),
             },
@@ -329,7 +349,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .pipeline = &call->pipeline,
         .group = &call->group,
         .timeout_ms = request->timeout_seconds * 1000,
-        .max_output = context->max_output,
+        .output = &call->outcome.output,
         .start = start_stage,
         .done = on_stages_done,
         .arg = call,

@@ -13,18 +13,24 @@ struct call_request {
     const char *tool; /* for the audit log; a literal */
     const char *text; /* not used after the call has started */
     bool is_script;
+    bool is_background; /* it takes none of the places that the other calls share */
     long timeout_seconds;
 };
 
 struct call;
 
-/* Called once, from the loop, when all that the call started has ended. `result` is NULL for a
- * cancelled call. It lasts until the function returns, and then the call is freed. */
+/* Called once, from the loop, when all that the call started has ended. The result lasts until
+ * the function returns, and then the call is freed. */
 typedef void call_done_fn(void *arg, const struct result *result);
 
 /* NULL and an allocated `*problem` if it is refused before anything runs. */
 struct call *call_start(struct run_context *context, const struct call_request *request,
                         call_done_fn *done, void *arg, char **problem);
+#define CALL_NO_PROGRESS "running"
+/* How far the work is, as one short line, allocated: CALL_NO_PROGRESS if nothing shows it. */
+char *call_progress(const struct call *call);
+/* As shown_so_far(). What it takes is not in the result. */
+char *call_take_output(struct call *call, bool *has_more);
 /* Begins to stop all that it started, and returns without waiting. It may be called again. The
  * request's asker is not used from then on. */
 void call_cancel(struct call *call);

@@ -9,6 +9,10 @@
 #include "base/text.h"
 #include "run/question.h"
 
+#define NO_WAY_TO_ASK                                                                              \
+    "this client cannot ask: it lacks MCP's elicitation, or a terminal. The user can run the "     \
+    "command in a terminal instead."
+
 enum { SILENCE_MS = 600000 };
 
 struct question {
@@ -80,8 +84,7 @@ static void put(struct consent *consent, const struct question *question)
     if (asker->ask && asker->ask(asker->arg, consent, text, choice))
         set_asking(consent, true);
     else
-        consent->standing_no = "this client cannot ask: it lacks MCP's elicitation, or a terminal. "
-                               "The user can run the command in a terminal instead.";
+        consent->standing_no = NO_WAY_TO_ASK;
 }
 
 /* Settles all that needs nobody, and asks about the first of the rest. */
@@ -117,6 +120,10 @@ void consent_answer(struct consent *consent, enum consent_answer answer)
     struct question *question = TAILQ_FIRST(&consent->questions);
     const char *no = "the user said no. Do not try it in another way; ask what they want.";
     set_asking(consent, false);
+    if (answer == CONSENT_NO_WAY) {
+        refuse_the_rest(consent, NO_WAY_TO_ASK, false);
+        return;
+    }
     if (answer == CONSENT_DISMISSED) {
         refuse_the_rest(consent, "the user dismissed the question. Ask what they want.", true);
         return;

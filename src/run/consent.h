@@ -7,6 +7,7 @@
 #include "base/json.h"
 
 enum consent_answer {
+    CONSENT_NO_WAY,    /* it turned out that nobody can be asked */
     CONSENT_DISMISSED, /* no, and no more questions from this call */
     CONSENT_NO,
     CONSENT_YES,

@@ -82,6 +82,7 @@ void outcome_free(struct outcome *outcome)
 {
     for (size_t i = 0; i < COUNT_OF(outcome->safe_lines); i++)
         free(outcome->safe_lines[i]);
+    capture_free(&outcome->output);
     buf_free(&outcome->notices);
     free(outcome->unguarded);
     json_decref(outcome->findings);

@@ -7,13 +7,16 @@
 
 enum { OUTCOME_MAX_LISTED = 100 };
 
-/* A zeroed struct with the first four set. A string that does not apply is NULL. */
+/* A zeroed struct with the first seven set. A string that does not apply is NULL. */
 struct outcome {
     bool is_script;
-    bool compacts_json;
+    bool is_background;
+    bool compacts_json, limits_tokens;
     long timeout_seconds;
+    struct capture output;
     bool mixes_errors;                  /* its text sends stderr to the output, as with 2>&1 */
     const struct stages_result *stages; /* once they are done */
+    bool is_cancelled;
     /* For each stage that is a run: its command line, with the secrets hidden. */
     char *safe_lines[PIPELINE_MAX_STAGES];
 

@@ -28,7 +28,7 @@ static void entry_free(struct registry_entry *entry)
     struct registry *registry = entry->registry;
     struct entry_list *list = entry->call ? &registry->running : &registry->waiting;
     TAILQ_REMOVE(list, entry, link);
-    registry->running_count -= entry->call != NULL;
+    registry->running_count -= entry->call && !entry->request.is_background;
     clock_arm(registry->next_turn, 0);
     free(entry->text);
     free(entry);
@@ -38,16 +38,26 @@ static void on_call_done(void *arg, const struct result *result)
 {
     struct call_watcher watcher = ((struct registry_entry *)arg)->watcher;
     entry_free(arg);
-    if (result)
+    if (watcher.done)
         watcher.done(watcher.arg, result);
+}
+
+/* NULL if none may start. */
+static struct registry_entry *next_in_turn(const struct registry *registry)
+{
+    struct registry_entry *entry;
+    TAILQ_FOREACH (entry, &registry->waiting, link)
+        if (entry->request.is_background || registry->running_count < registry->limit)
+            break;
+    return entry;
 }
 
 /* One call in each turn of the loop, since starting one takes a while. */
 static void on_next_turn(int fd, short what, void *arg)
 {
     struct registry *registry = arg;
-    struct registry_entry *entry = TAILQ_FIRST(&registry->waiting);
-    if (!entry || registry->running_count >= registry->limit)
+    struct registry_entry *entry = next_in_turn(registry);
+    if (!entry)
         return;
     struct call_watcher watcher = entry->watcher;
     AUTO_FREE char *problem = NULL;
@@ -61,11 +71,9 @@ static void on_next_turn(int fd, short what, void *arg)
     }
     TAILQ_REMOVE(&registry->waiting, entry, link);
     TAILQ_INSERT_TAIL(&registry->running, entry, link);
-    registry->running_count++;
+    registry->running_count += !entry->request.is_background;
     if (!TAILQ_EMPTY(&registry->waiting))
         clock_arm(registry->next_turn, 0);
-    if (watcher.started)
-        watcher.started(watcher.arg);
 }
 
 struct registry *registry_new(struct run_context *context, size_t limit)
@@ -96,13 +104,19 @@ struct registry_entry *registry_submit(struct registry *registry,
     return entry;
 }
 
-void registry_cancel(void *arg)
+struct call *registry_call(const struct registry_entry *entry)
 {
-    struct registry_entry *entry = arg;
-    if (entry->call)
-        call_cancel(entry->call);
-    else
+    return entry->call;
+}
+
+bool registry_cancel(struct registry_entry *entry)
+{
+    if (!entry->call) {
         entry_free(entry);
+        return false;
+    }
+    call_cancel(entry->call);
+    return true;
 }
 
 void registry_cancel_all(struct registry *registry)
@@ -112,8 +126,10 @@ void registry_cancel_all(struct registry *registry)
         next = TAILQ_NEXT(entry, link);
         entry_free(entry);
     }
-    TAILQ_FOREACH (entry, &registry->running, link)
+    TAILQ_FOREACH (entry, &registry->running, link) {
+        entry->watcher = (struct call_watcher){0};
         call_cancel(entry->call);
+    }
 }
 
 bool registry_is_idle(const struct registry *registry)

@@ -4,10 +4,9 @@
 
 #include "run/call.h"
 
-/* All are called from the loop. Exactly one of `done` and `refused` is, unless the call is
- * cancelled first; the entry is gone after either. */
+/* Both are called from the loop. Exactly one of `done` and `refused` is, and the entry is gone
+ * after either. */
 struct call_watcher {
-    void (*started)(void *arg); /* its turn has come; may be NULL */
     void (*done)(void *arg, const struct result *result);
     void (*refused)(void *arg, const char *problem);
     void *arg;
@@ -16,14 +15,19 @@ struct call_watcher {
 struct registry;
 struct registry_entry;
 
-/* At most `limit` calls run at once, and the others start in the order in which they came. */
+/* At most `limit` calls run at once, and the others start in the order in which they came.
+ * Background calls neither count nor wait. */
 struct registry *registry_new(struct run_context *context, size_t limit);
 /* Copies the request. Its timeout counts from when the call starts. */
 struct registry_entry *registry_submit(struct registry *registry,
                                        const struct call_request *request,
                                        struct call_watcher watcher);
-/* Takes a registry_entry. Its watcher hears no more, and a call that still waits never starts. */
-void registry_cancel(void *entry);
+/* NULL while it waits. */
+struct call *registry_call(const struct registry_entry *entry);
+/* Returns whether the call had started, in which case its watcher hears of its end. Otherwise it
+ * never starts, and the entry is gone. */
+bool registry_cancel(struct registry_entry *entry);
+/* No watcher hears any more. */
 void registry_cancel_all(struct registry *registry);
 bool registry_is_idle(const struct registry *registry);
 /* It must be idle. Does nothing for NULL. */

@@ -6,13 +6,21 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "catalog/spelling.h"
-#include "output/compact.h"
+#include "output/tokens.h"
 #include "run/denial.h"
 #include "run/hints.h"
 #include "run/program_hints.h"
 
 #define CUT_MARK "... (output truncated)"
 enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
+/* Claude Code refuses a result of more than 25,000 tokens. Stderr and the failed commands are
+ * parts; what failed, the notes and the hints are remarks. The output gets what they leave. */
+enum {
+    MAX_TOKENS = 20000,
+    MAX_PART_TOKENS = 5000,
+    MAX_REMARK_TOKENS = 1500,
+    TOKENS_ROUND_A_FAILURE = 14,
+};
 
 static void add_line(struct buf *text, const char *line)
 {
@@ -72,16 +80,18 @@ static void add_stage(struct result *result, size_t index)
     }
 }
 
-static void describe_output(struct buf *note, const struct capture *output)
+static void describe_output(struct buf *note, const struct shown *output)
 {
+    static const char *const losses[] = {
+        [SHOWN_REDRAWN] = "Of lines with a carriage return, only the last part is shown. ",
+        [SHOWN_IN_PARTS] = "This is the output since the last look. ",
+        [SHOWN_COMPACTED] = "The JSON was made compact, and is whole. ",
+        [SHOWN_CUT] = "The output was cut. ",
+        [SHOWN_NOT_TEXT] = "The output is binary, or not valid UTF-8. ",
+    };
     if (!output->path)
         return;
-    if (output->cleaner.not_text)
-        buf_add_text(note, "The output is binary, or not valid UTF-8. ");
-    else if (output->truncated)
-        buf_add_text(note, "The output was cut. ");
-    else
-        buf_add_text(note, "Of lines with a carriage return, only the last part is shown. ");
+    buf_add_text(note, losses[output->loss]);
     buf_printf(note,
                "All %llu bytes are in %s, which later calls can read with jq, grep, tail or "
                "any other program.",
@@ -95,8 +105,10 @@ static void add_notes(struct result *result)
     if (outcome->failure_count)
         buf_printf(&failures, "%zu aws command%s failed%s.", outcome->failure_count,
                    outcome->failure_count > 1 ? "s" : "",
-                   outcome->failure_count > OUTCOME_MAX_LISTED ? "; the first are listed" : "");
-    if (result->succeeded || outcome->failure_count > MAX_FAILURES_SHOWN)
+                   outcome->failure_count > result->listed_failures ? "; the first are listed"
+                                                                    : "");
+    if (result->succeeded || outcome->failure_count > MAX_FAILURES_SHOWN ||
+        outcome->failure_count > result->listed_failures)
         add_line(&result->notes, buf_text(&failures));
     if (outcome->used_fallback_region)
         add_line(&result->notes, "No region is configured, so " REGION_FALLBACK " was used. Pass "
@@ -120,8 +132,11 @@ static void add_timeout(struct result *result, bool only_runs_reach_aws)
     buf_printf(&result->what_failed,
                "Timed out after %ld second%s; everything that it started was stopped.",
                outcome->timeout_seconds, outcome->timeout_seconds > 1 ? "s" : "");
-    buf_add_text(&result->hints,
-                 "pass a larger `timeout`, or ask for less with filters or --max-items. ");
+    buf_add_text(&result->hints, outcome->is_background
+                                     ? "pass a larger `timeout`, "
+                                     : "for long work, pass `background: true` and follow it with "
+                                       "aws_cli_job. Else pass a larger `timeout`, ");
+    buf_add_text(&result->hints, "or ask for less with filters or --max-items. ");
     buf_add_text(&result->hints,
                  outcome->any_acted    ? "What was already sent to AWS may have taken effect."
                  : only_runs_reach_aws ? "No aws command had started, so nothing was sent to AWS."
@@ -142,7 +157,7 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
     /* With 2>&1 the reason for a failure is in the output. */
     const char *errors = buf_text(result->errors.len || result->succeeded || !outcome->mixes_errors
                                       ? &result->errors
-                                      : &outcome->stages->output.cleaner.text);
+                                      : &outcome->output.window.text);
     bool is_confined = denial->backend != NULL, ran_others = ran_another_program(outcome);
     bool is_explained =
         hints_add(&result->hints,
@@ -163,36 +178,92 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
                paths);
 }
 
+static void add_cancellation(struct result *result)
+{
+    add_line(&result->notes, "The call was cancelled, and everything that it started was stopped.");
+    if (result->outcome->any_acted)
+        add_line(&result->notes, "What was already sent to AWS may have taken effect.");
+}
+
+/* Takes over the problem, and does nothing for NULL. */
+static void add_problem(struct result *result, char *problem)
+{
+    if (!problem)
+        return;
+    result->succeeded = false;
+    result->exit_code = result->exit_code ? result->exit_code : 1;
+    buf_separate(&result->what_failed, "\n");
+    buf_printf(&result->what_failed, "Stopped: %s.", problem);
+    free(problem);
+}
+
+/* Returns the tokens that it costs then. */
+static size_t abridge(struct buf *text, size_t max_tokens)
+{
+    AUTO_FREE char *kept = tokens_abridge(buf_text(text), max_tokens);
+    buf_truncate(text, 0);
+    buf_add_text(text, kept);
+    return tokens_estimate(kept);
+}
+
+/* Sets how many failed commands are listed, and returns the tokens that they cost. */
+static size_t list_failures(struct result *result, size_t max_tokens)
+{
+    size_t tokens = 0, i;
+    const json_t *failure;
+    json_array_foreach (result->outcome->failed_commands, i, failure) {
+        tokens += TOKENS_ROUND_A_FAILURE + tokens_estimate(json_text_or_empty(failure, "command"));
+        result->listed_failures = i + 1;
+        if (tokens > max_tokens)
+            break;
+    }
+    return tokens;
+}
+
+struct shown_rules result_output_rules(const struct outcome *outcome, size_t other_tokens)
+{
+    return (struct shown_rules){
+        .max_tokens = outcome->limits_tokens ? MAX_TOKENS - other_tokens : SIZE_MAX,
+        .compacts_json = outcome->compacts_json,
+    };
+}
+
 struct result result_of(const struct cli *cli, const struct sandbox_policy *tool_policy,
-                        const struct outcome *outcome, const char *spelling_advice)
+                        struct outcome *outcome, const char *spelling_advice)
 {
     const struct stages_result *ended = outcome->stages;
-    struct result result = {.outcome = outcome, .succeeded = stages_succeeded(ended)};
+    struct result result = {.outcome = outcome,
+                            .succeeded = stages_succeeded(ended) && !outcome->is_cancelled};
     const struct denial_scene denial = {.backend = spawner_sandbox(cli->spawner)->backend,
                                         .plan = cli->plan,
                                         .tool_policy = tool_policy};
-    if (ended->timed_out) {
+    if (outcome->is_cancelled)
+        add_cancellation(&result);
+    else if (ended->timed_out)
         add_timeout(&result, denial.backend && !tool_policy->network);
-    } else if (ended->problem) {
-        result.exit_code = 1;
-        buf_printf(&result.what_failed, "Stopped: %s.", ended->problem);
-    }
+    else
+        add_problem(&result, text_copy(ended->problem));
     add_line(&result.errors, buf_text(&outcome->notices));
     for (size_t i = 0; i < ended->pipeline->count; i++)
         add_stage(&result, i);
+    size_t tokens = list_failures(&result, outcome->limits_tokens ? MAX_PART_TOKENS : SIZE_MAX);
     add_notes(&result);
-    describe_output(&result.output_note, &ended->output);
     add_line(&result.hints, spelling_advice ? spelling_advice : "");
     add_causes(&result, &denial);
+    if (outcome->limits_tokens)
+        tokens += abridge(&result.errors, MAX_PART_TOKENS) +
+                  abridge(&result.what_failed, MAX_REMARK_TOKENS) +
+                  abridge(&result.notes, MAX_REMARK_TOKENS) +
+                  abridge(&result.hints, MAX_REMARK_TOKENS);
+    add_problem(&result, shown_at_end(&outcome->output, result_output_rules(outcome, tokens),
+                                      &result.output));
+    describe_output(&result.output_note, &result.output);
     return result;
 }
 
-static char *shown_output(const struct outcome *outcome)
+static char *marked_output(const struct result *result)
 {
-    const struct capture *output = &outcome->stages->output;
-    const char *text = buf_text(&output->cleaner.text);
-    AUTO_FREE char *compact = outcome->compacts_json ? compact_json_in(text) : NULL;
-    return text_format("%s%s", compact ? compact : text, output->truncated ? "\n" CUT_MARK : "");
+    return text_format("%s%s", result->output.text, result->output.is_cut ? "\n" CUT_MARK : "");
 }
 
 static void add_hints(struct buf *text, const struct result *result)
@@ -206,10 +277,10 @@ static void add_hints(struct buf *text, const struct result *result)
 }
 
 /* One line for each of the first few. */
-static void add_failed_commands(struct buf *text, const struct outcome *outcome)
+static void add_failed_commands(struct buf *text, const struct result *result)
 {
-    for (size_t i = 0; i < outcome->failure_count && i < MAX_FAILURES_SHOWN; i++) {
-        const json_t *failure = json_array_get(outcome->failed_commands, i);
+    for (size_t i = 0; i < result->listed_failures && i < MAX_FAILURES_SHOWN; i++) {
+        const json_t *failure = json_array_get(result->outcome->failed_commands, i);
         const char *command = json_text_or_empty(failure, "command");
         if (json_object_get(failure, "never_started"))
             buf_printf(text, "\n  never started: %s", command);
@@ -219,39 +290,48 @@ static void add_failed_commands(struct buf *text, const struct outcome *outcome)
     }
 }
 
+static json_t *failed_commands(const struct result *result)
+{
+    json_t *listed = json_array();
+    for (size_t i = 0; i < result->listed_failures; i++)
+        json_array_append(listed, json_array_get(result->outcome->failed_commands, i));
+    return listed;
+}
+
 json_t *result_to_json(const struct result *result)
 {
     const struct outcome *outcome = result->outcome;
-    const struct capture *output = &outcome->stages->output;
-    AUTO_FREE char *text = shown_output(outcome);
-    json_t *object = json_pack("{ss so}", "status", "success", "output", json_text(text));
+    const struct shown *output = &result->output;
+    AUTO_FREE char *text = marked_output(result);
+    json_t *object =
+        json_pack("{ss so ss*}", "status", outcome->is_cancelled ? "cancelled" : "success",
+                  "output", json_text(text), "outline", output->outline);
     AUTO_BUF note = {0};
+    add_line(&note, buf_text(&result->what_failed));
     add_line(&note, buf_text(&result->notes));
     if (!outcome->is_script)
-        add_failed_commands(&note, outcome);
+        add_failed_commands(&note, result);
     add_line(&note, buf_text(&result->output_note));
     add_hints(&note, result);
     if (result->errors.len)
         json_object_set_new(object, "stderr", json_text(result->errors.data));
     if (note.len)
         json_object_set_new(object, "note", json_text(note.data));
-    if (output->truncated)
+    if (output->is_cut)
         json_object_set_new(object, "truncated", json_true());
     if (output->path) {
         json_object_set_new(object, "total_bytes", json_integer((json_int_t)output->total_bytes));
         json_object_set_new(object, "output_file", json_text(output->path));
     }
     if (outcome->is_script)
-        json_object_set_new(object, "failed_commands",
-                            outcome->failure_count ? json_incref(outcome->failed_commands)
-                                                   : json_array());
+        json_object_set_new(object, "failed_commands", failed_commands(result));
     return object;
 }
 
 char *result_remarks(const struct result *result, bool with_output)
 {
     const struct outcome *outcome = result->outcome;
-    AUTO_FREE char *output = shown_output(outcome);
+    AUTO_FREE char *output = marked_output(result);
     struct buf text = {0};
     buf_add_text(&text, buf_text(&result->what_failed));
     if (result->errors.len && !result->succeeded)
@@ -259,12 +339,17 @@ char *result_remarks(const struct result *result, bool with_output)
     add_line(&text, buf_text(&result->errors));
     if (outcome->failure_count)
         add_line(&text, "failed_commands:");
-    add_failed_commands(&text, outcome);
+    add_failed_commands(&text, result);
     if (with_output && *output) {
         add_line(&text, "Output so far:");
         add_line(&text, output);
-        add_line(&text, buf_text(&result->output_note));
     }
+    if (with_output && result->output.outline) {
+        add_line(&text, "Outline:");
+        add_line(&text, result->output.outline);
+    }
+    if (with_output)
+        add_line(&text, buf_text(&result->output_note));
     add_line(&text, buf_text(&result->notes));
     add_hints(&text, result);
     return buf_take(&text);
@@ -276,5 +361,6 @@ void result_free(struct result *result)
     buf_free(&result->errors);
     buf_free(&result->notes);
     buf_free(&result->hints);
+    shown_free(&result->output);
     buf_free(&result->output_note);
 }

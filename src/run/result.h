@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "output/shown.h"
 #include "run/outcome.h"
 
 /* It points into the outcome. */
@@ -10,14 +11,18 @@ struct result {
     bool succeeded;
     int exit_code;
     struct buf what_failed, errors, notes, hints;
+    size_t listed_failures; /* how many of the outcome's failed commands there is room for */
+    struct shown output;
     struct buf output_note; /* where the whole output is, if the text is not all of it */
 };
 
-/* `tool_policy` is the jail that the programs other than `aws` had. `spelling_advice` may be NULL.
- */
+/* Takes the rest of the outcome's output. `tool_policy` is the jail that the programs other than
+ * `aws` had. `spelling_advice` may be NULL. */
 struct result result_of(const struct cli *cli, const struct sandbox_policy *tool_policy,
-                        const struct outcome *outcome, const char *spelling_advice);
-/* The structured result of a success. */
+                        struct outcome *outcome, const char *spelling_advice);
+/* What the output must keep to, in a result that spends `other_tokens` on the rest. */
+struct shown_rules result_output_rules(const struct outcome *outcome, size_t other_tokens);
+/* The structured result of a success, or of a cancelled call. */
 json_t *result_to_json(const struct result *result);
 /* What failed, stderr, notes and hints, as one allocated text. */
 char *result_remarks(const struct result *result, bool with_output);

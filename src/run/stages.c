@@ -16,6 +16,7 @@
 #include "base/clock.h"
 #include "base/os.h"
 #include "base/text.h"
+#include "output/excerpt.h"
 #include "proc/pipe_reader.h"
 #include "shell/aws_line.h"
 
@@ -35,7 +36,6 @@ struct live_stage {
 struct stages {
     struct stages_options options;
     enum stages_state state;
-    bool is_cancelled;
     struct stages_result result;
     struct live_stage *live;
     size_t batch_start, batch_end, running;
@@ -72,10 +72,8 @@ static void fail(struct stages *stages, char *problem)
 static void on_output(void *arg, const char *bytes, size_t len)
 {
     struct stages *stages = arg;
-    if (stages->is_cancelled)
-        return;
     if (stages->batch_end == stages->result.pipeline->count)
-        fail(stages, capture_add(&stages->result.output, bytes, len));
+        fail(stages, capture_add(stages->options.output, bytes, len));
     else if (stages->state == STAGES_RUNNING)
         fail(stages, store_write(stages->options.store, &stages->held, bytes, len));
 }
@@ -91,9 +89,7 @@ static void finish(struct stages *stages)
         if (!stages->result.stages[i].errors)
             stages->result.stages[i].errors = text_copy("");
     }
-    if (!stages->is_cancelled)
-        fail(stages, capture_finish(&stages->result.output));
-    stages->options.done(stages->options.arg, stages->is_cancelled ? NULL : &stages->result);
+    stages->options.done(stages->options.arg, &stages->result);
 }
 
 static void on_deadline(struct stages *stages)
@@ -125,7 +121,7 @@ bool stages_succeeded(const struct stages_result *result)
     for (size_t i = 0; i < result->pipeline->count; i++)
         if (result->stages[i].status == STATUS_FAILED)
             return false;
-    return !result->timed_out && !result->problem;
+    return !result->timed_out && !result->is_cancelled && !result->problem;
 }
 
 static void record_end(struct stages *stages, size_t index, const struct process_end *end)
@@ -242,7 +238,6 @@ struct stages *stages_start(const struct stages_options *options)
     stages->result = (struct stages_result){
         .pipeline = options->pipeline,
         .stages = mem_alloc(count * sizeof *stages->result.stages),
-        .output = {.store = options->store, .cleaner.max_chars = options->max_output},
     };
     stages->timer = clock_timer(options->base, on_timer, stages);
     stages->left_ms = options->timeout_ms;
@@ -266,7 +261,7 @@ void stages_hold_deadline(struct stages *stages, bool is_held)
 
 void stages_cancel(struct stages *stages)
 {
-    stages->is_cancelled = true;
+    stages->result.is_cancelled = true;
     begin_stopping(stages);
 }
 
@@ -280,7 +275,6 @@ void stages_free(struct stages *stages)
         excerpt_free(&stages->live[i].errors);
         free(stages->result.stages[i].errors);
     }
-    capture_free(&stages->result.output);
     free(stages->result.problem);
     free(stages->result.stages);
     free(stages->live);

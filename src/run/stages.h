@@ -23,8 +23,7 @@ struct stage_result {
 struct stages_result {
     const struct pipeline *pipeline;
     struct stage_result *stages;
-    struct capture output;
-    bool timed_out;
+    bool timed_out, is_cancelled;
     bool had_orphans;
     char *problem; /* a failure that is no one stage's, or NULL */
 };
@@ -36,13 +35,13 @@ struct stages_options {
     const struct pipeline *pipeline;
     struct run_group *group; /* of the runs that the stages make; it is closed before they stop */
     int64_t timeout_ms;
-    size_t max_output;
+    struct capture *output; /* gets what the last stage prints */
     /* Starts the stage with this index. The descriptors are not taken over. It keeps `runs` up to
      * date, from now until the stage has ended. */
     struct process *(*start)(void *arg, size_t index, const struct fd_map *fds,
                              struct stage_runs *runs, struct process_listener listener);
-    /* Called once, from the loop, when nothing runs any more. The result is NULL after
-     * stages_cancel(), and otherwise lives until stages_free(). */
+    /* Called once, from the loop, when nothing runs any more. The result lives until
+     * stages_free(). */
     void (*done)(void *arg, const struct stages_result *result);
     void *arg;
 };

@@ -10,7 +10,7 @@
 #include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "output/capture.h"
+#include "output/excerpt.h"
 #include "proc/pipe_reader.h"
 #include "search/index_file.h"
 

@@ -10,6 +10,7 @@ static void pipeline_call(struct mcp_call *call, void *tools)
 static const struct mcp_parameter pipeline_parameters[] = {
     {.name = "command", .description = "One command line, quoted as in bash.", .required = true},
     RUN_TOOL_TIMEOUT_PARAMETER,
+    RUN_TOOL_BACKGROUND_PARAMETER,
     {0},
 };
 
@@ -27,5 +28,6 @@ const struct mcp_tool pipeline_tool = {
     .parameters = pipeline_parameters,
     .output_schema = RUN_TOOL_OUTPUT_SCHEMA(""),
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,
+    .may_be_task = true,
     .call = pipeline_call,
 };

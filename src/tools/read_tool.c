@@ -13,6 +13,7 @@ static void read_call(struct mcp_call *call, void *context)
 static const struct mcp_parameter read_parameters[] = {
     {.name = "script", .description = "One aws command, or a bash script.", .required = true},
     RUN_TOOL_TIMEOUT_PARAMETER,
+    RUN_TOOL_BACKGROUND_PARAMETER,
     {0},
 };
 
@@ -29,5 +30,6 @@ const struct mcp_tool read_tool = {
     .parameters = read_parameters,
     .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,
     .hints = MCP_READ_ONLY | MCP_OPEN_WORLD,
+    .may_be_task = true,
     .call = read_call,
 };

@@ -1,54 +1,31 @@
 #include "tools/run_tool.h"
 
-#include "base/mem.h"
+#include "tools/look.h"
 
-static void on_started(void *call)
-{
-    mcp_call_set_status(call, "running");
-}
+/* The first answer is due within two seconds. */
+enum { FIRST_LOOK_MS = 1600, JOB_TIMEOUT = 3600 };
 
-static void on_done(void *call, const struct result *result)
+static long default_timeout(const struct tools *tools, bool is_background)
 {
-    if (result->succeeded) {
-        mcp_tool_succeed(call, result_to_json(result));
-        return;
-    }
-    AUTO_FREE char *text = result_remarks(result, true);
-    mcp_tool_fail(call, text);
-}
-
-static void on_refused(void *call, const char *problem)
-{
-    mcp_tool_fail(call, problem);
-}
-
-static void on_answer(void *consent, enum mcp_answer answer)
-{
-    static const enum consent_answer meanings[] = {
-        [MCP_DISMISSED] = CONSENT_DISMISSED,
-        [MCP_DECLINED] = CONSENT_NO,
-        [MCP_ACCEPTED] = CONSENT_YES,
-        [MCP_ACCEPTED_WITH_CHOICE] = CONSENT_YES_TO_ALL,
-    };
-    consent_answer(consent, meanings[answer]);
-}
-
-static bool ask(void *call, struct consent *consent, const char *text, const char *choice)
-{
-    return mcp_call_ask(call, text, choice, on_answer, consent);
-}
-
-static void withdraw(void *call)
-{
-    mcp_call_withdraw_question(call);
+    return is_background && tools->timeout_seconds < JOB_TIMEOUT ? JOB_TIMEOUT
+                                                                 : tools->timeout_seconds;
 }
 
 void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_request request)
 {
-    request.timeout_seconds = mcp_tool_integer(call, "timeout", tools->timeout_seconds);
-    request.asker = (struct consent_asker){ask, withdraw, call};
-    struct call_watcher watcher = {
-        .started = on_started, .done = on_done, .refused = on_refused, .arg = call};
-    mcp_call_set_status(call, "waiting for earlier calls to finish");
-    mcp_call_on_cancel(call, registry_cancel, registry_submit(tools->registry, &request, watcher));
+    bool is_task = mcp_tool_task_wish(call) == MCP_TASK_REQUIRED;
+    request.is_background = is_task || mcp_tool_boolean(call, "background");
+    request.timeout_seconds =
+        mcp_tool_integer(call, "timeout", default_timeout(tools, request.is_background));
+    struct job *job =
+        jobs_start(tools->jobs, &request, mcp_call_client(call), mcp_call_can_ask(call));
+    if (!job)
+        mcp_tool_fail(call, "The limit of 32 running jobs is reached. Nothing was run. Wait for "
+                            "one, or cancel one, with aws_cli_job.");
+    else if (is_task)
+        mcp_tool_become_task(call, job);
+    else if (request.is_background)
+        look_start(call, tools, job, LOOK_FIRST, FIRST_LOOK_MS);
+    else
+        look_start(call, tools, job, LOOK_OWN, LOOK_TO_THE_END);
 }

@@ -12,6 +12,7 @@ static void script_call(struct mcp_call *call, void *tools)
 static const struct mcp_parameter script_parameters[] = {
     {.name = "script", .description = "The bash script.", .required = true},
     RUN_TOOL_TIMEOUT_PARAMETER,
+    RUN_TOOL_BACKGROUND_PARAMETER,
     {0},
 };
 
@@ -30,5 +31,6 @@ const struct mcp_tool script_tool = {
     .parameters = script_parameters,
     .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,
+    .may_be_task = true,
     .call = script_call,
 };

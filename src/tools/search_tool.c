@@ -1,4 +1,5 @@
 #include "base/mem.h"
+#include "base/text.h"
 #include "search/ranking.h"
 #include "tools/tools.h"
 
@@ -37,12 +38,17 @@ static void on_cancel(void *arg)
     free(search);
 }
 
+static char *describe_progress(void *unused)
+{
+    return text_copy("indexing the commands of this AWS CLI, which is done once");
+}
+
 static void search_call(struct mcp_call *call, void *tools)
 {
     struct search_call *search = mem_alloc(sizeof *search);
     *search = (struct search_call){
         .call = call, .tools = tools, .waiter = {.ready = on_index, .arg = search}};
-    mcp_call_set_status(call, "indexing the commands of this AWS CLI, which is done once");
+    mcp_call_on_progress(call, describe_progress, NULL);
     mcp_call_on_cancel(call, on_cancel, search);
     index_await(search->tools->index, &search->waiter);
 }

@@ -3,8 +3,8 @@
 #include "tools/completion.h"
 
 /* The first is left out where it cannot be enforced. */
-static const struct mcp_tool *const all_tools[] = {&read_tool, &pipeline_tool, &script_tool,
-                                                   &help_tool, &search_tool,   NULL};
+static const struct mcp_tool *const all_tools[] = {
+    &read_tool, &pipeline_tool, &script_tool, &job_tool, &help_tool, &search_tool, NULL};
 
 static const struct mcp_resource *const all_resources[] = {
     &profiles_resource,
@@ -71,6 +71,7 @@ struct mcp_features tools_features(struct tools *tools)
         .resources = all_resources,
         .prompts = prompts,
         .complete = completion_complete,
+        .tasks = &jobs_as_tasks,
         .context = tools,
     };
 }

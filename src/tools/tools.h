@@ -4,7 +4,7 @@
 #include "catalog/catalog.h"
 #include "cli/cli.h"
 #include "mcp/feature.h"
-#include "run/registry.h"
+#include "run/jobs.h"
 #include "search/index.h"
 
 enum { TOOLS_MAX_TIMEOUT = 86400 };
@@ -15,6 +15,7 @@ struct tools {
     struct catalog *catalog;
     struct index *index;
     struct registry *registry;
+    struct jobs *jobs;
     struct run_context *reading; /* for aws_cli_read; NULL where that cannot be enforced */
     const struct rules *rules;
     long timeout_seconds;
@@ -22,9 +23,11 @@ struct tools {
     bool private_workspace; /* it is not where the server was started */
 };
 
-extern const struct mcp_tool read_tool, pipeline_tool, script_tool, help_tool, search_tool;
+extern const struct mcp_tool read_tool, pipeline_tool, script_tool, job_tool, help_tool,
+    search_tool;
 extern const struct mcp_resource profiles_resource, regions_resource, region_resource,
     environment_resource, account_resource, sandbox_resource;
+extern const struct mcp_tasks jobs_as_tasks;
 extern const struct mcp_prompt prompts[];
 
 /* All but the server's name and version. The caller frees `instructions`. */

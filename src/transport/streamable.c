@@ -22,7 +22,7 @@ static int status_for(const struct mcp_reply *reply)
     if (!reply->text.len)
         return HTTP_ACCEPTED;
     if (error == MCP_PARSE_ERROR || error == MCP_INVALID_REQUEST || error == MCP_HEADER_MISMATCH ||
-        error == MCP_UNSUPPORTED_VERSION)
+        error == MCP_MISSING_CAPABILITY || error == MCP_UNSUPPORTED_VERSION)
         return HTTP_BADREQUEST;
     if (!reply->revision || !reply->revision->stateless)
         return HTTP_OK;

@@ -9,7 +9,7 @@
 static void check_scanner(const char *text)
 {
     AUTO_JSON *parsed = json_loads(text, JSON_ALLOW_NUL, NULL);
-    AUTO_FREE char *compact = compact_json_in(text);
+    AUTO_FREE char *compact = compact_json_in(text, SIZE_MAX);
     require(strlen(compact) <= strlen(text));
     if (!parsed)
         return;

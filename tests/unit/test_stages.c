@@ -21,6 +21,7 @@ struct scene {
     struct store *store;
     struct pipeline pipeline;
     struct run_group group;
+    struct capture output;
     struct stages *stages;
     struct fake_stage fakes[MAX_STAGES];
     const struct stages_result *result;
@@ -65,7 +66,7 @@ static void scene_start(struct scene *scene, const char *command, int64_t timeou
         .pipeline = &scene->pipeline,
         .group = &scene->group,
         .timeout_ms = timeout_ms,
-        .max_output = KIB,
+        .output = &scene->output,
         .start = fake_start,
         .done = on_done,
         .arg = scene,
@@ -147,7 +148,7 @@ static void a_cancelled_stage_never_sees_its_input_end(void **state)
     end_stage(&scene.fakes[0], EXIT_KILLED);
     assert_false(sees_end_of_input(&scene.fakes[1]) || scene.is_done);
     end_stage(&scene.fakes[1], EXIT_KILLED);
-    assert_null(scene.result);
+    assert_true(scene.result->is_cancelled && !stages_succeeded(scene.result));
     scene_free(&scene);
 }
 

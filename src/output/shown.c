@@ -1,0 +1,126 @@
+#include "output/shown.h"
+
+#include <string.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "output/compact.h"
+#include "output/documents.h"
+#include "output/outline.h"
+#include "output/tokens.h"
+
+/* Longer JSON is neither made compact nor outlined: the server would stand still meanwhile. */
+enum { MAX_JSON = 32 * MIB, BINARY_PREVIEW = 200, LONGEST_CHARACTER = 4 };
+
+/* Pages of replacement characters tell a reader nothing. */
+static bool is_binary(const struct cleaner *window)
+{
+    return window->not_text > (window->dropped_chars + window->chars) / 8 &&
+           window->text.len > BINARY_PREVIEW;
+}
+
+/* How many bytes of the text keep to both limits. */
+static size_t length_that_fits(const char *text, size_t max_chars, size_t max_tokens)
+{
+    size_t by_chars = utf8_length_of(text, max_chars);
+    size_t by_tokens = max_tokens == SIZE_MAX ? by_chars : tokens_that_fit(text, max_tokens);
+    return by_chars < by_tokens ? by_chars : by_tokens;
+}
+
+static size_t in_whole_lines(const char *text, size_t len)
+{
+    size_t lines = len;
+    while (lines && text[lines - 1] != '\n')
+        lines--;
+    return lines ? lines : len;
+}
+
+char *shown_so_far(struct capture *capture, struct shown_rules rules, bool *has_more)
+{
+    const struct cleaner *window = &capture->window;
+    *has_more = false;
+    if (is_binary(window))
+        return text_copy("");
+    const char *text = buf_text(&window->text);
+    size_t len = cleaner_settled_length(window);
+    size_t fits = length_that_fits(text, window->max_chars, rules.max_tokens);
+    *has_more = fits < len || !capture_is_caught_up(capture);
+    if (fits < len)
+        len = in_whole_lines(text, fits);
+    AUTO_FREE char *part = text_slice(text, len);
+    capture_advance(capture, len);
+    return rules.compacts_json ? compact_json_in(part, SIZE_MAX) : text_copy(part);
+}
+
+/* Takes over the text. */
+static void set_text(struct shown *shown, char *text, bool is_all, size_t max_chars,
+                     size_t max_tokens)
+{
+    size_t fits = length_that_fits(text, max_chars, max_tokens);
+    shown->is_cut = !is_all || text[fits];
+    text[fits] = '\0';
+    free(shown->text);
+    shown->text = text;
+}
+
+/* For output that does not fit as it is. */
+static void try_as_json(const struct capture *capture, size_t max_tokens, struct shown *shown)
+{
+    size_t max_chars = capture->window.max_chars, enough = (max_chars + 1) * LONGEST_CHARACTER;
+    AUTO_FREE char *rest = documents_may_be_in(buf_text(&capture->window.text))
+                               ? capture_rest(capture, MAX_JSON)
+                               : NULL;
+    if (!rest)
+        return;
+    AUTO_FREE char *compact = compact_json_in(rest, enough);
+    struct cleaner cleaner = {.max_chars = max_chars};
+    cleaner_add(&cleaner, compact, strlen(compact));
+    cleaner_finish(&cleaner);
+    set_text(shown, buf_take(&cleaner.text), strlen(compact) < enough, max_chars, max_tokens);
+    shown->loss = SHOWN_COMPACTED;
+    shown->outline = shown->is_cut ? outline_of(rest) : NULL;
+    if (shown->outline && max_tokens != SIZE_MAX) {
+        size_t used = tokens_estimate(shown->outline);
+        shown->text[tokens_that_fit(shown->text, max_tokens > used ? max_tokens - used : 0)] = '\0';
+    }
+}
+
+char *shown_at_end(struct capture *capture, struct shown_rules rules, struct shown *shown)
+{
+    struct cleaner *window = &capture->window;
+    bool is_all = capture_is_caught_up(capture);
+    if (is_all)
+        cleaner_finish(window);
+    const char *text = buf_text(&window->text);
+    *shown = (struct shown){
+        .total_bytes = capture->total_bytes,
+        .loss = window->dropped_chars ? SHOWN_IN_PARTS
+                : window->lost_a_line ? SHOWN_REDRAWN
+                                      : SHOWN_WHOLE,
+    };
+    if (is_binary(window)) {
+        set_text(shown, text_slice(text, utf8_floor(text, BINARY_PREVIEW)), false,
+                 window->max_chars, rules.max_tokens);
+    } else {
+        set_text(shown, rules.compacts_json ? compact_json_in(text, SIZE_MAX) : text_copy(text),
+                 is_all && !cleaner_is_full(window), window->max_chars, rules.max_tokens);
+        if (shown->is_cut)
+            try_as_json(capture, rules.max_tokens, shown);
+    }
+    if (shown->is_cut)
+        shown->loss = SHOWN_CUT;
+    if (window->not_text)
+        shown->loss = SHOWN_NOT_TEXT;
+    char *problem = NULL;
+    if (shown->loss != SHOWN_WHOLE && !capture->is_broken)
+        shown->path = capture_keep(capture, &problem);
+    return problem;
+}
+
+void shown_free(struct shown *shown)
+{
+    free(shown->text);
+    free(shown->outline);
+    free(shown->path);
+}

@@ -1,0 +1,169 @@
+#include "run/job.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+enum { OPENING = 200 };
+
+static void wake_watchers(const struct job *job)
+{
+    const struct job_watcher *watcher;
+    LIST_FOREACH (watcher, &job->watchers, link)
+        clock_arm(watcher->wake, 0);
+}
+
+static void note_change(struct job *job)
+{
+    free(job->updated_at);
+    job->updated_at = clock_timestamp();
+    wake_watchers(job);
+}
+
+static void forget_question(struct job *job)
+{
+    free(job->question.id);
+    free(job->question.text);
+    free(job->question.choice);
+    job->question = (struct job_question){0};
+    job->consent = NULL;
+}
+
+static bool keep_question(void *arg, struct consent *consent, const char *text, const char *choice)
+{
+    struct job *job = arg;
+    job->question = (struct job_question){text_random_id(), text_copy(text), text_copy(choice)};
+    job->consent = consent;
+    note_change(job);
+    return true;
+}
+
+static void close_question(void *job)
+{
+    forget_question(job);
+    note_change(job);
+}
+
+void job_answer(struct job *job, const char *question_id, enum consent_answer answer)
+{
+    struct consent *consent = job->consent;
+    if (!consent || !text_equal(question_id, job->question.id))
+        return;
+    close_question(job);
+    consent_answer(consent, answer);
+}
+
+static void end(struct job *job, enum job_status status)
+{
+    job->status = status;
+    job->entry = NULL;
+    job->ended_ms = clock_ms();
+    note_change(job);
+    clock_arm(job->changed, 0);
+}
+
+static void on_done(void *arg, const struct result *result)
+{
+    struct job *job = arg;
+    if (result->succeeded || job->is_cancelled) {
+        job->result = result_to_json(result);
+        end(job, job->is_cancelled ? JOB_CANCELLED : JOB_SUCCEEDED);
+    } else {
+        job->failure = result_remarks(result, true);
+        end(job, JOB_FAILED);
+    }
+}
+
+static void on_refused(void *arg, const char *problem)
+{
+    struct job *job = arg;
+    job->failure = text_copy(problem);
+    end(job, JOB_FAILED);
+}
+
+void job_cancel(struct job *job)
+{
+    job->is_cancelled = true;
+    close_question(job);
+    if (registry_cancel(job->entry))
+        return;
+    job->result = json_pack("{ss ss ss}", "status", "cancelled", "output", "", "note",
+                            "The call was cancelled before it started. Nothing was run.");
+    end(job, JOB_CANCELLED);
+}
+
+char *job_progress(const struct job *job)
+{
+    const struct call *call = registry_call(job->entry);
+    if (job->question.id)
+        return text_copy("waiting for the user's answer");
+    if (job->is_cancelled)
+        return text_copy("stopping");
+    return call ? call_progress(call) : text_copy("waiting for earlier calls to finish");
+}
+
+char *job_take_output(struct job *job, bool *has_more)
+{
+    struct call *call = registry_call(job->entry);
+    *has_more = false;
+    return call ? call_take_output(call, has_more) : text_copy("");
+}
+
+void job_watch(struct job *job, struct job_watcher *watcher)
+{
+    LIST_INSERT_HEAD(&job->watchers, watcher, link);
+    wake_watchers(job);
+}
+
+void job_unwatch(struct job *job, struct job_watcher *watcher)
+{
+    LIST_REMOVE(watcher, link);
+    wake_watchers(job);
+    clock_arm(job->changed, 0);
+}
+
+bool job_is_newest_watcher(const struct job *job, const struct job_watcher *watcher)
+{
+    return LIST_FIRST(&job->watchers) == watcher;
+}
+
+void job_set_kept(struct job *job, bool is_kept)
+{
+    job->is_kept = is_kept;
+}
+
+struct job *job_new(struct registry *registry, const struct call_request *request,
+                    const char *owner, bool can_ask, struct event *changed)
+{
+    struct job *job = mem_alloc(sizeof *job);
+    *job = (struct job){
+        .id = text_random_id(),
+        .owner = text_copy(owner),
+        .tool = request->tool,
+        .opening = utf8_abridge(request->text, OPENING),
+        .is_background = request->is_background,
+        .is_kept = request->is_background,
+        .created_at = clock_timestamp(),
+        .created_ms = clock_ms(),
+        .changed = changed,
+    };
+    job->updated_at = text_copy(job->created_at);
+    struct call_request ours = *request;
+    ours.asker = (struct consent_asker){can_ask ? keep_question : NULL, close_question, job};
+    job->entry = registry_submit(registry, &ours, (struct call_watcher){on_done, on_refused, job});
+    return job;
+}
+
+void job_free(struct job *job)
+{
+    forget_question(job);
+    free(job->id);
+    free(job->owner);
+    free(job->opening);
+    free(job->created_at);
+    free(job->updated_at);
+    json_decref(job->result);
+    free(job->failure);
+    free(job);
+}

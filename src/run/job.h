@@ -1,0 +1,71 @@
+/* A job is a call that a client can come back to. It holds the call's open question until somebody
+ * looks, and its result after it has ended. Every call of a tool is one, so that a cancelled call's
+ * output is not lost. jobs.h has the table of them all. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "run/registry.h"
+
+enum job_status { JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED };
+
+/* Somebody who waits for the job. */
+struct job_watcher {
+    struct event *wake; /* a timer, which is fired when anything about the job may have changed */
+    LIST_ENTRY(job_watcher) link;
+};
+
+/* All NULL if there is none. */
+struct job_question {
+    char *id; /* unguessable, and never used again */
+    char *text, *choice;
+};
+
+/* Read-only to others than job.c and jobs.c. */
+struct job {
+    char *id;    /* unguessable */
+    char *owner; /* the client, or NULL for one without a name */
+    const char *tool;
+    char *opening; /* the start of its command or script */
+    bool is_background;
+    bool is_kept; /* it can be found, and stays after its end */
+    char *created_at, *updated_at;
+    int64_t created_ms, ended_ms;
+
+    enum job_status status;
+    bool is_cancelled; /* it will end as JOB_CANCELLED, if it has not yet */
+    struct job_question question;
+    /* Once it has ended, exactly one of these is set. */
+    json_t *result;
+    char *failure;
+
+    struct registry_entry *entry;      /* while it runs */
+    struct consent *consent;           /* while it has a question */
+    LIST_HEAD(, job_watcher) watchers; /* newest first */
+    struct event *changed;
+    TAILQ_ENTRY(job) link;
+};
+
+/* The request's asker is not used: the job keeps the questions, or with `can_ask` false, refuses
+ * them. `changed` is a timer, which is fired when the job may no longer be needed. */
+struct job *job_new(struct registry *registry, const struct call_request *request,
+                    const char *owner, bool can_ask, struct event *changed);
+/* Only when its call is over, or the registry has stopped telling of it. */
+void job_free(struct job *job);
+
+void job_watch(struct job *job, struct job_watcher *watcher);
+/* The job may be gone after the loop's next turn. */
+void job_unwatch(struct job *job, struct job_watcher *watcher);
+/* Only the newest watcher puts the question, so that the person gets it once. */
+bool job_is_newest_watcher(const struct job *job, const struct job_watcher *watcher);
+void job_set_kept(struct job *job, bool is_kept);
+
+/* These are for a job that runs. */
+/* How far the work is, as one short line, allocated. */
+char *job_progress(const struct job *job);
+/* As shown_so_far(). */
+char *job_take_output(struct job *job, bool *has_more);
+/* Does nothing unless `question_id` is that of the open question. */
+void job_answer(struct job *job, const char *question_id, enum consent_answer answer);
+/* It may be called again. */
+void job_cancel(struct job *job);

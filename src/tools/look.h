@@ -1,0 +1,17 @@
+/* A look is a request that waits for a job: it reports the job's progress, puts its questions to
+ * the person, and answers with its result or, when its time is up, with the output so far. */
+#pragma once
+
+#include "tools/tools.h"
+
+enum look_kind {
+    LOOK_OWN,   /* the request that started a job in the foreground */
+    LOOK_FIRST, /* the one that started it in the background; it puts no question */
+    LOOK_LATER,
+};
+enum { LOOK_TO_THE_END = -1 };
+
+/* Ends the call, sooner or later. Cancelling the call cancels the job only if it started that. */
+void look_start(struct mcp_call *call, struct tools *tools, struct job *job, enum look_kind kind,
+                int64_t wait_ms);
+enum consent_answer look_meaning_of(enum mcp_answer answer);
