@@ -119,6 +119,14 @@ def unique(prefix="t"):
     return f"{prefix}-{uuid.uuid4().hex[:12]}"
 
 
+def growing_timeouts(seconds):
+    """For a test whose command must get somewhere before its deadline, however busy the machine.
+
+    The test tries each in turn, until the command has got there.
+    """
+    return [seconds << doublings for doublings in range(5)]
+
+
 def long_sleep():
     """A sleep command that running() can tell from all others."""
     return f"sleep 900.{uuid.uuid4().int % 10**9:09}"

@@ -1,36 +1,17 @@
 // Runs the main job with the official TypeScript client, and prints what came back as JSON.
-// Arguments: the folder with node_modules, the revision to pin or "", a URL or a program, and a
-// script whose every change has the answer that it should get as its key.
-import { createRequire } from "node:module";
+// Arguments: as for official_client.mjs, and then a script whose every change has the answer that
+// it should get as its key.
+import { newClient, newTransport } from "./official_client.mjs";
 
-const [packages, pin, target, script] = process.argv.slice(2);
-const require = createRequire(`${packages}/`);
-const { Client, SSEClientTransport, StreamableHTTPClientTransport } =
-  require("@modelcontextprotocol/client");
-const { StdioClientTransport } = require("@modelcontextprotocol/client/stdio");
-
-function connectTo() {
-  if (!target.startsWith("http")) {
-    return new StdioClientTransport({ command: target, env: process.env });
-  }
-  const Transport = target.endsWith("/sse") ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Transport(new URL(target), {
-    requestInit: { headers: { Authorization: "Bearer token" } },
-  });
-}
-
-const options = pin ? { versionNegotiation: { mode: { pin } } } : {};
-const client = new Client({ name: "test", version: "1" }, {
-  ...options,
-  capabilities: { elicitation: { form: {} } },
-});
+const script = process.argv[5];
+const client = newClient();
 const answers = [];
 client.setRequestHandler("elicitation/create", ({ params }) => {
   const [, action] = params.message.match(/Key = "(.*)"/);
   answers.push(action);
   return { action, content: {} };
 });
-await client.connect(connectTo());
+await client.connect(newTransport());
 const { tools } = await client.listTools();
 const run = (command) => client.callTool({ name: "aws_cli_pipeline", arguments: { command } });
 const good = await run("aws sts get-caller-identity | jq -r .Account");

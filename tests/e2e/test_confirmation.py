@@ -9,7 +9,7 @@ import time
 
 import pytest
 from by_hand import add_visitor, order_for, signed, stand_ins
-from conftest import first_is_quick, unique
+from conftest import first_is_quick, growing_timeouts, unique
 
 from harness import eventually
 from harness.client import (
@@ -207,11 +207,16 @@ def test_the_retries_of_a_request_are_one_question(asking, front):
 
 def test_no_clock_runs_while_the_user_thinks(asking, put, stored):
     script = f"{put} a --cli-read-timeout 1 --cli-connect-timeout 1; sleep 60"
-    call = asking.start_call("script", script=script, timeout=4)
-    question = asking.question(call)
-    time.sleep(5)
-    asking.send(answer(question))
-    assert "Timed out" in failure(asking.result_without_question(call))
+    for timeout in growing_timeouts(4):
+        call = asking.start_call("script", script=script, timeout=timeout)
+        while not asking.questions and call not in asking.replies:
+            asking.sort_next_message()
+        if asking.questions:
+            time.sleep(timeout + 1)
+            asking.send(answer(asking.questions.pop()))
+        assert "Timed out" in failure(asking.result_without_question(call))
+        if stored():
+            break
     assert stored() == ["a"]
 
 

@@ -8,9 +8,10 @@ import threading
 import psutil
 import pytest
 from by_hand import add_visitor, order_for, visit
-from conftest import CAN_BE_WARM, cli_path, first_is_quick, linux_only, observe, without_plugin
+from conftest import cli_path, first_is_quick, linux_only, observe, without_plugin
 
 from harness import SANITIZED, eventually
+from harness.client import cancellation
 from harness.front import response
 
 both_ways = pytest.mark.parametrize("sealed", [False, True], ids=["unsealed", "sealed"])
@@ -319,7 +320,10 @@ def test_a_request_that_is_cancelled_is_logged_and_ended(machine, serve_warm, fr
     server = serve_warm(sealed=sealed)
     server.pipeline(CALLER)
     front.rule = stall()
-    server.pipeline_failure("aws iam delete-user --user-name u", timeout=2 if CAN_BE_WARM else 9)
+    call = server.start_call("pipeline", command="aws iam delete-user --user-name u")
+    eventually(lambda: front.count("DeleteUser"))
+    server.send(cancellation(call))
+    eventually(lambda: len(machine.logged("end")) == 2)
     assert machine.logged("end")[1]["operations"][0]["operation"] == "DeleteUser"
     eventually(lambda: front.requests[1].connection.request.fileno() < 0)
 

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import subprocess
+from datetime import timedelta
 from pathlib import Path
 
 import httpx
@@ -38,6 +39,14 @@ def connect(machine, serve, transport):
     return streamable_http_client(
         url, http_client=httpx.AsyncClient(headers=AUTHORIZED, timeout=60)
     )
+
+
+def with_typescript(machine, serve, program, transport, pin, *arguments):
+    """What the program prints."""
+    target = machine.program if transport == "stdio" else url_of(serve, transport)
+    job = [NODE, Path(__file__).with_name(program), CACHE / "node", pin, target, *arguments]
+    options = machine.launch_options({"warm": "off"})
+    return json.loads(subprocess.check_output(job, **options, timeout=120))
 
 
 @pytest.mark.parametrize("transport", first_is_quick(["stdio", *PATHS]))
@@ -108,15 +117,76 @@ def test_the_python_client_answers_questions(machine, serve, bucket, transport):
 @pytest.mark.full
 def test_the_typescript_client(machine, serve, s3, bucket, transport, pin):
     machine.env["AWS_MCP_CONFIRM"] = "on"
-    target = machine.program if transport == "stdio" else url_of(serve, transport)
-    job = [NODE, Path(__file__).with_name("main_job.mjs"), CACHE / "node", pin, target]
-    job.append(put_each(bucket))
-    printed = subprocess.check_output(job, **machine.launch_options({"warm": "off"}), timeout=120)
-    assert json.loads(printed) == {
+    assert with_typescript(machine, serve, "main_job.mjs", transport, pin, put_each(bucket)) == {
         "revision": pin or "2025-11-25",
-        "tools": 5,
+        "tools": 6,
         "output": "123456789012\n",
         "failed": True,
         "answers": list(ANSWERS),
     }
     assert [each["Key"] for each in s3.list_objects_v2(Bucket=bucket)["Contents"]] == ["accept"]
+
+
+def long_work(bucket, seconds):
+    """A script that counts the seconds and then stores an object, and a waiter for that object.
+
+    Each comes with its output.
+    """
+    names = f"--bucket {bucket} --key done"
+    count = f"for n in $(seq {seconds}); do echo $n; sleep 1; done"
+    return {
+        f"{count}; aws s3api put-object {names} >/dev/null": "".join(
+            f"{n + 1}\n" for n in range(seconds)
+        ),
+        f"aws s3api wait object-exists {names} && echo there": "there\n",
+    }
+
+
+async def follow_job(session, script):
+    result = await session.call_tool("aws_cli_script", {"script": script, "background": True})
+    output = result.structuredContent["output"]
+    while result.structuredContent["status"] == "running":
+        look = {"job": result.structuredContent["job"], "wait": 2}
+        result = await session.call_tool("aws_cli_job", look)
+        output += result.structuredContent["output"]
+    return output
+
+
+async def follow_task(session, script):
+    tasks = session.experimental
+    task = (await tasks.call_tool_as_task("aws_cli_script", {"script": script})).task.taskId
+    assert [state.status async for state in tasks.poll_task(task)][-1] == "completed"
+    return (await tasks.get_task_result(task, types.CallToolResult)).structuredContent["output"]
+
+
+@pytest.mark.parametrize(
+    ("transport", "seconds"), first_is_quick([("sse", 6), ("stdio", 30), ("streamable-http", 30)])
+)
+@pytest.mark.filterwarnings("ignore:.*experimental.*:DeprecationWarning")
+def test_a_python_client_that_gives_up_after_5_seconds_finishes_long_work(
+    machine, serve, bucket, transport, seconds
+):
+    work = long_work(bucket, seconds)
+
+    async def job():
+        async with (
+            connect(machine, serve, transport) as streams,
+            ClientSession(*streams[:2], read_timeout_seconds=timedelta(seconds=5)) as session,
+        ):
+            await session.initialize()
+            return await asyncio.gather(
+                *(follow(session, each) for follow in (follow_job, follow_task) for each in work)
+            )
+
+    assert asyncio.run(job()) == [*work.values()] * 2
+
+
+@pytest.mark.parametrize(("transport", "seconds"), [("stdio", 6), ("streamable-http", 30)])
+@pytest.mark.full
+def test_the_typescript_client_finishes_long_work_as_tasks(
+    machine, serve, bucket, transport, seconds
+):
+    machine.env["AWS_MCP_CONFIRM"] = "on"
+    work = long_work(bucket, seconds)
+    outputs = with_typescript(machine, serve, "run_tasks.mjs", transport, "2026-07-28", *work)
+    assert outputs == [*work.values()]

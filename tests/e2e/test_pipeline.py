@@ -12,6 +12,7 @@ from conftest import (
     adoption_only,
     cli_path,
     first_is_quick,
+    growing_timeouts,
     linux_only,
     long_sleep,
     running,
@@ -282,11 +283,14 @@ def test_a_timeout_shows_the_lines_so_far(serve, emulator, cli, warm):
     logs.put_log_events(logGroupName=group, logStreamName="s", logEvents=[event])
     server.pipeline(f"aws logs tail {group}")
     follow = f"aws logs tail {group} --follow"
-    for text in (
-        server.pipeline_failure(f"{follow} | grep first", timeout=5),
-        server.script_failure(f"{follow}; echo went on", timeout=5),
+    for fail, command in (
+        (server.pipeline_failure, f"{follow} | grep first"),
+        (server.script_failure, f"{follow}; echo went on"),
     ):
-        assert "Timed out after 5 seconds" in text and "first line" in text
+        for timeout in growing_timeouts(3):
+            if "first line" in (text := fail(command, timeout=timeout)):
+                break
+        assert f"Timed out after {timeout} seconds" in text and "first line" in text
         assert "went on" not in text
 
 

@@ -7,7 +7,7 @@ import time
 
 import psutil
 import pytest
-from conftest import adoption_only, first_is_quick, long_sleep, running
+from conftest import adoption_only, first_is_quick, growing_timeouts, long_sleep, running
 
 from harness import eventually
 from harness.client import cancellation, failure
@@ -63,7 +63,10 @@ def test_nothing_starts_after_the_deadline(serve_each_way, proxy, aws, s3, bucke
     server = serve_each_way(max_calls=2)
     slow, delete = f"{aws} sts get-caller-identity", f"{aws} s3 rm s3://{bucket}/keep"
     script = f"{slow} & {slow} & sleep 1; {delete} & {delete} & wait"
-    text = server.script_failure(script, timeout=3)
+    for timeout in growing_timeouts(3):
+        text = server.script_failure(script, timeout=timeout)
+        if text.count("never started: aws") >= 2:
+            break
     assert "Timed out" in text and text.count("never started: aws") >= 2
     proxy.released.set()
     server.pipeline(slow)

@@ -1,0 +1,348 @@
+"""Calls that go on in the background, and calls that their client gave up on."""
+
+import json
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from conftest import long_sleep, running
+
+from harness import eventually
+from harness.client import (
+    STATELESS_META,
+    answer,
+    cancellation,
+    failure,
+    greeting,
+    request,
+    success,
+    tool_call,
+)
+from harness.web import WebClient
+
+UNKNOWN = "no job with that id"
+
+
+def until(name):
+    """A line of a script that waits for the test to make this file."""
+    return f"until [ -e {name} ]; do sleep 0.05; done"
+
+
+def start(server, script, tool="script", **arguments):
+    first = success(server.call(tool, script=script, background=True, **arguments))
+    assert first["status"] == "running", first
+    return first
+
+
+def look(server, job, **arguments):
+    return success(server.call("job", job=job, **arguments))
+
+
+def listed(server):
+    return success(server.call("job"))["jobs"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument"), [("pipeline", "command"), ("script", "script"), ("read", "script")]
+)
+def test_work_that_is_done_at_once_gives_the_usual_result(serve, tool, argument):
+    server = serve()
+    for text in ("echo hi", "false"):
+        usual = server.call(tool, **{argument: text})
+        assert server.call(tool, **{argument: text}, background=True) == usual
+    assert listed(server) == []
+
+
+def test_each_look_gives_what_is_new_and_the_result_can_be_read_again(machine, serve):
+    server = serve()
+    first = start(server, f"echo one; {until('a')}; printf tw; touch said; {until('b')}; echo o")
+    job = first["job"]
+    assert first == {"status": "running", "job": job, "output": "one\n"} and len(job) == 32
+    assert look(server, job, wait=0)["output"] == ""
+    machine.write("project/a", "")
+    eventually((machine.workspace / "said").exists)
+    assert look(server, job, wait=1) == {"status": "running", "job": job, "output": "tw"}
+    waiting = server.start_call("job", job=job, wait=50)
+    machine.write("project/b", "")
+    last = success(server.result(waiting))
+    assert (last["status"], last["output"], last["failed_commands"]) == ("success", "o\n", [])
+    assert Path(last["output_file"]).read_text() == "one\ntwo\n"
+    assert look(server, job) == last
+    assert "already ended" in failure(server.call("job", job=job, cancel=True))
+
+
+def test_more_output_than_one_result_holds_comes_once_and_in_order(machine, serve):
+    server = serve(max_output=20000)
+    first = start(server, f"seq -f 'é %g' 60000; echo end; {until('go')}")
+    parts = [first]
+    while not parts[-1]["output"].endswith("end\n"):
+        parts.append(look(server, first["job"], wait=0))
+    assert "".join(part["output"] for part in parts).split("\n") == [
+        *(f"é {n}" for n in range(1, 60001)),
+        "end",
+        "",
+    ]
+    assert all(len(part["output"]) <= 20000 for part in parts)
+    assert "More output is waiting" in parts[len(parts) // 2]["note"]
+
+
+def test_a_line_that_is_redrawn_is_progress_until_it_is_finished(machine, serve):
+    server = serve()
+    draw = r"printf 'Completed 1 of 2\r'"
+    first = start(server, f"{draw}; {until('go')}; echo 'upload: a       '")
+    assert first["output"] == "" and first["note"] == "Progress: Completed 1 of 2"
+    machine.write("project/go", "")
+    assert look(server, first["job"])["output"] == "upload: a\n"
+
+
+def test_a_look_that_is_cancelled_takes_no_output_and_stops_nothing(machine, serve):
+    server = serve()
+    job = start(server, f"{until('a')}; echo kept; touch said; {until('b')}")["job"]
+    waiting = server.start_call("job", job=job, wait=50)
+    machine.write("project/a", "")
+    eventually((machine.workspace / "said").exists)
+    server.send(cancellation(waiting))
+    machine.write("project/b", "")
+    assert look(server, job)["output"] == "kept\n"
+
+
+def test_a_job_that_fails_or_times_out_says_so(serve):
+    server = serve()
+    failing = start(server, "sleep 2; echo why >&2; exit 3")["job"]
+    late = start(server, long_sleep(), timeout=3)["job"]
+    assert "exit status 3.\nstderr:\nwhy" in failure(server.call("job", job=failing))
+    text = failure(server.call("job", job=late))
+    assert "Timed out after 3" in text and "background" not in text
+    assert [each["status"] for each in listed(server)] == ["failed", "failed"]
+
+
+def test_a_job_outlasts_the_usual_timeout_and_a_timeout_points_to_jobs(serve):
+    server = serve(timeout=1)
+    assert "`background: true`" in server.script_failure(long_sleep())
+    assert look(server, start(server, "sleep 2.5; echo done")["job"])["output"] == "done\n"
+
+
+def test_a_job_can_be_cancelled(serve):
+    server, sleep = serve(), long_sleep()
+    job = start(server, f"echo begun; {sleep}")["job"]
+    last = look(server, job, cancel="true")
+    assert last["status"] == "cancelled" and "was cancelled" in last["note"]
+    assert not running(sleep) and look(server, job) == last
+
+
+def test_the_output_of_a_cancelled_call_can_still_be_read(serve):
+    server, sleep = serve(max_calls=1), long_sleep()
+    call = server.start_call("script", script=f"echo so far; {sleep} # DB_PASSWORD=hunter2")
+    eventually(lambda: running(sleep))
+    server.send(cancellation(server.start_call("pipeline", command="touch never")))
+    server.send(cancellation(call))
+    begun, never = listed(server)
+    assert begun["command"].startswith("echo so far; sleep") and "hunter2" not in begun["command"]
+    result = look(server, begun["job"])
+    assert (result["status"], result["output"]) == ("cancelled", "so far\n")
+    assert "Nothing was run" in look(server, never["job"])["note"]
+    assert not (server.machine.workspace / "never").exists()
+
+
+def test_32_jobs_run_beside_the_other_calls_and_the_next_is_refused(serve):
+    server, sleep = serve(max_calls=1), long_sleep()
+    calls = [server.start_call("pipeline", command=sleep, background=True) for _ in range(32)]
+    jobs = [success(server.result(call))["job"] for call in calls]
+    eventually(lambda: len(running(sleep)) == 32)
+    assert "limit of 32" in failure(server.call("pipeline", command="touch x", background=True))
+    assert server.output("ls") == ""
+    look(server, jobs[0], cancel=True)
+    assert start(server, sleep)["job"] not in jobs
+    server.close()
+    assert not running(sleep)
+
+
+def test_a_jobs_aws_command_holds_up_no_other(serve_warm, front):
+    server = serve_warm(max_calls=1)
+    job = start(server, "aws s3api wait bucket-exists --bucket never-there")["job"]
+    eventually(lambda: front.count("never-there"))
+    assert "Progress: " in look(server, job, wait=0)["note"]
+    assert "to AWS so far" in listed(server)[0]["progress"]
+    assert "Account" in server.output("aws sts get-caller-identity")
+
+
+def test_only_the_last_results_are_kept(serve):
+    server = serve()
+    as_task = {"name": "aws_cli_pipeline", "arguments": {"command": "echo hi"}, "task": {}}
+    long = start(server, until("go"))["job"]
+    jobs = []
+    for _ in range(102):
+        jobs.append(server.ask("tools/call", **as_task)["result"]["task"]["taskId"])
+        assert look(server, jobs[-1])["output"] == "hi\n"
+    server.machine.write("project/go", "")
+    look(server, long)
+    for _ in range(25):
+        server.send(cancellation(server.start_call("pipeline", command="sleep 60")))
+    eventually(lambda: len(listed(server)) == 120)
+    assert [each["job"] for each in listed(server)][:100] == [long, *jobs[3:]]
+    assert UNKNOWN in failure(server.call("job", job=jobs[0]))
+
+
+@pytest.mark.full
+def test_output_that_nobody_reads_ends_at_the_limit(serve):
+    server = serve()
+    job = start(server, f"{until('go')}; exec yes")["job"]
+    before = psutil.Process(server.pid).memory_info().rss
+    server.machine.write("project/go", "")
+    eventually(lambda: listed(server)[0]["status"] == "failed", 180)
+    assert "limit of 1 GiB" in failure(server.call("job", job=job))
+    assert psutil.Process(server.pid).memory_info().rss < before + 50_000_000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"job": "0" * 32}, UNKNOWN),
+        ({"job": "0" * 32, "cancel": True}, UNKNOWN),
+        ({"cancel": True}, "needs a `job`"),
+        ({"job": "x", "wait": 51}, "from 0 to 50"),
+        ({"job": "x", "cancel": "yes"}, "true or false"),
+        ({"job": 7}, "must be a string"),
+    ],
+)
+def test_bad_input_gets_a_clear_error(server, arguments, cause):
+    assert cause in failure(server.call("job", **arguments))
+
+
+def test_progress_is_the_last_line(machine, serve):
+    server = serve()
+    arguments = {"script": f"echo step 1; echo step 2; {until('go')}"}
+    call = server.start(
+        "tools/call", name="aws_cli_script", arguments=arguments, _meta={"progressToken": 1}
+    )
+    while "step 2" not in [each["params"]["message"] for each in server.notifications]:
+        server.sort_next_message()
+    machine.write("project/go", "")
+    success(server.result(call))
+
+
+class Session:
+    """One client of a server on HTTP."""
+
+    def __init__(self, port, can_ask=False):
+        self.web = WebClient(port)
+        reply = self.web.post(request(0, "initialize", **greeting("2025-11-25", can_ask)))
+        reply.close()
+        self.web.headers["Mcp-Session-Id"] = reply.headers["Mcp-Session-Id"]
+        self.web.headers["MCP-Protocol-Version"] = "2025-11-25"
+        self.count = 0
+
+    def start_call(self, tool, **arguments):
+        self.count += 1
+        return self.web.post(tool_call(self.count, tool, **arguments))
+
+    def call(self, tool, **arguments):
+        return self.start_call(tool, **arguments).json()["result"]
+
+
+def test_a_job_is_only_its_own_clients(serve):
+    port, sleep = serve(transport="streamable-http", port=0).await_port(), long_sleep()
+    mine, other = Session(port), Session(port)
+    job = start(mine, sleep)["job"]
+    assert listed(other) == [] and [each["job"] for each in listed(mine)] == [job]
+    assert UNKNOWN in failure(other.call("job", job=job, cancel=True))
+    nameless = WebClient(port).stateless("tools/call", name="aws_cli_job", arguments={"job": job})
+    assert UNKNOWN in failure(nameless.json()["result"])
+    for method in ("tasks/get", "tasks/result", "tasks/cancel"):
+        assert other.web.post(request(1, method, taskId=job)).json()["error"]["code"] == -32602
+    eventually(lambda: running(sleep))
+
+
+def test_without_a_session_the_id_is_all_and_is_never_listed(serve):
+    web = WebClient(serve(transport="streamable-http", port=0).await_port())
+
+    def call(tool, **arguments):
+        reply = web.stateless("tools/call", name=f"aws_cli_{tool}", arguments=arguments)
+        return success(reply.json()["result"])
+
+    job = call("script", script="sleep 2; echo done", background=True)["job"]
+    assert call("job")["jobs"] == [] and "no session" in call("job")["note"]
+    assert call("job", job=job)["output"] == "done\n"
+
+
+def test_a_client_that_hangs_up_loses_no_output(machine, serve):
+    client = Session(serve(transport="streamable-http", port=0).await_port())
+    job = start(client, f"{until('a')}; echo kept; {until('b')}")["job"]
+    client.start_call("job", job=job, wait=2).close()
+    client.start_call("script", script=f"{until('a')}; echo unheard").close()
+    time.sleep(0.3)
+    machine.write("project/a", "")
+    time.sleep(2.5)
+    assert eventually(lambda: look(client, job, wait=0)["output"]) == "kept\n"
+    (unheard,) = eventually(lambda: listed(client)[1:])
+    assert look(client, unheard["job"])["output"] == "unheard\n"
+
+
+@pytest.fixture
+def put(front, bucket):
+    return f"aws s3api put-object --bucket {bucket} --key k"
+
+
+def test_a_job_asks_at_the_next_look_and_again_if_that_is_given_up(serve_warm, front, put):
+    server = serve_warm(confirm=True, can_ask=True)
+    job = start(server, put)["job"]
+    eventually(lambda: listed(server)[0]["progress"] == "waiting for the user's answer")
+    assert not server.questions
+    given_up = server.start_call("job", job=job, wait=0)
+    stale = server.question(given_up)
+    server.send(cancellation(given_up))
+    server.send(answer(stale))
+    older = server.start_call("job", job=job)
+    overtaken = server.question(older)
+    newer = server.start_call("job", job=job)
+    question = server.question(newer)
+    server.send(answer(overtaken))
+    assert "PutObject" in question["params"]["message"]
+    assert listed(server)[0]["progress"] == "waiting for the user's answer"
+    assert not front.count("PUT")
+    server.send(answer(question))
+    assert "ETag" in success(server.result(newer))["output"] and front.count("PUT") == 1
+    assert "ETag" in success(server.result(older))["output"]
+
+
+def test_a_hang_up_is_no_answer_to_a_jobs_question(serve, front, put):
+    port = serve(transport="streamable-http", port=0, confirm=True).await_port()
+    client = Session(port, can_ask=True)
+    job = start(client, put)["job"]
+    for action in (None, "decline"):
+        stream = client.start_call("job", job=job, wait=50)
+        question = json.loads(stream.event())
+        if action:
+            client.web.post(answer(question, action)).close()
+            assert "the user said no" in failure(stream.json()["result"])
+        stream.close()
+    assert not front.count("PUT")
+
+
+def test_a_jobs_question_in_the_stateless_revision(serve_warm, front, put):
+    server = serve_warm(confirm=True, revision=None)
+    meta = {**STATELESS_META, "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
+
+    def call(tool, arguments, **more):
+        params = {"name": f"aws_cli_{tool}", "arguments": arguments, "_meta": meta, **more}
+        return server.ask("tools/call", **params)["result"]
+
+    job = {"job": success(call("script", {"script": put, "background": True}))["job"], "wait": 50}
+    abandoned, asked = call("job", job), call("job", job)
+    assert abandoned["resultType"] == asked["resultType"] == "input_required"
+    yes = {"confirmation": {"action": "accept"}}
+    done = call("job", job, requestState=asked["requestState"], inputResponses=yes)
+    assert "ETag" in success(done)["output"] and front.count("PUT") == 1
+
+
+def test_a_job_of_a_client_that_cannot_ask_is_refused_the_change(serve_warm, front, put):
+    server = serve_warm(confirm=True)
+    job = start(server, f"sleep 2; {put}")["job"]
+    assert "cannot ask" in failure(server.call("job", job=job, wait=50)) and not front.count("PUT")
+
+
+def test_a_read_in_the_background_still_only_reads(serve_warm, front, put):
+    server = serve_warm()
+    job = start(server, f"sleep 2; {put}", tool="read")["job"]
+    assert "refused" in failure(server.call("job", job=job, wait=50)) and not front.count("PUT")
