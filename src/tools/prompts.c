@@ -14,6 +14,7 @@
     "Change nothing, and use aws_cli_read if it is there. Say which checks were denied or "        \
     "skipped.\n"
 #define ASK_FIRST "Show me the plan, and wait for my approval before you change anything.\n"
+#define IN_BACKGROUND "Run slow steps with background: true, and follow them with aws_cli_job.\n"
 
 const struct mcp_prompt prompts[] = {
     {"create_resource",
@@ -25,7 +26,7 @@ const struct mcp_prompt prompts[] = {
      "1. Check that the name is free, and what the resource depends on.\n"
      "2. Turn on encryption and logging where they exist, and allow no public access.\n"
      "3. Give any role only the actions that it needs.\n"
-     "4. Tag it with its name, owner and environment.\n" LOOK_UP ASK_FIRST
+     "4. Tag it with its name, owner and environment.\n" LOOK_UP ASK_FIRST IN_BACKGROUND
      "Answer with the commands in order, one that verifies the result, and one that undoes it."},
     {"security_audit",
      "Audit one service for security risks",
@@ -60,10 +61,11 @@ const struct mcp_prompt prompts[] = {
      "Start with `aws ec2 describe-regions --query 'Regions[].RegionName' --output text` if that "
      "is "
      "all.\n"
-     "1. Loop over the regions in one aws_cli_script; a global service needs only one call.\n"
+     "1. Loop over the regions in one script; a global service needs only one call.\n"
      "2. Use the service's own list commands, since the tagging API misses untagged resources.\n"
      "3. Keep the output small with --query.\n"
-     "4. Note resources with no owner tag, and those that look unused.\n" LOOK_UP READ_ONLY
+     "4. Note resources with no owner tag, and those that look unused.\n" LOOK_UP IN_BACKGROUND
+         READ_ONLY
      "Answer with a table of region, id, name, type, state and tags, then the totals by region."},
     {"troubleshoot_service",
      "Find out what is wrong with a resource",
@@ -145,6 +147,7 @@ const struct mcp_prompt prompts[] = {
      "2. Keep secrets in Secrets Manager or Parameter Store.\n"
      "3. Set a timeout, memory, log retention and an alarm on errors.\n"
      "4. Publish a version behind an alias, so that it can be rolled back.\n" LOOK_UP ASK_FIRST
+         IN_BACKGROUND
      "Answer with the template, the commands, a test request, and how to remove it all."},
     {"container_orchestration",
      "Set up an ECS or EKS cluster",
@@ -157,6 +160,7 @@ const struct mcp_prompt prompts[] = {
      "2. Keep images in ECR, with scanning and immutable tags.\n"
      "3. Separate the role that starts a task from the role that it runs as.\n"
      "4. Add health checks, logs, scaling and rollback of failed deployments.\n" LOOK_UP ASK_FIRST
+         IN_BACKGROUND
      "Answer with the design in a few lines, the commands in order, and the monthly cost."},
     {"vpc_network_design",
      "Design a VPC",
@@ -186,11 +190,11 @@ const struct mcp_prompt prompts[] = {
      {{0}},
      "Assess the security of this AWS account.\n"
      "Start with `aws iam get-account-summary` and `aws iam generate-credential-report`.\n"
-     "Then check, in one aws_cli_script across the enabled regions:\n"
+     "Then check, in one script across the enabled regions:\n"
      "1. The root user, MFA, old keys and administrator rights.\n"
      "2. CloudTrail, Config, GuardDuty, Security Hub and Access Analyzer.\n"
      "3. Public buckets, snapshots and databases, and ports open to the world.\n"
-     "4. Default encryption and key rotation.\n" READ_ONLY
+     "4. Default encryption and key rotation.\n" IN_BACKGROUND READ_ONLY
      "Answer with a three-line summary, then a table, worst first: finding, evidence, fix."},
     {"performance_tuning",
      "Find what slows a resource down",
