@@ -15,7 +15,9 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     const char *text = buf_text(&whole.text);
     require_utf8(text);
     require(strlen(text) == whole.text.len && !strchr(text, '\033'));
-    require(text_equal(text, buf_text(&pieces.text)) && whole.chars <= whole.max_chars);
+    require(text_equal(text, buf_text(&pieces.text)));
+    /* The byte that fills it can bring three: for a broken character, and for a line's end. */
+    require(!cleaner_is_full(&whole) || whole.chars - whole.max_chars <= 3);
     free(spelling_drop_usage(text));
     buf_free(&whole.text);
     buf_free(&pieces.text);

@@ -36,6 +36,7 @@ COLD = "cold CLI"
 DIRECT_WAY = "GATEWAY=off"
 KEPT = "a request on a kept connection"
 MEGABYTE = 1e6
+JOBS = 32
 # Each command, with the service, path and form of its one HTTP request.
 COMMANDS: dict[str, tuple[str, str, str | None]] = {
     "sts get-caller-identity": ("sts", "/", "Action=GetCallerIdentity&Version=2011-06-15"),
@@ -342,6 +343,28 @@ class Bench:
         }
         show("The slowest ping, with 16 runs", times, "while they wait")
 
+    def jobs(self) -> None:
+        """Each job has printed more than a result holds, and waits for AWS to answer."""
+        idle, busy = self.serve(), self.serve()
+        quick = "aws sts get-caller-identity"
+        busy.pipeline(quick)
+        before = memory(busy.pid, "VmRSS")
+        with socket.create_server(("127.0.0.1", 0), backlog=JOBS) as silent:
+            url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+            script = f"sleep 2; seq 500000; aws iam list-users --endpoint-url {url}"
+            calls = [busy.start_call("script", script=script, background=True) for _ in range(JOBS)]
+            for call in calls:
+                assert success(busy.result(call))["status"] == "running"
+            for _ in calls:
+                self.stack.enter_context(silent.accept()[0])
+        added = memory(busy.pid, "VmRSS") - before
+        actions = {
+            "with no job": partial(idle.pipeline, quick),
+            f"beside {JOBS} jobs": partial(busy.pipeline, quick),
+        }
+        show(quick, take_turns(actions, self.options.rounds, pause=0.15), "with no job")
+        print(f"  the jobs add {added:.1f} MB resident to the server")
+
     def profiles(self) -> None:
         """The server's own processor time, since the CLI has to read the longer file anyway."""
         many = "".join(
@@ -492,6 +515,7 @@ PARTS = (
     "history",
     "burst",
     "cancel",
+    "jobs",
     "profiles",
     "overhead",
     "unpack",

@@ -77,6 +77,23 @@ async def say_no(context: object, params: types.ElicitRequestParams) -> types.El
     return types.ElicitResult(action="decline")
 
 
+async def show_job(session: ClientSession) -> str | None:
+    """Returns what went wrong, if anything."""
+    script = "echo waiting; sleep 3\naws s3api wait bucket-exists --bucket demo-reports; echo done"
+    print(bold("\nSlow work goes on in the background, and the assistant looks in on it"))
+    print(f"  aws_cli_read, with background:\n{textwrap.indent(script, '    ')}")
+    result = await session.call_tool("aws_cli_read", {"script": script, "background": True})
+    output = ""
+    while said := result.structuredContent:
+        print(f"  {said['status']}: {said['output'].strip()}")
+        output += said["output"]
+        if said["status"] != "running":
+            break
+        print("  aws_cli_job:")
+        result = await session.call_tool("aws_cli_job", {"job": said["job"]})
+    return None if output == "waiting\ndone\n" else f"The job ended with {result.content}."
+
+
 def show_command(machine: Machine, title: str, *arguments: str) -> None:
     ended = machine.run(*arguments)
     ended.check_returncode()
@@ -104,7 +121,7 @@ async def show_steps(machine: Machine) -> str | None:
             print(textwrap.indent(said.rstrip(), "    "))
             if expected not in said:
                 return f"The demo expected {expected!r} here."
-    return None
+        return await show_job(session)
 
 
 def main() -> None:

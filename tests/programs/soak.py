@@ -1,10 +1,11 @@
-"""Many mixed calls, with cancellations and timeouts. The server must end as it began."""
+"""Many mixed calls, with jobs, cancellations and timeouts. The server must end as it began."""
 
 import random
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import psutil
@@ -17,16 +18,27 @@ from harness.web import WebClient
 
 AT_ONCE = 24
 ALLOWED_GROWTH = 1 << 20
+KEPT_RESULTS = 100
 
 
 class Call(NamedTuple):
     weight: int
     tool: str
     arguments: Json
-    outcome: str  # "success", "failure" or "cancelled"
+    outcome: str  # "success", "failure", "cancelled", or for a job "followed" or "stopped"
 
 
+JOBS = [
+    Call(
+        1,
+        "script",
+        {"script": "aws iam list-users; sleep 2; seq 9", "background": True},
+        "followed",
+    ),
+    Call(1, "pipeline", {"command": "sleep 60", "background": True}, "stopped"),
+]
 MIX = [
+    *JOBS,
     Call(30, "pipeline", {"command": "echo a | tr a b"}, "success"),
     Call(10, "pipeline", {"command": "aws sts get-caller-identity | wc -l"}, "success"),
     # Each service is loaded before the first measurement, which a cancelled call may never do.
@@ -46,8 +58,15 @@ MIX = [
 ]
 
 
-def check(call: Call, result: Any) -> None:
+def check(call: Call, result: Any, look: Callable[..., Any]) -> None:
+    """`look` calls aws_cli_job."""
     assert result["isError"] == (call.outcome == "failure"), (call, result)
+    if call in JOBS:
+        latest = success(result)
+        job, stops = latest["job"], call.outcome == "stopped"
+        while latest["status"] == "running":
+            latest = success(look(job=job, cancel=stops))
+        assert latest["status"] == ("cancelled" if stops else "success"), latest
 
 
 def over_stdio(server: Server) -> Callable[[list[Call]], None]:
@@ -59,13 +78,17 @@ def over_stdio(server: Server) -> Callable[[list[Call]], None]:
                 server.send(cancellation(id_))
         for id_, call in started:
             if call.outcome != "cancelled":
-                check(call, server.result(id_))
+                check(call, server.result(id_), partial(server.call, "job"))
 
     return run
 
 
 def over_http(server: Server) -> Callable[[list[Call]], None]:
     client = WebClient(server.await_port())
+
+    def look(**arguments: Any) -> Any:
+        reply = client.stateless("tools/call", name="aws_cli_job", arguments=arguments)
+        return reply.json()["result"]
 
     def one(call: Call) -> None:
         reply = client.stateless(
@@ -75,7 +98,7 @@ def over_http(server: Server) -> Callable[[list[Call]], None]:
             time.sleep(0.02)
             reply.close()
         else:
-            check(call, reply.json()["result"])
+            check(call, reply.json()["result"], look)
 
     def run(calls: list[Call]) -> None:
         with ThreadPoolExecutor(AT_ONCE) as pool:
@@ -110,6 +133,9 @@ def soak(server: Server, run: Callable[[list[Call]], None], count: int) -> None:
             run(dice.choices(MIX, [call.weight for call in MIX], k=AT_ONCE))
 
     run(MIX * 2)
+    # The server keeps the results of the last jobs, and grows until it has them all.
+    for _ in range(KEPT_RESULTS // AT_ONCE + 1):
+        run(JOBS * (AT_ONCE // len(JOBS)))
     make(count // 5)
     before = measure(server)
     make(count - count // 5)

@@ -86,6 +86,7 @@ static struct world *world_new(size_t limit, int64_t grace_ms, int64_t patience_
     world->services = (struct run_services){
         .base = base,
         .queue = run_queue_new(base, limit, patience_ms),
+        .background_queue = run_queue_new(base, limit, patience_ms),
         .launcher = &world->launcher,
         .audit = audit_open(base, "off", true, &problem),
         .backend = "none",
@@ -178,6 +179,7 @@ static void world_free(struct world *world)
     assert_int_equal(world->services.unfinished + run_queue_running(world->services.queue), 0);
     audit_close(world->services.audit);
     run_queue_free(world->services.queue);
+    run_queue_free(world->services.background_queue);
     event_base_free(world->services.base);
     free(world);
 }
@@ -248,6 +250,19 @@ static void a_free_place_goes_to_the_call_with_the_fewest(void **state)
     struct fake *latecomer = start(world, 1);
     complete(world, first);
     assert_true(latecomer->has_worker && !world->fakes[2].has_worker);
+    world_free(world);
+}
+
+static void the_runs_of_a_job_hold_up_no_other(void **state)
+{
+    struct world *world = world_new(1, 0, FOR_EVER_MS);
+    world->groups[0].is_background = true;
+    struct fake *first = start(world, 0), *second = start(world, 0), *quick = start(world, 1);
+    assert_true(first->has_worker && !second->has_worker && quick->has_worker);
+    complete(world, quick);
+    assert_false(second->has_worker);
+    complete(world, first);
+    assert_true(second->has_worker);
     world_free(world);
 }
 
@@ -351,6 +366,7 @@ int main(void)
         cmocka_unit_test(a_run_that_has_acted_is_interrupted_and_later_killed),
         cmocka_unit_test(another_worker_gets_a_command_only_before_it_has_acted),
         cmocka_unit_test(a_free_place_goes_to_the_call_with_the_fewest),
+        cmocka_unit_test(the_runs_of_a_job_hold_up_no_other),
         cmocka_unit_test(a_call_with_nothing_running_does_not_wait_for_ever),
         cmocka_unit_test(a_run_that_waits_on_a_full_pipe_gives_up_its_place),
         cmocka_unit_test(start_cancel_and_deadline_in_any_order),
