@@ -79,6 +79,7 @@ def test_the_tool_list_is_small_and_flat(server):
         "aws_cli_read": [True, False, True],
         "aws_cli_pipeline": [False, True, True],
         "aws_cli_script": [False, True, True],
+        "aws_cli_job": [True, False, False],
         "aws_cli_help": [True, False, False],
         "aws_cli_search": [True, False, False],
     }
