@@ -16,15 +16,10 @@ struct one_run {
 /* The file goes when this program does, so what a result would leave in it is printed here. */
 static bool print_output(const struct shown *output)
 {
-    if (!output->path || output->loss == SHOWN_REDRAWN)
+    if (!output->path || output->losses == SHOWN_REDRAWN)
         return fd_write_all(STDOUT_FILENO, output->text, strlen(output->text));
     AUTO_FD file = open(output->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    AUTO_BUF chunk = {0};
-    ssize_t got;
-    while ((got = fd_read_some(file, &chunk)) > 0 &&
-           fd_write_all(STDOUT_FILENO, chunk.data, chunk.len))
-        buf_truncate(&chunk, 0);
-    return got == 0;
+    return fd_copy(file, STDOUT_FILENO);
 }
 
 static void on_done(void *arg, const struct result *result)

@@ -118,6 +118,20 @@ static bool holds_secret(const char *value, size_t *checked)
     return strstr(value, "PRIVATE KEY-----") != NULL;
 }
 
+bool redact_line_holds_secret(const char *line)
+{
+    size_t checked = 0;
+    return holds_secret(line, &checked);
+}
+
+bool redact_command_prints_secret(const struct strv *path)
+{
+    AUTO_FREE char *name = strv_join(path, " ");
+    return text_matches_one_of(name, secret_names) ||
+           text_matches_one_of(name,
+                               WORDS("configure *", "sts assume-*", "*create-*key*", "*presign*"));
+}
+
 /* `is_secret` has an element for each word. */
 static void hide(const struct strv *argv, const bool *is_secret, struct strv *safe)
 {

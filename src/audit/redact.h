@@ -14,6 +14,10 @@ void redact_reported(const struct strv *argv, const size_t *secret, size_t count
 /* The same without a report, for `aws` or any other program. From the word `aws` on, only the
  * command's name, flags, the values of global flags and s3:// addresses stay. */
 void redact_unreported(const struct strv *argv, struct strv *safe);
+/* Whether a line of output has the name of a secret and a value. */
+bool redact_line_holds_secret(const char *line);
+/* Whether an `aws` command of this name may print a key or a token that has no name beside it. */
+bool redact_command_prints_secret(const struct strv *path);
 /* Words that are already safe, quoted as one line of moderate length. Allocated. */
 char *redact_quote(const struct strv *safe);
 /* An access key's id, which is no secret, or *** if this may be something else. NULL gives NULL. */

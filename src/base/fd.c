@@ -156,6 +156,15 @@ ssize_t fd_read_some(int fd, struct buf *buf)
     return got;
 }
 
+bool fd_copy(int from, int to)
+{
+    AUTO_BUF chunk = {0};
+    ssize_t got;
+    while ((got = fd_read_some(from, &chunk)) > 0 && fd_write_all(to, chunk.data, chunk.len))
+        buf_truncate(&chunk, 0);
+    return got == 0;
+}
+
 ssize_t fd_send(int socket, const void *bytes, size_t len, const int *fds, size_t count)
 {
     union rights rights;

@@ -47,6 +47,8 @@ bool fd_write_all(int fd, const void *bytes, size_t len);
 bool fd_write_within(int fd, const void *bytes, size_t len, int ms);
 /* One read(2), added to `buf`. */
 ssize_t fd_read_some(int fd, struct buf *buf);
+/* Writes all that is left to read, and returns whether it could. */
+bool fd_copy(int from, int to);
 
 /* One sendmsg(2) with descriptors attached. */
 ssize_t fd_send(int socket, const void *bytes, size_t len, const int *fds, size_t count);

@@ -34,6 +34,11 @@ void os_close_from(int first);
 /* The lowest open descriptor from `first` up, or -1. */
 int os_first_open_fd(int first);
 long long os_change_time_ns(const struct stat *status);
+/* A new file with no name, on the folder's file system. -1 where the system has no such call. */
+int os_open_nameless(int folder);
+/* Puts a file that has no name into the folder, without copying its bytes. Not every file system
+ * can. */
+bool os_give_name(int fd, int folder, const char *name);
 
 /* This program's own file, allocated, or NULL. */
 char *os_program_path(void);

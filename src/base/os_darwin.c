@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libproc.h>
 #include <mach-o/dyld.h>
+#include <sys/clonefile.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/sysctl.h>
@@ -54,6 +55,16 @@ int os_first_open_fd(int first)
         if (open_fds[i].proc_fd >= first && (lowest < 0 || open_fds[i].proc_fd < lowest))
             lowest = open_fds[i].proc_fd;
     return lowest;
+}
+
+int os_open_nameless(int folder)
+{
+    return -1;
+}
+
+bool os_give_name(int fd, int folder, const char *name)
+{
+    return fclonefileat(fd, folder, name, 0) == 0;
 }
 
 long long os_change_time_ns(const struct stat *status)

@@ -66,6 +66,17 @@ int os_first_open_fd(int first)
     }
 }
 
+int os_open_nameless(int folder)
+{
+    return openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+}
+
+bool os_give_name(int fd, int folder, const char *name)
+{
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, path, folder, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 long long os_change_time_ns(const struct stat *status)
 {
     return status->st_ctim.tv_sec * 1000000000LL + status->st_ctim.tv_nsec;

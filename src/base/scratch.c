@@ -9,6 +9,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -100,11 +101,25 @@ int scratch_open_nameless(struct scratch *scratch)
     int folder = scratch_folder(scratch);
     if (folder < 0)
         return -1;
+    int fd = os_open_nameless(folder);
+    if (fd >= 0)
+        return fd;
     AUTO_FREE char *name = text_random_id();
-    int fd = openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    fd = openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0)
         unlinkat(folder, name, 0);
     return fd;
+}
+
+bool scratch_give_name(struct scratch *scratch, int fd, const char *name)
+{
+    int folder = scratch_folder(scratch);
+    if (folder < 0)
+        return false;
+    if (os_give_name(fd, folder, name))
+        return true;
+    AUTO_FD copy = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return copy >= 0 && lseek(fd, 0, SEEK_SET) == 0 && fd_copy(fd, copy);
 }
 
 void scratch_free(struct scratch *scratch)

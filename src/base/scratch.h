@@ -2,6 +2,8 @@
  * is how a later one tells what a killed server left behind. */
 #pragma once
 
+#include <stdbool.h>
+
 struct scratch;
 
 /* Makes one under `parent`, after clearing the stale ones there. NULL and errno on failure. */
@@ -12,5 +14,7 @@ const char *scratch_path(const struct scratch *scratch);
 int scratch_folder(struct scratch *scratch);
 /* A new file in it with no name. -1 and errno on failure. */
 int scratch_open_nameless(struct scratch *scratch);
+/* Makes the contents of such a file appear in the folder. False and errno on failure. */
+bool scratch_give_name(struct scratch *scratch, int fd, const char *name);
 /* Removes the folder and all in it. */
 void scratch_free(struct scratch *scratch);

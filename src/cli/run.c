@@ -200,6 +200,10 @@ static void on_command(struct run *run, const struct plugin_report *command)
     else
         redact_unreported(&launch->argv, &run->safe_argv);
     strv_add_all(&run->path, strv_items(&command->path));
+    struct run_group *group = run->order.group;
+    if (!group->first_command)
+        group->first_command = redact_quote(&run->safe_argv);
+    group->has_secrets |= redact_command_prints_secret(&run->path);
     memcpy(run->inputs, command->inputs, sizeof run->inputs);
     const char *profile =
         command->profile ? command->profile : aws_line_option(&launch->argv, "--profile");
@@ -207,7 +211,7 @@ static void on_command(struct run *run, const struct plugin_report *command)
     run->access_key_id = text_copy(command->access_key_id);
     struct audit_facts facts = {
         .tool = run->order.tool,
-        .call = run->order.group->id,
+        .call = group->id,
         .argv = &run->safe_argv,
         .profile = run->profile,
         .access_key_id = command->access_key_id,
@@ -239,6 +243,8 @@ static void note_request(void *arg, const json_t *report)
     audit_note_request(run->audit_entry, report);
     if (run->audit_entry && !json_object_get(report, "error"))
         run->order.group->request_count++;
+    if (run->audit_entry && text_equal(json_text_at(report, "access"), "secret"))
+        run->order.group->has_secrets = true;
 }
 
 static void on_report(void *arg, const struct plugin_report *report)

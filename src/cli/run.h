@@ -31,8 +31,11 @@ struct run_group {
     void *ask_arg;
     /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
     bool is_closed;
-    bool is_background;   /* its runs wait in a queue of their own, and so hold up no other */
-    size_t request_count; /* what its runs have asked of AWS, kept by run.c */
+    bool is_background; /* its runs wait in a queue of their own, and so hold up no other */
+    /* These are kept by run.c. */
+    size_t request_count; /* what its runs have asked of AWS */
+    char *first_command;  /* with its secrets hidden; or NULL. The group's owner frees it. */
+    bool has_secrets;     /* a run may have printed one */
 };
 
 enum { RUN_MAX_FINDINGS = 32 };

@@ -54,15 +54,15 @@ bool capture_is_caught_up(const struct capture *capture)
     return capture->cleaned_bytes == capture->total_bytes && !capture->is_broken;
 }
 
-/* Adds up to `max` of the bytes that follow the window, and returns whether it could. */
-static bool read_on(const struct capture *capture, size_t max, struct buf *out)
+/* Adds up to `max` of the bytes, and returns whether it could. */
+static bool read_from(const struct capture *capture, uint64_t offset, size_t max, struct buf *out)
 {
-    uint64_t left = capture->total_bytes - capture->cleaned_bytes;
+    uint64_t left = capture->total_bytes - offset;
     size_t len = left < max ? (size_t)left : max;
     if (capture->file)
-        return store_read(capture->file, capture->cleaned_bytes, len, out);
+        return store_read(capture->file, offset, len, out);
     if (!capture->is_broken)
-        buf_add(out, buf_text(&capture->early) + capture->cleaned_bytes, len);
+        buf_add(out, buf_text(&capture->early) + offset, len);
     return !capture->is_broken;
 }
 
@@ -73,22 +73,34 @@ void capture_advance(struct capture *capture, size_t len)
     while (capture->cleaned_bytes < limit && !capture_is_caught_up(capture) &&
            !cleaner_is_full(&capture->window)) {
         AUTO_BUF chunk = {0};
-        if (!read_on(capture, CHUNK, &chunk))
+        if (!read_from(capture, capture->cleaned_bytes, CHUNK, &chunk))
             return;
         capture->cleaned_bytes += cleaner_add(&capture->window, chunk.data, chunk.len);
     }
 }
 
+/* Adds the bytes from `offset` on to the text, and takes it if they are text too. */
+static char *take_with_bytes(const struct capture *capture, uint64_t offset, size_t max,
+                             struct buf *text)
+{
+    bool is_text = text->len + capture->total_bytes - offset <= max &&
+                   read_from(capture, offset, max, text) && strlen(buf_text(text)) == text->len;
+    return is_text ? buf_take(text) : NULL;
+}
+
+char *capture_all(const struct capture *capture, size_t max)
+{
+    AUTO_BUF all = {0};
+    return take_with_bytes(capture, 0, max, &all);
+}
+
 char *capture_rest(const struct capture *capture, size_t max)
 {
     const struct cleaner *window = &capture->window;
-    if (window->text.len + capture->total_bytes - capture->cleaned_bytes > max)
-        return NULL;
     AUTO_BUF rest = {0};
     buf_add(&rest, window->text.data, window->text.len);
     buf_add(&rest, window->partial, window->partial_len);
-    bool is_text = read_on(capture, max, &rest) && strlen(buf_text(&rest)) == rest.len;
-    return is_text ? buf_take(&rest) : NULL;
+    return take_with_bytes(capture, capture->cleaned_bytes, max, &rest);
 }
 
 char *capture_last_line(const struct capture *capture)
@@ -107,7 +119,7 @@ char *capture_keep(struct capture *capture, char **problem)
     *problem = spill(capture, "", 0);
     struct store_file *file = capture->file;
     capture->file = NULL;
-    return file ? store_keep(capture->store, file) : NULL;
+    return file ? store_keep(capture->store, file, problem) : NULL;
 }
 
 void capture_free(struct capture *capture)

@@ -27,8 +27,9 @@ char *capture_add(struct capture *capture, const char *bytes, size_t len);
 bool capture_is_caught_up(const struct capture *capture);
 /* Removes the first `len` bytes of the window's text, and fills it again. */
 void capture_advance(struct capture *capture, size_t len);
-/* The window's text and the bytes that follow it, allocated. NULL if they are more than `max`,
- * cannot be read, or hold a NUL. */
+/* All the bytes, allocated. NULL if they are more than `max`, cannot be read, or hold a NUL. */
+char *capture_all(const struct capture *capture, size_t max);
+/* The same for the window's text and the bytes that follow it. */
 char *capture_rest(const struct capture *capture, size_t max);
 /* The last line that has any text, allocated and short; or NULL. */
 char *capture_last_line(const struct capture *capture);

@@ -143,8 +143,10 @@ size_t cleaner_settled_length(const struct cleaner *cleaner)
 void cleaner_drop(struct cleaner *cleaner, size_t len)
 {
     size_t chars = 0;
-    for (size_t i = 0; i < len; i++)
+    for (size_t i = 0; i < len; i++) {
         chars += !utf8_is_continuation(cleaner->text.data[i]);
+        cleaner->dropped_lines += cleaner->text.data[i] == '\n';
+    }
     buf_consume(&cleaner->text, len);
     cleaner->chars -= chars;
     cleaner->dropped_chars += chars;

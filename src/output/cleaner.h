@@ -14,7 +14,7 @@ struct cleaner {
 
     struct buf text;
     size_t chars;
-    size_t dropped_chars;
+    size_t dropped_chars, dropped_lines;
     size_t not_text;  /* invalid bytes and NULs, each shown as U+FFFD */
     bool lost_a_line; /* a redraw replaced something other than the CLI's progress line */
 

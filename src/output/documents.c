@@ -18,6 +18,13 @@ static const char *next_line(const char *at, const char *end)
     return line_end ? line_end + 1 : end;
 }
 
+static bool ends_a_line(const char *at, const char *end)
+{
+    while (at < end && (*at == ' ' || *at == '\t' || *at == '\r'))
+        at++;
+    return at == end || *at == '\n';
+}
+
 bool documents_next(struct documents *documents, struct json_slice *document)
 {
     struct json_slice *rest = &documents->rest;
@@ -28,7 +35,8 @@ bool documents_next(struct documents *documents, struct json_slice *document)
             continue;
         bool stands_alone = line.end == line.start + 2;
         if (json_scan_value((struct json_slice){line.start, stands_alone ? rest->end : line.end},
-                            document)) {
+                            document) &&
+            ends_a_line(document->end, rest->end)) {
             rest->start = next_line(document->end, rest->end);
             return true;
         }

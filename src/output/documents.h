@@ -1,5 +1,5 @@
-/* Finds the JSON objects and lists in a text that may hold other lines too. A document begins a
- * line. It ends on that line, unless its bracket stands alone there, as in what the CLI prints. */
+/* Finds the JSON objects and lists in a text that may hold other lines too. A document fills
+ * whole lines: one, unless its bracket stands alone there, as in what the CLI prints. */
 #pragma once
 
 #include "base/json_scan.h"

@@ -36,16 +36,17 @@ static size_t in_whole_lines(const char *text, size_t len)
     return lines ? lines : len;
 }
 
-char *shown_so_far(struct capture *capture, struct shown_rules rules, bool *has_more)
+char *shown_so_far(struct capture *capture, struct shown_rules rules, enum shown_backlog *backlog)
 {
     const struct cleaner *window = &capture->window;
-    *has_more = false;
-    if (is_binary(window))
+    if (is_binary(window)) {
+        *backlog = BACKLOG_BINARY;
         return text_copy("");
+    }
     const char *text = buf_text(&window->text);
     size_t len = cleaner_settled_length(window);
     size_t fits = length_that_fits(text, window->max_chars, rules.max_tokens);
-    *has_more = fits < len || !capture_is_caught_up(capture);
+    *backlog = fits < len || !capture_is_caught_up(capture) ? BACKLOG_TEXT : BACKLOG_NONE;
     if (fits < len)
         len = in_whole_lines(text, fits);
     AUTO_FREE char *part = text_slice(text, len);
@@ -53,33 +54,46 @@ char *shown_so_far(struct capture *capture, struct shown_rules rules, bool *has_
     return rules.compacts_json ? compact_json_in(part, SIZE_MAX) : text_copy(part);
 }
 
+static unsigned losses_in(const struct cleaner *cleaner)
+{
+    return (cleaner->dropped_chars ? SHOWN_IN_PARTS : 0U) |
+           (cleaner->not_text ? SHOWN_NOT_TEXT : 0U) | (cleaner->lost_a_line ? SHOWN_REDRAWN : 0U);
+}
+
 /* Takes over the text. */
 static void set_text(struct shown *shown, char *text, bool is_all, size_t max_chars,
                      size_t max_tokens)
 {
     size_t fits = length_that_fits(text, max_chars, max_tokens);
-    shown->is_cut = !is_all || text[fits];
+    shown->losses &= ~(unsigned)SHOWN_CUT;
+    shown->losses |= !is_all || text[fits] ? SHOWN_CUT : 0U;
     text[fits] = '\0';
     free(shown->text);
     shown->text = text;
 }
 
-/* For output that does not fit as it is. */
-static void try_as_json(const struct capture *capture, size_t max_tokens, struct shown *shown)
+static void try_compact(const struct capture *capture, size_t max_tokens, struct shown *shown)
 {
     size_t max_chars = capture->window.max_chars, enough = (max_chars + 1) * LONGEST_CHARACTER;
-    AUTO_FREE char *rest = documents_may_be_in(buf_text(&capture->window.text))
-                               ? capture_rest(capture, MAX_JSON)
-                               : NULL;
+    AUTO_FREE char *rest = capture_rest(capture, MAX_JSON);
     if (!rest)
         return;
     AUTO_FREE char *compact = compact_json_in(rest, enough);
+    size_t len = strlen(compact);
+    if (strncmp(compact, rest, len) == 0)
+        return;
     struct cleaner cleaner = {.max_chars = max_chars};
-    cleaner_add(&cleaner, compact, strlen(compact));
+    cleaner_add(&cleaner, compact, len);
     cleaner_finish(&cleaner);
-    set_text(shown, buf_take(&cleaner.text), strlen(compact) < enough, max_chars, max_tokens);
-    shown->loss = SHOWN_COMPACTED;
-    shown->outline = shown->is_cut ? outline_of(rest) : NULL;
+    shown->losses |= SHOWN_COMPACTED | losses_in(&cleaner);
+    set_text(shown, buf_take(&cleaner.text), len < enough, max_chars, max_tokens);
+}
+
+/* It describes the file, so it also covers the parts that were given before. */
+static void try_outline(const struct capture *capture, size_t max_tokens, struct shown *shown)
+{
+    AUTO_FREE char *all = capture_all(capture, MAX_JSON);
+    shown->outline = all ? outline_of(all) : NULL;
     if (shown->outline && max_tokens != SIZE_MAX) {
         size_t used = tokens_estimate(shown->outline);
         shown->text[tokens_that_fit(shown->text, max_tokens > used ? max_tokens - used : 0)] = '\0';
@@ -95,9 +109,8 @@ char *shown_at_end(struct capture *capture, struct shown_rules rules, struct sho
     const char *text = buf_text(&window->text);
     *shown = (struct shown){
         .total_bytes = capture->total_bytes,
-        .loss = window->dropped_chars ? SHOWN_IN_PARTS
-                : window->lost_a_line ? SHOWN_REDRAWN
-                                      : SHOWN_WHOLE,
+        .losses = losses_in(window),
+        .lines_before = window->dropped_lines,
     };
     if (is_binary(window)) {
         set_text(shown, text_slice(text, utf8_floor(text, BINARY_PREVIEW)), false,
@@ -105,15 +118,14 @@ char *shown_at_end(struct capture *capture, struct shown_rules rules, struct sho
     } else {
         set_text(shown, rules.compacts_json ? compact_json_in(text, SIZE_MAX) : text_copy(text),
                  is_all && !cleaner_is_full(window), window->max_chars, rules.max_tokens);
-        if (shown->is_cut)
-            try_as_json(capture, rules.max_tokens, shown);
+        bool may_be_json = documents_may_be_in(text);
+        if (shown->losses & SHOWN_CUT && may_be_json)
+            try_compact(capture, rules.max_tokens, shown);
+        if (shown->losses & SHOWN_CUT && (may_be_json || shown->losses & SHOWN_IN_PARTS))
+            try_outline(capture, rules.max_tokens, shown);
     }
-    if (shown->is_cut)
-        shown->loss = SHOWN_CUT;
-    if (window->not_text)
-        shown->loss = SHOWN_NOT_TEXT;
     char *problem = NULL;
-    if (shown->loss != SHOWN_WHOLE && !capture->is_broken)
+    if (shown->losses && !capture->is_broken)
         shown->path = capture_keep(capture, &problem);
     return problem;
 }

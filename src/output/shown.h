@@ -9,29 +9,31 @@ struct shown_rules {
     bool compacts_json; /* also where it would fit as it is */
 };
 
-/* Why the text is not the exact bytes. The last that applies counts. */
+/* Why the text is not the exact bytes. Any number of these can apply. */
 enum shown_loss {
-    SHOWN_WHOLE,
-    SHOWN_REDRAWN,   /* a carriage return replaced a line */
-    SHOWN_IN_PARTS,  /* shown_so_far() has given its start */
-    SHOWN_COMPACTED, /* so that it would fit */
-    SHOWN_CUT,
-    SHOWN_NOT_TEXT,
+    SHOWN_IN_PARTS = 1 << 0, /* shown_so_far() has given its start */
+    SHOWN_NOT_TEXT = 1 << 1,
+    SHOWN_REDRAWN = 1 << 2,   /* a carriage return replaced a line */
+    SHOWN_COMPACTED = 1 << 3, /* so that it would fit */
+    SHOWN_CUT = 1 << 4,
 };
+
+/* What a part of the output has left for later. */
+enum shown_backlog { BACKLOG_NONE, BACKLOG_TEXT, BACKLOG_BINARY };
 
 struct shown {
     char *text;
-    enum shown_loss loss;
-    bool is_cut;
-    char *outline; /* of JSON that is cut, or NULL */
-    char *path;    /* of the file with all the bytes, if there is a loss; or NULL */
+    unsigned losses;     /* a set of enum shown_loss */
+    size_t lines_before; /* that shown_so_far() has given */
+    char *outline;       /* of all the JSON, if the text is cut; or NULL */
+    char *path;          /* of the file with all the bytes, if there is a loss; or NULL */
     uint64_t total_bytes;
 };
 
 /* While the call runs: takes the text that is new since the last time, and returns it allocated.
- * `*has_more` says whether some had to wait. A line that is being redrawn, and output that is not
- * text, always wait. */
-char *shown_so_far(struct capture *capture, struct shown_rules rules, bool *has_more);
+ * A line that is being redrawn waits until it is finished, and output that is not text until the
+ * end. */
+char *shown_so_far(struct capture *capture, struct shown_rules rules, enum shown_backlog *backlog);
 /* When it has ended: takes all that is left. Returns NULL, or an allocated message if the bytes
  * needed a file and could not have one. */
 char *shown_at_end(struct capture *capture, struct shown_rules rules, struct shown *shown);

@@ -1,6 +1,5 @@
 #include "output/store.h"
 
-#include <fcntl.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -11,7 +10,7 @@
 
 struct store_file {
     TAILQ_ENTRY(store_file) link;
-    char *name;
+    char *name; /* once it is kept */
     int fd;
     uint64_t size;
 };
@@ -41,7 +40,8 @@ void store_discard(struct store *store, struct store_file *file)
 {
     if (!file)
         return;
-    unlinkat(scratch_folder(store->scratch), file->name, 0);
+    if (file->name)
+        unlinkat(scratch_folder(store->scratch), file->name, 0);
     store->total -= file->size;
     fd_close(&file->fd);
     free(file->name);
@@ -67,16 +67,17 @@ void store_free(struct store *store)
 
 static struct store_file *create(struct store *store)
 {
-    AUTO_FREE char *id = text_random_id();
-    AUTO_FREE char *name = text_format("output-%.12s", id);
-    int folder = scratch_folder(store->scratch);
-    int fd = folder < 0 ? -1 : openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = scratch_open_nameless(store->scratch);
     if (fd < 0)
         return NULL;
     struct store_file *file = mem_alloc(sizeof *file);
-    file->name = text_copy(name);
     file->fd = fd;
     return file;
+}
+
+static char *describe_failure(const struct store *store)
+{
+    return text_errno("cannot keep the output in %s", scratch_path(store->scratch));
 }
 
 char *store_write(struct store *store, struct store_file **file, const void *bytes, size_t len)
@@ -84,14 +85,14 @@ char *store_write(struct store *store, struct store_file **file, const void *byt
     if (!*file)
         *file = create(store);
     if (!*file)
-        return text_errno("cannot keep the output in %s", scratch_path(store->scratch));
+        return describe_failure(store);
     if ((*file)->size + len > store->limits.one_file)
         return text_copy("the output passed the limit of 1 GiB for one call");
     while (store->total + len > store->limits.all_files)
         if (!remove_oldest(store))
             return text_copy("the output of the running calls passed the limit of 4 GiB in all");
     if (!fd_write_all((*file)->fd, bytes, len))
-        return text_errno("cannot keep the output in %s", scratch_path(store->scratch));
+        return describe_failure(store);
     (*file)->size += len;
     store->total += len;
     return NULL;
@@ -104,8 +105,15 @@ bool store_read(const struct store_file *file, uint64_t offset, size_t len, stru
     return is_read;
 }
 
-char *store_keep(struct store *store, struct store_file *file)
+char *store_keep(struct store *store, struct store_file *file, char **problem)
 {
+    AUTO_FREE char *id = text_random_id();
+    file->name = text_format("output-%.12s", id);
+    if (!scratch_give_name(store->scratch, file->fd, file->name)) {
+        *problem = describe_failure(store);
+        store_discard(store, file);
+        return NULL;
+    }
     fd_close(&file->fd);
     TAILQ_INSERT_TAIL(&store->kept, file, link);
     return path_join(scratch_path(store->scratch), file->name);

@@ -1,4 +1,5 @@
-/* The files in the scratch folder that hold whole outputs for later calls. */
+/* The files in the scratch folder that hold whole outputs for later calls. A file has no name until
+ * it is kept, so no command can change or remove one that the server still writes and reads. */
 #pragma once
 
 #include <stdbool.h>
@@ -27,9 +28,9 @@ void store_free(struct store *store);
 char *store_write(struct store *store, struct store_file **file, const void *bytes, size_t len);
 /* Adds `len` of its bytes to `out`, and returns whether it could. */
 bool store_read(const struct store_file *file, uint64_t offset, size_t len, struct buf *out);
-/* Each of these ends the writing and takes the file over. The first returns its allocated path;
- * the second a descriptor at its start, after removing its name. */
-char *store_keep(struct store *store, struct store_file *file);
+/* Each of these ends the writing and takes the file over. The first returns its allocated path,
+ * or NULL and an allocated `*problem`; the second a descriptor at its start. */
+char *store_keep(struct store *store, struct store_file *file, char **problem);
 int store_detach(struct store *store, struct store_file *file);
 /* Does nothing for NULL. */
 void store_discard(struct store *store, struct store_file *file);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "audit/redact.h"
 #include "aws/launch_context.h"
 #include "aws/seal.h"
 #include "base/clock.h"
@@ -59,6 +60,7 @@ static void call_free(struct call *call)
     stages_free(call->stages);
     free(call->sources);
     free(call->group.id);
+    free(call->group.first_command);
     launch_context_free(&call->tools);
     fd_close(&call->script);
     pipeline_free(&call->pipeline);
@@ -169,6 +171,7 @@ static void deliver(void *arg, const char *spelling_advice)
     struct call *call = arg;
     struct result result =
         result_of(call->context->cli, &call->tools.policy, &call->outcome, spelling_advice);
+    result.first_command = call_first_command(call);
     call->done(call->arg, &result);
     result_free(&result);
     call_free(call);
@@ -211,16 +214,25 @@ void call_cancel(struct call *call)
 
 char *call_progress(const struct call *call)
 {
-    char *line = capture_last_line(&call->outcome.output);
+    /* Clients show progress on the screen, and some log it. */
+    AUTO_FREE char *line =
+        call->group.has_secrets ? NULL : capture_last_line(&call->outcome.output);
+    if (line && !redact_line_holds_secret(line))
+        return text_copy(line);
     size_t requests = call->group.request_count;
-    if (line || !requests)
-        return line ? line : text_copy(CALL_NO_PROGRESS);
+    if (!requests)
+        return text_copy(CALL_NO_PROGRESS);
     return text_format("%zu request%s to AWS so far", requests, requests > 1 ? "s" : "");
 }
 
-char *call_take_output(struct call *call, bool *has_more)
+const char *call_first_command(const struct call *call)
 {
-    return shown_so_far(&call->outcome.output, result_output_rules(&call->outcome, 0), has_more);
+    return call->group.first_command;
+}
+
+char *call_take_output(struct call *call, enum shown_backlog *backlog)
+{
+    return shown_so_far(&call->outcome.output, result_output_rules(&call->outcome, 0), backlog);
 }
 
 static char *load_script(struct call *call, const char *text)

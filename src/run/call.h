@@ -29,8 +29,10 @@ struct call *call_start(struct run_context *context, const struct call_request *
 #define CALL_NO_PROGRESS "running"
 /* How far the work is, as one short line, allocated: CALL_NO_PROGRESS if nothing shows it. */
 char *call_progress(const struct call *call);
+/* Its first `aws` command with the secrets hidden, or NULL. */
+const char *call_first_command(const struct call *call);
 /* As shown_so_far(). What it takes is not in the result. */
-char *call_take_output(struct call *call, bool *has_more);
+char *call_take_output(struct call *call, enum shown_backlog *backlog);
 /* Begins to stop all that it started, and returns without waiting. It may be called again. The
  * request's asker is not used from then on. */
 void call_cancel(struct call *call);

@@ -3,9 +3,6 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "base/utf8.h"
-
-enum { OPENING = 200 };
 
 static void wake_watchers(const struct job *job)
 {
@@ -66,6 +63,7 @@ static void end(struct job *job, enum job_status status)
 static void on_done(void *arg, const struct result *result)
 {
     struct job *job = arg;
+    job->command = text_copy(result->first_command);
     if (result->succeeded || job->is_cancelled) {
         job->result = result_to_json(result);
         end(job, job->is_cancelled ? JOB_CANCELLED : JOB_SUCCEEDED);
@@ -103,11 +101,11 @@ char *job_progress(const struct job *job)
     return call ? call_progress(call) : text_copy("waiting for earlier calls to finish");
 }
 
-char *job_take_output(struct job *job, bool *has_more)
+char *job_take_output(struct job *job, enum shown_backlog *backlog)
 {
     struct call *call = registry_call(job->entry);
-    *has_more = false;
-    return call ? call_take_output(call, has_more) : text_copy("");
+    *backlog = BACKLOG_NONE;
+    return call ? call_take_output(call, backlog) : text_copy("");
 }
 
 void job_watch(struct job *job, struct job_watcher *watcher)
@@ -133,6 +131,17 @@ void job_set_kept(struct job *job, bool is_kept)
     job->is_kept = is_kept;
 }
 
+void job_set_read(struct job *job)
+{
+    job->is_read = true;
+}
+
+const char *job_command(const struct job *job)
+{
+    const struct call *call = job->entry ? registry_call(job->entry) : NULL;
+    return call ? call_first_command(call) : job->command;
+}
+
 struct job *job_new(struct registry *registry, const struct call_request *request,
                     const char *owner, bool can_ask, struct event *changed)
 {
@@ -141,7 +150,6 @@ struct job *job_new(struct registry *registry, const struct call_request *reques
         .id = text_random_id(),
         .owner = text_copy(owner),
         .tool = request->tool,
-        .opening = utf8_abridge(request->text, OPENING),
         .is_background = request->is_background,
         .is_kept = request->is_background,
         .created_at = clock_timestamp(),
@@ -160,7 +168,7 @@ void job_free(struct job *job)
     forget_question(job);
     free(job->id);
     free(job->owner);
-    free(job->opening);
+    free(job->command);
     free(job->created_at);
     free(job->updated_at);
     json_decref(job->result);

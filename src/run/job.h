@@ -26,7 +26,6 @@ struct job {
     char *id;    /* unguessable */
     char *owner; /* the client, or NULL for one without a name */
     const char *tool;
-    char *opening; /* the start of its command or script */
     bool is_background;
     bool is_kept; /* it can be found, and stays after its end */
     char *created_at, *updated_at;
@@ -38,6 +37,8 @@ struct job {
     /* Once it has ended, exactly one of these is set. */
     json_t *result;
     char *failure;
+    char *command; /* then also as from job_command() */
+    bool is_read;  /* a look has given its result */
 
     struct registry_entry *entry;      /* while it runs */
     struct consent *consent;           /* while it has a question */
@@ -59,12 +60,16 @@ void job_unwatch(struct job *job, struct job_watcher *watcher);
 /* Only the newest watcher puts the question, so that the person gets it once. */
 bool job_is_newest_watcher(const struct job *job, const struct job_watcher *watcher);
 void job_set_kept(struct job *job, bool is_kept);
+void job_set_read(struct job *job);
+/* Its first `aws` command with the secrets hidden, or NULL. Nothing can tell which words of the
+ * script itself are secret. */
+const char *job_command(const struct job *job);
 
 /* These are for a job that runs. */
 /* How far the work is, as one short line, allocated. */
 char *job_progress(const struct job *job);
 /* As shown_so_far(). */
-char *job_take_output(struct job *job, bool *has_more);
+char *job_take_output(struct job *job, enum shown_backlog *backlog);
 /* Does nothing unless `question_id` is that of the open question. */
 void job_answer(struct job *job, const char *question_id, enum consent_answer answer);
 /* It may be called again. */

@@ -23,14 +23,25 @@ static bool is_idle(const struct job *job)
     return job->status != JOB_RUNNING && LIST_EMPTY(&job->watchers);
 }
 
+/* Each kind has its own limit, so that many quick jobs do not push out a result that nobody has
+ * had yet. */
+enum result_kind { READ_RESULT, UNREAD_RESULT, UNDELIVERED_CALL };
+
+static enum result_kind kind_of(const struct job *job)
+{
+    if (!job->is_background)
+        return UNDELIVERED_CALL;
+    return job->is_read ? READ_RESULT : UNREAD_RESULT;
+}
+
 /* It goes by their ends, so that a long job's result does not go as soon as it is there. */
-static void keep_only_last(struct jobs *jobs, bool is_background, size_t max)
+static void keep_only_last(struct jobs *jobs, enum result_kind kind, size_t max)
 {
     for (;;) {
         size_t count = 0;
         struct job *job, *oldest = NULL;
         TAILQ_FOREACH (job, &jobs->all, link) {
-            if (!is_idle(job) || job->is_background != is_background)
+            if (!is_idle(job) || kind_of(job) != kind)
                 continue;
             count++;
             if (!oldest || job->ended_ms < oldest->ended_ms)
@@ -50,8 +61,9 @@ static void on_tidy(int fd, short what, void *arg)
         if (is_idle(job) && !job->is_kept)
             remove_job(jobs, job);
     }
-    keep_only_last(jobs, true, JOBS_MAX_RESULTS);
-    keep_only_last(jobs, false, JOBS_MAX_UNDELIVERED);
+    keep_only_last(jobs, READ_RESULT, JOBS_MAX_RESULTS);
+    keep_only_last(jobs, UNREAD_RESULT, JOBS_MAX_RESULTS);
+    keep_only_last(jobs, UNDELIVERED_CALL, JOBS_MAX_UNDELIVERED);
 }
 
 struct jobs *jobs_new(struct event_base *base, struct registry *registry)

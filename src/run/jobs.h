@@ -5,8 +5,8 @@
 #include "run/job.h"
 
 enum {
-    JOBS_MAX_RUNNING = 32, /* in the background */
-    JOBS_MAX_RESULTS = 100,
+    JOBS_MAX_RUNNING = 32,     /* in the background */
+    JOBS_MAX_RESULTS = 100,    /* that were read, and as many that were not */
     JOBS_MAX_UNDELIVERED = 20, /* results of other calls, which their client did not wait for */
 };
 

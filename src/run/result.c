@@ -82,16 +82,19 @@ static void add_stage(struct result *result, size_t index)
 
 static void describe_output(struct buf *note, const struct shown *output)
 {
-    static const char *const losses[] = {
-        [SHOWN_REDRAWN] = "Of lines with a carriage return, only the last part is shown. ",
-        [SHOWN_IN_PARTS] = "This is the output since the last look. ",
-        [SHOWN_COMPACTED] = "The JSON was made compact, and is whole. ",
-        [SHOWN_CUT] = "The output was cut. ",
-        [SHOWN_NOT_TEXT] = "The output is binary, or not valid UTF-8. ",
-    };
     if (!output->path)
         return;
-    buf_add_text(note, losses[output->loss]);
+    if (output->losses & SHOWN_IN_PARTS)
+        buf_printf(note, "This is the output since the last look, from line %zu. ",
+                   output->lines_before + 1);
+    if (output->losses & SHOWN_NOT_TEXT)
+        buf_add_text(note, "The output is binary, or not valid UTF-8. ");
+    else if (output->losses & SHOWN_REDRAWN)
+        buf_add_text(note, "Of lines with a carriage return, only the last part is shown. ");
+    if (output->losses & SHOWN_COMPACTED)
+        buf_add_text(note, "The JSON was made compact. ");
+    if (output->losses & SHOWN_CUT)
+        buf_add_text(note, "The output was cut. ");
     buf_printf(note,
                "All %llu bytes are in %s, which later calls can read with jq, grep, tail or "
                "any other program.",
@@ -263,7 +266,8 @@ struct result result_of(const struct cli *cli, const struct sandbox_policy *tool
 
 static char *marked_output(const struct result *result)
 {
-    return text_format("%s%s", result->output.text, result->output.is_cut ? "\n" CUT_MARK : "");
+    return text_format("%s%s", result->output.text,
+                       result->output.losses & SHOWN_CUT ? "\n" CUT_MARK : "");
 }
 
 static void add_hints(struct buf *text, const struct result *result)
@@ -317,7 +321,7 @@ json_t *result_to_json(const struct result *result)
         json_object_set_new(object, "stderr", json_text(result->errors.data));
     if (note.len)
         json_object_set_new(object, "note", json_text(note.data));
-    if (output->is_cut)
+    if (output->losses & SHOWN_CUT)
         json_object_set_new(object, "truncated", json_true());
     if (output->path) {
         json_object_set_new(object, "total_bytes", json_integer((json_int_t)output->total_bytes));

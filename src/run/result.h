@@ -8,6 +8,7 @@
 /* It points into the outcome. */
 struct result {
     const struct outcome *outcome;
+    const char *first_command; /* as from call_first_command() */
     bool succeeded;
     int exit_code;
     struct buf what_failed, errors, notes, hints;

@@ -1,8 +1,9 @@
-#include "audit/redact.h"
 #include "base/text.h"
+#include "base/utf8.h"
+#include "output/tokens.h"
 #include "tools/look.h"
 
-enum { USUAL_WAIT = 20, MAX_WAIT = 50 };
+enum { USUAL_WAIT = 20, MAX_WAIT = 50, BRIEF_TOKENS = 40 };
 
 static const char *const status_names[] = {
     [JOB_RUNNING] = "running",
@@ -11,17 +12,20 @@ static const char *const status_names[] = {
     [JOB_CANCELLED] = "cancelled",
 };
 
+/* Short enough that the longest list fits a result. NULL gives NULL. */
+static json_t *brief(const char *text)
+{
+    AUTO_FREE char *whole = text ? utf8_repair(text) : NULL;
+    AUTO_FREE char *shortened = whole ? tokens_abridge(whole, BRIEF_TOKENS) : NULL;
+    return shortened ? json_text(shortened) : NULL;
+}
+
 static json_t *describe(const struct job *job)
 {
-    AUTO_STRV words = {0};
-    AUTO_STRV safe = {0};
-    strv_add_split(&words, job->opening, " \t\r\n");
-    redact_unreported(&words, &safe);
-    AUTO_FREE char *command = strv_join(&safe, " ");
     AUTO_FREE char *progress = job->status == JOB_RUNNING ? job_progress(job) : NULL;
-    return json_pack("{ss ss ss so ss ss*}", "job", job->id, "status", status_names[job->status],
-                     "tool", job->tool, "command", json_text(command), "started", job->created_at,
-                     "progress", progress);
+    return json_pack("{ss ss ss so* ss so*}", "job", job->id, "status", status_names[job->status],
+                     "tool", job->tool, "command", brief(job_command(job)), "started",
+                     job->created_at, "progress", brief(progress));
 }
 
 static void list(struct mcp_call *call, const struct jobs *jobs)

@@ -62,11 +62,14 @@ static void put_question(struct look *look)
 }
 
 /* NULL if there is nothing to say. */
-static char *note_on(const struct job *job, const char *output, bool has_more)
+static char *note_on(const struct job *job, const char *output, enum shown_backlog backlog)
 {
     if (job->question.id)
         return text_copy("It needs the user's confirmation. Call aws_cli_job now, which asks.");
-    if (has_more)
+    if (backlog == BACKLOG_BINARY)
+        return text_copy("The output is binary, so the rest waits for the job's end, and will be "
+                         "in its output_file.");
+    if (backlog == BACKLOG_TEXT)
         return text_copy("More output is waiting. Call aws_cli_job with wait 0.");
     AUTO_FREE char *progress = *output ? NULL : job_progress(job);
     return progress && !text_equal(progress, CALL_NO_PROGRESS)
@@ -77,10 +80,10 @@ static char *note_on(const struct job *job, const char *output, bool has_more)
 /* Output that nobody would get stays for the next look. */
 static json_t *so_far(const struct look *look)
 {
-    bool has_more = false;
+    enum shown_backlog backlog = BACKLOG_NONE;
     AUTO_FREE char *output =
-        mcp_call_is_heard(look->call) ? job_take_output(look->job, &has_more) : text_copy("");
-    AUTO_FREE char *note = note_on(look->job, output, has_more);
+        mcp_call_is_heard(look->call) ? job_take_output(look->job, &backlog) : text_copy("");
+    AUTO_FREE char *note = note_on(look->job, output, backlog);
     return json_pack("{ss ss so ss*}", "status", "running", "job", look->job->id, "output",
                      json_text(output), "note", note);
 }
@@ -90,6 +93,8 @@ static void finish(struct look *look)
     struct job *job = look->job;
     if (job->status != JOB_RUNNING && look->kind != LOOK_LATER)
         job_set_kept(job, job->owner && !mcp_call_is_heard(look->call));
+    if (job->status != JOB_RUNNING && mcp_call_is_heard(look->call))
+        job_set_read(job);
     if (job->result)
         mcp_tool_succeed(look->call, json_incref(job->result));
     else if (job->failure)

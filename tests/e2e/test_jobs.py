@@ -133,13 +133,15 @@ def test_a_job_can_be_cancelled(serve):
 
 def test_the_output_of_a_cancelled_call_can_still_be_read(serve):
     server, sleep = serve(max_calls=1), long_sleep()
-    call = server.start_call("script", script=f"echo so far; {sleep} # DB_PASSWORD=hunter2")
+    secret = "x=$(aws ssm put-parameter --name cancelled --type String --value hunter2)"
+    call = server.start_call("script", script=f"{secret}; echo so far; {sleep}")
     eventually(lambda: running(sleep))
     server.send(cancellation(server.start_call("pipeline", command="touch never")))
     server.send(cancellation(call))
     begun, never = listed(server)
-    assert begun["command"].startswith("echo so far; sleep") and "hunter2" not in begun["command"]
     result = look(server, begun["job"])
+    for entry in (begun, listed(server)[0]):
+        assert entry["command"].startswith("aws ssm put-parameter") and "hunter2" not in str(entry)
     assert (result["status"], result["output"]) == ("cancelled", "so far\n")
     assert "Nothing was run" in look(server, never["job"])["note"]
     assert not (server.machine.workspace / "never").exists()
@@ -170,6 +172,7 @@ def test_a_jobs_aws_command_holds_up_no_other(serve_warm, front):
 def test_only_the_last_results_are_kept(serve):
     server = serve()
     as_task = {"name": "aws_cli_pipeline", "arguments": {"command": "echo hi"}, "task": {}}
+    unread = server.ask("tools/call", **as_task)["result"]["task"]["taskId"]
     long = start(server, until("go"))["job"]
     jobs = []
     for _ in range(102):
@@ -179,8 +182,8 @@ def test_only_the_last_results_are_kept(serve):
     look(server, long)
     for _ in range(25):
         server.send(cancellation(server.start_call("pipeline", command="sleep 60")))
-    eventually(lambda: len(listed(server)) == 120)
-    assert [each["job"] for each in listed(server)][:100] == [long, *jobs[3:]]
+    eventually(lambda: len(listed(server)) == 121)
+    assert [each["job"] for each in listed(server)][:101] == [unread, long, *jobs[3:]]
     assert UNKNOWN in failure(server.call("job", job=jobs[0]))
 
 
@@ -208,6 +211,67 @@ def test_output_that_nobody_reads_ends_at_the_limit(serve):
 )
 def test_bad_input_gets_a_clear_error(server, arguments, cause):
     assert cause in failure(server.call("job", **arguments))
+
+
+def test_progress_shows_no_secret(machine, serve_warm, emulator):
+    server = serve_warm()
+    name = f"progress-{server.pid}"
+    emulator.client("ssm").put_parameter(Name=name, Value="hunter2", Type="SecureString")
+    text = "--output text --query"
+    scripts = {
+        f"aws ssm get-parameter --name {name} --with-decryption {text} Parameter.Value": "1 request",
+        f"aws sts get-session-token {text} Credentials.SecretAccessKey": "1 request",
+        "aws configure get aws_access_key_id; echo hunter2": "running",
+        "echo 'DB_PASSWORD=hunter2'": "running",
+    }
+    calls = [
+        server.start_call("script", script=f"{script}; touch {n}; {until('go')}", background=True)
+        for n, script in enumerate(scripts)
+    ]
+    assert all(success(server.result(call))["status"] == "running" for call in calls)
+    eventually(lambda: len(list(machine.workspace.glob("[0-9]"))) == len(scripts))
+    for entry, progress in zip(listed(server), scripts.values(), strict=True):
+        assert entry["progress"].startswith(progress)
+
+
+def test_no_command_can_touch_the_output_of_a_running_job(machine, serve):
+    server = serve()
+    tidy = (
+        'for f in "$TMPDIR"/*; do [ ! -f "$f" ] || echo changed 1<> "$f"; done; rm -f "$TMPDIR"/*'
+    )
+    job = start(server, f"{until('a')}; seq 300000; {tidy}")["job"]
+    machine.write("project/a", "")
+    kept = Path(look(server, job)["output_file"])
+    assert kept.read_text().split() == [str(n + 1) for n in range(300000)]
+
+
+@pytest.mark.parametrize("indent", [None, 4])
+def test_a_jobs_last_part_says_where_it_starts_and_outlines_the_whole(machine, serve, indent):
+    server = serve(max_output=1000)
+    documents = [{"Items": list(range(2000))}] if indent else [{"Items": [1, 2]}] * 1000
+    machine.write(
+        "project/f", "".join(json.dumps(each, indent=indent) + "\n" for each in documents)
+    )
+    first = start(server, f"cat f; {until('go')}")
+    machine.write("project/go", "")
+    last = look(server, first["job"])
+    line = first["output"].count("\n") + 1
+    assert line > 1 and f"since the last look, from line {line}. The output was cut" in last["note"]
+    assert last["outline"].endswith("list of 2000" if indent else "of up to 2, 2000 in all")
+
+
+@pytest.mark.parametrize(
+    ("printing", "at_first", "at_last"),
+    [
+        (r"printf 'a\rb\n'", "", "carriage return"),
+        ("head -c 300 /dev/zero", "binary", "binary"),
+    ],
+)
+def test_a_job_says_what_its_looks_do_not_show(machine, serve, printing, at_first, at_last):
+    server = serve()
+    first = start(server, f"{printing}; {until('go')}")
+    machine.write("project/go", "")
+    assert at_first in first.get("note", "") and at_last in look(server, first["job"])["note"]
 
 
 def test_progress_is_the_last_line(machine, serve):

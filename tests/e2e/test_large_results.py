@@ -115,6 +115,13 @@ def test_json_is_made_compact_before_it_is_cut(machine, serve, tool):
     assert Path(result["output_file"]).read_text() == printed
 
 
+@pytest.mark.parametrize(("last", "loss"), [(r"a\rb", "carriage return"), (r"\xe9", "UTF-8")])
+def test_making_json_compact_hides_no_other_loss(machine, serve, last, loss):
+    machine.write("project/sample", json.dumps(instances(150), indent=4) + "\n")
+    result = serve().script(f"cat sample; printf '{last}'")
+    assert "truncated" not in result and loss in result["note"] and "compact" in result["note"]
+
+
 def test_json_that_fits_stays_as_it_is(machine, serve):
     printed = json.dumps(instances(48), indent=4)
     machine.write("project/sample", printed)
@@ -156,8 +163,10 @@ def test_json_that_is_still_cut_has_an_outline_whose_paths_jq_takes(machine, ser
         (json.dumps({f"k{n}": n for n in range(500)}), ", k99, ...}"),
         (json.dumps(instances(9), indent=4)[:-2], None),
         ("[INFO] not JSON\n" * 50, None),
+        ("[12] worker started\n" * 50, None),
+        ('{"a":[1,2]}' * 50, None),
     ],
-    ids=["many documents", "a list", "many keys", "broken", "text"],
+    ids=["many documents", "a list", "many keys", "broken", "text", "numbered", "one line"],
 )
 def test_an_outline_is_only_of_whole_documents(machine, serve, printed, outline):
     machine.write("project/sample", printed)

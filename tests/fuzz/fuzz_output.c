@@ -35,11 +35,11 @@ static bool is_plain(const char *data, size_t size)
 /* Returns whether more is waiting. */
 static bool look(struct capture *capture, struct shown_rules rules, struct buf *seen)
 {
-    bool has_more = false;
-    AUTO_FREE char *part = shown_so_far(capture, rules, &has_more);
+    enum shown_backlog backlog = BACKLOG_NONE;
+    AUTO_FREE char *part = shown_so_far(capture, rules, &backlog);
     require_limits(part, rules);
     buf_add_text(seen, part);
-    return has_more && *part;
+    return backlog == BACKLOG_TEXT && *part;
 }
 
 static void deliver(const char *data, size_t size, struct shown_rules rules, bool in_parts)
@@ -57,7 +57,7 @@ static void deliver(const char *data, size_t size, struct shown_rules rules, boo
     struct shown shown;
     require(!shown_at_end(&capture, rules, &shown));
     require_limits(shown.text, rules);
-    require((shown.loss == SHOWN_WHOLE) == !shown.path && shown.total_bytes == size);
+    require(!shown.losses == !shown.path && shown.total_bytes == size);
     buf_add_text(&seen, shown.text);
     if ((in_parts || !shown.path) && !rules.compacts_json && is_plain(data, size))
         require(seen.len == size && memcmp(buf_text(&seen), data, size) == 0);

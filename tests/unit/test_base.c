@@ -1,7 +1,9 @@
 #include "unit.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/nearest.h"
 #include "base/path.h"
@@ -53,6 +55,26 @@ static void resolving_follows_links_and_notes_them(void **state)
     scratch_free(scratch);
 }
 
+/* A file that once had a name cannot be linked again, so it stands for the file systems that have
+ * no nameless files. */
+static void a_nameless_file_gets_a_name_by_a_link_or_a_copy(void **state)
+{
+    struct scratch *scratch = scratch_new("/tmp");
+    int folder = scratch_folder(scratch);
+    int files[] = {scratch_open_nameless(scratch), openat(folder, "f", O_RDWR | O_CREAT, 0600)};
+    for (size_t i = 0; i < 2; i++) {
+        AUTO_FD file = files[i];
+        unlinkat(folder, "f", 0);
+        assert_true(fd_write_all(file, "abc", 3) && scratch_give_name(scratch, file, "f"));
+        AUTO_FD named = openat(folder, "f", O_RDONLY);
+        AUTO_BUF text = {0};
+        fd_read_some(named, &text);
+        assert_string_equal(buf_text(&text), "abc");
+        assert_false(scratch_give_name(scratch, file, "f"));
+    }
+    scratch_free(scratch);
+}
+
 static void only_near_names_are_suggested(void **state)
 {
     AUTO_STRV names = words_of("lambda logs dynamodb s3 s3api");
@@ -69,6 +91,7 @@ int main(void)
         cmocka_unit_test(quoted_words_read_back_as_themselves),
         cmocka_unit_test(a_folder_covers_only_what_is_below_it),
         cmocka_unit_test(resolving_follows_links_and_notes_them),
+        cmocka_unit_test(a_nameless_file_gets_a_name_by_a_link_or_a_copy),
         cmocka_unit_test(only_near_names_are_suggested),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,7 +103,7 @@ static void the_oldest_kept_output_is_removed_first(void **state)
         assert_null(store_write(store, &file, "abcd", 4));
         AUTO_FREE char *refusal = store_write(store, &file, "e", 1);
         assert_non_null(refusal);
-        strv_adopt(&paths, store_keep(store, file));
+        strv_adopt(&paths, store_keep(store, file, &refusal));
         assert_int_equal(path_exists(paths.items[0]), i < 2);
     }
     assert_true(path_exists(strv_at(&paths, 1)) && path_exists(strv_at(&paths, 2)));
