@@ -243,7 +243,8 @@ static void note_request(void *arg, const json_t *report)
     audit_note_request(run->audit_entry, report);
     if (run->audit_entry && !json_object_get(report, "error"))
         run->order.group->request_count++;
-    if (run->audit_entry && text_equal(json_text_at(report, "access"), "secret"))
+    if (run->audit_entry &&
+        text_equal(json_text_at(json_object_get(report, "request"), "access"), "secret"))
         run->order.group->has_secrets = true;
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from conftest import long_sleep, running
+from conftest import first_is_quick, long_sleep, running
 
 from harness import eventually
 from harness.client import (
@@ -213,8 +213,9 @@ def test_bad_input_gets_a_clear_error(server, arguments, cause):
     assert cause in failure(server.call("job", **arguments))
 
 
-def test_progress_shows_no_secret(machine, serve_warm, emulator):
-    server = serve_warm()
+@pytest.mark.parametrize("sealed", first_is_quick([False, True]))
+def test_progress_shows_no_secret(machine, serve_warm, emulator, sealed):
+    server = serve_warm(sealed=sealed)
     name = f"progress-{server.pid}"
     emulator.client("ssm").put_parameter(Name=name, Value="hunter2", Type="SecureString")
     text = "--output text --query"
