@@ -168,6 +168,8 @@ static void open_reading(struct app *app, struct cli_options options)
     app->why_no_reading = guards_why_no_reading(app, options.plan);
     app->reading = app->run;
     app->reading.cli = app->why_no_reading ? NULL : cli_new(&options);
+    app->cli->reader = app->reading.cli;
+    app->cli->why_no_reader = app->why_no_reading;
     if (app->why_no_reading)
         launch_plan_free(options.plan);
 }

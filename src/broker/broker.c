@@ -20,6 +20,7 @@ enum { LAST_WORDS_MS = 300 };
 
 enum broker_state { BROKER_SERVING, BROKER_STOPPING };
 
+/* Also a connection of Python's, which has no `fd` or `event` since its run has the socket. */
 struct shim {
     LIST_ENTRY(shim) link;
     struct broker *broker;
@@ -111,10 +112,12 @@ static void on_run_end(void *arg, const struct process_end *end)
     struct broker *broker = shim->broker;
     shim->run = NULL;
     broker->run_count--;
-    if (broker->state == BROKER_SERVING)
+    if (broker->state != BROKER_SERVING)
+        go_on_stopping(broker);
+    else if (shim->event)
         send_end(shim, end->code, end->problem);
     else
-        go_on_stopping(broker);
+        shim_free(shim);
 }
 
 static void refuse(struct shim *shim, const char *problem)
@@ -133,6 +136,15 @@ static void start_run(struct shim *shim)
     send_notice(shim, &notice);
     wire_request_free(&shim->request);
     buf_free(&shim->message);
+}
+
+static void start_python(struct shim *shim)
+{
+    struct broker *broker = shim->broker;
+    broker->run_count++;
+    shim->run = broker->runs.start_python(broker->runs.arg, shim->fd,
+                                          (struct process_listener){on_run_end, shim});
+    shim->fd = -1;
 }
 
 static void on_shim_readable(int fd, short what, void *arg)
@@ -190,11 +202,14 @@ static void on_channel_readable(int fd, short what, void *arg)
     shim->broker = broker;
     shim->fd = received.here[0];
     fd_set_nonblocking(shim->fd); /* macOS ignores MSG_DONTWAIT on a send */
-    shim->event = clock_watch(broker->base, shim->fd, on_shim_readable, shim);
     LIST_INSERT_HEAD(&broker->shims, shim, link);
     send(shim->fd, &(char){WIRE_WELCOME}, 1, 0);
     if (++broker->shim_count > MAX_SHIMS)
         refuse(shim, "more than the limit of 1,024 aws commands are unfinished in this call");
+    else if (byte.data[0] == WIRE_FROM_PYTHON)
+        start_python(shim);
+    else
+        shim->event = clock_watch(broker->base, shim->fd, on_shim_readable, shim);
 }
 
 static void stop_runs(struct broker *broker)
@@ -206,7 +221,8 @@ static void stop_runs(struct broker *broker)
     clock_arm(broker->last_words, LAST_WORDS_MS);
     struct shim *shim;
     LIST_FOREACH (shim, &broker->shims, link) {
-        event_del(shim->event);
+        if (shim->event)
+            event_del(shim->event);
         process_stop(shim->run);
     }
 }

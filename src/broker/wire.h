@@ -17,6 +17,9 @@
 /* In the tool jail, the socket over which a shim sends one end of a pair of its own. It is above
  * what scripts pick by hand and below where bash puts <(...). */
 enum { WIRE_CHANNEL_FD = 41 };
+/* The byte that comes with that socket says who sends it. After the welcome below, Python's socket
+ * carries what cli/python_run.h describes. */
+enum { WIRE_FROM_SHIM = '+', WIRE_FROM_PYTHON = 'p' };
 enum { WIRE_MAX_BYTES = 4 * MIB, WIRE_MAX_STRINGS = 200000 };
 
 /* What the server sends a shim: this byte, when it has the socket; a NUL-terminated notice for its

@@ -60,6 +60,7 @@ void cli_free(struct cli *cli)
     if (!cli)
         return;
     cli_launcher_free(&cli->launcher);
+    cli_facts_free(&cli->runs.facts);
     if (!shares_gateway(cli))
         gateway_process_free(cli->runs.gateway);
     if (!cli->beside) {
@@ -67,6 +68,13 @@ void cli_free(struct cli *cli)
         run_queue_free(cli->runs.background_queue);
     }
     free(cli);
+}
+
+bool cli_knows_its_facts(struct cli *cli)
+{
+    launch_plan_refresh(cli->plan);
+    return cli->runs.facts.version && cli->launcher.fit.has_loaded &&
+           text_equal(cli->launcher.version, buf_text(&cli->plan->install.version));
 }
 
 const char *cli_backend_name(const struct cli *cli)

@@ -27,6 +27,9 @@ struct cli {
     struct launch_plan *plan;
     struct spawner *spawner;
     struct cli *beside;
+    /* Set by app/: the cli beside this one that only reads, or else why there is none. */
+    struct cli *reader;
+    const char *why_no_reader;
     struct cli_launcher launcher;
     struct run_services runs;
     struct run_group own_runs; /* those that the server makes for itself */
@@ -37,6 +40,8 @@ struct cli *cli_new(const struct cli_options *options);
 bool cli_is_idle(const struct cli *cli);
 /* It must be idle. */
 void cli_free(struct cli *cli);
+/* Whether `runs.facts` are those of the CLI that is installed now. Any query makes them so. */
+bool cli_knows_its_facts(struct cli *cli);
 /* "none" when unconfined. */
 const char *cli_backend_name(const struct cli *cli);
 

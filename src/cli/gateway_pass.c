@@ -20,6 +20,7 @@ struct gateway_pass {
     struct gateway_process *gateway;
     struct gateway_applicant applicant;
     char *cli_version, *cli_ca_file;
+    const char *only_profile, *only_key_id;
     int link, door;
     struct event *first_visit, *reports;
     struct buf incoming;
@@ -71,6 +72,14 @@ void gateway_pass_note_cli(struct gateway_pass *pass, const char *version, const
     pass->applicant.cli_ca_file = pass->cli_ca_file = text_copy(ca_file);
 }
 
+void gateway_pass_hold_to(struct gateway_pass *pass, const char *profile, const char *key_id)
+{
+    if (!pass)
+        return;
+    pass->only_profile = key_id ? NULL : profile;
+    pass->only_key_id = key_id;
+}
+
 static void take_report(struct gateway_pass *pass, json_t *report)
 {
     json_t *question = json_object_get(report, "question");
@@ -114,13 +123,14 @@ static json_t *sealed_terms(const struct gateway_pass *pass, const struct gatewa
     strv_add(&ca_files, pass->cli_ca_file);
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
     AUTO_FREE char *version = text_format("%" PRIx64, credentials_fingerprint(&plan->credentials));
-    return json_pack("{sb so so so ss so so so so}", "only_reads", pass->only_reads, "read_only",
-                     json_texts(&options->rules->read_only), "confirm",
+    return json_pack("{sb so so so ss so so so so ss* ss*}", "only_reads", pass->only_reads,
+                     "read_only", json_texts(&options->rules->read_only), "confirm",
                      json_texts(&options->rules->confirm), "profile",
                      json_text(credentials_profile(&plan->credentials)), "files_version", version,
                      "endpoints", json_texts(&plan->endpoints), "host_patterns",
                      json_texts(options->host_patterns), "proxies", json_texts(&proxies),
-                     "ca_files", json_texts(&ca_files));
+                     "ca_files", json_texts(&ca_files), "only_profile", pass->only_profile,
+                     "only_key_id", pass->only_key_id);
 }
 
 static void apply(int fd, short what, void *arg)

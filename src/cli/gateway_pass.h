@@ -22,6 +22,9 @@ struct gateway_pass *gateway_pass_new(struct gateway_process *gateway, bool only
 int gateway_pass_door(const struct gateway_pass *pass);
 /* What the worker has said of itself. Either may be NULL. */
 void gateway_pass_note_cli(struct gateway_pass *pass, const char *version, const char *ca_file);
+/* Holds a sealed pass to the identity that its audit line names: the key, or without one the
+ * profile. Both must outlive the pass. */
+void gateway_pass_hold_to(struct gateway_pass *pass, const char *profile, const char *key_id);
 /* Until this is called, whoever comes to the door waits. If there is no gateway to be had, the
  * reason is written on the door, and that is closed. */
 void gateway_pass_issue(struct gateway_pass *pass);

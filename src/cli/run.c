@@ -237,15 +237,27 @@ static void keep_finding(struct run *run, const struct plugin_report *report)
                                      "access_key_id", json_text(run->access_key_id)));
 }
 
+void run_group_note_request(struct run_group *group, struct audit_entry *entry,
+                            const json_t *report)
+{
+    audit_note_request(entry, report);
+    if (entry && !json_object_get(report, "error"))
+        group->request_count++;
+    if (entry && text_equal(json_text_at(json_object_get(report, "request"), "access"), "secret"))
+        group->has_secrets = true;
+}
+
 static void note_request(void *arg, const json_t *report)
 {
     struct run *run = arg;
-    audit_note_request(run->audit_entry, report);
-    if (run->audit_entry && !json_object_get(report, "error"))
-        run->order.group->request_count++;
-    if (run->audit_entry &&
-        text_equal(json_text_at(json_object_get(report, "request"), "access"), "secret"))
-        run->order.group->has_secrets = true;
+    run_group_note_request(run->order.group, run->audit_entry, report);
+}
+
+void cli_facts_free(struct cli_facts *facts)
+{
+    free(facts->version);
+    free(facts->ca_file);
+    *facts = (struct cli_facts){0};
 }
 
 static void on_report(void *arg, const struct plugin_report *report)
@@ -254,6 +266,9 @@ static void on_report(void *arg, const struct plugin_report *report)
     switch (report->event) {
     case PLUGIN_STARTED:
         gateway_pass_note_cli(run->pass, report->version, report->ca_file);
+        cli_facts_free(&run->services->facts);
+        run->services->facts =
+            (struct cli_facts){text_copy(report->version), text_copy(report->ca_file)};
         break;
     case PLUGIN_REQUEST:
         /* A sealed CLI is not believed, and the gateway reports for it. */

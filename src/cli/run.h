@@ -8,6 +8,11 @@
 #include "cli/run_queue.h"
 #include "cli/worker.h"
 
+/* What the latest worker said of the CLI, before it took on any command. Either may be NULL. */
+struct cli_facts {
+    char *version, *ca_file;
+};
+
 /* What all runs share. It must outlive them. */
 struct run_services {
     struct event_base *base;
@@ -19,7 +24,8 @@ struct run_services {
     const char *backend; /* for the audit log */
     /* The time that a stopped run gets to end by itself, without and with a clean-up to do. */
     int64_t grace_ms, cleanup_grace_ms;
-    size_t unfinished; /* the number of runs, kept by run.c */
+    size_t unfinished;      /* the number of runs, kept by run.c */
+    struct cli_facts facts; /* kept by run.c */
 };
 
 /* The runs of one call. A zeroed struct; it must outlive them. */
@@ -67,6 +73,11 @@ struct run_order {
     void (*summarise)(void *arg, const struct run_summary *summary);
     void *summarise_arg;
 };
+
+void cli_facts_free(struct cli_facts *facts);
+/* Notes a request in a run's audit entry and in its group. With no entry it does nothing. */
+void run_group_note_request(struct run_group *group, struct audit_entry *entry,
+                            const json_t *report);
 
 /* Never NULL: any failure to start reaches the listener as a problem. A run that is stopped ends
  * with EXIT_KILLED. */

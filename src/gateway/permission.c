@@ -131,12 +131,23 @@ static char *confirm(struct request *request)
     return refusal;
 }
 
+/* A script says for itself whose keys it will use, and the audit log repeats that. */
+static bool is_as_logged(const struct request *request)
+{
+    const char *profile = json_text_at(request->pass->terms, "only_profile");
+    const char *key_id = json_text_at(request->pass->terms, "only_key_id");
+    return (!profile || text_equal(profile, request->credential.profile)) &&
+           (!key_id || text_equal(key_id, request->credential.key_id));
+}
+
 char *permission_check(struct request *request)
 {
     const struct pass *pass = request->pass;
     /* Keys from an unsigned request, as for a web identity, belong to no profile of their own. */
     if (!request->credential.profile)
         request->credential.profile = text_copy(json_text_or_empty(pass->terms, "profile"));
+    if (!is_as_logged(request))
+        return text_copy("the keys are not those that the audit log names for this run.");
     const char *profile = request->credential.profile;
     enum rule rule = rules_for(&pass->rules, profile);
     if (request->operation.access == ACCESS_READ || (rule == RULE_FULL && !pass->only_reads))

@@ -16,6 +16,8 @@
 #include "base/text.h"
 #include "broker/broker.h"
 #include "catalog/spelling.h"
+#include "cli/plugin.h"
+#include "cli/python_run.h"
 #include "run/closed_paths.h"
 #include "shell/paste_cleanup.h"
 
@@ -129,6 +131,13 @@ static struct process *start_run_for_shim(void *source, const struct wire_reques
     return start_run(source, request, listener);
 }
 
+static struct process *start_python(void *source, int socket, struct process_listener listener)
+{
+    struct call *call = ((struct run_source *)source)->call;
+    struct python_caller caller = {call->tool, &call->group, &call->outcome.any_acted};
+    return python_run_start(call->context->cli, caller, socket, listener);
+}
+
 static struct process *start_stage(void *arg, size_t index, const struct fd_map *fds,
                                    struct stage_runs *runs, struct process_listener listener)
 {
@@ -163,7 +172,9 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
         .folder = workspace_of(call),
         .fds = &with_script,
     };
-    return broker_start(spawner, &spec, (struct broker_runs){start_run_for_shim, source}, listener);
+    free(plugin_install(call->context->cli->plan)); /* without it, Python starts with no hook */
+    struct broker_runs served = {start_run_for_shim, source, start_python};
+    return broker_start(spawner, &spec, served, listener);
 }
 
 static void deliver(void *arg, const char *spelling_advice)

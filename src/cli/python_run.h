@@ -1,0 +1,19 @@
+/* Serves one connection of Python in a script, which the broker has taken. Python sends one order
+ * (python_order.h), and gets one line of JSON back. If that has no "problem", a pass's door comes
+ * with it.
+ *
+ * To the audit log and the gateway, a pass is a run like one of `aws`. It lasts until Python closes
+ * the connection. It takes no place in the queue, since it has no process of the CLI's. */
+#pragma once
+
+#include "cli/cli.h"
+
+struct python_caller {
+    const char *tool; /* for the audit log; a literal */
+    struct run_group *group;
+    bool *has_acted; /* set once something may have been sent; it must outlive the run */
+};
+
+/* Takes over `socket`, which must not block. Stopping it ends the pass at once. */
+struct process *python_run_start(struct cli *cli, struct python_caller caller, int socket,
+                                 struct process_listener listener);
