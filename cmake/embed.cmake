@@ -1,10 +1,10 @@
 # Writes the Python files of a folder as the C table that cli/plugin.h declares.
 function(embed_plugin folder output)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.py)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(rows "")
   foreach(path IN LISTS files)
-    get_filename_component(name ${path} NAME)
+    file(RELATIVE_PATH name ${folder} ${path})
     file(READ ${path} bytes HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
     string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")

@@ -109,6 +109,16 @@ static void add_shared(struct strv *env, const struct strv *own,
     env_set(env, "AWS_PAGER", "");
 }
 
+/* Python runs the first sitecustomize module on its path, and ours runs the next. */
+static void add_python_hook(struct strv *env, const char *folder)
+{
+    if (!folder || strchr(folder, ':'))
+        return;
+    const char *more = env_value(env, "PYTHONPATH");
+    AUTO_FREE char *path = more ? text_format("%s:%s", folder, more) : text_copy(folder);
+    env_set(env, "PYTHONPATH", path);
+}
+
 void environment_build(const struct environment_options *options, struct strv *for_tools,
                        struct strv *for_cli)
 {
@@ -137,6 +147,7 @@ void environment_build(const struct environment_options *options, struct strv *f
     add_shared(for_tools, &own, options);
     AUTO_FREE char *path = text_format("%s:%s", options->shim_folder, env_get(&own, "PATH"));
     env_set(for_tools, "PATH", path);
+    add_python_hook(for_tools, options->python_hook);
 }
 
 void environment_seal(struct strv *env, const struct strv *pass_env)

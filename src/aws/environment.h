@@ -19,6 +19,7 @@ struct environment_options {
     const char *start_folder; /* what relative paths in variables refer to */
     const char *scratch;
     const char *shim_folder;
+    const char *python_hook; /* the folder with the sitecustomize module for scripts; or NULL */
 };
 
 /* Fills the two empty environments. */

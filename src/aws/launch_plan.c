@@ -52,13 +52,14 @@ static struct launch_plan *make_plan(const struct launch_options *options,
     plan->options = *options;
     plan->shim_folder = path_join(scratch_path(options->private), "bin");
     plan->plugin_folder = path_join(scratch_path(options->private), "plugin");
-    plan->sealed_config = path_join(scratch_path(options->private), "sealed/config");
+    plan->sealed_config = path_join(plan->plugin_folder, "sealed/config");
     /* Only what exists can be granted. A failure shows again at the first launch. */
     free(launch_plan_make_folders(plan));
     if (shared_policy)
         sandbox_policy_copy(&plan->shared_policy, shared_policy);
     else
         build_shared_policy(plan);
+    AUTO_FREE char *python_hook = path_join(plan->plugin_folder, "aws_mcp/startup");
     environment_build(
         &(struct environment_options){
             .inherited = options->inherited,
@@ -70,6 +71,7 @@ static struct launch_plan *make_plan(const struct launch_options *options,
             .scratch =
                 scratch_path(options->only_writable ? options->only_writable : options->scratch),
             .shim_folder = plan->shim_folder,
+            .python_hook = python_hook,
         },
         &plan->tool_env, &plan->cli_env);
     strv_add_all(&plan->run_env, strv_items(&plan->cli_env));

@@ -33,7 +33,7 @@ struct launch_options {
 struct launch_plan {
     struct launch_options options;
     char *shim_folder, *plugin_folder;
-    char *sealed_config;                 /* the config file of sealed commands */
+    char *sealed_config;                 /* the config file of sealed commands and of boto3 */
     struct sandbox_policy shared_policy; /* what both jails allow, but for `only_writable` */
     struct strv tool_env;
     struct strv cli_env; /* with the credentials */

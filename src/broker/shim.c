@@ -45,7 +45,7 @@ static int connect_to_server(void)
         return -1;
     /* macOS flushes a socket whose only reference is in flight, so ours stays open until the server
      * has it. With no descriptor free the server drops it unanswered, hence the limit. */
-    bool is_sent = fd_send(WIRE_CHANNEL_FD, "+", 1, &ends[1], 1) == 1;
+    bool is_sent = fd_send(WIRE_CHANNEL_FD, &(char){WIRE_FROM_SHIM}, 1, &ends[1], 1) == 1;
     if (is_sent)
         fd_poll(ends[0], POLLIN, WELCOME_MS);
     fd_close(&ends[1]);
@@ -91,7 +91,8 @@ int shim_main(const char *const *argv, const char *const *env)
     if (fstat(WIRE_CHANNEL_FD, &channel) < 0 || !S_ISSOCK(channel.st_mode))
         return complain(text_format(
             "the program that started aws closed descriptor %d, its link to aws-mcp. Run aws from "
-            "bash, or keep the descriptor open: in Python, subprocess.run(..., close_fds=False).",
+            "bash, or keep the descriptor open. Python 3.8 and later does, unless PYTHONPATH was "
+            "replaced or it has -I, -E or -S; then pass close_fds=False to subprocess.",
             WIRE_CHANNEL_FD));
     signal(SIGPIPE, SIG_IGN);
     struct wire_request request = {.umask = umask(0)};

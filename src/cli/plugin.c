@@ -19,11 +19,10 @@ enum { CHANNEL_FD = 3 };
 static bool write_package(const char *folder, const char *config_path)
 {
     AUTO_FREE char *package = path_join(folder, "aws_mcp");
-    if (!file_make_folders(package))
-        return false;
     for (const struct plugin_file *file = plugin_files; file->name; file++) {
         AUTO_FREE char *path = path_join(package, file->name);
-        if (!file_replace(path, file->text, strlen(file->text)))
+        AUTO_FREE char *parent = path_parent(path);
+        if (!file_make_folders(parent) || !file_replace(path, file->text, strlen(file->text)))
             return false;
     }
     AUTO_FREE char *config =

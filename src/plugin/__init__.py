@@ -7,6 +7,8 @@ back and runs the real command itself, with the user's own plugins. It never ret
 
 A frozen build has only the standard modules that the CLI itself imports, and a Python install may
 be as old as 3.8. cli/plugin.h is the server's side.
+
+Python in a script loads the package too, for the modules named script_*. startup/ leads there.
 """
 
 from __future__ import annotations
@@ -14,8 +16,6 @@ from __future__ import annotations
 import os
 import sys
 from typing import NoReturn
-
-import awscli
 
 SERVE = "aws-mcp-serve"
 RUN = "aws-mcp-run"
@@ -84,5 +84,5 @@ def awscli_initialize(_events: object) -> NoReturn:
 
 
 # Version 1 would next import cli_legacy_plugin_path as if it were a plugin, and fail.
-if awscli.__version__.startswith("1."):
+if setting("CLI") and sys.modules["awscli"].__version__.startswith("1."):
     take_over()

@@ -1,4 +1,4 @@
-"""Sends the CLI's requests through the gateway.
+"""Sends botocore's requests through the gateway.
 
 Only botocore's socket is replaced, so retries, streaming and error messages stay the CLI's own.
 gateway/door.h describes a visit, and gateway/exchange.h the one that sends a request.
@@ -42,6 +42,10 @@ class ServerRefusalError(Exception):
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"refused by aws-mcp, not by IAM: {reason}")
+        self.reason = reason
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.reason,)
 
 
 class GatewayLostError(Exception):
@@ -75,16 +79,17 @@ class Door:
         return "the gateway has no room for another request"
 
 
-door = Door()
+door = Door()  # of the command that this process of the CLI runs
 
 
 class Visit:
     """With `has_data`, the gateway also gets the other end of `data`, on which HTTP is spoken."""
 
-    def __init__(self, order: dict[str, Any], has_data: bool = False) -> None:
+    def __init__(self, door: Door, order: dict[str, Any], has_data: bool = False) -> None:
         pairs = [socket.socketpair() for _ in range(1 + has_data)]
         self.socket, self.data = pairs[0][0], pairs[-1][0]
-        self.unread = b""
+        self.door, self.unread = door, b""
+        self.socket.settimeout(None)  # a script may have set a default, and a question takes long
         rights = struct.pack(f"{len(pairs)}i", *(theirs.fileno() for _, theirs in pairs))
         try:
             if door.socket:
@@ -112,16 +117,16 @@ class Visit:
         self.data.close()
 
 
-def not_sent() -> GatewayLostError:
+def not_sent(door: Door) -> GatewayLostError:
     return GatewayLostError(f"aws-mcp did not send the request: {door.why_closed()}")
 
 
-def ask(**order: Any) -> dict[str, Any]:
-    visit = Visit(order)
+def ask(door: Door, **order: Any) -> dict[str, Any]:
+    visit = Visit(door, order)
     with visit.socket:
         answer = visit.hear()
     if answer is None:
-        raise not_sent()
+        raise not_sent(door)
     if answer.get("outcome") == "refused":
         raise ServerRefusalError(answer["reason"])
     return answer
@@ -166,6 +171,7 @@ class Tunnel(httpsession.URLLib3Session):  # type: ignore[misc]
         )
         self._proxy_config = httpsession.ProxyConfiguration()
         self._verify = False
+        self.door: Door | None = None  # a script's pass must last until the body has been read
 
     def _get_connection_manager(self, *_: Any) -> Tunnel:
         return self
@@ -222,6 +228,7 @@ def error_for(outcome: dict[str, Any], request: Any) -> Exception | None:
 
 def exchange(visit: Visit, request: Any, read_timeout: float | None) -> Any:
     tunnel = Tunnel(request.url, visit.data, read_timeout)
+    tunnel.door = visit.door
     try:
         return tunnel.send(request)
     except Exception as error:
@@ -238,7 +245,7 @@ def exchange(visit: Visit, request: Any, read_timeout: float | None) -> Any:
     raise error_for(outcome, request) or met
 
 
-def send(send_direct: Callable[..., Any], endpoint: Any, request: Any) -> Any:
+def send(door: Door, send_direct: Callable[..., Any], endpoint: Any, request: Any) -> Any:
     """In place of Endpoint._send."""
     session = endpoint.http_session
     if not door.is_sealed and not (door.socket and can_carry(session, request)):
@@ -246,14 +253,14 @@ def send(send_direct: Callable[..., Any], endpoint: Any, request: Any) -> Any:
     if not door.places.acquire(blocking=door.is_sealed):
         return send_direct(endpoint, request)
     try:
-        return send_in_visit(lambda: send_direct(endpoint, request), session, request)
+        return send_in_visit(door, lambda: send_direct(endpoint, request), session, request)
     finally:
         door.places.release()
 
 
-def send_in_visit(send_direct: Callable[[], Any], session: Any, request: Any) -> Any:
+def send_in_visit(door: Door, send_direct: Callable[[], Any], session: Any, request: Any) -> Any:
     order = order_for(session, request)
-    visit = Visit(order, has_data=True)
+    visit = Visit(door, order, has_data=True)
     with visit.socket:
         outcome = visit.hear()
         if outcome and outcome["outcome"] == "accepted":
@@ -262,7 +269,7 @@ def send_in_visit(send_direct: Callable[[], Any], session: Any, request: Any) ->
     visit.close_data()
     # After a death this may be the CLI's second try at a download that was under way.
     if outcome is None and (door.is_sealed or door.has_been_used):
-        raise not_sent()
+        raise not_sent(door)
     if outcome is None or outcome["outcome"] == "direct":
         return send_direct()
     raise error_for(outcome, request) or exceptions.ConnectionClosedError(endpoint_url=request.url)

@@ -7,6 +7,7 @@ has run, and the server runs that CLI without the plugin.
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import io
 import os
@@ -207,7 +208,7 @@ def install() -> None:
     around(alias.ExternalAliasCommand, "__call__")(call_shell_alias)
     around(session.Session, "create_client")(create_client)
     around(endpoint.Endpoint, "_do_get_response")(send_request)
-    around(endpoint.Endpoint, "_send")(gateway.send)
+    around(endpoint.Endpoint, "_send")(functools.partial(gateway.send, gateway.door))
     around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
     if gateway.door.is_sealed:
         sealed.install()

@@ -51,8 +51,10 @@ def note_parameters(emit: Callable[..., Any], client: Any, *args: Any, **kwargs:
     return parameters
 
 
-def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict[str, Any]) -> Any:
-    """`send` makes one attempt, and returns a response or an exception, as botocore does."""
+def describe(
+    request: Any, operation: Any, context: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Marks the request for CloudTrail, and returns its facts and its ARNs."""
     agent = header(request, "User-Agent")
     if " app/" not in agent:
         request.headers["User-Agent"] = f"{agent} {APP_MARK}"
@@ -60,14 +62,22 @@ def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict
     arns = {}
     with contextlib.suppress(Exception):  # with validation off, parameters may have any form
         arns = resources.of_call(facts, context["aws_mcp_parameters"])
+    return facts, arns
+
+
+def add_claims(request: Any, operation: Any, context: dict[str, Any]) -> None:
+    """What the gateway is told about a sealed request. It checks each against the request."""
+    facts, arns = describe(request, operation, context)
+    name = context.get("signing", {}).get("signing_name") or operation.service_model.signing_name
+    request.aws_mcp_claims = {**facts, **arns, "signing_name": name}
+
+
+def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict[str, Any]) -> Any:
+    """`send` makes one attempt, and returns a response or an exception, as botocore does."""
     if door.is_sealed:
-        name = context.get("signing", {}).get("signing_name")
-        request.aws_mcp_claims = {
-            **facts,
-            **arns,
-            "signing_name": name or operation.service_model.signing_name,
-        }
+        add_claims(request, operation, context)
         return send()
+    facts, arns = describe(request, operation, context)
     run.report("request", request=facts, **arns)
     response, error = send()
     if error:

@@ -1,4 +1,4 @@
-"""Makes the CLI work with no key and no network.
+"""Makes botocore work with no key and no network.
 
 It signs with stand-ins from the gateway, which signs again with the real keys. Nothing here protects
 anything: a command that gets round it has nothing to gain.
@@ -7,6 +7,7 @@ anything: a command that gets round it has nothing to gain.
 from __future__ import annotations
 
 import datetime
+import functools
 import importlib
 import os
 from typing import Any, Callable, NamedTuple
@@ -14,9 +15,10 @@ from urllib.parse import urlsplit, urlunsplit
 
 from botocore import credentials, exceptions, session, signers
 
-from .gateway import ServerRefusalError, ask
+from .gateway import Door, ServerRefusalError, ask, door
 from .run import Refusal, around, run
 
+STAND_IN_PREFIX = "aws-mcp-stand-in-"  # as in gateway/vault.c
 # The server sets a bearer token's variable to this.
 TOKEN_PLACEHOLDER = "aws-mcp-stand-in"
 # These open sockets or sign by themselves, or run a program that does.
@@ -41,6 +43,7 @@ OTHER_SOURCES = (
 )
 
 Original = Callable[..., Any]
+Doors = Callable[[str], Door]  # by profile: a command has one for all, and a script one for each
 
 
 def check_command() -> None:
@@ -65,10 +68,19 @@ def rebuild(facts: dict[str, Any]) -> Exception:
     return error  # type: ignore[no-any-return]
 
 
-def ask_for_profile(owner: Any, **more: Any) -> dict[str, Any]:
+def own_door(_profile: str = "") -> Door:
+    return door
+
+
+def profile_of(owner: Any) -> str:
+    return owner.get_config_variable("profile") or "default"
+
+
+def ask_for_profile(doors: Doors, owner: Any, **more: Any) -> dict[str, Any]:
     return ask(
+        doors(profile_of(owner)),
         ask="credentials",
-        profile=owner.get_config_variable("profile") or "default",
+        profile=profile_of(owner),
         is_named=owner.instance_variables().get("profile") is not None,
         **more,
     )
@@ -89,14 +101,18 @@ def metadata_of(answer: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def load_credentials(owner: Any) -> Any:
+def has_keys_in_variables(owner: Any) -> bool:
+    return owner.instance_variables().get("profile") is None and "AWS_ACCESS_KEY_ID" in os.environ
+
+
+def load_credentials(doors: Doors, owner: Any) -> Any:
     owner.get_scoped_config()  # raises if there is no such profile
-    if owner.instance_variables().get("profile") is None and "AWS_ACCESS_KEY_ID" in os.environ:
+    if has_keys_in_variables(owner):
         return credentials.EnvProvider().load()
     for name in OTHER_SOURCES:
         if name in os.environ:
             raise ServerRefusalError(f"with AWS_MCP_SEALED, a command cannot set {name}.")
-    answer = ask_for_profile(owner)
+    answer = ask_for_profile(doors, owner)
     method = answer.get("method")
     if answer.get("is_deferred"):
         return credentials.DeferredRefreshableCredentials(lambda: metadata_of(answer), method)
@@ -105,7 +121,7 @@ def load_credentials(owner: Any) -> Any:
     known = metadata_of(answer)
     if answer.get("expires"):
         return credentials.RefreshableCredentials.create_from_metadata(
-            known, lambda: metadata_of(ask_for_profile(owner)), method
+            known, lambda: metadata_of(ask_for_profile(doors, owner)), method
         )
     keys = credentials.Credentials(known["access_key"], known["secret_key"], known["token"], method)
     keys.account_id = known["account_id"]
@@ -114,13 +130,13 @@ def load_credentials(owner: Any) -> Any:
 
 def get_credentials(_original: Original, owner: Any) -> Any:
     if owner._credentials is None:
-        owner._credentials = load_credentials(owner)
+        owner._credentials = load_credentials(own_door, owner)
     return owner._credentials
 
 
 def region_of_machine(owner: Any) -> str | None:
     """On EC2 the CLI would have asked the instance, which only the resolver can reach."""
-    region: str | None = ask_for_profile(owner).get("region")
+    region: str | None = ask_for_profile(own_door, owner).get("region")
     return region
 
 
@@ -131,22 +147,22 @@ class StandInToken(NamedTuple):
 class LaterToken:
     """Every client is given a token, and few ever use it."""
 
-    def __init__(self, owner: Any, signing_name: str) -> None:
-        self.owner, self.signing_name = owner, signing_name
+    def __init__(self, doors: Doors, owner: Any, signing_name: str) -> None:
+        self.doors, self.owner, self.signing_name = doors, owner, signing_name
 
     def get_frozen_token(self) -> StandInToken | None:
-        answer = ask_for_profile(self.owner, token_for=self.signing_name)
+        answer = ask_for_profile(self.doors, self.owner, token_for=self.signing_name)
         if "error" in answer:
             raise rebuild(answer["error"])
         return StandInToken(answer["stand_in"]) if "stand_in" in answer else None
 
 
-def get_auth_token(original: Original, owner: Any, **kwargs: Any) -> Any:
+def get_auth_token(doors: Doors, original: Original, owner: Any, **kwargs: Any) -> Any:
     name = kwargs.get("signing_name") or ""
     value = os.environ.get("AWS_BEARER_TOKEN_" + name.upper().replace("-", "_"))
     if value not in (None, TOKEN_PLACEHOLDER):
         return original(owner, **kwargs)
-    return LaterToken(owner, name if value else "")
+    return LaterToken(doors, owner, name if value else "")
 
 
 def choose_signer(choose: Original, *args: Any, **kwargs: Any) -> Any:
@@ -161,13 +177,24 @@ def choose_signer(choose: Original, *args: Any, **kwargs: Any) -> Any:
 
 
 def sign(
-    original: Original, signer: Any, name: str, request: Any, *args: Any, **kwargs: Any
+    find_door: Callable[[], Door],
+    original: Original,
+    signer: Any,
+    name: str,
+    request: Any,
+    *args: Any,
+    **kwargs: Any,
 ) -> Any:
     result = original(signer, name, request, *args, **kwargs)
     if "presign-url" in (*args, *kwargs.values()) and "X-Amz-Signature=" in request.url:
         headers = {key: str(value) for key, value in request.headers.items()}
         answer = ask(
-            ask="presign", method=request.method, url=request.url, headers=headers, operation=name
+            find_door(),
+            ask="presign",
+            method=request.method,
+            url=request.url,
+            headers=headers,
+            operation=name,
         )
         request.url = urlunsplit(urlsplit(request.url)._replace(query=answer["query"]))
     return result
@@ -184,6 +211,6 @@ def use_classic_transfers() -> None:
 
 def install() -> None:
     around(session.Session, "get_credentials")(get_credentials)
-    around(session.Session, "get_auth_token")(get_auth_token)
+    around(session.Session, "get_auth_token")(functools.partial(get_auth_token, own_door))
     around(signers.RequestSigner, "_choose_signer")(choose_signer)
-    around(signers.RequestSigner, "sign")(sign)
+    around(signers.RequestSigner, "sign")(functools.partial(sign, own_door))

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "run/hints.h"
 
+#define BOTO3_NEEDS "For boto3, run Python without -I, -E or -S, and only add to PYTHONPATH."
+
 /* As the SDKs for Python, Go, JavaScript and Java say it. */
 static const char *const no_credentials[] = {
     "Unable to locate credentials",
@@ -37,11 +39,13 @@ static const char *refusal(const struct program_scene *scene, const char *errors
                              !hints_have_finding(scene->findings, WORDS("NoCredentialsError"));
     if (scene->plan->options.is_sealed &&
         (lacks_credentials || text_has_one_of(errors, no_network)))
-        return "commands are sealed: only `aws`, called by that plain name, can reach AWS, and "
-               "nothing has the keys or the network.";
+        return "commands are sealed: only `aws`, called by that plain name, and boto3 can reach "
+               "AWS, and nothing has the keys or the network. " BOTO3_NEEDS;
     if (access != TOOL_ACCESS_CREDENTIALS && lacks_credentials)
-        return "only `aws`, called by that plain name, is given the credentials. The user can give "
-               "them to other programs, with the network, by AWS_MCP_TOOL_ACCESS=credentials.";
+        return "only `aws`, called by that plain name, and boto3 can use the "
+               "credentials. " BOTO3_NEEDS
+               " The user can give them to other programs, with the network, by "
+               "AWS_MCP_TOOL_ACCESS=credentials.";
     if (!scene->is_confined)
         return NULL;
     if (access == TOOL_ACCESS_OFFLINE && text_has_one_of(errors, no_network))

@@ -41,7 +41,7 @@ COMMANDS = [
     ),
     ("AWS_MAX_ATTEMPTS=1 aws s3 ls --endpoint-url $UNTRUSTED", "AWS_CA_BUNDLE", "did not answer"),
     (
-        '$SDK_PYTHON -c \'import boto3; boto3.client("sts", "us-east-1").get_caller_identity()\'',
+        '$SDK_PYTHON -I -c \'import boto3; boto3.client("sts", "us-east-1").get_caller_identity()\'',
         "TOOL_ACCESS=credentials",
         "aws login",
     ),

@@ -156,7 +156,7 @@ def test_background_jobs_end_with_the_call(server):
 
 
 def test_a_program_that_closes_descriptors_is_told_the_way_round(server):
-    call = """python3 -c 'import subprocess as s; exit(s.call(["aws", "--version"]{}))'"""
+    call = """python3 -I -c 'import subprocess as s; exit(s.call(["aws", "--version"]{}))'"""
     assert "close_fds=False" in server.script_failure(call.format(""))
     assert "aws-cli/2" in server.script(call.format(", close_fds=False"))["output"]
 
