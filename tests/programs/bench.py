@@ -29,7 +29,7 @@ from harness.emulator import DIRECT, Emulator
 from harness.machine import Machine
 from harness.web import WebClient
 
-from . import distance
+from . import bench_python, distance
 from .chart import bar_chart
 
 COLD = "cold CLI"
@@ -478,6 +478,10 @@ class Bench:
             take_turns({q[:30]: partial(fresh.call, "search", query=q) for q in queries}, 20),
         )
 
+    def python(self) -> None:
+        with_keys = self.serve(**bench_python.SETTINGS, tool_access="credentials")
+        bench_python.measure(self.serve(**bench_python.SETTINGS), with_keys, self.options.rounds)
+
     def web(self) -> None:
         server = Server(self.machine, transport="streamable-http", port=0, warm="off")
         client = WebClient(self.stack.enter_context(server).await_port())
@@ -511,6 +515,7 @@ PARTS = (
     "https",
     "transfer",
     "script",
+    "python",
     "read",
     "history",
     "burst",
