@@ -28,6 +28,9 @@ Json = Dict[str, Any]
 EXAMPLES = os.path.join(os.path.dirname(awscli.__file__), "examples")
 SUMMARY_CHARS = 400
 INDEXED_CHARS = 1200
+INDEXED_NAMES = 100
+INDEXED_CHOICES = 12
+SERVICE_TITLES = ("serviceFullName", "serviceAbbreviation", "serviceId")
 
 
 class UnknownNameError(Exception):
@@ -196,19 +199,51 @@ def flag(driver: Any, words: list[str]) -> Json:
     return details
 
 
-def index_rows(command: Any, path: list[str], title: str) -> None:
+def member_names(shapes: Json, reference: Json | None, depth: int) -> list[str]:
+    """The names within a shape and the choices of its enums, down to `depth`, outermost first.
+
+    It reads the model's plain data: making botocore's objects for every shape is slow.
+    """
+    names: dict[str, None] = {}
+    level = [reference] if reference else []
+    for _ in range(depth + 1):
+        members = []
+        for each in level:
+            shape = shapes[each["shape"]]
+            shape = shapes[shape["member"]["shape"]] if "member" in shape else shape
+            choices = shape.get("enum", ())
+            names.update(dict.fromkeys(choices if len(choices) <= INDEXED_CHOICES else ()))
+            names.update(dict.fromkeys(shape.get("members", ())))
+            members += shape.get("members", {}).values()
+        level = members if len(names) < INDEXED_NAMES else []
+    return list(names)[:INDEXED_NAMES]
+
+
+def index_row(command: Any, path: list[str], titles: list[str]) -> list[Any]:
+    """In the order of `enum column` in search/index_file.c."""
     operation = getattr(command, "_operation_model", None)
-    table = {} if operation else subcommands(command)
+    if operation:
+        shapes = operation.service_model._service_description["shapes"]
+        model = operation._operation_model
+        flags = list(shapes[model["input"]["shape"]]["members"]) if "input" in model else []
+        inputs = member_names(shapes, model.get("input"), 2)
+        outputs = member_names(shapes, model.get("output"), 2)
+    else:
+        flags = inputs = list(flags_of(command))
+        outputs = []
+    uses = re.findall(r"^\*\*(?:Example \d+: )?(.*)\*\*", examples(command, path), re.M)
+    text = documentation(command)
+    row = [" ".join(path), titles, text[:INDEXED_CHARS], uses, flags, len(text)]
+    return [*row, access_of(command), inputs, outputs]
+
+
+def index_rows(command: Any, path: list[str], titles: list[str]) -> None:
+    table = {} if getattr(command, "_operation_model", None) else subcommands(command)
     for name, each in table.items():
         if is_listed(each):
-            index_rows(each, [*path, name], title)
+            index_rows(each, [*path, name], titles)
     if not table:
-        shape = operation.input_shape if operation else None
-        flags = list(shape.members) if shape else [] if operation else list(flags_of(command))
-        uses = re.findall(r"^\*\*(?:Example \d+: )?(.*)\*\*", examples(command, path), re.M)
-        text = documentation(command)
-        row = [" ".join(path), title, text[:INDEXED_CHARS], uses, flags, len(text)]
-        print(json.dumps([*row, access_of(command)]))
+        print(json.dumps(index_row(command, path, titles)))
 
 
 def index(driver: Any, _words: list[str]) -> Json:
@@ -221,8 +256,8 @@ def index(driver: Any, _words: list[str]) -> Json:
         # Dropped as they are done: all the models together would take a gigabyte.
         command = table.pop(name)
         model = getattr(command, "service_model", None)
-        title = model.metadata.get("serviceFullName", "") if model else ""
-        index_rows(command, [name], title)
+        metadata = model.metadata if model else {}
+        index_rows(command, [name], [metadata[key] for key in SERVICE_TITLES if key in metadata])
         for key in [key for key in cache if key[0].startswith("load_")]:
             del cache[key]
         # Hooks keep some commands alive, and each command keeps its model.

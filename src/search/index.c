@@ -36,7 +36,7 @@ static void tell_waiters(struct index *index, const char *problem)
     /* Opened afresh each time: it costs little, and the idle server holds none of it. */
     sqlite3 *db = NULL;
     if (!problem)
-        sqlite3_open_v2(index->path, &db, SQLITE_OPEN_READONLY, NULL);
+        sqlite3_open_v2(index->path, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL);
     /* A waiter may wait again from its callback, and must then not be told twice. */
     size_t count = 0;
     struct index_waiter *waiter;

@@ -13,21 +13,27 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "catalog/markup.h"
+#include "search/command_name.h"
+#include "search/popularity.h"
+#include "search/service_names.h"
+#include "search/stem.h"
 
 enum { MAX_SUMMARY = 160, MAX_BODY = 700 };
-static const double SHORT_TEXT = 110, LONG_TEXT = 2200;
+static const double SHORT_TEXT = 110, LONG_TEXT = 2200, OWN_COMMAND_PROMINENCE = 8;
 enum column {
     COMMAND,
-    SERVICE_TITLE,
+    SERVICE_TITLES,
     DOCUMENTATION,
     EXAMPLE_TITLES,
     FLAGS,
     DOCUMENTATION_LENGTH,
-    ACCESS
+    ACCESS,
+    INPUTS,
+    OUTPUTS
 };
 
-const char *const index_tables[FIELD_COUNT] = {"verb",     "nouns",   "service",
-                                               "examples", "summary", "body"};
+const char *const index_tables[FIELD_COUNT] = {
+    "verb", "nouns", "service", "keywords", "examples", "summary", "body", "inputs", "outputs"};
 
 struct index_builder {
     sqlite3 *db;
@@ -50,12 +56,12 @@ static void create_tables(struct index_builder *builder)
 {
     execute(builder, "PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY; BEGIN;"
                      "CREATE TABLE commands (number INTEGER PRIMARY KEY, name, summary, access);"
-                     "CREATE TABLE services (last_number, name PRIMARY KEY);");
+                     "CREATE TABLE services (last_number, name PRIMARY KEY, names);");
     prepare(builder, "INSERT INTO commands VALUES (?, ?, ?, ?)", &builder->add_command);
-    prepare(builder, "INSERT OR REPLACE INTO services VALUES (?, ?)", &builder->add_service);
+    prepare(builder, "INSERT OR REPLACE INTO services VALUES (?, ?, ?)", &builder->add_service);
     for (int field = 0; field < FIELD_COUNT; field++) {
         AUTO_FREE char *create = text_format("CREATE VIRTUAL TABLE %s USING fts5(text, content='',"
-                                             " columnsize=0, tokenize='porter unicode61')",
+                                             " columnsize=0, tokenize='ascii')",
                                              index_tables[field]);
         AUTO_FREE char *insert =
             text_format("INSERT INTO %s (rowid, text) VALUES (?, ?)", index_tables[field]);
@@ -87,14 +93,17 @@ static char *joined_column(const json_t *row, enum column column)
     return strv_join(&texts, " ");
 }
 
-/* Nothing says which commands people use, but those get the most words, examples and flags. */
+/* The commands that people use tend to get the most words, examples and flags. */
 static double prominence_of(const json_t *row)
 {
     double length = json_number_value(json_array_get(row, DOCUMENTATION_LENGTH));
     double examples = (double)json_array_size(json_array_get(row, EXAMPLE_TITLES));
     double flags = (double)json_array_size(json_array_get(row, FLAGS));
-    return 1.5 * log(fmin(fmax(length, SHORT_TEXT), LONG_TEXT) / SHORT_TEXT) +
-           2.25 * log1p(examples) + log1p(flags);
+    double prominence = 1.5 * log(fmin(fmax(length, SHORT_TEXT), LONG_TEXT) / SHORT_TEXT) +
+                        2.25 * log1p(examples) + log1p(flags);
+    /* The CLI's own commands, which have no class, are documented briefly. Yet each was written
+     * because people wanted it. */
+    return *column(row, ACCESS) ? prominence : fmax(prominence, OWN_COMMAND_PROMINENCE);
 }
 
 static sqlite3_int64 add_digit(sqlite3_int64 id, double value)
@@ -102,46 +111,56 @@ static sqlite3_int64 add_digit(sqlite3_int64 id, double value)
     return id * INDEX_ID_BASE + lround(fmin(value, INDEX_ID_BASE - 1));
 }
 
-static char *body_of(const json_t *row)
+/* "DBInstanceClass" gives "DB Instance Class". */
+static char *split_identifiers(const json_t *row, enum column column)
 {
-    AUTO_FREE char *text = markup_brief(column(row, DOCUMENTATION), MAX_BODY);
-    struct buf body = {0};
-    buf_printf(&body, "%s ", text);
-    AUTO_FREE char *flags = joined_column(row, FLAGS);
-    for (size_t i = 0; flags[i]; i++) {
-        if (i && isupper((unsigned char)flags[i]) && islower((unsigned char)flags[i - 1]))
-            buf_add_char(&body, ' ');
-        buf_add_char(&body, flags[i]);
+    AUTO_FREE char *names = joined_column(row, column);
+    const unsigned char *letters = (const unsigned char *)names;
+    struct buf words = {0};
+    for (size_t i = 0; letters[i]; i++) {
+        if (i && isupper(letters[i]) && (islower(letters[i - 1]) || islower(letters[i + 1])))
+            buf_add_char(&words, ' ');
+        buf_add_char(&words, names[i]);
     }
-    return buf_take(&body);
+    return buf_take(&words);
+}
+
+static void add_service(struct index_builder *builder, const json_t *row, const char *service)
+{
+    AUTO_STRV titles = {0};
+    json_collect(json_array_get(row, SERVICE_TITLES), NULL, &titles);
+    AUTO_FREE char *names = service_names_of(service, &titles);
+    insert(builder, builder->add_service, builder->count, WORDS(service, names));
 }
 
 static void add_row(struct index_builder *builder, const json_t *row)
 {
     const char *command = column(row, COMMAND);
-    AUTO_FREE char *service = text_slice(command, strcspn(command, " "));
-    AUTO_STRV words = {0};
-    strv_add_split(&words, command + strlen(service), " -");
-    if (text_is_one_of(strv_at(&words, 0), WORDS("batch", "admin")) && words.count > 1) {
-        strv_add(&words, words.items[0]); /* the verb comes second */
-        strv_remove(&words, 0);
-    }
-    AUTO_FREE char *verb = text_copy(strv_at(&words, 0));
-    if (words.count)
-        strv_remove(&words, 0);
-    AUTO_FREE char *nouns = strv_join(&words, " ");
-    AUTO_FREE char *titles = text_format("%s %s", service, column(row, SERVICE_TITLE));
+    AUTO_COMMAND_NAME name = command_name_parse(command);
+    AUTO_FREE char *titles = joined_column(row, SERVICE_TITLES);
     AUTO_FREE char *summary = markup_sentence(column(row, DOCUMENTATION), MAX_SUMMARY);
-    AUTO_FREE char *examples = joined_column(row, EXAMPLE_TITLES);
-    AUTO_FREE char *body = body_of(row);
-
-    const char *fields[FIELD_COUNT] = {verb, nouns, titles, examples, summary, body};
-    sqlite3_int64 number = builder->count++;
-    sqlite3_int64 id = add_digit(add_digit(number, prominence_of(row)), (double)words.count);
-    for (int field = 0; field < FIELD_COUNT; field++)
-        insert(builder, builder->add_field[field], id, WORDS(fields[field]));
-    insert(builder, builder->add_command, number, WORDS(command, summary, column(row, ACCESS)));
-    insert(builder, builder->add_service, number, WORDS(service));
+    char *fields[FIELD_COUNT] = {
+        [FIELD_VERB] = text_copy(name.verb),
+        [FIELD_NOUNS] = strv_join(&name.nouns, " "),
+        [FIELD_SERVICE] = text_format("%s %s", name.service, titles),
+        [FIELD_EXAMPLES] = joined_column(row, EXAMPLE_TITLES),
+        [FIELD_SUMMARY] = text_copy(summary),
+        [FIELD_BODY] = markup_brief(column(row, DOCUMENTATION), MAX_BODY),
+        [FIELD_INPUTS] = split_identifiers(row, INPUTS),
+        [FIELD_OUTPUTS] = split_identifiers(row, OUTPUTS),
+    };
+    enum popularity popularity = popularity_of_command(command, &fields[FIELD_KEYWORDS]);
+    sqlite3_int64 id = add_digit(add_digit(builder->count, prominence_of(row)), popularity);
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        AUTO_FREE char *stems = stem_text(fields[field]);
+        if (*stems)
+            insert(builder, builder->add_field[field], id, WORDS(stems));
+        free(fields[field]);
+    }
+    insert(builder, builder->add_command, builder->count,
+           WORDS(command, summary, column(row, ACCESS)));
+    add_service(builder, row, name.service);
+    builder->count++;
 }
 
 /* Returns whether the plugin said that it had finished. */

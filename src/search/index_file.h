@@ -1,22 +1,26 @@
-/* The search index on disk: an SQLite file with one FTS5 table for each field of a command. */
+/* The search index on disk: an SQLite file with one FTS5 table for each field of a command.
+ * They hold stems. The commands are numbered from 0, and those of one service are adjacent. */
 #pragma once
 
 /* Part of the file's name. Raise it when the tables or what goes into them change. */
-enum { INDEX_FORMAT = 3 };
+enum { INDEX_FORMAT = 4 };
 
 enum index_field {
     FIELD_VERB,
     FIELD_NOUNS,
     FIELD_SERVICE,
-    FIELD_EXAMPLES,
+    FIELD_KEYWORDS, /* from popular_commands.inc */
+    FIELD_EXAMPLES, /* their titles */
     FIELD_SUMMARY,
     FIELD_BODY,
+    FIELD_INPUTS,  /* the names and choices of the flags, and of what is nested in them */
+    FIELD_OUTPUTS, /* likewise */
     FIELD_COUNT
 };
 extern const char *const index_tables[FIELD_COUNT];
 
 /* A row's id in those tables is the command's number, followed by two digits in this base: its
- * prominence and the count of its nouns. Ranking needs both for every hit, and so gets them
+ * prominence and its popularity. Ranking needs both for every hit, and so gets them
  * without a second look-up. */
 enum { INDEX_ID_BASE = 16, INDEX_MAX_COMMANDS = 1000000 };
 

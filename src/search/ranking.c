@@ -1,209 +1,97 @@
-/* FTS5 finds where each word occurs; the scoring is done here. BM25 alone favours the short texts
- * of obscure services, and cannot treat a word and its synonyms as one piece of evidence. */
+/* Two passes. The first scores every command by where the query's words occur. The second reads the
+ * names of the best of those, and adds how well each fits the query as a whole. */
 #include "search/ranking.h"
-
-#include <math.h>
-#include <string.h>
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "search/index_file.h"
-#include "search/query.h"
-#include "search/vocabulary.h"
+#include "search/score.h"
 
-static const double field_weights[FIELD_COUNT] = {
-    [FIELD_VERB] = 1,       [FIELD_NOUNS] = 1,     [FIELD_SERVICE] = 1,
-    [FIELD_EXAMPLES] = 0.7, [FIELD_SUMMARY] = 0.5, [FIELD_BODY] = 0.375,
-};
-/* An action that is found elsewhere than in the verb is weak evidence. */
-static const double OUT_OF_PLACE = 0.7;
-/* A word that only points to a service is true of all its commands, and so says less. */
-static const double IMPLIED_SERVICE = 0.85;
-static const double ACTION_WEIGHT = 0.85;
-/* The share of the score that depends on how much of the command's name the query explains. */
-static const double NAME_SHARE = 0.3;
-static const double SECOND_FIELD = 0.15;
-static const double PER_PROMINENCE = 0.028;
-/* Low, since the rare words of a query are mostly its incidental ones. */
-static const double RARITY_POWER = 0.25;
+enum { SHORTLIST = 150 };
 
-struct tally {
-    float score;
-    float best, runner_up; /* of the concept at hand */
-    unsigned char best_field, prominence;
-    unsigned char nouns, nouns_hit, nouns_hit_now, verb_hit;
+struct candidate {
+    size_t number;
+    double score;
+    struct indexed_command command;
 };
 
-struct ranking {
-    sqlite3 *db;
-    sqlite3_stmt *find[FIELD_COUNT];
-    struct tally *tallies;
-    size_t count;
-    bool damaged;
+struct shortlist {
+    struct candidate *candidates; /* best first */
+    size_t count, capacity;
 };
 
-static sqlite3_stmt *prepare(struct ranking *search, const char *sql)
+static void offer(struct shortlist *list, size_t number, double score)
 {
-    sqlite3_stmt *statement = NULL;
-    search->damaged |= sqlite3_prepare_v2(search->db, sql, -1, &statement, NULL) != SQLITE_OK;
-    return statement;
+    if (list->count == list->capacity && score <= list->candidates[list->count - 1].score)
+        return;
+    list->count += list->count < list->capacity;
+    size_t at = list->count - 1;
+    for (; at && list->candidates[at - 1].score < score; at--)
+        list->candidates[at] = list->candidates[at - 1];
+    list->candidates[at] = (struct candidate){.number = number, .score = score};
 }
 
-static bool next_row(struct ranking *search, sqlite3_stmt *statement)
+static void fill_shortlist(struct shortlist *list, struct index_reader *reader,
+                           const struct query *query)
 {
-    int status = search->damaged ? SQLITE_DONE : sqlite3_step(statement);
-    search->damaged |= status != SQLITE_ROW && status != SQLITE_DONE;
-    return status == SQLITE_ROW;
+    struct evidence evidence = {0};
+    evidence_gather(&evidence, reader, query);
+    struct concept_values values = score_concepts(query, &evidence);
+    for (size_t number = 0; number < reader->command_count; number++)
+        if (evidence.commands[number].is_found)
+            offer(list, number, score_evidence(query, &values, &evidence.commands[number]));
+    evidence_free(&evidence);
 }
 
-static const char *text_in(sqlite3_stmt *statement, int column)
+static int best_first(const void *left, const void *right)
 {
-    const unsigned char *text = sqlite3_column_text(statement, column);
-    return text ? (const char *)text : "";
+    const struct candidate *a = left, *b = right;
+    if (a->score > b->score || a->score < b->score)
+        return a->score > b->score ? -1 : 1;
+    return a->number < b->number ? -1 : a->number > b->number;
 }
 
-static void note_hit(struct tally *tally, enum index_field field, float weight, size_t words)
+static void weigh_names(struct shortlist *list, struct index_reader *reader,
+                        const struct query *query)
 {
-    if (weight > tally->best) {
-        if (field != tally->best_field)
-            tally->runner_up = tally->best;
-        tally->best = weight;
-        tally->best_field = (unsigned char)field;
-    } else if (field != tally->best_field && weight > tally->runner_up) {
-        tally->runner_up = weight;
+    for (size_t i = 0; i < list->count; i++) {
+        struct candidate *candidate = &list->candidates[i];
+        candidate->command = index_reader_command(reader, candidate->number);
+        struct name_fit fit = name_fit_measure(query, &candidate->command);
+        candidate->score += score_name(&fit);
     }
-    if (field == FIELD_NOUNS && words > tally->nouns_hit_now)
-        tally->nouns_hit_now = (unsigned char)words;
-    tally->verb_hit |= field == FIELD_VERB;
+    qsort(list->candidates, list->count, sizeof *list->candidates, best_first);
 }
 
-/* A term has only letters, digits and spaces, so in quotes it is a phrase and never syntax. */
-static void find_term(struct ranking *search, const char *term, enum index_field field,
-                      double weight)
+static json_t *match_of(const struct indexed_command *command)
 {
-    AUTO_FREE char *phrase = text_format("\"%s\"", term);
-    size_t words = 1;
-    for (const char *at = term; *at; at++)
-        words += *at == ' ';
-    sqlite3_stmt *find = search->find[field];
-    sqlite3_bind_text(find, 1, phrase, -1, SQLITE_STATIC);
-    while (next_row(search, find)) {
-        size_t id = (size_t)sqlite3_column_int64(find, 0);
-        size_t number = id / INDEX_ID_BASE / INDEX_ID_BASE;
-        if (number >= search->count)
-            continue;
-        struct tally *tally = &search->tallies[number];
-        tally->prominence = id / INDEX_ID_BASE % INDEX_ID_BASE;
-        tally->nouns = id % INDEX_ID_BASE;
-        note_hit(tally, field, (float)weight, words);
-    }
-    sqlite3_reset(find);
-}
-
-static void find_concept(struct ranking *search, const struct concept *concept)
-{
-    for (size_t i = 0; i < concept->terms.count; i++) {
-        for (enum index_field field = 0; field < FIELD_COUNT; field++) {
-            bool is_typed = i == 0 && !concept->is_implied;
-            if ((field == FIELD_BODY && (!is_typed || concept->is_action)) ||
-                (field != FIELD_VERB && concept->is_action && !is_typed))
-                continue;
-            bool in_place = !concept->is_action || field == FIELD_VERB;
-            find_term(search, concept->terms.items[i], field,
-                      concept_term_weight(concept, i) * field_weights[field] *
-                          (in_place ? 1 : OUT_OF_PLACE) *
-                          (field == FIELD_SERVICE && !is_typed ? IMPLIED_SERVICE : 1));
-        }
-    }
-}
-
-static void add_concept(struct ranking *search, const struct concept *concept)
-{
-    find_concept(search, concept);
-    size_t hits = 1;
-    for (size_t i = 0; i < search->count; i++)
-        hits += search->tallies[i].best > field_weights[FIELD_BODY];
-    double rarity = pow(log(2 + (double)search->count / (double)(hits + 30)), RARITY_POWER);
-    double weight = concept->weight * rarity * (concept->is_action ? ACTION_WEIGHT : 1);
-    for (struct tally *tally = search->tallies; tally < search->tallies + search->count; tally++) {
-        tally->score += (float)(weight * (tally->best + SECOND_FIELD * tally->runner_up));
-        tally->nouns_hit += tally->nouns_hit_now;
-        tally->best = tally->runner_up = 0;
-        tally->nouns_hit_now = 0;
-    }
-}
-
-static void weigh_names_and_services(struct ranking *search, const struct query *query)
-{
-    sqlite3_stmt *services = prepare(search, "SELECT last_number, name FROM services ORDER BY 1");
-    for (size_t number = 0; next_row(search, services);) {
-        const char *name = text_in(services, 1);
-        double prior = strv_has(&query->words, name) ? 1.05 : vocabulary_service_weight(name);
-        size_t last = (size_t)sqlite3_column_int64(services, 0);
-        for (; number <= last && number < search->count; number++) {
-            struct tally *tally = &search->tallies[number];
-            double hit = tally->nouns_hit < tally->nouns ? tally->nouns_hit : tally->nouns;
-            double explained = (hit + tally->verb_hit) / (tally->nouns + 1);
-            tally->score *= (float)(prior * (1 + PER_PROMINENCE * tally->prominence) *
-                                    (1 - NAME_SHARE + NAME_SHARE * explained));
-        }
-    }
-    sqlite3_finalize(services);
-}
-
-static json_t *best_matches(struct ranking *search, size_t limit)
-{
-    json_t *matches = json_array();
-    sqlite3_stmt *fetch =
-        prepare(search, "SELECT name, summary, access FROM commands WHERE number = ?");
-    for (; limit; limit--) {
-        size_t best = 0;
-        for (size_t i = 1; i < search->count; i++)
-            best = search->tallies[i].score > search->tallies[best].score ? i : best;
-        sqlite3_reset(fetch);
-        sqlite3_bind_int64(fetch, 1, (sqlite3_int64)best);
-        if (search->tallies[best].score <= 0 || !next_row(search, fetch))
-            break;
-        search->tallies[best].score = 0;
-        AUTO_FREE char *command = text_format("aws %s", text_in(fetch, 0));
-        json_array_append_new(
-            matches, json_pack("{so so ss*}", "command", json_text(command), "summary",
-                               json_text(text_in(fetch, 1)), "access",
-                               text_is_one_of(text_in(fetch, 2), WORDS("read", "secret", "write"))
-                                   ? text_in(fetch, 2)
-                                   : NULL));
-    }
-    sqlite3_finalize(fetch);
-    return matches;
-}
-
-static void open_tables(struct ranking *search)
-{
-    sqlite3_stmt *last = prepare(search, "SELECT max(number) FROM commands");
-    sqlite3_int64 number = next_row(search, last) ? sqlite3_column_int64(last, 0) : 0;
-    sqlite3_finalize(last);
-    search->damaged |= number <= 0 || number >= INDEX_MAX_COMMANDS;
-    search->count = search->damaged ? 1 : (size_t)number + 1;
-    search->tallies = mem_alloc(search->count * sizeof *search->tallies);
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        AUTO_FREE char *sql = text_format("SELECT rowid FROM %s(?)", index_tables[field]);
-        search->find[field] = prepare(search, sql);
-    }
+    AUTO_FREE char *line = text_format("aws %s", command->name);
+    bool has_class = text_is_one_of(command->access, WORDS("read", "secret", "write"));
+    return json_pack("{so so ss*}", "command", json_text(line), "summary",
+                     json_text(command->summary), "access", has_class ? command->access : NULL);
 }
 
 json_t *ranking_search(sqlite3 *db, const char *text, size_t limit)
 {
-    struct ranking search = {.db = db};
-    struct query query = {0};
+    struct index_reader reader = {0};
+    index_reader_open(&reader, db);
+    struct query query = {.service_names = buf_text(&reader.service_names)};
     query_parse(&query, text);
-    open_tables(&search);
-    for (size_t i = 0; i < query.count; i++)
-        add_concept(&search, &query.concepts[i]);
-    weigh_names_and_services(&search, &query);
-    AUTO_JSON *matches = best_matches(&search, limit);
-    for (int field = 0; field < FIELD_COUNT; field++)
-        sqlite3_finalize(search.find[field]);
-    free(search.tallies);
+
+    struct shortlist list = {.capacity =
+                                 limit < reader.command_count ? limit : reader.command_count};
+    list.capacity = list.capacity > SHORTLIST ? list.capacity : SHORTLIST;
+    list.candidates = mem_alloc(list.capacity * sizeof *list.candidates);
+    fill_shortlist(&list, &reader, &query);
+    weigh_names(&list, &reader, &query);
+
+    AUTO_JSON *matches = json_array();
+    for (size_t i = 0; i < list.count; i++) {
+        if (i < limit)
+            json_array_append_new(matches, match_of(&list.candidates[i].command));
+        indexed_command_free(&list.candidates[i].command);
+    }
+    free(list.candidates);
     query_free(&query);
-    return search.damaged ? NULL : json_incref(matches);
+    index_reader_close(&reader);
+    return reader.damaged ? NULL : json_incref(matches);
 }

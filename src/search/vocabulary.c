@@ -19,39 +19,23 @@ static const char fillers[] =
     "any some something anything everything every each which whether if can could may should "
     "would will want need please aws amazon cli have has had as so inside within about via using "
     "use another other existing specific given certain one how many much when where why not no "
-    "without automatically currently s t back over than more new old once last next just only own ";
-
-/* By how widely they are used. The rest, some three hundred, are niche. */
-static const struct {
-    double weight;
-    const char *names;
-} tiers[] = {
-    {1.0, " s3 s3api ec2 iam sts lambda rds dynamodb cloudformation cloudwatch logs ecs eks ecr "
-          "route53 sqs sns kms secretsmanager ssm elbv2 cloudfront ce "},
-    {0.95, " autoscaling acm apigateway events stepfunctions cloudtrail organizations athena "
-           "elasticache efs sesv2 ses cognito-idp kinesis configservice service-quotas budgets "
-           "resourcegroupstaggingapi scheduler codebuild codepipeline guardduty securityhub wafv2 "
-           "backup sso configure bedrock-runtime apigatewayv2 "},
-    {0.78, " glue redshift account accessanalyzer bedrock sagemaker emr firehose batch "
-           "elasticbeanstalk deploy "
-           "codecommit codeartifact opensearch kafka application-autoscaling route53domains "
-           "sso-admin identitystore support health pricing inspector2 macie2 xray rds-data "
-           "resource-explorer-2 compute-optimizer savingsplans amplify appsync apprunner ddb dms "
-           "redshift-data transcribe translate polly rekognition textract comprehend iot login "
-           "ec2-instance-connect route53resolver datasync transfer fsx ram shield elb "},
-};
-static const double NICHE = 0.6;
+    "without automatically currently s t back over than more new old once last next just only own "
+    "im ve d ll m re am being get got really also then now right still ever like help way able "
+    "someone somebody but too very after before while till until under down off through across "
+    "against between per what who ";
 
 static const char *look_up(const char *const *entries, size_t count, const char *phrase, size_t len)
 {
     for (size_t i = 0; i < count; i++) {
-        for (const char *at = entries[i];; at++) {
-            size_t key_len = strcspn(at, ",=");
-            if (key_len == len && strncmp(at, phrase, len) == 0)
-                return strchr(at, '=') + 1;
-            at += key_len;
-            if (*at == '=')
+        for (const char *key = entries[i];; key++) {
+            const char *end = key;
+            while (*end != ',' && *end != '=')
+                end++;
+            if ((size_t)(end - key) == len && *key == *phrase && strncmp(key, phrase, len) == 0)
+                return strchr(end, '=') + 1;
+            if (*end == '=')
                 break;
+            key = end;
         }
     }
     return NULL;
@@ -89,10 +73,15 @@ bool vocabulary_is_filler(const char *word)
     return is_listed(fillers, word);
 }
 
-double vocabulary_service_weight(const char *service)
+bool vocabulary_is_plural(const char *phrase)
 {
-    for (size_t i = 0; i < COUNT_OF(tiers); i++)
-        if (is_listed(tiers[i].names, service))
-            return tiers[i].weight;
-    return NICHE;
+    return text_ends(phrase, "s") && !text_ends(phrase, "ss") && !text_ends(phrase, "us") &&
+           !text_ends(phrase, "alias");
+}
+
+bool vocabulary_verb_reads(const char *verb)
+{
+    return is_listed(" describe get list ls search lookup head tail wait receive scan select "
+                     "filter show validate ",
+                     verb);
 }

@@ -1,0 +1,7 @@
+/* Reduces the forms of an English word to one, so that "policies" finds "policy". The index and
+ * the query both pass through here, so a stem need not be a word. */
+#pragma once
+
+/* The stems of the runs of ASCII letters and digits in `text`, in lower case, with one space
+ * between each two. Allocated. */
+char *stem_text(const char *text);
