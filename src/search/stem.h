@@ -2,6 +2,7 @@
  * the query both pass through here, so a stem need not be a word. */
 #pragma once
 
-/* The stems of the runs of ASCII letters and digits in `text`, in lower case, with one space
- * between each two. Allocated. */
+/* The stems of the runs of letters and digits in `text`, in lower case, with one space between each
+ * two. Allocated. It is empty if SQLite has no FTS5, in which case no index can be opened either.
+ */
 char *stem_text(const char *text);

@@ -55,11 +55,13 @@ static char *instructions(const struct tools *tools)
     buf_add_text(&text, "A sandbox lets them write only there and in /tmp, and closes the rest of "
                         "the home folder, unless the user has granted more.");
     if (options->is_sealed)
-        buf_add_text(&text,
-                     " Only `aws` can reach AWS, and any key that it shows is a stand-in that "
-                     "works only here.");
+        buf_add_text(
+            &text,
+            " Only `aws` and boto3 can reach AWS, and any key that they show is a stand-in that "
+            "works only here.");
     else if (options->tool_access == TOOL_ACCESS_OFFLINE)
-        buf_add_text(&text, " Only `aws` has credentials and the network.");
+        buf_add_text(&text,
+                     " Only `aws` and boto3 can reach AWS, and no other program has the network.");
     if (tools->rules->read_only.count || tools->rules->confirm.count)
         buf_add_text(&text,
                      "\nThe user has made profiles read-only, or has the server ask before "
