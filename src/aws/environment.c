@@ -217,6 +217,12 @@ static char *forward_keys(struct strv *for_cli, const struct strv *given, const 
     return NULL;
 }
 
+/* It means the server's own token, which the CLI has already. */
+static bool is_placeholder(const char *entry)
+{
+    return text_equal(text_after(entry, "="), ENVIRONMENT_PLACEHOLDER);
+}
+
 static void name_ignored(const struct strv *for_cli, const struct strv *given,
                          const struct strv *asked, struct buf *notice)
 {
@@ -224,7 +230,8 @@ static void name_ignored(const struct strv *for_cli, const struct strv *given,
     STRV_FOREACH (entry, asked) {
         AUTO_FREE char *name = env_entry_name(entry);
         const char *value = text_after(entry, "=");
-        if (*value && ignored.count < MAX_NAMED && !text_equal(value, env_get(given, name)) &&
+        if (*value && !is_placeholder(entry) && ignored.count < MAX_NAMED &&
+            !text_equal(value, env_get(given, name)) &&
             !text_equal(value, env_get(for_cli, name)) && text_is_word(name, "_") &&
             (text_matches_one_of(name, heeded) || cli_input_of(name)))
             strv_add(&ignored, name);
@@ -245,7 +252,7 @@ static void forward_kinds(struct strv *for_cli, const struct strv *given, const 
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         STRV_FOREACH (entry, both[i]) {
             AUTO_FREE char *name = cli_input_of(entry) & kinds ? env_entry_name(entry) : NULL;
-            if (name && text_is_word(name, "_") &&
+            if (name && text_is_word(name, "_") && !is_placeholder(entry) &&
                 !text_equal(env_get(given, name), env_get(asked, name)))
                 env_set(for_cli, name, env_value(asked, name));
         }
@@ -267,6 +274,12 @@ char *environment_forward(struct strv *for_cli, const struct strv *given, const 
     forward_kinds(for_cli, given, asked, kinds | (is_restricted ? 0 : INPUT_RESTRICTION));
     name_ignored(for_cli, given, asked, notice);
     return problem;
+}
+
+bool environment_has_stand_in(const struct strv *env)
+{
+    const char *secret = env_value(env, keys[1]);
+    return secret && text_starts(secret, ENVIRONMENT_PLACEHOLDER);
 }
 
 const char *environment_profile(const struct strv *env)

@@ -37,5 +37,9 @@ void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *
  * safe. Ignored changes are named in `notice`. Returns NULL, or an allocated refusal. */
 char *environment_forward(struct strv *for_cli, const struct strv *given, const struct strv *asked,
                           struct buf *notice);
+/* What a sealed command, and boto3, find in the variable of one of the server's bearer tokens.
+ * Every stand-in for a key starts with it too. */
+#define ENVIRONMENT_PLACEHOLDER "aws-mcp-stand-in"
+bool environment_has_stand_in(const struct strv *env);
 /* The profile that this environment selects. */
 const char *environment_profile(const struct strv *env);

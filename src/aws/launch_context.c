@@ -155,6 +155,13 @@ struct launch_context launch_context_for_tools(struct launch_plan *plan)
     strv_add_all(&context.env, strv_items(&plan->tool_env));
     __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrowed = {0};
     jails_build_tool(&context.policy, base_of(plan, &narrowed), access, &cli.policy);
+    /* Their variables name these, and so does the config that boto3 reads. */
+    if (access == TOOL_ACCESS_NETWORK) {
+        launch_plan_refresh(plan);
+        STRV_FOREACH (path, &plan->credentials.ca_files)
+            if (path_is_file(path))
+                sandbox_policy_infer_read(&context.policy, path);
+    }
     return context;
 }
 

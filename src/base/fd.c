@@ -165,7 +165,8 @@ bool fd_copy(int from, int to)
     return got == 0;
 }
 
-ssize_t fd_send(int socket, const void *bytes, size_t len, const int *fds, size_t count)
+static ssize_t send_with(int flags, int socket, const void *bytes, size_t len, const int *fds,
+                         size_t count)
 {
     union rights rights;
     memset(&rights, 0, sizeof rights);
@@ -179,7 +180,17 @@ ssize_t fd_send(int socket, const void *bytes, size_t len, const int *fds, size_
         rights.header.cmsg_len = (socklen_t)CMSG_LEN(count * sizeof *fds);
         memcpy(rights.space + CMSG_LEN(0), fds, count * sizeof *fds);
     }
-    return sendmsg(socket, &message, 0);
+    return sendmsg(socket, &message, flags);
+}
+
+ssize_t fd_send(int socket, const void *bytes, size_t len, const int *fds, size_t count)
+{
+    return send_with(0, socket, bytes, len, fds, count);
+}
+
+ssize_t fd_send_now(int socket, const void *bytes, size_t len, const int *fds, size_t count)
+{
+    return send_with(MSG_DONTWAIT, socket, bytes, len, fds, count);
 }
 
 /* Returns false if there were too many. */

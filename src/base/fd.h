@@ -52,6 +52,9 @@ bool fd_copy(int from, int to);
 
 /* One sendmsg(2) with descriptors attached. */
 ssize_t fd_send(int socket, const void *bytes, size_t len, const int *fds, size_t count);
+/* Likewise, but it does not wait for room. O_NONBLOCK is not enough for a socket that came from a
+ * command, which may have kept a copy and can clear that flag. */
+ssize_t fd_send_now(int socket, const void *bytes, size_t len, const int *fds, size_t count);
 /* One recvmsg(2), added to `buf`. Attached descriptors are added to `fds->here`; more than
  * FD_MAP_MAX in all, or any that the kernel dropped, fail with EMFILE. */
 ssize_t fd_receive(int socket, struct buf *buf, size_t max, struct fd_map *fds);

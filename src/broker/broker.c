@@ -92,7 +92,7 @@ static void go_on_stopping(struct broker *broker)
 static void send_notice(const struct shim *shim, struct buf *notice)
 {
     buf_truncate(notice, MAX_NOTICE);
-    send(shim->fd, buf_text(notice), notice->len + 1, 0);
+    fd_send_now(shim->fd, buf_text(notice), notice->len + 1, NULL, 0);
 }
 
 static void send_end(struct shim *shim, int code, const char *problem)
@@ -102,7 +102,7 @@ static void send_end(struct shim *shim, int code, const char *problem)
         buf_printf(&reply, "aws: %.*s\n", MAX_NOTICE, problem);
     buf_add_char(&reply, '\0');
     buf_add_char(&reply, (char)code);
-    send(shim->fd, reply.data, reply.len, 0);
+    fd_send_now(shim->fd, reply.data, reply.len, NULL, 0);
     shim_free(shim);
 }
 
@@ -201,9 +201,9 @@ static void on_channel_readable(int fd, short what, void *arg)
     struct shim *shim = mem_alloc(sizeof *shim);
     shim->broker = broker;
     shim->fd = received.here[0];
-    fd_set_nonblocking(shim->fd); /* macOS ignores MSG_DONTWAIT on a send */
+    fd_set_nonblocking(shim->fd); /* on macOS, fd_send_now() relies on it */
     LIST_INSERT_HEAD(&broker->shims, shim, link);
-    send(shim->fd, &(char){WIRE_WELCOME}, 1, 0);
+    fd_send_now(shim->fd, &(char){WIRE_WELCOME}, 1, NULL, 0);
     if (++broker->shim_count > MAX_SHIMS)
         refuse(shim, "more than the limit of 1,024 aws commands are unfinished in this call");
     else if (byte.data[0] == WIRE_FROM_PYTHON)

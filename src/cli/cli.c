@@ -105,9 +105,13 @@ static char *fill_in(struct launch *launch, const struct launch_plan *plan,
     strv_add_all(&launch->env, strv_items(&plan->run_env));
     if (!fd_map_duplicate(request->fds, &launch->fds))
         return text_errno("cannot start the AWS CLI");
-    return request->env
-               ? environment_forward(&launch->env, &plan->tool_env, request->env, request->notice)
-               : NULL;
+    if (!request->env)
+        return NULL;
+    if (!plan->options.is_sealed && environment_has_stand_in(request->env))
+        return text_copy("not run: AWS_SECRET_ACCESS_KEY is a stand-in from boto3 or aws_cli_read, "
+                         "which aws can use here only with AWS_MCP_SEALED. Get the keys with "
+                         "`aws sts` in this script, or use a profile.");
+    return environment_forward(&launch->env, &plan->tool_env, request->env, request->notice);
 }
 
 struct process *cli_run(struct cli *cli, const struct cli_request *request,

@@ -2,6 +2,7 @@
 
 #include "aws/cli_inputs.h"
 #include "aws/seal.h"
+#include "base/env.h"
 #include "base/text.h"
 
 #define INSTEAD "Run `aws` through subprocess instead, or ask the user to change that."
@@ -32,22 +33,37 @@ struct python_route python_route_of(struct cli *cli)
     return route;
 }
 
+static bool is_for_boto3(const char *entry)
+{
+    return cli_input_of(entry) & (INPUT_SETTING | INPUT_CA_FILE) &&
+           text_matches_one_of(entry, WORDS("AWS_*", "BOTO*", "REQUESTS_CA_BUNDLE=*")) &&
+           !text_starts(entry, "AWS_CLI_");
+}
+
 /* The user's settings that the CLI has, and the tool jail lacks. */
 static json_t *variables_of(const struct launch_plan *plan)
 {
     AUTO_STRV entries = {0};
     STRV_FOREACH (entry, &plan->run_env)
-        if (cli_input_of(entry) & (INPUT_SETTING | INPUT_CA_FILE) &&
-            text_matches_one_of(entry, WORDS("AWS_*", "BOTO*", "REQUESTS_CA_BUNDLE=*")) &&
-            !text_starts(entry, "AWS_CLI_"))
+        if (text_matches_one_of(entry, WORDS("AWS_BEARER_TOKEN_*=" ENVIRONMENT_PLACEHOLDER)) ||
+            is_for_boto3(entry))
             strv_add(&entries, entry);
     return json_texts(&entries);
 }
 
-json_t *python_route_describe(const struct python_route *route)
+/* By these, Python tells what the script has changed. */
+static json_t *first_values_of(const struct launch_plan *plan)
 {
-    json_t *answer = json_pack("{sb sb so}", "is_direct", route->is_direct, "has_network",
-                               route->has_network, "problem", json_text(route->problem));
+    AUTO_STRV entries = {0};
+    env_copy_matching(&entries, &plan->tool_env, WORDS("HOME", "AWS_*PROFILE", "AWS_*REGION"));
+    return json_texts(&entries);
+}
+
+json_t *python_route_describe(const struct python_route *route, const struct cli *cli)
+{
+    json_t *answer =
+        json_pack("{sb sb so so}", "is_direct", route->is_direct, "has_network", route->has_network,
+                  "problem", json_text(route->problem), "first_values", first_values_of(cli->plan));
     const struct launch_plan *plan = route->sealed ? route->sealed->plan : NULL;
     if (plan)
         json_object_update_new(answer,

@@ -18,4 +18,4 @@ struct python_route {
 /* For the scripts of a call that uses `cli`. It brings the sealed config up to date. */
 struct python_route python_route_of(struct cli *cli);
 /* The answer to PYTHON_ASKS_SETTINGS. It holds no secret. */
-json_t *python_route_describe(const struct python_route *route);
+json_t *python_route_describe(const struct python_route *route, const struct cli *cli);

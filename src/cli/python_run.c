@@ -75,7 +75,7 @@ static void answer(const struct python_run *run, json_t *message, int door)
     json_write(&line, message);
     json_decref(message);
     buf_add_char(&line, '\n');
-    fd_send(run->socket, line.data, line.len, &door, door >= 0);
+    fd_send_now(run->socket, line.data, line.len, &door, door >= 0);
 }
 
 /* Takes over `problem`. */
@@ -171,7 +171,7 @@ static void take_order(struct python_run *run)
     AUTO_FREE char *problem = route.problem;
     run->sealed = route.sealed;
     if (run->order.ask == PYTHON_ASKS_SETTINGS) {
-        answer(run, python_route_describe(&route), -1);
+        answer(run, python_route_describe(&route, run->cli), -1);
         finish(run, EXIT_SUCCESS);
     } else if (problem) {
         refuse(run, text_copy(problem));

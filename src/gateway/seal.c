@@ -81,10 +81,12 @@ static bool is_presented(void *token, const char *stand_in)
 static char *refuse_foreign_keys(const struct request *request)
 {
     AUTO_FREE char *title = request_title(request);
-    return text_format("%s has keys or a token that this server did not issue, or no longer knows. "
-                       "With AWS_MCP_SEALED, commands work only with the user's profiles, and with "
-                       "stand-ins from `aws sts` or `aws configure export-credentials`.",
-                       title);
+    return text_format(
+        "%s has keys or a token that this server did not issue, or no longer knows. "
+        "boto3, aws_cli_read and commands under AWS_MCP_SEALED work only with the user's "
+        "profiles, and with stand-ins that one of them got from STS or from "
+        "`aws configure export-credentials`.",
+        title);
 }
 
 /* Checking the stand-in's signature also shows that the gateway reads the request as its sender

@@ -7,38 +7,23 @@ protects anything: a script that gets round it has nothing to gain.
 from __future__ import annotations
 
 import functools
-import os
 import re
 import weakref
 from typing import Any, Callable
 from urllib.parse import unquote
 
-from aws_mcp_hook import has_channel
-from botocore import client, configprovider, credentials, endpoint, signers
+from botocore import client, endpoint, signers
 
-from . import gateway, operations, sealed
+from . import gateway, operations, script_identity, sealed
 from .run import around
-from .script_link import Pass, Passes, ask_for_settings, unavailable
+from .script_link import Pass, passes, settings
 
 KEY_ID = re.compile(r"Credential=([^/]+)/")
-# Where scripts have the network, one that sets any of these has credentials of its own in mind.
-OWN_SOURCES = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", *sealed.OTHER_SOURCES)
 
 Original = Callable[..., Any]
 
-passes = Passes()
 # A pass for keys that the script chose lasts as long as a client has those keys.
 passes_in_use: weakref.WeakKeyDictionary[Any, Pass] = weakref.WeakKeyDictionary()
-
-
-@functools.lru_cache(maxsize=None)
-def settings() -> dict[str, Any]:
-    """As in cli/python_route.h. With no broker to ask, there is no gateway to be had either."""
-    return ask_for_settings() if has_channel() else {"is_direct": True}
-
-
-def current_profile() -> str:
-    return os.environ.get("AWS_DEFAULT_PROFILE") or os.environ.get("AWS_PROFILE") or "default"
 
 
 def is_issued(keys: Any) -> bool:
@@ -53,40 +38,10 @@ def pass_for(keys: Any, signed: str) -> Pass:
     if hasattr(keys, "aws_mcp_profile"):
         return passes.get(keys.aws_mcp_profile)
     key_id = KEY_ID.search(unquote(signed))
-    found = passes.get(current_profile(), key_id[1] if key_id else None)
+    found = passes.get(script_identity.current_profile(), key_id[1] if key_id else None)
     if keys is not None:
         passes_in_use[keys] = found
     return found
-
-
-def fail_on_use(problem: str) -> Any:
-    """A client that only talks to a stub is still to work."""
-
-    def refresh() -> Any:
-        raise unavailable(problem)
-
-    return credentials.DeferredRefreshableCredentials(refresh, "aws-mcp")
-
-
-def get_credentials(original: Original, owner: Any) -> Any:
-    if owner._credentials is not None:
-        return owner._credentials
-    if settings()["has_network"] and any(name in os.environ for name in OWN_SOURCES):
-        return original(owner)
-    if sealed.has_keys_in_variables(owner):
-        keys = credentials.EnvProvider().load()
-    elif settings()["problem"]:
-        keys = fail_on_use(settings()["problem"])
-        keys.aws_mcp_profile = sealed.profile_of(owner)
-    elif (keys := sealed.load_credentials(passes.get, owner)) is not None:
-        keys.aws_mcp_profile = sealed.profile_of(owner)
-    owner._credentials = keys
-    return keys
-
-
-def get_scoped_config(original: Original, owner: Any) -> Any:
-    """With no sealed config, every named profile would seem to be missing."""
-    return original(owner) if owner.profile in owner.available_profiles else {}
 
 
 def choose_signer(choose: Original, signer: Any, *args: Any, **kwargs: Any) -> Any:
@@ -136,24 +91,11 @@ def send(send_direct: Original, sender: Any, request: Any) -> Any:
     return gateway.send(door, send_direct, sender, request)
 
 
-def use_sealed_config() -> None:
-    """By its defaults, since an `aws` that the script starts would inherit a variable."""
-    defaults = configprovider.BOTOCORE_DEFAUT_SESSION_VARIABLES
-    defaults["config_file"] = (None, "AWS_CONFIG_FILE", settings().get("config", os.devnull), None)
-    defaults["credentials_file"] = (None, "AWS_SHARED_CREDENTIALS_FILE", os.devnull, None)
-    # The CLI heeds the second, so a user may have set only that.
-    defaults["region"] = ("region", ["AWS_DEFAULT_REGION", "AWS_REGION"], None, None)
-    # The CLI has these already, so passing them on changes nothing for it.
-    for entry in settings().get("variables", []):
-        os.environ.setdefault(*entry.split("=", 1))
-
-
 def attach(session: Any) -> None:
     """startup/aws_mcp_hook.py calls it with botocore.session."""
     if settings()["is_direct"]:
         return
-    use_sealed_config()
-    around(session.Session, "get_credentials")(get_credentials)
+    script_identity.install(session)
     around(signers.RequestSigner, "_choose_signer")(choose_signer)
     around(signers.RequestSigner, "sign")(sign)
     around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
@@ -163,8 +105,6 @@ def attach(session: Any) -> None:
         around(session.Session, "get_auth_token")(
             functools.partial(sealed.get_auth_token, passes.get)
         )
-    if settings()["problem"]:
-        around(session.Session, "get_scoped_config")(get_scoped_config)
 
 
 def use_classic_transfers(transfer: Any) -> None:

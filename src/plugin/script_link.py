@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import functools
 import json
 import os
 import socket
@@ -60,7 +61,11 @@ def send_order(connection: socket.socket, **order: Any) -> tuple[dict[str, Any],
     raise unavailable("the call is ending, or has over 1,024 unfinished runs.")
 
 
-def ask_for_settings() -> dict[str, Any]:
+@functools.lru_cache(maxsize=None)
+def settings() -> dict[str, Any]:
+    """As in cli/python_route.h. With no broker to ask, there is no gateway to be had either."""
+    if not has_channel():
+        return {"is_direct": True}
     with connect() as connection:
         return send_order(connection, ask="settings")[0]
 
@@ -122,3 +127,6 @@ class Passes:
             for each in self.open.values():
                 with contextlib.suppress(OSError):
                     each.connection.send(FAILED)
+
+
+passes = Passes()

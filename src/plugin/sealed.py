@@ -101,13 +101,9 @@ def metadata_of(answer: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def has_keys_in_variables(owner: Any) -> bool:
-    return owner.instance_variables().get("profile") is None and "AWS_ACCESS_KEY_ID" in os.environ
-
-
 def load_credentials(doors: Doors, owner: Any) -> Any:
     owner.get_scoped_config()  # raises if there is no such profile
-    if has_keys_in_variables(owner):
+    if owner.instance_variables().get("profile") is None and os.environ.get("AWS_ACCESS_KEY_ID"):
         return credentials.EnvProvider().load()
     for name in OTHER_SOURCES:
         if name in os.environ:

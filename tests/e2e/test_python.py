@@ -306,8 +306,8 @@ def test_the_users_rules_hold(machine, start, front):
         attempt(users(verify=False).list_users)
         attempt(boto3.client("s3").generate_presigned_post, "bucket", "key")
         # What a script can do that goes round the hook.
-        from aws_mcp import gateway, script_botocore
-        door = script_botocore.passes.get("default")
+        from aws_mcp import gateway, script_link
+        door = script_link.passes.get("default")
         attempt(gateway.ask, door, ask="credentials", profile="hidden")
         disguised = users("prod")
         disguised._request_signer._credentials.aws_mcp_profile = "default"
@@ -406,13 +406,13 @@ def test_a_jobs_change_waits_for_the_users_yes(machine, start, front, bucket):
 
 PRYING = """
     import gc, glob, logging
-    from aws_mcp import gateway, script_botocore, script_link
+    from aws_mcp import gateway, script_link
     logging.basicConfig(level=logging.DEBUG, filename=os.environ["TMPDIR"] + "/debug")
     session = boto3.Session(region_name="us-east-1")
     session.client("sts").get_caller_identity()
     print(session.get_credentials().get_frozen_credentials(), session._session.full_config, os.environ)
-    settings = script_link.ask_for_settings()
-    print(settings, gateway.ask(script_botocore.passes.get("default"), ask="credentials", profile="default"))
+    settings = script_link.settings()
+    print(settings, gateway.ask(script_link.passes.get("default"), ask="credentials", profile="default"))
     private = os.path.dirname(os.environ["PATH"].split(":")[0])
     mark = "MARK".encode() + "ED".encode()
     for path in [*sys.argv[1:], os.environ["TMPDIR"] + "/debug", *glob.glob(private + "/**", recursive=True)]:
@@ -522,3 +522,22 @@ def test_malformed_orders_are_refused(machine, start):
     lines = run(start(warm="off"), code, prelude="")
     assert len(lines) == len(orders) and all("malformed" in line for line in lines)
     assert not machine.audit_log.read_text()
+
+
+@pytest.mark.parametrize("order", first_is_quick([b"p", b"+"]))
+@linux_only
+def test_a_script_that_fills_its_socket_does_not_hold_the_server(start, order):
+    """It keeps the server's end too, so it can fill that and make it blocking."""
+    code = f"""
+        import contextlib, os, socket
+        ours, theirs = socket.socketpair()
+        socket.send_fds(socket.socket(fileno=os.dup(41)), [{order}], [theirs.fileno()])
+        ours.recv(1)
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                os.write(theirs.fileno(), b"x" * 512)
+        os.set_blocking(theirs.fileno(), True)
+        ours.sendall(b"malformed, and long enough to be refused\\n")
+        os.system("aws --version")
+    """
+    assert run(start(warm="off"), code, prelude="")[0].startswith("aws-cli/")

@@ -27,7 +27,7 @@ def each_build(request, emulator, cache):
 
 @pytest.mark.parametrize(
     ("name", "least_first", "least_in_five"),
-    first_is_quick([("queries_unseen", 0.66, 0.85), ("queries", 0.84, 0.95)]),
+    first_is_quick([("queries_unseen", 0.75, 0.9), ("queries", 0.84, 0.95)]),
 )
 def test_the_right_command_is_usually_among_the_first_five(
     each_build, name, least_first, least_in_five

@@ -1,0 +1,121 @@
+"""boto3 in a script acts as whom, and where, the script says, and never silently as another."""
+
+from pathlib import Path
+
+import pytest
+from conftest import first_is_quick
+from test_python import CALLER, WITH_BOTO3, add_profiles, as_script, run
+
+OWN_KEYS = "[default]\naws_access_key_id = own\naws_secret_access_key = own-secret\n"
+
+
+@pytest.fixture
+def start(serve, front):
+    front.keys["own"] = ("own-secret", None)
+    return lambda **changes: serve(**{**WITH_BOTO3, **changes})
+
+
+@pytest.mark.parametrize(
+    ("given", "exported"), first_is_quick([("AWS_DEFAULT", "AWS"), ("AWS", "AWS_DEFAULT")])
+)
+def test_the_scripts_profile_and_region_win_over_the_servers(
+    machine, start, front, given, exported
+):
+    add_profiles(machine, front, "prod", "dev")
+    variables = {f"{given}_PROFILE": "prod", f"{given}_REGION": "us-west-2"}
+    server = start(**{**front.settings_as_aws(), **variables})
+    python = as_script(machine, CALLER)
+    server.script(
+        f"set -e; {exported}_PROFILE=dev {exported}_REGION=eu-west-3 {python}\n"
+        f"{exported}_PROFILE= {exported}_REGION= AWS_ACCESS_KEY_ID= {python}"
+    )
+    assert [(each.key_id, each.headers["host"]) for each in front.requests] == [
+        ("key-dev", "sts.eu-west-3.amazonaws.com"),
+        ("key-prod", "sts.us-west-2.amazonaws.com"),
+    ]
+
+
+def test_a_scripts_own_provider_is_used(start, role):
+    code = f"""
+        from botocore import credentials, session
+        base = session.Session()
+        fetcher = credentials.AssumeRoleCredentialFetcher(
+            base.create_client, base.get_credentials(), "{role}"
+        )
+        class Provider(credentials.CredentialProvider):
+            def load(self):
+                return credentials.DeferredRefreshableCredentials(fetcher.fetch_credentials, "own")
+        own = session.Session()
+        own.get_component("credential_provider").insert_before("assume-role", Provider())
+        print(own.create_client("sts").get_caller_identity()["Arn"])
+    """
+    assert ":assumed-role/" in run(start(), code)[0]
+
+
+@pytest.mark.parametrize(
+    "variable",
+    first_is_quick(
+        [
+            "AWS_SHARED_CREDENTIALS_FILE=own/.aws/credentials",
+            "AWS_CONFIG_FILE=own/.aws/credentials",
+            "HOME=$PWD/own",
+        ]
+    ),
+)
+def test_a_scripts_own_files_never_give_way_to_the_users_keys(machine, start, front, variable):
+    machine.write("project/own/.aws/credentials", OWN_KEYS)
+    script = f"{variable} AWS_REGION=us-east-1 {as_script(machine, CALLER)}"
+    assert "did not issue" in start().script_failure(script) and not front.requests
+    start(tool_access="network", AWS_ENDPOINT_URL=front.plain_url).script(script)
+    assert [each.key_id for each in front.requests] == ["own"]
+
+
+def test_a_profile_with_a_role_is_left_to_the_gateway(machine, start, role):
+    machine.write(".aws/config", f"[profile job]\nrole_arn = {role}\nsource_profile = default\n")
+    code = """
+        sts = boto3.Session(profile_name="job").client("sts", "us-east-1")
+        print(sts.get_caller_identity()["Arn"])
+    """
+    assert ":assumed-role/" in run(start(), code)[0]
+
+
+def test_the_servers_bearer_token_is_used_by_boto3_and_by_its_aws(machine, start, front):
+    code = """
+        attempt(boto3.client("bedrock").list_foundation_models)
+        subprocess.run(["aws", "bedrock", "list-foundation-models"], stdout=subprocess.DEVNULL)
+        print(os.environ)
+    """
+    server = start(
+        **front.settings_as_aws(), AWS_BEARER_TOKEN_BEDROCK="t0ken", AWS_MAX_ATTEMPTS="1"
+    )
+    result = str(server.call("script", script=as_script(machine, code)))
+    assert [each.headers["authorization"] for each in front.requests] == ["Bearer t0ken"] * 2
+    assert "t0ken" not in result and "ignored" not in result
+
+
+def test_an_unsealed_aws_refuses_a_stand_in(start, front):
+    keys = "AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=aws-mcp-stand-in-1"
+    assert "is a stand-in from boto3" in start().script_failure(
+        f"{keys} aws sts get-caller-identity"
+    )
+    assert not front.requests and not front.rejected
+
+
+def test_with_the_network_the_users_ca_bundle_can_be_read(machine, start, front):
+    bundle = machine.write("certificates/ca.pem", Path(front.authority.ca_file).read_text())
+    machine.write(".aws/config", f"[default]\nregion = us-east-1\nca_bundle = {bundle}\n")
+    code = 'boto3.Session("own", "own-secret").client("sts").get_caller_identity()'
+    run(start(tool_access="network", AWS_CA_BUNDLE=""), code)
+    assert [each.key_id for each in front.requests] == ["own"]
+
+
+def test_a_boto3_that_would_pass_over_the_endpoint_is_refused(machine, start, front):
+    code = """
+        import botocore
+        botocore.__version__ = "1.29.27"
+        import boto3, os
+        boto3.client("sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"]).get_caller_identity()
+        boto3.client("sts")
+    """
+    assert "too old" in start().script_failure(as_script(machine, code, prelude=""))
+    assert len(front.requests) == 1
