@@ -59,8 +59,9 @@ static enum naming naming_by(const struct concept *concept, const struct indexed
             continue;
         if (at[1 + len] == ' ' && !concept->names_service)
             return NAMING_ORDINARY_WORD;
-        if (at[1 + len] == ' ')
-        return concept->role == ROLE_CONTEXT ? NAMING_IN_CONTEXT : NAMING_DIRECT;
+        if (at[1 + len] == ' ') {
+            return concept->role == ROLE_CONTEXT ? NAMING_IN_CONTEXT : NAMING_DIRECT;
+        }
         naming = concept->names_service ? NAMING_RELATIVE : NAMING_NONE;
     }
     return naming;

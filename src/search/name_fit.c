@@ -25,8 +25,9 @@ static const struct concept *concept_for(const struct query *query, const char *
     for (size_t i = 0; i < query->count; i++) {
         const struct concept *concept = &query->concepts[i];
         STRV_FOREACH (term, &concept->terms) {
-            if (has_words(term, noun) && has_words(nouns, term))
-            return concept;
+            if (has_words(term, noun) && has_words(nouns, term)) {
+                return concept;
+            }
             if (concept_is_action(concept))
                 break; /* its synonyms are only verbs */
         }

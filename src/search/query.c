@@ -249,8 +249,9 @@ const struct concept *query_main_object(const struct query *query)
     const struct concept *object = NULL;
     for (size_t i = 0; i < query->count; i++) {
         const struct concept *concept = &query->concepts[i];
-        if (concept->role == ROLE_OBJECT && (!object || !concept->names_service))
-        object = concept;
+        if (concept->role == ROLE_OBJECT && (!object || !concept->names_service)) {
+            object = concept;
+        }
     }
     return object;
 }
