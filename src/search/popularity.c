@@ -7,21 +7,21 @@
 
 static const char *const services[POPULARITY_COUNT] = {
     [POPULARITY_EVERYDAY] =
-        " s3 s3api ec2 iam sts lambda rds dynamodb cloudformation cloudwatch logs ecs eks ecr "
-        "route53 sqs sns kms secretsmanager ssm elbv2 cloudfront ce ",
+        (" s3 s3api ec2 iam sts lambda rds dynamodb cloudformation cloudwatch logs ecs eks ecr "
+         "route53 sqs sns kms secretsmanager ssm elbv2 cloudfront ce "),
     [POPULARITY_COMMON] =
-        " autoscaling acm apigateway events stepfunctions cloudtrail organizations athena glue "
-        "elasticache efs sesv2 ses cognito-idp kinesis configservice service-quotas budgets "
-        "resourcegroupstaggingapi scheduler codebuild codepipeline guardduty securityhub wafv2 "
-        "backup sso configure bedrock-runtime apigatewayv2 ",
+        (" autoscaling acm apigateway events stepfunctions cloudtrail organizations athena glue "
+         "elasticache efs sesv2 ses cognito-idp kinesis configservice service-quotas budgets "
+         "resourcegroupstaggingapi scheduler codebuild codepipeline guardduty securityhub wafv2 "
+         "backup sso configure bedrock-runtime apigatewayv2 "),
     [POPULARITY_KNOWN] =
-        " redshift account accessanalyzer bedrock sagemaker emr firehose batch elasticbeanstalk "
-        "deploy codecommit codeartifact opensearch kafka application-autoscaling route53domains "
-        "sso-admin identitystore support health pricing inspector2 macie2 xray rds-data "
-        "resource-explorer-2 compute-optimizer savingsplans amplify appsync apprunner ddb dms "
-        "redshift-data transcribe translate polly rekognition textract comprehend iot login "
-        "ec2-instance-connect route53resolver datasync transfer fsx ram shield elb s3control "
-        "sagemaker-runtime bedrock-agent bedrock-agent-runtime iot-data appconfig ",
+        (" redshift account accessanalyzer bedrock sagemaker emr firehose batch elasticbeanstalk "
+         "deploy codecommit codeartifact opensearch kafka application-autoscaling route53domains "
+         "sso-admin identitystore support health pricing inspector2 macie2 xray rds-data "
+         "resource-explorer-2 compute-optimizer savingsplans amplify appsync apprunner ddb dms "
+         "redshift-data transcribe translate polly rekognition textract comprehend iot login "
+         "ec2-instance-connect route53resolver datasync transfer fsx ram shield elb s3control "
+         "sagemaker-runtime bedrock-agent bedrock-agent-runtime iot-data appconfig "),
     [POPULARITY_NICHE] = "",
 };
 
