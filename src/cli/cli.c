@@ -61,6 +61,7 @@ void cli_free(struct cli *cli)
         return;
     cli_launcher_free(&cli->launcher);
     cli_facts_free(&cli->runs.facts);
+    run_group_free(&cli->own_runs);
     if (!shares_gateway(cli))
         gateway_process_free(cli->runs.gateway);
     if (!cli->beside) {

@@ -237,6 +237,12 @@ static void keep_finding(struct run *run, const struct plugin_report *report)
                                      "access_key_id", json_text(run->access_key_id)));
 }
 
+void run_group_free(struct run_group *group)
+{
+    free(group->id);
+    free(group->first_command);
+}
+
 void run_group_note_request(struct run_group *group, struct audit_entry *entry,
                             const json_t *report)
 {

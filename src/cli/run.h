@@ -40,7 +40,7 @@ struct run_group {
     bool is_background; /* its runs wait in a queue of their own, and so hold up no other */
     /* These are kept by run.c. */
     size_t request_count; /* what its runs have asked of AWS */
-    char *first_command;  /* with its secrets hidden; or NULL. The group's owner frees it. */
+    char *first_command;  /* with its secrets hidden; or NULL */
     bool has_secrets;     /* a run may have printed one */
 };
 
@@ -75,6 +75,8 @@ struct run_order {
 };
 
 void cli_facts_free(struct cli_facts *facts);
+/* Its runs must have ended. */
+void run_group_free(struct run_group *group);
 /* Notes a request in a run's audit entry and in its group. With no entry it does nothing. */
 void run_group_note_request(struct run_group *group, struct audit_entry *entry,
                             const json_t *report);

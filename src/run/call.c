@@ -61,8 +61,7 @@ static void call_free(struct call *call)
     consent_free(call->consent);
     stages_free(call->stages);
     free(call->sources);
-    free(call->group.id);
-    free(call->group.first_command);
+    run_group_free(&call->group);
     launch_context_free(&call->tools);
     fd_close(&call->script);
     pipeline_free(&call->pipeline);

@@ -181,6 +181,9 @@ static void world_free(struct world *world)
     run_queue_free(world->services.queue);
     run_queue_free(world->services.background_queue);
     event_base_free(world->services.base);
+    for (size_t i = 0; i < GROUPS; i++)
+        run_group_free(&world->groups[i]);
+    cli_facts_free(&world->services.facts);
     free(world);
 }
 
