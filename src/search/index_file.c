@@ -178,6 +178,7 @@ static bool add_rows(struct index_builder *builder)
     }
     if (input)
         fclose(input);
+    stem_release();
     return complete;
 }
 

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "search/score.h"
+#include "search/stem.h"
 
 enum { SHORTLIST = 150 };
 
@@ -93,5 +94,6 @@ json_t *ranking_search(sqlite3 *db, const char *text, size_t limit)
     free(list.candidates);
     query_free(&query);
     index_reader_close(&reader);
+    stem_release();
     return reader.damaged ? NULL : json_incref(matches);
 }

@@ -6,7 +6,7 @@
 
 #include "base/buf.h"
 
-/* Made on first use and kept. The database is empty: SQLite lends tokenizers only through one. */
+/* Made on first use. The database is empty: SQLite lends tokenizers only through one. */
 static struct {
     sqlite3 *db;
     fts5_tokenizer methods;
@@ -44,4 +44,12 @@ char *stem_text(const char *text)
         porter.methods.xTokenize(porter.instance, &stems, FTS5_TOKENIZE_DOCUMENT, text,
                                  (int)strlen(text), add_stem);
     return buf_take(&stems);
+}
+
+void stem_release(void)
+{
+    if (porter.instance)
+        porter.methods.xDelete(porter.instance);
+    sqlite3_close(porter.db);
+    memset(&porter, 0, sizeof porter);
 }

@@ -6,3 +6,5 @@
  * two. Allocated. It is empty if SQLite has no FTS5, in which case no index can be opened either.
  */
 char *stem_text(const char *text);
+/* Frees what stem_text() keeps between calls. A later call makes it again. */
+void stem_release(void);
