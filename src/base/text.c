@@ -102,6 +102,15 @@ bool text_has_one_of(const char *text, const char *const *parts)
     return *parts != NULL;
 }
 
+bool text_has_words(const char *words, const char *part)
+{
+    size_t len = strlen(part);
+    for (const char *at = words; len && (at = strstr(at, part)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[len] || at[len] == ' '))
+            return true;
+    return false;
+}
+
 bool text_matches_one_of(const char *text, const char *const *patterns)
 {
     while (*patterns && fnmatch(*patterns, text, 0) != 0)

@@ -29,6 +29,8 @@ bool text_ends(const char *text, const char *suffix);
 const char *text_after(const char *text, const char *marker);
 bool text_is_one_of(const char *text, const char *const *words);
 bool text_has_one_of(const char *text, const char *const *parts);
+/* Whether `words`, which spaces separate, has `part` as whole words. An empty `part` is in none. */
+bool text_has_words(const char *words, const char *part);
 /* Patterns are as for fnmatch(3). */
 bool text_matches_one_of(const char *text, const char *const *patterns);
 /* Whether the text is not empty and has only ASCII letters, digits and the `others`. */

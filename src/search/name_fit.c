@@ -8,16 +8,6 @@
 #include "search/stem.h"
 #include "search/vocabulary.h"
 
-/* Whether `words` has `part` as whole words. Both are separated by single spaces. */
-static bool has_words(const char *words, const char *part)
-{
-    size_t len = strlen(part);
-    for (const char *at = words; len && (at = strstr(at, part)); at++)
-        if ((at == words || at[-1] == ' ') && (!at[len] || at[len] == ' '))
-            return true;
-    return false;
-}
-
 /* The concept that accounts for one of the `nouns`, or NULL. All are stems. */
 static const struct concept *concept_for(const struct query *query, const char *nouns,
                                          const char *noun)
@@ -25,7 +15,7 @@ static const struct concept *concept_for(const struct query *query, const char *
     for (size_t i = 0; i < query->count; i++) {
         const struct concept *concept = &query->concepts[i];
         STRV_FOREACH (term, &concept->terms) {
-            if (has_words(term, noun) && has_words(nouns, term)) {
+            if (text_has_words(term, noun) && text_has_words(nouns, term)) {
                 return concept;
             }
             if (concept_is_action(concept))
@@ -128,8 +118,8 @@ static bool is_typed_in_full(const struct query *query, const char *command)
     AUTO_FREE char *name = strv_join(&words, " ");
     AUTO_FREE char *typed = strv_join(&query->words, " ");
     if (words.count == 1)
-        return has_words(typed, command);
-    return has_words(typed, name);
+        return text_has_words(typed, command);
+    return text_has_words(typed, name);
 }
 
 struct name_fit name_fit_measure(const struct query *query, const struct indexed_command *command)

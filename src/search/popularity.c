@@ -33,9 +33,8 @@ static const struct {
 
 enum popularity popularity_of_service(const char *service)
 {
-    AUTO_FREE char *spaced = text_format(" %s ", service);
     for (enum popularity level = POPULARITY_KNOWN; level < POPULARITY_COUNT; level++)
-        if (strstr(services[level], spaced))
+        if (text_has_words(services[level], service))
             return level;
     return POPULARITY_NICHE;
 }

@@ -71,8 +71,7 @@ static bool names_service(const struct query *query, size_t at, size_t count)
     const struct strv *words = &query->words;
     AUTO_FREE char *phrase = phrase_at(words, at, count);
     AUTO_FREE char *name = service_name_join(phrase);
-    AUTO_FREE char *spaced = text_format(" %s ", name);
-    if (!query->service_names || !strstr(query->service_names, spaced))
+    if (!query->service_names || !text_has_words(query->service_names, name))
         return false;
     return !service_name_is_ordinary(name) ||
            text_is_one_of(word_before(words, at), WORDS("aws", "amazon")) ||

@@ -99,6 +99,5 @@ char *service_names_of(const char *service, const struct strv *titles)
 
 bool service_name_is_ordinary(const char *name)
 {
-    AUTO_FREE char *spaced = text_format(" %s ", name);
-    return strstr(ordinary_names, spaced) != NULL;
+    return text_has_words(ordinary_names, name);
 }

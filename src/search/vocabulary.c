@@ -62,15 +62,9 @@ const char *vocabulary_thing(const char *phrase)
                             WORDS("", "s", "es", "d", "ed", "ing"));
 }
 
-static bool is_listed(const char *list, const char *word)
-{
-    AUTO_FREE char *spaced = text_format(" %s ", word);
-    return strstr(list, spaced) != NULL;
-}
-
 bool vocabulary_is_filler(const char *word)
 {
-    return is_listed(fillers, word);
+    return text_has_words(fillers, word);
 }
 
 bool vocabulary_is_plural(const char *phrase)
@@ -81,7 +75,7 @@ bool vocabulary_is_plural(const char *phrase)
 
 bool vocabulary_verb_reads(const char *verb)
 {
-    return is_listed(" describe get list ls search lookup head tail wait receive scan select "
-                     "filter show validate ",
-                     verb);
+    return text_has_words(" describe get list ls search lookup head tail wait receive scan select "
+                          "filter show validate ",
+                          verb);
 }
