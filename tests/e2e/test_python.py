@@ -7,24 +7,17 @@ import subprocess
 import sys
 import textwrap
 import urllib.request
-from pathlib import Path
 
 import credential_sources as sources
 import pytest
 from conftest import MECHANISMS, first_is_quick, linux_only, long_sleep, running, unique
 from credential_sources import KEY_ID, MARK, SOURCES
 
-from harness import eventually
+from harness import WITH_BOTO3, eventually
 from harness.client import answer, cancellation, failure, success
 
 REFUSED = "refused by aws-mcp, not by IAM"
 CONFINING = {name: value for name, value in MECHANISMS.items() if name != "disabled"}
-# The tests' own Python, which has boto3, comes first.
-WITH_BOTO3 = {
-    "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
-    "read_paths": sys.prefix,
-    "pass_env": "AWS_EC2_METADATA_DISABLED",
-}
 PRELUDE = """\
 import boto3, botocore.config, io, json, os, subprocess, sys
 

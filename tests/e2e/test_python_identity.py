@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 from conftest import first_is_quick
-from test_python import CALLER, WITH_BOTO3, add_profiles, as_script, run
+from test_python import CALLER, add_profiles, as_script, run
+
+from harness import WITH_BOTO3
 
 OWN_KEYS = "[default]\naws_access_key_id = own\naws_secret_access_key = own-secret\n"
 

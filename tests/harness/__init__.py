@@ -10,6 +10,12 @@ from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build"))
+# Settings for a server whose scripts have this Python, and with it boto3.
+WITH_BOTO3 = {
+    "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+    "read_paths": sys.prefix,
+    "pass_env": "AWS_EC2_METADATA_DISABLED",
+}
 PROGRAM = BUILD / "aws-mcp"
 SANITIZED = BUILD.name.endswith("-sanitize")
 LIKE_MACOS = sys.platform == "darwin" or BUILD.name.endswith("-like-macos")

@@ -23,7 +23,7 @@ from typing import Any
 import psutil
 from botocore import httpsession
 
-from harness import CLIS, eventually
+from harness import CLIS, WITH_BOTO3, eventually
 from harness.client import Server, cancellation, request, success
 from harness.emulator import DIRECT, Emulator
 from harness.machine import Machine
@@ -479,8 +479,8 @@ class Bench:
         )
 
     def python(self) -> None:
-        with_keys = self.serve(**bench_python.SETTINGS, tool_access="credentials")
-        bench_python.measure(self.serve(**bench_python.SETTINGS), with_keys, self.options.rounds)
+        with_keys = self.serve(**WITH_BOTO3, tool_access="credentials")
+        bench_python.measure(self.serve(**WITH_BOTO3), with_keys, self.options.rounds)
 
     def web(self) -> None:
         server = Server(self.machine, transport="streamable-http", port=0, warm="off")

@@ -2,8 +2,6 @@
 
 import json
 import shlex
-import sys
-from pathlib import Path
 
 from harness.client import Server
 
@@ -34,12 +32,6 @@ print(statistics.median(times[1:]))
 """
 # Each program, with how many times the usual number of rounds it gets.
 PROGRAMS = {"pass": 10, "import subprocess": 10, "import boto3": 1}
-# Settings for a server whose scripts have this Python, and with it boto3.
-SETTINGS = {
-    "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
-    "read_paths": sys.prefix,
-    "pass_env": "AWS_EC2_METADATA_DISABLED",
-}
 
 
 def output_of(server: Server, *arguments: object) -> str:
@@ -48,7 +40,7 @@ def output_of(server: Server, *arguments: object) -> str:
 
 
 def measure(server: Server, with_keys: Server, rounds: int) -> None:
-    """Both have SETTINGS. `with_keys` gives scripts the keys, so its boto3 connects by itself."""
+    """Both have WITH_BOTO3. `with_keys` gives scripts the keys, so its boto3 connects itself."""
     for code, factor in PROGRAMS.items():
         times = json.loads(output_of(server, TIMER, code, rounds * factor))
         times["added"] = times["with the hook"] - times["without the hook"]
