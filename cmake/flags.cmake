@@ -13,11 +13,18 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fstack-protector-strong)
 if(NOT APPLE)
   add_compile_options(-fstack-clash-protection)
-  add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack,--as-needed)
+  # Not LINKER:, since CMake spells that in a way that zig does not always take.
+  add_link_options(-Wl,-z,relro,-z,now,-z,noexecstack,--as-needed)
   check_c_compiler_flag(-fcf-protection HAS_CF_PROTECTION)
   if(HAS_CF_PROTECTION)
     add_compile_options(-fcf-protection)
   endif()
+endif()
+
+if(AWS_MCP_SELF_CONTAINED)
+  # Leaves out the symbols and what is never called, and names no folder of the building machine.
+  add_compile_options(-O2 -g0 -ffunction-sections -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+  add_link_options(-s -Wl,$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
 endif()
 
 if(AWS_MCP_FUZZ)

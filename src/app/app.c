@@ -174,6 +174,12 @@ static void open_reading(struct app *app, struct cli_options options)
         launch_plan_free(options.plan);
 }
 
+static const enum warm_kind best_warm_kinds[] = {
+    [WARM_AUTO] = WARM_KIND_FORK,
+    [WARM_SPARE] = WARM_KIND_SPARE,
+    [WARM_OFF] = WARM_KIND_NONE,
+};
+
 char *app_open(struct app *app, bool may_be_warm)
 {
     const struct settings *settings = &app->settings;
@@ -199,7 +205,7 @@ char *app_open(struct app *app, bool may_be_warm)
         .spawner = app->spawner,
         .audit = app->audit,
         .max_runs = (size_t)settings->max_calls,
-        .may_be_warm = may_be_warm && settings->warm == WARM_AUTO,
+        .best_warm_kind = may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
         .warm_idle_seconds = settings->warm_idle,
         .uses_gateway = settings->gateway == GATEWAY_AUTO,
         .host_patterns = &settings->endpoints,

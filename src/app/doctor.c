@@ -32,11 +32,11 @@ static void on_version(void *arg, const struct lookup_result *result)
 static json_t *examine_cli(struct app *app, json_t *problems)
 {
     struct cli *cli = app->cli;
-    const struct fork_server *warm = cli->launcher.fork_server;
+    const struct warm_cli *warm = cli->launcher.warm;
     cli_launcher_warm_up(&cli->launcher);
     struct version_check check = {0};
     check.lookup = lookup_start(cli, "doctor", WORDS("--version"), VERSION_MS, on_version, &check);
-    while (!app->stop_signal && (check.lookup || (warm && fork_server_is_starting(warm))))
+    while (!app->stop_signal && (check.lookup || (warm && warm_cli_is_loading(warm))))
         event_base_loop(app->base, EVLOOP_ONCE);
     lookup_cancel(&check.lookup);
     AUTO_FREE char *said = check.said;
@@ -51,8 +51,8 @@ static json_t *examine_cli(struct app *app, json_t *problems)
     else if (check.succeeded && text_starts(said, "aws-cli/1."))
         doctor_add_problem(
             problems, "warning",
-            text_copy("This is version 1 of the AWS CLI. It works, but version 2 can be "
-                      "kept warm; install it, or point AWS_MCP_CLI to it."));
+            text_copy("This is version 1 of the AWS CLI. It works, but more of version 2 "
+                      "can be kept warm; install it, or point AWS_MCP_CLI to it."));
     const char *bare = check.succeeded ? cli_launcher_why_bare(&cli->launcher) : NULL;
     if (bare)
         doctor_add_problem(
@@ -62,10 +62,14 @@ static json_t *examine_cli(struct app *app, json_t *problems)
                         "hides, there is no fallback region, `| head` counts as a failure, "
                         "the audit log hides every value, and help and search do not work.",
                         bare));
-    const char *cold = warm ? fork_server_obstacle(warm) : "AWS_MCP_WARM is off";
-    return json_pack("{so so sb so}", "path", json_text(app->plan->install.program), "version",
-                     json_text(check.succeeded ? said : NULL), "warm", !cold, "cold_because",
-                     json_text(cold));
+    struct warm_choice choice =
+        warm ? warm_cli_choice(warm) : (struct warm_choice){WARM_KIND_NONE, "AWS_MCP_WARM is off"};
+    bool is_warm = choice.kind != WARM_KIND_NONE;
+    return json_pack("{so so sb so so so}", "path", json_text(app->plan->install.program),
+                     "version", json_text(check.succeeded ? said : NULL), "warm", is_warm,
+                     "cold_because", json_text(is_warm ? NULL : choice.because), "warm_kind",
+                     json_text(warm_kind_names[choice.kind]), "warm_kind_because",
+                     json_text(is_warm ? choice.because : NULL));
 }
 
 static json_t *describe_jail(const struct sandbox_policy *policy)

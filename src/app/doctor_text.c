@@ -97,14 +97,25 @@ static void add_jail(struct page *page, const json_t *report, const char *name, 
     }
 }
 
+static char *describe_start(const json_t *cli)
+{
+    const char *kind = json_text_at(cli, "warm_kind");
+    if (!kind)
+        return text_format("cold: %s", json_text_or_empty(cli, "cold_because"));
+    const char *from = text_equal(kind, "fork")    ? "a fork server"
+                       : text_equal(kind, "spare") ? "spares"
+                                                   : "spares that load only the CLI's modules";
+    const char *because = json_text_or_empty(cli, "warm_kind_because");
+    return text_format("warm, from %s%s%s", from, *because ? ": " : "", because);
+}
+
 static void add_overview(struct page *page, const json_t *report)
 {
     const json_t *cli = json_object_get(report, "cli");
     add_heading(page, "AWS CLI");
     add_row(page, "program", field(cli, "path", "not found"));
     add_row(page, "version", field(cli, "version", "unknown"));
-    const char *cold = json_text_at(cli, "cold_because");
-    add_row(page, "start", cold ? text_format("cold: %s", cold) : text_copy("warm"));
+    add_row(page, "start", describe_start(cli));
     add_row(page, "audit log", field(report, "audit_log", ""));
 
     const json_t *credentials = json_object_get(report, "credentials");

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "app/app.h"
+#include "app/config.h"
 #include "app/probe.h"
 #include "base/env.h"
 #include "base/mem.h"
@@ -23,6 +24,9 @@ static int print_help(void)
                  "aws-mcp: the AWS CLI for AI assistants, over MCP, in a sandbox.\n\n"
                  "Usage:\n"
                  "  aws-mcp [SETTINGS]                  serve MCP\n"
+                 "  aws-mcp config CLIENT [SETTINGS]    print a sealed set-up for claude-code,\n"
+                 "                                      claude-desktop, cursor, vscode, codex or "
+                 "gemini\n"
                  "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
                  "  aws-mcp [SETTINGS] doctor [--json]  check the CLI, credentials and sandbox\n"
                  "  aws-mcp log [--since 2h] [--changes] [--failed] [--json]\n"
@@ -47,6 +51,8 @@ static char *describe_bad_usage(const struct strv *rest)
 static int run_command(struct app *app, const struct strv *rest)
 {
     const char *command = strv_at(rest, 0);
+    if (text_equal(command, "config"))
+        return config_main(app, strv_items(rest) + 1);
     if (text_equal(command, "log"))
         return log_main(app, strv_items(rest) + 1);
     if (text_equal(command, "policy"))

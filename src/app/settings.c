@@ -86,7 +86,8 @@ static const struct setting {
     {"WRITE_PATHS", PATHS, AT(write_paths), NULL, "More that commands may write"},
     {"PASS_ENV", NAMES, AT(pass_env), NULL, "More variables for commands"},
     {"CLI", NAME_OR_PATH, AT(cli), NULL, "The AWS CLI; else the first found"},
-    {"WARM", CHOICE, AT(warm), "auto", "Whether to keep the CLI loaded", WORDS("auto", "off")},
+    {"WARM", CHOICE, AT(warm), "auto", "Whether to keep the CLI loaded; spare does so with no fork",
+     WORDS("auto", "off", "spare")},
     {"WARM_IDLE", NUMBER, AT(warm_idle), "1800", "Idle seconds before the loaded CLI is let go",
      .min = 1, .max = TOOLS_MAX_TIMEOUT},
     {"AUDIT_LOG", NAME_OR_PATH, AT(audit_log), NULL,
@@ -249,6 +250,16 @@ static char *check_endpoints(const struct settings *settings)
     return NULL;
 }
 
+static void note_given(struct settings *settings, const char *variable, const char *value,
+                       const struct strv *env)
+{
+    strv_add(&settings->given, variable);
+    AUTO_FREE char *inherited =
+        env_get(env, variable) ? text_trimmed(env_get(env, variable)) : NULL;
+    if (text_equal(inherited, value))
+        strv_add(&settings->inherited, variable);
+}
+
 char *settings_load(struct settings *settings, const struct settings_source *source,
                     struct strv *rest)
 {
@@ -260,6 +271,8 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
         AUTO_FREE char *given =
             text_trimmed(env_get(&values, variable) ? env_get(&values, variable) : "");
         settings->is_max_output_set |= *given && setting->offset == AT(max_output);
+        if (*given && setting->kind != SECRET)
+            note_given(settings, variable, given, source->env);
         const char *value = *given ? given : setting->otherwise;
         if (problem || !value || store((char *)settings + setting->offset, setting, value, source))
             continue;
@@ -271,6 +284,96 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
     settings->sealed |= settings->profiles.count || settings->rules.read_only.count ||
                         settings->rules.confirm.count;
     return problem ? problem : check_endpoints(settings);
+}
+
+/* Takes . and .. out of an absolute path, and leaves a name as it is. Links stay, as they may
+ * outlast their targets, except before a .., whose meaning depends on them. */
+static char *without_dots(const char *path)
+{
+    if (path[0] != '/')
+        return text_copy(path);
+    AUTO_BUF done = {0};
+    while (*path) {
+        AUTO_FREE char *step = text_slice(path, 1 + strcspn(path + 1, "/"));
+        path += strlen(step);
+        if (!text_is_one_of(step, WORDS("/", "/.")))
+            buf_add_text(&done, step);
+        AUTO_FREE char *real = text_equal(step, "/..") ? path_resolve(done.data, NULL) : NULL;
+        if (real) {
+            buf_truncate(&done, 0);
+            buf_add_text(&done, text_equal(real, "/") ? "" : real);
+        }
+    }
+    return text_copy(done.len ? done.data : "/");
+}
+
+/* What store() would turn into this field: one text, or the entries of a list. */
+static void list_values(const void *field, const struct setting *setting, struct strv *values)
+{
+    switch (setting->kind) {
+    case CHOICE:
+        strv_add(values, setting->choices[*(const long *)field]);
+        break;
+    case SWITCH:
+        strv_add(values, *(const long *)field ? "true" : "false");
+        break;
+    case NUMBER:
+        strv_adopt(values, text_format("%ld", *(const long *)field));
+        break;
+    case TEXT:
+    case SECRET:
+        strv_add(values, *(char *const *)field);
+        break;
+    case PATH:
+    case NAME_OR_PATH:
+        strv_adopt(values, without_dots(*(char *const *)field));
+        break;
+    case SWITCH_OR_NAMES:
+    case NAMES:
+        strv_add_all(values, strv_items(field));
+        break;
+    case PATHS:
+        STRV_FOREACH (path, (const struct strv *)field)
+            strv_adopt(values, without_dots(path));
+        break;
+    }
+}
+
+static char *add_flag(const void *field, const struct setting *setting, struct strv *flags)
+{
+    AUTO_FREE char *flag = flag_of(setting);
+    AUTO_STRV values = {0};
+    list_values(field, setting, &values);
+    STRV_FOREACH (value, &values) {
+        if (setting->kind == PATHS && strchr(value, ':'))
+            return text_format("%s cannot name %s, because a colon separates its paths.", flag,
+                               value);
+        if (text_ends(value, " "))
+            return text_format("%s cannot name \"%s\", because it ends in a space.", flag, value);
+    }
+    AUTO_FREE char *joined = strv_join(&values, setting->kind == PATHS ? ":" : ",");
+    long is_on = 0;
+    if (is_switch(setting) && text_equal(joined, "*"))
+        strv_add(flags, flag);
+    else if (setting->kind == SWITCH_OR_NAMES && choose_switch(joined, &is_on))
+        strv_adopt(flags, text_format("%s=%s,", flag, joined)); /* a profile called "off", say */
+    else
+        strv_adopt(flags,
+                   text_format("%s=%s", flag, is_switch(setting) && !*joined ? "false" : joined));
+    return NULL;
+}
+
+char *settings_to_flags(const struct settings *settings, struct strv *flags)
+{
+    EACH_SETTING (setting) {
+        AUTO_FREE char *variable = text_format(PREFIX "%s", setting->name);
+        if (!strv_has(&settings->given, variable) || setting->offset == AT(sealed))
+            continue;
+        char *problem = add_flag((const char *)settings + setting->offset, setting, flags);
+        if (problem)
+            return problem;
+    }
+    return NULL;
 }
 
 void settings_warn_of_unknown(const struct strv *env)
@@ -315,4 +418,6 @@ void settings_free(struct settings *settings)
         else if (setting->kind != CHOICE && setting->kind != SWITCH && setting->kind != NUMBER)
             mem_free_at(field);
     }
+    strv_free(&settings->given);
+    strv_free(&settings->inherited);
 }

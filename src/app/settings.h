@@ -9,7 +9,7 @@
 
 enum transport { TRANSPORT_STDIO, TRANSPORT_STREAMABLE_HTTP, TRANSPORT_SSE };
 enum sandbox_mode { SANDBOX_AUTO, SANDBOX_REQUIRED, SANDBOX_DISABLED };
-enum warm_mode { WARM_AUTO, WARM_OFF };
+enum warm_mode { WARM_AUTO, WARM_OFF, WARM_SPARE };
 enum gateway_mode { GATEWAY_AUTO, GATEWAY_OFF };
 
 /* A choice is an index into its names, and a switch 0 or 1. Paths are absolute. Unset text is NULL.
@@ -31,6 +31,8 @@ struct settings {
     long warm, warm_idle;
     char *audit_log;
     long log_level;
+    struct strv given;     /* the variable's name for each setting that a flag or variable set */
+    struct strv inherited; /* of these, the ones whose value is the environment's */
 };
 
 extern const char *const settings_backend_names[];
@@ -45,6 +47,10 @@ struct settings_source {
  * NULL, or an allocated message that names the setting and what it takes. */
 char *settings_load(struct settings *settings, const struct settings_source *source,
                     struct strv *rest);
+/* Adds a flag for each setting that was given, but for SEALED and the token. Paths are absolute, so
+ * the flags mean the same in any folder. Returns NULL, or an allocated message about a path that no
+ * flag can carry. */
+char *settings_to_flags(const struct settings *settings, struct strv *flags);
 /* Warns of each AWS_MCP_ variable that is no setting. */
 void settings_warn_of_unknown(const struct strv *env);
 void settings_describe(struct buf *help);

@@ -1,3 +1,8 @@
+/* Lines go through one queue, in order, and a timer tries its head again while the file is busy.
+ *
+ * An entry's start line is `queued` until it is written, fails, or has waited PATIENCE_MS. Then the
+ * entry's `answer` timer tells the run. Only an entry whose start line `is_in_log` gets an end
+ * line, which belongs to the queue alone, since the entry is freed at once. */
 #include "audit/audit.h"
 
 #include <errno.h>
@@ -164,8 +169,7 @@ static struct line *enqueue(const struct audit_entry *entry, const char *event, 
                   entry->id, "call", entry->call, "tool", entry->tool);
     json_object_update_new(fields, details);
     struct line *line = mem_alloc(sizeof *line);
-    json_write(&line->text, fields);
-    buf_add_char(&line->text, '\n');
+    json_write_line(&line->text, fields);
     TAILQ_INSERT_TAIL(&entry->audit->queue, line, link);
     return line;
 }

@@ -9,8 +9,7 @@
 /* Beyond this many objects of one action, it gets their whole buckets. */
 enum { MAX_RESOURCES = 20, MAX_DOUBTS = 200, IAM_MAX_POLICY = 6144 };
 
-enum fact { SERVICE, OPERATION, ERROR, DECISION, RESOURCES, SOURCES, UNLISTED, FACT_COUNT };
-
+/* Takes over `sentence`. */
 static void doubt(struct iam_policy *policy, char *sentence)
 {
     if (policy->doubts.count < MAX_DOUBTS)
@@ -23,11 +22,13 @@ static bool is_object(const char *arn)
     return text_matches_one_of(arn, WORDS("arn:*:s3:::*/*"));
 }
 
+/* What stands in for an ARN when there are too many: an object's whole bucket, or else *. */
 static char *widened(const char *arn)
 {
     return is_object(arn) ? text_format("%.*s/*", (int)strcspn(arn, "/"), arn) : text_copy("*");
 }
 
+/* `is_wide` says that the log has left out some of the resources. */
 static void add_resource(struct iam_policy *policy, const char *action, const char *arn,
                          bool is_wide)
 {
@@ -76,10 +77,10 @@ static void allow_on_each(struct iam_policy *policy, const char *action, struct 
         add_resource(policy, action, "*", false);
 }
 
-static const json_t *actions_for(struct iam_policy *policy, const struct json_slice *facts)
+static const json_t *actions_for(struct iam_policy *policy, const struct logged_operation *entry)
 {
-    AUTO_FREE char *service = json_scan_text(facts[SERVICE]);
-    AUTO_FREE char *operation = json_scan_text(facts[OPERATION]);
+    AUTO_FREE char *service = json_scan_text(entry->service);
+    AUTO_FREE char *operation = json_scan_text(entry->operation);
     bool is_named =
         service && operation && text_is_word(service, "-_.") && text_is_word(operation, "");
     AUTO_FREE char *title =
@@ -102,24 +103,18 @@ static bool was_denied(struct json_slice error)
                                                    "AuthorizationError*", "Forbidden*"));
 }
 
-static void add_operation(struct iam_policy *policy, struct json_slice entry)
+static void add_operation(struct iam_policy *policy, const struct logged_operation *entry)
 {
-    struct json_slice facts[FACT_COUNT];
-    json_scan_members(entry,
-                      WORDS("service", "operation", "error", "decision", "resources", "sources",
-                            "unlisted_resources"),
-                      facts);
-    if (json_scan_is(facts[DECISION], "refused") || json_scan_is(facts[DECISION], "declined") ||
-        (was_denied(facts[ERROR]) && !policy->with_denied))
+    if (logged_operation_was_held_back(entry) || (was_denied(entry->error) && !policy->with_denied))
         return;
     AUTO_STRV actions = {0};
-    json_collect(actions_for(policy, facts), NULL, &actions);
-    bool is_wide = facts[UNLISTED].start != NULL;
+    json_collect(actions_for(policy, entry), NULL, &actions);
+    bool is_wide = entry->unlisted_resources.start != NULL;
     STRV_FOREACH (action, &actions)
-        allow_on_each(policy, action, facts[RESOURCES], is_wide);
-    if (json_scan_is(facts[SERVICE], "s3") && (json_scan_is(facts[OPERATION], "CopyObject") ||
-                                               json_scan_is(facts[OPERATION], "UploadPartCopy")))
-        allow_on_each(policy, "s3:GetObject", facts[SOURCES], is_wide);
+        allow_on_each(policy, action, entry->resources, is_wide);
+    if (json_scan_is(entry->service, "s3") && (json_scan_is(entry->operation, "CopyObject") ||
+                                               json_scan_is(entry->operation, "UploadPartCopy")))
+        allow_on_each(policy, "s3:GetObject", entry->sources, is_wide);
 }
 
 void iam_policy_add(void *arg, const struct logged_run *run)
@@ -133,8 +128,10 @@ void iam_policy_add(void *arg, const struct logged_run *run)
     if (policy->profile && !text_equal(profile, policy->profile))
         return;
     policy->runs_without_operations += !run->operations.start || run->unlisted_requests.start;
-    for (struct json_slice rest = run->operations, entry; json_scan_next(&rest, NULL, &entry);)
-        add_operation(policy, entry);
+    policy->runs_with_own_keys += run->access_key_id.start != NULL;
+    struct logged_operation entry;
+    for (struct json_slice rest = run->operations; logged_operation_next(&rest, &entry);)
+        add_operation(policy, &entry);
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -182,6 +179,18 @@ static void add_to_statements(json_t *statements, const char *action, json_t *re
     json_array_append_new(json_object_get(found, "Action"), json_string(action));
 }
 
+/* The log names the profile of such a run, but not whose keys it had. */
+static void doubt_assumed_roles(struct iam_policy *policy, const struct strv *actions)
+{
+    STRV_FOREACH (action, actions)
+        if (policy->runs_with_own_keys && text_starts(action, "sts:AssumeRole"))
+            doubt(policy,
+                  text_format(
+                      "A role was assumed, and %zu of the runs had keys in variables. If those "
+                      "were the role's, their actions belong in its policy, and not in this one.",
+                      policy->runs_with_own_keys));
+}
+
 json_t *iam_policy_finish(struct iam_policy *policy)
 {
     AUTO_STRV actions = {0};
@@ -201,6 +210,7 @@ json_t *iam_policy_finish(struct iam_policy *policy)
     if (policy->runs_without_operations)
         doubt(policy, text_format("The log does not say all that %zu of its runs asked of AWS.",
                                   policy->runs_without_operations));
+    doubt_assumed_roles(policy, &actions);
     if (!actions.count)
         return NULL;
     doubt(policy, text_copy("What a service does on the caller's behalf may need more, such as "

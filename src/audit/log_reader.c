@@ -11,8 +11,10 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-/* A run waits in the window for its end, and for the others of its call. One that is pushed out
- * before its end waits among the stragglers. */
+/* Lines of different runs are interleaved, so the latest runs are held in a window, where each
+ * waits for its end line and for the other runs of its call. When the window is full, its oldest
+ * call is handed over. A run of that call which has not ended moves to the stragglers, and returns
+ * to the window with its end line. */
 enum { MAX_WINDOW = 256, MAX_STRAGGLERS = 2048, MAX_HELD_BYTES = 4 * MIB };
 
 struct held_run {
@@ -89,6 +91,7 @@ static uint64_t hash_of(struct json_slice id)
     return text_hash(text ? text : "");
 }
 
+/* In the order of the names in take_line(). */
 enum member {
     VERSION,
     EVENT,
@@ -98,12 +101,12 @@ enum member {
     TOOL,
     ARGV,
     PROFILE,
-    KEY,
-    CODE,
-    MS,
-    OPS,
-    REST,
-    COUNT
+    ACCESS_KEY_ID,
+    EXIT_CODE,
+    DURATION_MS,
+    OPERATIONS,
+    UNLISTED_REQUESTS,
+    MEMBER_COUNT
 };
 
 static struct held_run *new_run(const struct json_slice *members, size_t size)
@@ -114,8 +117,16 @@ static struct held_run *new_run(const struct json_slice *members, size_t size)
         .size = size,
         .call_hash = hash_of(call),
         .run_hash = hash_of(members[RUN]),
-        .facts = {members[ARGV], members[PROFILE], members[KEY], members[TIME], call, members[RUN],
-                  members[TOOL]},
+        .facts =
+            {
+                .time = members[TIME],
+                .call = call,
+                .run = members[RUN],
+                .tool = members[TOOL],
+                .argv = members[ARGV],
+                .profile = members[PROFILE],
+                .access_key_id = members[ACCESS_KEY_ID],
+            },
     };
     return run;
 }
@@ -134,16 +145,16 @@ static void take_end(struct reader *reader, char *line, size_t len,
     run->end_line = line;
     run->size += len;
     reader->window.size += len;
-    run->facts.exit_code = members[CODE];
-    run->facts.duration_ms = members[MS];
-    run->facts.operations = members[OPS];
-    run->facts.unlisted_requests = members[REST];
+    run->facts.exit_code = members[EXIT_CODE];
+    run->facts.duration_ms = members[DURATION_MS];
+    run->facts.operations = members[OPERATIONS];
+    run->facts.unlisted_requests = members[UNLISTED_REQUESTS];
 }
 
 static void take_line(struct reader *reader, const char *text, size_t len)
 {
     char *line = text_slice(text, len);
-    struct json_slice object, members[COUNT] = {0};
+    struct json_slice object, members[MEMBER_COUNT] = {0};
     if (strlen(line) == len && utf8_is_valid(line) &&
         json_scan_value((struct json_slice){line, line + len}, &object))
         json_scan_members(object,
@@ -207,6 +218,41 @@ char *log_reader_read(struct log_reading *reading)
     while (reader.window.count)
         advance(&reader, true);
     return problem;
+}
+
+bool logged_operation_next(struct json_slice *rest, struct logged_operation *operation)
+{
+    const struct {
+        const char *key;
+        struct json_slice *value;
+    } members[] = {
+        {"service", &operation->service},
+        {"operation", &operation->operation},
+        {"region", &operation->region},
+        {"access", &operation->access},
+        {"account", &operation->account},
+        {"count", &operation->count},
+        {"error", &operation->error},
+        {"decision", &operation->decision},
+        {"resources", &operation->resources},
+        {"sources", &operation->sources},
+        {"unlisted_resources", &operation->unlisted_resources},
+    };
+    struct json_slice entry;
+    if (!json_scan_next(rest, NULL, &entry))
+        return false;
+    *operation = (struct logged_operation){0};
+    for (struct json_slice key, value; json_scan_next(&entry, &key, &value);)
+        for (size_t i = 0; i < COUNT_OF(members); i++)
+            if (json_scan_is(key, members[i].key))
+                *members[i].value = value;
+    return true;
+}
+
+bool logged_operation_was_held_back(const struct logged_operation *operation)
+{
+    return json_scan_is(operation->decision, "refused") ||
+           json_scan_is(operation->decision, "declined");
 }
 
 char *log_reader_since(const char *text)

@@ -4,19 +4,32 @@
 
 #include "base/json_scan.h"
 
-/* The members of its lines, as docs/audit-log.md has them. One that is missing has no `start`: the
- * first three where the start line has been rotated away, and the last four where there is no end
- * line. `call` is the run's own id in a log that has none. */
+/* The members of a run's two lines, as docs/audit-log.md has them. One that is missing is a zeroed
+ * slice. */
 struct logged_run {
-    struct json_slice argv, profile, access_key_id;
+    /* From either line. In a log that has no `call`, that is the run's own id. */
     struct json_slice time, call, run, tool;
+    /* From the start line, which may have been rotated away. */
+    struct json_slice argv, profile, access_key_id;
+    /* From the end line, which a run lacks while it lasts, and if the server was killed. */
     struct json_slice exit_code, duration_ms, operations, unlisted_requests;
 };
+
+/* Likewise, one entry of a run's `operations`. */
+struct logged_operation {
+    struct json_slice service, operation, region, access, account, count, error, decision;
+    struct json_slice resources, sources, unlisted_resources;
+};
+
+/* Steps through the entries. `rest` starts as the run's `operations`. */
+bool logged_operation_next(struct json_slice *rest, struct logged_operation *operation);
+/* Whether the server refused it or the person declined it, so that AWS never saw it. */
+bool logged_operation_was_held_back(const struct logged_operation *operation);
 
 struct log_reading {
     const char *path;
     const char *since; /* a time as in the log, or NULL */
-    /* The run lasts until it returns. */
+    /* Called for each run, from within log_reader_read(). The run is valid until it returns. */
     void (*take)(void *arg, const struct logged_run *run);
     void *arg;
     size_t unreadable_lines; /* counted by the reader */
@@ -24,6 +37,6 @@ struct log_reading {
 
 /* Returns NULL, or an allocated message. */
 char *log_reader_read(struct log_reading *reading);
-/* The time as in the log that a text such as 90m, 2h, 7d or 2026-01-31 means, or NULL. Allocated.
- */
+/* Turns a span such as 90m, 2h or 7d, or a day such as 2026-01-31, into a time as in the log.
+ * Allocated; NULL for any other text. */
 char *log_reader_since(const char *text);

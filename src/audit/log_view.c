@@ -16,25 +16,7 @@
 #define MAGENTA "1;35"
 #define INDENT "              "
 
-enum fact { SERVICE, OPERATION, REGION, ACCESS, ACCOUNT, ERROR, DECISION, COUNT, FACT_COUNT };
-
-static bool next_operation(struct json_slice *rest, struct json_slice *facts)
-{
-    struct json_slice entry;
-    if (!json_scan_next(rest, NULL, &entry))
-        return false;
-    json_scan_members(
-        entry,
-        WORDS("service", "operation", "region", "access", "account", "error", "decision", "count"),
-        facts);
-    return true;
-}
-
-static bool was_held_back(const struct json_slice *facts)
-{
-    return json_scan_is(facts[DECISION], "refused") || json_scan_is(facts[DECISION], "declined");
-}
-
+/* What a run's operations amount to, for the filters and the outcome. */
 struct summary {
     bool tried_change, changed, saw_secret, refused, declined, failed;
 };
@@ -46,16 +28,16 @@ static struct summary summarise(const struct logged_run *run)
         /* Where the log does not say what was asked, it may have been anything. */
         .tried_change = !run->operations.start || run->unlisted_requests.start,
     };
-    struct json_slice facts[FACT_COUNT];
-    for (struct json_slice rest = run->operations; next_operation(&rest, facts);) {
-        bool is_write = json_scan_is(facts[ACCESS], "write");
-        bool may_have_worked = !was_held_back(facts) &&
-                               (!facts[ERROR].start || json_scan_is(facts[ERROR], "NoAnswer"));
+    struct logged_operation entry;
+    for (struct json_slice rest = run->operations; logged_operation_next(&rest, &entry);) {
+        bool is_write = json_scan_is(entry.access, "write");
+        bool may_have_worked = !logged_operation_was_held_back(&entry) &&
+                               (!entry.error.start || json_scan_is(entry.error, "NoAnswer"));
         summary.tried_change |= is_write;
         summary.changed |= is_write && may_have_worked;
-        summary.saw_secret |= json_scan_is(facts[ACCESS], "secret") && may_have_worked;
-        summary.refused |= json_scan_is(facts[DECISION], "refused");
-        summary.declined |= json_scan_is(facts[DECISION], "declined");
+        summary.saw_secret |= json_scan_is(entry.access, "secret") && may_have_worked;
+        summary.refused |= json_scan_is(entry.decision, "refused");
+        summary.declined |= json_scan_is(entry.decision, "declined");
     }
     return summary;
 }
@@ -127,21 +109,21 @@ static void add_command(const struct logged_run *run, struct buf *out)
     utf8_add_visibly(out, words.count ? line : "(its start is no longer in the log)");
 }
 
-static void add_operation(const struct log_view *view, const struct json_slice *facts,
+static void add_operation(const struct log_view *view, const struct logged_operation *entry,
                           struct buf *out)
 {
-    bool is_read = json_scan_is(facts[ACCESS], "read");
-    paint(view, out, was_held_back(facts) ? MAGENTA : is_read ? DIM : YELLOW);
-    add_value(out, INDENT, facts[SERVICE]);
-    add_value(out, " ", facts[OPERATION]);
-    if (json_scan_number(facts[COUNT]) > 1)
-        buf_printf(out, " x%lld", json_scan_number(facts[COUNT]));
-    add_value(out, "  ", facts[ACCOUNT]);
-    add_value(out, "  ", facts[REGION]);
+    bool is_read = json_scan_is(entry->access, "read");
+    paint(view, out, logged_operation_was_held_back(entry) ? MAGENTA : is_read ? DIM : YELLOW);
+    add_value(out, INDENT, entry->service);
+    add_value(out, " ", entry->operation);
+    if (json_scan_number(entry->count) > 1)
+        buf_printf(out, " x%lld", json_scan_number(entry->count));
+    add_value(out, "  ", entry->account);
+    add_value(out, "  ", entry->region);
     if (!is_read)
-        add_value(out, "  ", facts[ACCESS]);
-    add_value(out, "  ", facts[DECISION]);
-    add_value(out, "  error: ", facts[ERROR]);
+        add_value(out, "  ", entry->access);
+    add_value(out, "  ", entry->decision);
+    add_value(out, "  error: ", entry->error);
     paint(view, out, NULL);
     buf_add_char(out, '\n');
 }
@@ -162,9 +144,9 @@ static void add_text(struct log_view *view, const struct logged_run *run,
     if (summary->failed && run->exit_code.start)
         buf_printf(out, "  (exit %lld)", json_scan_number(run->exit_code));
     buf_add_char(out, '\n');
-    struct json_slice facts[FACT_COUNT];
-    for (struct json_slice rest = run->operations; next_operation(&rest, facts);)
-        add_operation(view, facts, out);
+    struct logged_operation entry;
+    for (struct json_slice rest = run->operations; logged_operation_next(&rest, &entry);)
+        add_operation(view, &entry, out);
     if (run->unlisted_requests.start)
         buf_printf(out, INDENT "and %lld more requests\n",
                    json_scan_number(run->unlisted_requests));
@@ -192,8 +174,7 @@ static void add_json(const struct logged_run *run, const struct summary *summary
         buf_add_text(out, members[i].key);
         json_scan_copy(out, members[i].value);
     }
-    AUTO_FREE char *outcome = text_copy(outcome_of(run, summary, &(const char *){NULL}));
-    text_lower(outcome);
+    AUTO_FREE char *outcome = text_lowered(outcome_of(run, summary, &(const char *){NULL}));
     buf_printf(out, ",\"outcome\":\"%s\"}\n", outcome);
 }
 

@@ -4,7 +4,7 @@
 
 #include "audit/log_reader.h"
 
-/* A zeroed struct, with the choices set. */
+/* Start with a zeroed struct, and set the choices in its first line. */
 struct log_view {
     bool only_changes, only_failed, as_json, in_colour;
     struct buf last_call;

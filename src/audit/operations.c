@@ -5,17 +5,17 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-enum { MAX_WORD = 128, MAX_ARN = 2 * KIB };
+enum { MAX_ARN = 2 * KIB };
 
 /* While it is counted, an entry has each of these as an object: ARN -> the number of requests. A
  * request that names none counts for *. */
 static const char *const arn_lists[] = {"resources", "sources", NULL};
 
-static void copy_word(json_t *to, const json_t *from, const char *key)
+static void copy_plain_name(json_t *to, const json_t *from, const char *key)
 {
-    const char *word = json_text_at(from, key);
-    if (word && strlen(word) <= MAX_WORD && (!*word || text_is_word(word, "-_.*,")))
-        json_object_set_new(to, key, json_string(word));
+    const char *name = json_text_at(from, key);
+    if (text_is_plain_name(name) || text_equal(name, ""))
+        json_object_set_new(to, key, json_string(name));
 }
 
 /* A count that falls to nothing is removed. */
@@ -47,6 +47,7 @@ static void count_arns(json_t *entry, const char *list, const json_t *report, js
     }
 }
 
+/* Requests with the same facts share an entry. `change` is 1, or -1 to take one back. */
 static void count(struct operations *operations, json_t *facts, const json_t *report,
                   json_int_t change)
 {
@@ -74,13 +75,14 @@ void operations_add(struct operations *operations, const json_t *report)
     for (const char *const *key =
              WORDS("service", "operation", "region", "access", "account", "decision");
          *key; key++)
-        copy_word(facts, json_object_get(report, "request"), *key);
+        copy_plain_name(facts, json_object_get(report, "request"), *key);
     if (!json_object_get(facts, "operation"))
         return;
+    /* The request was counted when it was sent, and now moves to the entry that has its error. */
     if (json_object_get(report, "error")) {
         count(operations, facts, report, -1);
         json_object_set_new(facts, "error", json_string("unknown"));
-        copy_word(facts, report, "error");
+        copy_plain_name(facts, report, "error");
     }
     count(operations, facts, report, 1);
 }

@@ -13,8 +13,8 @@
 
 #define HIDDEN "***"
 enum { MAX_LINE = 500, MAX_NAME = 80, COMMAND_WORDS = 2, KEY_ID_LENGTH = 20 };
-/* Each name costs some microseconds on the event loop. Past this many in one command, whatever
- * has another is hidden unread. */
+/* Checking a name costs some microseconds on the event loop. Past this many in one command, any
+ * word with a further name in it is hidden unchecked. */
 enum { MAX_NAMES_CHECKED = 5000 };
 #define SPACES " \t\r\n"
 

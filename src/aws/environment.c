@@ -20,6 +20,7 @@ const char *const environment_search_paths[] = {"PATH", "PYTHONPATH", "LD_LIBRAR
 
 static const char *const everyday[] = {"PATH", "USER", "LOGNAME", NULL};
 
+enum { KEY_ID, SECRET_KEY, SESSION_TOKEN };
 static const char *const keys[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
                                    "AWS_SESSION_TOKEN", NULL};
 /* Secrets of other AWS tools, which the CLI does not know. */
@@ -28,7 +29,8 @@ static const char *const other_secrets[] = {"AWS_*TOKEN*", "AWS_*SECRET*", "AWS_
  * notice. */
 static const char *const heeded[] = {"AWS_*", "BOTO*", "PYTHON*", "LD_*", "DYLD_*", NULL};
 
-/* What was unset here, a command could set for the CLI, and so choose the file. */
+/* A $NAME that is left in a path was unset here. If a command may set it for the CLI, it could
+ * choose the file, so the dollar sign is replaced. */
 static void disarm_variables(char *path)
 {
     for (char *sign = path; (sign = strchr(sign, '$')); sign++) {
@@ -77,7 +79,7 @@ static void normalize(struct strv *env, const struct environment_options *option
     } else if (options->credentials == CREDENTIALS_ENV) {
         cli_inputs_unset(env, INPUT_CONFIG_FILE);
         /* Keys win over a profile anyway, and without its file the name would be an error. */
-        if (env_get(env, keys[0]))
+        if (env_get(env, keys[KEY_ID]))
             env_unset_matching(env, WORDS("AWS_PROFILE", "AWS_DEFAULT_PROFILE"));
     }
 }
@@ -133,8 +135,7 @@ void environment_build(const struct environment_options *options, struct strv *f
     add_shared(for_cli, &own, options);
     env_set(for_cli, "AWS_CLI_AUTO_PROMPT", "off");
     env_set(for_cli, "MANPAGER", "cat");
-    /* A desktop client's PATH lacks the folders of credential helpers and session-manager-plugin.
-     */
+    /* A desktop client's PATH would miss credential helpers and session-manager-plugin. */
     AUTO_FREE char *helpers = install_search_path(env_get(&own, "PATH"), options->home);
     env_set(for_cli, "PATH", helpers);
     /* Keeps the current folder, which a script chooses, off the module path of any helper. */
@@ -195,10 +196,11 @@ static bool changed(const struct strv *given, const struct strv *asked, const ch
 
 static char *forward_keys(struct strv *for_cli, const struct strv *given, const struct strv *asked)
 {
-    bool new_keys = changed(given, asked, keys[0]) || changed(given, asked, keys[1]) ||
-                    changed(given, asked, keys[2]);
+    bool new_keys = changed(given, asked, keys[KEY_ID]) ||
+                    changed(given, asked, keys[SECRET_KEY]) ||
+                    changed(given, asked, keys[SESSION_TOKEN]);
     /* The server's keys would silently win over a profile, and the script cannot unset them. */
-    bool new_profile = !env_value(given, keys[0]) &&
+    bool new_profile = !env_value(given, keys[KEY_ID]) &&
                        !text_equal(environment_profile(given), environment_profile(asked));
     if (!new_keys && !new_profile)
         return NULL;
@@ -210,17 +212,17 @@ static char *forward_keys(struct strv *for_cli, const struct strv *given, const 
         env_set(for_cli, *name, env_value(asked, *name));
         set += env_value(asked, *name) != NULL;
     }
-    if (set && !(env_value(asked, keys[0]) && env_value(asked, keys[1])))
+    if (set && !(env_value(asked, keys[KEY_ID]) && env_value(asked, keys[SECRET_KEY])))
         return text_format("not run: set both %s and %s, or neither. With one missing, the "
                            "command could act as another identity.",
-                           keys[0], keys[1]);
+                           keys[KEY_ID], keys[SECRET_KEY]);
     return NULL;
 }
 
 /* It means the server's own token, which the CLI has already. */
 static bool is_placeholder(const char *entry)
 {
-    return text_equal(text_after(entry, "="), ENVIRONMENT_PLACEHOLDER);
+    return text_equal(text_after(entry, "="), STAND_IN_PLACEHOLDER);
 }
 
 static void name_ignored(const struct strv *for_cli, const struct strv *given,
@@ -278,8 +280,8 @@ char *environment_forward(struct strv *for_cli, const struct strv *given, const 
 
 bool environment_has_stand_in(const struct strv *env)
 {
-    const char *secret = env_value(env, keys[1]);
-    return secret && text_starts(secret, ENVIRONMENT_PLACEHOLDER);
+    const char *secret = env_value(env, keys[SECRET_KEY]);
+    return secret && text_starts(secret, STAND_IN_PLACEHOLDER);
 }
 
 const char *environment_profile(const struct strv *env)

@@ -3,6 +3,7 @@
 
 #include "aws/jails.h"
 #include "base/buf.h"
+#include "base/stand_in.h"
 #include "base/strv.h"
 
 enum credentials_mode { CREDENTIALS_BOTH, CREDENTIALS_ENV, CREDENTIALS_AWS_CONFIG };
@@ -37,9 +38,9 @@ void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *
  * safe. Ignored changes are named in `notice`. Returns NULL, or an allocated refusal. */
 char *environment_forward(struct strv *for_cli, const struct strv *given, const struct strv *asked,
                           struct buf *notice);
-/* What a sealed command, and boto3, find in the variable of one of the server's bearer tokens.
- * Every stand-in for a key starts with it too. */
-#define ENVIRONMENT_PLACEHOLDER "aws-mcp-stand-in"
+/* What a sealed command, and boto3, find in the variable of one of the server's bearer tokens. */
+#define ENVIRONMENT_PLACEHOLDER STAND_IN_PLACEHOLDER
+/* Whether its secret key is a stand-in, which only the gateway can use. */
 bool environment_has_stand_in(const struct strv *env);
 /* The profile that this environment selects. */
 const char *environment_profile(const struct strv *env);

@@ -70,10 +70,10 @@ static void mirror_sso_token(const char *original, const char *copy)
         file_replace(copy, wanted.data, wanted.len);
 }
 
-static void mirror_sso_cache(const char *stand_in, const char *home)
+static void mirror_sso_cache(const char *substitute, const char *home)
 {
     AUTO_FREE char *originals = path_join(home, SSO_CACHE);
-    AUTO_FREE char *copies = path_join(stand_in, SSO_CACHE);
+    AUTO_FREE char *copies = path_join(substitute, SSO_CACHE);
     AUTO_STRV names = {0};
     file_make_folders(copies);
     file_list(originals, false, &names);
@@ -88,19 +88,19 @@ static void mirror_sso_cache(const char *stand_in, const char *home)
     }
 }
 
-void home_use_stand_in(const char *stand_in, const char *home, struct jails_cli_files *files)
+void home_use_substitute(const char *substitute, const char *home, struct jails_cli_files *files)
 {
-    AUTO_FREE char *role_cache = path_join(stand_in, ROLE_CACHE);
+    AUTO_FREE char *role_cache = path_join(substitute, ROLE_CACHE);
     add_cache(role_cache, files);
-    strv_add(&files->credentials, stand_in);
+    strv_add(&files->credentials, substitute);
     if (!home)
         return;
-    mirror_sso_cache(stand_in, home);
+    mirror_sso_cache(substitute, home);
     for (const char *const *name = WORDS(".aws/config", ".aws/credentials", ".aws/cli/alias",
                                          ".aws/login", ".aws/models");
          *name; name++) {
         AUTO_FREE char *original = path_join(home, *name);
-        AUTO_FREE char *link = path_join(stand_in, *name);
+        AUTO_FREE char *link = path_join(substitute, *name);
         if (path_exists(original) && !path_exists(link) && symlink(original, link) < 0)
             return;
     }

@@ -27,6 +27,8 @@ void jails_build_system(struct sandbox_policy *policy);
 void jails_build_reader(struct sandbox_policy *reader, const struct sandbox_policy *other);
 void jails_allow_network(struct sandbox_policy *policy);
 
+/* Each of these three fills a policy that the caller frees. The base is what both jails allow. The
+ * tool jail takes `cli` in its place only with TOOL_ACCESS_CREDENTIALS. */
 void jails_build_base(struct sandbox_policy *base, const struct jails_options *options);
 void jails_build_tool(struct sandbox_policy *tool, const struct sandbox_policy *base,
                       enum tool_access access, const struct sandbox_policy *cli);

@@ -13,9 +13,9 @@ static void choose_home(const struct launch_plan *plan, struct jails_cli_files *
     const struct launch_options *options = &plan->options;
     bool may_read = options->credentials != CREDENTIALS_ENV;
     if (!may_read || !home_use_real(options->home, files)) {
-        AUTO_FREE char *stand_in = path_join(scratch_path(options->private), "home");
-        home_use_stand_in(stand_in, may_read ? options->home : NULL, files);
-        env_set(env, "HOME", stand_in);
+        AUTO_FREE char *substitute = path_join(scratch_path(options->private), "home");
+        home_use_substitute(substitute, may_read ? options->home : NULL, files);
+        env_set(env, "HOME", substitute);
     }
     if (may_read)
         home_add_moved_caches(env, files);

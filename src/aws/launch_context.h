@@ -1,6 +1,5 @@
 /* The jail and the variables for one launch, as things stand at this moment. A context owns all
- * that it holds and never changes, so a launch that takes a while is not affected by a later one.
- */
+ * that it holds and never changes, so a slow launch is not affected by a later one. */
 #pragma once
 
 #include "aws/launch_plan.h"

@@ -40,7 +40,7 @@ static void seal_variables(struct launch_plan *plan)
     STRV_FOREACH (entry, &plan->cli_env) {
         AUTO_FREE char *name = env_entry_name(entry);
         if (text_starts(name, "AWS_BEARER_TOKEN_"))
-            env_set(&plan->run_env, name, ENVIRONMENT_PLACEHOLDER);
+            env_set(&plan->run_env, name, STAND_IN_PLACEHOLDER);
     }
 }
 

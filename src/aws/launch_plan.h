@@ -22,10 +22,9 @@ struct launch_options {
     enum credentials_mode credentials;
     enum tool_access tool_access;
     bool is_sealed;
-    const struct strv
-        *profiles; /* patterns for the only ones that sealed commands know; or empty */
-    /* If set, commands write nowhere else, and it is their TMPDIR. The other grants are still taken
-     * to be writable by someone. */
+    const struct strv *profiles; /* AWS_MCP_PROFILES; empty for all */
+    /* For aws_cli_read, and otherwise NULL: its commands' TMPDIR, and all that they may write. The
+     * other grants still count as writable, since other commands can write them. */
     struct scratch *only_writable;
 };
 

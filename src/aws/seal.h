@@ -1,5 +1,5 @@
 /* Whether commands can be sealed as things stand: no grant of theirs may reach a secret, or let
- * them change what runs beside one. */
+ * them change what runs beside one. What is done with their requests is in gateway/seal.h. */
 #pragma once
 
 #include "aws/launch_plan.h"

@@ -1,3 +1,4 @@
+/* The time, and libevent's timers and watches in the few forms that this program uses. */
 #pragma once
 
 #include <event2/event.h>

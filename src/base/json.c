@@ -61,3 +61,9 @@ void json_write(struct buf *out, const json_t *value)
 {
     json_dump_callback(value, add_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
 }
+
+void json_write_line(struct buf *out, const json_t *value)
+{
+    json_write(out, value);
+    buf_add_char(out, '\n');
+}

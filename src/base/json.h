@@ -19,3 +19,5 @@ const char *json_text_or_empty(const json_t *object, const char *key);
 void json_collect(const json_t *array, const char *key, struct strv *list);
 /* Adds the value as one line with no spaces. */
 void json_write(struct buf *out, const json_t *value);
+/* The same, and a newline. */
+void json_write_line(struct buf *out, const json_t *value);

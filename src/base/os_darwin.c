@@ -126,7 +126,7 @@ size_t os_live_children(pid_t parent, pid_t *pids, size_t max)
     return count;
 }
 
-/* Only the warm launcher asks who sent something, and it does not run here. */
+/* Only a forked worker is known by what it sends, and there is no fork server here. */
 void os_identify_senders(int socket)
 {
 }

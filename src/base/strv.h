@@ -19,7 +19,8 @@ void strv_add(struct strv *list, const char *text);
 void strv_adopt(struct strv *list, char *text);
 void strv_add_all(struct strv *list, const char *const *texts);
 void strv_add_unique(struct strv *list, const char *text);
-/* Adds the parts of `text` between any of the `separators`, trimmed, but for the empty ones. */
+/* Adds the parts of `text` between any of the `separators`, trimmed, but for the empty ones. A
+ * NULL text has none. */
 void strv_add_split(struct strv *list, const char *text, const char *separators);
 void strv_remove(struct strv *list, size_t index);
 
@@ -28,8 +29,9 @@ const char *const *strv_items(const struct strv *list);
 /* "" past the end. */
 const char *strv_at(const struct strv *list, size_t index);
 bool strv_has(const struct strv *list, const char *text);
+/* Allocated. */
 char *strv_join(const struct strv *list, const char *separator);
-/* The words as one would type them in a shell. */
+/* The words as one would type them in a shell. Allocated. */
 char *strv_quote(const struct strv *list);
 
 void strv_free(struct strv *list);

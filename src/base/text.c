@@ -126,10 +126,23 @@ bool text_is_word(const char *text, const char *others)
     return at > text && !*at;
 }
 
+bool text_is_plain_name(const char *text)
+{
+    enum { MAX_NAME = 128 };
+    return text && strlen(text) <= MAX_NAME && text_is_word(text, "-_.*,");
+}
+
 void text_lower(char *text)
 {
     for (; *text; text++)
         *text = (char)tolower((unsigned char)*text);
+}
+
+char *text_lowered(const char *text)
+{
+    char *copy = text_copy(text);
+    text_lower(copy);
+    return copy;
 }
 
 bool text_to_number(const char *text, long min, long max, long *number)

@@ -10,7 +10,9 @@
 
 /* NULL gives NULL. */
 char *text_copy(const char *text);
+/* The first `len` bytes, or fewer if a NUL comes first. */
 char *text_slice(const char *text, size_t len);
+/* A copy without the white space at either end. */
 char *text_trimmed(const char *text);
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* "WHAT: the reason in errno". */
@@ -35,6 +37,12 @@ bool text_has_words(const char *words, const char *part);
 bool text_matches_one_of(const char *text, const char *const *patterns);
 /* Whether the text is not empty and has only ASCII letters, digits and the `others`. */
 bool text_is_word(const char *text, const char *others);
+/* Whether it has the form of a service, an operation, a region or an error code: a short word
+ * that is safe in a log or a message, whoever sent it. False for NULL. */
+bool text_is_plain_name(const char *text);
+
 void text_lower(char *text);
+/* A copy in lower case. */
+char *text_lowered(const char *text);
 /* Accepts only decimal digits that give a number from `min` to `max`. */
 bool text_to_number(const char *text, long min, long max, long *number);

@@ -1,3 +1,4 @@
+/* Checking, cutting and repairing UTF-8. Whatever returns `char *` allocates it for the caller. */
 #pragma once
 
 #include <stdbool.h>

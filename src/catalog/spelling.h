@@ -7,7 +7,8 @@ struct spelling;
 
 /* Looks into a command that the CLI refused. `path` is its name, or empty if the CLI did not get
  * that far. `done` is called once, from the loop, with one line or NULL; the spelling has been
- * freed by then. `argv` must last until then. */
+ * freed by then. `argv` must last until then. Returns NULL, and never calls `done`, if there is no
+ * name to look up. */
 struct spelling *spelling_start(struct catalog *catalog, const struct strv *argv,
                                 const struct strv *path,
                                 void (*done)(void *arg, const char *advice), void *arg);

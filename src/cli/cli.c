@@ -25,9 +25,14 @@ struct cli *cli_new(const struct cli_options *options)
     cli->beside = options->beside;
     cli->launcher = (struct cli_launcher){
         .launcher.start = cli_launcher_start, .spawner = cli->spawner, .plan = cli->plan};
-    if (options->may_be_warm)
-        cli->launcher.fork_server =
-            fork_server_new(cli->spawner, cli->plan, options->warm_idle_seconds);
+    if (options->best_warm_kind != WARM_KIND_NONE)
+        cli->launcher.warm = warm_cli_new(&(struct warm_options){
+            .spawner = cli->spawner,
+            .plan = cli->plan,
+            .fit = &cli->launcher.fit,
+            .best = options->best_warm_kind,
+            .idle_seconds = options->warm_idle_seconds,
+        });
     cli->runs = (struct run_services){
         .base = base,
         .queue = cli->beside ? cli->beside->runs.queue

@@ -10,7 +10,7 @@ struct cli_options {
     struct spawner *spawner; /* with its sandbox backend chosen */
     struct audit *audit;
     size_t max_runs;
-    bool may_be_warm;
+    enum warm_kind best_warm_kind;
     long warm_idle_seconds;
     bool uses_gateway;                /* sealed commands do in any case */
     const struct strv *host_patterns; /* AWS_MCP_ENDPOINTS */

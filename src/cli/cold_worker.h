@@ -1,5 +1,8 @@
 /* A worker that is a new process of the CLI. It gets the command only once the plugin has reported
- * from inside it, so a CLI that does not load the plugin has seen nothing of the command. */
+ * from inside it, so a CLI that does not load the plugin has seen nothing of the command.
+ *
+ * A spare is the same process, started before there is a command. It loads what it can meanwhile,
+ * and so counts as a warm worker. plugin/spare.py is its other side. */
 #pragma once
 
 #include "cli/plugin.h"
@@ -14,3 +17,14 @@ struct plugin_fit {
 /* `fit` must outlive the worker. NULL and errno on failure. */
 struct worker *cold_worker_start(const struct plugin_start *start, const struct launch *launch,
                                  struct plugin_fit *fit, struct worker_listener listener);
+
+/* Until it is assigned a command, the listener hears its PLUGIN_READY. If it ends meanwhile, the
+ * problem says why. NULL and errno on failure. */
+struct worker *cold_worker_start_spare(const struct plugin_start *start,
+                                       struct worker_listener listener);
+/* Hands a spare its command, with `env` in place of the launch's own, and a new listener. Returns
+ * false, and changes nothing, if the spare is known to be ending. */
+bool cold_worker_assign(struct worker *spare, const struct launch *launch, const struct strv *env,
+                        struct plugin_fit *fit, struct worker_listener listener);
+/* Kills and frees a spare that has no command, without a callback. It does nothing for NULL. */
+void cold_worker_discard(struct worker *spare);

@@ -12,19 +12,13 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
-#include "aws/cli_inputs.h"
 #include "base/clock.h"
-#include "base/env.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/os.h"
-#include "base/path.h"
 #include "base/text.h"
-#include "base/utf8.h"
-#include "cli/plugin.h"
-#include "shell/aws_line.h"
 
-enum { ORDER_SIZE = 64, LOAD_MS = 60000 };
+enum { ORDER_SIZE = FORK_SERVER_MAX_NAME };
 
 enum instance_state { INSTANCE_LOADING, INSTANCE_READY, INSTANCE_RETIRED };
 
@@ -34,20 +28,14 @@ struct instance {
     enum instance_state state;
     struct plugin_host host;
     int control;
-    int spare; /* the channel of a worker that is forked ahead of need */
+    int waiting; /* the channel of a worker that is forked ahead of need */
     struct event *watch;
 };
 
 struct fork_server {
-    struct spawner *spawner;
-    const struct launch_plan *plan;
+    struct fork_server_listener listener;
     struct instance *current;
     LIST_HEAD(, instance) instances;
-    struct buf fingerprint; /* of the CLI and the jail that the last instance was started for */
-    char *failure;          /* why that one never got ready */
-    const char *last_logged;
-    struct event *timer; /* for the loading, and then for being idle */
-    long idle_seconds;
 };
 
 static void retire(struct instance *instance)
@@ -58,7 +46,7 @@ static void retire(struct instance *instance)
     instance->server->current = NULL;
     clock_release(&instance->watch);
     fd_close(&instance->control);
-    fd_close(&instance->spare);
+    fd_close(&instance->waiting);
 }
 
 static void instance_free(struct instance *instance)
@@ -69,26 +57,22 @@ static void instance_free(struct instance *instance)
     free(instance);
 }
 
-static void give_up(struct fork_server *server, char *reason)
-{
-    free(server->failure);
-    server->failure = reason;
-    log_write(LOG_INFO, "commands start cold: %s", reason);
-}
-
 static void on_instance_end(void *arg, const struct process_end *end)
 {
     struct instance *instance = arg;
     instance->host.process = NULL;
-    if (instance->state == INSTANCE_LOADING) {
-        give_up(instance->server, plugin_host_excuse(&instance->host, end));
-    } else if (end->code) {
+    enum instance_state state = instance->state;
+    struct fork_server_listener listener = instance->server->listener;
+    AUTO_FREE char *excuse = plugin_host_excuse(&instance->host, end);
+    if (state != INSTANCE_LOADING && end->code) {
         AUTO_FREE char *last_words = plugin_host_last_words(&instance->host);
         log_write(LOG_WARNING,
                   "the warm CLI died with exit status %d; commands start cold until it is back. %s",
                   end->code, last_words);
     }
     instance_free(instance);
+    if (state != INSTANCE_RETIRED)
+        listener.ended(listener.arg, end->code, excuse);
 }
 
 /* Returns the channel of a new worker, or -1. */
@@ -112,178 +96,60 @@ static void on_control(int fd, short what, void *arg)
     if (recv(fd, &said, 1, MSG_DONTWAIT) != 1 || said != 'R')
         return;
     instance->state = INSTANCE_READY;
-    clock_arm(instance->server->timer, instance->server->idle_seconds * 1000);
-    log_write(LOG_DEBUG, "the warm CLI is ready");
+    instance->server->listener.ready(instance->server->listener.arg);
 }
 
-static void on_timer(int fd, short what, void *arg)
-{
-    struct fork_server *server = arg;
-    if (fork_server_is_starting(server)) {
-        give_up(server, text_copy("the warm CLI did not get ready within a minute"));
-        instance_free(server->current);
-    } else {
-        retire(server->current);
-    }
-}
-
-static void start_instance(struct fork_server *server, const struct launch_context *context)
-{
-    struct instance *instance = mem_alloc(sizeof *instance);
-    *instance = (struct instance){.server = server, .spare = -1};
-    LIST_INSERT_HEAD(&server->instances, instance, link);
-    struct plugin_start start = {
-        .spawner = server->spawner,
-        .plan = server->plan,
-        .context = context,
-        .env = &context->env,
-        .word = PLUGIN_SERVE,
-    };
-    instance->control = plugin_host_start(&instance->host, &start,
-                                          (struct process_listener){on_instance_end, instance});
-    if (instance->control < 0) {
-        instance_free(instance);
-        return;
-    }
-    fd_set_nonblocking(instance->control);
-    instance->watch =
-        clock_watch(spawner_base(server->spawner), instance->control, on_control, instance);
-    instance->spare = order_worker(instance, "");
-    server->current = instance;
-    clock_arm(server->timer, LOAD_MS);
-}
-
-static const char *standing_obstacle(const struct fork_server *server)
-{
-    const struct launch_plan *plan = server->plan;
-    if (!os_loaded_fork_is_safe)
-        return "forking a loaded process is not safe on this system";
-    if (!plan->install.program)
-        return "there is no CLI";
-    if (plan->credentials.config.plugins)
-        return "the AWS config has a [plugins] section";
-    if (env_get(&plan->cli_env, "AWS_DATA_PATH") || (plan->options.credentials != CREDENTIALS_ENV &&
-                                                     path_has(plan->options.home, ".aws/models")))
-        return "AWS_DATA_PATH or ~/.aws/models adds service models";
-    return plugin_obstacle(plan, server->spawner);
-}
-
-static void log_once(struct fork_server *server, const char *reason)
-{
-    if (reason != server->last_logged)
-        log_write(LOG_INFO, "starting the CLI cold: %s", reason);
-    server->last_logged = reason;
-}
-
-void fork_server_prepare(struct fork_server *server, const struct launch_context *context)
-{
-    const char *obstacle = standing_obstacle(server);
-    if (obstacle) {
-        log_once(server, obstacle);
-        retire(server->current);
-        return;
-    }
-    /* A jail holds on to the files that it was granted, not to their names. */
-    struct buf fingerprint = {0};
-    buf_add_text(&fingerprint, buf_text(&server->plan->install.version));
-    sandbox_policy_fingerprint(&context->policy, &fingerprint);
-    if (!text_equal(fingerprint.data, server->fingerprint.data)) {
-        retire(server->current);
-        free(server->failure);
-        server->failure = NULL;
-    }
-    buf_free(&server->fingerprint);
-    server->fingerprint = fingerprint;
-    if (server->current || server->failure)
-        return;
-    char *problem = plugin_install(server->plan);
-    if (problem)
-        give_up(server, problem);
-    else
-        start_instance(server, context);
-}
-
-static const char *obstacle_for(const struct launch *launch, const struct launch_context *context)
-{
-    if (aws_line_option(&launch->argv, "--debug"))
-        return "--debug needs a logging thread that a forked copy lacks";
-    STRV_FOREACH (word, &launch->argv)
-        if (!utf8_is_valid(word))
-            return "an argument is not UTF-8, which each build of the CLI treats in its own way";
-    for (const char *const *name = WORDS("LANG", "LC_ALL", "TZ"); *name; name++)
-        if (!text_equal(env_value(&launch->env, *name), env_value(&context->env, *name)))
-            return "the command sets its own locale or time zone";
-    if (cli_inputs_differ(&launch->env, &context->env, INPUT_SETTING))
-        return "the command changes a setting that the CLI may read as it loads";
-    return NULL;
-}
-
-int fork_server_take_worker(struct fork_server *server, const struct launch_context *context,
-                            const struct launch *launch)
-{
-    const char *obstacle = obstacle_for(launch, context);
-    if (obstacle) {
-        log_once(server, obstacle);
-        return -1;
-    }
-    fork_server_prepare(server, context);
-    struct instance *instance = server->current;
-    bool is_ready = fork_server_is_ready(server);
-    /* One run is done sooner cold than by waiting for the loading; several are not. */
-    if (!instance || launch->in_background || (!is_ready && !launch->in_a_crowd))
-        return -1;
-    if (is_ready)
-        clock_arm(server->timer, server->idle_seconds * 1000);
-
-    /* The next command is likely to be for the same service. A query names it after its kind. */
-    AUTO_STRV words = {0};
-    aws_line_command(&launch->argv, &words);
-    const char *service = strv_at(&words, launch->is_query ? 1 : 0);
-    int channel = instance->spare >= 0 ? instance->spare : order_worker(instance, "");
-    instance->spare = order_worker(instance, text_is_word(service, "-") ? service : "");
-    return channel;
-}
-
-struct fork_server *fork_server_new(struct spawner *spawner, const struct launch_plan *plan,
-                                    long idle_seconds)
+struct fork_server *fork_server_new(struct fork_server_listener listener)
 {
     struct fork_server *server = mem_alloc(sizeof *server);
-    *server = (struct fork_server){
-        .spawner = spawner,
-        .plan = plan,
-        .timer = clock_timer(spawner_base(spawner), on_timer, server),
-        .idle_seconds = idle_seconds,
-    };
+    *server = (struct fork_server){.listener = listener};
     return server;
 }
 
-bool fork_server_is_starting(const struct fork_server *server)
+bool fork_server_start(struct fork_server *server, const struct plugin_start *start)
 {
-    return server->current && server->current->state == INSTANCE_LOADING;
+    struct instance *instance = mem_alloc(sizeof *instance);
+    *instance = (struct instance){.server = server, .waiting = -1};
+    LIST_INSERT_HEAD(&server->instances, instance, link);
+    instance->control = plugin_host_start(&instance->host, start,
+                                          (struct process_listener){on_instance_end, instance});
+    if (instance->control < 0) {
+        instance_free(instance);
+        return false;
+    }
+    fd_set_nonblocking(instance->control);
+    instance->watch =
+        clock_watch(spawner_base(start->spawner), instance->control, on_control, instance);
+    instance->waiting = order_worker(instance, "");
+    server->current = instance;
+    return true;
 }
 
-bool fork_server_is_ready(const struct fork_server *server)
+int fork_server_take_worker(struct fork_server *server, const char *service)
 {
-    return server->current && server->current->state == INSTANCE_READY;
+    struct instance *instance = server->current;
+    int channel = instance->waiting >= 0 ? instance->waiting : order_worker(instance, "");
+    instance->waiting = order_worker(instance, service);
+    return channel;
 }
 
-const char *fork_server_obstacle(const struct fork_server *server)
+void fork_server_retire(struct fork_server *server)
 {
-    const char *obstacle = standing_obstacle(server);
-    return obstacle ? obstacle : server->failure;
+    retire(server->current);
+}
+
+void fork_server_kill(struct fork_server *server)
+{
+    if (server->current)
+        instance_free(server->current);
 }
 
 void fork_server_free(struct fork_server *server)
 {
-    if (!server)
-        return;
     for (struct instance *instance = LIST_FIRST(&server->instances), *next; instance;
          instance = next) {
         next = LIST_NEXT(instance, link);
         instance_free(instance);
     }
-    clock_release(&server->timer);
-    buf_free(&server->fingerprint);
-    free(server->failure);
     free(server);
 }

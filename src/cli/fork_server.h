@@ -1,24 +1,30 @@
 /* The fork server: one loaded copy of the user's CLI, in the CLI jail, which forks a warm worker
- * for each run. It is started when needed, and replaced when the CLI or the jail changes. */
+ * for each run. warm_cli.c decides when one is started and retired. */
 #pragma once
 
-#include "aws/launch_context.h"
-#include "cli/worker.h"
-#include "proc/child.h"
+#include "cli/plugin.h"
+
+enum { FORK_SERVER_MAX_NAME = 64 }; /* of a service */
+
+/* Both are called from the loop, and never about a process that has been retired. */
+struct fork_server_listener {
+    void (*ready)(void *arg);
+    /* `excuse` says why, for a process that never got ready. */
+    void (*ended)(void *arg, int code, const char *excuse);
+    void *arg;
+};
 
 struct fork_server;
 
-/* The loaded CLI is let go after `idle_seconds` without a command. */
-struct fork_server *fork_server_new(struct spawner *spawner, const struct launch_plan *plan,
-                                    long idle_seconds);
-/* Starts to load the CLI, if that is needed and possible. */
-void fork_server_prepare(struct fork_server *server, const struct launch_context *context);
-/* Returns the channel of a new worker, or -1 if this launch is to be cold. */
-int fork_server_take_worker(struct fork_server *server, const struct launch_context *context,
-                            const struct launch *launch);
-bool fork_server_is_starting(const struct fork_server *server);
-bool fork_server_is_ready(const struct fork_server *server);
-/* Why commands start cold, or NULL. */
-const char *fork_server_obstacle(const struct fork_server *server);
-/* Kills the workers too. */
+struct fork_server *fork_server_new(struct fork_server_listener listener);
+/* Starts a process. The last one must have ended or been retired. */
+bool fork_server_start(struct fork_server *server, const struct plugin_start *start);
+/* Returns the channel of a new worker, or -1. There must be a process, though it may still be
+ * loading. It loads `service` for the workers after this one, unless that is "". */
+int fork_server_take_worker(struct fork_server *server, const char *service);
+/* The process, if there is one, ends once its workers have. */
+void fork_server_retire(struct fork_server *server);
+/* Kills the process, if there is one, and its workers. The listener is not called. */
+void fork_server_kill(struct fork_server *server);
+/* Kills the retired processes and all workers too. */
 void fork_server_free(struct fork_server *server);

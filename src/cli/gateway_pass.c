@@ -141,8 +141,7 @@ static void apply(int fd, short what, void *arg)
     AUTO_JSON *terms =
         options->plan->options.is_sealed ? sealed_terms(pass, options) : json_object();
     AUTO_BUF line = {0};
-    json_write(&line, terms);
-    buf_add_char(&line, '\n');
+    json_write_line(&line, terms);
     if (send(pass->link, line.data, line.len, 0) != (ssize_t)line.len) {
         on_lost(pass, "the user's config has more endpoints than the gateway can be told of");
         return;

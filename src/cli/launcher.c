@@ -6,7 +6,6 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/bare_worker.h"
-#include "cli/warm_worker.h"
 
 /* Each try costs a start of the CLI, yet the cause may be a passing one. */
 enum { TRY_PLUGIN_AGAIN_MS = 60000 };
@@ -63,11 +62,11 @@ static struct worker *start_with_plugin(struct cli_launcher *launcher,
 {
     AUTO_STRV env = {0};
     launch_context_env(context, &launch->env, &env);
-    if (launch->first_choice == WORKER_WARM && launcher->fork_server) {
-        int channel = fork_server_take_worker(launcher->fork_server, context, launch);
-        launcher->fit.has_loaded |= fork_server_is_ready(launcher->fork_server);
-        if (channel >= 0)
-            return warm_worker_start(launcher->spawner, channel, launch, &env, listener);
+    if (launch->first_choice == WORKER_WARM && launcher->warm) {
+        struct worker *warm =
+            warm_cli_start_worker(launcher->warm, context, launch, &env, listener);
+        if (warm)
+            return warm;
     }
     struct plugin_start start = {
         .spawner = launcher->spawner,
@@ -113,11 +112,8 @@ struct worker *cli_launcher_start(struct launcher *self, const struct launch *la
 
 void cli_launcher_warm_up(struct cli_launcher *launcher)
 {
-    if (seal_obstacle(launcher->plan))
-        return;
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(launcher->plan);
-    if (launcher->fork_server)
-        fork_server_prepare(launcher->fork_server, &context);
+    if (launcher->warm)
+        warm_cli_prepare(launcher->warm);
 }
 
 const char *cli_launcher_why_bare(const struct cli_launcher *launcher)
@@ -128,7 +124,7 @@ const char *cli_launcher_why_bare(const struct cli_launcher *launcher)
 
 void cli_launcher_free(struct cli_launcher *launcher)
 {
-    fork_server_free(launcher->fork_server);
+    warm_cli_free(launcher->warm);
     free(launcher->version);
     free(launcher->fit.excuse);
     strv_free(&launcher->declined_env);

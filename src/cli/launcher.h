@@ -2,15 +2,14 @@
  * cannot have the plugin. */
 #pragma once
 
-#include "cli/cold_worker.h"
-#include "cli/fork_server.h"
+#include "cli/warm_cli.h"
 
 /* The owner fills in the first four, of which `launcher.start` is cli_launcher_start. */
 struct cli_launcher {
     struct launcher launcher;
     struct spawner *spawner;
     struct launch_plan *plan;
-    struct fork_server *fork_server; /* NULL when every run starts cold */
+    struct warm_cli *warm; /* NULL when every run starts cold */
 
     char *version; /* of the install that the rest is about */
     struct plugin_fit fit;
@@ -20,7 +19,7 @@ struct cli_launcher {
 
 struct worker *cli_launcher_start(struct launcher *launcher, const struct launch *launch,
                                   struct worker_listener listener, char **problem);
-/* Starts the fork server ahead of the first run, if there is to be one. */
+/* Starts to load the CLI ahead of the first run, unless every run is to be cold. */
 void cli_launcher_warm_up(struct cli_launcher *launcher);
 /* Why commands run without the plugin, as far as is known so far, or NULL. */
 const char *cli_launcher_why_bare(const struct cli_launcher *launcher);

@@ -86,7 +86,7 @@ static void build_env(const struct plugin_start *start, struct strv *env)
     env_set(env, SETTING("PLUGIN_FOLDER"), plan->plugin_folder);
     env_set(env, SETTING("SHIM_FOLDER"), plan->shim_folder);
     env_set(env, SETTING("CLI"), start->context->program);
-    bool runs_commands = text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_RUN));
+    bool runs_commands = text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_SPARE, PLUGIN_RUN));
     env_set(env, SETTING("SEALED"), plan->options.is_sealed && runs_commands ? "1" : NULL);
     if (backend) {
         AUTO_STRV readable = {0};
@@ -95,8 +95,10 @@ static void build_env(const struct plugin_start *start, struct strv *env)
         set_list(env, SETTING("READABLE"), &readable);
         env_set(env, SETTING("HIDES_UNGRANTED"), backend->hides_ungranted ? "1" : NULL);
     }
-    if (text_equal(start->word, PLUGIN_SERVE)) {
-        /* With these the fork server can tell whether a wrapper has changed any. */
+    if (start->services)
+        set_list(env, SETTING("SERVICES"), start->services);
+    if (text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_SPARE))) {
+        /* With these the plugin can tell whether a wrapper has changed any. */
         AUTO_STRV given = {0};
         env_copy_matching(&given, env, WORDS("AWS_*"));
         set_list(env, SETTING("VARIABLES"), &given);
@@ -150,12 +152,20 @@ char *plugin_host_last_words(struct plugin_host *host)
     return text_copy(newline ? newline + 1 : output);
 }
 
+bool plugin_was_killed(int code)
+{
+    return code > EXIT_BY_SIGNAL && code < EXIT_BY_SIGNAL + NSIG;
+}
+
 char *plugin_host_excuse(struct plugin_host *host, const struct process_end *end)
 {
     AUTO_FREE char *last_words = plugin_host_last_words(host);
     const char *from_plugin = text_after(last_words, "aws-mcp: ");
     if (from_plugin)
         return text_copy(from_plugin);
+    if (!end->problem && plugin_was_killed(end->code))
+        return text_format("the CLI was killed by signal %d as it loaded",
+                           end->code - EXIT_BY_SIGNAL);
     return text_format("this CLI is not recognised: it did not load the plugin (%s)",
                        end->problem ? end->problem : last_words);
 }

@@ -12,10 +12,15 @@
 
 #define PLUGIN_SERVE "aws-mcp-serve"     /* be the fork server */
 #define PLUGIN_RUN "aws-mcp-run"         /* be a cold worker */
+#define PLUGIN_SPARE "aws-mcp-spare"     /* load, and then be the worker for one run */
 #define PLUGIN_RESOLVE "aws-mcp-resolve" /* find credentials, and tell the gateway */
 #define PLUGIN_TABLE "aws-mcp-table"     /* write the gateway's table */
 /* In place of "aws" as the first word of a request, it makes that a question for catalog.py. */
 #define PLUGIN_QUERY "aws-mcp-query"
+
+/* The exit status of a fork server or spare that does not work with this CLI, where a kind that
+ * does less ahead may. */
+enum { PLUGIN_EXIT_TRY_SIMPLER = 75 };
 
 struct plugin_file {
     const char *name; /* relative to the package */
@@ -41,7 +46,8 @@ struct plugin_start {
     const struct launch_plan *plan;
     const struct launch_context *context;
     const struct strv *env;
-    const char *word; /* one of the four above */
+    const char *word;            /* one of the five above */
+    const struct strv *services; /* for a spare to load; with NULL it loads only the modules */
     bool in_background;
 };
 
@@ -54,6 +60,8 @@ bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *s
                           struct process_listener listener);
 /* The last line that the host, which has ended, printed. Allocated. */
 char *plugin_host_last_words(struct plugin_host *host);
+/* Whether a signal gave a host this exit status. */
+bool plugin_was_killed(int code);
 /* Why the host, which has ended, did not take up its work. Allocated. */
 char *plugin_host_excuse(struct plugin_host *host, const struct process_end *end);
 /* Kills it if it still runs, without a callback. */

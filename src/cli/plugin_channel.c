@@ -22,9 +22,11 @@ static void stop_listening(struct plugin_channel *channel)
 static void take_line(struct plugin_channel *channel, const char *line, size_t len, bool tell)
 {
     struct plugin_report report = {0};
-    bool valid = plugin_report_parse(line, len, &report) && !channel->ended &&
-                 (report.event == PLUGIN_STARTED) != channel->started;
-    channel->started = true; /* even after nonsense, nobody else may take the command */
+    bool valid =
+        plugin_report_parse(line, len, &report) && !channel->ended &&
+        (report.event == PLUGIN_READY || report.event == PLUGIN_STARTED) != channel->started;
+    /* Even after nonsense, nobody else may take the command. */
+    channel->started = !valid || report.event != PLUGIN_READY;
     if (!valid)
         stop_listening(channel);
     else if (tell)

@@ -8,6 +8,7 @@
 enum { MAX_EXIT_CODE = 255, MAX_TEXT = 2000 };
 
 static const char *const event_names[] = {
+    [PLUGIN_READY] = "ready",
     [PLUGIN_STARTED] = "started",
     [PLUGIN_COMMAND] = "command",
     [PLUGIN_CONFIRM] = "confirm",
@@ -91,6 +92,9 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
         return false;
     report->event = (enum plugin_event)event;
     switch (report->event) {
+    case PLUGIN_READY:
+        report->reason = text_at(facts, "reason");
+        return true;
     case PLUGIN_STARTED:
         report->version = text_at(facts, "version");
         report->ca_file = text_at(facts, "ca_file");

@@ -7,6 +7,7 @@
 #include "base/json.h"
 
 enum plugin_event {
+    PLUGIN_READY,           /* a spare has loaded, and waits for its command */
     PLUGIN_STARTED,         /* the plugin is loaded, and this process takes the command */
     PLUGIN_COMMAND,         /* question: the command line is parsed; may it act? */
     PLUGIN_CONFIRM,         /* question: an input has ended; is the command still wanted? */
@@ -42,7 +43,7 @@ struct plugin_report {
     size_t hidden_count;
     bool inputs[FD_NUMBER_LIMIT]; /* the descriptors that it may wait to read from */
 
-    /* PLUGIN_UNGUARDED */
+    /* PLUGIN_UNGUARDED; and PLUGIN_READY, if the spare could load only the CLI's modules */
     char *reason;
 
     /* PLUGIN_FINDING */

@@ -72,9 +72,8 @@ static void finish(struct python_run *run, int code)
 static void answer(const struct python_run *run, json_t *message, int door)
 {
     AUTO_BUF line = {0};
-    json_write(&line, message);
+    json_write_line(&line, message);
     json_decref(message);
-    buf_add_char(&line, '\n');
     fd_send_now(run->socket, line.data, line.len, &door, door >= 0);
 }
 

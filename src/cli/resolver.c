@@ -43,8 +43,7 @@ static void finish(struct resolver *resolver, char *problem)
 {
     AUTO_JSON *answer = json_pack("{so}", "problem", json_text(problem));
     AUTO_BUF line = {0};
-    json_write(&line, answer);
-    buf_add_char(&line, '\n');
+    json_write_line(&line, answer);
     send(resolver->socket, line.data, line.len, MSG_DONTWAIT);
     free(problem);
     fd_close(&resolver->socket);

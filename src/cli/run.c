@@ -19,6 +19,7 @@
 #include "audit/redact.h"
 #include "aws/environment.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/gateway_pass.h"
@@ -270,6 +271,8 @@ static void on_report(void *arg, const struct plugin_report *report)
 {
     struct run *run = arg;
     switch (report->event) {
+    case PLUGIN_READY: /* from a spare that got the command while it was loading */
+        break;
     case PLUGIN_STARTED:
         gateway_pass_note_cli(run->pass, report->version, report->ca_file);
         cli_facts_free(&run->services->facts);
@@ -318,6 +321,8 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
     struct run *run = arg;
     run->worker = NULL;
     if (declined && run->state == RUN_STARTING && !run->audit_entry && run->kind != WORKER_BARE) {
+        if (run->kind == WORKER_WARM)
+            log_write(LOG_DEBUG, "a warm worker declined the command, which now starts afresh");
         start_worker(run, run->kind == WORKER_WARM ? WORKER_COLD : WORKER_BARE);
         return;
     }

@@ -7,7 +7,7 @@
 
 /* From the best to the last resort. */
 enum worker_kind {
-    WORKER_WARM, /* forked from a CLI that is already loaded */
+    WORKER_WARM, /* loaded ahead: a spare, or forked from the fork server */
     WORKER_COLD, /* a new process, with the plugin */
     WORKER_BARE, /* a new process of a CLI that cannot have the plugin */
 };

@@ -56,9 +56,8 @@ bool door_read(int fd, struct buf *input, int cancel)
 bool door_say(int fd, json_t *message, int cancel)
 {
     AUTO_BUF line = {0};
-    json_write(&line, message);
+    json_write_line(&line, message);
     json_decref(message);
-    buf_add_char(&line, '\n');
     return door_write(fd, line.data, line.len, cancel);
 }
 

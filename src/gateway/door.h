@@ -19,9 +19,11 @@ bool door_receive(int door, struct fd_map *fds);
 /* The rest is for threads that may wait. Each gives up when `cancel` becomes readable, and trusts
  * nothing about `fd`, which a command may have made. */
 
-/* Takes over `message`. */
+/* Writes one line. Takes over `message`. Here and below, false means that the other side has gone
+ * or that the wait was cancelled. */
 bool door_say(int fd, json_t *message, int cancel);
-/* The one line that the other side sends. NULL if it is no JSON object, or longer than `max`. */
+/* Reads the one line that the other side sends, as a new reference. NULL if it is no JSON object,
+ * or longer than `max`. */
 json_t *door_hear(int fd, size_t max, int cancel);
 bool door_write(int fd, const char *bytes, size_t len, int cancel);
 /* Waits for some bytes, and adds them to `input`. False at the end. */

@@ -1,3 +1,10 @@
+/* One request, from its order to its outcome, in the visit's own thread:
+ *
+ *   unsealed  choose_route, connect_upstream, accept_request, send_request, return_response
+ *   sealed    choose_route, accept_request, hold_body, request_name, seal_request,
+ *             connect_upstream, send_request, and then return_response or an answer_with function
+ *
+ * A step that returns `json_t *` gives NULL to go on, or the outcome that ends the exchange. */
 #include "gateway/exchange.h"
 
 #include <errno.h>
@@ -12,13 +19,12 @@
 #include "gateway/seal.h"
 #include "net/proxy.h"
 
-enum { MAX_HELD_REPLY = 4 * MIB, FIRST_FAILING_STATUS = 300 };
+enum { MAX_HELD_REPLY = 4 * MIB };
 
-/* Each step below returns NULL to go on, or the outcome. */
 struct exchange {
-    int visit;
+    int visit; /* the socket for outcomes; the one for HTTP is in the relay */
     struct request request;
-    struct http_body request_body;
+    struct http_body request_body; /* how much of it has been read */
     struct url proxy;
     struct upstream_route route;
     struct relay relay;
@@ -43,7 +49,7 @@ static json_t *outcome_of_fault(enum upstream_fault fault, const char *detail)
 static json_t *cannot_carry(const struct exchange *exchange, char *reason)
 {
     if (exchange->request.pass->is_sealed)
-        return seal_refusal(reason);
+        return seal_refusal(seal_with_advice(exchange->request.pass, reason));
     free(reason);
     return outcome("direct");
 }
@@ -72,8 +78,9 @@ static json_t *choose_route(struct exchange *exchange)
             exchange, text_copy("with AWS_MCP_SEALED, certificates are always verified, and a CA "
                                 "has to be in the server's AWS_CA_BUNDLE or a profile's ca_bundle, "
                                 "with its full path."));
-    exchange->route = (struct upstream_route){&request->url, proxy ? &exchange->proxy : NULL,
-                                              uses_tls ? ca_file : ""};
+    exchange->route = (struct upstream_route){.origin = &request->url,
+                                              .proxy = proxy ? &exchange->proxy : NULL,
+                                              .ca_file = uses_tls ? ca_file : ""};
     return NULL;
 }
 
@@ -87,7 +94,8 @@ static json_t *connect_upstream(struct exchange *exchange)
     AUTO_FREE char *detail = failure.detail;
     if (relay->upstream)
         return NULL;
-    /* The CLI has another build of OpenSSL, may read other files, and has its own words. */
+    /* The CLI has its own build of OpenSSL and may read other files, so it could succeed where this
+     * failed. If it fails too, the user gets its usual message. */
     bool may_differ =
         failure.fault == UPSTREAM_TLS_FAILED || failure.fault == UPSTREAM_PROXY_FAILED;
     return may_differ && !pass->is_sealed ? outcome("direct")
@@ -113,9 +121,10 @@ static json_t *accept_request(struct exchange *exchange)
     return NULL;
 }
 
-/* An object's contents. Any other body is held: to hash it, to name the operation by it, and to
- * show it in a question. A query names a policy or the like, and the account's id is for S3
- * Control. */
+/* Only the contents of an S3 object stream. Any other body is held: to hash it, to name the
+ * operation by it, and to show it in a question. A PUT with a query sets a policy or the like,
+ * unless it is a part of an upload. One with X-Amz-Account-Id is for S3 Control, which signs as
+ * "s3" too. */
 static bool may_stream(const struct request *request)
 {
     const char *query = text_after(request->head.target, "?");
@@ -125,6 +134,7 @@ static bool may_stream(const struct request *request)
            http_head_get(&request->head, "X-Amz-Content-SHA256");
 }
 
+/* Call with errno set. */
 static json_t *refuse_body(void)
 {
     return seal_refusal(errno == EFBIG ? text_copy("outside S3, a request's body is over the limit "
@@ -156,6 +166,7 @@ static json_t *hold_body(struct exchange *exchange)
     return spool_finish(&request->body) ? NULL : refuse_body();
 }
 
+/* Plain HTTP through a proxy needs the whole URL in the request line. */
 static void write_head(struct exchange *exchange, struct buf *out)
 {
     struct request *request = &exchange->request;
@@ -168,6 +179,7 @@ static void write_head(struct exchange *exchange, struct buf *out)
     http_head_write(&request->head, out);
 }
 
+/* A held body that came in chunks leaves as a single chunk. */
 static bool send_request(struct exchange *exchange)
 {
     struct relay *relay = &exchange->relay;
@@ -197,6 +209,7 @@ static void hide_secrets(const struct credential *credential, struct buf *text)
     reply_hide(text, credential->secret);
 }
 
+/* Gives the command a response that was held whole, with no secret left in its head or body. */
 static json_t *answer_with(struct exchange *exchange, struct buf *body)
 {
     struct relay *relay = &exchange->relay;
@@ -249,6 +262,8 @@ static json_t *return_response(struct relay *relay)
     return relay_return(relay) ? outcome("answered") : outcome_of_fault(relay->fault, NULL);
 }
 
+/* Sends a request that has been checked and signed. An error may quote the session token, and some
+ * operations return keys, so those responses are held and searched. All others stream. */
 static json_t *carry_sealed(struct exchange *exchange)
 {
     struct relay *relay = &exchange->relay;
@@ -256,7 +271,7 @@ static json_t *carry_sealed(struct exchange *exchange)
     if (!request_report(request))
         return seal_refusal(text_copy("the command has ended."));
     bool has_response = send_request(exchange) && relay_await(relay, request->head.method);
-    bool has_failed = relay->response.status >= FIRST_FAILING_STATUS;
+    bool has_failed = relay->response.status >= RELAY_FIRST_FAILING_STATUS;
     if (has_response && !has_failed && !request->operation.issues_keys)
         return return_response(relay);
     AUTO_BUF body = {0};
@@ -308,15 +323,17 @@ void exchange_serve(struct pass *pass, const json_t *order, int visit, int clien
     struct exchange exchange = {
         .visit = visit,
         .request = REQUEST_OF(pass, order),
-        .relay = {client, pass->link, milliseconds(order, "connect_timeout"),
-                  milliseconds(order, "read_timeout")},
+        .relay = {.client = client,
+                  .cancel = pass->link,
+                  .send_ms = milliseconds(order, "connect_timeout"),
+                  .receive_ms = milliseconds(order, "read_timeout")},
     };
     struct relay *relay = &exchange.relay;
     json_t *ended = choose_route(&exchange);
     if (!ended)
         ended = pass->is_sealed ? serve_sealed(&exchange) : serve_unsealed(&exchange);
     bool is_answered = text_equal(json_text_at(ended, "outcome"), "answered");
-    if (relay_left_it_clean(relay))
+    if (relay_can_reuse_upstream(relay))
         pool_keep(pass->parts->pool, &exchange.route, relay->upstream);
     else
         upstream_close(relay->upstream);

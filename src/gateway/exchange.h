@@ -14,4 +14,6 @@
 
 #include "gateway/pass.h"
 
+/* Returns when the exchange is over. `visit` and `client` are the two sockets, which stay the
+ * caller's. */
 void exchange_serve(struct pass *pass, const json_t *order, int visit, int client);

@@ -12,6 +12,7 @@
 
 enum { MAX_PASSES = 4096, SWEEP_MS = 10000 };
 
+/* The two sockets of a pass that the server has just sent. */
 struct arrival {
     const struct gateway_parts *parts;
     int link, door;
@@ -27,6 +28,7 @@ static void serve_pass(void *arg)
     pass_free(&pass);
 }
 
+/* Starts a thread for each pass, and closes idle connections between arrivals. */
 static void serve(const struct gateway_parts *parts)
 {
     struct threads *threads = threads_new(MAX_PASSES);
@@ -72,6 +74,7 @@ int gateway_main(const char *const *arguments)
     };
     if (arguments[1] && !parts.table)
         return fail(text_format("%s is damaged", arguments[1]), GATEWAY_EXIT_BAD_TABLE);
+    /* jansson would otherwise do this with its first object, by which time there are threads. */
     json_object_seed(0);
     /* A byte with no socket tells the server that all is well. */
     if (door_send(DOOR_FD, NULL, 0))

@@ -2,7 +2,18 @@
  * a jail of its own, so neither the server nor the shim ever loads TLS or gets a resolved key.
  *
  * Unlike the server it has threads, one for each pass and each visit, so that a request reads as
- * one sequence of steps. cli/gateway_process.c is the server's side. */
+ * one sequence of steps. cli/gateway_process.c is the server's side.
+ *
+ * Each run of the CLI has a pass (pass.h), and makes a visit (visits.h) for each thing that it
+ * wants. An unsealed request is only relayed. A sealed one goes through these files in turn:
+ *
+ *   exchange.c    reads it from the command, and holds its body in a spool unless that streams
+ *   naming.c      finds its operation and class, with hosts.c, routes.c and the table
+ *   seal.c        checks the host, and finds in the vault the real keys behind its stand-in
+ *   permission.c  applies the profile's rules, and asks the person if they say so
+ *   signature.c   signs it with the real keys
+ *   relay.c       sends it on a connection from the pool, and passes on the response
+ *   reply.c       takes the secrets out of an error, and exchanges any keys for stand-ins */
 #pragma once
 
 #define GATEWAY_COMMAND "--internal-gateway"

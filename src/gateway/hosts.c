@@ -5,9 +5,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-enum { HTTPS_PORT = 443, MAX_PORT = 65535 };
-
-static bool fills(const struct table *table, const char *placeholder, const char *value)
+static bool fits_placeholder(const struct table *table, const char *placeholder, const char *value)
 {
     if (text_starts(placeholder, "{suffix}"))
         return strv_has(table_suffixes(table), value);
@@ -18,7 +16,9 @@ static bool fills(const struct table *table, const char *placeholder, const char
     return text_starts(placeholder, "{label}") && text_is_word(value, "-");
 }
 
-bool hosts_match_template(const struct table *table, const char *template, const char *host)
+/* Whether the host has the form of a template from the table. There {label} stands for a part of
+ * one label, {labels} for several, {region} for a region and {suffix} for a partition's domain. */
+static bool matches_template(const struct table *table, const char *template, const char *host)
 {
     size_t literal = strcspn(template, "{");
     if (strncmp(template, host, literal) != 0)
@@ -32,7 +32,7 @@ bool hosts_match_template(const struct table *table, const char *template, const
         if (host[len] != *rest && *rest != '{')
             continue;
         AUTO_FREE char *value = text_slice(host, len);
-        if (fills(table, template, value) && hosts_match_template(table, rest, host + len))
+        if (fits_placeholder(table, template, value) && matches_template(table, rest, host + len))
             return true;
     }
     return false;
@@ -54,25 +54,26 @@ bool hosts_is_pattern(const char *text)
     AUTO_FREE char *host = host_of_pattern(text, &port);
     bool is_address = text_starts(host, "[") && text_ends(host, "]") && text_is_word(host, "[:.]");
     return (is_address || text_is_word(host, ".-_*")) &&
-           (!port || text_equal(port, "*") || text_to_number(port, 1, MAX_PORT, &(long){0}));
+           (!port || text_equal(port, "*") || text_to_number(port, 1, URL_MAX_PORT, &(long){0}));
 }
 
 bool hosts_match_pattern(const char *pattern, const struct url *url)
 {
     const char *port;
     AUTO_FREE char *host = host_of_pattern(pattern, &port);
-    long number = HTTPS_PORT;
+    long number = URL_HTTPS_PORT;
     if (text_equal(port, "*"))
         number = url->port;
-    else if (port && !text_to_number(port, 1, MAX_PORT, &number))
+    else if (port && !text_to_number(port, 1, URL_MAX_PORT, &number))
         return false;
-    return url->port == number && (url->is_secure || number != HTTPS_PORT) &&
+    return url->port == number && (url->is_secure || number != URL_HTTPS_PORT) &&
            (host[0] == '[' ? text_equal(host, url->host)
                            : text_matches_one_of(url->host, WORDS(host)));
 }
 
-/* Before a host of the user's, a prefix must lead to a name that is theirs too. data-corp.com is
- * not, and neither is a name under one label, which may be a top-level domain. */
+/* A prefix before one of the user's own hosts must give a name that is theirs too. "api." before
+ * corp.com does. "data-" does not, and neither does anything before a single label, which may be a
+ * top-level domain. */
 static bool stays_in_domain(const char *prefix, const char *host)
 {
     bool is_address = host[0] == '[' || !host[strspn(host, "0123456789.")];
@@ -91,20 +92,22 @@ static bool fit_host(const struct host_rules *rules, const json_t *service, cons
         if (is_the_users && !stays_in_domain(prefix, template))
             continue;
         AUTO_FREE char *whole = text_format("%s%s", prefix, template);
-        if (hosts_match_template(rules->table, whole, host)) {
-            bool has_name = text_starts(whole, "{label");
-            *fit = (struct host_fit){true, .may_be_plain = !has_name, .may_name_bucket = has_name};
-            /* The name ends where the rest of the template begins to fit. */
-            const char *rest = has_name ? strchr(whole, '.') : NULL;
-            while (rest && host[fit->name_len] &&
-                   !hosts_match_template(rules->table, rest, host + fit->name_len))
-                fit->name_len++;
+        if (matches_template(rules->table, whole, host)) {
+            bool has_bucket = text_starts(whole, "{label");
+            *fit = (struct host_fit){
+                .is_allowed = true, .bucket_in_path = !has_bucket, .bucket_in_host = has_bucket};
+            /* The bucket's name ends where the rest of the template begins to fit. */
+            const char *rest = has_bucket ? strchr(whole, '.') : NULL;
+            while (rest && host[fit->bucket_len] &&
+                   !matches_template(rules->table, rest, host + fit->bucket_len))
+                fit->bucket_len++;
             return true;
         }
     }
     return false;
 }
 
+/* The length of the endpoint's own path, `base`, if the target starts with it; otherwise 0. */
 static size_t base_length(const char *base, const char *target)
 {
     size_t len = strcspn(base, "?#");
@@ -113,7 +116,7 @@ static size_t base_length(const char *base, const char *target)
     return strncmp(base, target, len) == 0 && strchr("/?", target[len]) ? len : 0;
 }
 
-/* Several may share a host, and the one with the longest path is meant. */
+/* Several endpoints may share a host, and the one with the longest path is meant. */
 static struct host_fit fit_endpoints(const struct host_rules *rules, const json_t *service,
                                      const struct url *url, const char *target)
 {
@@ -137,7 +140,7 @@ struct host_fit hosts_fit(const struct host_rules *rules, const json_t *service,
 {
     struct host_fit fit;
     AUTO_STRV templates = {0};
-    if (url->is_secure && url->port == HTTPS_PORT)
+    if (url->is_secure && url->port == URL_HTTPS_PORT)
         json_collect(json_object_get(service, "hosts"), NULL, &templates);
     STRV_FOREACH (template, &templates)
         if (fit_host(rules, service, template, false, url->host, &fit))
@@ -145,7 +148,7 @@ struct host_fit hosts_fit(const struct host_rules *rules, const json_t *service,
     fit = fit_endpoints(rules, service, url, target);
     if (fit.is_allowed)
         return fit;
-    fit = (struct host_fit){.may_be_plain = true, .may_name_bucket = true, .is_by_pattern = true};
+    fit = (struct host_fit){.bucket_in_path = true, .bucket_in_host = true, .is_by_pattern = true};
     STRV_FOREACH (pattern, &rules->patterns)
         fit.is_allowed |= hosts_match_pattern(pattern, url);
     return fit;

@@ -1,4 +1,5 @@
-/* Where a request for a service may go. */
+/* Where a sealed request for a service may go: to the service's own hosts at AWS, to an endpoint
+ * that the user has configured, or to a host that AWS_MCP_ENDPOINTS lists. */
 #pragma once
 
 #include "gateway/table.h"
@@ -10,23 +11,23 @@ struct host_rules {
     struct strv patterns;  /* AWS_MCP_ENDPOINTS */
 };
 
+/* Whether a host is allowed, and what it says about how to read the request's path. */
 struct host_fit {
     bool is_allowed;
-    /* S3 takes the bucket from the path or from the host. Both are set if that is not known. */
-    bool may_be_plain, may_name_bucket;
+    /* Where S3 would look for the bucket. Both are set if that is not known. */
+    bool bucket_in_path, bucket_in_host;
     bool is_by_pattern; /* only AWS_MCP_ENDPOINTS allows it, so it may be any kind of server */
-    size_t name_len;    /* of the start of the host that is the bucket, where that is known */
+    size_t bucket_len;  /* of the start of the host that is the bucket, where that is known */
     size_t base_len;    /* of the path that the endpoint's own URL puts before every request's */
 };
 
-/* `service` is one from the table, or NULL for a service that it lacks. */
+/* `service` is one from the table, or NULL for a service that it lacks. `target` is the request's
+ * path and query. */
 struct host_fit hosts_fit(const struct host_rules *rules, const json_t *service,
                           const struct url *url, const char *target);
 
-/* Whether the host has the form of a template of the table's. In one, {label} stands for a part of
- * one label, {labels} for several, {region} for a region and {suffix} for a partition's domain. */
-bool hosts_match_template(const struct table *table, const char *template, const char *host);
 /* For an entry of AWS_MCP_ENDPOINTS: `host` or `host:port`, with * as a wildcard. The first form,
  * and port 443, mean HTTPS only. */
 bool hosts_match_pattern(const char *pattern, const struct url *url);
+/* Whether the text is well formed as such an entry. */
 bool hosts_is_pattern(const char *text);

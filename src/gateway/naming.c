@@ -1,3 +1,7 @@
+/* Several services can share a signing name, and several operations a route, so a request has
+ * candidates. Each service adds the operation that the request names outright, or else those whose
+ * routes fit it. The result has the worst class of them all, and the name of the one that is
+ * closest to the sender's claim. */
 #include "gateway/naming.h"
 
 #include <string.h>
@@ -17,9 +21,10 @@ struct naming {
     struct strv actions;        /* the values of the parameters that can select an operation */
     const struct host_fit *fit; /* of the service that is being tried */
     struct operation result;
-    int claim_fit;
+    int claim_fit; /* of the result: how many of the claimed service and name it has */
 };
 
+/* Two are enough to show that there is more than one, so no more are kept. */
 static void add_action(struct strv *actions, const char *pair, size_t len)
 {
     const char *equals = memchr(pair, '=', len);
@@ -86,6 +91,7 @@ static bool may_be_set(const struct naming_input *input, const char *flag)
     return !json_is_object(fields);
 }
 
+/* The class in the table. Some reads, such as GetParameter, return a secret if a flag is set. */
 static enum access access_of(const struct naming_input *input, const json_t *facts)
 {
     enum access access = ACCESS_READ;
@@ -165,19 +171,19 @@ static void add_service(struct naming *naming, const json_t *service, const stru
         add_candidate(naming, service, name);
 }
 
-static bool is_two_faced(const struct http_head *head)
+/* Whether AWS, or a proxy before it, might take the request for another than this file would. */
+static bool is_ambiguous(const struct http_head *head)
 {
     for (const char *const *name =
              WORDS("X-Amz-Target", "Content-Type", "Content-Encoding", "Host");
          *name; name++)
         if (http_head_count(head, *name) > 1)
             return true;
-    /* Servers disagree on whether it separates parameters. */
+    /* Servers disagree on whether a semicolon separates parameters. */
     if (strchr(head->target + strcspn(head->target, "?"), ';'))
         return true;
     STRV_FOREACH (name, &head->names) {
-        AUTO_FREE char *lower = text_copy(name);
-        text_lower(lower);
+        AUTO_FREE char *lower = text_lowered(name);
         if (text_matches_one_of(lower, WORDS("*http?method*", "*method?override*", "x?forwarded?h*",
                                              "x?original?ur*", "x?rewrite?url", "upgrade", "x_amz*",
                                              "x-amz_*", "x-amzn-target")))
@@ -189,14 +195,15 @@ static bool is_two_faced(const struct http_head *head)
 struct operation naming_of(const struct naming_input *input)
 {
     const struct http_head *head = input->head;
-    struct naming naming = {input, http_head_get(head, "X-Amz-Target")};
+    struct naming naming = {.input = input, .target = http_head_get(head, "X-Amz-Target")};
     const char *query = text_after(head->target, "?");
     if (query)
         find_actions(&naming.actions, query, strlen(query));
     if (input->body && is_form(head))
         find_actions(&naming.actions, input->body, input->body_len);
 
-    /* On a host that is allowed for some of the services, only those can be meant. */
+    /* The extra fit at the end is for a service that the table lacks, which the user's own hosts
+     * allow too. On a host that is allowed for some of the services, only those can be meant. */
     size_t count = json_array_size(input->services);
     naming.result.is_by_pattern = true;
     AUTO_FREE struct host_fit *fits = mem_alloc((count + 1) * sizeof *fits);
@@ -206,7 +213,7 @@ struct operation naming_of(const struct naming_input *input)
         naming.result.is_host_allowed |= fits[i].is_allowed;
         naming.result.is_by_pattern &= fits[i].is_by_pattern;
     }
-    for (size_t i = 0; i < count && !is_two_faced(head); i++)
+    for (size_t i = 0; i < count && !is_ambiguous(head); i++)
         if (fits[i].is_allowed || !naming.result.is_host_allowed)
             add_service(&naming, json_array_get(input->services, i), &fits[i]);
     if (!naming.result.name)

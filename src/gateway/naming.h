@@ -7,7 +7,7 @@
 #include "gateway/hosts.h"
 #include "net/http_head.h"
 
-/* From the most harmless. */
+/* The classes of operation, from the most harmless. docs/permissions.md defines them. */
 enum access { ACCESS_READ, ACCESS_SECRET, ACCESS_WRITE };
 extern const char *const access_names[];
 
@@ -15,7 +15,7 @@ extern const char *const access_names[];
 struct operation {
     const char *service, *name; /* NULL if it is not known, which makes it a write */
     const json_t *facts;        /* its entry in the table */
-    struct host_fit fit;
+    struct host_fit fit;        /* of the host, for this service */
     enum access access;
     bool issues_keys;     /* the reply holds keys that can be exchanged for stand-ins */
     bool is_host_allowed; /* by the rules for hosts */
@@ -35,4 +35,5 @@ struct naming_input {
     const char *claimed_service, *claimed_name;
 };
 
+/* It never fails: what cannot be named is a write with no name. */
 struct operation naming_of(const struct naming_input *input);

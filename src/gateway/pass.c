@@ -18,7 +18,7 @@ bool pass_open(struct pass *pass, const struct gateway_parts *parts, int link)
         .hosts.table = parts->table,
     };
     pthread_mutex_init(&pass->link_lock, NULL);
-    pthread_mutex_init(&pass->consent.asking, NULL);
+    pthread_mutex_init(&pass->consent.question_lock, NULL);
     pthread_mutex_init(&pass->consent.lock, NULL);
     json_collect(json_object_get(terms, "read_only"), NULL, &pass->rules.read_only);
     json_collect(json_object_get(terms, "confirm"), NULL, &pass->rules.confirm);
@@ -41,6 +41,7 @@ bool pass_ask(struct pass *pass, json_t *question, int socket)
 {
     AUTO_JSON *message = json_pack("{so}", "question", question);
     pthread_mutex_lock(&pass->link_lock);
+    /* A descriptor needs a byte to travel with, and a space does no harm before JSON. */
     bool is_heard = wait_for(pass->link, POLLOUT, (struct wait_limit){WAIT_FOR_EVER, pass->link}) ==
                         WAIT_READY &&
                     fd_send(pass->link, " ", 1, &socket, 1) == 1 &&
@@ -56,7 +57,7 @@ void pass_free(struct pass *pass)
     free(pass->consent.refusal);
     json_decref(pass->consent.uploads);
     json_decref(pass->consent.retries);
-    pthread_mutex_destroy(&pass->consent.asking);
+    pthread_mutex_destroy(&pass->consent.question_lock);
     pthread_mutex_destroy(&pass->consent.lock);
     fd_close(&pass->link);
     json_decref(pass->terms);

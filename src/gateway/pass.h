@@ -1,12 +1,19 @@
 /* A pass is what lets one run use the gateway. It consists of two sockets, which the server sends:
  *
  * - The link leads to the server. Its first line gives the terms of the pass. The gateway reports
- *   each sealed request on it, and the server ends the pass, with all that is under way, by closing
- * it.
+ *   each sealed request on it. By closing it, the server ends the pass and all that is under way.
  * - The door leads to the command, which sends a socket through it for each visit.
  *
  * What a visit may do depends on the terms, and never on anything that the command says.
- * cli/gateway_pass.c is the server's side. */
+ * cli/gateway_pass.c is the server's side. An unsealed pass has no terms, and a sealed one these:
+ *
+ *   only_reads                 the run is aws_cli_read's
+ *   read_only, confirm         the patterns of struct rules
+ *   endpoints, host_patterns   the two lists of struct host_rules
+ *   proxies, ca_files          as in struct pass
+ *   profile                    the current one, to which keys in the server's variables belong
+ *   files_version              changes with the user's AWS files, which outdates resolved keys
+ *   only_profile, only_key_id  for boto3: the identity in the audit log, to which it is held */
 #pragma once
 
 #include <pthread.h>
@@ -28,14 +35,18 @@ struct gateway_parts {
 
 /* What the person has said about this run's requests. permission.c keeps it. */
 struct pass_consent {
-    pthread_mutex_t asking; /* held while a question is open, and for the next two */
-    char *refusal;
-    const char *decision;
-    pthread_mutex_t lock; /* for the rest */
-    json_t *uploads, *retries;
+    /* Held while a question is open. It guards the first no, which ends all asking. */
+    pthread_mutex_t question_lock;
+    char *refusal;        /* the reason for that no, or NULL */
+    const char *decision; /* its word in the log; a literal */
+
+    /* Guards what an earlier yes still covers. */
+    pthread_mutex_t lock;
+    json_t *uploads; /* the set of confirmed multipart uploads */
+    json_t *retries; /* by the fingerprint of a confirmed request that failed: its tries so far */
 };
 
-/* Read-only to others. */
+/* The threads of its visits share it. Only `consent` changes after pass_open(). */
 struct pass {
     const struct gateway_parts *parts;
     int link;
@@ -45,15 +56,16 @@ struct pass {
     struct rules rules;
     struct pass_consent consent;
     struct host_rules hosts;
-    struct strv proxies;  /* the server's variables about them */
-    struct strv ca_files; /* the CLI's own bundle, and those that the user configured */
-    pthread_mutex_t link_lock;
+    struct strv proxies;       /* the server's variables about them */
+    struct strv ca_files;      /* the CLI's own bundle, and those that the user configured */
+    pthread_mutex_t link_lock; /* keeps the lines of different visits apart */
 };
 
-/* Waits for the terms. Takes over `link`, and is to be freed in any case. */
+/* Waits for the terms, and returns false if none come. Takes over `link`. The caller frees the pass
+ * in any case. */
 bool pass_open(struct pass *pass, const struct gateway_parts *parts, int link);
 /* Takes over `message`. False if the pass has ended. */
 bool pass_report(struct pass *pass, json_t *message);
-/* Likewise, for a question that the server is to answer on `socket`. */
+/* Likewise, for a question that the server is to answer on `socket`, which stays the caller's. */
 bool pass_ask(struct pass *pass, json_t *question, int socket);
 void pass_free(struct pass *pass);

@@ -19,8 +19,7 @@ static char *fingerprint_of(const struct request *request)
     buf_printf(&text, "%s %s %s:%d%s %s", request->credential.stand_in, request->head.method,
                request->url.host, request->url.port, request->head.target, body);
     for (size_t i = 0; i < request->head.names.count; i++) {
-        AUTO_FREE char *name = text_copy(request->head.names.items[i]);
-        text_lower(name);
+        AUTO_FREE char *name = text_lowered(request->head.names.items[i]);
         if (!text_is_one_of(name, WORDS("authorization", "x-amz-date", "x-amz-security-token",
                                         "x-amz-s3session-token", "amz-sdk-request", "user-agent",
                                         "accept-encoding")))
@@ -52,6 +51,7 @@ static bool is_part_of_confirmed_upload(const struct request *request)
            json_object_get(request->pass->consent.uploads, upload);
 }
 
+/* Uses up the retry that permission_allow_retry() has left for this request, if there is one. */
 static bool take_retry(struct request *request)
 {
     json_t *retries = request->pass->consent.retries;
@@ -70,7 +70,8 @@ void permission_allow_retry(const struct request *request)
     pthread_mutex_unlock(&pass->consent.lock);
 }
 
-/* Returns NULL for a yes, or else an allocated reason. */
+/* Sends the server the facts and a socket, on which run/consent.c answers. Returns NULL for a yes,
+ * or else an allocated reason. */
 static char *ask(struct request *request)
 {
     struct pass *pass = request->pass;
@@ -95,6 +96,7 @@ static char *ask(struct request *request)
     return text_copy(answer ? json_text_or_empty(answer, "reason") : "the command has ended.");
 }
 
+/* Whether an earlier yes holds for this request too. */
 static bool is_covered(struct request *request)
 {
     struct pass *pass = request->pass;
@@ -112,7 +114,7 @@ static char *confirm(struct request *request)
     request->decision = "confirmed";
     if (is_covered(request))
         return NULL;
-    pthread_mutex_lock(&consent->asking);
+    pthread_mutex_lock(&consent->question_lock);
     if (consent->refusal) {
         request->decision = consent->decision;
     } else {
@@ -120,7 +122,7 @@ static char *confirm(struct request *request)
         consent->decision = request->decision;
     }
     char *refusal = text_copy(consent->refusal);
-    pthread_mutex_unlock(&consent->asking);
+    pthread_mutex_unlock(&consent->question_lock);
     if (!refusal && !request->signature.is_in_query &&
         is_s3(request, WORDS("CreateMultipartUpload"))) {
         AUTO_FREE char *upload = upload_of(request);
@@ -131,7 +133,8 @@ static char *confirm(struct request *request)
     return refusal;
 }
 
-/* A script says for itself whose keys it will use, and the audit log repeats that. */
+/* Python in a script says for itself whose keys it will use, and the audit log repeats that. So it
+ * must not sign with any others. */
 static bool is_as_logged(const struct request *request)
 {
     const char *profile = json_text_at(request->pass->terms, "only_profile");

@@ -21,9 +21,14 @@ struct profiles {
     int door;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    /* By question: {"version"}, which gains "answer" and perhaps two times once it is resolved. */
+    /* A record for each query, with these members:
+     *
+     *   version        of the user's files when it was made
+     *   answer         missing while its resolver runs
+     *   renew_at       the time from which it is out of date, if there is one
+     *   trusted_until  the time before which a rejection by AWS does not outdate it */
     json_t *records;
-    size_t resolvers;
+    size_t resolvers; /* that are running */
 };
 
 struct profiles *profiles_new(int door)
@@ -35,14 +40,14 @@ struct profiles *profiles_new(int door)
     return profiles;
 }
 
-static json_t *ask_server(int door, const struct profile_question *question)
+static json_t *ask_server(int door, const struct profile_query *query)
 {
     int ends[2] = {-1, -1};
     bool is_asked =
         os_socket_pair(ends) &&
         door_say(ends[0],
-                 json_pack("{so sb so}", "profile", json_text(question->profile), "is_named",
-                           question->is_named, "token_for", json_text(question->token_for)),
+                 json_pack("{so sb so}", "profile", json_text(query->profile), "is_named",
+                           query->is_named, "token_for", json_text(query->token_for)),
                  -1) &&
         door_send(door, &ends[1], 1);
     AUTO_FD ours = ends[0];
@@ -56,7 +61,7 @@ static json_t *ask_server(int door, const struct profile_question *question)
                               "the process that finds the credentials ended without an answer");
 }
 
-/* Short-lived keys are used for half of their time. */
+/* Keys are renewed ten minutes before they expire, but not before half of their time is over. */
 static void note_expiry(json_t *record, const json_t *answer)
 {
     json_int_t expires = json_integer_value(json_object_get(answer, "expires")), now = time(NULL);
@@ -73,14 +78,13 @@ static bool is_current(const json_t *record, const char *version)
 }
 
 /* Called with the lock held, which it gives up meanwhile. */
-static void resolve(struct profiles *profiles, const struct profile_question *question,
-                    json_t *record)
+static void resolve(struct profiles *profiles, const struct profile_query *query, json_t *record)
 {
     while (profiles->resolvers == MAX_RESOLVERS)
         pthread_cond_wait(&profiles->changed, &profiles->lock);
     profiles->resolvers++;
     pthread_mutex_unlock(&profiles->lock);
-    json_t *answer = ask_server(profiles->door, question);
+    json_t *answer = ask_server(profiles->door, query);
     pthread_mutex_lock(&profiles->lock);
     profiles->resolvers--;
     json_object_set_new(record, "answer", answer);
@@ -88,23 +92,24 @@ static void resolve(struct profiles *profiles, const struct profile_question *qu
     pthread_cond_broadcast(&profiles->changed);
 }
 
-json_t *profiles_resolve(struct profiles *profiles, const struct profile_question *question)
+json_t *profiles_resolve(struct profiles *profiles, const struct profile_query *query)
 {
-    AUTO_FREE char *key =
-        text_format("%d %s %s", question->is_named, question->token_for ? question->token_for : "*",
-                    question->profile);
+    AUTO_FREE char *key = text_format("%d %s %s", query->is_named,
+                                      query->token_for ? query->token_for : "*", query->profile);
     pthread_mutex_lock(&profiles->lock);
     json_t *record = json_object_get(profiles->records, key);
-    if (is_current(record, question->version)) {
+    if (is_current(record, query->version)) {
         json_incref(record);
     } else {
         AUTO_JSON *before = json_incref(json_object_get(record, "answer"));
-        record = json_pack("{so}", "version", json_text(question->version));
+        record = json_pack("{so}", "version", json_text(query->version));
         json_object_set(profiles->records, key, record);
-        resolve(profiles, question, record);
-        /* AWS also rejects good keys, in each region that the account has not enabled. */
+        resolve(profiles, query, record);
+        /* The same keys again were not to blame: AWS also rejects good ones, in each region that
+         * the account has not enabled. */
         if (json_equal(before, json_object_get(record, "answer")))
             json_object_set_new(record, "trusted_until", json_integer(time(NULL) + TRUST_SECONDS));
+        /* A failure goes to the threads that wait for it, and is not kept. */
         if (!json_text_at(json_object_get(record, "answer"), "secret") &&
             json_object_get(profiles->records, key) == record)
             json_object_del(profiles->records, key);

@@ -9,7 +9,7 @@
 
 struct profiles;
 
-struct profile_question {
+struct profile_query {
     const char *profile;
     bool is_named;         /* by the command, so that keys in the server's variables do not count */
     const char *token_for; /* NULL for keys; for a bearer token, a signing name or "" */
@@ -18,7 +18,9 @@ struct profile_question {
 
 /* `door` leads to the server, and stays the caller's. */
 struct profiles *profiles_new(int door);
-/* A new reference to the resolver's answer, which must not be changed. Never NULL. */
-json_t *profiles_resolve(struct profiles *profiles, const struct profile_question *question);
-/* Has whatever gave this secret resolved again the next time. */
+/* Waits for the resolver's answer, and returns a new reference to it, which must not be changed.
+ * It is never NULL. It has a "secret" on success, an "error" that the CLI met, a "problem" if the
+ * resolver could not run, or none of them if the profile has no credentials. */
+json_t *profiles_resolve(struct profiles *profiles, const struct profile_query *query);
+/* AWS has rejected this secret, so the next query for its profile starts a resolver. */
 void profiles_forget(struct profiles *profiles, const char *secret);

@@ -7,12 +7,7 @@
 #include "base/text.h"
 #include "gateway/door.h"
 
-enum {
-    BUFFER_SIZE = 128 * KIB,
-    HTTP_CONTINUE = 100,
-    FIRST_FINAL_STATUS = 200,
-    FIRST_FAILING_STATUS = 300
-};
+enum { BUFFER_SIZE = 128 * KIB, HTTP_CONTINUE = 100, FIRST_FINAL_STATUS = 200 };
 
 static bool fail(struct relay *relay, enum upstream_fault fault)
 {
@@ -20,10 +15,10 @@ static bool fail(struct relay *relay, enum upstream_fault fault)
     return false;
 }
 
-/* Reads what the server has sent, without waiting. TLS yields it in small records. */
-static ssize_t read_server(struct relay *relay)
+/* Reads what the upstream has sent, without waiting. TLS yields it in small records. */
+static ssize_t read_upstream(struct relay *relay)
 {
-    struct buf *input = &relay->from_server;
+    struct buf *input = &relay->from_upstream;
     char *room = buf_reserve(input, BUFFER_SIZE);
     size_t filled = 0;
     ssize_t got;
@@ -41,10 +36,10 @@ static ssize_t read_server(struct relay *relay)
  * there is a final response, or may still be one. */
 static bool listen_for_head(struct relay *relay)
 {
-    read_server(relay);
+    read_upstream(relay);
     while (relay->response.status < FIRST_FINAL_STATUS) {
         http_head_free(&relay->response);
-        enum http_parse result = http_head_take_response(&relay->from_server, &relay->response);
+        enum http_parse result = http_head_take_response(&relay->from_upstream, &relay->response);
         if (result != HTTP_COMPLETE)
             return result == HTTP_INCOMPLETE && !relay->is_at_end;
         if (relay->response.status == HTTP_CONTINUE &&
@@ -54,15 +49,17 @@ static bool listen_for_head(struct relay *relay)
     return true;
 }
 
-/* A server that reports success early may still be reading, and must get the rest. */
+/* Whether to stop sending, because the upstream has failed the request or has gone. One that
+ * reports success early may still be reading, and must get the rest. */
 static bool wants_no_more(struct relay *relay)
 {
     relay->is_cut_off |= !relay->response.status && !listen_for_head(relay);
-    relay->is_cut_off |= relay->response.status >= FIRST_FAILING_STATUS;
+    relay->is_cut_off |= relay->response.status >= RELAY_FIRST_FAILING_STATUS;
     return relay->is_cut_off;
 }
 
-static struct pollfd server_for(const struct relay *relay, short events)
+/* What to poll for: `events`, and input for as long as the response's head is outstanding. */
+static struct pollfd upstream_events(const struct relay *relay, short events)
 {
     bool is_listening = !relay->response.status;
     return (struct pollfd){.fd = events || is_listening ? upstream_awaited(relay->upstream).fd : -1,
@@ -78,9 +75,9 @@ bool relay_send(struct relay *relay, const char *bytes, size_t len)
         } else if (sent == UPSTREAM_BROKEN) {
             relay->is_cut_off = true;
         } else if (!wants_no_more(relay)) {
-            struct pollfd server = server_for(relay, POLLOUT);
+            struct pollfd upstream = upstream_events(relay, POLLOUT);
             struct wait_limit limit = {relay->send_ms, relay->cancel};
-            if (wait_for(server.fd, server.events, limit) != WAIT_READY)
+            if (wait_for(upstream.fd, upstream.events, limit) != WAIT_READY)
                 return fail(relay, UPSTREAM_CLOSED);
         }
     }
@@ -102,9 +99,9 @@ bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_c
                 return fail(relay, UPSTREAM_CLOSED);
         } else if (wants_no_more(relay) || (expects_continue && relay->response.status)) {
             relay->is_cut_off = true;
-        } else if (wait_for_either(server_for(relay, 0), (struct pollfd){relay->client, POLLIN},
-                                   (struct wait_limit){relay->receive_ms, relay->cancel}) !=
-                   WAIT_READY) {
+        } else if (wait_for_either(
+                       upstream_events(relay, 0), (struct pollfd){relay->client, POLLIN},
+                       (struct wait_limit){relay->receive_ms, relay->cancel}) != WAIT_READY) {
             /* The client has sent less than it announced, and itself waits for the response. */
             return fail(relay, UPSTREAM_READ_TIMEOUT);
         }
@@ -112,8 +109,8 @@ bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_c
     return true;
 }
 
-/* Whatever the client still sends is dropped. Its leaving ends the wait. */
-static bool await_server(struct relay *relay, int ms)
+/* Whatever the client still sends meanwhile is dropped. If it closes its socket, the wait fails. */
+static bool await_upstream(struct relay *relay, int ms)
 {
     enum wait_result result =
         wait_for_either(upstream_awaited(relay->upstream), (struct pollfd){relay->client, POLLIN},
@@ -131,22 +128,22 @@ bool relay_await(struct relay *relay, const char *method)
     while (!relay->response.status) {
         if (!listen_for_head(relay))
             return fail(relay, UPSTREAM_CLOSED);
-        if (!relay->response.status && !await_server(relay, relay->receive_ms))
+        if (!relay->response.status && !await_upstream(relay, relay->receive_ms))
             return false;
     }
     relay->body = http_body_of_response(&relay->response, method);
     return true;
 }
 
-/* Gets more of the body into `from_server`. At the proper end of a body that has no length, it
+/* Gets more of the body into `from_upstream`. At the proper end of a body that has no length, it
  * succeeds with nothing. */
 static bool read_body(struct relay *relay, int ms)
 {
-    while (!relay->from_server.len) {
+    while (!relay->from_upstream.len) {
         if (relay->is_at_end)
             return (relay->body.framing == HTTP_UNTIL_CLOSE && !relay->is_broken) ||
                    fail(relay, UPSTREAM_CLOSED);
-        if (read_server(relay) == UPSTREAM_NOT_NOW && !await_server(relay, ms))
+        if (read_upstream(relay) == UPSTREAM_NOT_NOW && !await_upstream(relay, ms))
             return false;
     }
     return true;
@@ -154,7 +151,7 @@ static bool read_body(struct relay *relay, int ms)
 
 bool relay_collect(struct relay *relay, size_t max, struct buf *content)
 {
-    struct buf *input = &relay->from_server;
+    struct buf *input = &relay->from_upstream;
     while (http_body_is_open(&relay->body)) {
         if (!read_body(relay, relay->receive_ms))
             return false;
@@ -174,7 +171,7 @@ bool relay_return(struct relay *relay)
     bool adds_chunks = relay->body.framing == HTTP_UNTIL_CLOSE;
     if (adds_chunks)
         http_head_set(&relay->response, "Transfer-Encoding", "chunked");
-    struct buf *input = &relay->from_server;
+    struct buf *input = &relay->from_upstream;
     AUTO_BUF head = {0};
     http_head_write(&relay->response, &head);
     bool goes_on = door_write(relay->client, head.data, head.len, relay->cancel);
@@ -193,12 +190,12 @@ bool relay_return(struct relay *relay)
     return (goes_on && relay->body.state == HTTP_BODY_DONE) || fail(relay, UPSTREAM_CLOSED);
 }
 
-bool relay_left_it_clean(const struct relay *relay)
+bool relay_can_reuse_upstream(const struct relay *relay)
 {
     const struct http_head *response = &relay->response;
     const char *connection = http_head_get(response, "Connection");
     return response->status && relay->body.state == HTTP_BODY_DONE && !relay->is_cut_off &&
-           !relay->is_at_end && !relay->from_server.len &&
+           !relay->is_at_end && !relay->from_upstream.len &&
            text_starts(response->status_line, "HTTP/1.1") &&
            (!connection || strcasecmp(connection, "keep-alive") == 0);
 }
@@ -206,6 +203,6 @@ bool relay_left_it_clean(const struct relay *relay)
 void relay_free(struct relay *relay)
 {
     buf_free(&relay->from_client);
-    buf_free(&relay->from_server);
+    buf_free(&relay->from_upstream);
     http_head_free(&relay->response);
 }

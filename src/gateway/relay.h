@@ -1,29 +1,36 @@
-/* Moves the bytes of one request and its response between a command and a server. It holds one
- * buffer's worth at a time, so the slower side sets the pace. Nothing is ever sent twice. */
+/* Moves the bytes of one request and its response between the client, which is a command, and
+ * the upstream, which is AWS or another endpoint. It holds one buffer's worth at a time, so the
+ * slower side sets the pace. Nothing is ever sent twice.
+ *
+ * Call relay_send() for the head, relay_send_body() unless the body went with that, relay_await(),
+ * and then relay_return() or relay_collect(). After any false, `fault` says why. */
 #pragma once
 
 #include "net/http_body.h"
 #include "net/upstream.h"
 
+/* A redirect counts as a failure too, since the gateway follows none. */
+enum { RELAY_FIRST_FAILING_STATUS = 300 };
+
 #define RELAY_CONTINUE "HTTP/1.1 100 Continue\r\n\r\n"
 
-/* The owner fills in the first six, and zeroes the rest. */
 struct relay {
+    /* Set by the owner, who zeroes the rest. */
     int client;
-    int cancel;
-    int send_ms, receive_ms;
+    int cancel;              /* as in struct wait_limit */
+    int send_ms, receive_ms; /* for each wait on the upstream */
     struct upstream *upstream;
     struct buf from_client; /* read, and not yet passed on */
 
-    struct buf from_server;
+    struct buf from_upstream;
     struct http_head response; /* it has a status once the final one has arrived */
     struct http_body body;     /* of the response */
     bool is_cut_off;           /* a part of the request was not sent */
-    bool is_at_end, is_broken; /* the server has closed the connection; and not in good order */
-    enum upstream_fault fault; /* why a function below returned false */
+    bool is_at_end, is_broken; /* the upstream has closed; and not in good order */
+    enum upstream_fault fault;
 };
 
-/* Both stop early, and still succeed, if the server answers before it has read all. */
+/* Both stop early, and still succeed, if the upstream answers before it has read all. */
 bool relay_send(struct relay *relay, const char *bytes, size_t len);
 /* Passes on the body of the request from the client. */
 bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_continue);
@@ -36,6 +43,6 @@ bool relay_collect(struct relay *relay, size_t max, struct buf *content);
 bool relay_return(struct relay *relay);
 
 /* Whether the connection is ready for another request. */
-bool relay_left_it_clean(const struct relay *relay);
+bool relay_can_reuse_upstream(const struct relay *relay);
 /* Frees the buffers, and closes nothing. */
 void relay_free(struct relay *relay);

@@ -5,20 +5,21 @@
 #include "base/text.h"
 #include "gateway/target.h"
 
-enum { MAX_WORD = 128, MAX_ARNS = 50 };
+enum { MAX_ARNS = 50 };
 
 #define UNKNOWN "unknown"
 
-/* Only a plain word of a command's or a server's goes into the log, or into a message. */
-static const char *word_or(const char *text, const char *otherwise)
+/* For text from a command or from AWS that is to go into the log, or into a message. */
+static const char *plain_name_or(const char *text, const char *otherwise)
 {
-    return text && strlen(text) <= MAX_WORD && text_is_word(text, "-_.*,") ? text : otherwise;
+    return text_is_plain_name(text) ? text : otherwise;
 }
 
 const char *request_signing_name(const struct request *request)
 {
-    return request->signature.service ? request->signature.service
-                                      : word_or(json_text_at(request->order, "signing_name"), "");
+    return request->signature.service
+               ? request->signature.service
+               : plain_name_or(json_text_at(request->order, "signing_name"), "");
 }
 
 void request_name(struct request *request)
@@ -39,7 +40,7 @@ void request_name(struct request *request)
 static const char *service_of(const struct request *request)
 {
     return request->operation.service ? request->operation.service
-                                      : word_or(request_signing_name(request), UNKNOWN);
+                                      : plain_name_or(request_signing_name(request), UNKNOWN);
 }
 
 char *request_title(const struct request *request)
@@ -54,15 +55,16 @@ json_t *request_facts(const struct request *request)
     const struct operation *operation = &request->operation;
     const char *region = request->signature.region
                              ? request->signature.region
-                             : word_or(json_text_at(request->order, "region"), "");
+                             : plain_name_or(json_text_at(request->order, "region"), "");
     return json_pack("{ss ss ss ss ss* ss*}", "service", service_of(request), "operation",
                      operation->name ? operation->name : UNKNOWN, "region", region, "access",
                      access_names[operation->access], "account",
-                     word_or(request->credential.account, NULL), "decision", request->decision);
+                     plain_name_or(request->credential.account, NULL), "decision",
+                     request->decision);
 }
 
-/* Only the CLI can make ARNs of its parameters. One that the request does not bear out is dropped.
- */
+/* Only the CLI can make ARNs of its parameters, so they come with the order. If the request does
+ * not bear out every one, none is believed. */
 static json_t *claimed_arns(const struct request *request, const char *key)
 {
     AUTO_STRV arns = {0};
@@ -95,7 +97,7 @@ void request_report_refusal(struct request *request)
 void request_report_error(const struct request *request, const char *code)
 {
     json_t *report = report_of(request);
-    json_object_set_new(report, "error", json_string(word_or(code, UNKNOWN)));
+    json_object_set_new(report, "error", json_string(plain_name_or(code, UNKNOWN)));
     pass_report(request->pass, report);
 }
 

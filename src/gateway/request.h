@@ -32,7 +32,8 @@ const char *request_signing_name(const struct request *request);
 void request_name(struct request *request);
 /* Such as "ec2 DescribeInstances", for a message. Allocated. */
 char *request_title(const struct request *request);
-/* Its service, operation, region, class and account, as an entry in the log has them. */
+/* Its service, operation, region, class and account, as an entry in the log has them. A new
+ * reference. */
 json_t *request_facts(const struct request *request);
 /* Tells the server that it is being sent, or what `decision` says. False if the pass has ended. */
 bool request_report(const struct request *request);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-struct asked {
+struct parsed_request {
     const struct http_head *head;
     struct strv segments;
     struct strv names, values; /* of the query, decoded */
@@ -20,7 +20,8 @@ static void split_path(const char *path, struct strv *segments)
     }
 }
 
-/* In `rank`, a later letter stands for a more specific segment. */
+/* In `pattern`, * stands for one segment and ** for one or more. Each adds a letter to `rank`, a
+ * later one for a more specific segment. */
 static bool fits_path(const json_t *pattern, const struct strv *segments, struct buf *rank)
 {
     size_t count = json_array_size(pattern), at = 0;
@@ -40,13 +41,14 @@ static bool fits_path(const json_t *pattern, const struct strv *segments, struct
 }
 
 /* A null stands for any value. A parameter that selects by its value must not come twice. */
-static bool has_parameter(const struct asked *asked, const char *name, const json_t *value)
+static bool has_parameter(const struct parsed_request *parsed, const char *name,
+                          const json_t *value)
 {
     size_t found = 0;
-    for (size_t i = 0; i < asked->names.count; i++) {
-        if (!text_equal(asked->names.items[i], name))
+    for (size_t i = 0; i < parsed->names.count; i++) {
+        if (!text_equal(parsed->names.items[i], name))
             continue;
-        if (json_is_string(value) && !text_equal(asked->values.items[i], json_string_value(value)))
+        if (json_is_string(value) && !text_equal(parsed->values.items[i], json_string_value(value)))
             return false;
         found++;
     }
@@ -54,32 +56,32 @@ static bool has_parameter(const struct asked *asked, const char *name, const jso
 }
 
 /* Returns NULL, or an allocated rank that sorts later for a more specific route. */
-static char *rank_of(const json_t *route, const struct asked *asked)
+static char *rank_of(const json_t *route, const struct parsed_request *parsed)
 {
     AUTO_BUF rank = {0};
-    if (!text_equal(json_text_at(route, "method"), asked->head->method) ||
-        !fits_path(json_object_get(route, "path"), &asked->segments, &rank))
+    if (!text_equal(json_text_at(route, "method"), parsed->head->method) ||
+        !fits_path(json_object_get(route, "path"), &parsed->segments, &rank))
         return NULL;
     const char *name;
     json_t *value, *query = json_object_get(route, "query");
     json_object_foreach (query, name, value)
-        if (!has_parameter(asked, name, value))
+        if (!has_parameter(parsed, name, value))
             return NULL;
     AUTO_STRV headers = {0};
     json_collect(json_object_get(route, "headers"), NULL, &headers);
     STRV_FOREACH (header, &headers)
-        if (!http_head_get(asked->head, header))
+        if (!http_head_get(parsed->head, header))
             return NULL;
     buf_printf(&rank, " %03zu", json_object_size(query) + headers.count);
     return buf_take(&rank);
 }
 
-static bool knows_the_query(const json_t *route, const struct asked *asked)
+static bool knows_the_query(const json_t *route, const struct parsed_request *parsed)
 {
     AUTO_STRV optional = {0};
     json_collect(json_object_get(route, "optional"), NULL, &optional);
     /* A signature may travel in the query, and the SDKs name the operation there for logs. */
-    STRV_FOREACH (name, &asked->names)
+    STRV_FOREACH (name, &parsed->names)
         if (!json_object_get(json_object_get(route, "query"), name) && !strv_has(&optional, name) &&
             !strv_has(&optional, "*") &&
             !text_is_one_of(name, WORDS("X-Amz-Algorithm", "X-Amz-Credential", "X-Amz-Date",
@@ -90,7 +92,7 @@ static bool knows_the_query(const json_t *route, const struct asked *asked)
     return true;
 }
 
-static void add_best(const json_t *service, const struct asked *asked, struct strv *names)
+static void add_best(const json_t *service, const struct parsed_request *parsed, struct strv *names)
 {
     AUTO_STRV best = {0};
     AUTO_FREE char *best_rank = text_copy("");
@@ -98,13 +100,13 @@ static void add_best(const json_t *service, const struct asked *asked, struct st
     json_t *facts;
     json_object_foreach (json_object_get(service, "operations"), name, facts) {
         const json_t *route = json_object_get(facts, "route");
-        AUTO_FREE char *rank = route ? rank_of(route, asked) : NULL;
+        AUTO_FREE char *rank = route ? rank_of(route, parsed) : NULL;
         if (rank && strcmp(rank, best_rank) > 0) {
             strv_free(&best);
             free(best_rank);
             best_rank = text_copy(rank);
         }
-        if (text_equal(rank, best_rank) && knows_the_query(route, asked))
+        if (text_equal(rank, best_rank) && knows_the_query(route, parsed))
             strv_add(&best, name);
     }
     strv_add_all(names, strv_items(&best));
@@ -117,7 +119,7 @@ static bool is_tidy(const struct strv *segments)
         AUTO_FREE char *decoded = url_decode(segment, strlen(segment));
         if (text_is_one_of(decoded, WORDS("", ".", "..")) || strpbrk(segment, ";\\"))
             return false;
-        /* Nobody but a trickster encodes a letter, which would hide a literal segment. */
+        /* No SDK encodes a letter, and doing so would hide a literal segment. */
         if (!text_equal(decoded, segment) && text_is_word(decoded, "-_."))
             return false;
     }
@@ -128,26 +130,27 @@ void routes_match(const json_t *service, const struct http_head *head, const str
                   struct strv *names)
 {
     const char *path = head->target + fit->base_len;
-    struct asked asked = {.head = head};
+    struct parsed_request parsed = {.head = head};
     AUTO_STRV pairs = {0};
     strv_add_split(&pairs, text_after(path, "?"), "&");
     STRV_FOREACH (pair, &pairs) {
         const char *value = text_after(pair, "=");
-        strv_adopt(&asked.names, url_decode(pair, strcspn(pair, "=")));
-        strv_adopt(&asked.values, value ? url_decode(value, strlen(value)) : text_copy(""));
+        strv_adopt(&parsed.names, url_decode(pair, strcspn(pair, "=")));
+        strv_adopt(&parsed.values, value ? url_decode(value, strlen(value)) : text_copy(""));
     }
     bool has_buckets = json_is_true(json_object_get(service, "has_buckets"));
-    split_path(path, &asked.segments);
-    if (has_buckets ? fit->may_be_plain : is_tidy(&asked.segments))
-        add_best(service, &asked, names);
-    if (has_buckets && fit->may_name_bucket) {
+    split_path(path, &parsed.segments);
+    if (has_buckets ? fit->bucket_in_path : is_tidy(&parsed.segments))
+        add_best(service, &parsed, names);
+    /* S3's routes start with the bucket, so one that is in the host gets a dummy segment. */
+    if (has_buckets && fit->bucket_in_host) {
         bool is_the_bucket = text_matches_one_of(path, WORDS("", "/", "[?]*", "/[?]*"));
         AUTO_FREE char *with_bucket = text_format("/bucket%s", is_the_bucket ? "" : path);
-        strv_free(&asked.segments);
-        split_path(with_bucket, &asked.segments);
-        add_best(service, &asked, names);
+        strv_free(&parsed.segments);
+        split_path(with_bucket, &parsed.segments);
+        add_best(service, &parsed, names);
     }
-    strv_free(&asked.segments);
-    strv_free(&asked.names);
-    strv_free(&asked.values);
+    strv_free(&parsed.segments);
+    strv_free(&parsed.names);
+    strv_free(&parsed.values);
 }

@@ -18,6 +18,16 @@ json_t *seal_refusal(char *reason)
     return answer;
 }
 
+char *seal_with_advice(const struct pass *pass, char *reason)
+{
+    if (!reason || !pass->only_reads)
+        return reason;
+    AUTO_FREE char *plain = reason;
+    return text_format("%s aws_cli_read is always sealed. Unless the whole server is, "
+                       "aws_cli_pipeline or aws_cli_script can do this.",
+                       plain);
+}
+
 /* Only these members of a resolver's answer are for a command to see. */
 static json_t *public_part(const json_t *resolved)
 {
@@ -32,18 +42,18 @@ static json_t *public_part(const json_t *resolved)
 
 json_t *seal_hand_out(struct pass *pass, const json_t *order)
 {
-    struct profile_question question = {
+    struct profile_query query = {
         .profile = json_text_or_empty(order, "profile"),
         .token_for = json_text_at(order, "token_for"),
         .version = json_text_or_empty(pass->terms, "files_version"),
     };
-    question.is_named = json_is_true(json_object_get(order, "is_named")) ||
-                        !text_equal(question.profile, json_text_at(pass->terms, "profile"));
-    if (strlen(question.profile) > MAX_NAME ||
-        (question.token_for && *question.token_for &&
-         !table_services(pass->parts->table, question.token_for)))
+    /* Keys in the server's variables must get the rules of the current profile, and no other. */
+    query.is_named = json_is_true(json_object_get(order, "is_named")) ||
+                     !text_equal(query.profile, json_text_at(pass->terms, "profile"));
+    if (strlen(query.profile) > MAX_NAME || (query.token_for && *query.token_for &&
+                                             !table_services(pass->parts->table, query.token_for)))
         return seal_refusal(text_copy("there is no such profile or service."));
-    AUTO_JSON *resolved = profiles_resolve(pass->parts->profiles, &question);
+    AUTO_JSON *resolved = profiles_resolve(pass->parts->profiles, &query);
     if (json_text_at(resolved, "problem"))
         return seal_refusal(text_copy(json_text_at(resolved, "problem")));
     json_t *answer = public_part(resolved);
@@ -51,7 +61,7 @@ json_t *seal_hand_out(struct pass *pass, const json_t *order)
         .key_id = text_copy(json_text_at(resolved, "key_id")),
         .secret = text_copy(json_text_at(resolved, "secret")),
         .token = text_copy(json_text_at(resolved, "token")),
-        .profile = text_copy(question.profile),
+        .profile = text_copy(query.profile),
         .account = text_copy(json_text_at(resolved, "account")),
     };
     AUTO_FREE char *stand_in = real.secret ? vault_add(pass->parts->vault, &real) : NULL;
@@ -81,12 +91,13 @@ static bool is_presented(void *token, const char *stand_in)
 static char *refuse_foreign_keys(const struct request *request)
 {
     AUTO_FREE char *title = request_title(request);
-    return text_format(
+    char *reason = text_format(
         "%s has keys or a token that this server did not issue, or no longer knows. "
         "boto3, aws_cli_read and commands under AWS_MCP_SEALED work only with the user's "
         "profiles, and with stand-ins that one of them got from STS or from "
         "`aws configure export-credentials`.",
         title);
+    return seal_with_advice(request->pass, reason);
 }
 
 /* Checking the stand-in's signature also shows that the gateway reads the request as its sender
@@ -139,6 +150,7 @@ static char *add_bearer_token(struct request *request, const char *header)
     return NULL;
 }
 
+/* Whether it is signed in a way that the gateway does not read, and so with keys from elsewhere. */
 static bool has_own_signature(const struct request *request)
 {
     const char *query = text_after(request->head.target, "?");
@@ -155,14 +167,15 @@ static char *check_unsigned(const struct request *request)
     if (has_own_signature(request))
         return refuse_foreign_keys(request);
     AUTO_FREE char *title = request_title(request);
-    /* On a server that may be anything, no signature holds the command to the service it names. */
+    /* With no signature, the service is only the command's claim. A host that is merely listed may
+     * serve anything, so there the method has to be a reading one too. */
     bool is_plain_read = !request->operation.is_by_pattern ||
                          text_is_one_of(request->head.method, WORDS("GET", "HEAD"));
-    return request->operation.access == ACCESS_READ && is_plain_read
-               ? NULL
-               : text_format("%s is not signed, and with AWS_MCP_SEALED an unsigned request may "
-                             "only read.",
-                             title);
+    if (request->operation.access == ACCESS_READ && is_plain_read)
+        return NULL;
+    char *reason = text_format(
+        "%s is not signed, and with AWS_MCP_SEALED an unsigned request may only read.", title);
+    return seal_with_advice(request->pass, reason);
 }
 
 static char *check_host(const struct request *request)
@@ -180,7 +193,8 @@ static char *check_host(const struct request *request)
     return NULL;
 }
 
-/* Here a request that cannot be named might be answered with keys, in a form that is not known. */
+/* STS and S3 Express might answer a request that cannot be named with keys, in a form that the
+ * gateway would not recognise. */
 static bool may_issue_keys_unseen(const struct request *request)
 {
     const char *name = request_signing_name(request),
@@ -193,7 +207,7 @@ static bool may_issue_keys_unseen(const struct request *request)
 
 char *seal_request(struct request *request)
 {
-    char *refusal = check_host(request);
+    char *refusal = seal_with_advice(request->pass, check_host(request));
     if (refusal)
         return refusal;
     AUTO_FREE char *title = request_title(request);
@@ -233,7 +247,8 @@ static char *presign(struct request *request)
         return text_copy("this is no URL with a SigV4 signature.");
     request_name(request);
     bool is_for_keys = request->operation.issues_keys || may_issue_keys_unseen(request);
-    /* These names sign nothing but the tokens for logging in to a database. */
+    /* A presigned read is a secret. So is a token for logging in to a database, which is no
+     * operation in any model, and is all that these two names sign. */
     if (request->operation.access == ACCESS_READ ||
         (!request->operation.name &&
          text_is_one_of(request->signature.service, WORDS("rds-db", "dsql")) &&

@@ -12,8 +12,8 @@
 #define EXPRESS_TOKEN "X-Amz-S3session-Token"
 enum { DAY_LENGTH = 8, TIME_LENGTH = 16, MAX_NAME = 128 };
 
-/* The five things that a signature consists of, wherever they stood. Any may be NULL. */
-struct parts {
+/* What a signature consists of, as it stood in the headers or in the query. Any may be NULL. */
+struct signature_fields {
     char *algorithm, *credential, *signed_headers, *value, *time;
     char *region_set; /* SigV4a has no region in its credential */
 };
@@ -23,31 +23,31 @@ static bool is_name(const char *text, const char *others)
     return text && strlen(text) <= MAX_NAME && text_is_word(text, others);
 }
 
-static bool assemble(const struct parts *parts, struct signature *signature)
+static bool assemble(const struct signature_fields *fields, struct signature *signature)
 {
-    signature->is_asymmetric = text_equal(parts->algorithm, SIGNING_V4A);
+    signature->is_asymmetric = text_equal(fields->algorithm, SIGNING_V4A);
     AUTO_STRV scope = {0};
-    strv_add_split(&scope, parts->credential, "/");
-    if ((!signature->is_asymmetric && !text_equal(parts->algorithm, SIGNING_V4)) ||
+    strv_add_split(&scope, fields->credential, "/");
+    if ((!signature->is_asymmetric && !text_equal(fields->algorithm, SIGNING_V4)) ||
         scope.count != (signature->is_asymmetric ? 4 : 5))
         return false;
     signature->key_id = text_copy(scope.items[0]);
-    signature->region = text_copy(signature->is_asymmetric ? parts->region_set : scope.items[2]);
+    signature->region = text_copy(signature->is_asymmetric ? fields->region_set : scope.items[2]);
     signature->service = text_copy(scope.items[scope.count - 2]);
-    signature->time = text_copy(parts->time);
-    signature->value = text_copy(parts->value);
-    strv_add_split(&signature->signed_headers, parts->signed_headers, ";");
+    signature->time = text_copy(fields->time);
+    signature->value = text_copy(fields->value);
+    strv_add_split(&signature->signed_headers, fields->signed_headers, ";");
     return is_name(signature->region, "-_*,") && is_name(signature->service, "-_.") &&
            is_name(signature->time, "") && strlen(signature->time) == TIME_LENGTH &&
            signature->value && strv_has(&signature->signed_headers, "host");
 }
 
-/* Frees the parts. */
-static bool take_parts(struct parts parts, struct signature *signature)
+/* Frees the fields. */
+static bool take_fields(struct signature_fields fields, struct signature *signature)
 {
-    bool is_whole = assemble(&parts, signature);
-    char *all[] = {parts.algorithm, parts.credential, parts.signed_headers,
-                   parts.value,     parts.time,       parts.region_set};
+    bool is_whole = assemble(&fields, signature);
+    char *all[] = {fields.algorithm, fields.credential, fields.signed_headers,
+                   fields.value,     fields.time,       fields.region_set};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         free(all[i]);
     return is_whole;
@@ -73,8 +73,8 @@ bool signature_of_header(const struct http_head *request, struct signature *sign
         return false;
     AUTO_STRV words = {0};
     strv_add_split(&words, http_head_get(request, "Authorization"), " ,");
-    return take_parts(
-        (struct parts){
+    return take_fields(
+        (struct signature_fields){
             .algorithm = text_copy(strv_at(&words, 0)),
             .credential = text_copy(only_value(&words, "Credential")),
             .signed_headers = text_copy(only_value(&words, "SignedHeaders")),
@@ -96,8 +96,8 @@ bool signature_of_query(const struct http_head *request, struct signature *signa
     AUTO_STRV pairs = {0};
     strv_add_split(&pairs, text_after(request->target, "?"), "&");
     signature->is_in_query = true;
-    return take_parts(
-        (struct parts){
+    return take_fields(
+        (struct signature_fields){
             .algorithm = parameter(&pairs, "X-Amz-Algorithm"),
             .credential = parameter(&pairs, "X-Amz-Credential"),
             .signed_headers = parameter(&pairs, "X-Amz-SignedHeaders"),
@@ -189,8 +189,7 @@ static void set_field(struct signature *signature, struct http_head *request, co
         set_parameter(request, name, value);
         return;
     }
-    AUTO_FREE char *lower = text_copy(name);
-    text_lower(lower);
+    AUTO_FREE char *lower = text_lowered(name);
     struct strv *names = &signature->signed_headers;
     for (size_t i = names->count; i-- > 0;)
         if (text_equal(names->items[i], lower))

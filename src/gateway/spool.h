@@ -20,5 +20,6 @@ struct spool {
 /* Moves `recent` to a file in `folder`, if it has grown large. False and errno on failure, with
  * EFBIG beyond SPOOL_MAX. */
 bool spool_settle(struct spool *spool, const char *folder);
+/* Call after the last bytes. False and errno on failure. */
 bool spool_finish(struct spool *spool);
 void spool_free(struct spool *spool);

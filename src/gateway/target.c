@@ -6,13 +6,16 @@
 
 enum { MAX_FIELDS = 20, MAX_PARSED = MIB, MAX_TEXT = 2 * KIB };
 
+/* The fields that have been collected. They are shown in this order: the required ones, the others
+ * that identify something, and the rest. */
 struct target {
-    struct strv sensitive, required;
+    struct strv sensitive, required; /* names, from the operation's entry in the table */
     json_t *identifying, *others;
-    size_t required_count;
-    json_int_t count;
+    size_t required_count; /* at the start of `identifying` */
+    json_int_t count;      /* with those for which there was no room */
 };
 
+/* `name` is a path such as Tags.member.1.Key, of which the last proper part says what it is. */
 static void add(struct target *target, const char *name, const char *value)
 {
     AUTO_STRV parts = {0};
@@ -27,7 +30,7 @@ static void add(struct target *target, const char *name, const char *value)
     }
     json_t *list = identifies ? target->identifying : target->others;
     target->count++;
-    /* It goes first, so that no number of made-up fields can push it out. */
+    /* A required field goes first, so that no number of made-up fields can push it out. */
     bool is_required = strv_has(&target->required, name);
     list = is_required ? target->identifying : list;
     if (json_array_size(list) == MAX_FIELDS && !is_required)
@@ -41,7 +44,7 @@ static void add(struct target *target, const char *name, const char *value)
     target->required_count += is_required && target->required_count < MAX_FIELDS;
 }
 
-static void add_form(struct target *target, const char *form, bool is_signed_here)
+static void add_form(struct target *target, const char *form, bool has_signature)
 {
     AUTO_STRV pairs = {0};
     strv_add_split(&pairs, form, "&");
@@ -53,7 +56,7 @@ static void add_form(struct target *target, const char *form, bool is_signed_her
         AUTO_FREE char *name = url_decode(pair, strcspn(pair, "="));
         AUTO_FREE char *value = url_decode(text, strlen(text));
         bool is_of_signature =
-            is_signed_here && text_starts(name, "X-Amz-") && !text_equal(name, "X-Amz-Expires");
+            has_signature && text_starts(name, "X-Amz-") && !text_equal(name, "X-Amz-Expires");
         if (!is_of_signature && !text_is_one_of(name, WORDS("Version", "ClientToken", "uploads")))
             add(target, name, value);
     }
@@ -129,23 +132,23 @@ static void add_body(struct target *target, const struct request *request)
         add(target, "body", size);
 }
 
-static void add_place(struct target *target, const struct request *request)
+static void add_host_and_path(struct target *target, const struct request *request)
 {
     const struct host_fit *fit = &request->operation.fit;
     const char *host = request->url.host, *rest = request->head.target + fit->base_len;
     AUTO_FREE char *path = url_decode(rest, strcspn(rest, "?"));
     if (!text_equal(request->operation.service, "s3") ||
-        fit->may_be_plain == fit->may_name_bucket) {
-        if (!request->operation.service || fit->may_name_bucket)
+        fit->bucket_in_path == fit->bucket_in_host) {
+        if (!request->operation.service || fit->bucket_in_host)
             add(target, "HostName", host);
         if (strlen(path) > 1)
             add(target, "Path", path);
         return;
     }
     const char *key = path + (*path == '/');
-    size_t in_path = fit->may_be_plain ? strcspn(key, "/") : 0;
+    size_t in_path = fit->bucket_in_path ? strcspn(key, "/") : 0;
     AUTO_FREE char *bucket =
-        fit->may_be_plain ? text_slice(key, in_path) : text_slice(host, fit->name_len);
+        fit->bucket_in_path ? text_slice(key, in_path) : text_slice(host, fit->bucket_len);
     key += in_path + (in_path && key[in_path]);
     add(target, "Bucket", bucket);
     if (*key)
@@ -156,8 +159,7 @@ static void add_place(struct target *target, const struct request *request)
 static void add_headers(struct target *target, const struct http_head *head)
 {
     for (size_t i = 0; i < head->names.count; i++) {
-        AUTO_FREE char *name = text_copy(head->names.items[i]);
-        text_lower(name);
+        AUTO_FREE char *name = text_lowered(head->names.items[i]);
         if (text_starts(name, "x-") &&
             !text_matches_one_of(name, WORDS("x-amz-date", "x-amz-target", "x-amz-*-token",
                                              "x-amz-content-sha256", "x-amz-*checksum-*",
@@ -172,7 +174,7 @@ json_t *target_of(const struct request *request)
     struct target target = {.identifying = json_array(), .others = json_array()};
     json_collect(json_object_get(request->operation.facts, "sensitive"), NULL, &target.sensitive);
     json_collect(json_object_get(request->operation.facts, "required"), NULL, &target.required);
-    add_place(&target, request);
+    add_host_and_path(&target, request);
     add_form(&target, text_after(request->head.target, "?"), request->signature.is_in_query);
     add_body(&target, request);
     add_headers(&target, &request->head);

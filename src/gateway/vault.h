@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#define STAND_IN_PREFIX "aws-mcp-stand-in-"
+#include "base/stand_in.h"
 
 /* A zeroed struct is empty. A string that does not apply is NULL. */
 struct credential {
@@ -26,6 +26,7 @@ void vault_free(struct vault *vault);
  * already. Beyond a few thousand, those that were used least recently are forgotten. */
 char *vault_add(struct vault *vault, const struct credential *credential);
 /* Fills the empty `found` with the credential that has this key id, or is a bearer token if that is
- * NULL, and whose stand-in passes the test. */
+ * NULL, and whose stand-in passes the test, which is called with the vault locked. The caller frees
+ * `found`. False if there is none. */
 bool vault_find(struct vault *vault, const char *key_id,
                 bool (*test)(void *arg, const char *stand_in), void *arg, struct credential *found);

@@ -7,5 +7,5 @@
 
 /* Returns when the pass has ended and its last visit is over. `door` stays the caller's. */
 void visits_serve(struct pass *pass, int door);
-/* One visit, in the calling thread. It closes the descriptors. */
+/* Serves one visit in the calling thread, and closes its one or two sockets. */
 void visits_serve_one(struct pass *pass, struct fd_map *fds);

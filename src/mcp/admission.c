@@ -52,6 +52,7 @@ static bool names_match(struct mcp_call *call, const struct mcp_headers *headers
            (!name || header_matches(call, "Mcp-Name", headers->name, name));
 }
 
+/* For a request that names its revision and capabilities itself, as stateless ones must. */
 static bool admit_self_contained(struct mcp_call *call, const struct mcp_headers *headers,
                                  const char *method)
 {

@@ -1,21 +1,25 @@
 /* The life of a request, from its arrival to its reply.
  *
- *     RECEIVED --> RUNNING --> ANSWERED
- *         |           |           ^
- *         |           +-----------|--> CANCELLED
  *         +------- refused -------+
+ *         |                       v
+ *     RECEIVED --> RUNNING --> ANSWERED
+ *                   ^ | |
+ *                   | v +----> CANCELLED
+ *                  PARKED -------^
  *
  * RECEIVED   mcp_call_new() has added it to its session. It is refused with an error if it breaks
  *            its revision's rules, if its method is unknown, or if the server is busy.
  * RUNNING    Its method has it, and may keep it across turns of the event loop. Meanwhile the
  *            client gets progress notifications, if it sent a progress token.
- *            A tool may ask the person meanwhile, which elicitation.c describes.
+ * PARKED     Its tool has asked the person in the stateless revision, and it waits for the client
+ *            to repeat the request with the answer. elicitation.c describes that.
  * ANSWERED   A result or an error has been added to the reply of its exchange.
  * CANCELLED  The client sent notifications/cancelled, its connection closed, or the server is
  *            stopping. The method is told through its cancel callback, and no reply is written.
  *
  * No field holds the state: a call leaves RECEIVED before mcp_server_receive() returns, and is
- * freed on reaching either of the last two, so every call that the event loop sees is RUNNING.
+ * freed on reaching either of the last two. So one that the event loop sees is RUNNING if it has an
+ * exchange, and otherwise PARKED.
  *
  * An exchange is one incoming message with its reply. It has one call, or several for a batch, and
  * hands the reply to the transport when the last of them has ended. */
@@ -129,6 +133,7 @@ void mcp_call_reply_members(struct mcp_call *call, const char *members, size_t l
         write_result(call, call->result_type, members, len);
         call_free(call);
     } else {
+        /* It is parked, so the result waits for the client. The tool has nothing left to cancel. */
         call->late_result = text_slice(members, len);
         call->cancel = NULL;
     }

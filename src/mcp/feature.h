@@ -12,7 +12,7 @@ struct mcp_call;
 void mcp_call_on_cancel(struct mcp_call *call, void (*cancel)(void *arg), void *arg);
 /* `describe` returns what a progress notification is to say, allocated; or NULL for "running". */
 void mcp_call_on_progress(struct mcp_call *call, char *(*describe)(void *arg), void *arg);
-/* What tells its client from the others, or NULL if nothing does. Only when the request arrives. */
+/* The id of its client's session, or NULL if that has none. Call it only as the request arrives. */
 const char *mcp_call_client(const struct mcp_call *call);
 /* False if the client has hung up, or has yet to come back with an answer. */
 bool mcp_call_is_heard(const struct mcp_call *call);
@@ -85,7 +85,8 @@ struct mcp_task_state {
     const char *question_id, *question, *choice; /* if it is asking, as for mcp_call_ask() */
 };
 
-/* What a task is, is the features' own business. `client` is as from mcp_call_client(). */
+/* To mcp/ a task is an opaque pointer, which is valid until the event loop's next turn. `client` is
+ * as from mcp_call_client(). */
 struct mcp_tasks {
     void *(*find)(void *context, const char *client, const char *id); /* or NULL */
     /* The client's task after `previous`, which starts as NULL; or NULL. */

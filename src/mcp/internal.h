@@ -1,4 +1,8 @@
-/* Shared by the files of mcp/ and nothing else. */
+/* Shared by the files of mcp/ and nothing else.
+ *
+ * A server has sessions, one for each client. Each message that a transport hands to a session
+ * becomes an exchange, and each request in that a call. server.c takes the message apart,
+ * admission.c settles the revision, a method does the work, and call.c writes the reply. */
 #pragma once
 
 #include <sys/queue.h>
@@ -20,18 +24,19 @@ struct mcp_server {
 struct mcp_exchange {
     struct mcp_session *session;
     struct mcp_sink sink;
-    size_t unfinished, held_bytes;
+    size_t unfinished; /* its open calls, and one more while the message is being taken apart */
+    size_t held_bytes; /* the size of the message */
     bool is_batch;
     struct mcp_reply reply;
 };
 
-/* A zeroed struct is none. elicitation.c keeps it. */
+/* A call's question to the person. A zeroed struct is none. elicitation.c keeps it. */
 struct mcp_question {
-    json_t *form;      /* while it is open */
-    bool is_delivered; /* the ticket is for this form */
-    char *ticket;      /* the id of the server's request, or the state of a parked call */
-    char *session_id;  /* of a parked call */
-    struct event *expiry;
+    json_t *form;         /* the request to the client; NULL unless the question is open */
+    bool is_delivered;    /* the client has had this form, so `ticket` is for it */
+    char *ticket;         /* the id of the server's request, or the state of a parked call */
+    char *session_id;     /* of a parked call */
+    struct event *expiry; /* cancels a parked call whose client does not come back */
     mcp_answer_fn *answered;
     void *arg;
 };
@@ -42,7 +47,7 @@ struct mcp_call {
     struct mcp_exchange *exchange; /* NULL while it is parked */
     const struct mcp_revision *revision;
     json_t *id, *params;
-    long cache_ms; /* how long a client may keep the result; -1 if the question does not arise */
+    long cache_ms; /* how long a client may keep the result; -1 if it is not to be told */
 
     void (*cancel)(void *arg);
     void *cancel_arg;
@@ -73,7 +78,7 @@ bool mcp_call_unpark(struct mcp_call *call, struct mcp_call *repeat);
 void mcp_call_start_progress(struct mcp_call *call);
 /* Starts the next reply of the exchange, and returns where to write it. */
 struct buf *mcp_exchange_next_reply(struct mcp_exchange *exchange);
-/* Returns whether that finished and freed it. */
+/* Counts one of `unfinished` as done. Returns whether that finished the exchange and freed it. */
 bool mcp_exchange_release(struct mcp_exchange *exchange);
 
 /* session.c */
@@ -103,7 +108,9 @@ bool mcp_declares_elicitation(const json_t *capabilities);
 json_t *mcp_question_form(const char *message, const char *choice);
 /* Anything but a well-formed result, and NULL, dismisses the question. */
 enum mcp_answer mcp_answer_in(const json_t *result, bool was_choice_offered);
+/* Closes the open question, and tells the tool. */
 void mcp_question_answer(struct mcp_call *call, const json_t *result);
+/* For a JSON-RPC response from the client. One that fits no open question is passed over. */
 void mcp_question_take_response(const struct mcp_session *session, const json_t *response);
 /* For a tool call with a requestState. It ends `repeat`, or makes it part of the parked call. */
 void mcp_question_resume(struct mcp_call *repeat);

@@ -7,7 +7,7 @@
 enum { MAX_ID = 1024 };
 
 /* Taken before parsing, since a tree of tiny values needs eighty times the memory of its text. */
-struct outline {
+struct message_size {
     size_t depth, values;
     const char *id; /* just after the top-level "id" key */
 };
@@ -19,9 +19,9 @@ static const char *skip_string(const char *at, const char *end)
     return at;
 }
 
-static struct outline outline_of(const char *text, size_t len)
+static struct message_size measure(const char *text, size_t len)
 {
-    struct outline outline = {0};
+    struct message_size size = {0};
     const char *end = text + len, *last_string = NULL;
     size_t depth = 0;
     for (const char *at = text; at < end; at++) {
@@ -31,18 +31,18 @@ static struct outline outline_of(const char *text, size_t len)
             if (at == end)
                 break;
         } else if (*at == '{' || *at == '[') {
-            outline.depth = ++depth > outline.depth ? depth : outline.depth;
-            outline.values++;
+            size.depth = ++depth > size.depth ? depth : size.depth;
+            size.values++;
         } else if (*at == '}' || *at == ']') {
             depth -= depth > 0;
         } else if (*at == ',') {
-            outline.values++;
+            size.values++;
         } else if (*at == ':' && depth == 1 && last_string && at - last_string >= 4 &&
                    memcmp(last_string, "\"id\"", 4) == 0) {
-            outline.id = at + 1;
+            size.id = at + 1;
         }
     }
-    return outline;
+    return size;
 }
 
 bool mcp_message_is_id(const json_t *value)
@@ -84,16 +84,16 @@ static char *describe(const json_error_t *error)
 json_t *mcp_message_parse(const char *text, size_t len, const struct mcp_revision *revision,
                           struct buf *reply, int *code)
 {
-    struct outline outline = outline_of(text, len);
+    struct message_size size = measure(text, len);
     const char *too_much = NULL;
     if (len > MCP_MAX_MESSAGE)
         too_much = "The message is longer than the limit of 8 MiB.";
-    else if (outline.depth > MCP_MAX_DEPTH)
+    else if (size.depth > MCP_MAX_DEPTH)
         too_much = "The message is nested deeper than the limit of 128 levels.";
-    else if (outline.values > MCP_MAX_VALUES)
+    else if (size.values > MCP_MAX_VALUES)
         too_much = "The message has more than the limit of 100,000 values.";
     if (too_much) {
-        refuse(reply, revision, outline.id, text + len, *code = MCP_INVALID_REQUEST, too_much);
+        refuse(reply, revision, size.id, text + len, *code = MCP_INVALID_REQUEST, too_much);
         return NULL;
     }
     json_error_t error;
@@ -105,8 +105,8 @@ json_t *mcp_message_parse(const char *text, size_t len, const struct mcp_revisio
         bool well_formed = kind == json_error_duplicate_key ||
                            kind == json_error_numeric_overflow ||
                            kind == json_error_null_byte_in_key || strstr(problem, "surrogate");
-        refuse(reply, revision, well_formed ? outline.id : NULL, text + len,
-               *code = MCP_PARSE_ERROR, problem);
+        refuse(reply, revision, well_formed ? size.id : NULL, text + len, *code = MCP_PARSE_ERROR,
+               problem);
     }
     return message;
 }

@@ -13,8 +13,8 @@ struct mcp_session {
     size_t references; /* one for each transport that holds it, and for each open exchange */
     char *id;
     const struct mcp_revision *revision;
-    /* What the client last declared, or NULL. It is kept as JSON text, because a tree can need
-     * eighty times the memory. */
+    /* What the client last declared, or NULL, so that only a change is logged. It is kept as JSON
+     * text, because a tree can need eighty times the memory. */
     char *client_info, *capabilities;
     bool can_be_asked;
     TAILQ_HEAD(, mcp_call) calls; /* the unanswered requests, in order of arrival */

@@ -1,5 +1,8 @@
-/* OpenSSL, loaded only by the process that needs it. Linked in the usual way, it would slow down
- * every start of this program, and the shim starts once for each `aws` in a script. */
+/* The functions of OpenSSL that the gateway calls. A build has one of two ways to find them:
+ *
+ * openssl_loaded.c  loads the system's library, in the gateway alone. Linked in the usual way, it
+ *                   would slow every start of this program, as for each `aws` in a script.
+ * openssl_linked.c  takes them from a static library, which costs nothing until it is used. */
 #pragma once
 
 #include <openssl/err.h>

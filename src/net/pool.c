@@ -74,7 +74,7 @@ struct upstream *pool_take(struct pool *pool, const struct upstream_route *route
         if (!text_equal(pool->idle[i].route, name))
             continue;
         struct upstream *candidate = remove_at(pool, i);
-        /* Whatever an idle connection has to say is that it is over. */
+        /* Anything to read on an idle connection means that the other side has given it up. */
         if (upstream_read(candidate, &(char){0}, 1) == UPSTREAM_NOT_NOW)
             found = candidate;
         else

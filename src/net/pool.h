@@ -9,7 +9,7 @@ struct pool;
 
 struct pool *pool_new(void);
 /* The connection on this route that was used last and is still open, or else a new one. NULL as for
- * upstream_open(). */
+ * upstream_open(). The caller passes it to pool_keep() or to upstream_close(). */
 struct upstream *pool_take(struct pool *pool, const struct upstream_route *route,
                            struct wait_limit limit, struct upstream_failure *failure);
 /* Takes back a connection that is ready for another request. */

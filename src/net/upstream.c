@@ -42,6 +42,7 @@ static char *bare_host(const struct url *url)
 
 static bool connect_to_address(const struct opening *opening, const struct addrinfo *address)
 {
+    /* macOS has no SOCK_CLOEXEC, and the gateway starts no program. */
     AUTO_FD fd = socket(address->ai_family, SOCK_STREAM, 0);
     if (fd < 0)
         return fail(opening, UPSTREAM_UNREACHABLE, text_errno("socket"));
@@ -104,12 +105,12 @@ static bool expect_name(SSL *tls, const struct url *url)
 /* In the words of Python's ssl module, which the CLI's users know and search for. */
 static bool fail_handshake(const struct opening *opening, const SSL *tls)
 {
-    long verdict = openssl.SSL_get_verify_result(tls);
+    long verification = openssl.SSL_get_verify_result(tls);
     const char *reason = openssl.ERR_reason_error_string(openssl.ERR_get_error());
-    if (verdict != X509_V_OK)
+    if (verification != X509_V_OK)
         return fail(opening, UPSTREAM_TLS_FAILED,
                     text_format("[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: %s",
-                                openssl.X509_verify_cert_error_string(verdict)));
+                                openssl.X509_verify_cert_error_string(verification)));
     return reason ? fail(opening, UPSTREAM_TLS_FAILED, text_format("[SSL] %s", reason))
                   : fail(opening, UPSTREAM_CLOSED, NULL);
 }

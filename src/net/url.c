@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { HTTP_PORT = 80, HTTPS_PORT = 443, MAX_PORT = 65535, MAX_HOST = 253 };
+enum { MAX_HOST = 253 };
 
 static bool is_host(const char *host)
 {
@@ -31,22 +31,21 @@ bool url_parse(const char *text, struct url *url)
         url->user_info = text_slice(authority, (size_t)(at_sign - authority));
         host = at_sign + 1;
     }
-    long port = url->is_secure ? HTTPS_PORT : HTTP_PORT;
+    long port = url->is_secure ? URL_HTTPS_PORT : URL_HTTP_PORT;
     char *colon = strrchr(host, ':');
     if (colon && !strchr(colon, ']')) {
         *colon = '\0';
-        if (!text_to_number(colon + 1, 1, MAX_PORT, &port))
+        if (!text_to_number(colon + 1, 1, URL_MAX_PORT, &port))
             return false;
     }
     url->port = (int)port;
-    url->host = text_copy(host);
-    text_lower(url->host);
+    url->host = text_lowered(host);
     return is_host(url->host);
 }
 
 char *url_authority(const struct url *url)
 {
-    return url->port == (url->is_secure ? HTTPS_PORT : HTTP_PORT)
+    return url->port == (url->is_secure ? URL_HTTPS_PORT : URL_HTTP_PORT)
                ? text_copy(url->host)
                : text_format("%s:%d", url->host, url->port);
 }

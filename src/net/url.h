@@ -6,6 +6,8 @@
 #include "base/buf.h"
 #include "base/strv.h"
 
+enum { URL_HTTP_PORT = 80, URL_HTTPS_PORT = 443, URL_MAX_PORT = 65535 };
+
 /* A zeroed struct is empty. */
 struct url {
     bool is_secure;

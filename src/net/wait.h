@@ -1,4 +1,4 @@
-/* Waiting, for a thread that may be called off. */
+/* poll(2) with a time limit, for a thread that another can tell to stop waiting. */
 #pragma once
 
 #include <poll.h>

@@ -7,7 +7,7 @@
 #include "output/cleaner.h"
 #include "output/store.h"
 
-/* Start with the first three set, of the window only its `max_chars`. */
+/* Start with a zeroed struct, and set `store`, `in_memory` and `window.max_chars`. */
 struct capture {
     struct store *store;
     size_t in_memory; /* the most bytes that do without a file */

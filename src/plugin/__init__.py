@@ -19,12 +19,18 @@ from typing import NoReturn
 
 SERVE = "aws-mcp-serve"
 RUN = "aws-mcp-run"
+SPARE = "aws-mcp-spare"
 NESTED = "aws-mcp-nested"
 RESOLVE = "aws-mcp-resolve"
 TABLE = "aws-mcp-table"
 CHANNEL_FD = 3
+EXIT_TRY_SIMPLER = 75
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+class TrySimplerError(Exception):
+    """This way of keeping the CLI warm does not work, but one that does less ahead may."""
 
 
 def setting(name: str) -> str:
@@ -57,6 +63,10 @@ def take_over() -> NoReturn:
             from . import fork_server
 
             fork_server.serve()
+        elif SPARE in sys.argv and NESTED not in sys.argv:
+            from . import spare
+
+            spare.serve()
         elif TABLE in sys.argv and NESTED not in sys.argv:
             from . import table
 
@@ -75,7 +85,7 @@ def take_over() -> NoReturn:
             worker.serve_nested()
     except Exception as error:
         print(f"aws-mcp: {str(error) or type(error).__name__}", file=sys.stderr, flush=True)
-        os._exit(1)
+        os._exit(EXIT_TRY_SIMPLER if isinstance(error, TrySimplerError) else 1)
     os._exit(0)
 
 

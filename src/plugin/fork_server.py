@@ -6,7 +6,6 @@ cli/fork_server.c is the server's side, and describes the control socket.
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
 import select
 import signal
@@ -14,21 +13,14 @@ import socket
 import sys
 from typing import Any
 
-import awscli
-
-from . import CHANNEL_FD, SERVE, restore_environment, setting, shutdown, worker
+from . import CHANNEL_FD, SERVE, TrySimplerError, ahead, shutdown, worker
 from .channel import Channel, open_socket, receive
-from .grants import SEPARATOR
 
+FIRST_SERVICES = ("ec2", "s3", "sts")
 ORDER_SIZE = 64
 TRIAL_SECONDS = 15
 IDLE_BEFORE_REHEARSAL = 0.03
 PR_SET_CHILD_SUBREAPER = 36
-
-
-def aws_variables(env: Any) -> dict[str, str]:
-    """Those that a command can change. The CLI sets AWS_DATA_PATH itself, on import."""
-    return {name: env[name] for name in env if name.startswith("AWS_") and name != "AWS_DATA_PATH"}
 
 
 def has_descendants() -> bool:
@@ -49,20 +41,9 @@ def serve_warm(channel: Channel, preload: Any, prctl: Any) -> None:
     if not select.select([channel.socket], [], [], IDLE_BEFORE_REHEARSAL)[0]:
         preload.rehearse()
     request = channel.read_request()
-    worker.adopt(request, channel)
-    for name in aws_variables(os.environ).keys() - request.env.keys():
-        del os.environ[name]
-    os.environ.update(aws_variables(request.env))
-    sys.argv[1:] = words = request.argv[1:]
-    if not channel.report("started", **worker.describe_cli()):
+    if not ahead.take_on(request, channel):
         return
-
-    def main() -> Any:
-        if request.argv[0] == worker.QUERY:
-            return worker.answer_query(words, lambda: preload.driver_for(words[1:]))
-        return preload.run(words)
-
-    facts = worker.run_request(request, channel, main)
+    facts = worker.run_request(request, channel, lambda: preload.run(request))
     orphans = has_descendants()
     channel.report("ended", **facts, orphans=orphans)
     while orphans:
@@ -96,28 +77,29 @@ def survives_fork(preload: Any) -> bool:
     return os.waitpid(pid, 0)[1] == 0
 
 
-def check_that_it_can_be_warm() -> None:
-    if not awscli.__version__.startswith("2."):
-        raise RuntimeError(f"only AWS CLI v2 can be kept warm, not {awscli.__version__}")
-    # A worker takes each command's arguments and variables, and would drop those of a wrapper.
-    given = dict(entry.split("=", 1) for entry in setting("VARIABLES").split(SEPARATOR))
-    if sys.argv[1:] != [SERVE] or aws_variables(os.environ) != aws_variables(given):
-        raise RuntimeError("a wrapper round the CLI changes its arguments or AWS variables")
+def load() -> tuple[Any, Any]:
+    """Returns the loaded CLI, and the C library's prctl."""
+    if ahead.OLD_VERSION:
+        raise TrySimplerError(ahead.OLD_VERSION)
+    import ctypes
+
+    from .preload import Preload
+
+    prctl = ctypes.CDLL(None).prctl
+    preload = Preload()
+    for name in FIRST_SERVICES:
+        preload.learn(name)
+    preload.finish()
+    if not survives_fork(preload):
+        raise TrySimplerError("a forked copy of this CLI does not work")
+    return preload, prctl
 
 
 def serve() -> None:
-    check_that_it_can_be_warm()
-    from .preload import Preload
-
+    ahead.begin(SERVE)
     control = open_socket(CHANNEL_FD)
-    restore_environment()
-    os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
-    for name in ("AWS_PROFILE", "AWS_DEFAULT_PROFILE", "_AWS_MCP_VARIABLES"):
-        os.environ.pop(name, None)
-    prctl = ctypes.CDLL(None).prctl
-    preload = Preload()
-    if not survives_fork(preload):
-        raise RuntimeError("this CLI is not recognised: a forked copy of it does not work")
+    with ahead.or_try_simpler():
+        preload, prctl = load()
     shutdown.track_open_files()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with contextlib.suppress(ConnectionError):

@@ -1,4 +1,4 @@
-"""The work that the fork server does once, so that no command has to."""
+"""The work that the fork server or a spare does ahead, so that no command has to."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from typing import Any, Iterator, NamedTuple
 
 from awscli import clidriver
 
-from . import FOLDER, gateway, hooks, shortcuts
+from . import FOLDER, gateway, hooks, shortcuts, worker
+from .channel import Request
 from .run import run
 
 # Of model files. Loaded, they take about four times as much.
 MAX_MODEL_BYTES = 12 << 20
 MAX_SERVICES = 16
-FIRST_SERVICES = ("ec2", "s3", "sts")
 # What a session keeps of the configuration. It must have read nothing else.
 SESSION_MEMORY = ("_config", "_profile_map", "_profile")
 INERT_COMPONENTS = {
@@ -97,20 +97,24 @@ class Preload:
         self.files = shortcuts.install()
         self.services: OrderedDict[str, Service] = OrderedDict()
         self.alias_file = os.path.expanduser("~/.aws/cli/alias")
+        self.has_met_aliases = False
         self.general = self.prepare_driver()
         self.names = set(self.general._get_command_table())
         if self.rehearse() != 0:
             raise RuntimeError("this CLI is not recognised: it failed a rehearsal")
         self.files.pin()
-        for name in FIRST_SERVICES:
-            self.learn(name)
+        gc.freeze()
+
+    @staticmethod
+    def finish() -> None:
+        """Call after the first services have been learnt."""
         shortcuts.import_lazy_modules()
         gc.freeze()
 
     def rehearse(self) -> Any:
         """Goes through the motions of a command, with a throwaway session and no request.
 
-        In the fork server this fills Python's own caches. In a waiting worker it takes the page faults
+        The first time, this fills Python's own caches. In a forked worker it takes the page faults
         that would otherwise slow the real command.
         """
         with isolated():
@@ -122,8 +126,12 @@ class Preload:
         gc.collect(0)
         return status
 
-    @staticmethod
-    def prepare_driver() -> Any:
+    def check_for_aliases(self) -> None:
+        """Aliases hook into a driver's tables as they are built, and stay when their file goes."""
+        self.has_met_aliases |= os.path.exists(self.alias_file)
+
+    def prepare_driver(self) -> Any:
+        self.check_for_aliases()
         driver = clidriver.create_clidriver()
         driver._get_command_table()
         driver._get_argument_table()
@@ -143,6 +151,22 @@ class Preload:
             self.evict()
             gc.freeze()
 
+    def learn_within(self, name: str, max_bytes: int) -> None:
+        """Passes over a service whose files do not fit, unless it is the first.
+
+        A spare cannot evict instead: Python seldom gives freed memory back to the system.
+        """
+        self.files.max_size = max_bytes if self.services else None
+        try:
+            self.learn(name)
+        except shortcuts.NoRoom:
+            self.drop_unused_files()
+        finally:
+            self.files.max_size = None
+
+    def drop_unused_files(self) -> None:
+        self.files.keep_only(set().union(*(each.files for each in self.services.values())))
+
     def fills(self, share: float) -> bool:
         return len(self.services) > 1 and (
             len(self.services) > share * MAX_SERVICES or self.files.size() > share * MAX_MODEL_BYTES
@@ -154,7 +178,7 @@ class Preload:
             return
         while self.fills(0.7):
             self.services.popitem(last=False)
-            self.files.keep_only(set().union(*(each.files for each in self.services.values())))
+            self.drop_unused_files()
         gc.unfreeze()
         gc.collect()
 
@@ -165,14 +189,18 @@ class Preload:
         driver = service.driver if service else self.general
         if service and service.client_parts:
             shortcuts.use_client_parts(service.client_parts)
-        # Aliases hook into the tables as they are built.
-        if os.path.exists(self.alias_file) or not is_untouched(driver.session):
+        self.check_for_aliases()
+        if self.has_met_aliases or not is_untouched(driver.session):
             return clidriver.create_clidriver()
         for name in SESSION_MEMORY:
             setattr(driver.session, name, None)
         return driver
 
-    def run(self, arguments: list[str]) -> Any:
+    def run(self, request: Request) -> Any:
+        arguments = request.argv[1:]
+        if request.argv[0] == worker.QUERY:
+            return worker.answer_query(arguments, lambda: self.driver_for(arguments[1:]))
+
         def create_clidriver(*_: Any, **__: Any) -> Any:
             clidriver.create_clidriver = original
             driver = self.driver_for(arguments)

@@ -31,6 +31,10 @@ LAZY_MODULES = (
 )
 
 
+class NoRoom(BaseException):
+    """A file would pass `max_size`. It is no Exception, so that nothing takes the file for missing."""
+
+
 class ModelFiles:
     """The CLI's JSON files, parsed once and shared by every session."""
 
@@ -40,12 +44,16 @@ class ModelFiles:
         self.sizes: dict[str, int] = {}
         self.pinned: set[str] = set()
         self.used: set[str] = set()
+        self.max_size: int | None = None
 
     def get(self, loader: Any, path: str) -> Any:
         if path not in self.parsed:
-            self.parsed[path] = self.load(loader, path)
+            size = 0
             with contextlib.suppress(OSError):
-                self.sizes[path] = os.path.getsize(path + ".json")
+                size = os.path.getsize(path + ".json")
+            if self.max_size is not None and self.size() + size > self.max_size:
+                raise NoRoom
+            self.parsed[path], self.sizes[path] = self.load(loader, path), size
         self.used.add(path)
         return self.parsed[path]
 

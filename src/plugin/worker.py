@@ -1,11 +1,12 @@
-"""A process that runs one command and exits. There are three kinds:
+"""A process that runs one command and exits. There are four kinds:
 
 cold     started by the server for this command
-warm     forked ahead by the fork server
+forked   forked ahead by the fork server
+spare    started ahead by the server
 nested   started by an alias or a credential helper, with the command on its command line
 
-The first two get the command, its folder and its descriptors over their channel. Until they report
-"started" they have touched none of these, so the server may give the command to another process.
+The first three get the command, its folder and its descriptors over their channel. Until they
+report "started" they have used none of these, so the server may give the command to another process.
 """
 
 from __future__ import annotations
@@ -83,6 +84,8 @@ def exit_code_of(main: Callable[[], Any]) -> int:
 
 
 def on_interrupt(*_: Any) -> NoReturn:
+    # A second Ctrl-C would break off the clean-up, and `timeout` repeats each one that it gets.
+    signal.signal(signal.SIGINT, lambda *_: None)
     if not run.stopped.is_set():
         run.stopped.set()
     raise KeyboardInterrupt
@@ -122,12 +125,24 @@ def run_request(request: Request, channel: Channel, main: Callable[[], Any]) -> 
     return facts
 
 
+def lead_process_group() -> None:
+    """So that this process's own Ctrl-C does not reach a wrapper."""
+    if os.getpgrp() != os.getpid():
+        os.setpgid(0, 0)
+
+
+def run_afresh(request: Request) -> Any:
+    """Runs the command that is in sys.argv, with nothing that was prepared for it."""
+    if request.argv[0] == QUERY:
+        return answer_query(request.argv[1:], clidriver.create_clidriver)
+    return clidriver.main()
+
+
 def serve_cold() -> NoReturn:
     channel = Channel(CHANNEL_FD)
     hooks.install()
     shutdown.track_open_files()
-    if os.getpgrp() != os.getpid():
-        os.setpgid(0, 0)  # so that its own Ctrl-C does not reach a wrapper
+    lead_process_group()
     if not channel.report("started", **describe_cli()):
         os._exit(EXIT_NOT_RUN)
     try:
@@ -139,13 +154,7 @@ def serve_cold() -> NoReturn:
     # A wrapper may have put arguments of its own round the word.
     at = sys.argv.index(RUN)
     sys.argv[at : at + 1] = request.argv[1:]
-
-    def main() -> Any:
-        if request.argv[0] == QUERY:
-            return answer_query(request.argv[1:], clidriver.create_clidriver)
-        return clidriver.main()
-
-    facts = run_request(request, channel, main)
+    facts = run_request(request, channel, lambda: run_afresh(request))
     channel.report("ended", **facts)
     os._exit(facts["code"])
 

@@ -1,6 +1,8 @@
-/* RUNNING     The stages run.
+/* The states of a call. On leaving either of the last two, it delivers its result and is freed.
+ *
+ * RUNNING     The stages run.
  * ADVISING    They have ended, and the catalog is asked what a mistyped command should have been.
- * CANCELLING  It was told to stop, and ends when the stages have. */
+ * CANCELLING  It was told to stop in either state, and ends when the stages have. */
 #include "run/call.h"
 
 #include <string.h>
@@ -44,8 +46,8 @@ struct call {
     void *arg;
 
     struct pipeline pipeline;
-    int script;
-    struct launch_context tools;
+    int script; /* a nameless file with its text; -1 for a pipeline */
+    struct launch_context tool_jail;
     struct run_group group;
     struct consent *consent;
     struct run_source *sources; /* one for each stage */
@@ -62,7 +64,7 @@ static void call_free(struct call *call)
     stages_free(call->stages);
     free(call->sources);
     run_group_free(&call->group);
-    launch_context_free(&call->tools);
+    launch_context_free(&call->tool_jail);
     fd_close(&call->script);
     pipeline_free(&call->pipeline);
     outcome_free(&call->outcome);
@@ -77,7 +79,7 @@ static const char *workspace_of(const struct call *call)
 static struct strv stage_env(const struct call *call, const struct stage *stage)
 {
     struct strv env = {0};
-    strv_add_all(&env, strv_items(&call->tools.env));
+    strv_add_all(&env, strv_items(&call->tool_jail.env));
     env_merge(&env, &stage->assignments);
     return env;
 }
@@ -88,6 +90,7 @@ static char *find_program(const struct call *call, const struct stage *stage)
     return path_find_program(stage->argv.items[0], env_get(&env, "PATH"), workspace_of(call));
 }
 
+/* Whether the stage is `aws`, by that name or by the full path of the CLI that is in use. */
 static bool is_the_cli(const struct call *call, const struct stage *stage)
 {
     const char *name = stage->argv.items[0];
@@ -167,7 +170,7 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
         .program = program,
         .argv = &stage->argv,
         .env = &env,
-        .policy = &call->tools.policy,
+        .policy = &call->tool_jail.policy,
         .folder = workspace_of(call),
         .fds = &with_script,
     };
@@ -180,7 +183,7 @@ static void deliver(void *arg, const char *spelling_advice)
 {
     struct call *call = arg;
     struct result result =
-        result_of(call->context->cli, &call->tools.policy, &call->outcome, spelling_advice);
+        result_of(call->context->cli, &call->tool_jail.policy, &call->outcome, spelling_advice);
     result.first_command = call_first_command(call);
     call->done(call->arg, &result);
     result_free(&result);
@@ -289,7 +292,7 @@ static void find_closed_paths(struct call *call, const struct call_request *requ
         AUTO_FREE char *words = strv_join(&stage->argv, " ");
         if (!is_the_cli(call, stage))
             closed_paths_named_in(request->is_script ? request->text : words, cli->plan,
-                                  &call->tools.policy, &call->outcome.closed_paths);
+                                  &call->tool_jail.policy, &call->outcome.closed_paths);
     }
 }
 
@@ -311,7 +314,7 @@ static char *prepare(struct call *call, const struct call_request *request)
         return text_format("The workspace %s is gone. Create it again, or restart the server "
                            "with another AWS_MCP_WORKSPACE.",
                            workspace);
-    call->tools = launch_context_for_tools(plan);
+    call->tool_jail = launch_context_for_tools(plan);
     for (size_t i = 0; !problem && i < call->pipeline.count; i++)
         problem = check_stage(call, &call->pipeline.stages[i]);
     return problem;

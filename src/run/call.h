@@ -1,6 +1,9 @@
 /* A call is one pipeline or script, from its text to its result. `aws` runs in the CLI jail, and
  * every other program in the tool jail, with a broker for the `aws` commands that it starts.
- * Calls are started through registry.h. */
+ * Calls are started through registry.h. A struct mcp_call is something else: a client's request.
+ *
+ * A call joins the parts of run/. stages.h runs its programs, consent.h holds its questions,
+ * outcome.h gathers what happened, and result.h turns that into text. */
 #pragma once
 
 #include "run/consent.h"
@@ -13,7 +16,7 @@ struct call_request {
     const char *tool; /* for the audit log; a literal */
     const char *text; /* not used after the call has started */
     bool is_script;
-    bool is_background; /* it takes none of the places that the other calls share */
+    bool is_background; /* it does not count towards MAX_CALLS */
     long timeout_seconds;
 };
 
@@ -23,7 +26,8 @@ struct call;
  * the function returns, and then the call is freed. */
 typedef void call_done_fn(void *arg, const struct result *result);
 
-/* NULL and an allocated `*problem` if it is refused before anything runs. */
+/* NULL and an allocated `*problem` if it is refused before anything runs, and then `done` is not
+ * called. */
 struct call *call_start(struct run_context *context, const struct call_request *request,
                         call_done_fn *done, void *arg, char **problem);
 #define CALL_NO_PROGRESS "running"

@@ -11,7 +11,7 @@ enum { MAX_TEXT = 32 * KIB, MAX_WORDS = 300, MAX_PATHS = 3 };
 
 static char *path_in(const char *word, const struct launch_options *options)
 {
-    /* In awk ~ is an operator, and a script that goes up has mostly gone down before. */
+    /* In awk ~ is an operator, and `cd ..` in a script mostly undoes an earlier `cd`. */
     if ((word[0] == '~' && word[1] != '/') || text_is_one_of(word, WORDS("..", "../")))
         return NULL;
     AUTO_FREE char *path =
@@ -19,7 +19,7 @@ static char *path_in(const char *word, const struct launch_options *options)
     return path_is_file(path) || path_is_folder(path) ? path_resolve(path, NULL) : NULL;
 }
 
-/* The note goes on to name the setting that would grant it. */
+/* The note advises granting the path, which would be bad advice for the home folder or the keys. */
 static bool may_be_advised(const char *path, const struct launch_plan *plan)
 {
     return !home_is_within(plan->options.home, path) &&

@@ -1,3 +1,11 @@
+/* The questions wait in a queue, and the person has only the first, while `is_asking` is set. A
+ * question leaves the queue when:
+ *
+ *   - the person answers it;
+ *   - its kind is among those that the person has allowed for the rest of the call;
+ *   - there is a standing no, after a dismissal, ten minutes' silence, a client that cannot ask, or
+ *     the end of the call;
+ *   - the gateway closes its socket, because the command has ended. */
 #include "run/consent.h"
 
 #include <sys/queue.h>
@@ -19,9 +27,9 @@ struct question {
     TAILQ_ENTRY(question) link;
     struct consent *consent;
     json_t *facts;
-    char *kind;
+    char *kind; /* from question_kind() */
     int socket;
-    struct event *gone;
+    struct event *gone; /* fires when the gateway closes the socket */
 };
 
 struct consent {
@@ -47,14 +55,13 @@ static void drop(struct question *question)
     free(question);
 }
 
-/* A NULL reason is a yes. */
+/* Answers the gateway, and frees the question. A NULL reason is a yes. */
 static void settle(struct question *question, const char *reason, bool was_asked)
 {
     AUTO_JSON *answer =
         json_pack("{sb ss* sb}", "yes", !reason, "reason", reason, "was_asked", was_asked);
     AUTO_BUF line = {0};
-    json_write(&line, answer);
-    buf_add_char(&line, '\n');
+    json_write_line(&line, answer);
     send(question->socket, line.data, line.len, MSG_DONTWAIT);
     drop(question);
 }
@@ -71,11 +78,11 @@ static void set_asking(struct consent *consent, bool is_asking)
     consent->waiting(consent->arg, is_asking);
 }
 
-static void put(struct consent *consent, const struct question *question)
+static void ask_person(struct consent *consent, const struct question *question)
 {
     const struct consent_asker *asker = &consent->asker;
     AUTO_FREE char *text = question_text(question->facts);
-    /* Operations that cannot be named have nothing in common. */
+    /* Operations that cannot be named have nothing in common, so no yes may cover them all. */
     AUTO_FREE char *choice =
         text_is_one_of(json_text_or_empty(question->facts, "operation"),
                        WORDS("unknown", "presign"))
@@ -88,14 +95,14 @@ static void put(struct consent *consent, const struct question *question)
 }
 
 /* Settles all that needs nobody, and asks about the first of the rest. */
-static void go_on(struct consent *consent)
+static void advance_queue(struct consent *consent)
 {
     for (struct question *question = TAILQ_FIRST(&consent->questions), *next; question;
          question = next) {
         next = TAILQ_NEXT(question, link);
         bool is_allowed = strv_has(&consent->allowed_kinds, question->kind);
         if (!is_allowed && !consent->standing_no && !consent->is_asking)
-            put(consent, question);
+            ask_person(consent, question);
         if (is_allowed || consent->standing_no)
             settle(question, consent->standing_no, consent->was_asked);
     }
@@ -112,7 +119,7 @@ static void refuse_the_rest(struct consent *consent, const char *reason, bool wa
 {
     consent->standing_no = reason;
     consent->was_asked = was_asked;
-    go_on(consent);
+    advance_queue(consent);
 }
 
 void consent_answer(struct consent *consent, enum consent_answer answer)
@@ -131,7 +138,7 @@ void consent_answer(struct consent *consent, enum consent_answer answer)
     if (answer == CONSENT_YES_TO_ALL)
         strv_add(&consent->allowed_kinds, question->kind);
     settle(question, answer == CONSENT_NO ? no : NULL, true);
-    go_on(consent);
+    advance_queue(consent);
 }
 
 static void on_silence(int fd, short what, void *consent)
@@ -147,7 +154,7 @@ static void on_gone(int fd, short what, void *arg)
     if (question == TAILQ_FIRST(&consent->questions))
         withdraw(consent);
     drop(question);
-    go_on(consent);
+    advance_queue(consent);
 }
 
 void consent_add(struct consent *consent, json_t *facts, int socket)
@@ -161,7 +168,7 @@ void consent_add(struct consent *consent, json_t *facts, int socket)
         .gone = clock_watch(consent->base, socket, on_gone, question),
     };
     TAILQ_INSERT_TAIL(&consent->questions, question, link);
-    go_on(consent);
+    advance_queue(consent);
 }
 
 struct consent *consent_new(struct event_base *base, struct consent_asker asker,

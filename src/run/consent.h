@@ -26,12 +26,14 @@ struct consent_asker {
     void *arg;
 };
 
-/* `waiting` is told when the person's turn begins and ends. */
+/* `waiting` is called with true when a question is put to the person, and with false when it is
+ * answered or withdrawn. The call stops its deadline in between. */
 struct consent *consent_new(struct event_base *base, struct consent_asker asker,
                             void (*waiting)(void *arg, bool is_waiting), void *arg);
-/* Takes over `socket`, on which the answer goes to the gateway. If the gateway closes it, the
- * question is dropped. */
+/* `facts` are as for question.h, and stay the caller's. Takes over `socket`, on which the answer
+ * goes to the gateway. If the gateway closes it, the question is dropped. */
 void consent_add(struct consent *consent, json_t *facts, int socket);
+/* For the question that the asker has. It may be asked the next one before this returns. */
 void consent_answer(struct consent *consent, enum consent_answer answer);
 /* The asker has gone, and is not used again. Every question gets a no. */
 void consent_abandon(struct consent *consent);

@@ -57,7 +57,7 @@ static void end(struct job *job, enum job_status status)
     job->entry = NULL;
     job->ended_ms = clock_ms();
     note_change(job);
-    clock_arm(job->changed, 0);
+    clock_arm(job->tidy, 0);
 }
 
 static void on_done(void *arg, const struct result *result)
@@ -118,7 +118,7 @@ void job_unwatch(struct job *job, struct job_watcher *watcher)
 {
     LIST_REMOVE(watcher, link);
     wake_watchers(job);
-    clock_arm(job->changed, 0);
+    clock_arm(job->tidy, 0);
 }
 
 bool job_is_newest_watcher(const struct job *job, const struct job_watcher *watcher)
@@ -143,7 +143,7 @@ const char *job_command(const struct job *job)
 }
 
 struct job *job_new(struct registry *registry, const struct call_request *request,
-                    const char *owner, bool can_ask, struct event *changed)
+                    const char *owner, bool can_ask, struct event *tidy)
 {
     struct job *job = mem_alloc(sizeof *job);
     *job = (struct job){
@@ -154,7 +154,7 @@ struct job *job_new(struct registry *registry, const struct call_request *reques
         .is_kept = request->is_background,
         .created_at = clock_timestamp(),
         .created_ms = clock_ms(),
-        .changed = changed,
+        .tidy = tidy,
     };
     job->updated_at = text_copy(job->created_at);
     struct call_request ours = *request;

@@ -1,6 +1,9 @@
 /* A job is a call that a client can come back to. It holds the call's open question until somebody
  * looks, and its result after it has ended. Every call of a tool is one, so that a cancelled call's
- * output is not lost. jobs.h has the table of them all. */
+ * output is not lost. jobs.h has the table of them all, and owns them.
+ *
+ * A job starts as JOB_RUNNING, also while its call waits in the registry, and ends once, in one of
+ * the other three states. It tells its watchers of each change, and they read what they need. */
 #pragma once
 
 #include <sys/queue.h>
@@ -27,9 +30,9 @@ struct job {
     char *owner; /* the client, or NULL for one without a name */
     const char *tool;
     bool is_background;
-    bool is_kept; /* it can be found, and stays after its end */
-    char *created_at, *updated_at;
-    int64_t created_ms, ended_ms;
+    bool is_kept; /* its client can find it by its id, and it stays in the table after its end */
+    char *created_at, *updated_at; /* from clock_timestamp() */
+    int64_t created_ms, ended_ms;  /* from clock_ms() */
 
     enum job_status status;
     bool is_cancelled; /* it will end as JOB_CANCELLED, if it has not yet */
@@ -37,23 +40,26 @@ struct job {
     /* Once it has ended, exactly one of these is set. */
     json_t *result;
     char *failure;
-    char *command; /* then also as from job_command() */
+
+    char *command; /* what job_command() gives once the call is gone */
     bool is_read;  /* a look has given its result */
 
     struct registry_entry *entry;      /* while it runs */
     struct consent *consent;           /* while it has a question */
     LIST_HEAD(, job_watcher) watchers; /* newest first */
-    struct event *changed;
+    struct event *tidy;                /* as given to job_new() */
     TAILQ_ENTRY(job) link;
 };
 
 /* The request's asker is not used: the job keeps the questions, or with `can_ask` false, refuses
- * them. `changed` is a timer, which is fired when the job may no longer be needed. */
+ * them. `tidy` is the table's timer, which is fired when the job may no longer be needed. */
 struct job *job_new(struct registry *registry, const struct call_request *request,
-                    const char *owner, bool can_ask, struct event *changed);
+                    const char *owner, bool can_ask, struct event *tidy);
 /* Only when its call is over, or the registry has stopped telling of it. */
 void job_free(struct job *job);
 
+/* The job is not freed while it is watched. The watcher must stay in place, and is woken once at
+ * the start. */
 void job_watch(struct job *job, struct job_watcher *watcher);
 /* The job may be gone after the loop's next turn. */
 void job_unwatch(struct job *job, struct job_watcher *watcher);
@@ -72,5 +78,5 @@ char *job_progress(const struct job *job);
 char *job_take_output(struct job *job, enum shown_backlog *backlog);
 /* Does nothing unless `question_id` is that of the open question. */
 void job_answer(struct job *job, const char *question_id, enum consent_answer answer);
-/* It may be called again. */
+/* Returns without waiting for the end. It may be called again while the job runs. */
 void job_cancel(struct job *job);

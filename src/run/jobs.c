@@ -34,7 +34,7 @@ static enum result_kind kind_of(const struct job *job)
     return job->is_read ? READ_RESULT : UNREAD_RESULT;
 }
 
-/* It goes by their ends, so that a long job's result does not go as soon as it is there. */
+/* The one that ended first goes first. By their starts, a long job's result would go at once. */
 static void keep_only_last(struct jobs *jobs, enum result_kind kind, size_t max)
 {
     for (;;) {

@@ -1,5 +1,5 @@
-/* The table of all jobs. It frees one that has ended when nobody watches it, unless it is among
- * the last that are kept. */
+/* The table of all jobs. One that has ended and has no watcher is freed, at once unless it is kept,
+ * and otherwise when newer results push it out. */
 #pragma once
 
 #include "run/job.h"

@@ -7,14 +7,16 @@
 
 enum { OUTCOME_MAX_LISTED = 100 };
 
-/* A zeroed struct with the first seven set. A string that does not apply is NULL. */
+/* Start with a zeroed struct. A string that does not apply is NULL. */
 struct outcome {
+    /* Set at the start. */
     bool is_script;
     bool is_background;
     bool compacts_json, limits_tokens;
     long timeout_seconds;
     struct capture output;
-    bool mixes_errors;                  /* its text sends stderr to the output, as with 2>&1 */
+    bool mixes_errors; /* its text sends stderr to the output, as with 2>&1 */
+
     const struct stages_result *stages; /* once they are done */
     bool is_cancelled;
     /* For each stage that is a run: its command line, with the secrets hidden. */
@@ -26,7 +28,8 @@ struct outcome {
     struct buf notices; /* what belongs on stderr, though no program wrote it there */
     char *unguarded;    /* why one ran without the plugin's checks */
     json_t *findings;   /* each once; NULL if there are none */
-    bool any_acted, used_fallback_region;
+    bool any_acted;     /* one got far enough that it may have sent something to AWS */
+    bool used_fallback_region;
     /* The first command that the CLI rejected, and its name as far as the CLI understood it. */
     struct strv mistyped_argv, mistyped_path;
 

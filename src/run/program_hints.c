@@ -53,8 +53,8 @@ static const char *refusal(const struct program_scene *scene, const char *errors
                "to other programs with AWS_MCP_TOOL_ACCESS=network.";
     if (text_has_one_of(errors, no_terminal))
         return "the sandbox can give no pseudo-terminal here. `aws ssm send-command` runs a "
-               "command "
-               "on an instance without one, and AWS_MCP_SANDBOX_BACKEND=bubblewrap has them.";
+               "command on an instance without one, and AWS_MCP_SANDBOX_BACKEND=bubblewrap has "
+               "them.";
     return NULL;
 }
 

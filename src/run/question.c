@@ -35,8 +35,8 @@ static void add_name(struct buf *text, const char *name)
         add_quoted(text, name);
 }
 
-/* By the audit log's rules, as if the field were a flag: MasterUserPassword,
- * --master-user-password. */
+/* Asks the audit log's rules, as if the field were a flag: MasterUserPassword is tried as
+ * --master-user-password. The space before the value keeps that from being read as a flag. */
 static bool looks_secret(const char *name, const char *value)
 {
     AUTO_BUF flag = {0};

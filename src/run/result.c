@@ -13,13 +13,12 @@
 
 #define CUT_MARK "... (output truncated)"
 enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
-/* Claude Code refuses a result of more than 25,000 tokens. Stderr and the failed commands are
- * parts; what failed, the notes and the hints are remarks. The output gets what they leave. */
+/* Stderr and the failed commands each get up to MAX_PART_TOKENS of a result. What failed, the notes
+ * and the hints each get up to MAX_REMARK_TOKENS. The output gets what they leave. */
 enum {
-    MAX_TOKENS = 20000,
     MAX_PART_TOKENS = 5000,
     MAX_REMARK_TOKENS = 1500,
-    TOKENS_ROUND_A_FAILURE = 14,
+    TOKENS_ROUND_A_FAILURE = 14, /* its JSON keys and exit code */
 };
 
 static void add_line(struct buf *text, const char *line)
@@ -154,6 +153,8 @@ static bool ran_another_program(const struct outcome *outcome)
     return false;
 }
 
+/* Hints come from the CLI's findings first, then from other programs' messages, and from a guess at
+ * the sandbox only if neither explains a refusal. */
 static void add_causes(struct result *result, const struct denial_scene *denial)
 {
     const struct outcome *outcome = result->outcome;
@@ -226,7 +227,7 @@ static size_t list_failures(struct result *result, size_t max_tokens)
 struct shown_rules result_output_rules(const struct outcome *outcome, size_t other_tokens)
 {
     return (struct shown_rules){
-        .max_tokens = outcome->limits_tokens ? MAX_TOKENS - other_tokens : SIZE_MAX,
+        .max_tokens = outcome->limits_tokens ? RESULT_MAX_TOKENS - other_tokens : SIZE_MAX,
         .compacts_json = outcome->compacts_json,
     };
 }

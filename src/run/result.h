@@ -5,7 +5,10 @@
 #include "output/shown.h"
 #include "run/outcome.h"
 
-/* It points into the outcome. */
+/* Claude Code refuses a result of more than 25,000 tokens, and the count here is an estimate. */
+enum { RESULT_MAX_TOKENS = 20000 };
+
+/* It points into the outcome, which must outlive it. */
 struct result {
     const struct outcome *outcome;
     const char *first_command; /* as from call_first_command() */
@@ -23,7 +26,7 @@ struct result result_of(const struct cli *cli, const struct sandbox_policy *tool
                         struct outcome *outcome, const char *spelling_advice);
 /* What the output must keep to, in a result that spends `other_tokens` on the rest. */
 struct shown_rules result_output_rules(const struct outcome *outcome, size_t other_tokens);
-/* The structured result of a success, or of a cancelled call. */
+/* The structured result of a success, or of a cancelled call, as a new reference. */
 json_t *result_to_json(const struct result *result);
 /* What failed, stderr, notes and hints, as one allocated text. */
 char *result_remarks(const struct result *result, bool with_output);

@@ -81,8 +81,7 @@ static char *landlock_open(struct sandbox *sandbox)
     if (abi < 1)
         return text_errno("this kernel does not offer Landlock");
     sandbox->abi = sandbox->max_abi && sandbox->max_abi < abi ? sandbox->max_abi : abi;
-    /* From this ABI on, a socket that was made outside the jail is refused, and no rule allows any.
-     */
+    /* From this ABI on, sockets that were made outside the jail can be refused. */
     sandbox->has_own_sockets = sandbox->abi >= ABI_SOCKETS;
     sandbox->why_unsupervised = supervisor_obstacle();
     sandbox->is_supervised = !sandbox->why_unsupervised;

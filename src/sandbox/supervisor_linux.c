@@ -21,6 +21,7 @@
 enum { SYNC_WAKE_UP = 1 };
 enum { MAX_BURST = 32, BURST_GAP_MS = 1 };
 
+/* The child of supervisor_obstacle(): it asks for a listener, and waits to have its memory read. */
 static _Noreturn void be_tried(int channel)
 {
     struct sock_filter allow_all = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
@@ -108,8 +109,8 @@ static void answer_one(int listener, const struct sandbox_policy *policy)
 
 bool supervisor_serve(int listener, const struct sandbox_policy *policy)
 {
-    /* Calls come in bursts, as from tar, and a round of the keeper's loop would cost each a fifth.
-     */
+    /* Calls come in bursts, as from tar. Going back to the keeper's loop after each would make them
+     * a fifth slower. */
     int state = fd_poll(listener, POLLIN, 0);
     for (int served = 0; state & POLLIN && served < MAX_BURST; served++) {
         answer_one(listener, policy);

@@ -6,13 +6,13 @@
 #include "base/text.h"
 
 /* The long fields hold so many words that only what was typed, term 0, means anything there. */
-static bool is_searched(const struct concept *concept, size_t term, enum index_field field)
+static bool is_searched(const struct query_concept *part, size_t term, enum index_field field)
 {
     if (field == FIELD_VERB)
         return true;
-    if (concept->role == ROLE_IMPLIED_ACTION)
+    if (part->role == ROLE_IMPLIED_ACTION)
         return false;
-    if (concept_is_action(concept))
+    if (concept_is_action(part))
         return field == FIELD_KEYWORDS || (term == 1 && field == FIELD_SUMMARY) ||
                (!term &&
                 (field == FIELD_NOUNS || field == FIELD_EXAMPLES || field == FIELD_SUMMARY));
@@ -22,13 +22,13 @@ static bool is_searched(const struct concept *concept, size_t term, enum index_f
 static void find_concept(struct evidence *evidence, struct index_reader *reader,
                          const struct query *query, size_t index)
 {
-    const struct concept *concept = &query->concepts[index];
+    const struct query_concept *part = &query->concepts[index];
     /* Backwards, so that the likeliest term is the one that stays. */
-    for (size_t term = concept->terms.count; term--;) {
+    for (size_t term = part->terms.count; term--;) {
         for (enum index_field field = 0; field < FIELD_COUNT; field++) {
-            if (!is_searched(concept, term, field))
+            if (!is_searched(part, term, field))
                 continue;
-            index_reader_find(reader, field, concept->terms.items[term]);
+            index_reader_find(reader, field, part->terms.items[term]);
             for (struct index_hit hit; index_reader_next(reader, field, &hit);) {
                 struct command_evidence *command = &evidence->commands[hit.number];
                 command->terms[index][field] = (unsigned char)(term + 1);
@@ -50,19 +50,19 @@ static double frequency_of(const struct evidence *evidence, size_t command_count
     return (double)count / (double)command_count;
 }
 
-static enum naming naming_by(const struct concept *concept, const struct indexed_service *service)
+static enum naming naming_by(const struct query_concept *part,
+                             const struct indexed_service *service)
 {
     enum naming naming = NAMING_NONE;
-    size_t len = strlen(concept->joined);
+    size_t len = strlen(part->joined);
     for (const char *at = service->names; (at = strchr(at, ' ')); at++) {
-        if (strncmp(at + 1, concept->joined, len) != 0)
+        if (strncmp(at + 1, part->joined, len) != 0)
             continue;
-        if (at[1 + len] == ' ' && !concept->names_service)
+        if (at[1 + len] == ' ' && !part->names_service)
             return NAMING_ORDINARY_WORD;
-        if (at[1 + len] == ' ') {
-            return concept->role == ROLE_CONTEXT ? NAMING_IN_CONTEXT : NAMING_DIRECT;
-        }
-        naming = concept->names_service ? NAMING_RELATIVE : NAMING_NONE;
+        if (at[1 + len] == ' ')
+            return part->role == ROLE_CONTEXT ? NAMING_IN_CONTEXT : NAMING_DIRECT;
+        naming = part->names_service ? NAMING_RELATIVE : NAMING_NONE;
     }
     return naming;
 }
@@ -72,8 +72,8 @@ static void note_service(struct evidence *evidence, const struct query *query,
 {
     enum naming strongest = NAMING_NONE;
     for (size_t i = 0; i < query->count; i++) {
-        const struct concept *concept = &query->concepts[i];
-        enum naming naming = concept_is_action(concept) ? NAMING_NONE : naming_by(concept, service);
+        const struct query_concept *part = &query->concepts[i];
+        enum naming naming = concept_is_action(part) ? NAMING_NONE : naming_by(part, service);
         strongest = naming > strongest ? naming : strongest;
         /* However the name was spelt, it counts as found. */
         for (size_t number = service->first; naming >= NAMING_IN_CONTEXT && number < service->end;

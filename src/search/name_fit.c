@@ -9,16 +9,15 @@
 #include "search/vocabulary.h"
 
 /* The concept that accounts for one of the `nouns`, or NULL. All are stems. */
-static const struct concept *concept_for(const struct query *query, const char *nouns,
-                                         const char *noun)
+static const struct query_concept *concept_for(const struct query *query, const char *nouns,
+                                               const char *noun)
 {
     for (size_t i = 0; i < query->count; i++) {
-        const struct concept *concept = &query->concepts[i];
-        STRV_FOREACH (term, &concept->terms) {
-            if (text_has_words(term, noun) && text_has_words(nouns, term)) {
-                return concept;
-            }
-            if (concept_is_action(concept))
+        const struct query_concept *part = &query->concepts[i];
+        STRV_FOREACH (term, &part->terms) {
+            if (text_has_words(term, noun) && text_has_words(nouns, term))
+                return part;
+            if (concept_is_action(part))
                 break; /* its synonyms are only verbs */
         }
     }
@@ -57,13 +56,13 @@ static size_t head_of(const struct strv *nouns)
 }
 
 static void measure_head(struct name_fit *fit, const struct query *query, const char *head,
-                         const struct concept *concept)
+                         const struct query_concept *part)
 {
-    const struct concept *object = query_main_object(query);
+    const struct query_concept *object = query_main_object(query);
     bool is_plural = vocabulary_is_plural(head);
-    fit->traits[TRAIT_HEAD_IS_CONTEXT] = concept && concept->role == ROLE_CONTEXT;
-    fit->traits[TRAIT_HEAD_IS_OBJECT] = concept && concept == object;
-    fit->traits[TRAIT_NUMBER_AGREES] = concept && concept->is_plural == is_plural;
+    fit->traits[TRAIT_HEAD_IS_CONTEXT] = part && part->role == ROLE_CONTEXT;
+    fit->traits[TRAIT_HEAD_IS_OBJECT] = part && part == object;
+    fit->traits[TRAIT_NUMBER_AGREES] = part && part->is_plural == is_plural;
     fit->traits[TRAIT_NUMBER_DIFFERS] =
         query->intent != INTENT_WRITE && object && object->is_plural != is_plural;
     fit->traits[TRAIT_LISTS_MANY] =
@@ -76,17 +75,17 @@ static void measure_nouns(struct name_fit *fit, const struct query *query, const
     AUTO_FREE char *all_stems = stem_text(joined);
     size_t head = head_of(nouns);
     double asked = 0, unasked = 0;
-    const struct concept *previous = NULL;
+    const struct query_concept *previous = NULL;
     for (size_t i = 0; i < nouns->count; i++) {
         AUTO_FREE char *stem = stem_text(nouns->items[i]);
-        const struct concept *concept = concept_for(query, all_stems, stem);
-        asked += concept != NULL;
-        unasked += !concept && !is_padding(nouns->items[i]);
+        const struct query_concept *part = concept_for(query, all_stems, stem);
+        asked += part != NULL;
+        unasked += !part && !is_padding(nouns->items[i]);
         fit->traits[TRAIT_PAIRS_TYPED] +=
-            concept && previous && (concept == previous || concept == previous + 1);
+            part && previous && (part == previous || part == previous + 1);
         if (i == head)
-            measure_head(fit, query, nouns->items[i], concept);
-        previous = concept;
+            measure_head(fit, query, nouns->items[i], part);
+        previous = part;
     }
     fit->traits[TRAIT_NOUNS_UNASKED] = unasked;
     fit->traits[TRAIT_NOUNS_ASKED] = unasked > 0 ? asked / (asked + unasked) : 1;

@@ -14,8 +14,7 @@ enum name_trait {
     TRAIT_NUMBER_AGREES,   /* both are plural, or neither is */
     TRAIT_PAIRS_TYPED,     /* how many neighbouring nouns are neighbours in the query too */
     TRAIT_LISTS_MANY,      /* the query asks to see a plural, and the command returns one */
-    TRAIT_NUMBER_DIFFERS,  /* the query asks to see one and the command returns many, or the reverse
-                            */
+    TRAIT_NUMBER_DIFFERS,  /* it returns many and the query asks for one, or the reverse */
     TRAIT_WRITES_FOR_READ, /* it changes something, and the query asks a question */
     TRAIT_WRITES_FOR_UNSAID, /* likewise, and the query has no verb */
     TRAIT_READS_FOR_WRITE,

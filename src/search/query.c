@@ -19,7 +19,8 @@ struct parser {
     bool has_object;
     bool empties; /* "remove all messages from a queue" acts on the queue too */
     enum concept_role thing_role;
-    struct concept *previous; /* that of the word before `at`, if that was a thing of one word */
+    struct query_concept
+        *previous; /* that of the word before `at`, if that was a thing of one word */
 };
 
 static char *phrase_at(const struct strv *words, size_t first, size_t count)
@@ -42,27 +43,27 @@ static size_t longest_phrase_at(const struct strv *words, size_t at)
     return words->count - at < LONGEST_PHRASE ? words->count - at : LONGEST_PHRASE;
 }
 
-static void add_terms(struct concept *concept, const char *list)
+static void add_terms(struct query_concept *part, const char *list)
 {
     AUTO_STRV terms = {0};
     strv_add_split(&terms, list ? list : "", ",");
     STRV_FOREACH (term, &terms) {
         AUTO_FREE char *stems = stem_text(term);
-        strv_add_unique(&concept->terms, stems);
+        strv_add_unique(&part->terms, stems);
     }
 }
 
-static struct concept *add_concept(struct query *query, enum concept_role role, const char *phrase,
-                                   const char *synonyms)
+static struct query_concept *add_concept(struct query *query, enum concept_role role,
+                                         const char *phrase, const char *synonyms)
 {
-    struct concept *concept = &query->concepts[query->count++];
-    *concept = (struct concept){.role = role,
-                                .joined = service_name_join(phrase),
-                                .is_phrase = strchr(phrase, ' ') != NULL,
-                                .is_plural = vocabulary_is_plural(phrase)};
-    add_terms(concept, phrase);
-    add_terms(concept, synonyms);
-    return concept;
+    struct query_concept *part = &query->concepts[query->count++];
+    *part = (struct query_concept){.role = role,
+                                   .joined = service_name_join(phrase),
+                                   .is_phrase = strchr(phrase, ' ') != NULL,
+                                   .is_plural = vocabulary_is_plural(phrase)};
+    add_terms(part, phrase);
+    add_terms(part, synonyms);
+    return part;
 }
 
 /* A name that is also an everyday word counts after "aws", or where a command line has it. */
@@ -164,26 +165,26 @@ static void add_action(struct parser *parser, const char *phrase)
         add_concept(query, ROLE_VERB_AS_THING, phrase, thing);
 }
 
-static struct concept *add_thing(struct parser *parser, const char *phrase)
+static struct query_concept *add_thing(struct parser *parser, const char *phrase)
 {
     const char *synonyms = vocabulary_thing(phrase);
     enum concept_role role = synonyms && !*synonyms ? ROLE_QUALIFIER : parser->thing_role;
-    struct concept *concept = add_concept(parser->query, role, phrase, synonyms);
+    struct query_concept *part = add_concept(parser->query, role, phrase, synonyms);
     /* What is "unencrypted" is found by asking about encryption, and not by a verb "unencrypt". */
-    if (text_starts(phrase, "un") && text_ends(phrase, "ed") && !concept->is_phrase && !synonyms) {
-        strv_remove(&concept->terms, 0);
-        add_terms(concept, phrase + strlen("un"));
-        add_terms(concept, vocabulary_thing(phrase + strlen("un")));
+    if (text_starts(phrase, "un") && text_ends(phrase, "ed") && !part->is_phrase && !synonyms) {
+        strv_remove(&part->terms, 0);
+        add_terms(part, phrase + strlen("un"));
+        add_terms(part, vocabulary_thing(phrase + strlen("un")));
     }
     /* AWS writes "nodegroup" and "workgroup" as one word. */
-    if (concept->is_phrase) {
-        add_terms(concept, concept->joined);
+    if (part->is_phrase) {
+        add_terms(part, part->joined);
     } else if (parser->previous) {
         AUTO_FREE char *compound = text_format("%s%s", parser->previous->joined, phrase);
         add_terms(parser->previous, compound);
-        add_terms(concept, compound);
+        add_terms(part, compound);
     }
-    return concept;
+    return part;
 }
 
 static bool is_preposition(const char *word)
@@ -199,7 +200,7 @@ static void take_phrase(struct parser *parser)
     struct query *query = parser->query;
     size_t count = phrase_length(query, parser->at);
     AUTO_FREE char *phrase = phrase_at(&query->words, parser->at, count);
-    struct concept *thing = NULL;
+    struct query_concept *thing = NULL;
     if (parser->at == parser->action_at) {
         add_action(parser, phrase);
     } else if (names_service(query, parser->at, count)) {
@@ -243,22 +244,21 @@ void query_parse(struct query *query, const char *text)
         query->intent = INTENT_READ;
 }
 
-const struct concept *query_main_object(const struct query *query)
+const struct query_concept *query_main_object(const struct query *query)
 {
-    const struct concept *object = NULL;
+    const struct query_concept *object = NULL;
     for (size_t i = 0; i < query->count; i++) {
-        const struct concept *concept = &query->concepts[i];
-        if (concept->role == ROLE_OBJECT && (!object || !concept->names_service)) {
-            object = concept;
-        }
+        const struct query_concept *part = &query->concepts[i];
+        if (part->role == ROLE_OBJECT && (!object || !part->names_service))
+            object = part;
     }
     return object;
 }
 
-bool concept_is_action(const struct concept *concept)
+bool concept_is_action(const struct query_concept *part)
 {
-    return concept->role == ROLE_ACTION || concept->role == ROLE_IMPLIED_ACTION ||
-           concept->role == ROLE_LATER_ACTION;
+    return part->role == ROLE_ACTION || part->role == ROLE_IMPLIED_ACTION ||
+           part->role == ROLE_LATER_ACTION;
 }
 
 void query_free(struct query *query)

@@ -23,7 +23,8 @@ enum concept_role {
 
 enum query_intent { INTENT_UNSAID, INTENT_READ, INTENT_WRITE };
 
-struct concept {
+/* One part of the query. No variable is called `concept`, which clang-format takes for C++. */
+struct query_concept {
     struct strv terms; /* stems: of what was typed, then of its synonyms, the likeliest first */
     enum concept_role role;
     char *joined;       /* what was typed, in the form of service_names.h */
@@ -35,7 +36,7 @@ struct query {
     /* The caller may set this to the joined names of all services, with spaces round each. */
     const char *service_names;
     struct strv words; /* in lower case */
-    struct concept concepts[QUERY_MAX_CONCEPTS];
+    struct query_concept concepts[QUERY_MAX_CONCEPTS];
     size_t count;
     enum query_intent intent;
 };
@@ -43,6 +44,6 @@ struct query {
 /* Takes any text. `query` is zeroed, but for `service_names`. */
 void query_parse(struct query *query, const char *text);
 /* The last of the objects: the "groups" of "list security groups". NULL if there is none. */
-const struct concept *query_main_object(const struct query *query);
-bool concept_is_action(const struct concept *concept);
+const struct query_concept *query_main_object(const struct query *query);
+bool concept_is_action(const struct query_concept *part);
 void query_free(struct query *query);

@@ -81,14 +81,14 @@ struct concept_values score_concepts(const struct query *query, const struct evi
     /* Keeps a word that hardly any command has from outweighing the rest. */
     const double least_frequency = 0.0003;
     struct concept_values values = {0};
-    const struct concept *object = query_main_object(query);
+    const struct query_concept *object = query_main_object(query);
     double total = 0;
     for (size_t i = 0; i < query->count; i++) {
-        const struct concept *concept = &query->concepts[i];
+        const struct query_concept *part = &query->concepts[i];
         double rarity = log(2 + 1 / (evidence->frequencies[i] + least_frequency));
-        values.of[i] = role_values[concept->role] * pow(rarity, RARITY_POWER) *
-                       (concept->is_phrase ? PHRASE_FACTOR : 1) *
-                       (concept == object ? MAIN_OBJECT_FACTOR : 1) /
+        values.of[i] = role_values[part->role] * pow(rarity, RARITY_POWER) *
+                       (part->is_phrase ? PHRASE_FACTOR : 1) *
+                       (part == object ? MAIN_OBJECT_FACTOR : 1) /
                        (1 + POSITION_FADING * (double)i);
         total += evidence->frequencies[i] > 0 ? values.of[i] : 0;
     }
@@ -98,9 +98,9 @@ struct concept_values score_concepts(const struct query *query, const struct evi
 }
 
 /* Each field is a further chance of being right, so many finds approach 1 and never pass it. */
-static double certainty_of(const struct concept *concept, const unsigned char *terms)
+static double certainty_of(const struct query_concept *part, const unsigned char *terms)
 {
-    bool is_action = concept_is_action(concept);
+    bool is_action = concept_is_action(part);
     const double *typed = is_action ? typed_action : typed_thing;
     const double *synonym = is_action ? action_synonym : thing_synonym;
     double fading = is_action ? ACTION_FADING : THING_FADING;
@@ -108,7 +108,7 @@ static double certainty_of(const struct concept *concept, const unsigned char *t
     for (int field = 0; field < FIELD_COUNT; field++) {
         if (!terms[field])
             continue;
-        if (terms[field] == 1 || concept->role == ROLE_IMPLIED_ACTION)
+        if (terms[field] == 1 || part->role == ROLE_IMPLIED_ACTION)
             doubt *= 1 - typed[field];
         else
             doubt *= 1 - synonym[field] / (1 + fading * (terms[field] - 2));

@@ -12,7 +12,7 @@ static const char *const status_names[] = {
     [JOB_CANCELLED] = "cancelled",
 };
 
-/* Short enough that the longest list fits a result. NULL gives NULL. */
+/* NULL gives NULL. */
 static json_t *brief(const char *text)
 {
     AUTO_FREE char *whole = text ? utf8_repair(text) : NULL;
@@ -28,12 +28,32 @@ static json_t *describe(const struct job *job)
                      job->created_at, "progress", brief(progress));
 }
 
+static size_t tokens_of(const json_t *value)
+{
+    AUTO_BUF text = {0};
+    json_write(&text, value);
+    return tokens_estimate(buf_text(&text));
+}
+
+/* The longest list would not fit a result, so the oldest jobs go without their commands. */
+static void fit_into_result(json_t *listed)
+{
+    size_t tokens = tokens_of(listed);
+    for (size_t i = 0; i < json_array_size(listed) && tokens > RESULT_MAX_TOKENS; i++) {
+        json_t *entry = json_array_get(listed, i);
+        tokens -= tokens_of(entry);
+        json_object_del(entry, "command");
+        tokens += tokens_of(entry);
+    }
+}
+
 static void list(struct mcp_call *call, const struct jobs *jobs)
 {
     const char *client = mcp_call_client(call);
     json_t *listed = json_array();
     for (const struct job *job = NULL; (job = jobs_next_of(jobs, client, job));)
         json_array_append_new(listed, describe(job));
+    fit_into_result(listed);
     const char *note = client ? NULL
                               : "This client has no session, so the server cannot tell which jobs "
                                 "are its own. Each can still be reached by its id.";

@@ -1,3 +1,11 @@
+/* A look is woken whenever its job changes, and when its time is up. on_wake() then does one of:
+ *
+ *   wait    the person has the look's question, or there is nothing to say yet
+ *   ask     the job has a question, and this is its newest look and may put it
+ *   finish  the job has ended, the time is up, or there is a question for a later look to put
+ *
+ * Finishing answers the request and frees the look. So does the request's cancellation, but with no
+ * answer. */
 #include "tools/look.h"
 
 #include "base/clock.h"
@@ -9,7 +17,7 @@ struct look {
     struct job *job;
     enum look_kind kind;
     struct job_watcher watcher;
-    struct event *patience;
+    struct event *patience; /* fires when the time is up */
     bool is_time_up;
     char *question_id; /* of the question that the person has from this look, or NULL */
 };
@@ -47,7 +55,7 @@ static void on_answer(void *arg, enum mcp_answer answer)
     AUTO_FREE char *question_id = look->question_id;
     look->question_id = NULL;
     /* A client that gave up on a look has not dismissed the question: the next look puts it. */
-    if (look->kind == LOOK_OWN || mcp_call_is_heard(look->call))
+    if (look->kind == LOOK_FOREGROUND || mcp_call_is_heard(look->call))
         job_answer(look->job, question_id, look_meaning_of(answer));
     clock_arm(look->watcher.wake, 0);
 }
@@ -91,6 +99,7 @@ static json_t *so_far(const struct look *look)
 static void finish(struct look *look)
 {
     struct job *job = look->job;
+    /* The request that started the job has its result, so the job is kept only if that is lost. */
     if (job->status != JOB_RUNNING && look->kind != LOOK_LATER)
         job_set_kept(job, job->owner && !mcp_call_is_heard(look->call));
     if (job->status != JOB_RUNNING && mcp_call_is_heard(look->call))
@@ -113,11 +122,11 @@ static void on_wake(int fd, short what, void *arg)
     const char *wanted = job_is_newest_watcher(job, &look->watcher) ? job->question.id : NULL;
     if (look->question_id && !text_equal(look->question_id, wanted))
         withdraw_question(look);
-    /* The person's time is not the look's. */
+    /* While the person thinks, the look goes on even if its time is up. */
     if (look->question_id)
         return;
-    bool may_ask =
-        look->kind == LOOK_OWN || (look->kind == LOOK_LATER && mcp_call_is_heard(look->call));
+    bool may_ask = look->kind == LOOK_FOREGROUND ||
+                   (look->kind == LOOK_LATER && mcp_call_is_heard(look->call));
     if (wanted && may_ask)
         put_question(look);
     else if (wanted || look->is_time_up || job->status != JOB_RUNNING)

@@ -44,8 +44,7 @@ const struct mcp_prompt prompts[] = {
      {SERVICE},
      "Find ways to spend less on {service}.\n"
      "Start with `aws ce get-cost-and-usage --time-period Start=START,End=END --granularity "
-     "MONTHLY "
-     "--metrics UnblendedCost --group-by Type=DIMENSION,Key=USAGE_TYPE` for the last three "
+     "MONTHLY --metrics UnblendedCost --group-by Type=DIMENSION,Key=USAGE_TYPE` for the last three "
      "months.\n"
      "Each Cost Explorer request is billed, so make few.\n"
      "1. Find idle and unattached resources.\n"
@@ -59,8 +58,7 @@ const struct mcp_prompt prompts[] = {
      {SERVICE, {"region", "A region, or all", "all"}},
      "Make an inventory of {service} resources. Region: {region}.\n"
      "Start with `aws ec2 describe-regions --query 'Regions[].RegionName' --output text` if that "
-     "is "
-     "all.\n"
+     "is all.\n"
      "1. Loop over the regions in one script; a global service needs only one call.\n"
      "2. Use the service's own list commands, since the tagging API misses untagged resources.\n"
      "3. Keep the output small with --query.\n"

@@ -3,9 +3,9 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-static const struct place {
+static const struct location {
     const char *region, *continent, *country, *city;
-} places[] = {
+} locations[] = {
     {"af-south-1", "Africa", "South Africa", "Cape Town"},
     {"ap-east-1", "Asia", "China", "Hong Kong"},
     {"ap-east-2", "Asia", "Taiwan", "Taipei"},
@@ -49,10 +49,10 @@ static const struct place {
 
 json_t *region_locations_find(const char *region)
 {
-    struct place place = {0};
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (text_equal(places[i].region, region))
-            place = places[i];
-    return json_pack("{ss? ss? ss?}", "continent", place.continent, "country", place.country,
-                     "city", place.city);
+    struct location location = {0};
+    for (size_t i = 0; i < COUNT_OF(locations); i++)
+        if (text_equal(locations[i].region, region))
+            location = locations[i];
+    return json_pack("{ss? ss? ss?}", "continent", location.continent, "country", location.country,
+                     "city", location.city);
 }

@@ -20,13 +20,13 @@ void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_req
     struct job *job =
         jobs_start(tools->jobs, &request, mcp_call_client(call), mcp_call_can_ask(call));
     if (!job)
-        mcp_tool_fail(call, "The limit of 32 running jobs, for all clients together, is reached. "
-                            "Nothing was run. Wait for "
-                            "one, or cancel one of your own with aws_cli_job.");
+        mcp_tool_fail(call,
+                      "The limit of 32 running jobs, for all clients together, is reached. Nothing "
+                      "was run. Wait for one, or cancel one of your own with aws_cli_job.");
     else if (is_task)
         mcp_tool_become_task(call, job);
     else if (request.is_background)
         look_start(call, tools, job, LOOK_FIRST, FIRST_LOOK_MS);
     else
-        look_start(call, tools, job, LOOK_OWN, LOOK_TO_THE_END);
+        look_start(call, tools, job, LOOK_FOREGROUND, LOOK_TO_THE_END);
 }

@@ -26,10 +26,9 @@ const struct mcp_tool script_tool = {
         "done\n"
         "Here-documents, redirects and xargs -P work, and files stay in the workspace. To switch "
         "identity, export AWS_PROFILE, or keys from an assumed role. Only aws and boto3 can reach "
-        "AWS. "
-        "Python, where installed, needs no set-up for boto3 or subprocess. "
-        "The result follows bash's exit status, so start with set -euo pipefail to "
-        "stop at an error, and check failed_commands. " OS_SHELL_AND_TOOLS,
+        "AWS. Python, where installed, needs no set-up for boto3 or subprocess. The result follows "
+        "bash's exit status, so start with set -euo pipefail to stop at an error, and check "
+        "failed_commands. " OS_SHELL_AND_TOOLS,
     .parameters = script_parameters,
     .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,

@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "tools/look.h"
 
-/* A client may send every call as a task, and most calls are over at once. */
+/* A client may send every call as a task, and most are over at once, so a young one is polled more
+ * often. */
 enum { YOUNG_MS = 5000, YOUNG_POLL_MS = 100, POLL_MS = 1000 };
 
 static void *find(void *context, const char *client, const char *id)

@@ -30,6 +30,6 @@ extern const struct mcp_resource profiles_resource, regions_resource, region_res
 extern const struct mcp_tasks jobs_as_tasks;
 extern const struct mcp_prompt prompts[];
 
-/* All but the server's name and version. The caller frees `instructions`. */
+/* Fills in all but the server's name and version. The caller frees its `instructions`. */
 struct mcp_features tools_features(struct tools *tools);
 bool tools_are_confined(const struct tools *tools);

@@ -19,6 +19,7 @@ enum { TICK_MS = 50, ACCEPT_PAUSE_MS = 10, LISTEN_BACKLOG = 1024, UNAUTHORIZED =
 
 struct http_transport {
     struct event_base *base;
+    struct mcp_server *server;
     struct http_options options;
     struct evhttp *http;
     struct evhttp_bound_socket *listener; /* NULL while draining */
@@ -84,7 +85,7 @@ static void route(struct http_transport *transport, struct response *response, c
     else if (sse)
         sse_post(&transport->sse, response);
     else
-        streamable_handle(transport->sse.server, response);
+        streamable_handle(transport->server, response);
 }
 
 static void on_request(struct evhttp_request *request, void *arg)
@@ -125,8 +126,7 @@ static void on_drain_tick(int fd, short what, void *arg)
 {
     struct http_transport *transport = arg;
     if (clock_ms() >= transport->drain_deadline ||
-        (mcp_server_is_idle(transport->sse.server) &&
-         !connections_have_output(transport->connections)))
+        (mcp_server_is_idle(transport->server) && !connections_have_output(transport->connections)))
         event_base_loopbreak(transport->base);
     else
         clock_arm(transport->drain_tick, TICK_MS);
@@ -139,6 +139,7 @@ struct http_transport *http_transport_new(struct event_base *base, struct mcp_se
     struct evhttp *http = mem_check(evhttp_new(base));
     *transport = (struct http_transport){
         .base = base,
+        .server = server,
         .options = *options,
         .http = http,
         .connections = connections_new(base, http, options->idle_seconds),
@@ -180,7 +181,7 @@ void http_transport_drain(struct http_transport *transport)
 void http_transport_free(struct http_transport *transport)
 {
     evhttp_free(transport->http);
-    mcp_server_cancel_all(transport->sse.server);
+    mcp_server_cancel_all(transport->server);
     connections_free(transport->connections);
     clock_release(&transport->drain_tick);
     free(transport);

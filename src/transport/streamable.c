@@ -5,8 +5,8 @@
 #include "transport/guard.h"
 
 #define SESSION_HEADER "Mcp-Session-Id"
-/* Nothing is remembered of a client between its requests, so the end of its session id says this.
- */
+/* Nothing is remembered of a client between its requests, so if it has declared elicitation, its
+ * session id ends in this. */
 #define CAN_BE_ASKED "-asks"
 
 struct post {

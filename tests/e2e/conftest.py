@@ -1,12 +1,15 @@
 import contextlib
 import fcntl
+import itertools
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
@@ -38,7 +41,7 @@ elif LIKE_MACOS:
 # One of each mechanism, and none.
 MECHANISMS = {name: value for name, value in BACKENDS.items() if "abi" not in name}
 MECHANISMS["disabled"] = {"sandbox": "disabled"}
-CAN_BE_WARM = not LIKE_MACOS
+CAN_FORK = not LIKE_MACOS  # otherwise warm="auto" means spares
 INDEX_NAME = "commands-2.*"
 
 
@@ -56,6 +59,15 @@ def first_is_quick(cases):
         )
         for index, (name, case) in enumerate(named)
     ]
+
+
+def in_turn(*axes):
+    """Parameters in which each value of each axis occurs, where every pairing would add nothing.
+
+    An axis is a list of names. As with first_is_quick, only the first case runs without --full.
+    """
+    cases = zip(*(itertools.cycle(axis) for axis in axes), strict=False)
+    return first_is_quick(list(itertools.islice(cases, max(map(len, axes)))))
 
 
 def each_mechanism_is_quick():
@@ -77,12 +89,25 @@ def ways_to_run():
         ("frozen", first, "off"),
         ("debian", first, "auto"),
         ("v1", first, "off"),
+        ("current", first, "spare"),
     ]
     return {"-".join(way).replace("auto", "warm").replace("off", "cold"): way for way in ways}
 
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+
+
+def pytest_generate_tests(metafunc):
+    """A test that needs a way of running the CLI gets each, unless it chooses them itself."""
+    chosen = [mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")]
+    if "way" in metafunc.fixturenames and not any("way" in names for names in chosen):
+        metafunc.parametrize("way", first_is_quick(list(ways_to_run())), indirect=True)
+
+
+def with_each_way(name, values):
+    """Parametrizes a test with each way of running the CLI, and these values in turn."""
+    return pytest.mark.parametrize(("way", name), in_turn(ways_to_run(), values), indirect=["way"])
 
 
 def pytest_collection_modifyitems(config, items):
@@ -146,31 +171,38 @@ def emulator():
         yield started
 
 
-def build_once(tmp_path_factory, worker_id, pattern, build):
-    """A file of the cache. The first of pytest's processes to need it builds it for all."""
+@pytest.fixture(scope="session")
+def files_of(tmp_path_factory, worker_id):
+    """Gives a folder with a CLI's search index and gateway table.
+
+    The first of pytest's processes to need it builds it for all.
+    """
     own = tmp_path_factory.getbasetemp()
     shared = own if worker_id == "master" else own.parent
-    with (shared / "cache.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not list(shared.glob(pattern)):
-            with Machine() as builder, Server(builder, warm="off", sealed=True) as server:
-                build(server)
-                shutil.copy2(*(builder.home / ".cache/aws-mcp").glob(pattern), shared)
-    return next(shared.glob(pattern))
+
+    def build_once(cli):
+        folder = shared / f"files-of-{cli}"
+        with (shared / f"{cli}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                with Machine() as builder:
+                    with Server(builder, cli=CLIS[cli], warm="off", sealed=True) as server:
+                        success(server.call("search", query="bucket"))
+                        server.pipeline("aws s3 presign s3://b/k")
+                    shutil.move(builder.home / ".cache/aws-mcp", folder)
+        return folder
+
+    return build_once
 
 
 @pytest.fixture(scope="session")
-def search_index(tmp_path_factory, worker_id):
-    return build_once(
-        tmp_path_factory, worker_id, INDEX_NAME, lambda s: success(s.call("search", query="bucket"))
-    )
+def search_index(files_of):
+    return next(files_of("current").glob(INDEX_NAME))
 
 
 @pytest.fixture(scope="session")
-def operations_table(tmp_path_factory, worker_id):
-    return build_once(
-        tmp_path_factory, worker_id, "operations-*", lambda s: s.pipeline("aws s3 presign s3://b/k")
-    )
+def operations_table(files_of):
+    return next(files_of("current").glob("operations-*"))
 
 
 @pytest.fixture(scope="session")
@@ -207,11 +239,15 @@ def actions(ask, operations):
 
 
 @pytest.fixture(scope="session")
-def cache(search_index, operations_table):
-    """A cache folder that has the current CLI's files, so that no test's server builds them."""
+def cache(files_of, pytestconfig):
+    """A cache folder that has each CLI's files, so that no test's server builds them."""
+    builds = [cli for cli in CLIS if CLIS[cli].exists()]
+    builds = builds if pytestconfig.getoption("full") else ["current"]
+    random.Random(os.getpid()).shuffle(builds)  # so that the processes build side by side
     with Machine() as owner:
-        for file in (search_index, operations_table):
-            owner.write(f".cache/aws-mcp/{file.name}", file.read_bytes())
+        for cli in builds:
+            for file in filter(Path.is_file, files_of(cli).iterdir()):
+                owner.write(f".cache/aws-mcp/{file.name}", file.read_bytes())
         yield owner.home / ".cache"
 
 
@@ -237,12 +273,11 @@ def serve(machine):
 
 @pytest.fixture
 def serve_warm(serve):
-    """Like serve, with the CLI already loaded wherever it can be."""
+    """Like serve, with the CLI already loaded."""
 
     def start(**changes):
-        server = serve(warm="auto", **changes)
-        if CAN_BE_WARM:
-            server.await_warm()
+        server = serve(**{"warm": "auto", **changes})
+        server.await_warm()
         return server
 
     return start
@@ -268,9 +303,9 @@ def front(emulator, machine):
         yield started
 
 
-@pytest.fixture(params=first_is_quick(ways_to_run()))
+@pytest.fixture
 def way(request):
-    cli, backend, warm = request.param
+    cli, backend, warm = ways_to_run()[request.param]
     return {"cli": cli_path(cli), "warm": warm, **MECHANISMS[backend]}
 
 
@@ -280,7 +315,7 @@ def serve_each_way(serve, serve_warm, way):
 
     def start(**changes):
         settings = {**way, **changes}
-        return serve_warm(**settings) if settings.pop("warm") == "auto" else serve(**settings)
+        return (serve if settings["warm"] == "off" else serve_warm)(**settings)
 
     return start
 
@@ -296,8 +331,7 @@ def server(emulator, cache):
     """One server with the default settings, for the tests that change nothing about it."""
     with Machine(emulator.url, cache) as shared, Server(shared) as started:
         started.initialize()
-        if CAN_BE_WARM:
-            started.await_warm()
+        started.await_warm()
         yield started
 
 

@@ -1,4 +1,4 @@
-"""Warm or cold, sealed or not, a command must give the bare CLI's stdout, stderr and exit status.
+"""However the CLI starts, sealed or not, a command gives the bare CLI's stdout, stderr and status.
 
 The endpoint speaks TLS, and checks every signature.
 """
@@ -9,14 +9,12 @@ import json
 import re
 
 import pytest
-from conftest import CAN_BE_WARM, cli_path, first_is_quick, observe, without_plugin
+from conftest import CAN_FORK, cli_path, first_is_quick, observe, without_plugin
 
 from harness.client import Server
 from harness.emulator import Emulator
 from harness.front import Front
 from harness.machine import Machine
-
-pytestmark = pytest.mark.skipif(not CAN_BE_WARM, reason="the CLI is never warm on macOS")
 
 READS = [
     "sts get-caller-identity",
@@ -177,7 +175,14 @@ NOT_UTF8 = (
 )
 SAMPLE = COMMANDS[::47]
 REST = [command for command in COMMANDS if command not in SAMPLE]
-PARTS = {"sample": SAMPLE, **{f"rest-{part}": REST[part::3] for part in range(3)}}
+PARTS = {"sample": SAMPLE, **{f"rest-{part}": REST[part::4] for part in range(4)}}
+# The builds share their formatters, so the frozen one has each read in only one format.
+FURTHER_FORMATS = {
+    f"aws {read} --output {form}"
+    for read, own_form in zip(READS, itertools.cycle(FORMATS), strict=False)
+    for form in FORMATS
+    if form != own_form
+}
 # What the old and the version 1 builds are checked with, against the current one.
 PORTABLE = [
     "aws iam list-users --query 'Users[].UserName' --output text",
@@ -260,15 +265,18 @@ def test_there_are_enough_commands():
 @pytest.mark.parametrize("commands", first_is_quick(PARTS))
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
 def test_every_way_of_running_gives_the_bare_result(world, cli, commands):
+    commands = [each for each in commands if cli == "current" or each not in FURTHER_FORMATS]
     with contextlib.ExitStack() as stack:
 
         def serve(**changes):
             return stack.enter_context(Server(world, **{"cli": cli_path(cli), **changes}))
 
         bare = serve(**without_plugin(world, cli))
-        warm = {"warm": serve(), "warm and sealed": serve(sealed=True)}
+        forked = {"forked": serve(), "forked and sealed": serve(sealed=True)} if CAN_FORK else {}
+        spare = serve(warm="spare")
+        warm = [*forked.values(), spare]
         cold = [("cold", serve(warm="off")), ("cold and sealed", serve(warm="off", sealed=True))]
-        for server in warm.values():
+        for server in warm:
             server.await_warm()
         differences = {}
         for index, command in enumerate(commands):
@@ -277,7 +285,12 @@ def test_every_way_of_running_gives_the_bare_result(world, cli, commands):
                 expected = (*expected[:2], NOT_UTF8)
             assert expected[0] == "0\n" or command in OTHERS, (command, expected)
             differs = any(re.search(pattern, command) for pattern in DIFFERENT_WHEN_SEALED)
-            for way, server in [*warm.items(), *cold[index % 6 : index % 6 + 1]]:
+            # A process of its own costs most, so the cold ways and the frozen spare take turns.
+            ways = [*forked.items(), *cold[index % 6 : index % 6 + 1]]
+            if cli == "current" or index % 3 == 2:
+                spare.await_spare()
+                ways.append(("spare", spare))
+            for way, server in ways:
                 if ("sealed" not in way or not differs) and (
                     got := observe(server, command)
                 ) != expected:
@@ -285,10 +298,12 @@ def test_every_way_of_running_gives_the_bare_result(world, cli, commands):
         assert not differences
         assert world.front.requests and not world.front.rejected
         assert "without the plugin" in bare.log()
-        for server in warm.values():
+        for server in warm:
             assert server.log().count("cold") == server.log().count("not UTF-8")
-            assert server.log().count("is ready") == 1
             assert "gateway cannot" not in server.log()
+        for server in forked.values():
+            assert server.log().count("is ready") == 1
+        assert "commands start" not in spare.log() and "declined" not in spare.log()
 
 
 @pytest.mark.full
@@ -297,8 +312,7 @@ def test_every_way_of_running_gives_the_bare_result(world, cli, commands):
 def test_older_builds_give_right_results(world, cli, sealed):
     endpoint = world.env["AWS_ENDPOINT_URL"]
     with Server(world) as current, Server(world, cli=cli_path(cli), sealed=sealed) as older:
-        if cli == "debian":
-            older.await_warm()
+        older.await_warm()
         for command in PORTABLE:
             # Debian's build does not know the endpoint variable.
             command = command.replace("aws ", f"aws --endpoint-url {endpoint} ", 1)

@@ -223,7 +223,10 @@ def test_when_the_gateway_dies_nothing_is_repeated(serve_warm, front, sealed, st
     assert held.wait(120)
     server.gateways()[0].kill()
     text = server.result(call)["content"][0]["text"]
-    assert re.search("Connection broken|has died" if start else "gateway died during", text), text
+    # It may die before it has passed the start of the reply on.
+    assert "gateway died during" in text or (
+        start and re.search("Connection broken|has died", text)
+    )
     assert front.count("GET ") == 1 and not list(server.machine.workspace.iterdir())
     front.reset()
     server.pipeline(CALLER)
@@ -352,7 +355,7 @@ def test_a_slow_reader_holds_the_server_back_and_not_the_gateway(serve_warm, fro
 
 
 @linux_only
-def test_only_the_gateway_loads_tls(serve, front):
+def test_only_the_gateway_loads_tls(machine, serve, front):
     server = serve(sealed=True)
     server.pipeline(CALLER)
 
@@ -361,4 +364,5 @@ def test_only_the_gateway_loads_tls(serve, front):
 
     if psutil.Process().uids().effective:
         pytest.skip("only root can look into the server")
-    assert has_tls(server.gateways()[0]) and not has_tls(psutil.Process(server.pid))
+    has_its_own = b"OPENSSL_ia32cap" in machine.program.read_bytes()  # as a release binary has
+    assert has_tls(server.gateways()[0]) != has_its_own and not has_tls(psutil.Process(server.pid))

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from conftest import CAN_BE_WARM, MECHANISMS, cli_path, first_is_quick
+from conftest import MECHANISMS, cli_path, first_is_quick
 
 from harness import CLIS
 from harness.machine import SECRET
@@ -67,8 +67,7 @@ def test_credentials_created_or_replaced_are_used_next(machine, serve_warm, sett
     assert "no credentials" in server.pipeline_failure("aws s3 ls")
     machine.write_keys("first", "s", name)
     assert server.output(KEYS_IN_USE) == "first"
-    if CAN_BE_WARM:
-        server.await_warm(1 if name.startswith(".aws") else 2)
+    server.await_warm(1 if name.startswith(".aws") else 2)
     machine.write_keys("second", "s", f"{name}.new").rename(machine.home / name)
     assert server.output(KEYS_IN_USE) == "second"
 

@@ -4,7 +4,7 @@ import struct
 import psutil
 import pytest
 from conftest import (
-    CAN_BE_WARM,
+    CAN_FORK,
     MECHANISMS,
     first_is_quick,
     linux_only,
@@ -108,7 +108,7 @@ def test_keys_travel_as_one_unit_and_a_chosen_profile_beats_the_servers_keys(mac
 @pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
 def test_the_shim_behaves_as_the_real_cli(machine, serve, bucket, settings, warm):
     server = serve(**settings, warm=warm)
-    if warm == "auto" and CAN_BE_WARM:
+    if warm == "auto":
         server.await_warm()
     result = server.script(f"""
         printf 'a\\nb\\n' | while read -r key; do
@@ -250,7 +250,7 @@ def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm, cou
     server = serve_warm()
     server.script(WHO)
     watched = psutil.Process(server.pid)
-    idle = 3 if CAN_BE_WARM else 0  # the fork server, its keeper and one waiting worker
+    idle = 3 if CAN_FORK else 2  # a keeper, with the fork server and its worker or with a spare
     eventually(lambda: len(server.descendants()) == idle)
     descriptors = watched.num_fds()
 

@@ -7,7 +7,13 @@ import time
 
 import psutil
 import pytest
-from conftest import adoption_only, first_is_quick, growing_timeouts, long_sleep, running
+from conftest import (
+    adoption_only,
+    growing_timeouts,
+    long_sleep,
+    running,
+    with_each_way,
+)
 
 from harness import eventually
 from harness.client import cancellation, failure
@@ -73,7 +79,7 @@ def test_nothing_starts_after_the_deadline(serve_each_way, proxy, aws, s3, bucke
     assert not proxy.count("DELETE") and s3.head_object(Bucket=bucket, Key="keep")
 
 
-@pytest.mark.parametrize("end", first_is_quick(["cancel", "timeout", "exit"]))
+@with_each_way("end", ["cancel", "timeout", "exit"])
 def test_a_stopped_transfer_cleans_up(machine, serve_each_way, proxy, aws, s3, bucket, end):
     s3.put_object(Bucket=bucket, Key="down", Body=b"x" * 2_000_000)
     machine.write("project/up", b"\0" * 9_000_000)
@@ -95,6 +101,20 @@ def test_a_stopped_transfer_cleans_up(machine, serve_each_way, proxy, aws, s3, b
         eventually(lambda: machine.audit_log.read_text().count('"end"') == 2)
     assert not open_uploads(s3, bucket)
     assert [path.name for path in machine.workspace.iterdir()] == ["up"]
+
+
+def test_a_second_interrupt_does_not_break_off_the_clean_up(machine, serve, proxy, aws, s3, bucket):
+    machine.write("project/up", b"\0" * 9_000_000)
+    proxy.holds = lambda request: "partNumber=" in request
+    server = serve()
+    call = server.start_call("pipeline", command=f"{aws} s3 cp up s3://{bucket}/")
+    proxy.await_request("partNumber=", 2)
+    worker = next(each for each in server.descendants() if "aws-mcp-run" in each.cmdline())
+    for _ in range(3):
+        worker.send_signal(signal.SIGINT)
+        time.sleep(0.1)  # the clean-up waits a second for the parts that are held
+    failure(server.result(call))
+    assert not open_uploads(s3, bucket)
 
 
 @pytest.mark.full

@@ -1,7 +1,7 @@
 """What the sandbox hides from an upload is never taken for gone."""
 
 import pytest
-from conftest import BACKENDS, first_is_quick, without_plugin
+from conftest import BACKENDS, first_is_quick, in_turn, with_each_way, without_plugin
 
 from harness import CLIS
 from harness.client import failure, success
@@ -41,10 +41,11 @@ def test_a_closed_folder_is_never_synced_as_if_it_were_empty(machine, serve, s3,
         assert s3.get_object(Bucket=bucket, Key="index.html")["Body"].read() == b"new"
 
 
-@pytest.mark.parametrize("target", first_is_quick(["shared", "shared/logo.svg"]))
+@pytest.mark.parametrize(("jail", "target"), in_turn(CONFINED, ["shared", "shared/logo.svg"]))
 def test_sync_never_deletes_what_a_link_out_of_the_grants_stands_for(
-    machine, serve, s3, bucket, confined, target
+    machine, serve, s3, bucket, jail, target
 ):
+    confined = CONFINED[jail]
     shared = machine.write("shared/logo.svg", "logo").parent
     site = machine.write("project/site/index.html", "page").parent
     theme = machine.write("project/theme/style.css", "style").parent
@@ -170,14 +171,12 @@ def test_a_package_never_lacks_what_the_sandbox_hides(
     assert any(b"lib/library.py" in body for body in bodies)
 
 
-@pytest.mark.parametrize(
+@with_each_way(
     "command",
-    first_is_quick(
-        [
-            "gamelift upload-build --name n --build-version 1 --build-root code",
-            "deploy push --application-name a --s3-location s3://b/k --source code",
-        ]
-    ),
+    [
+        "gamelift upload-build --name n --build-version 1 --build-root code",
+        "deploy push --application-name a --s3-location s3://b/k --source code",
+    ],
 )
 @pytest.mark.full
 def test_no_build_is_begun_that_would_lack_a_file(machine, serve_each_way, proxy, aws, command):

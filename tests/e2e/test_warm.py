@@ -1,11 +1,14 @@
+"""The warm CLI of the default settings. test_spare.py has what only spares do."""
+
 import contextlib
+import json
 import os
 import signal
 
 import psutil
 import pytest
 from conftest import (
-    CAN_BE_WARM,
+    CAN_FORK,
     MECHANISMS,
     cli_path,
     first_is_quick,
@@ -17,8 +20,9 @@ from conftest import (
 from harness import eventually
 from harness.client import cancellation, failure
 
-pytestmark = pytest.mark.skipif(not CAN_BE_WARM, reason="the CLI is never warm on macOS")
+fork_only = pytest.mark.skipif(not CAN_FORK, reason="there is no fork server on macOS")
 WHO = "aws sts get-caller-identity --query Account --output text"
+WORDS = {"aws-mcp-serve", "aws-mcp-spare"}
 
 
 def warm_processes(server):
@@ -26,7 +30,7 @@ def warm_processes(server):
     parents = {}
     for process in server.descendants():
         with contextlib.suppress(psutil.NoSuchProcess):
-            if "aws-mcp-serve" in process.cmdline() and process.name() != "bwrap":
+            if WORDS & set(process.cmdline()) and process.name() != "bwrap":
                 parents[process] = process.parent()
     return sorted(parents, key=lambda process: parents[process] in parents)
 
@@ -40,6 +44,7 @@ def with_slow_alias(machine):
     return sleep
 
 
+@fork_only
 @pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
 def test_deadlines_and_cancellation_reach_all_that_a_warm_run_started(
     machine, serve_warm, settings
@@ -78,6 +83,7 @@ def test_copies_do_not_share_their_randomness(server):
     )
 
 
+@fork_only
 def test_killing_the_parent_costs_only_the_call_in_flight(machine, serve_warm):
     sleep = with_slow_alias(machine)
     server = serve_warm()
@@ -92,6 +98,7 @@ def test_killing_the_parent_costs_only_the_call_in_flight(machine, serve_warm):
 
 
 @pytest.mark.full
+@fork_only
 def test_a_waiting_copy_that_died_costs_nothing(serve_warm):
     server = serve_warm()
     eventually(lambda: warm_processes(server)[1:])[-1].kill()
@@ -107,6 +114,7 @@ def test_an_idle_parent_is_let_go(serve_warm):
 
 
 @pytest.mark.full
+@fork_only
 def test_models_are_dropped_past_the_bound(serve_warm):
     server = serve_warm()
     services = server.call("help", service="")["structuredContent"]["help_text"].split()[2:]
@@ -120,32 +128,46 @@ def test_models_are_dropped_past_the_bound(serve_warm):
     assert sizes[1] < sizes[0] * 1.5
 
 
-@pytest.mark.parametrize("cause", first_is_quick(["plugins", "models", "version 1", "wrapper"]))
-def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve, cause):
-    changes = {"warm": "auto"}
-    reason = {"plugins": "[plugins]", "models": "models", "version 1": "only AWS CLI v2"}.get(
-        cause, "not recognised"
-    )
+def doctors_cli(machine, **changes):
+    return json.loads(machine.run("doctor", "--json", **changes).stdout)["cli"]
+
+
+@pytest.mark.parametrize("cause", first_is_quick(["plugins", "models", "version 1"]))
+def test_what_cannot_be_loaded_ahead_gets_a_spare_with_only_the_modules(machine, serve_warm, cause):
+    changes = {"cli": cli_path("v1")} if cause == "version 1" else {}
+    reason = {"plugins": "[plugins]", "models": "models", "version 1": "only AWS CLI v2"}[cause]
     if cause == "plugins":
-        machine.write(
-            ".aws/plugins/mine.py", "def awscli_initialize(events): print('plugged in')\n"
-        )
+        machine.write(".aws/plugins/mine.py", "def awscli_initialize(events): print('old')\n")
         machine.write(
             ".aws/config",
             f"[default]\nregion = us-east-1\n[plugins]\ncli_legacy_plugin_path = {machine.home}/.aws/plugins\nmine = mine\n",
         )
     elif cause == "models":
         (machine.home / ".aws/models").mkdir()
-    elif cause == "version 1":
-        changes["cli"] = cli_path("v1")
-    else:
-        changes.update(without_plugin(machine))
-    server = serve(**changes)
-    eventually(lambda: reason in server.log())
+    server = serve_warm(**changes)
+    machine.write(".aws/plugins/mine.py", "def awscli_initialize(events): print('plugged in')\n")
     assert server.output(WHO).split("\n") == ["plugged in"] * (cause == "plugins") + [
         "123456789012"
     ]
-    assert reason in " ".join(machine.run("doctor", **changes).stdout.split())
+    log = server.log()
+    assert reason in log and "a ready spare takes" in log and "declined" not in log
+    found = doctors_cli(machine, **changes)
+    assert (found["warm"], found["warm_kind"], found["cold_because"]) == (True, "imports", None)
+    assert reason in found["warm_kind_because"]
+
+
+@pytest.mark.parametrize("reason", first_is_quick(["a wrapper", "not recognised"]))
+def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve, reason):
+    changes = {"warm": "auto", **without_plugin(machine)}
+    if reason == "a wrapper":
+        script = f'#!/bin/sh\nexec {cli_path("current")} "$@" --region eu-west-1\n'
+        machine.write("bin/aws", script, 0o755)
+    server = serve(**changes)
+    eventually(lambda: reason in server.log())
+    assert server.output(WHO) == "123456789012"
+    assert server.log().count("commands start cold") == 1 and not warm_processes(server)
+    found = doctors_cli(machine, **changes)
+    assert not found["warm"] and not found["warm_kind"] and reason in found["cold_because"]
 
 
 @pytest.mark.full
@@ -178,3 +200,14 @@ def test_the_cli_upgraded_and_then_removed(machine, serve_warm):
     eventually(lambda: not psutil.pid_exists(old.pid))
     os.unlink(link)
     assert "was not found" in server.pipeline_failure("aws --version")
+
+
+@pytest.mark.parametrize("warm", first_is_quick(["spare", "auto"]))
+def test_a_deleted_alias_is_gone(machine, serve_warm, warm):
+    aliases = machine.write(
+        ".aws/cli/alias", "[toplevel]\ntop = !true\n[command sts]\nhi = !true\n"
+    )
+    server = serve_warm(warm=warm)
+    aliases.unlink()
+    for line in ("aws sts hi", "aws top"):
+        assert "exit status 252" in server.pipeline_failure(line)

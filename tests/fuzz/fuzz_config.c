@@ -1,3 +1,4 @@
+/* The input is read as an AWS config file, and as a credentials file. */
 #include "fuzz.h"
 
 #include "aws/sealed_config.h"

@@ -57,15 +57,15 @@ static void check_shim(const struct buf *content)
     sandbox_policy_free(&commands);
 }
 
-/* The stand-in home's copy of an SSO token has everything but the refresh token. */
+/* The substitute home's copy of an SSO token has everything but the refresh token. */
 static void check_sso_token(const struct buf *content)
 {
     free(temp_file("home/.aws/sso/cache/token.json", buf_text(content), content->len));
-    AUTO_FREE char *home = temp_path("home"), *stand_in = temp_path("stand-in");
-    AUTO_FREE char *copy = temp_path("stand-in/.aws/sso/cache/token.json");
+    AUTO_FREE char *home = temp_path("home"), *substitute = temp_path("substitute");
+    AUTO_FREE char *copy = temp_path("substitute/.aws/sso/cache/token.json");
     unlink(copy);
     struct jails_cli_files files = {0};
-    home_use_stand_in(stand_in, home, &files);
+    home_use_substitute(substitute, home, &files);
     strv_free(&files.credentials);
     strv_free(&files.caches);
     AUTO_JSON *wanted = json_loadb(buf_text(content), content->len, 0, NULL);

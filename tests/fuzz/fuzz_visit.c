@@ -1,6 +1,5 @@
 /* A whole visit of a sealed command: its order on the first line, and then its request. No host is
- * allowed and no resolver answers, so every visit has to end in a refusal or a closed connection.
- */
+ * allowed and no resolver answers, so every visit has to be refused or closed. */
 #include "small_table.h"
 
 #include <signal.h>

@@ -16,7 +16,9 @@ WITH_BOTO3 = {
     "read_paths": sys.prefix,
     "pass_env": "AWS_EC2_METADATA_DISABLED",
 }
-PROGRAM = BUILD / "aws-mcp"
+DIST = ROOT / "dist"
+RELEASE_BUILDS = ROOT / "build-release"  # with a folder for each target
+PROGRAM = Path(os.environ.get("PROGRAM_UNDER_TEST", BUILD / "aws-mcp"))
 SANITIZED = BUILD.name.endswith("-sanitize")
 LIKE_MACOS = sys.platform == "darwin" or BUILD.name.endswith("-like-macos")
 CACHE = Path(os.environ["DEV_CACHE"])

@@ -177,6 +177,15 @@ class Server:
     def await_warm(self, times: int = 1) -> None:
         eventually(lambda: self.log().count("the warm CLI is ready") >= times, PATIENCE)
 
+    def await_spare(self, count: int = 1) -> None:
+        """Waits until this many spares are loaded and have no command."""
+
+        def waiting() -> int:
+            log = self.log()
+            return log.count("the warm CLI is ready") - log.count("a ready spare")
+
+        eventually(lambda: waiting() >= count, PATIENCE)
+
     def await_port(self) -> int:
         found = eventually(lambda: re.findall(r"listening on http://\S+:(\d+)", self.log()))
         return int(found[0])

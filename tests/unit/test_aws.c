@@ -1,3 +1,4 @@
+/* Hiding secrets, forwarding variables, and reading the CLI's documentation and reports. */
 #include "unit.h"
 
 #include "audit/redact.h"

@@ -1,3 +1,4 @@
+/* UTF-8, quoting, paths, the scratch folder and spelling suggestions. */
 #include "unit.h"
 
 #include <fcntl.h>

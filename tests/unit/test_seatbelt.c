@@ -1,3 +1,4 @@
+/* The text of Seatbelt's profiles, which can be checked on any system. */
 #include "unit.h"
 
 #include "sandbox/backend.h"

@@ -1,3 +1,4 @@
+/* Splitting a command line, and cleaning and keeping its output. */
 #include "unit.h"
 
 #include "base/path.h"

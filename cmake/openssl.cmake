@@ -1,0 +1,18 @@
+# Gives OpenSSL to `core`, in one of the two ways that src/net/openssl.h explains.
+pkg_check_modules(OPENSSL REQUIRED IMPORTED_TARGET libssl>=1.1.1 libcrypto)
+if(AWS_MCP_SELF_CONTAINED)
+  target_sources(core PRIVATE src/net/openssl_linked.c)
+  target_link_libraries(core PUBLIC PkgConfig::OPENSSL)
+  return()
+endif()
+
+string(REGEX MATCH "^(1\\.1|[0-9]+)" libssl_version ${OPENSSL_libssl_VERSION})
+if(APPLE)
+  set(libssl ${OPENSSL_libssl_LIBDIR}/libssl.${libssl_version}.dylib)
+else()
+  set(libssl libssl.so.${libssl_version})
+endif()
+set(AWS_MCP_LIBSSL ${libssl} CACHE STRING "The file of libssl that the gateway loads")
+target_sources(core PRIVATE src/net/openssl_loaded.c)
+target_compile_definitions(core PRIVATE AWS_MCP_LIBSSL="${AWS_MCP_LIBSSL}")
+target_include_directories(core SYSTEM PUBLIC ${OPENSSL_INCLUDE_DIRS})

@@ -1,0 +1,126 @@
+/* Limits that take too long to reach with the real CLI. */
+#include "unit.h"
+
+#include "audit/operations.h"
+#include "base/fd.h"
+#include "base/os.h"
+#include "run/consent.h"
+
+/* A person who never answers. */
+struct person {
+    bool has_question, holds_deadline;
+};
+
+static bool on_ask(void *person, struct consent *consent, const char *text, const char *choice)
+{
+    ((struct person *)person)->has_question = true;
+    return true;
+}
+
+static void on_withdraw(void *person)
+{
+    ((struct person *)person)->has_question = false;
+}
+
+static void on_waiting(void *person, bool is_waiting)
+{
+    ((struct person *)person)->holds_deadline = is_waiting;
+}
+
+static int find_timer(const struct event_base *base, const struct event *event, void *found)
+{
+    if (event_get_fd(event) < 0)
+        *(const struct event **)found = event;
+    return 0;
+}
+
+/* Fires the loop's one timer now, and returns in how many seconds it was due. */
+static long skip_to_timer(struct event_base *base)
+{
+    struct event *timer = NULL;
+    struct timeval now, due = {0};
+    event_base_foreach_event(base, find_timer, (void *)&timer);
+    assert_true(timer && evtimer_pending(timer, &due));
+    evutil_gettimeofday(&now, NULL);
+    event_active(timer, EV_TIMEOUT, 0);
+    event_base_loop(base, EVLOOP_NONBLOCK);
+    return due.tv_sec - now.tv_sec;
+}
+
+/* Returns the gateway's end of the question's socket. */
+static int add_question(struct consent *consent)
+{
+    int ends[2];
+    assert_true(os_socket_pair(ends));
+    AUTO_JSON *facts = json_pack("{ss ss}", "service", "s3", "operation", "PutObject");
+    consent_add(consent, facts, ends[1]);
+    return ends[0];
+}
+
+static void expect_silent_no(int socket)
+{
+    AUTO_BUF line = {0};
+    fd_set_nonblocking(socket);
+    fd_read_some(socket, &line);
+    AUTO_JSON *answer = json_loads(buf_text(&line), 0, NULL);
+    assert_true(json_is_false(json_object_get(answer, "yes")));
+    assert_non_null(strstr(json_text_or_empty(answer, "reason"), "ten minutes"));
+}
+
+static void ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(void **state)
+{
+    struct event_base *base = event_base_new();
+    struct person person = {0};
+    struct consent *consent = consent_new(
+        base, (struct consent_asker){on_ask, on_withdraw, &person}, on_waiting, &person);
+    AUTO_FD asked = add_question(consent);
+    AUTO_FD queued = add_question(consent);
+    assert_true(person.has_question && person.holds_deadline);
+
+    long seconds = skip_to_timer(base);
+    assert_true(seconds > 540 && seconds <= 601);
+    AUTO_FD later = add_question(consent);
+    assert_false(person.has_question || person.holds_deadline);
+    expect_silent_no(asked);
+    expect_silent_no(queued);
+    expect_silent_no(later);
+    consent_free(consent);
+    event_base_free(base);
+}
+
+static void add_request(struct operations *operations, int operation, int resource)
+{
+    AUTO_FREE char *name = text_format("Operation%d", operation);
+    AUTO_FREE char *arn = text_format("arn:aws:s3:::bucket/%d", resource);
+    AUTO_JSON *report = json_pack("{s{ss ss} s[s]}", "request", "service", "s3", "operation", name,
+                                  "resources", arn);
+    operations_add(operations, report);
+}
+
+static void a_log_line_lists_100_operations_with_20_resources_and_counts_the_rest(void **state)
+{
+    struct operations operations = {0};
+    for (int resource = 0; resource < 23; resource++)
+        add_request(&operations, 0, resource);
+    for (int operation = 1; operation < 105; operation++)
+        add_request(&operations, operation, 0);
+    AUTO_JSON *line = json_object();
+    operations_describe(&operations, line);
+    operations_free(&operations);
+
+    const json_t *listed = json_object_get(line, "operations"), *first = json_array_get(listed, 0);
+    assert_int_equal(json_array_size(listed), 100);
+    assert_int_equal(json_integer_value(json_object_get(line, "unlisted_requests")), 5);
+    assert_int_equal(json_integer_value(json_object_get(first, "count")), 23);
+    assert_int_equal(json_array_size(json_object_get(first, "resources")), 20);
+    assert_int_equal(json_integer_value(json_object_get(first, "unlisted_resources")), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call),
+        cmocka_unit_test(a_log_line_lists_100_operations_with_20_resources_and_counts_the_rest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
