@@ -1,5 +1,5 @@
-# docs/deployment.md explains this file. It reads three variables, from the shell or from .env:
-# AWS_MCP_TOKEN, and HOST_UID and HOST_GID, which own your ~/.aws.
+# docs/deployment.md explains this file. It reads these variables, from the shell or from .env:
+# AWS_MCP_TOKEN, AWS_MCP_SEALED, and HOST_UID and HOST_GID, which own your ~/.aws.
 services:
   aws-mcp:
     build: .
@@ -9,6 +9,7 @@ services:
     environment:
       AWS_MCP_TRANSPORT: streamable-http
       AWS_MCP_TOKEN: ${AWS_MCP_TOKEN:?set it first, say to the output of openssl rand -hex 32}
+      AWS_MCP_SEALED: ${AWS_MCP_SEALED:-}
       AWS_MCP_SANDBOX: ${AWS_MCP_SANDBOX:-auto}
       # A call takes up to twenty processes and threads. Further calls wait their turn.
       AWS_MCP_MAX_CALLS: "4"

@@ -41,6 +41,7 @@ spec:
           image: aws-mcp:2.0.0
           env:
             - {name: AWS_MCP_TRANSPORT, value: streamable-http}
+            - {name: AWS_MCP_SEALED, value: "true"}
             - {name: AWS_MCP_SANDBOX, value: required}
             - {name: AWS_MCP_SANDBOX_CREDENTIALS, value: env}
             - name: AWS_MCP_ALLOWED_HOSTS

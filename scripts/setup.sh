@@ -124,6 +124,15 @@ need_node_clients() {
   once tokenizer "a tokenizer" npm_packages @anthropic-ai/tokenizer@0.0.4
 }
 
+need_assistants() {
+  once assistants "Claude Code, Gemini CLI and Codex" npm_packages \
+    @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0 @openai/codex@0.177.3
+}
+
+need_installers() {
+  once installers "Python's installers" conda_env python=3.12 uv pip pipx wheel twine
+}
+
 frozen_cli() {
   mkdir -p "$1/bin"
   quietly with_node npm pack --pack-destination "$1" "$2"
@@ -143,6 +152,7 @@ debian_cli() {
   dpkg-deb -x "$1"/*.deb "$1/unpacked"
   /usr/bin/python3 -m venv --system-site-packages --without-pip "$1"
   mv "$1"/unpacked/usr/lib/python3/dist-packages/* "$1"/lib/python3*/site-packages/
+  quietly "$1/bin/python3" -m compileall "$1"/lib # as installing it would have
   sed "1s|.*|#!$1/bin/python3|" "$1/unpacked/usr/bin/aws" >"$1/bin/aws"
   chmod 755 "$1/bin/aws"
 }

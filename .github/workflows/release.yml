@@ -1,29 +1,139 @@
+# docs/releasing.md lists what the repository has to be given first.
 name: Release
 on:
   push:
     tags: ["v*"]
 permissions:
-  contents: write
+  contents: read
 
 jobs:
-  release:
-    # The oldest supported runner, so that the package installs on newer systems too.
-    runs-on: ubuntu-22.04
+  package:
+    runs-on: ubuntu-24.04
+    container: debian:12
     steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
-      - name: Build the package
-        run: |
-          sudo apt-get update
-          sudo apt-get install -y libevent-dev libjansson-dev libseccomp-dev \
-            libsqlite3-dev libssl-dev
-          cmake -S . -B build -DCMAKE_BUILD_TYPE=Release
-          cmake --build build --parallel --target package
-      - name: Build the image
-        run: |
-          docker build --tag "aws-mcp:$GITHUB_REF_NAME" .
-          docker run --rm "aws-mcp:$GITHUB_REF_NAME" run 'aws --version'
-          docker save "aws-mcp:$GITHUB_REF_NAME" | gzip > aws-mcp-image.tar.gz
-      - name: Publish both
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Check that the tag is the version
+        run: grep -F "aws-mcp VERSION ${GITHUB_REF_NAME#v} " CMakeLists.txt
+      - run: scripts/package --repository "$GITHUB_REPOSITORY"
+      - uses: actions/upload-artifact@v4
+        with: {name: dist, path: dist, if-no-files-found: error}
+
+  # Nothing is published unless each binary starts on its own kind of machine, and can seal there.
+  try:
+    needs: package
+    strategy:
+      matrix:
+        include:
+          - {runner: ubuntu-24.04, target: linux-x86_64}
+          - {runner: ubuntu-24.04-arm, target: linux-aarch64}
+          - {runner: macos-15-intel, target: macos-x86_64}
+          - {runner: macos-15, target: macos-arm64}
+    runs-on: ${{ matrix.runner }}
+    env:
+      AWS_ACCESS_KEY_ID: dummy
+      AWS_SECRET_ACCESS_KEY: dummy
+      AWS_EC2_METADATA_DISABLED: "true"
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: dist}
+      # Outside the workspace, where a command could replace it. Presigning sends no request.
+      - run: |
+          mkdir ~/release
+          tar -xf ./*-${{ matrix.target }}.tar.gz -C ~/release --strip-components=1
+          ~/release/aws-mcp --sealed run 'aws s3 presign s3://bucket/key --region us-east-1'
+
+  github:
+    needs: try
+    runs-on: ubuntu-24.04
+    permissions: {contents: write}
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: dist}
+      - run: gh release create "$GITHUB_REF_NAME" --generate-notes ./*
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --generate-notes build/*.deb aws-mcp-image.tar.gz
+          GH_REPO: ${{ github.repository }}
+
+  pypi:
+    needs: try
+    runs-on: ubuntu-24.04
+    permissions: {id-token: write}
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: dist}
+      - uses: astral-sh/setup-uv@v6
+      - run: uv publish --trusted-publishing always ./*.whl
+
+  npm:
+    needs: try
+    runs-on: ubuntu-24.04
+    permissions: {id-token: write}
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: dist}
+      - uses: actions/setup-node@v4
+        with: {node-version: 24}
+      - name: Publish the binaries, and then the package that depends on them
+        run: |
+          for tarball in ./aws-mcp-native-{darwin,linux}-*.tgz ./aws-mcp-native-[0-9]*.tgz; do
+            name=$(tar -xOf "$tarball" package/package.json | jq -r .name)
+            [ "$(npm view "$name@${GITHUB_REF_NAME#v}" name)" = "$name" ] ||
+              npm publish --access public "$tarball"
+          done
+
+  homebrew:
+    needs: github
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ github.repository_owner }}/homebrew-tap
+          token: ${{ secrets.TAP_TOKEN }}
+      - uses: actions/download-artifact@v4
+        with: {name: dist, path: dist}
+      - run: |
+          install -D -m 644 -t Formula dist/aws-mcp-native.rb
+          git add Formula
+          git config user.name "$GITHUB_ACTOR"
+          git config user.email "$GITHUB_ACTOR@users.noreply.github.com"
+          git commit -m "aws-mcp-native $GITHUB_REF_NAME"
+          git push
+
+  # It fetches each package that server.json names, to see that they are ours.
+  mcp-registry:
+    needs: [github, pypi, npm]
+    runs-on: macos-15
+    permissions: {id-token: write}
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: dist}
+      - run: |
+          brew install mcp-publisher
+          mcp-publisher login github-oidc
+          mcp-publisher publish
+
+  image:
+    needs: try
+    runs-on: ubuntu-24.04
+    permissions: {contents: read, packages: write}
+    env:
+      IMAGE: ${{ vars.IMAGE }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: docker/setup-qemu-action@v3
+      - uses: docker/setup-buildx-action@v3
+      - name: Try it on this processor
+        run: |
+          docker buildx build --load --tag aws-mcp .
+          docker run --rm aws-mcp run 'aws --version'
+      - name: Publish it for both
+        env:
+          TOKEN: ${{ secrets.IMAGE_TOKEN || github.token }}
+          LOGIN: ${{ vars.IMAGE_LOGIN || github.actor }}
+        run: |
+          : "${IMAGE:?set this variable of the repository to REGISTRY/OWNER/aws-mcp}"
+          echo "$TOKEN" | docker login "${IMAGE%%/*}" --username "$LOGIN" --password-stdin
+          docker buildx build --push --platform linux/amd64,linux/arm64 \
+            --tag "$IMAGE:${GITHUB_REF_NAME#v}" --tag "$IMAGE:latest" .

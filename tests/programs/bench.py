@@ -29,7 +29,7 @@ from harness.emulator import DIRECT, Emulator
 from harness.machine import Machine
 from harness.web import WebClient
 
-from . import bench_python, distance
+from . import bench_python, bench_release, bench_spare, distance
 from .chart import bar_chart
 
 COLD = "cold CLI"
@@ -261,6 +261,36 @@ class Bench:
             show(f"aws {command}", times, "a sealed script")
         sealed.close()
         print(f"Server and both warm CLIs, five services loaded: {family_pss(server):.0f} MB PSS")
+
+    def spare(self) -> None:
+        server = self.serve(warm="spare")
+        bench_spare.with_pauses(server, self.cold, COMMANDS, self.options.rounds)
+        bench_spare.back_to_back(server, self.cold, COMMANDS)
+        bench_spare.memory(server, COMMANDS, family_pss)
+
+    def release(self) -> None:
+        ordinary, release = bench_release.ORDINARY, bench_release.RELEASE
+        times = bench_release.until_initialized(self.machine, cli=self.options.cli)
+        show("From the start to the initialize reply, sealed", times, ordinary)
+        settings = {**self.endpoint(0), "sealed": True}
+        servers = {
+            ordinary: self.serve(**settings),
+            release: self.serve(**settings, command=[bench_release.release_binary(self.machine)]),
+        }
+        servers[release].await_warm()
+        self.bare("truncate", "--size", str(distance.OBJECT_SIZE), "big")
+        for script, rounds in (
+            ("true", self.options.rounds * 4),
+            ("aws sts get-caller-identity", self.options.rounds * 4),
+            ("aws s3 cp --quiet big s3://b/k", 3),
+        ):
+            actions = {name: partial(server.script, script) for name, server in servers.items()}
+            show(f"{script}, sealed", take_turns(actions, rounds, pause=0.15), ordinary)
+        actions = {
+            name: partial(server.call, "search", query="list buckets")
+            for name, server in servers.items()
+        }
+        show("A search", take_turns(actions, self.options.rounds * 4), ordinary)
 
     def history(self) -> None:
         """A full audit log, made of a real run's lines with other ids."""
@@ -517,6 +547,8 @@ PARTS = (
     "script",
     "python",
     "read",
+    "spare",
+    "release",
     "history",
     "burst",
     "cancel",

@@ -103,8 +103,12 @@ def show_command(machine: Machine, title: str, *arguments: str) -> None:
 
 async def show_steps(machine: Machine) -> str | None:
     """Returns what went wrong, if anything."""
-    env = machine.environment({"log_level": "warning", "confirm": "prod"})
-    parameters = StdioServerParameters(command=str(machine.program), env=env, cwd=machine.workspace)
+    parameters = StdioServerParameters(
+        command=str(machine.program),
+        args=["--sealed", "--confirm=prod"],
+        env=machine.environment({"log_level": "warning"}),
+        cwd=machine.workspace,
+    )
     async with (
         stdio_client(parameters) as streams,
         ClientSession(*streams, elicitation_callback=say_no) as session,
@@ -142,8 +146,12 @@ def main() -> None:
             sys.exit(problem)
         show_command(machine, "What the assistant changed, or tried to", "log", "--changes")
         show_command(machine, "A narrow role for this work", "policy", "--profile", "default")
-    print(bold("\nTo use it with your own account (docs/usage.md has the other clients):"))
-    print(f"  claude mcp add aws -- {shlex.quote(str(PROGRAM))} --sealed")
+    print(
+        bold(
+            "\nThis prints a sealed set-up for your own account (docs/usage.md has other clients):"
+        )
+    )
+    print(f"  {shlex.quote(str(PROGRAM))} config claude-code")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,13 @@
+import shutil
+
 import pytest
 
-from harness.emulator import Emulator
-from harness.machine import Machine
+from harness import DIST, ROOT
+from harness.client import Server
+from harness.emulator import Emulator, scrub_environment
+from harness.machine import SECRET, Machine
+
+scrub_environment()
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +20,45 @@ def emulator():
 def machine(emulator):
     with Machine(emulator.url) as made:
         yield made
+
+
+@pytest.fixture(scope="session")
+def dist():
+    """A copy of what scripts/package made, outside the checkout."""
+    with Machine() as holder:
+        yield shutil.copytree(DIST, holder.root / "dist")
+
+
+@pytest.fixture(scope="session")
+def cache():
+    """A cache folder that has the gateway's table, so that no test's server builds it."""
+    with Machine() as owner:
+        with Server(owner, warm="off", sealed=True) as server:
+            server.pipeline("aws s3 presign s3://b/k")
+        yield owner.home / ".cache"
+
+
+def without_the_checkout():
+    """The start of a command for which the checkout, with its builds, is an empty folder."""
+    return ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', ROOT]
+
+
+@pytest.fixture
+def runs_a_sealed_script(machine, cache):
+    """Checks that a command serves, sealed, on a machine where the checkout has been emptied."""
+    for table in cache.glob("aws-mcp/operations-*"):
+        machine.write(f".cache/aws-mcp/{table.name}", table.read_bytes())
+    machine.program.unlink()
+
+    def check(*command, **changes):
+        with Server(machine, command=[*without_the_checkout(), *command], **changes) as server:
+            server.initialize()
+            script = (
+                "aws sts get-caller-identity | jq -r .Account; aws configure export-credentials"
+            )
+            output = server.script(script)["output"]
+            assert output.startswith("123456789012\n")
+            assert "SecretAccessKey" in output and SECRET not in output
+            assert server.resource("sandbox")["sealed"]
+
+    return check

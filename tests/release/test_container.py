@@ -126,6 +126,8 @@ def script(client, text):
 def test_the_compose_file(machine, service):
     refused = compose(machine)
     assert refused.returncode != 0 and "openssl rand" in refused.stderr
+    sealed = compose(machine, AWS_MCP_TOKEN="token", AWS_MCP_SEALED="true")
+    assert '"AWS_MCP_SEALED": "true"' in sealed.stdout
     assert [port["host_ip"] for port in service["ports"]] == ["127.0.0.1"]
     assert (service["pids_limit"], service["read_only"], service["cap_drop"]) == (
         100,
@@ -142,8 +144,9 @@ def test_sealed_in_the_hardened_container(machine, service, image):
         assert "not by IAM" in failure(script(client, f"{WHO} --endpoint-url http://127.0.0.1:9"))
 
 
-def test_the_main_job_in_the_hardened_container(machine, service, image):
-    with composed(machine, service, image) as (name, client):
+@pytest.mark.parametrize("sealed", [False, True])
+def test_the_main_job_in_the_hardened_container(machine, service, image, sealed):
+    with composed(machine, service, image, AWS_MCP_SEALED=sealed) as (name, client):
         assert (
             "assumed-role" in success(script(client, f"{WHO} --profile role | jq .Arn"))["output"]
         )

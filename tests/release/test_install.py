@@ -1,5 +1,8 @@
+"""The ordinary build, which uses the system's libraries."""
+
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -26,25 +29,17 @@ def shipped():
         yield holder.root
 
 
-def do_the_main_job(server):
-    server.await_warm()
-    assert server.output("aws sts get-caller-identity | jq -r .Account") == "123456789012"
-    assert "assume-role" in success(server.call("help", service="sts"))["help_text"]
-    assert server.script("for n in 1 2; do aws --version; done")["output"].count("aws-cli/2") == 2
-    assert "sandbox" in server.pipeline_failure("cat ~/.aws/credentials")
-    assert "cold" not in server.log()
+def test_uv_installs_from_a_git_url(runs_a_sealed_script, machine):
+    machine.write(".gitconfig", "[safe]\ndirectory = *\n")
+    uv = [CACHE / "installers/bin/uv", "tool", "install", "--python", sys.executable]
+    run(*uv, f"git+{ROOT.as_uri()}", **machine.launch_options({}))
+    shutil.rmtree(machine.home / ".cache/uv")
+    runs_a_sealed_script(machine.home / ".local/bin/aws-mcp", "--sealed")
 
 
-def test_an_install_from_a_clone(machine, shipped):
+def test_an_install_from_a_clone(runs_a_sealed_script, shipped):
     assert (shipped / "prefix/share/man/man1/aws-mcp.1").exists()
-    with Server(machine, command=[shipped / "prefix/bin/aws-mcp"]) as server:
-        do_the_main_job(server)
-
-
-def test_the_package(machine, shipped):
-    run("dpkg-deb", "--extract", shipped / "aws-mcp.deb", machine.root / "package")
-    with Server(machine, command=[machine.root / "package/usr/bin/aws-mcp"]) as server:
-        do_the_main_job(server)
+    runs_a_sealed_script(shipped / "prefix/bin/aws-mcp", "--sealed")
 
 
 def test_the_package_brings_its_libraries_to_a_bare_system(machine, shipped):

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Sourced by scripts/package, after libraries.sh.
+
+# Prints the version and the licence of each library that is inside the binaries.
+write_notices() {
+  local name path version
+  cat <<EOF
+The aws-mcp binary contains the libraries below. Each is built from Debian's source package of the
+given version, with no other change.
+
+libseccomp is only in the Linux binaries, and is under the LGPL. Its source is published with each
+release, beside the binaries. To use your own version of it, build aws-mcp from its source: the
+ordinary build links the libseccomp of the system.
+EOF
+  while read -r name _ path; do
+    version=${path##*_}
+    printf '\n==== %s %s ====\n\n' "$name" "${version%.dsc}"
+    cat "$SOURCES/$name"/LICENSE*
+  done < <(grep -v '^#' "$PINS")
+}
