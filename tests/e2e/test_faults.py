@@ -87,8 +87,8 @@ def test_a_deleted_workspace(machine, serve):
 
 
 @pytest.mark.full
-def test_deleted_scratch_folders_are_made_again(machine, serve):
-    server = serve(warm="auto")
+def test_deleted_scratch_folders_are_made_again(serve_warm):
+    server = serve_warm()  # while the CLI loads, Python still adds files to the plugin's folder
     scratch, shim = server.script("echo $TMPDIR; command -v aws")["output"].split()
     shutil.rmtree(scratch)
     shutil.rmtree(Path(shim).parents[1])
