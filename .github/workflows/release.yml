@@ -20,9 +20,26 @@ jobs:
       - uses: actions/upload-artifact@v4
         with: {name: dist, path: dist, if-no-files-found: error}
 
+  # CI gives a part of the end-to-end tests to a sanitized build. What is shipped gets them all.
+  suite:
+    needs: package
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {name: dist, path: dist}
+      - name: Let bubblewrap make user namespaces
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: |
+          mkdir build-release
+          tar -xf dist/*-linux-x86_64.tar.gz -C build-release --strip-components=1
+          sudo env "PATH=$PATH:$CONDA/bin" CI=true "PROGRAM_UNDER_TEST=$PWD/build-release/aws-mcp" \
+            scripts/test --full
+
   # Nothing is published unless each binary starts on its own kind of machine, and can seal there.
   try:
-    needs: package
+    needs: suite
     strategy:
       matrix:
         include:

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness import BUILD, CLIS, LIKE_MACOS
+from harness import BUILD, CLIS, LIKE_MACOS, SANITIZED
 from harness.canned import Canned
 from harness.client import Server, success
 from harness.emulator import Emulator, scrub_environment
@@ -108,6 +108,12 @@ def pytest_generate_tests(metafunc):
 def with_each_way(name, values):
     """Parametrizes a test with each way of running the CLI, and these values in turn."""
     return pytest.mark.parametrize(("way", name), in_turn(ways_to_run(), values), indirect=["way"])
+
+
+def pytest_runtest_setup(item):
+    mark = item.get_closest_marker("plain_build")
+    if SANITIZED and mark and "skip_reason" in mark.kwargs:
+        pytest.skip(mark.kwargs["skip_reason"])
 
 
 def pytest_collection_modifyitems(config, items):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from conftest import BACKENDS, first_is_quick, linux_only
 
-from harness import PROGRAM, SANITIZED
+from harness import PROGRAM
 from harness.machine import SECRET
 
 
@@ -146,7 +146,7 @@ def test_doctor_names_what_is_missing_or_broken(machine):
 
 
 @linux_only
-@pytest.mark.skipif(SANITIZED, reason="a sanitized build is not fortified")
+@pytest.mark.plain_build(skip_reason="a sanitized build is not fortified")
 def test_the_build_is_hardened():
     facts = subprocess.check_output([shutil.which("readelf"), "-Whlds", PROGRAM], text=True)
     for mark in ("PIE", "GNU_RELRO", "BIND_NOW", "__stack_chk_fail"):

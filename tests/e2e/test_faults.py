@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import linux_only, long_sleep, root_only, running
 
-from harness import SANITIZED, eventually
+from harness import eventually
 from harness.client import success
 
 WHO = "aws sts get-caller-identity --query Account --output text"
@@ -63,7 +63,7 @@ def test_running_out_of_descriptors(machine, serve, limit):
 
 @linux_only
 @root_only
-@pytest.mark.skipif(SANITIZED, reason="the leak checker needs a thread of its own")
+@pytest.mark.plain_build(skip_reason="the leak checker needs a thread of its own")
 def test_running_out_of_processes(machine, serve):
     machine.hand_to_ordinary_user()
     # A user of its own, since the limit counts all of a user's processes.

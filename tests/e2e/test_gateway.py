@@ -10,7 +10,7 @@ import pytest
 from by_hand import add_visitor, order_for, visit
 from conftest import cli_path, first_is_quick, linux_only, observe, without_plugin
 
-from harness import SANITIZED, eventually
+from harness import eventually
 from harness.client import cancellation
 from harness.front import response
 
@@ -340,7 +340,7 @@ def test_an_alias_uses_the_gateway_too(machine, serve_warm, front, sealed):
 
 
 @linux_only
-@pytest.mark.skipif(SANITIZED, reason="a sanitized build holds on to freed memory")
+@pytest.mark.plain_build(skip_reason="a sanitized build holds on to freed memory")
 @both_ways
 def test_a_slow_reader_holds_the_server_back_and_not_the_gateway(serve_warm, front, sealed):
     size = 100 << 20

@@ -12,6 +12,8 @@ from harness import SANITIZED
 from harness.client import cancellation, failure, request
 from harness.web import WebClient
 
+pytestmark = pytest.mark.plain_build  # for the cap on memory
+
 MIB = 1 << 20
 
 
