@@ -21,6 +21,8 @@ from .run import Refusal, around, run
 STAND_IN_PREFIX = "aws-mcp-stand-in-"  # as in gateway/vault.c
 # The server sets a bearer token's variable to this.
 TOKEN_PLACEHOLDER = "aws-mcp-stand-in"
+# When botocore renews keys it needs an expiry, even if the new ones have none. This is in 2106.
+NEVER = 2**32
 # These open sockets or sign by themselves, or run a program that does.
 OWN_CONNECTIONS = (
     "codecommit credential-helper get",
@@ -91,7 +93,7 @@ def metadata_of(answer: dict[str, Any]) -> dict[str, Any]:
         raise rebuild(answer["error"])
     if "stand_in" not in answer:
         raise exceptions.NoCredentialsError
-    expiry = datetime.datetime.fromtimestamp(answer.get("expires") or 0, datetime.timezone.utc)
+    expiry = datetime.datetime.fromtimestamp(answer.get("expires") or NEVER, datetime.timezone.utc)
     return {
         "access_key": answer["key_id"],
         "secret_key": answer["stand_in"],

@@ -11,10 +11,11 @@ import urllib.request
 import credential_sources as sources
 import pytest
 from conftest import MECHANISMS, first_is_quick, linux_only, long_sleep, running, unique
-from credential_sources import KEY_ID, MARK, SOURCES
+from credential_sources import CONFIG, KEY_ID, MARK, SECRET, SOURCES, TOKEN
 
 from harness import WITH_BOTO3, eventually
 from harness.client import answer, cancellation, failure, success
+from harness.front import response
 
 REFUSED = "refused by aws-mcp, not by IAM"
 CONFINING = {name: value for name, value in MECHANISMS.items() if name != "disabled"}
@@ -534,3 +535,28 @@ def test_a_script_that_fills_its_socket_does_not_hold_the_server(start, order):
         os.system("aws --version")
     """
     assert run(start(warm="off"), code, prelude="")[0].startswith("aws-cli/")
+
+
+def test_expiring_keys_can_give_way_to_lasting_ones_while_a_program_runs(machine, start, front):
+    sources.use(lambda *_: None, machine, front)
+    front.keys["lasting"] = (SECRET, TOKEN)
+    # So near their end that botocore asks for them again before each request.
+    keys = machine.write("vault/keys", sources.as_process_output(hours=0.1))
+    helper = machine.write("bin/helper", f"#!/bin/sh\ncat {keys}\n", 0o755)
+    machine.write(".aws/config", f"{CONFIG}credential_process = {helper}\n")
+
+    def reject_the_first_keys(request):
+        if request.key_id == "lasting":
+            return None
+        keys.write_text(sources.as_process_output(key_id="lasting"))
+        return response(403, "<R><Error><Code>ExpiredToken</Code></Error></R>")
+
+    front.rule = reject_the_first_keys
+    code = """
+        sts = boto3.client("sts")
+        attempt(sts.get_caller_identity)
+        attempt(sts.get_caller_identity)
+    """
+    first, second = run(start(sealed=True), code)
+    assert "ExpiredToken" in first and second == "done"
+    assert [request.key_id for request in front.requests] == [KEY_ID, "lasting"]
