@@ -124,8 +124,7 @@ static char *describe_values(const struct setting *setting)
 
 static bool choose(const char *const *choices, const char *value, long *index)
 {
-    AUTO_FREE char *lower = text_copy(value);
-    text_lower(lower);
+    AUTO_FREE char *lower = text_lowered(value);
     for (*index = 0; choices[*index]; ++*index)
         if (text_equal(choices[*index], lower))
             return true;

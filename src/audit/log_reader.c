@@ -241,11 +241,13 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
     struct json_slice entry;
     if (!json_scan_next(rest, NULL, &entry))
         return false;
-    *operation = (struct logged_operation){0};
-    for (struct json_slice key, value; json_scan_next(&entry, &key, &value);)
-        for (size_t i = 0; i < COUNT_OF(members); i++)
-            if (json_scan_is(key, members[i].key))
-                *members[i].value = value;
+    const char *keys[COUNT_OF(members) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        keys[i] = members[i].key;
+    struct json_slice values[COUNT_OF(members)];
+    json_scan_members(entry, keys, values);
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        *members[i].value = values[i];
     return true;
 }
 

@@ -38,8 +38,6 @@ void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *
  * safe. Ignored changes are named in `notice`. Returns NULL, or an allocated refusal. */
 char *environment_forward(struct strv *for_cli, const struct strv *given, const struct strv *asked,
                           struct buf *notice);
-/* What a sealed command, and boto3, find in the variable of one of the server's bearer tokens. */
-#define ENVIRONMENT_PLACEHOLDER STAND_IN_PLACEHOLDER
 /* Whether its secret key is a stand-in, which only the gateway can use. */
 bool environment_has_stand_in(const struct strv *env);
 /* The profile that this environment selects. */

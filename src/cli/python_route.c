@@ -45,7 +45,7 @@ static json_t *variables_of(const struct launch_plan *plan)
 {
     AUTO_STRV entries = {0};
     STRV_FOREACH (entry, &plan->run_env)
-        if (text_matches_one_of(entry, WORDS("AWS_BEARER_TOKEN_*=" ENVIRONMENT_PLACEHOLDER)) ||
+        if (text_matches_one_of(entry, WORDS("AWS_BEARER_TOKEN_*=" STAND_IN_PLACEHOLDER)) ||
             is_for_boto3(entry))
             strv_add(&entries, entry);
     return json_texts(&entries);

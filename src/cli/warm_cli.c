@@ -286,11 +286,15 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
         .word = warm->kind == WARM_KIND_FORK ? PLUGIN_SERVE : PLUGIN_SPARE,
         .services = warm->kind == WARM_KIND_SPARE ? &warm->services : NULL,
     };
-    if (warm->kind != WARM_KIND_FORK)
+    bool has_started;
+    if (warm->kind == WARM_KIND_FORK) {
+        has_started = fork_server_start(warm->fork_server, &start);
+    } else {
         warm->spare = cold_worker_start_spare(
             &start, (struct worker_listener){on_spare_report, on_spare_end, warm});
-    if (warm->kind == WARM_KIND_FORK ? fork_server_start(warm->fork_server, &start)
-                                     : warm->spare != NULL) {
+        has_started = warm->spare != NULL;
+    }
+    if (has_started) {
         warm->state = WARM_LOADING;
         clock_arm(warm->deadline, LOAD_MS);
     }

@@ -18,7 +18,7 @@ from botocore import credentials, exceptions, session, signers
 from .gateway import Door, ServerRefusalError, ask, door
 from .run import Refusal, around, run
 
-STAND_IN_PREFIX = "aws-mcp-stand-in-"  # as in gateway/vault.c
+STAND_IN_PREFIX = "aws-mcp-stand-in-"  # as in base/stand_in.h
 # The server sets a bearer token's variable to this.
 TOKEN_PLACEHOLDER = "aws-mcp-stand-in"
 # When botocore renews keys it needs an expiry, even if the new ones have none. This is in 2106.

@@ -129,11 +129,16 @@ def cli_path(name):
     return CLIS[name]
 
 
+def wrapped(machine, lines, build="current"):
+    """Settings for a CLI behind a script that first runs these lines."""
+    real = cli_path(build)
+    script = f'#!/bin/sh\n{lines}\nexec {real} "$@"\n'
+    return {"cli": machine.write("bin/aws", script, 0o755), "read_paths": real.parents[1]}
+
+
 def without_plugin(machine, build="current"):
     """Settings for a CLI behind a wrapper that takes away the config file which names the plugin."""
-    real = cli_path(build)
-    script = f'#!/bin/sh\nunset AWS_CONFIG_FILE\nexec {real} "$@"\n'
-    return {"cli": machine.write("bin/aws", script, 0o755), "read_paths": real.parents[1]}
+    return wrapped(machine, "unset AWS_CONFIG_FILE", build)
 
 
 def observe(server, command):

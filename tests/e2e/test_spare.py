@@ -13,6 +13,7 @@ from conftest import (
     linux_only,
     long_sleep,
     running,
+    wrapped,
 )
 
 from harness import eventually
@@ -55,13 +56,6 @@ def has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
-
-
-def wrapped(machine, lines):
-    """Settings for a CLI behind a script that first runs these lines."""
-    real = cli_path("current")
-    script = f'#!/bin/sh\n{lines}\nexec {real} "$@"\n'
-    return {"cli": machine.write("bin/aws", script, 0o755), "read_paths": real.parents[1]}
 
 
 def changed_cli(machine, lines):
