@@ -1,11 +1,7 @@
 # shellcheck shell=bash
-# Sourced by scripts/package, after scripts/setup.sh. It fetches the libraries that libraries.txt
-# pins, and builds them as static libraries for one target at a time. All is kept in $DEV_CACHE,
-# until this file or that one changes.
+# Sourced by scripts/package, after sources.sh. It builds the libraries as static ones, for one target
+# at a time. They are kept in $DEV_CACHE until this file or their sources change.
 
-PINS=$ROOT/packaging/libraries.txt
-SOURCES=$DEV_CACHE/library-sources
-RECIPE=$(cat "$PINS" "${BASH_SOURCE[0]}" | sha256sum | cut -c1-16)
 ZIG=$DEV_CACHE/zig/bin/zig
 export ZIG_GLOBAL_CACHE_DIR=$DEV_CACHE/zig/cache ZIG_LOCAL_CACHE_DIR=$DEV_CACHE/zig/cache
 
@@ -20,31 +16,6 @@ describe_target() {
     *) die "$1 is not a target; see scripts/package --help" ;;
   esac
   zig_target=$1 host=$2 system=$3 openssl_target=$4
-}
-
-debian_mirror() {
-  # shellcheck disable=SC2016 # apt-get expands it
-  local mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)}
-  [ -n "$mirror" ] || die "apt knows no Debian mirror; set DEBIAN_MIRROR to one that ends in /debian"
-  echo "${mirror%/debian*}"
-}
-
-# fetch_sources FOLDER: downloads into FOLDER/archives, and unpacks each library into FOLDER/NAME.
-fetch_sources() {
-  local mirror name checksum path file
-  apt_update
-  mirror=$(debian_mirror)
-  mkdir -p "$1/archives"
-  while read -r name checksum path; do
-    local description=$1/archives/${path##*/}
-    curl -fsSL --retry 3 -o "$description" "$mirror/$path" ||
-      die "cannot fetch $path. If Debian has replaced it, pin the new version in $PINS"
-    echo "$checksum  $description" | sha256sum --check --quiet || die "$path is not what was pinned"
-    while read -r file; do
-      quietly curl -fsSL --retry 3 -o "$1/archives/$file" "$mirror/${path%/*}/$file"
-    done < <(sed -n '/^Checksums-Sha256:/,/^[A-Z]/s/^ .* //p' "$description")
-    quietly dpkg-source --require-strong-checksums --no-copy --extract "$description" "$1/$name"
-  done < <(grep -v '^#' "$PINS")
 }
 
 # write_toolchain PREFIX: configure scripts want each tool as one word, and CMake wants a file.
@@ -138,7 +109,7 @@ build_libraries() {
     linux-aarch64) flags+=' -fstack-clash-protection' ;;
   esac
   # Side by side, since the configure steps and SQLite each use one processor.
-  while read -r name _; do
+  for name in "${LIBRARIES[@]}"; do
     mkdir -p "$prefix/work/$name"
     (
       cd "$prefix/work/$name" || exit
@@ -146,19 +117,17 @@ build_libraries() {
       MAKEFLAGS="-s -j$(nproc)" quietly "build_$name"
     ) </dev/null &
     pids+=($!)
-  done < <(grep -v '^#' "$PINS")
+  done
   for pid in "${pids[@]}"; do wait "$pid" || failed=true; done
   if $failed; then die "a library did not build for $2"; fi
   rm -r "$prefix/work"
 }
 
-need_library_sources() {
-  apt_install build-essential cmake pkg-config curl dpkg-dev gperf tcl python3
-  once zig "the cross-compiler" conda_env zig=0.15.2
-  once library-sources "the libraries' sources" fetch_sources "$RECIPE"
-}
-
-# need_static_libraries TARGET: fills $DEV_CACHE/libraries-TARGET.
+# need_static_libraries TARGET: fills $DEV_CACHE/libraries-TARGET. Call need_library_sources first.
 need_static_libraries() {
-  once "libraries-$1" "the libraries for $1, which takes some minutes," build_libraries "$1" "$RECIPE"
+  local recipe
+  apt_install build-essential cmake pkg-config gperf tcl python3
+  once zig "the cross-compiler" conda_env zig=0.15.2
+  recipe=$(cat "$SOURCES/LIBRARY-SOURCES" "${BASH_SOURCE[0]}" | sha256sum | cut -c1-16)
+  once "libraries-$1" "the libraries for $1, which takes some minutes," build_libraries "$1" "$recipe"
 }

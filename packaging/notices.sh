@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Sourced by scripts/package, after libraries.sh.
+# Sourced by scripts/package, after sources.sh.
 
 # Prints the version and the licence of each library that is inside the binaries.
 write_notices() {
-  local name path version
+  local name
   cat <<EOF
 The aws-mcp binary contains the libraries below. Each is built from Debian's source package of the
 given version, with no other change.
@@ -12,9 +12,9 @@ libseccomp is only in the Linux binaries, and is under the LGPL. Its source is p
 release, beside the binaries. To use your own version of it, build aws-mcp from its source: the
 ordinary build links the libseccomp of the system.
 EOF
-  while read -r name _ path; do
-    version=${path##*_}
-    printf '\n==== %s %s ====\n\n' "$name" "${version%.dsc}"
+  for name in "${LIBRARIES[@]}"; do
+    printf '\n==== %s %s ====\n\n' "$name" \
+      "$(dpkg-parsechangelog --file "$SOURCES/$name/debian/changelog" --show-field Version)"
     cat "$SOURCES/$name"/LICENSE*
-  done < <(grep -v '^#' "$PINS")
+  done
 }

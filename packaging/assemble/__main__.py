@@ -32,8 +32,8 @@ def main() -> None:
     if release.repository:
         homebrew.write_formula(release, archives)
         registry.write(release, bundle_file)
-    for source in release.builds.glob("libseccomp_*"):
-        shutil.copy(source, release.output)
+    for file in (release.builds / "LIBRARY-SOURCES", *release.builds.glob("libseccomp_*")):
+        shutil.copy(file, release.output)
     write_checksums(release.output)
 
 

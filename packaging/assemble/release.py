@@ -73,7 +73,7 @@ class Release:
     version: str
     targets: list[Target]
     repository: str | None  # OWNER/NAME on GitHub
-    builds: Path  # has a folder for each target, the notices, and libseccomp's source
+    builds: Path  # a folder for each target, the notices, the list of sources, libseccomp's source
     output: Path
 
     def binary(self, target: Target) -> File:

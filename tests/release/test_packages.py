@@ -14,12 +14,13 @@ import zipfile
 
 import pytest
 
-from harness import CACHE, NODE, ROOT
+from harness import CACHE, NODE
 from harness.client import Server
 
 INSTALLERS = CACHE / "installers/bin"
 MCPB = CACHE / "mcpb/node_modules/@anthropic-ai/mcpb"
 PACKAGE = "aws-mcp-native"
+LIBRARIES = ["jansson", "libevent", "libseccomp", "openssl", "sqlite3"]
 # What Claude Desktop calls, to fill a manifest in with the user's answers.
 FILL_IN = """
 const { getMcpConfigForManifest } = await import(process.argv[1]);
@@ -239,6 +240,7 @@ def test_every_file_has_a_checksum_and_every_library_its_licence(run, dist):
     assert len(checked) == len(os.listdir(dist)) - 1
     with zipfile.ZipFile(one(dist, "*.mcpb")) as archive:
         notices = archive.read("THIRD-PARTY-NOTICES").decode()
-    pinned = re.findall(r"^\w+", (ROOT / "packaging/libraries.txt").read_text(), re.MULTILINE)
-    assert re.findall(r"^==== (\w+) .*\n\n\s*\S", notices, re.MULTILINE) == pinned
+    recorded = re.findall(r"^\w{64}  (\w+)_(.*)\.dsc$", (dist / "LIBRARY-SOURCES").read_text(), re.M)
+    assert [name for name, _ in recorded] == LIBRARIES
+    assert re.findall(r"^==== (\w+) (?:\d+:)?(.*) ====\n\n\s*\S", notices, re.M) == recorded
     assert "LESSER GENERAL PUBLIC LICENSE" in notices and one(dist, "libseccomp_*.orig.tar.gz")
