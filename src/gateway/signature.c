@@ -206,8 +206,11 @@ void signature_renew(struct signature *signature, struct http_head *request, con
     strftime(signature->time, TIME_LENGTH + 1, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &utc));
     AUTO_FREE char *scope = scope_of(signature);
     AUTO_FREE char *whole_scope = text_format("%s/%s", signature->key_id, scope);
-    if (signature->is_in_query)
+    if (signature->is_in_query) {
         set_parameter(request, "X-Amz-Credential", whole_scope);
+        /* In every spelling. Otherwise one would be signed, and then replaced by the signature. */
+        set_parameter(request, "X-Amz-Signature", NULL);
+    }
     set_field(signature, request, "X-Amz-Date", signature->time);
     set_field(signature, request, SECURITY_TOKEN,
               credential->is_express ? NULL : credential->token);
