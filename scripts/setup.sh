@@ -10,6 +10,8 @@ else
   DEV_CACHE=${DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/aws-mcp-dev}
 fi
 export DEV_CACHE PYTHONDONTWRITEBYTECODE=1
+# Every checkout and build folder shares what has been compiled with the same options.
+export CCACHE_DIR=${CCACHE_DIR:-$DEV_CACHE/ccache} CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1
 CONDA=$(command -v micromamba || command -v mamba || command -v conda || true)
 export PYTHON=$DEV_CACHE/tools/bin/python
 FROZEN_CLI_PACKAGE=@aws-cdk/asset-awscli-v2@2.0.186
@@ -54,21 +56,21 @@ apt_update() { as_root apt-get update >/dev/null 2>&1 || true; }
 
 need_libraries() {
   if has apt-get; then
-    apt_install build-essential cmake pkg-config libevent-dev libjansson-dev libseccomp-dev \
-      libsqlite3-dev libssl-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl python3
+    apt_install build-essential cmake ccache pkg-config libevent-dev libjansson-dev libseccomp-dev \
+      libsqlite3-dev libssl-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl file python3
   elif has cmake && has jq && pkg-config --exists libevent jansson sqlite3 libssl cmocka 2>/dev/null; then
     return
   elif has dnf; then
     say "Installing the compiler and libraries with dnf"
-    as_root dnf install -y gcc make cmake pkgconf libevent-devel jansson-devel libseccomp-devel \
+    as_root dnf install -y gcc make cmake ccache pkgconf libevent-devel jansson-devel libseccomp-devel \
       sqlite-devel openssl-devel libcmocka-devel bubblewrap jq unzip python3
   elif has pacman; then
     say "Installing the compiler and libraries with pacman"
-    as_root pacman -S --needed --noconfirm base-devel cmake libevent jansson libseccomp sqlite \
+    as_root pacman -S --needed --noconfirm base-devel cmake ccache libevent jansson libseccomp sqlite \
       openssl cmocka bubblewrap jq unzip python
   elif has brew; then
     say "Installing the libraries with Homebrew"
-    brew install cmake pkgconf libevent jansson sqlite openssl@3 cmocka jq python
+    brew install cmake ccache pkgconf libevent jansson sqlite openssl@3 cmocka jq python
   else
     die "install a C compiler, cmake, jq, libevent, jansson, libseccomp, SQLite, OpenSSL and cmocka first"
   fi
@@ -183,10 +185,11 @@ need_linters() {
   once lint-older "a cross-compiler with the headers of macOS 14" conda_env zig=0.13
 }
 
-# build FOLDER [CMAKE OPTION...]
+# build FOLDER [CMAKE OPTION...]: in CI, warnings are errors.
 build() {
   say "Building in $1"
-  quietly cmake -S "$ROOT" -B "$1" "${@:2}"
+  quietly cmake -S "$ROOT" -B "$1" "-DAWS_MCP_WERROR=${CI:-OFF}" \
+    "-DCMAKE_C_COMPILER_LAUNCHER=$(command -v ccache || true)" "${@:2}"
   quietly cmake --build "$1" --parallel "$(getconf _NPROCESSORS_ONLN)"
 }
 

@@ -23,7 +23,8 @@ static void check_question(const struct request *request)
     json_object_set_new(facts, "target", target);
     AUTO_FREE char *text = question_text(facts);
     size_t fields = json_array_size(json_object_get(target, "fields"));
-    size_t headings = (fields > 0) + (json_integer_value(json_object_get(target, "more")) > 0);
+    size_t headings =
+        (size_t)(fields > 0) + (json_integer_value(json_object_get(target, "more")) > 0);
     require(count_lines(text) == count_lines(bare) + fields + 2 * headings);
 }
 
