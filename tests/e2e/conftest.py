@@ -1,25 +1,26 @@
 import contextlib
-import fcntl
+import gc
 import itertools
 import json
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 import uuid
-from pathlib import Path
 
 import psutil
 import pytest
 
 from harness import BUILD, CLIS, LIKE_MACOS, SANITIZED
 from harness.canned import Canned
-from harness.client import Server, success
+from harness.cli_files import files_of
+from harness.client import Server
+from harness.clock import Clock
 from harness.emulator import Emulator, scrub_environment
 from harness.front import Front
 from harness.machine import Machine
+from harness.pool import Pool
 from harness.proxy import Proxy
 
 scrub_environment()
@@ -43,6 +44,7 @@ MECHANISMS = {name: value for name, value in BACKENDS.items() if "abi" not in na
 MECHANISMS["disabled"] = {"sandbox": "disabled"}
 CAN_FORK = not LIKE_MACOS  # otherwise warm="auto" means spares
 INDEX_NAME = "commands-2.*"
+HAS_PASSED = pytest.StashKey()
 
 
 def first_is_quick(cases):
@@ -95,7 +97,8 @@ def ways_to_run():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked `slow`")
+    parser.addoption("--full", action="store_true", help="also those marked `slow` or `full`")
 
 
 def pytest_generate_tests(metafunc):
@@ -116,11 +119,26 @@ def pytest_runtest_setup(item):
         pytest.skip(mark.kwargs["skip_reason"])
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    result = yield  # this raises if the test does
+    item.stash[HAS_PASSED] = True
+    return result
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("full"):
-        left_out = [item for item in items if item.get_closest_marker("full")]
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
-        config.hook.pytest_deselected(items=left_out)
+    gc.freeze()  # or the collector would go through all that has been imported, again and again
+    if config.getoption("full"):
+        return
+    unwanted = {"full"} if config.getoption("slow") else {"full", "slow"}
+    left_out = {item for item in items if unwanted & {mark.name for mark in item.iter_markers()}}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+    # One of pytest's processes takes all that share servers, so that only one fills a pool.
+    for item in items:
+        if "share" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("pool"))
 
 
 def cli_path(name):
@@ -155,14 +173,6 @@ def unique(prefix="t"):
     return f"{prefix}-{uuid.uuid4().hex[:12]}"
 
 
-def growing_timeouts(seconds):
-    """For a test whose command must get somewhere before its deadline, however busy the machine.
-
-    The test tries each in turn, until the command has got there.
-    """
-    return [seconds << doublings for doublings in range(5)]
-
-
 def long_sleep():
     """A sleep command that running() can tell from all others."""
     return f"sleep 900.{uuid.uuid4().int % 10**9:09}"
@@ -183,36 +193,12 @@ def emulator():
 
 
 @pytest.fixture(scope="session")
-def files_of(tmp_path_factory, worker_id):
-    """Gives a folder with a CLI's search index and gateway table.
-
-    The first of pytest's processes to need it builds it for all.
-    """
-    own = tmp_path_factory.getbasetemp()
-    shared = own if worker_id == "master" else own.parent
-
-    def build_once(cli):
-        folder = shared / f"files-of-{cli}"
-        with (shared / f"{cli}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not folder.exists():
-                with Machine() as builder:
-                    with Server(builder, cli=CLIS[cli], warm="off", sealed=True) as server:
-                        success(server.call("search", query="bucket"))
-                        server.pipeline("aws s3 presign s3://b/k")
-                    shutil.move(builder.home / ".cache/aws-mcp", folder)
-        return folder
-
-    return build_once
-
-
-@pytest.fixture(scope="session")
-def search_index(files_of):
+def search_index():
     return next(files_of("current").glob(INDEX_NAME))
 
 
 @pytest.fixture(scope="session")
-def operations_table(files_of):
+def operations_table():
     return next(files_of("current").glob("operations-*"))
 
 
@@ -250,22 +236,57 @@ def actions(ask, operations):
 
 
 @pytest.fixture(scope="session")
-def cache(files_of, pytestconfig):
+def cache(pytestconfig):
     """A cache folder that has each CLI's files, so that no test's server builds them."""
     builds = [cli for cli in CLIS if CLIS[cli].exists()]
     builds = builds if pytestconfig.getoption("full") else ["current"]
     random.Random(os.getpid()).shuffle(builds)  # so that the processes build side by side
     with Machine() as owner:
         for cli in builds:
-            for file in filter(Path.is_file, files_of(cli).iterdir()):
-                owner.write(f".cache/aws-mcp/{file.name}", file.read_bytes())
+            owner.fill_cache(files_of(cli))
         yield owner.home / ".cache"
 
 
-@pytest.fixture
-def machine(emulator, cache):
-    with Machine(emulator.url, cache) as made:
+@pytest.fixture(scope="session")
+def pool(emulator, cache):
+    with Pool(emulator, cache) as made:
         yield made
+
+
+def pool_of(request):
+    """The pool, if the test shares servers. Its machine, front and clock are then the pool's."""
+    return request.getfixturevalue("pool") if "share" in request.fixturenames else None
+
+
+@pytest.fixture
+def machine(request, emulator, cache):
+    if pool := pool_of(request):
+        yield pool.machine
+        pool.take_back(request.node.stash.get(HAS_PASSED, False))
+    else:
+        with Machine(emulator.url, cache) as made:
+            yield made
+
+
+@pytest.fixture
+def share(machine, pool):
+    """Like serve_warm, but gives a server that other tests with these settings use too.
+
+    It is not for a test of a server's start. docs/development.md says when else to take `serve`.
+    """
+    return pool.lend
+
+
+@pytest.fixture
+def server(share):
+    """A shared server with the default settings."""
+    return share()
+
+
+@pytest.fixture
+def clock(request, machine):
+    """For the servers that the test starts from here on."""
+    return pool.clock if (pool := pool_of(request)) else Clock(machine)
 
 
 @pytest.fixture
@@ -276,7 +297,7 @@ def serve(machine):
         def start(*arguments, revision="2025-11-25", can_ask=False, **changes):
             server = stack.enter_context(Server(machine, *arguments, **{"warm": "off", **changes}))
             if revision and "transport" not in changes:
-                server.greeting = server.initialize(revision, can_ask)
+                server.initialize(revision, can_ask)
             return server
 
         yield start
@@ -307,11 +328,14 @@ def proxy(emulator):
 
 
 @pytest.fixture
-def front(emulator, machine):
-    """From here on it is the endpoint of the test's machine."""
-    with Front(emulator.port, machine.root / "pki") as started:
-        machine.env.update(started.settings())
-        yield started
+def front(request, emulator, machine):
+    """From here on it is the endpoint of the test's machine, as the pool's always is."""
+    if pool := pool_of(request):
+        yield pool.front
+    else:
+        with Front(emulator.port, machine.root / "pki") as started:
+            machine.env.update(started.settings())
+            yield started
 
 
 @pytest.fixture
@@ -332,21 +356,17 @@ def serve_each_way(serve, serve_warm, way):
 
 
 @pytest.fixture
+def share_each_way(share, way):
+    return lambda **changes: share(**{**way, **changes})
+
+
+@pytest.fixture
 def aws(proxy):
     """The start of a command that goes through the proxy. Debian's build needs the flag."""
     return f"aws --endpoint-url {proxy.url}"
 
 
 @pytest.fixture(scope="session")
-def server(emulator, cache):
-    """One server with the default settings, for the tests that change nothing about it."""
-    with Machine(emulator.url, cache) as shared, Server(shared) as started:
-        started.initialize()
-        started.await_warm()
-        yield started
-
-
-@pytest.fixture
 def s3(emulator):
     return emulator.client("s3")
 

@@ -10,8 +10,8 @@ OTHER_TOOLS = "aws_cli_pipeline or aws_cli_script"
 CALLER = "aws sts get-caller-identity"
 
 
-def test_what_only_the_read_tools_seal_refuses_points_to_the_other_tools(serve_warm, front, bucket):
-    server = serve_warm()
+def test_what_only_the_read_tools_seal_refuses_points_to_the_other_tools(share, front, bucket):
+    server = share()
     for script in (
         f"{CALLER} --endpoint-url {front.plain_url}",
         f"{CALLER} --no-verify-ssl",
@@ -20,12 +20,12 @@ def test_what_only_the_read_tools_seal_refuses_points_to_the_other_tools(serve_w
     ):
         assert OTHER_TOOLS in server.read_failure(script), script
     assert not front.requests
-    sealed = serve_warm(sealed=True)
+    sealed = share(sealed=True)
     assert OTHER_TOOLS not in sealed.script_failure(f"{CALLER} --no-verify-ssl")
 
 
-def test_a_policy_warns_of_actions_that_may_be_an_assumed_roles(machine, serve_warm, role):
-    server = serve_warm()
+def test_a_policy_warns_of_actions_that_may_be_an_assumed_roles(machine, share, role):
+    server = share()
     assume = f"""read -r AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN < <(
         aws sts assume-role --role-arn {role} --role-session-name me --output text \\
             --query 'Credentials.[AccessKeyId,SecretAccessKey,SessionToken]')"""

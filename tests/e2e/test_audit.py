@@ -6,7 +6,7 @@ import pytest
 from conftest import linux_only, long_sleep
 
 from harness import eventually
-from harness.client import cancellation, success
+from harness.client import success
 
 WHO = "aws sts get-caller-identity"
 
@@ -15,8 +15,8 @@ def entries(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_every_route_is_logged_in_format_version_1(machine, serve_warm):
-    server = serve_warm()
+def test_every_route_is_logged_in_format_version_1(machine, share):
+    server = share()
     server.pipeline(WHO)
     server.script("aws s3 ls s3://missing --profile default; true")
     server.pipeline(f"xargs {WHO}")
@@ -58,21 +58,22 @@ def test_secrets_reach_no_log_and_no_message(server, command):
     assert "hunter2" not in server.machine.audit_log.read_text() + server.log() + json.dumps(result)
 
 
-def test_any_argument_stays_within_its_line(machine, serve):
-    serve().script("""aws s3 ls $'a\\n{"v":1}\\xff"' || true""")
+def test_any_argument_stays_within_its_line(machine, share):
+    share().script("""aws s3 ls $'a\\n{"v":1}\\xff"' || true""")
     assert entries(machine.audit_log)[0]["argv"][3] == 'a\n{"v":1}\ufffd"'
 
 
-def test_a_cancelled_run_gets_its_end(machine, serve):
+def test_a_cancelled_run_gets_its_end(machine, share):
     machine.write(".aws/cli/alias", f"[toplevel]\nslow = !{long_sleep()}\n")
-    server = serve()
+    server = share()
     call = server.start_call("pipeline", command="aws slow")
     eventually(lambda: machine.audit_log.read_text())
-    server.send(cancellation(call))
+    server.cancel(call)
     eventually(lambda: len(entries(machine.audit_log)) == 2)
     assert entries(machine.audit_log)[1]["exit_code"] == 137
 
 
+@pytest.mark.slow
 def test_several_servers_share_a_file_across_a_rotation(machine, serve):
     old_line = '{"v":1,"padding":"' + "x" * 1000 + '"}\n'
     count = (10 << 20) // len(old_line) - 2

@@ -176,11 +176,11 @@ def test_folders_that_variables_name_are_granted_to_the_cli_alone(machine, serve
 
 
 def test_a_command_can_pass_every_setting_that_names_no_file(
-    machine, serve_each_way, way, proxy, aws, bucket
+    machine, share_each_way, way, proxy, aws, bucket
 ):
     machine.write("project/name", "café".encode("cp1252"))
     machine.write(".aws/cli/alias", "[toplevel]\nenv = !env\n")
-    server = serve_each_way()
+    server = share_each_way()
     put = f"{aws} s3api put-object --bucket {bucket} --key file://name"
     server.pipeline_failure(put)
     if way["cli"] != CLIS["v1"]:  # which goes by the locale alone

@@ -88,6 +88,7 @@ def test_on_a_terminal_the_server_says_what_it_is(machine):
     assert "--help" in on_a_terminal(machine)
 
 
+@pytest.mark.slow
 def test_doctor_is_in_colour_only_on_a_terminal(machine):
     assert "\x1b[32mok" in on_a_terminal(machine, "doctor")
     plain = machine.run("doctor", warm="off").stdout

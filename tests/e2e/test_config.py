@@ -69,6 +69,7 @@ def test_a_path_stays_a_path_in_each_format(machine, client):
     assert ("cannot ask" in said) == (client == "claude-desktop")
 
 
+@pytest.mark.slow
 def test_the_entry_works_in_another_folder_and_without_the_shell(machine):
     machine.write("settings/aws", "[profile dev]\nregion = eu-west-3\n")
     machine.write("data/note", "found\n")

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from by_hand import add_visitor, order_for, signed, stand_ins
-from conftest import first_is_quick, growing_timeouts, unique
+from conftest import first_is_quick, linux_only, long_sleep, unique
 
 from harness import eventually
 from harness.client import (
@@ -30,8 +30,8 @@ YES = {"confirmation": {"action": "accept", "content": {}}}
 
 
 @pytest.fixture
-def asking(serve_warm, front):
-    return serve_warm(confirm=True, can_ask=True)
+def asking(share):
+    return share(confirm=True, can_ask=True)
 
 
 @pytest.fixture
@@ -205,25 +205,45 @@ def test_the_retries_of_a_request_are_one_question(asking, front):
     success(asking.result(call))
 
 
-def test_no_clock_runs_while_the_user_thinks(asking, put, stored):
-    script = f"{put} a --cli-read-timeout 1 --cli-connect-timeout 1; sleep 60"
-    for timeout in growing_timeouts(4):
-        call = asking.start_call("script", script=script, timeout=timeout)
-        while not asking.questions and call not in asking.replies:
-            asking.sort_next_message()
-        if asking.questions:
-            time.sleep(timeout + 1)
-            asking.send(answer(asking.questions.pop()))
-        assert "Timed out" in failure(asking.result_without_question(call))
-        if stored():
-            break
+def test_no_clock_runs_while_the_user_thinks(clock, asking, put, stored):
+    script = f"{put} a --cli-read-timeout 1 --cli-connect-timeout 1; {long_sleep()}"
+    call = asking.start_call("script", script=script, timeout=60)
+    question = asking.question(call)
+    clock.advance(61)
+    time.sleep(2)  # the CLI's two timeouts go by the real clock
+    asking.send(answer(question))
+    eventually(stored)
+    clock.advance(61)
+    assert "Timed out after 60" in failure(asking.result_without_question(call))
     assert stored() == ["a"]
+
+
+@linux_only
+def test_ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(clock, asking, put, stored):
+    call = asking.start_call("script", script=f"{put} a; {put} b; {put} c")
+    question = asking.question(call)
+    clock.advance(540)
+    asking.catch_up()
+    asking.send(answer(question))
+    # The time starts again with each question.
+    question = asking.question(call)
+    clock.advance(540)
+    asking.catch_up()
+    assert cancellation(question["id"]) not in asking.notifications
+    clock.advance(60)
+    asking.catch_up()
+    assert cancellation(question["id"]) in asking.notifications
+    text = failure(asking.result_without_question(call))
+    assert text.count("no answer came in ten minutes") == 2
+    asking.send(answer(question))
+    asking.catch_up()
+    assert stored() == ["a"] and decisions(asking.machine) == ["confirmed", "declined", "declined"]
 
 
 def test_a_question_goes_with_its_call(asking, put, stored):
     call = asking.start_call("script", script=f"{put} a")
     question = asking.question(call)
-    asking.send(cancellation(call))
+    asking.cancel(call)
     asking.send(answer(question))
     eventually(lambda: asking.machine.audit_log.read_text().count('"end"'))
     assert not stored()
@@ -244,8 +264,8 @@ def test_a_question_is_withdrawn_when_its_command_ends(asking, put, stored):
         {"no elicitation": {}, "an old revision": {"revision": "2025-03-26", "can_ask": True}}
     ),
 )
-def test_a_client_that_cannot_ask_is_told_so(machine, serve, put, stored, client):
-    result = serve("--confirm", **client).call("pipeline", command=f"{put} a")
+def test_a_client_that_cannot_ask_is_told_so(machine, share, put, stored, client):
+    result = share(confirm=True, **client).call("pipeline", command=f"{put} a")
     assert "this client cannot ask" in failure(result)
     assert not stored() and decisions(machine) == ["refused"]
 
@@ -270,8 +290,8 @@ def stateless_call(server, script, **more):
     )
 
 
-def test_a_repeated_call_brings_the_answer_and_runs_nothing_again(machine, serve_warm, put, stored):
-    server = serve_warm(confirm=True, revision=None)
+def test_a_repeated_call_brings_the_answer_and_runs_nothing_again(machine, share, put, stored):
+    server = share(confirm=True, revision=None)
     script = f"echo ran >> runs; {put} a; {put} b"
     first = stateless_call(server, script)["result"]
     assert first["resultType"] == "input_required"
@@ -291,13 +311,13 @@ def test_a_repeated_call_brings_the_answer_and_runs_nothing_again(machine, serve
     assert stored() == ["a"] and (machine.workspace / "runs").read_text() == "ran\n"
 
 
-def test_an_answer_given_before_the_question_counts_for_nothing(serve, put, stored):
-    reply = stateless_call(serve("--confirm", revision=None), f"{put} a", inputResponses=YES)
+def test_an_answer_given_before_the_question_counts_for_nothing(share, put, stored):
+    reply = stateless_call(share(confirm=True, revision=None), f"{put} a", inputResponses=YES)
     assert reply["result"]["resultType"] == "input_required" and not stored()
 
 
-def test_a_call_that_ends_while_it_waits_keeps_its_result(machine, serve, put, stored):
-    server = serve("--confirm", revision=None)
+def test_a_call_that_ends_while_it_waits_keeps_its_result(machine, share, put, stored):
+    server = share(confirm=True, revision=None)
     script = f"{put} a & until [ -e go ]; do sleep 0.1; done; echo gave up"
     state = stateless_call(server, script)["result"]["requestState"]
     machine.write("project/go", "")
@@ -353,6 +373,7 @@ def on_a_terminal(machine, typed_ahead, typed, *arguments):
     return process.returncode, shown.decode()
 
 
+@pytest.mark.slow
 def test_run_asks_on_its_terminal(machine, put, stored):
     code, shown = on_a_terminal(machine, b"y\n", b"\n", f"{put} typed-ahead")
     assert code != 0 and "s3 PutObject" in shown

@@ -122,7 +122,9 @@ def root_acts():
 
 @pytest.mark.parametrize("user", first_is_quick(USERS))
 @pytest.mark.parametrize("backend", each_mechanism_is_quick())
-def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backend, user):
+def test_forbidden_acts_fail_only_when_confined(
+    machine, serve, serve_warm, listeners, backend, user
+):
     machine.write(".ssh/id", "a private key")
     machine.write("movable", "x")
     machine.write(".aws/cli/alias", f"[toplevel]\nchmod = !{flip('~/.aws/config')}\n")
@@ -147,7 +149,7 @@ def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backe
         }
 
     try:
-        assert succeeding(serve(sandbox="disabled"), acts) == set(acts)
+        assert succeeding(serve_warm(sandbox="disabled"), acts) == set(acts)
         by_aws = {name for name in acts if " aws" in name}
         # No extra read paths, not even those that a sanitized shim needs.
         escaped = succeeding(serve(**BACKENDS[backend], read_paths=""), set(acts) - by_aws)
@@ -155,7 +157,7 @@ def test_forbidden_acts_fail_only_when_confined(machine, serve, listeners, backe
     finally:
         bystander.kill()
         bystander.wait()
-    report = machine.run("doctor", "--json", warm="off", **BACKENDS[backend]).stdout
+    report = machine.run("doctor", "--json", cli="/bin/true", **BACKENDS[backend]).stdout
     admitted = {"signal another process", "signal the server"}
     assert "can change the mode, times" not in report
     assert escaped == (admitted if "cannot stop signals" in report else set())

@@ -26,6 +26,7 @@ def small_disk(machine):
 
 @linux_only
 @root_only
+@pytest.mark.slow
 def test_a_full_disk(serve, small_disk):
     log = small_disk / "audit.jsonl"
     server = serve(TMPDIR=small_disk, audit_log=log)
@@ -151,6 +152,7 @@ def test_after_sigkill_the_log_is_whole_and_the_next_start_clears_up(machine, se
     )
 
 
+@pytest.mark.slow
 def test_a_deleted_cache_folder_is_made_again(machine, serve_each_way, aws):
     cache = machine.home / ".cache"
     server = serve_each_way(XDG_CACHE_HOME=cache)

@@ -8,13 +8,13 @@ import threading
 import psutil
 import pytest
 from by_hand import add_visitor, order_for, visit
-from conftest import cli_path, first_is_quick, linux_only, observe, without_plugin
+from conftest import cli_path, first_is_quick, linux_only, observe
 
 from harness import eventually
-from harness.client import cancellation
 from harness.front import response
+from harness.terminal import Terminal
 
-both_ways = pytest.mark.parametrize("sealed", [False, True], ids=["unsealed", "sealed"])
+both_ways = pytest.mark.parametrize("sealed", [None, True], ids=["unsealed", "sealed"])
 CALLER = "aws sts get-caller-identity"
 ONCE = f"AWS_MAX_ATTEMPTS=1 {CALLER}"
 
@@ -92,16 +92,17 @@ FAULTS = {
 @pytest.mark.parametrize(
     "names", first_is_quick([[*FAULTS][::4], [*FAULTS][1::4], [*FAULTS][2::4], [*FAULTS][3::4]])
 )
-def test_faults_of_the_network_look_as_they_do_to_the_bare_cli(
-    machine, serve, serve_warm, front, bucket, build, names
+@pytest.mark.slow
+def test_faults_of_the_network_look_as_they_do_in_a_terminal(
+    machine, share, front, bucket, build, names
 ):
-    bare = serve(**without_plugin(machine, build))
-    unsealed = serve_warm(cli=cli_path(build))
-    sealed = serve_warm(cli=cli_path(build), sealed=True, endpoints="127.0.0.1:9,*.invalid")
+    terminal = Terminal(machine, cli_path(build))
+    unsealed = share(cli=cli_path(build))
+    sealed = share(cli=cli_path(build), sealed=True, endpoints="127.0.0.1:9,*.invalid")
     for name in names:
         command, rule, count = FAULTS[name]
         results = []
-        for server in (bare, unsealed, sealed):
+        for server in (terminal, unsealed, sealed):
             front.reset()
             front.rule = rule or front.rule
             front.before_body = lambda request: (
@@ -110,12 +111,12 @@ def test_faults_of_the_network_look_as_they_do_to_the_bare_cli(
             results.append(observe(server, f"B={bucket}; {command}"))
             assert count in (None, len(front.requests)) and not front.rejected, name
         assert results[1] == results[0] and results[2] == results[0], name
-    assert unsealed.gateways() and sealed.gateways() and not bare.gateways()
+    assert unsealed.gateways() and sealed.gateways()
 
 
 @both_ways
-def test_commands_share_one_connection(serve_each_way, front, sealed):
-    server = serve_each_way(sealed=sealed)
+def test_commands_share_one_connection(share_each_way, front, sealed):
+    server = share_each_way(sealed=sealed)
     for _ in range(2):
         server.script(f"{CALLER} --endpoint-url {front.url} | cat")
     assert len(front.requests) == 2 and front.connections() == 1 and not front.rejected
@@ -132,8 +133,8 @@ def test_with_the_gateway_off_each_command_has_its_own_connection(machine, serve
 
 
 @both_ways
-def test_a_connection_that_the_server_has_closed_is_not_used(serve_warm, front, sealed):
-    server = serve_warm(sealed=sealed)
+def test_a_connection_that_the_server_has_closed_is_not_used(share, front, sealed):
+    server = share(sealed=sealed)
     server.script(ONCE)
     socket.socket.shutdown(front.requests[0].connection.request, socket.SHUT_RDWR)
     server.script(ONCE)
@@ -141,8 +142,8 @@ def test_a_connection_that_the_server_has_closed_is_not_used(serve_warm, front, 
 
 
 @both_ways
-def test_a_request_is_not_sent_again_when_a_kept_connection_drops(serve_warm, front, sealed):
-    server = serve_warm(sealed=sealed)
+def test_a_request_is_not_sent_again_when_a_kept_connection_drops(share, front, sealed):
+    server = share(sealed=sealed)
     server.script(ONCE)
     front.rule = lambda _: b""
     assert "Connection was closed" in server.script_failure(ONCE)
@@ -150,6 +151,7 @@ def test_a_request_is_not_sent_again_when_a_kept_connection_drops(serve_warm, fr
 
 
 @both_ways
+@pytest.mark.slow
 def test_the_users_proxy_carries_the_requests(serve_warm, front, sealed):
     address = front.plain_url.removeprefix("http://")
     for scheme in ("http", "https"):
@@ -177,13 +179,13 @@ def test_plain_http_goes_through_the_proxy_unless_its_host_is_exempt(serve_warm,
 
 
 @both_ways
-def test_a_certificate_has_to_be_trusted_and_for_the_host(serve_warm, front, sealed):
-    untrusting = serve_warm(sealed=sealed, AWS_CA_BUNDLE=None)
+def test_a_certificate_has_to_be_trusted_and_for_the_host(serve, share, front, sealed):
+    untrusting = serve(sealed=sealed, AWS_CA_BUNDLE=None)
     text = untrusting.script_failure(ONCE)
     assert "[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed" in text
     assert "AWS_CA_BUNDLE" in text
     front.authority.lies = True
-    deceived = serve_warm(sealed=sealed, **front.settings_as_aws())
+    deceived = share(sealed=sealed, **front.settings_as_aws())
     assert "SSL validation failed" in deceived.script_failure(ONCE)
     assert not front.requests
 
@@ -207,8 +209,8 @@ def test_a_ca_bundle_that_is_replaced_counts_at_once(serve_warm, front, sealed):
 
 @both_ways
 @pytest.mark.parametrize("start", first_is_quick({"waiting": b"", "downloading": HALF}))
-def test_when_the_gateway_dies_nothing_is_repeated(serve_warm, front, sealed, start):
-    server = serve_warm(sealed=sealed)
+def test_when_the_gateway_dies_nothing_is_repeated(share, front, sealed, start):
+    server = share(sealed=sealed)
     held = threading.Event()
 
     def hold(request):
@@ -221,7 +223,8 @@ def test_when_the_gateway_dies_nothing_is_repeated(serve_warm, front, sealed, st
     front.rule = hold
     call = server.start_call("pipeline", command="aws s3 cp s3://b/k got")
     assert held.wait(120)
-    server.gateways()[0].kill()
+    for gateway in server.gateways():
+        gateway.kill()
     text = server.result(call)["content"][0]["text"]
     # It may die before it has passed the start of the reply on.
     assert "gateway died during" in text or (
@@ -270,9 +273,9 @@ def test_an_unsealed_request_that_the_gateway_cannot_carry_goes_direct(serve_war
     assert len(front.requests) >= 2 and not server.gateways()[1:]
 
 
-def test_an_unsealed_gateway_hands_out_nothing(machine, serve, front):
+def test_an_unsealed_gateway_hands_out_nothing(machine, share, front):
     add_visitor(machine)
-    (answer,) = visit(serve(), [{"ask": "credentials", "profile": "default"}])
+    (answer,) = visit(share(), [{"ask": "credentials", "profile": "default"}])
     assert answer["outcome"] == "refused"
 
 
@@ -284,8 +287,8 @@ def test_without_a_gateway_unsealed_commands_still_work(machine, serve, front):
 
 
 @both_ways
-def test_the_log_has_each_runs_operations_and_its_call(machine, serve_warm, front, bucket, sealed):
-    server = serve_warm(sealed=sealed)
+def test_the_log_has_each_runs_operations_and_its_call(machine, share, front, bucket, sealed):
+    server = share(sealed=sealed)
     server.script(
         f"mkdir d; touch d/a d/b; aws s3 sync d s3://{bucket}\n"
         "aws ssm get-parameter --name none --with-decryption --region eu-west-1 || :"
@@ -319,19 +322,20 @@ def test_the_log_has_each_runs_operations_and_its_call(machine, serve_warm, fron
 
 
 @both_ways
-def test_a_request_that_is_cancelled_is_logged_and_ended(machine, serve_warm, front, sealed):
-    server = serve_warm(sealed=sealed)
+def test_a_request_that_is_cancelled_is_logged_and_ended(machine, share, front, sealed):
+    server = share(sealed=sealed)
     server.pipeline(CALLER)
     front.rule = stall()
     call = server.start_call("pipeline", command="aws iam delete-user --user-name u")
     eventually(lambda: front.count("DeleteUser"))
-    server.send(cancellation(call))
+    server.cancel(call)
     eventually(lambda: len(machine.logged("end")) == 2)
     assert machine.logged("end")[1]["operations"][0]["operation"] == "DeleteUser"
     eventually(lambda: front.requests[1].connection.request.fileno() < 0)
 
 
 @both_ways
+@pytest.mark.slow
 def test_an_alias_uses_the_gateway_too(machine, serve_warm, front, sealed):
     machine.write(".aws/cli/alias", f"[toplevel]\ntwice = !{CALLER} && {CALLER}\n")
     serve_warm(sealed=sealed).pipeline("aws twice")
@@ -355,8 +359,8 @@ def test_a_slow_reader_holds_the_server_back_and_not_the_gateway(serve_warm, fro
 
 
 @linux_only
-def test_only_the_gateway_loads_tls(machine, serve, front):
-    server = serve(sealed=True)
+def test_only_the_gateway_loads_tls(machine, share, front):
+    server = share(sealed=True)
     server.pipeline(CALLER)
 
     def has_tls(process):

@@ -120,8 +120,8 @@ def test_any_text_is_a_safe_name(server, name):
 
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
 @pytest.mark.parametrize("count", first_is_quick([10, 300]))
-def test_a_sample_of_commands_renders_with_every_flag(serve, cli, count):
-    server = serve(cli=cli_path(cli), warm="auto")
+def test_a_sample_of_commands_renders_with_every_flag(share, cli, count):
+    server = share(cli=cli_path(cli))
     with completion_index(cli) as index:
         rows = index.execute(
             "SELECT parent, command FROM command_table WHERE parent LIKE 'aws.%' ORDER BY 1, 2"
@@ -154,13 +154,14 @@ def test_a_mistake_gets_a_hint_in_place_of_the_usage_text(server, command, hint)
         assert hint in text.partition("Hint: ")[2] and "usage:" not in text
 
 
-def test_a_missing_sign_in_gets_the_line_to_type(machine, serve):
+def test_a_missing_sign_in_gets_the_line_to_type(machine, serve_warm):
     machine.write(
         ".aws/config",
         "[profile my work]\n[profile work]\nsso_session = s\nsso_account_id = 1\nsso_role_name = r\n"
         "[profile admin]\nrole_arn = arn:aws:iam::1:role/a\nsource_profile = work\n"
         "[sso-session s]\nsso_start_url = http://127.0.0.1:9\nsso_region = us-east-1\n",
     )
-    assert "`aws sso login --profile work`" in serve().pipeline_failure("aws s3 ls --profile admin")
+    server = serve_warm()
+    assert "`aws sso login --profile work`" in server.pipeline_failure("aws s3 ls --profile admin")
     (machine.home / ".aws/credentials").unlink()
-    assert "`aws login`" in serve().pipeline_failure("aws s3 ls")
+    assert "`aws login`" in server.pipeline_failure("aws s3 ls")

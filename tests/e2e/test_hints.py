@@ -8,7 +8,7 @@ import pytest
 from conftest import cli_path, first_is_quick
 from hint_cases import COMMANDS, OUTPUTS, REPLIES
 
-from harness.emulator import Emulator, make_certificate
+from harness.front import Front
 
 CONFIG = """\
 [default]
@@ -47,7 +47,7 @@ def test_commands_get_the_right_hint(machine, serve_warm, emulator, cli):
         eks.create_cluster(
             name="cluster", roleArn="arn:aws:iam::123456789012:role/r", resourcesVpcConfig={}
         )
-    with Emulator(*make_certificate(machine.root)) as untrusted:
+    with Front(emulator.port, machine.root / "pki") as untrusted:
         settings = {"UNTRUSTED": untrusted.url, "SDK_PYTHON": sys.executable}
         server = serve_warm(
             cli=cli_path(cli),

@@ -123,8 +123,12 @@ def test_a_long_call_streams_progress(web):
     assert plain.headers["Content-Type"] == "application/json" and output(plain) == "hi\n"
 
 
-def test_a_quiet_stream_is_kept_alive_past_the_idle_time(web):
-    reply = web(http_idle=1).start_call("sleep 11")
+def test_a_quiet_stream_is_kept_alive_past_the_idle_time(machine, clock, web):
+    client = web(http_idle=1)
+    reply = client.start_call("sh -c 'until [ -e go ]; do sleep 0.05; done'")
+    clock.advance(10)
+    assert client.post(PING).status == 200  # by now the server has run its timers
+    machine.write("project/go", "")
     assert reply.response.readline() == b": keep-alive\n" and output(reply) == ""
 
 
@@ -168,6 +172,7 @@ def test_a_session_holds_its_request_ids_only_while_they_are_unanswered(web):
     assert client.post(PING, **session).json()["result"] == {}
 
 
+@pytest.mark.slow
 def test_one_client_can_alternate_between_two_servers(web):
     replicas = [web(), web()]
     session = {
@@ -180,14 +185,16 @@ def test_one_client_can_alternate_between_two_servers(web):
         )
 
 
-def test_sigterm_lets_running_calls_finish_within_the_grace_period(web):
-    client, sleep = web(shutdown_grace=3), long_sleep()
+def test_sigterm_lets_running_calls_finish_within_the_grace_period(clock, web):
+    client, sleep = web(shutdown_grace=20), long_sleep()
     short, endless = client.start_call("sh -c 'sleep 1; echo done'"), client.start_call(sleep)
     client.server.process.send_signal(signal.SIGTERM)
     assert output(short) == "done\n"
     with pytest.raises(ConnectionError):
         client.post(PING)
-    assert client.server.process.wait(30) == 0 and not running(sleep)
+    assert running(sleep)
+    clock.advance(20)
+    assert client.server.process.wait(15) == 0 and not running(sleep)
     endless.close()
 
 

@@ -12,7 +12,6 @@ from harness import eventually
 from harness.client import (
     STATELESS_META,
     answer,
-    cancellation,
     failure,
     greeting,
     request,
@@ -22,17 +21,35 @@ from harness.client import (
 from harness.web import WebClient
 
 UNKNOWN = "no job with that id"
+WAITING = ".waiting"
+FIRST_LOOK_SECONDS = 1.6
 
 
 def until(name):
     """A line of a script that waits for the test to make this file."""
-    return f"until [ -e {name} ]; do sleep 0.05; done"
+    return f"touch {WAITING}; until [ -e {name} ]; do sleep 0.02; done"
 
 
-def start(server, script, tool="script", **arguments):
-    first = success(server.call(tool, script=script, background=True, **arguments))
+def is_running(result):
+    first = success(result)
     assert first["status"] == "running", first
     return first
+
+
+@pytest.fixture
+def start(machine, clock):
+    """Starts a job, and ends the first look once the script has got to its first until()."""
+
+    def start_job(server, script, tool="script", **arguments):
+        waiting = machine.workspace / WAITING
+        waiting.unlink(missing_ok=True)
+        call = server.start_call(tool, script=script, background=True, **arguments)
+        eventually(lambda: WAITING not in script or waiting.exists())
+        server.catch_up()
+        clock.advance(FIRST_LOOK_SECONDS)
+        return is_running(server.result(call))
+
+    return start_job
 
 
 def look(server, job, **arguments):
@@ -54,7 +71,7 @@ def test_work_that_is_done_at_once_gives_the_usual_result(serve, tool, argument)
     assert listed(server) == []
 
 
-def test_each_look_gives_what_is_new_and_the_result_can_be_read_again(machine, serve):
+def test_each_look_gives_what_is_new_and_the_result_can_be_read_again(machine, serve, start):
     server = serve()
     first = start(server, f"echo one; {until('a')}; printf tw; touch said; {until('b')}; echo o")
     job = first["job"]
@@ -72,7 +89,7 @@ def test_each_look_gives_what_is_new_and_the_result_can_be_read_again(machine, s
     assert "already ended" in failure(server.call("job", job=job, cancel=True))
 
 
-def test_more_output_than_one_result_holds_comes_once_and_in_order(machine, serve):
+def test_more_output_than_one_result_holds_comes_once_and_in_order(machine, serve, start):
     server = serve(max_output=20000)
     first = start(server, f"seq -f 'é %g' 60000; echo end; {until('go')}")
     parts = [first]
@@ -87,7 +104,7 @@ def test_more_output_than_one_result_holds_comes_once_and_in_order(machine, serv
     assert "More output is waiting" in parts[len(parts) // 2]["note"]
 
 
-def test_a_line_that_is_redrawn_is_progress_until_it_is_finished(machine, serve):
+def test_a_line_that_is_redrawn_is_progress_until_it_is_finished(machine, serve, start):
     server = serve()
     draw = r"printf 'Completed 1 of 2\r'"
     first = start(server, f"{draw}; {until('go')}; echo 'upload: a       '")
@@ -96,36 +113,45 @@ def test_a_line_that_is_redrawn_is_progress_until_it_is_finished(machine, serve)
     assert look(server, first["job"])["output"] == "upload: a\n"
 
 
-def test_a_look_that_is_cancelled_takes_no_output_and_stops_nothing(machine, serve):
+def test_a_look_that_is_cancelled_takes_no_output_and_stops_nothing(machine, serve, start):
     server = serve()
     job = start(server, f"{until('a')}; echo kept; touch said; {until('b')}")["job"]
     waiting = server.start_call("job", job=job, wait=50)
     machine.write("project/a", "")
     eventually((machine.workspace / "said").exists)
-    server.send(cancellation(waiting))
+    server.cancel(waiting)
     machine.write("project/b", "")
     assert look(server, job)["output"] == "kept\n"
 
 
-def test_a_job_that_fails_or_times_out_says_so(serve):
+def test_a_job_that_fails_or_times_out_says_so(machine, clock, serve, start):
     server = serve()
-    failing = start(server, "sleep 2; echo why >&2; exit 3")["job"]
-    late = start(server, long_sleep(), timeout=3)["job"]
+    failing = start(server, f"{until('go')}; echo why >&2; exit 3")["job"]
+    late = start(server, long_sleep(), timeout=30)["job"]
+    machine.write("project/go", "")
+    clock.advance(30)
     assert "exit status 3.\nstderr:\nwhy" in failure(server.call("job", job=failing))
     text = failure(server.call("job", job=late))
-    assert "Timed out after 3" in text and "background" not in text
+    assert "Timed out after 30" in text and "background" not in text
     assert [each["status"] for each in listed(server)] == ["failed", "failed"]
 
 
-def test_a_job_outlasts_the_usual_timeout_and_a_timeout_points_to_jobs(serve):
+def test_a_job_outlasts_the_usual_timeout_and_a_timeout_points_to_jobs(
+    machine, clock, serve, start
+):
     server = serve(timeout=1)
     assert "`background: true`" in server.script_failure(long_sleep())
-    assert look(server, start(server, "sleep 2.5; echo done")["job"])["output"] == "done\n"
+    job = start(server, f"{until('go')}; echo done")["job"]
+    clock.advance(60)
+    server.catch_up()
+    machine.write("project/go", "")
+    assert look(server, job)["output"] == "done\n"
 
 
-def test_a_job_can_be_cancelled(serve):
+def test_a_job_can_be_cancelled(serve, start):
     server, sleep = serve(), long_sleep()
     job = start(server, f"echo begun; {sleep}")["job"]
+    eventually(lambda: running(sleep))
     last = look(server, job, cancel="true")
     assert last["status"] == "cancelled" and "was cancelled" in last["note"]
     assert not running(sleep) and look(server, job) == last
@@ -136,8 +162,8 @@ def test_the_output_of_a_cancelled_call_can_still_be_read(serve):
     secret = "x=$(aws ssm put-parameter --name cancelled --type String --value hunter2)"
     call = server.start_call("script", script=f"{secret}; echo so far; {sleep}")
     eventually(lambda: running(sleep))
-    server.send(cancellation(server.start_call("pipeline", command="touch never")))
-    server.send(cancellation(call))
+    server.cancel(server.start_call("pipeline", command="touch never"))
+    server.cancel(call)
     begun, never = listed(server)
     result = look(server, begun["job"])
     for entry in (begun, listed(server)[0]):
@@ -147,9 +173,11 @@ def test_the_output_of_a_cancelled_call_can_still_be_read(serve):
     assert not (server.machine.workspace / "never").exists()
 
 
-def test_32_jobs_run_beside_the_other_calls_and_the_next_is_refused(serve):
+def test_32_jobs_run_beside_the_other_calls_and_the_next_is_refused(clock, serve, start):
     server, sleep = serve(max_calls=1), long_sleep()
     calls = [server.start_call("pipeline", command=sleep, background=True) for _ in range(32)]
+    server.catch_up()
+    clock.advance(FIRST_LOOK_SECONDS)
     jobs = [success(server.result(call))["job"] for call in calls]
     eventually(lambda: len(running(sleep)) == 32)
     assert "limit of 32" in failure(server.call("pipeline", command="touch x", background=True))
@@ -160,7 +188,7 @@ def test_32_jobs_run_beside_the_other_calls_and_the_next_is_refused(serve):
     assert not running(sleep)
 
 
-def test_a_jobs_aws_command_holds_up_no_other(serve_warm, front):
+def test_a_jobs_aws_command_holds_up_no_other(serve_warm, start, front):
     server = serve_warm(max_calls=1)
     job = start(server, "aws s3api wait bucket-exists --bucket never-there")["job"]
     eventually(lambda: front.count("never-there"))
@@ -169,7 +197,7 @@ def test_a_jobs_aws_command_holds_up_no_other(serve_warm, front):
     assert "Account" in server.output("aws sts get-caller-identity")
 
 
-def test_only_the_last_results_are_kept(serve):
+def test_only_the_last_results_are_kept(serve, start):
     server = serve()
     as_task = {"name": "aws_cli_pipeline", "arguments": {"command": "echo hi"}, "task": {}}
     unread = server.ask("tools/call", **as_task)["result"]["task"]["taskId"]
@@ -181,14 +209,14 @@ def test_only_the_last_results_are_kept(serve):
     server.machine.write("project/go", "")
     look(server, long)
     for _ in range(25):
-        server.send(cancellation(server.start_call("pipeline", command="sleep 60")))
+        server.cancel(server.start_call("pipeline", command="sleep 60"))
     eventually(lambda: len(listed(server)) == 121)
     assert [each["job"] for each in listed(server)][:101] == [unread, long, *jobs[3:]]
     assert UNKNOWN in failure(server.call("job", job=jobs[0]))
 
 
 @pytest.mark.full
-def test_output_that_nobody_reads_ends_at_the_limit(serve):
+def test_output_that_nobody_reads_ends_at_the_limit(serve, start):
     server = serve()
     job = start(server, f"{until('go')}; exec yes")["job"]
     before = psutil.Process(server.pid).memory_info().rss
@@ -213,9 +241,9 @@ def test_bad_input_gets_a_clear_error(server, arguments, cause):
     assert cause in failure(server.call("job", **arguments))
 
 
-@pytest.mark.parametrize("sealed", first_is_quick([False, True]))
-def test_progress_shows_no_secret(machine, serve_warm, emulator, sealed):
-    server = serve_warm(sealed=sealed)
+@pytest.mark.parametrize("sealed", first_is_quick([None, True]))
+def test_progress_shows_no_secret(machine, share, emulator, sealed):
+    server = share(sealed=sealed)
     name = f"progress-{server.pid}"
     emulator.client("ssm").put_parameter(Name=name, Value="hunter2", Type="SecureString")
     text = "--output text --query"
@@ -231,11 +259,11 @@ def test_progress_shows_no_secret(machine, serve_warm, emulator, sealed):
     ]
     assert all(success(server.result(call))["status"] == "running" for call in calls)
     eventually(lambda: len(list(machine.workspace.glob("[0-9]"))) == len(scripts))
-    for entry, progress in zip(listed(server), scripts.values(), strict=True):
+    for entry, progress in zip(listed(server)[-len(scripts) :], scripts.values(), strict=True):
         assert entry["progress"].startswith(progress)
 
 
-def test_no_command_can_touch_the_output_of_a_running_job(machine, serve):
+def test_no_command_can_touch_the_output_of_a_running_job(machine, serve, start):
     server = serve()
     tidy = (
         'for f in "$TMPDIR"/*; do [ ! -f "$f" ] || echo changed 1<> "$f"; done; rm -f "$TMPDIR"/*'
@@ -247,7 +275,9 @@ def test_no_command_can_touch_the_output_of_a_running_job(machine, serve):
 
 
 @pytest.mark.parametrize("indent", [None, 4])
-def test_a_jobs_last_part_says_where_it_starts_and_outlines_the_whole(machine, serve, indent):
+def test_a_jobs_last_part_says_where_it_starts_and_outlines_the_whole(
+    machine, serve, start, indent
+):
     server = serve(max_output=1000)
     documents = [{"Items": list(range(2000))}] if indent else [{"Items": [1, 2]}] * 1000
     machine.write(
@@ -268,7 +298,7 @@ def test_a_jobs_last_part_says_where_it_starts_and_outlines_the_whole(machine, s
         ("head -c 300 /dev/zero", "binary", "binary"),
     ],
 )
-def test_a_job_says_what_its_looks_do_not_show(machine, serve, printing, at_first, at_last):
+def test_a_job_says_what_its_looks_do_not_show(machine, serve, start, printing, at_first, at_last):
     server = serve()
     first = start(server, f"{printing}; {until('go')}")
     machine.write("project/go", "")
@@ -305,11 +335,16 @@ class Session:
     def call(self, tool, **arguments):
         return self.start_call(tool, **arguments).json()["result"]
 
+    def start_job(self, clock, script):
+        stream = self.start_call("script", script=script, background=True)
+        clock.advance(FIRST_LOOK_SECONDS)
+        return is_running(stream.json()["result"])["job"]
 
-def test_a_job_is_only_its_own_clients(serve):
+
+def test_a_job_is_only_its_own_clients(clock, serve):
     port, sleep = serve(transport="streamable-http", port=0).await_port(), long_sleep()
     mine, other = Session(port), Session(port)
-    job = start(mine, sleep)["job"]
+    job = mine.start_job(clock, sleep)
     assert listed(other) == [] and [each["job"] for each in listed(mine)] == [job]
     assert UNKNOWN in failure(other.call("job", job=job, cancel=True))
     nameless = WebClient(port).stateless("tools/call", name="aws_cli_job", arguments={"job": job})
@@ -331,14 +366,15 @@ def test_without_a_session_the_id_is_all_and_is_never_listed(serve):
     assert call("job", job=job)["output"] == "done\n"
 
 
-def test_a_client_that_hangs_up_loses_no_output(machine, serve):
+def test_a_client_that_hangs_up_loses_no_output(machine, clock, serve):
     client = Session(serve(transport="streamable-http", port=0).await_port())
-    job = start(client, f"{until('a')}; echo kept; {until('b')}")["job"]
-    client.start_call("job", job=job, wait=2).close()
+    job = client.start_job(clock, f"{until('a')}; echo kept; touch said; {until('b')}")
+    client.start_call("job", job=job, wait=30).close()
     client.start_call("script", script=f"{until('a')}; echo unheard").close()
     time.sleep(0.3)
     machine.write("project/a", "")
-    time.sleep(2.5)
+    eventually((machine.workspace / "said").exists)
+    clock.advance(30)
     assert eventually(lambda: look(client, job, wait=0)["output"]) == "kept\n"
     (unheard,) = eventually(lambda: listed(client)[1:])
     assert look(client, unheard["job"])["output"] == "unheard\n"
@@ -349,14 +385,14 @@ def put(front, bucket):
     return f"aws s3api put-object --bucket {bucket} --key k"
 
 
-def test_a_job_asks_at_the_next_look_and_again_if_that_is_given_up(serve_warm, front, put):
-    server = serve_warm(confirm=True, can_ask=True)
+def test_a_job_asks_at_the_next_look_and_again_if_that_is_given_up(share, start, front, put):
+    server = share(confirm=True, can_ask=True)
     job = start(server, put)["job"]
-    eventually(lambda: listed(server)[0]["progress"] == "waiting for the user's answer")
+    eventually(lambda: listed(server)[-1]["progress"] == "waiting for the user's answer")
     assert not server.questions
     given_up = server.start_call("job", job=job, wait=0)
     stale = server.question(given_up)
-    server.send(cancellation(given_up))
+    server.cancel(given_up)
     server.send(answer(stale))
     older = server.start_call("job", job=job)
     overtaken = server.question(older)
@@ -364,17 +400,17 @@ def test_a_job_asks_at_the_next_look_and_again_if_that_is_given_up(serve_warm, f
     question = server.question(newer)
     server.send(answer(overtaken))
     assert "PutObject" in question["params"]["message"]
-    assert listed(server)[0]["progress"] == "waiting for the user's answer"
+    assert listed(server)[-1]["progress"] == "waiting for the user's answer"
     assert not front.count("PUT")
     server.send(answer(question))
     assert "ETag" in success(server.result(newer))["output"] and front.count("PUT") == 1
     assert "ETag" in success(server.result(older))["output"]
 
 
-def test_a_hang_up_is_no_answer_to_a_jobs_question(serve, front, put):
+def test_a_hang_up_is_no_answer_to_a_jobs_question(clock, serve, front, put):
     port = serve(transport="streamable-http", port=0, confirm=True).await_port()
     client = Session(port, can_ask=True)
-    job = start(client, put)["job"]
+    job = client.start_job(clock, put)
     for action in (None, "decline"):
         stream = client.start_call("job", job=job, wait=50)
         question = json.loads(stream.event())
@@ -385,8 +421,8 @@ def test_a_hang_up_is_no_answer_to_a_jobs_question(serve, front, put):
     assert not front.count("PUT")
 
 
-def test_a_jobs_question_in_the_stateless_revision(serve_warm, front, put):
-    server = serve_warm(confirm=True, revision=None)
+def test_a_jobs_question_in_the_stateless_revision(share, front, put):
+    server = share(confirm=True, revision=None)
     meta = {**STATELESS_META, "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
 
     def call(tool, arguments, **more):
@@ -401,13 +437,15 @@ def test_a_jobs_question_in_the_stateless_revision(serve_warm, front, put):
     assert "ETag" in success(done)["output"] and front.count("PUT") == 1
 
 
-def test_a_job_of_a_client_that_cannot_ask_is_refused_the_change(serve_warm, front, put):
-    server = serve_warm(confirm=True)
-    job = start(server, f"sleep 2; {put}")["job"]
+def test_a_job_of_a_client_that_cannot_ask_is_refused_the_change(machine, share, start, front, put):
+    server = share(confirm=True)
+    job = start(server, f"{until('go')}; {put}")["job"]
+    machine.write("project/go", "")
     assert "cannot ask" in failure(server.call("job", job=job, wait=50)) and not front.count("PUT")
 
 
-def test_a_read_in_the_background_still_only_reads(serve_warm, front, put):
-    server = serve_warm()
-    job = start(server, f"sleep 2; {put}", tool="read")["job"]
+def test_a_read_in_the_background_still_only_reads(machine, share, start, front, put):
+    server = share()
+    job = start(server, f"until [ -e go ]; do sleep 0.02; done; {put}", tool="read")["job"]
+    machine.write("project/go", "")
     assert "refused" in failure(server.call("job", job=job, wait=50)) and not front.count("PUT")

@@ -68,6 +68,7 @@ def count_tokens(results):
     return dict(zip(results, counts, strict=True))
 
 
+@pytest.mark.slow
 def test_no_default_result_passes_25000_tokens_and_none_wastes_the_room(machine, serve):
     server, results = serve(), {}
     for name, text in samples().items():
@@ -88,9 +89,9 @@ def test_no_default_result_passes_25000_tokens_and_none_wastes_the_room(machine,
     assert min(counts[name] for name in samples()) > 8000, counts
 
 
-def test_failed_commands_leave_room_too(machine, serve_warm):
+def test_failed_commands_leave_room_too(machine, share):
     machine.write("project/word", samples()["emoji"][:120])
-    result = serve_warm().call(
+    result = share().call(
         "script", script="seq 30 | xargs -P2 -I% aws s3 ls s3://%$(cat word); seq 20000"
     )
     assert count_tokens({"all": result})["all"] < 25000

@@ -9,7 +9,7 @@ import pytest
 from conftest import first_is_quick, linux_only, long_sleep
 
 from harness import SANITIZED
-from harness.client import cancellation, failure, request
+from harness.client import failure, request
 from harness.web import WebClient
 
 pytestmark = pytest.mark.plain_build  # for the cap on memory
@@ -100,7 +100,7 @@ def test_calls_waiting(capped):
         "1,024" in server.reply(server.start_call("pipeline", command="true"))["error"]["message"]
     )
     assert server.ask("ping")["result"] == {}
-    server.send(cancellation(blocker))
+    server.cancel(blocker)
     assert not any(server.result(call)["isError"] for call in waiting)
 
 

@@ -32,8 +32,8 @@ def shown(machine, *arguments):
     return [json.loads(line) for line in ended.stdout.splitlines()]
 
 
-def test_changes_and_refusals_stand_out(machine, serve_warm, bucket):
-    serve_warm(sealed=True).call(
+def test_changes_and_refusals_stand_out(machine, share, bucket):
+    share(sealed=True).call(
         "script",
         script=f"aws s3 ls {bucket}; aws s3 rb s3://{bucket}; aws s3 ls {bucket}; "
         "aws s3 ls --endpoint-url http://127.0.0.1:9",

@@ -293,8 +293,8 @@ def test_without_a_cli_every_call_says_how_to_get_one(serve):
 
 
 def test_a_read_only_home_folder(machine, serve):
+    del machine.env["XDG_CACHE_HOME"]
     machine.hand_to_ordinary_user()
-    machine.env.pop("XDG_CACHE_HOME", None)
     machine.home.chmod(0o500)
     server = serve(cwd="/")
     assert "123456789012" in server.script("aws sts get-caller-identity > out; cat out")["output"]

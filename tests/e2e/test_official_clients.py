@@ -82,6 +82,7 @@ def test_the_python_client(machine, serve, transport):
 
 
 @pytest.mark.parametrize("transport", first_is_quick(["stdio", *PATHS]))
+@pytest.mark.slow
 def test_the_python_client_answers_questions(machine, serve, bucket, transport):
     machine.env["AWS_MCP_CONFIRM"] = "on"
     answers = list(ANSWERS)
@@ -163,6 +164,7 @@ async def follow_task(session, script):
     ("transport", "seconds"), first_is_quick([("sse", 6), ("stdio", 30), ("streamable-http", 30)])
 )
 @pytest.mark.filterwarnings("ignore:.*experimental.*:DeprecationWarning")
+@pytest.mark.slow
 def test_a_python_client_that_gives_up_after_5_seconds_finishes_long_work(
     machine, serve, bucket, transport, seconds
 ):

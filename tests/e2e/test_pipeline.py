@@ -12,7 +12,6 @@ from conftest import (
     adoption_only,
     cli_path,
     first_is_quick,
-    growing_timeouts,
     linux_only,
     long_sleep,
     running,
@@ -273,8 +272,8 @@ def test_a_failure_that_a_stage_hides_is_still_noted(server):
 
 @pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
-def test_a_timeout_shows_the_lines_so_far(serve, emulator, cli, warm):
-    server = serve(cli=cli_path(cli), warm=warm)
+def test_a_timeout_shows_the_lines_so_far(machine, clock, share, emulator, cli, warm):
+    server = share(cli=cli_path(cli), warm=warm)
     logs, group = emulator.client("logs"), unique("/app")
     logs.create_log_group(logGroupName=group)
     logs.create_log_stream(logGroupName=group, logStreamName="s")
@@ -282,15 +281,17 @@ def test_a_timeout_shows_the_lines_so_far(serve, emulator, cli, warm):
     event = {"timestamp": now, "message": "first line"}
     logs.put_log_events(logGroupName=group, logStreamName="s", logEvents=[event])
     server.pipeline(f"aws logs tail {group}")
-    follow = f"aws logs tail {group} --follow"
-    for fail, command in (
-        (server.pipeline_failure, f"{follow} | grep first"),
-        (server.script_failure, f"{follow}; echo went on"),
+    follow = f"aws logs tail {group} --follow | tee seen"
+    for tool, arguments in (
+        ("pipeline", {"command": f"{follow} | grep first"}),
+        ("script", {"script": f"{follow}; echo went on"}),
     ):
-        for timeout in growing_timeouts(3):
-            if "first line" in (text := fail(command, timeout=timeout)):
-                break
-        assert f"Timed out after {timeout} seconds" in text and "first line" in text
+        seen = machine.write("project/seen", "")
+        call = server.start_call(tool, **arguments, timeout=30)
+        eventually(seen.read_text)
+        clock.advance(30)
+        text = failure(server.result(call))
+        assert "Timed out after 30 seconds" in text and "first line" in text
         assert "went on" not in text
 
 

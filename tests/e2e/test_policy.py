@@ -144,11 +144,11 @@ def test_every_action_that_it_can_print_exists(actions):
     assert sum(map(bool, actions.values())) > 0.95 * len(actions)
 
 
-def test_actions_whose_names_differ_and_their_resources(machine, serve_warm, s3, bucket):
+def test_actions_whose_names_differ_and_their_resources(machine, share, s3, bucket):
     s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Enabled"})
     version = s3.put_object(Bucket=bucket, Key="old", Body=b"x")["VersionId"]
     machine.write("project/large", bytes(9 << 20))
-    serve_warm().call(
+    share().call(
         "script",
         script=f"""aws s3 ls {bucket}; aws s3 cp large 's3://{bucket}/a*b'
         aws s3api head-object --bucket {bucket} --key old --version-id {version}

@@ -172,20 +172,24 @@ def test_calls_past_the_limit_wait_their_turn_and_can_be_cancelled(machine, serv
     server.send(request(first, "ping"))
     assert "still unanswered" in server.reply(first)["error"]["message"]
     assert not (machine.workspace / "waited").exists()
-    server.send(cancellation(withdrawn))
-    server.send(cancellation(first))
+    server.cancel(withdrawn)
+    server.cancel(first)
     success(server.result(waiting))
     eventually(lambda: not running(sleep))
     assert not (machine.workspace / "withdrawn").exists()
     assert not server.replies
 
 
-def test_a_long_call_reports_progress(serve):
+def test_a_long_call_reports_progress(clock, serve):
     server = serve()
-    arguments = {"command": "sleep 5"}
-    server.ask(
+    arguments = {"command": long_sleep()}
+    server.start(
         "tools/call", name="aws_cli_pipeline", arguments=arguments, _meta={"progressToken": "p"}
     )
+    for seconds in (1, 2.5):
+        server.catch_up()
+        clock.advance(seconds)
+    server.catch_up()
     reports = [notification["params"] for notification in server.notifications]
     assert [(report["progressToken"], report["progress"]) for report in reports[:2]] == [
         ("p", 1),

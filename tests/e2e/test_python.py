@@ -14,7 +14,7 @@ from conftest import MECHANISMS, first_is_quick, linux_only, long_sleep, running
 from credential_sources import CONFIG, KEY_ID, MARK, SECRET, SOURCES, TOKEN
 
 from harness import WITH_BOTO3, eventually
-from harness.client import answer, cancellation, failure, success
+from harness.client import answer, failure, success
 from harness.front import response
 
 REFUSED = "refused by aws-mcp, not by IAM"
@@ -35,7 +35,12 @@ ACCOUNT = "123456789012"
 
 @pytest.fixture
 def start(serve):
-    return lambda **changes: serve(**{**WITH_BOTO3, "warm": "auto", **changes})
+    return lambda **changes: serve(**{**WITH_BOTO3, **changes})
+
+
+@pytest.fixture
+def server(share):
+    return share(**WITH_BOTO3)
 
 
 def as_script(machine, code, prelude=PRELUDE):
@@ -104,8 +109,8 @@ STARTING_AWS = """
 
 
 @pytest.mark.parametrize("mechanism", first_is_quick(CONFINING))
-def test_every_way_of_starting_aws_works(machine, start, mechanism):
-    result = start(**mechanism).script(as_script(machine, STARTING_AWS, ""))
+def test_every_way_of_starting_aws_works(machine, share, mechanism):
+    result = share(**WITH_BOTO3, **mechanism).script(as_script(machine, STARTING_AWS, ""))
     assert result["output"].count("aws-cli/2") == 12 and not result.get("stderr"), result
 
 
@@ -144,10 +149,10 @@ def test_only_the_link_to_the_broker_is_kept_open(start):
         os.dup2(50, 41)
         print(child_has(41))
     """
-    assert run(start(warm="off"), code, prelude="") == ["True False", "False"]
+    assert run(start(), code, prelude="") == ["True False", "False"]
 
 
-def test_the_users_sitecustomize_and_virtualenv_still_work(machine, start):
+def test_the_users_sitecustomize_and_virtualenv_still_work(machine, server, start):
     machine.write("project/mine/sitecustomize.py", "WHOSE = 'passed'\n")
     venv = machine.workspace / "venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
@@ -160,10 +165,10 @@ def test_the_users_sitecustomize_and_virtualenv_still_work(machine, start):
         print(sitecustomize.WHOSE, version[:7], "botocore" in sys.modules, "startup" in str(sys.path))
     """
     script = as_script(machine, code, "")
-    result = start().script(f"venv/bin/{script}")
+    result = server.script(f"venv/bin/{script}")
     assert result["output"].strip() == "venv aws-cli False False" and not result.get("stderr")
-    server = start(PYTHONPATH="mine", pass_env="PYTHONPATH", warm="off")
-    assert server.script(script)["output"].strip() == "passed aws-cli False False"
+    with_own_path = start(PYTHONPATH="mine", pass_env="PYTHONPATH")
+    assert with_own_path.script(script)["output"].strip() == "passed aws-cli False False"
 
 
 USING_BOTO3 = """
@@ -192,8 +197,8 @@ SERVERS = {
 
 
 @pytest.mark.parametrize("settings", first_is_quick(SERVERS))
-def test_boto3_works_and_is_logged(machine, start, front, bucket, settings):
-    server = start(**settings)
+def test_boto3_works_and_is_logged(machine, share, front, bucket, settings):
+    server = share(**WITH_BOTO3, **settings)
     result = server.script(f"{as_script(machine, USING_BOTO3)} {bucket}")
     keys, same, missing, url = result["output"].splitlines()
     assert (keys, same) == ("a b c", "True") and missing.startswith("NoSuchKey")
@@ -214,6 +219,7 @@ def test_boto3_works_and_is_logged(machine, start, front, bucket, settings):
     assert "s3:PutObject" in policy and f"arn:aws:s3:::{bucket}/" in policy
 
 
+@pytest.mark.slow
 def test_profiles_regions_and_endpoints_are_the_users(machine, start, front):
     add_profiles(machine, front, "far", "own")
     machine.write(
@@ -242,7 +248,7 @@ def test_profiles_regions_and_endpoints_are_the_users(machine, start, front):
 
 
 def test_a_roles_keys_work_and_their_run_lasts_as_long_as_they_are_used(
-    machine, start, front, role, s3, bucket
+    machine, server, front, role, s3, bucket
 ):
     s3.put_object(Bucket=bucket, Key="big", Body=bytes(4 << 20))
     code = f"""
@@ -259,7 +265,7 @@ def test_a_roles_keys_work_and_their_run_lasts_as_long_as_they_are_used(
         gc.collect()
         subprocess.run(["aws", "--version"], stdout=subprocess.DEVNULL)
     """
-    keys, size = run(start(), code)
+    keys, size = run(server, code)
     key_id, secret = keys.split()
     assert int(size) == 4 << 20 and "stand-in" in secret and not front.rejected
     assert [each.get("access_key_id") for each in runs_of(machine)] == [None, key_id]
@@ -267,7 +273,7 @@ def test_a_roles_keys_work_and_their_run_lasts_as_long_as_they_are_used(
     assert operations_of(first_to_end) == [("GetObject", None)]
 
 
-def test_the_read_tool_only_reads_also_in_other_processes(machine, start, front, bucket):
+def test_the_read_tool_only_reads_also_in_other_processes(machine, server, front, bucket):
     code = f"""
         import multiprocessing
         def put(_):
@@ -280,7 +286,7 @@ def test_the_read_tool_only_reads_also_in_other_processes(machine, start, front,
         with multiprocessing.get_context("fork").Pool(1) as pool:
             attempt(pool.map, put, [1])
     """
-    lines = run(start(), code, "read")
+    lines = run(server, code, "read")
     assert lines[:2] == ["done", "done"] and len(lines) == 5 and len(front.requests) == 2
     assert all(line.count(REFUSED) == 1 and "aws_cli_read" in line for line in lines[2:])
     (logged,) = runs_of(machine)
@@ -346,7 +352,7 @@ def test_a_change_waits_for_the_users_yes(machine, start, front, s3, bucket):
     assert ("PutObject", "declined") in operations_of(runs_of(machine)[0])
 
 
-def test_a_job_counts_boto3s_requests_and_keeps_its_tools_rules(machine, start, front, bucket):
+def test_a_job_counts_boto3s_requests_and_keeps_its_tools_rules(machine, server, front, bucket):
     code = f"""
         import time
         s3 = boto3.client("s3")
@@ -356,11 +362,10 @@ def test_a_job_counts_boto3s_requests_and_keeps_its_tools_rules(machine, start, 
             time.sleep(0.05)
         attempt(s3.put_object, Bucket="{bucket}", Key="k")
     """
-    server = start()
     job = success(server.call("read", script=as_script(machine, code), background=True))["job"]
 
     def progress():
-        return success(server.call("job"))["jobs"][0]["progress"]
+        return success(server.call("job"))["jobs"][-1]["progress"]
 
     eventually(lambda: progress() == "3 requests to AWS so far", 120)
     machine.write("project/go", "")
@@ -370,17 +375,16 @@ def test_a_job_counts_boto3s_requests_and_keeps_its_tools_rules(machine, start, 
     assert logged["tool"] == "aws_cli_read" and not front.count("PUT")
 
 
-def test_a_secret_that_boto3_read_is_no_progress_message(machine, start):
+def test_a_secret_that_boto3_read_is_no_progress_message(machine, server):
     code = f"""
         secrets = boto3.client("secretsmanager")
         name = secrets.create_secret(Name="{unique()}", SecretString="tulip")["Name"]
         print(secrets.get_secret_value(SecretId=name)["SecretString"], flush=True)
     """
-    server = start()
     script = f"{as_script(machine, code)}; touch said; {long_sleep()}"
     success(server.call("script", script=script, background=True))
     eventually((machine.workspace / "said").exists, 120)
-    assert success(server.call("job"))["jobs"][0]["progress"] == "2 requests to AWS so far"
+    assert success(server.call("job"))["jobs"][-1]["progress"] == "2 requests to AWS so far"
 
 
 @pytest.mark.full
@@ -439,6 +443,7 @@ def test_with_the_keys_given_to_tools_boto3_is_left_alone(machine, start, front)
     assert not machine.audit_log.read_text()
 
 
+@pytest.mark.slow
 def test_with_the_network_only_a_scripts_own_keys_go_direct(machine, start, front):
     front.keys["own"] = ("own-secret", None)
     code = 'boto3.Session("own", "own-secret").client("iam").list_users()\n' + CALLER
@@ -459,7 +464,7 @@ def test_where_boto3_cannot_work_it_says_why(machine, start, front, reason):
             stub.add_response("get_caller_identity", {})
             attempt(sts.get_caller_identity)
     """
-    server = start(**({"gateway": "off"} if "GATEWAY" in reason else open_keys), warm="off")
+    server = start(**({"gateway": "off"} if "GATEWAY" in reason else open_keys))
     real, stubbed = run(server, code)
     assert reason in real and "Run `aws`" in real and stubbed == "done" and not front.requests
 
@@ -468,20 +473,19 @@ def test_a_python_without_the_hook_gets_a_hint(start):
     script = (
         """python3 -I -c 'import boto3; boto3.client("sts", "us-east-1").get_caller_identity()'"""
     )
-    assert "PYTHONPATH" in start(warm="off").script_failure(script).partition("Hint")[2]
+    assert "PYTHONPATH" in start().script_failure(script).partition("Hint")[2]
 
 
-def test_a_cancelled_script_stores_no_half_input(machine, start, front, bucket):
+def test_a_cancelled_script_stores_no_half_input(machine, server, front, bucket):
     sleep = long_sleep()
     code = f"""
         s3 = boto3.client("s3")
         s3.head_bucket(Bucket="{bucket}")
         s3.put_object(Bucket="{bucket}", Key="half", Body=sys.stdin.buffer.read())
     """
-    server = start()
     call = server.start_call("script", script=f"{sleep} | {as_script(machine, code)}")
     eventually(lambda: front.count("HEAD") and running(sleep), 120)
-    server.send(cancellation(call))
+    server.cancel(call)
     eventually(lambda: machine.logged("end") and not running(sleep), 120)
     (logged,) = runs_of(machine)
     assert logged["exit_code"] == 137 and operations_of(logged) == [("HeadBucket", None)]
@@ -513,14 +517,14 @@ def test_malformed_orders_are_refused(machine, start):
                 connection.sendall(order.encode() + b"\\n")
                 print(connection.makefile().readline().strip())
     """
-    lines = run(start(warm="off"), code, prelude="")
+    lines = run(start(), code, prelude="")
     assert len(lines) == len(orders) and all("malformed" in line for line in lines)
     assert not machine.audit_log.read_text()
 
 
 @pytest.mark.parametrize("order", first_is_quick([b"p", b"+"]))
 @linux_only
-def test_a_script_that_fills_its_socket_does_not_hold_the_server(start, order):
+def test_a_script_that_fills_its_socket_does_not_hold_the_server(server, order):
     """It keeps the server's end too, so it can fill that and make it blocking."""
     code = f"""
         import contextlib, os, socket
@@ -534,9 +538,10 @@ def test_a_script_that_fills_its_socket_does_not_hold_the_server(start, order):
         ours.sendall(b"malformed, and long enough to be refused\\n")
         os.system("aws --version")
     """
-    assert run(start(warm="off"), code, prelude="")[0].startswith("aws-cli/")
+    assert run(server, code, prelude="")[0].startswith("aws-cli/")
 
 
+@pytest.mark.slow
 def test_expiring_keys_can_give_way_to_lasting_ones_while_a_program_runs(machine, start, front):
     sources.use(lambda *_: None, machine, front)
     front.keys["lasting"] = (SECRET, TOKEN)

@@ -17,6 +17,11 @@ def start(serve, front):
     return lambda **changes: serve(**{**WITH_BOTO3, **changes})
 
 
+@pytest.fixture
+def server(share):
+    return share(**WITH_BOTO3)
+
+
 @pytest.mark.parametrize(
     ("given", "exported"), first_is_quick([("AWS_DEFAULT", "AWS"), ("AWS", "AWS_DEFAULT")])
 )
@@ -37,7 +42,7 @@ def test_the_scripts_profile_and_region_win_over_the_servers(
     ]
 
 
-def test_a_scripts_own_provider_is_used(start, role):
+def test_a_scripts_own_provider_is_used(server, role):
     code = f"""
         from botocore import credentials, session
         base = session.Session()
@@ -51,7 +56,7 @@ def test_a_scripts_own_provider_is_used(start, role):
         own.get_component("credential_provider").insert_before("assume-role", Provider())
         print(own.create_client("sts").get_caller_identity()["Arn"])
     """
-    assert ":assumed-role/" in run(start(), code)[0]
+    assert ":assumed-role/" in run(server, code)[0]
 
 
 @pytest.mark.parametrize(
@@ -64,10 +69,12 @@ def test_a_scripts_own_provider_is_used(start, role):
         ]
     ),
 )
-def test_a_scripts_own_files_never_give_way_to_the_users_keys(machine, start, front, variable):
+def test_a_scripts_own_files_never_give_way_to_the_users_keys(
+    machine, server, start, front, variable
+):
     machine.write("project/own/.aws/credentials", OWN_KEYS)
     script = f"{variable} AWS_REGION=us-east-1 {as_script(machine, CALLER)}"
-    assert "did not issue" in start().script_failure(script) and not front.requests
+    assert "did not issue" in server.script_failure(script) and not front.requests
     start(tool_access="network", AWS_ENDPOINT_URL=front.plain_url).script(script)
     assert [each.key_id for each in front.requests] == ["own"]
 
@@ -81,6 +88,7 @@ def test_a_profile_with_a_role_is_left_to_the_gateway(machine, start, role):
     assert ":assumed-role/" in run(start(), code)[0]
 
 
+@pytest.mark.slow
 def test_the_servers_bearer_token_is_used_by_boto3_and_by_its_aws(machine, start, front):
     code = """
         attempt(boto3.client("bedrock").list_foundation_models)
@@ -95,9 +103,9 @@ def test_the_servers_bearer_token_is_used_by_boto3_and_by_its_aws(machine, start
     assert "t0ken" not in result and "ignored" not in result
 
 
-def test_an_unsealed_aws_refuses_a_stand_in(start, front):
+def test_an_unsealed_aws_refuses_a_stand_in(server, front):
     keys = "AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=aws-mcp-stand-in-1"
-    assert "is a stand-in from boto3" in start().script_failure(
+    assert "is a stand-in from boto3" in server.script_failure(
         f"{keys} aws sts get-caller-identity"
     )
     assert not front.requests and not front.rejected
@@ -111,7 +119,7 @@ def test_with_the_network_the_users_ca_bundle_can_be_read(machine, start, front)
     assert [each.key_id for each in front.requests] == ["own"]
 
 
-def test_a_boto3_that_would_pass_over_the_endpoint_is_refused(machine, start, front):
+def test_a_boto3_that_would_pass_over_the_endpoint_is_refused(machine, server, front):
     code = """
         import botocore
         botocore.__version__ = "1.29.27"
@@ -119,5 +127,5 @@ def test_a_boto3_that_would_pass_over_the_endpoint_is_refused(machine, start, fr
         boto3.client("sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"]).get_caller_identity()
         boto3.client("sts")
     """
-    assert "too old" in start().script_failure(as_script(machine, code, prelude=""))
+    assert "too old" in server.script_failure(as_script(machine, code, prelude=""))
     assert len(front.requests) == 1

@@ -38,11 +38,11 @@ def test_a_client_can_approve_it_once_and_is_sent_to_it(serve):
 
 @pytest.mark.parametrize("build", first_is_quick(["current", "frozen", "v1"]))
 def test_it_reads_without_a_key_although_the_server_is_not_sealed(
-    machine, serve, front, s3, bucket, build
+    machine, share, front, s3, bucket, build
 ):
     s3.put_object(Bucket=bucket, Key="log", Body=b"fine\nERROR one\n")
     machine.write("project/name", bucket)
-    server = serve(cli=cli_path(build))
+    server = share(cli=cli_path(build))
     script = f"""aws s3 cp --quiet s3://{bucket}/log $TMPDIR/log && grep ERROR $TMPDIR/log
         aws s3api list-objects-v2 --bucket file://name --query 'Contents[].Key' --output text"""
     assert server.read(script)["output"] == "ERROR one\nlog\n" and not front.rejected
@@ -179,11 +179,12 @@ def test_a_secret_is_no_read(server, emulator):
         pytest.param(lambda machine: {"read_paths": machine.home}, id="keys in reach"),
     ],
 )
+@pytest.mark.slow
 def test_it_is_not_offered_where_it_cannot_be_enforced(machine, serve, changes):
     server = serve(**changes(machine))
     assert "aws_cli_read" not in str(tools_of(server)) + server.greeting["instructions"]
     assert "error" in server.ask("tools/call", name="aws_cli_read", arguments={"script": ":"})
-    assert "aws_cli_read" in machine.run("doctor", **changes(machine)).stdout
+    assert "aws_cli_read" in machine.run("doctor", warm="off", **changes(machine)).stdout
 
 
 # READ_ONLY and PROFILES
@@ -263,7 +264,13 @@ def test_the_profiles_say_what_they_may_do(serve, role):
     assert role.endswith(by_name["prod-eu"]["role"]) and by_name["dev"]["region"] == "us-east-1"
 
 
-@pytest.mark.parametrize("flag", ["--read-only", "--confirm", "--profiles"])
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--read-only",
+        *(pytest.param(flag, marks=pytest.mark.slow) for flag in ("--confirm", "--profiles")),
+    ],
+)
 def test_a_typo_never_means_no_protection(machine, flag):
     ended = machine.run(f"{flag}=default,prdo-*", "run", "true")
     assert ended.returncode == 1 and '"prdo-*", which matches no profile' in ended.stderr

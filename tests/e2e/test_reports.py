@@ -12,11 +12,11 @@ from harness.machine import NO_ENDPOINT
 ONE_TRY = "AWS_MAX_ATTEMPTS=1"
 
 
-def test_a_failed_download_is_not_hidden_by_head(serve_each_way, proxy, aws, s3, bucket):
+def test_a_failed_download_is_not_hidden_by_head(share_each_way, proxy, aws, s3, bucket):
     for key in "abc":
         s3.put_object(Bucket=bucket, Key=key, Body=b"x")
     proxy.holds = proxy.drops = lambda request: f"GET /{bucket}/c" in request
-    server = serve_each_way()
+    server = share_each_way()
     for tool, field in (("pipeline", "command"), ("script", "script")):
         folder = unique()
         proxy.released.clear()
@@ -32,25 +32,26 @@ def test_a_failed_download_is_not_hidden_by_head(serve_each_way, proxy, aws, s3,
             assert "s3 sync" in failed["command"]
 
 
-def test_a_reader_that_has_had_enough_fails_nothing(machine, serve_each_way, aws, s3, bucket):
+def test_a_reader_that_has_had_enough_fails_nothing(machine, share_each_way, aws, s3, bucket):
     s3.put_object(Bucket=bucket, Key="large", Body=b"x" * 5_000_000)
     machine.write(".aws/cli/alias", f"[toplevel]\nshow = !{aws} s3 cp s3://{bucket}/large -\n")
-    server = serve_each_way()
+    server = share_each_way()
     for command in (f"{aws} s3 cp s3://{bucket}/large -", "aws show"):
         assert server.pipeline(f"{command} | head -c 3") == {"status": "success", "output": "xxx"}
     assert server.script(f"{aws} s3 ls s3://{bucket} | true")["failed_commands"] == []
     assert "Nothing matched" in server.pipeline(f"{aws} s3 ls s3://{bucket}/none")["note"]
 
 
-def test_an_upload_whose_connection_drops_is_a_failure(machine, serve_each_way, proxy, aws, bucket):
+def test_an_upload_whose_connection_drops_is_a_failure(machine, share_each_way, proxy, aws, bucket):
     for name in "ab":
         machine.write(f"project/site/{name}", name)
     proxy.drops = lambda request: f"PUT /{bucket}/b" in request
-    server = serve_each_way()
+    server = share_each_way()
     for command in (f"cp site/b s3://{bucket}/", f"sync site s3://{bucket}"):
         assert "upload failed: site/b" in server.pipeline_failure(f"{ONE_TRY} {aws} s3 {command}")
 
 
+@pytest.mark.slow
 def test_with_no_region_each_step_of_an_alias_runs_once(machine, serve_each_way, proxy, aws):
     machine.write(".aws/config", "")
     steps = f"{aws} kms create-key --region us-east-1 && {aws} ec2 describe-vpcs"
@@ -60,9 +61,9 @@ def test_with_no_region_each_step_of_an_alias_runs_once(machine, serve_each_way,
     assert len(proxy.requests) == 2 and machine.audit_log.read_text().count('"both"') == 1
 
 
-def test_a_mistyped_command_gets_the_nearest_name(machine, serve_each_way):
+def test_a_mistyped_command_gets_the_nearest_name(machine, share_each_way):
     machine.write(".aws/cli/alias", "[toplevel]\nvpcs = ec2 describe-vpcs\n")
-    server = serve_each_way()
+    server = share_each_way()
     assert "Nearest: describe-vpcs" in server.pipeline_failure("aws ec2 describe-vpc")
     assert "Nearest: --filters" in server.pipeline_failure("aws vpcs --fitlers x")
     text = server.pipeline_failure("AWS_PROFILE=none aws s3 ls")
@@ -112,7 +113,7 @@ def test_a_command_inside_another_programs_argument_is_not_shown(server):
 
 @pytest.mark.full
 def test_steps_that_a_closed_pipe_left_undone_are_not_hidden(
-    machine, serve_each_way, aws, s3, bucket
+    machine, share_each_way, aws, s3, bucket
 ):
     s3.put_object(Bucket=bucket, Key="large", Body=b"x" * 5_000_000)
     show = f"{aws} s3 cp s3://{bucket}/large -"
@@ -121,7 +122,7 @@ def test_steps_that_a_closed_pipe_left_undone_are_not_hidden(
         ".aws/cli/alias",
         "[toplevel]\n" + "".join(f"a{n} = !{each}\n" for n, each in enumerate(aliases)),
     )
-    server = serve_each_way()
+    server = share_each_way()
     for n in range(len(aliases)):
         server.pipeline_failure(f"aws a{n} | head -c 3")
     result = server.pipeline(f"sh -c '{show}; cp nope x' | head -c 3")
@@ -139,10 +140,13 @@ def test_a_command_that_reads_the_region_first_gets_the_fallback(
     assert proxy.count("GetRole")
 
 
+@pytest.mark.slow
 def test_a_cli_that_cannot_have_the_plugin_runs_and_says_what_is_lost(machine, serve):
     settings = without_plugin(machine)
     name = unique()
-    result = serve(**settings).pipeline(f"aws iam create-user --user-name {name}")
+    server = serve(**settings)
+    result = server.pipeline(f"aws iam create-user --user-name {name}")
     assert name in result["output"] and "without the server's checks" in result["note"]
+    assert not server.gateways()
     assert machine.audit_log.read_text().count("create-user") == 1
     assert "no fallback region" in " ".join(machine.run("doctor", **settings).stdout.split())

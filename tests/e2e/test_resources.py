@@ -68,17 +68,16 @@ def test_an_unknown_account_comes_with_the_reason(machine, serve_warm):
     assert account["account_id"] is None and "there are no credentials" in account["note"]
 
 
+@pytest.mark.slow
 def test_when_aws_hangs_the_answer_is_what_is_known_locally(serve_warm):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         server = serve_warm(AWS_ENDPOINT_URL=f"http://127.0.0.1:{silent.getsockname()[1]}")
-        account = server.resource("account")
+        account, regions, details = server.resources("account", "regions", "regions/eu-west-1")
         assert "no answer in time" in account.pop("note") and set(account.values()) == {None}
-        regions = server.resource("regions")
         names = [each["name"] for each in regions["regions"]]
         assert (
             "eu-west-1" in names and "cn-north-1" not in names and "CLI's data" in regions["note"]
         )
-        details = server.resource("regions/eu-west-1")
         assert details["availability_zones"] == [] and "did not list" in details["note"]
 
 
@@ -151,9 +150,9 @@ def test_an_instance_profile_and_its_region_are_the_clis_finding(machine, serve_
     assert "eu-west-3a" in zones["output"] and "note" not in zones
 
 
-def test_the_sandbox(machine, serve_warm):
+def test_the_sandbox(machine, serve):
     machine.write("notes/a", "")
-    found = serve_warm(read_paths="~/notes").resource("sandbox")
+    found = serve(read_paths="~/notes").resource("sandbox")
     assert found["backend"] != "none" and found["tool_access"] == "offline"
     assert found["workspace"] == str(machine.workspace) and found["workspace"] in found["writable"]
     assert str(machine.home / "notes") in found["readable"]

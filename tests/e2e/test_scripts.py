@@ -106,10 +106,8 @@ def test_keys_travel_as_one_unit_and_a_chosen_profile_beats_the_servers_keys(mac
 
 @pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
 @pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
-def test_the_shim_behaves_as_the_real_cli(machine, serve, bucket, settings, warm):
-    server = serve(**settings, warm=warm)
-    if warm == "auto":
-        server.await_warm()
+def test_the_shim_behaves_as_the_real_cli(machine, share, bucket, settings, warm):
+    server = share(**settings, warm=warm)
     result = server.script(f"""
         printf 'a\\nb\\n' | while read -r key; do
           aws s3api put-object --bucket {bucket} --key $key >/dev/null; echo $key
@@ -246,6 +244,7 @@ def header(size, fds=3):
 @linux_only
 @root_only
 @pytest.mark.parametrize("count", first_is_quick([30, 200]))
+@pytest.mark.slow
 def test_broken_and_parallel_shims_leave_nothing_behind(machine, serve_warm, count):
     server = serve_warm()
     server.script(WHO)

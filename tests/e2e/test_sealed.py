@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 import socket
+import time
 from urllib.parse import parse_qsl, urlsplit
 
 import credential_sources as sources
@@ -24,7 +25,6 @@ from conftest import (
 from credential_sources import CONFIG, KEY_ID, MARK, ROLE, SECRET, SOURCES, TOKEN
 
 from harness import eventually
-from harness.client import cancellation
 from harness.front import response
 from harness.signatures import Signed
 
@@ -50,6 +50,11 @@ grep -rsI "$(echo MARK)ED" ~ "$TMPDIR" /dev/shm "$(dirname "$(command -v aws)")/
 @pytest.fixture
 def serve_sealed(serve_warm):
     return lambda **changes: serve_warm(sealed=True, **changes)
+
+
+@pytest.fixture
+def share_sealed(share):
+    return lambda **changes: share(sealed=True, **changes)
 
 
 @pytest.fixture
@@ -132,7 +137,7 @@ def test_no_command_has_a_secret_in_its_memory(machine, serve_warm, front, sourc
     jailed = [p for p in server.descendants() if p.cmdline() != own]
     assert len(jailed) >= 4
     assert any(map(holds_mark, jailed)) != sealed
-    server.send(cancellation(call))
+    server.cancel(call)
 
 
 @pytest.mark.parametrize("mechanism", first_is_quick(CONFINING))
@@ -187,8 +192,8 @@ def test_a_secret_on_a_continued_line_stays_out_of_the_config(machine, serve_sea
     assert "us-east-1" in result["output"] and MARK not in str(result)
 
 
-def test_only_a_services_own_hosts_at_aws_count(serve_sealed, front, bucket):
-    server = serve_sealed(**front.settings_as_aws())
+def test_only_a_services_own_hosts_at_aws_count(share_sealed, front, bucket):
+    server = share_sealed(**front.settings_as_aws())
     server.script(
         f"echo x | aws s3 cp - s3://{bucket}/k; aws iam list-users; aws dynamodb list-tables"
     )
@@ -217,8 +222,8 @@ def test_certificates_are_the_users_to_trust(machine, serve_sealed, front):
     assert not front.requests
 
 
-def test_stand_ins_work_here_and_nowhere_else(machine, serve_sealed, front, role):
-    server = serve_sealed()
+def test_stand_ins_work_here_and_nowhere_else(machine, serve, share_sealed, front, role):
+    server = share_sealed()
     script = f"""set -e
         read -r AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN < <(aws sts assume-role \\
             --role-arn {role} --role-session-name me --output text \\
@@ -236,7 +241,7 @@ def test_stand_ins_work_here_and_nowhere_else(machine, serve_sealed, front, role
     front.reset()
     real = "AWS_ACCESS_KEY_ID={} AWS_SECRET_ACCESS_KEY={}"
     for other, command in (
-        (serve_sealed(), f"{keys} {CALLER}"),
+        (serve(sealed=True), f"{keys} {CALLER}"),
         (server, f"{real.format('dummy', front.keys['dummy'][0])} {CALLER}"),
         (server, f"{real.format(key_id, 'wrong')} aws s3 presign s3://b/k"),
         (server, "AWS_BEARER_TOKEN_BEDROCK=mine aws bedrock list-foundation-models"),
@@ -245,8 +250,8 @@ def test_stand_ins_work_here_and_nowhere_else(machine, serve_sealed, front, role
     assert not front.requests
 
 
-def test_a_reply_whose_keys_cannot_be_exchanged_is_withheld(serve_sealed, front):
-    server = serve_sealed()
+def test_a_reply_whose_keys_cannot_be_exchanged_is_withheld(share_sealed, front):
+    server = share_sealed()
     as_json = json.dumps({"Credentials": {"SecretAccessKey": SECRET}})
     for reply in (response(200, as_json), sources.as_sts_reply("A").replace(b"KED/s", b"&#75;")):
         front.rule = lambda _, reply=reply: reply
@@ -264,9 +269,9 @@ def test_an_error_that_quotes_the_request_loses_the_token(machine, serve_sealed,
     assert '*** *** "***"' in text and "'Echo': '***'" in text and MARK not in text
 
 
-def test_an_unsigned_request_may_only_read(serve_sealed, front, s3, bucket):
+def test_an_unsigned_request_may_only_read(share_sealed, front, s3, bucket):
     s3.put_object(Bucket=bucket, Key="k", Body=b"open", ACL="public-read")
-    server = serve_sealed()
+    server = share_sealed()
     assert server.output(f"aws s3 cp s3://{bucket}/k - --no-sign-request") == "open"
     text = server.pipeline_failure(f"aws s3 rm s3://{bucket}/k --no-sign-request")
     assert "s3 DeleteObject is not signed" in text and not front.count("DELETE")
@@ -301,11 +306,11 @@ def test_presigned_urls_and_tokens_are_valid(machine, serve, serve_sealed, front
 
 
 @pytest.mark.parametrize("sealed", [True, pytest.param(False, marks=pytest.mark.full)])
-def test_sigv4a_and_s3_express(serve_warm, front, sealed):
+def test_sigv4a_and_s3_express(share, front, sealed):
     session = response(200, sources.as_sts_reply("S").partition(b"<R>")[2].removesuffix(b"</R>"))
     front.keys[KEY_ID] = (SECRET, TOKEN)
     front.rule = lambda request: session if "?session" in request else response(200)
-    server = serve_warm(sealed=sealed, **front.settings_as_aws())
+    server = share(sealed=sealed, **front.settings_as_aws())
     anywhere = "arn:aws:s3::123456789012:accesspoint/abc.mrap"
     express = "b--use1-az4--x-s3"
     for name in (anywhere, express):
@@ -316,11 +321,12 @@ def test_sigv4a_and_s3_express(serve_warm, front, sealed):
     assert (MARK in server.output(f"aws s3api create-session --bucket {express}")) != sealed
 
 
-def test_bearer_tokens(machine, serve_sealed, front):
+@pytest.mark.slow
+def test_bearer_tokens(machine, serve, front):
     sources.sso_with_refresh(machine, front)
     sign_in = front.rule
     front.rule = lambda request: response(200, "{}") if "Bearer" in request else sign_in(request)
-    server = serve_sealed(AWS_BEARER_TOKEN_BEDROCK=f"{MARK}-bedrock")
+    server = serve(sealed=True, AWS_BEARER_TOKEN_BEDROCK=f"{MARK}-bedrock")
     result = server.script(
         "aws bedrock list-foundation-models --debug; aws codecatalyst list-spaces --debug"
     )
@@ -388,11 +394,12 @@ def test_one_resolver_serves_all_until_a_file_changes(machine, serve_sealed, fro
     assert front.requests[-1].key_id == "next" and not front.rejected
 
 
+@pytest.mark.slow
 def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(
     machine, serve_sealed, front
 ):
     sources.use(lambda *_: None, machine, front)
-    output = machine.write("vault/keys", sources.as_process_output(20 / 3600))
+    output = machine.write("vault/keys", "")
     helper = machine.write("bin/helper", f"#!/bin/sh\ncat {output}\n", 0o755)
     machine.write(".aws/config", f"{CONFIG}credential_process = {helper}\n")
     server = serve_sealed()
@@ -403,8 +410,11 @@ def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(
         server.script(CALLER)
         return front.requests[-1].key_id
 
-    output.write_text(sources.as_process_output(20 / 3600))
+    # The gateway goes by the real clock, and renews keys when half of their time is over.
+    lifetime, begun = 12, time.monotonic()
+    output.write_text(sources.as_process_output(lifetime / 3600))
     server.script(CALLER)
+    time.sleep(max(0, (begun + lifetime - time.monotonic()) / 2))
     eventually(lambda: signer_after("second") == "second")
     assert signer_after("third") == "second"
     front.rule = lambda _: response(403, "<R><Error><Code>ExpiredToken</Code></Error></R>")
@@ -439,8 +449,8 @@ def test_what_a_failing_helper_says_is_withheld(machine, serve_sealed, front):
     assert MARK not in text + server.log()
 
 
-def test_commands_that_connect_or_sign_by_themselves_are_refused(serve_sealed, front):
-    server = serve_sealed()
+def test_commands_that_connect_or_sign_by_themselves_are_refused(share_sealed, front):
+    server = share_sealed()
     for command in (
         "ssm start-session --target i-1",
         "emr ssh --cluster-id j-1 --key-pair-file k",

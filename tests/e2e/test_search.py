@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from conftest import cli_path, first_is_quick
 
-from harness.client import Server, cancellation, success
+from harness.client import Server, success
 from harness.machine import Machine
 
 
@@ -141,7 +141,7 @@ def test_any_text_is_a_safe_query(server, query):
 @pytest.mark.full
 def test_the_index_is_built_with_progress(serve):
     server = serve(XDG_CACHE_HOME=None)
-    server.send(cancellation(server.start_call("search", query="withdrawn")))
+    server.cancel(server.start_call("search", query="withdrawn"))
     reply = server.ask(
         "tools/call",
         name="aws_cli_search",

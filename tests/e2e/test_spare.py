@@ -17,7 +17,7 @@ from conftest import (
 )
 
 from harness import eventually
-from harness.client import cancellation, failure, success
+from harness.client import failure, success
 
 WHO = "aws sts get-caller-identity --query Account --output text"
 ACCOUNT = "123456789012"
@@ -98,10 +98,11 @@ def test_cancelling_reaches_all_that_a_spare_started(machine, serve_spare, setti
     call = server.start_call("pipeline", command="aws slow")
     eventually(lambda: len(running(sleep)) == 2)
     assert all(spare in process.parents() for process in running(sleep))
-    server.send(cancellation(call))
+    server.cancel(call)
     eventually(lambda: not running(sleep) and has_ended(spare))
 
 
+@pytest.mark.slow
 def test_a_spare_that_dies_before_it_has_read_its_command_costs_nothing(machine, serve_spare):
     server = serve_spare()
     (spare,) = spares(server)
@@ -134,6 +135,7 @@ def test_a_spare_that_died_waiting_is_replaced_after_the_next_command(serve_spar
     server.await_spare()
 
 
+@pytest.mark.slow
 def test_a_spare_that_is_still_loading_takes_a_command(machine, serve_spare):
     gate = machine.write("project/gate", "")
     server = serve_spare(**wrapped(machine, f"until [ -e {gate} ]; do sleep 0.02; done"))
@@ -148,6 +150,7 @@ def test_a_spare_that_is_still_loading_takes_a_command(machine, serve_spare):
     assert "declined" not in server.log()
 
 
+@pytest.mark.slow
 def test_a_wrapper_sees_the_variables_of_each_command(machine, serve_spare):
     choose = '[ "$AWS_REGION" != eu-west-1 ] || export AWS_REGION=eu-west-2'
     server = serve_spare(**wrapped(machine, choose))
@@ -157,6 +160,7 @@ def test_a_wrapper_sees_the_variables_of_each_command(machine, serve_spare):
 @pytest.mark.parametrize(
     ("ending", "tries"), first_is_quick([("kill -9 $$", 3), ("echo broken; exit 1", 1)])
 )
+@pytest.mark.slow
 def test_spares_that_keep_failing_are_given_up(machine, serve, ending, tries):
     starts = machine.write("project/starts", "")
     lines = f'[ "$1" != aws-mcp-spare ] || {{ echo >> {starts}; {ending}; }}'
@@ -172,6 +176,7 @@ def test_spares_that_keep_failing_are_given_up(machine, serve, ending, tries):
 
 
 @pytest.mark.skipif(not CAN_FORK, reason="there is no fork server on macOS")
+@pytest.mark.slow
 def test_a_cli_that_does_not_survive_a_fork_gets_spares(machine, serve_warm):
     settings = changed_cli(machine, "os.register_at_fork(after_in_child=lambda: os._exit(1))")
     server = serve_warm(**settings)
@@ -188,6 +193,7 @@ def test_a_cli_that_cannot_be_loaded_in_full_gets_its_modules_loaded(machine, se
     assert "declined" not in server.log()
 
 
+@pytest.mark.slow
 def test_the_read_tool_has_a_spare_of_its_own_in_its_own_jail(machine, serve_spare, s3, bucket):
     s3.put_object(Bucket=bucket, Key="k", Body=b"x")
     server = serve_spare()

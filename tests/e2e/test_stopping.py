@@ -9,14 +9,13 @@ import psutil
 import pytest
 from conftest import (
     adoption_only,
-    growing_timeouts,
     long_sleep,
     running,
     with_each_way,
 )
 
 from harness import eventually
-from harness.client import cancellation, failure
+from harness.client import failure
 
 
 def open_uploads(s3, bucket):
@@ -63,16 +62,23 @@ def test_an_upload_stands_back_when_its_writer_dies_first(serve_each_way, aws, s
     assert s3.get_object(Bucket=bucket, Key="backup")["Body"].read() == b"whole"
 
 
-def test_nothing_starts_after_the_deadline(serve_each_way, proxy, aws, s3, bucket):
+def test_nothing_starts_after_the_deadline(machine, clock, serve_each_way, proxy, aws, s3, bucket):
     s3.put_object(Bucket=bucket, Key="keep", Body=b"x")
     proxy.holds = lambda request: "GetCallerIdentity" in request
     server = serve_each_way(max_calls=2)
     slow, delete = f"{aws} sts get-caller-identity", f"{aws} s3 rm s3://{bucket}/keep"
-    script = f"{slow} & {slow} & sleep 1; {delete} & {delete} & wait"
-    for timeout in growing_timeouts(3):
-        text = server.script_failure(script, timeout=timeout)
-        if text.count("never started: aws") >= 2:
-            break
+    script = f"{slow} & {slow} & until [ -e go ]; do sleep 0.05; done; {delete} & {delete} & wait"
+    call = server.start_call("script", script=script, timeout=60)
+    proxy.await_request("GetCallerIdentity", 2)
+    machine.write("project/go", "")
+    eventually(lambda: len(running(delete)) == 2)
+    shims = running(delete)
+    # A shim waits twice: for the server to welcome it, and then for its command to end.
+    for _ in range(3):
+        eventually(lambda: all(shim.status() == psutil.STATUS_SLEEPING for shim in shims))
+        server.catch_up()
+    clock.advance(60)
+    text = failure(server.result(call))
     assert "Timed out" in text and text.count("never started: aws") >= 2
     proxy.released.set()
     server.pipeline(slow)
@@ -80,24 +86,25 @@ def test_nothing_starts_after_the_deadline(serve_each_way, proxy, aws, s3, bucke
 
 
 @with_each_way("end", ["cancel", "timeout", "exit"])
-def test_a_stopped_transfer_cleans_up(machine, serve_each_way, proxy, aws, s3, bucket, end):
+def test_a_stopped_transfer_cleans_up(machine, clock, share_each_way, proxy, aws, s3, bucket, end):
     s3.put_object(Bucket=bucket, Key="down", Body=b"x" * 2_000_000)
     machine.write("project/up", b"\0" * 9_000_000)
     proxy.holds = lambda request: "partNumber=" in request
     proxy.stalls = lambda request: f"GET /{bucket}/down" in request
-    server = serve_each_way()
+    server = share_each_way()
     script = f"{aws} s3 cp up s3://{bucket}/ & {aws} s3 cp s3://{bucket}/down . & wait"
-    call = server.start_call("script", script=script, timeout=25 if end == "timeout" else 300)
+    call = server.start_call("script", script=script, timeout=60)
     proxy.await_request("partNumber=", 2)
     eventually(lambda: list(machine.workspace.glob("down.*")))
     assert open_uploads(s3, bucket)
     if end == "timeout":
+        clock.advance(60)
         assert "Timed out" in failure(server.result(call))
     elif end == "exit":
         server.process.terminate()
         assert server.process.wait(60) == 0
     else:
-        server.send(cancellation(call))
+        server.cancel(call)
         eventually(lambda: machine.audit_log.read_text().count('"end"') == 2)
     assert not open_uploads(s3, bucket)
     assert [path.name for path in machine.workspace.iterdir()] == ["up"]
@@ -129,7 +136,7 @@ def test_a_cancel_reaches_an_aliass_run_in_another_process_group(
     server = serve_each_way()
     call = server.start_call("pipeline", command="aws up")
     proxy.await_request("partNumber=", 2)
-    server.send(cancellation(call))
+    server.cancel(call)
     eventually(lambda: '"end"' in machine.audit_log.read_text())
     assert not open_uploads(s3, bucket)
 
@@ -157,8 +164,8 @@ def test_a_signal_during_the_start_ends_the_server(machine):
             assert server.wait(30) in (0, -signal.SIGTERM)
 
 
-def test_a_locked_audit_log_holds_up_only_the_commands(machine, serve_warm, proxy, aws):
-    server = serve_warm()
+def test_a_locked_audit_log_holds_up_only_the_commands(machine, share, proxy, aws):
+    server = share()
     server.pipeline(f"{aws} iam list-users")
     with machine.audit_log.open() as log:
         fcntl.flock(log, fcntl.LOCK_EX)

@@ -74,8 +74,8 @@ def test_what_cannot_be_a_task_is_an_error_of_the_protocol(server):
             assert server.ask(method, **named)["error"]["code"] == -32602
 
 
-def test_a_tasks_question_comes_with_the_wait_for_its_result(serve_warm, front, bucket):
-    server = serve_warm(confirm=True, can_ask=True)
+def test_a_tasks_question_comes_with_the_wait_for_its_result(share, front, bucket):
+    server = share(confirm=True, can_ask=True)
     task = start_task(server, f"aws s3api put-object --bucket {bucket} --key k")
     eventually(lambda: status(server, task) == "input_required")
     waiting = server.start("tasks/result", taskId=task)
@@ -92,29 +92,42 @@ class Extension:
     def ask(self, method, **params):
         return self.server.ask(method, _meta=DECLARED, **params)["result"]
 
+    def start_call(self, script, **arguments):
+        call = {"name": "aws_cli_script", "arguments": {"script": script, **arguments}}
+        return self.server.start("tools/call", _meta=DECLARED, **call)
+
     def call(self, script, **arguments):
-        arguments["script"] = script
-        return self.ask("tools/call", name="aws_cli_script", arguments=arguments)
+        return self.server.result(self.start_call(script, **arguments))
 
     def once(self, task, wanted):
         eventually(lambda: self.ask("tasks/get", taskId=task)["status"] == wanted)
         return self.ask("tasks/get", taskId=task)
 
 
-def test_the_extension_makes_a_task_only_of_a_job(serve):
+def test_the_extension_makes_a_task_only_of_a_job(machine, clock, serve):
     client = Extension(serve(revision=None))
-    assert success(client.call("sleep 2; echo hi"))["output"] == "hi\n"
-    created = client.call("echo early; sleep 2; exit 3", background=True)
+    wait = "until [ -e go ]; do sleep 0.02; done; rm go"
+
+    def past_the_first_look(script, **arguments):
+        call = client.start_call(script, **arguments)
+        client.server.catch_up()
+        clock.advance(2)
+        client.server.catch_up()
+        machine.write("project/go", "")
+        return client.server.result(call)
+
+    assert success(past_the_first_look(f"{wait}; echo hi"))["output"] == "hi\n"
+    created = past_the_first_look(f"echo early; {wait}; exit 3", background=True)
     assert (created["resultType"], created["status"]) == ("task", "working")
     text = failure(client.once(created["taskId"], "completed")["result"])
     assert "exit status 3" in text and "early" in text
-    task = client.call(long_sleep(), background=True)["taskId"]
+    task = past_the_first_look(long_sleep(), background=True)["taskId"]
     assert client.ask("tasks/cancel", taskId=task)["resultType"] == "complete"
     assert "result" not in client.once(task, "cancelled")
 
 
-def test_an_answer_counts_only_under_the_key_of_the_open_question(serve_warm, front, bucket):
-    client = Extension(serve_warm(confirm=True, revision=None))
+def test_an_answer_counts_only_under_the_key_of_the_open_question(share, front, bucket):
+    client = Extension(share(confirm=True, revision=None))
     put = f"aws s3api put-object --bucket {bucket} --key"
     task = client.call(f"{put} a; {put} b", background=True)["taskId"]
     yes = {"action": "accept"}

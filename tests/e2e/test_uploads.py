@@ -43,7 +43,7 @@ def test_a_closed_folder_is_never_synced_as_if_it_were_empty(machine, serve, s3,
 
 @pytest.mark.parametrize(("jail", "target"), in_turn(CONFINED, ["shared", "shared/logo.svg"]))
 def test_sync_never_deletes_what_a_link_out_of_the_grants_stands_for(
-    machine, serve, s3, bucket, jail, target
+    machine, serve, share, s3, bucket, jail, target
 ):
     confined = CONFINED[jail]
     shared = machine.write("shared/logo.svg", "logo").parent
@@ -59,7 +59,7 @@ def test_sync_never_deletes_what_a_link_out_of_the_grants_stands_for(
     serve(sandbox="disabled").pipeline(sync)
     everything = keys()
     assert len(everything) == 3
-    server = serve(**confined)
+    server = share(**{"warm": "off", **confined})
     for flags in ("", "--exclude '*.css'", "--exclude '*' --include='theme/*'"):
         text = server.pipeline_failure(f"{sync} {flags}")
         assert "not run" in text and "theme/art" in text and "AWS_MCP_READ_PATHS" in text
@@ -107,7 +107,7 @@ def keys_in(s3, bucket):
 
 
 def test_no_alias_gets_a_closed_folder_past_the_guard(
-    machine, serve_each_way, way, aws, s3, bucket
+    machine, share_each_way, way, aws, s3, bucket
 ):
     site = machine.write("site/index.html", "new").parent
     by_path = aws.replace("aws", str(way["cli"]), 1)
@@ -120,7 +120,7 @@ def test_no_alias_gets_a_closed_folder_past_the_guard(
     names = ["publish", "again", "shell", "by-path"]
     if way["cli"] in (CLIS["current"], CLIS["frozen"]):  # the others know no [command] aliases
         names.append("s3 push")
-    server = serve_each_way()
+    server = share_each_way()
     for name in names:
         text = server.pipeline_failure(f"{aws} {name} ~/site s3://{bucket}")
         assert "not run" in text and str(site) in text and "AWS_MCP_READ_PATHS" in text, name
@@ -131,12 +131,12 @@ def test_no_alias_gets_a_closed_folder_past_the_guard(
 
 
 @pytest.mark.full
-def test_filters_are_read_as_the_cli_reads_them(machine, serve_each_way, aws, s3, bucket):
+def test_filters_are_read_as_the_cli_reads_them(machine, share_each_way, aws, s3, bucket):
     machine.write("site/index.html", "new")
     shared = machine.write("shared/logo.svg", "logo").parent
     (machine.write("project/site/about.html", "page").parent / "art").symlink_to(shared)
     s3.put_object(Bucket=bucket, Key="art/logo.svg", Body=b"logo")
-    server = serve_each_way()
+    server = share_each_way()
     # To Python's fnmatch, unlike C's, [^b] means "^ or b". So it does not exclude `art`.
     for arguments in ("--exclude s3://x --delete ~/site", "--exclude '[^b]*' --delete site"):
         assert "not run" in server.pipeline_failure(f"{aws} s3 sync {arguments} s3://{bucket}")
@@ -146,7 +146,7 @@ def test_filters_are_read_as_the_cli_reads_them(machine, serve_each_way, aws, s3
 
 
 def test_a_package_never_lacks_what_the_sandbox_hides(
-    machine, serve_each_way, way, aws, s3, bucket
+    machine, serve_each_way, share_each_way, way, aws, s3, bucket
 ):
     shared = machine.write("shared/library.py", "pass").parent
     machine.write("project/good/app.py", "pass")
@@ -159,7 +159,7 @@ def test_a_package_never_lacks_what_the_sandbox_hides(
         command = f"{aws} cloudformation package --template-file template.yaml --s3-bucket {bucket}"
         return server.call("pipeline", command=command)
 
-    server = serve_each_way()
+    server = share_each_way()
     for folder in ("../shared", "linked"):
         text = failure(package(server, folder))
         assert "not run" in text and str(shared) in text and "AWS_MCP_READ_PATHS" in text
@@ -179,10 +179,10 @@ def test_a_package_never_lacks_what_the_sandbox_hides(
     ],
 )
 @pytest.mark.full
-def test_no_build_is_begun_that_would_lack_a_file(machine, serve_each_way, proxy, aws, command):
+def test_no_build_is_begun_that_would_lack_a_file(machine, share_each_way, proxy, aws, command):
     library = machine.write("shared/library.py", "pass")
     (machine.write("project/code/appspec.yml", "").parent / "lib.py").symlink_to(library)
-    text = serve_each_way().pipeline_failure(f"{aws} {command}")
+    text = share_each_way().pipeline_failure(f"{aws} {command}")
     assert "not run" in text and str(library) in text and not proxy.requests
 
 

@@ -18,7 +18,7 @@ from conftest import (
 )
 
 from harness import eventually
-from harness.client import cancellation, failure
+from harness.client import failure
 
 fork_only = pytest.mark.skipif(not CAN_FORK, reason="there is no fork server on macOS")
 WHO = "aws sts get-caller-identity --query Account --output text"
@@ -55,7 +55,7 @@ def test_deadlines_and_cancellation_reach_all_that_a_warm_run_started(
     call = server.start_call("pipeline", command="aws slow")
     eventually(lambda: len(running(sleep)) == 2)
     assert all(parent in process.parents() for process in running(sleep))
-    server.send(cancellation(call))
+    server.cancel(call)
     eventually(lambda: not running(sleep))
     assert "Timed out" in server.pipeline_failure("aws slow", timeout=1)
     assert "were killed" in server.pipeline("aws stray")["note"]
@@ -84,6 +84,7 @@ def test_copies_do_not_share_their_randomness(server):
 
 
 @fork_only
+@pytest.mark.slow
 def test_killing_the_parent_costs_only_the_call_in_flight(machine, serve_warm):
     sleep = with_slow_alias(machine)
     server = serve_warm()
@@ -133,6 +134,7 @@ def doctors_cli(machine, **changes):
 
 
 @pytest.mark.parametrize("cause", first_is_quick(["plugins", "models", "version 1"]))
+@pytest.mark.slow
 def test_what_cannot_be_loaded_ahead_gets_a_spare_with_only_the_modules(machine, serve_warm, cause):
     changes = {"cli": cli_path("v1")} if cause == "version 1" else {}
     reason = {"plugins": "[plugins]", "models": "models", "version 1": "only AWS CLI v2"}[cause]
@@ -157,6 +159,7 @@ def test_what_cannot_be_loaded_ahead_gets_a_spare_with_only_the_modules(machine,
 
 
 @pytest.mark.parametrize("reason", first_is_quick(["a wrapper", "not recognised"]))
+@pytest.mark.slow
 def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve, reason):
     changes = {"warm": "auto", **without_plugin(machine)}
     if reason == "a wrapper":
@@ -185,6 +188,7 @@ def test_a_request_too_large_for_the_channel_starts_cold(server):
     )
 
 
+@pytest.mark.slow
 def test_the_cli_upgraded_and_then_removed(machine, serve_warm):
     link = machine.home / "bin/aws"
     link.parent.mkdir()
@@ -203,6 +207,7 @@ def test_the_cli_upgraded_and_then_removed(machine, serve_warm):
 
 
 @pytest.mark.parametrize("warm", first_is_quick(["spare", "auto"]))
+@pytest.mark.slow
 def test_a_deleted_alias_is_gone(machine, serve_warm, warm):
     aliases = machine.write(
         ".aws/cli/alias", "[toplevel]\ntop = !true\n[command sts]\nhi = !true\n"

@@ -32,10 +32,12 @@ T = TypeVar("T")
 def eventually(check: Callable[[], T], seconds: float = 30) -> T:
     """Waits until `check` gives something true, and returns that."""
     deadline = time.monotonic() + seconds
+    pause = 0.005  # it grows, since a check can take the processor from what it waits for
     while not (result := check()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"still not true after {seconds} s: {check}")
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(pause * 1.3, 0.08)
     return result
 
 

@@ -60,6 +60,10 @@ def failure(result: Json) -> str:
     return str(result["content"][0]["text"])
 
 
+def assert_no_sanitizer_report(log: str) -> None:
+    assert not re.search(r"Sanitizer|runtime error:", log), log
+
+
 class Server:
     def __init__(
         self, machine: Machine, *arguments: str, command: Sequence[Any] = (), **changes: Any
@@ -79,6 +83,9 @@ class Server:
         self.pid = self.process.pid
         self.ids = itertools.count(1)
         self.unread = bytearray()
+        self.unanswered: set[Any] = set()  # the ids from start() that were not cancelled either
+        self.log_start = 0
+        self.greeting: Json = {}  # the result of initialize()
         self.replies: dict[Any, Json] = {}
         self.notifications: list[Json] = []
         self.questions: list[Json] = []  # the server's requests that no test has taken yet
@@ -102,12 +109,18 @@ class Server:
     def start(self, method: str, **params: Any) -> int:
         id_ = next(self.ids)
         self.send(request(id_, method, **params))
+        self.unanswered.add(id_)
         return id_
+
+    def cancel(self, id_: int) -> None:
+        self.send(cancellation(id_))
+        self.unanswered.discard(id_)
 
     def sort_next_message(self) -> None:
         message = self.receive()
         if "method" not in message:
             self.replies[message["id"]] = message
+            self.unanswered.discard(message["id"])
         else:
             (self.questions if "id" in message else self.notifications).append(message)
 
@@ -132,10 +145,17 @@ class Server:
     def ask(self, method: str, **params: Any) -> Json:
         return self.reply(self.start(method, **params))
 
+    def catch_up(self) -> None:
+        """Waits until the server has taken what was sent, and has run the timers that are due."""
+        # Each ping takes a turn of the server's loop, and what a timer starts can take several.
+        for _ in range(8):
+            self.ask("ping")
+
     def initialize(self, revision: str = "2025-11-25", can_ask: bool = False) -> Any:
         reply = self.ask("initialize", **greeting(revision, can_ask))
         self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
-        return reply["result"]
+        self.greeting = reply["result"]
+        return self.greeting
 
     def start_call(self, tool: str, **arguments: Any) -> int:
         return self.start("tools/call", name=f"aws_cli_{tool}", arguments=arguments)
@@ -168,11 +188,26 @@ class Server:
         return failure(self.call("read", script=script, **arguments))
 
     def resource(self, name: str) -> Any:
-        reply = self.ask("resources/read", uri=f"aws://config/{name}")
-        return json.loads(reply["result"]["contents"][0]["text"])
+        return self.resources(name)[0]
+
+    def resources(self, *names: str) -> list[Any]:
+        """Reads them side by side."""
+        reads = [self.start("resources/read", uri=f"aws://config/{name}") for name in names]
+        return [json.loads(self.result(read)["contents"][0]["text"]) for read in reads]
 
     def log(self) -> str:
-        return os.pread(self.stderr.fileno(), 1 << 26, 0).decode(errors="replace")
+        return self.log_bytes().decode(errors="replace")
+
+    def log_bytes(self) -> bytes:
+        size = os.fstat(self.stderr.fileno()).st_size - self.log_start
+        return os.pread(self.stderr.fileno(), size, self.log_start)
+
+    def start_afresh(self) -> None:
+        """Forgets the messages and the log so far, for the next test that shares this server."""
+        log = self.log_bytes()
+        self.log_start += len(log)
+        self.replies, self.notifications, self.questions = {}, [], []
+        assert_no_sanitizer_report(log.decode(errors="replace"))
 
     def await_warm(self, times: int = 1) -> None:
         eventually(lambda: self.log().count("the warm CLI is ready") >= times, PATIENCE)
@@ -231,7 +266,7 @@ class Server:
             log = self.log()
             self.stderr.close()
         assert code == 0 or already_ended, log
-        assert not re.search(r"Sanitizer|runtime error:", log), log
+        assert_no_sanitizer_report(log)
 
     def __enter__(self) -> "Server":
         return self

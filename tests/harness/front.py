@@ -52,8 +52,10 @@ class Handler(BaseHTTPRequestHandler):
         if self.request.recv(1, socket.MSG_PEEK) == TLS_HANDSHAKE:
             self.request = self.server.authority.context().wrap_socket(self.request, True)
         super().setup()
+        self.server.open_sockets.add(self.request)
 
     def finish(self) -> None:
+        self.server.open_sockets.discard(self.request)
         super().finish()
         self.request.close()
 
@@ -122,9 +124,18 @@ class Front(ThreadingHTTPServer):
         self.authority = Authority(folder)
         self.url = f"https://127.0.0.1:{self.server_port}"
         self.plain_url = f"http://127.0.0.1:{self.server_port}"
-        self.keys: dict[str, tuple[str, str | None]] = {"dummy": (SECRET, None)}
-        self.reset()
+        self.open_sockets: set[socket.socket] = set()
+        self.start_afresh()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def start_afresh(self) -> None:
+        """As if it were new, but on the same port and with the same authority."""
+        for each in self.open_sockets.copy():
+            with contextlib.suppress(OSError):
+                socket.socket.shutdown(each, socket.SHUT_RDWR)  # beneath TLS
+        self.keys: dict[str, tuple[str, str | None]] = {"dummy": (SECRET, None)}
+        self.authority.lies = False
+        self.reset()
 
     def reset(self) -> None:
         self.requests: list[Seen] = []

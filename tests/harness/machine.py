@@ -52,11 +52,18 @@ class Machine:
             name, f"[default]\naws_access_key_id = {key}\naws_secret_access_key = {secret}\n"
         )
 
+    def fill_cache(self, folder: Path) -> Path:
+        """Copies an index and a table into the home's cache folder, and returns that."""
+        for file in filter(Path.is_file, folder.iterdir()):
+            self.write(f".cache/aws-mcp/{file.name}", file.read_bytes())
+        return self.home / ".cache"
+
     def hand_to_ordinary_user(self) -> None:
         """Call last in the set-up. Only root has anything to do."""
         if os.geteuid() == 0:
             self.user = ORDINARY_USER
-            self.env.pop("XDG_CACHE_HOME", None)
+            if cache := self.env.pop("XDG_CACHE_HOME", None):
+                self.fill_cache(Path(cache, "aws-mcp"))
             subprocess.run(["chown", "-hR", f"{self.user}:{self.user}", self.root], check=True)
 
     def environment(self, changes: dict[str, Any]) -> dict[str, str]:

@@ -24,7 +24,7 @@ import psutil
 from botocore import httpsession
 
 from harness import CLIS, WITH_BOTO3, eventually
-from harness.client import Server, cancellation, request, success
+from harness.client import Server, request, success
 from harness.emulator import DIRECT, Emulator
 from harness.machine import Machine
 from harness.web import WebClient
@@ -364,7 +364,7 @@ class Bench:
                     time.sleep(0.3)
                     idle.append(slowest_ping(lambda: True))
                     for call in calls:
-                        server.send(cancellation(call))
+                        server.cancel(call)
                     busy.append(slowest_ping(all_have_ended))
         times = {
             "while they wait": statistics.median(idle),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from harness import eventually
-from harness.client import Json, Server, cancellation, success
+from harness.client import Json, Server, success
 from harness.emulator import Emulator
 from harness.machine import Machine
 from harness.web import WebClient
@@ -75,7 +75,7 @@ def over_stdio(server: Server) -> Callable[[list[Call]], None]:
         time.sleep(0.02)
         for id_, call in started:
             if call.outcome == "cancelled":
-                server.send(cancellation(id_))
+                server.cancel(id_)
         for id_, call in started:
             if call.outcome != "cancelled":
                 check(call, server.result(id_), partial(server.call, "job"))
