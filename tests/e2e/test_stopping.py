@@ -22,18 +22,40 @@ def open_uploads(s3, bucket):
     return s3.list_multipart_uploads(Bucket=bucket).get("Uploads", [])
 
 
+def start_gateway(server, aws):
+    """The server starts it for the first request, so without it a dead server lets none through."""
+    server.pipeline(f"{aws} sts get-caller-identity")
+    assert server.gateways()
+
+
 @pytest.mark.full
-def test_a_killed_server_never_completes_an_upload(machine, serve_each_way, aws, s3, bucket):
+@with_each_way("gateway", ["off", None])
+def test_a_killed_server_never_completes_an_upload(
+    machine, serve_each_way, aws, s3, bucket, gateway
+):
+    """The keepers then end all at once. Here those of the CLI and the gateway are the slowest."""
     s3.put_object(Bucket=bucket, Key="backup", Body=b"whole")
-    server, sleep = serve_each_way(), long_sleep()
+    server, sleep = serve_each_way(gateway=gateway), long_sleep()
+    if gateway != "off":
+        start_gateway(server, aws)
     # The writer gets to its sleep only once the CLI has read most of this.
     part = f"{{ head -c 200000 /dev/zero; {sleep}; }} | {aws} s3 cp - s3://{bucket}/backup"
     for _ in range(3):
         server.start_call("script", script=part)
     eventually(lambda: len(running(sleep)) == 3, 120)
     left = server.descendants()
-    server.process.kill()
-    server.process.wait()
+    of_scripts = {parent for writer in running(sleep) for parent in writer.parents()}
+    slow_keepers = set(psutil.Process(server.pid).children()) - of_scripts
+    for keeper in slow_keepers:
+        keeper.suspend()
+    try:
+        server.process.kill()
+        server.process.wait()
+        eventually(lambda: not running(sleep))
+        time.sleep(2)  # long enough for the uploads, if they were made
+    finally:
+        for keeper in slow_keepers:
+            keeper.resume()
     eventually(lambda: not [each for each in left if is_alive(each)])
     assert s3.get_object(Bucket=bucket, Key="backup")["Body"].read() == b"whole"
 
@@ -45,21 +67,33 @@ def is_alive(process):
         return False
 
 
-def test_an_upload_stands_back_when_its_writer_dies_first(serve_each_way, aws, s3, bucket):
+def test_an_upload_stands_back_when_its_writer_dies_first(
+    machine, serve_each_way, proxy, aws, s3, bucket
+):
     """The worst order of events after a kill: the CLI sees its input end, and still runs."""
     s3.put_object(Bucket=bucket, Key="backup", Body=b"whole")
     server, sleep = serve_each_way(), long_sleep()
+    start_gateway(server, aws)
     part = f"{{ head -c 200000 /dev/zero; exec {sleep}; }} | {aws} s3 cp - s3://{bucket}/backup"
     server.start_call("script", script=part)
     (writer,) = eventually(lambda: running(sleep), 120)
+    # This download shows that requests still get through while the server stands still.
+    proxy.holds = lambda request: request.method == "HEAD"
+    server.start_call("pipeline", command=f"{aws} s3 cp s3://{bucket}/backup got")
+    proxy.await_request("HEAD")
     left = server.descendants()
     server.process.send_signal(signal.SIGSTOP)
-    writer.kill()
-    time.sleep(1)  # long enough for the upload, if it were made
-    server.process.kill()
-    server.process.wait()
+    try:
+        writer.kill()
+        proxy.released.set()
+        eventually((machine.workspace / "got").exists)
+        time.sleep(0.5)  # the upload has then had longer than the download took
+    finally:
+        server.process.kill()
+        server.process.wait()
     eventually(lambda: not [each for each in left if is_alive(each)])
     assert s3.get_object(Bucket=bucket, Key="backup")["Body"].read() == b"whole"
+    assert not proxy.count("PUT")
 
 
 def test_nothing_starts_after_the_deadline(machine, clock, serve_each_way, proxy, aws, s3, bucket):
