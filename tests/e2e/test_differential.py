@@ -1,6 +1,7 @@
-"""However the CLI starts, sealed or not, a command gives the bare CLI's stdout, stderr and status.
+"""However the CLI starts, sealed or not, a command does what it does in a terminal.
 
-The endpoint speaks TLS, and checks every signature.
+The reference is the real `aws`, with no server: its stdout, stderr and status. The endpoint
+speaks TLS, and checks every signature.
 """
 
 import contextlib
@@ -15,6 +16,7 @@ from harness.client import Server
 from harness.emulator import Emulator
 from harness.front import Front
 from harness.machine import Machine
+from harness.terminal import Terminal
 
 READS = [
     "sts get-caller-identity",
@@ -166,6 +168,11 @@ DIFFERENT_WHEN_SEALED = (
     "aws configure set",
     "aws history list",
 )
+# A terminal would let these write to the home folder, so the ways are only held to each other.
+REFUSED_BY_THE_SANDBOX = (
+    "aws s3api get-object --bucket data --key ä ~/refused",
+    "aws configure set region eu-west-1",
+)
 # An argument that is not UTF-8 stops the frozen build's loader. The plugin takes the arguments past
 # it, so the command fails as in every other build.
 LOADER_FAILURE = b"Failed to set sys.argv"
@@ -173,9 +180,18 @@ NOT_UTF8 = (
     b"\naws: [ERROR]: 'utf-8' codec can't encode character '\\udce9' in position 3: "
     b"surrogates not allowed\n"
 )
-SAMPLE = COMMANDS[::47]
-REST = [command for command in COMMANDS if command not in SAMPLE]
-PARTS = {"sample": SAMPLE, **{f"rest-{part}": REST[part::4] for part in range(4)}}
+FEW = [
+    "aws dynamodb get-item --table-name table --key id={S=1}",
+    "aws s3 ls s3://data --recursive --human-readable --summarize",
+    "aws iam get-user --user-name nobody",
+]
+SAMPLE = [command for command in COMMANDS[::47] + OTHERS[::12] if command not in FEW]
+REST = [command for command in COMMANDS if command not in FEW + SAMPLE]
+PARTS = [
+    pytest.param(FEW, id="few"),
+    pytest.param(SAMPLE, id="sample", marks=pytest.mark.slow),
+    *(pytest.param(REST[part::4], id=f"rest-{part}", marks=pytest.mark.full) for part in range(4)),
+]
 # The builds share their formatters, so the frozen one has each read in only one format.
 FURTHER_FORMATS = {
     f"aws {read} --output {form}"
@@ -262,27 +278,36 @@ def test_there_are_enough_commands():
     assert len(set(COMMANDS)) >= 200
 
 
-@pytest.mark.parametrize("commands", first_is_quick(PARTS))
+def expected_of(command, terminal, confined):
+    if command in REFUSED_BY_THE_SANDBOX:
+        expected = observe(confined, command)
+        assert expected[0] != "0\n" and re.search(b"Permission denied|not permitted", expected[2])
+        return expected
+    status, stdout, stderr = observe(terminal, command)
+    return status, stdout, NOT_UTF8 if LOADER_FAILURE in stderr else stderr
+
+
+@pytest.mark.parametrize("commands", PARTS)
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
-def test_every_way_of_running_gives_the_bare_result(world, cli, commands):
+def test_every_way_of_running_gives_the_terminals_result(world, cli, commands):
     commands = [each for each in commands if cli == "current" or each not in FURTHER_FORMATS]
     with contextlib.ExitStack() as stack:
 
         def serve(**changes):
             return stack.enter_context(Server(world, **{"cli": cli_path(cli), **changes}))
 
+        terminal = Terminal(world, cli_path(cli))
         bare = serve(**without_plugin(world, cli))
         forked = {"forked": serve(), "forked and sealed": serve(sealed=True)} if CAN_FORK else {}
         spare = serve(warm="spare")
         warm = [*forked.values(), spare]
         cold = [("cold", serve(warm="off")), ("cold and sealed", serve(warm="off", sealed=True))]
+        cold.append(("without the plugin", bare))
         for server in warm:
             server.await_warm()
         differences = {}
         for index, command in enumerate(commands):
-            expected = observe(bare, command)
-            if LOADER_FAILURE in expected[2]:
-                expected = (*expected[:2], NOT_UTF8)
+            expected = expected_of(command, terminal, bare)
             assert expected[0] == "0\n" or command in OTHERS, (command, expected)
             differs = any(re.search(pattern, command) for pattern in DIFFERENT_WHEN_SEALED)
             # A process of its own costs most, so the cold ways and the frozen spare take turns.
