@@ -9,13 +9,13 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # As root, since some tests change user and mount a small disk. The runner has conda.
-      - name: Run all checks
+      - name: Run the checks for every change
         run: |
           sudo git config --global --add safe.directory '*'
           sudo env "PATH=$PATH:$CONDA/bin" .ci/run

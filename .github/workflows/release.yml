@@ -7,39 +7,30 @@ permissions:
   contents: read
 
 jobs:
-  package:
+  # What is published is what .ci/release has built and tested.
+  check:
+    strategy:
+      matrix:
+        script: [.ci/run, .ci/release]
     runs-on: ubuntu-24.04
-    container: debian:12
+    timeout-minutes: 180
     steps:
-      - run: apt-get update && apt-get install -y bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
       - name: Check that the tag is the version
         run: grep -F "aws-mcp VERSION ${GITHUB_REF_NAME#v} " CMakeLists.txt
-      - run: scripts/package --repository "$GITHUB_REPOSITORY"
-      - uses: actions/upload-artifact@v4
-        with: {name: dist, path: dist, if-no-files-found: error}
-
-  # CI gives a part of the end-to-end tests to a sanitized build. What is shipped gets them all.
-  suite:
-    needs: package
-    runs-on: ubuntu-24.04
-    timeout-minutes: 90
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with: {name: dist, path: dist}
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: |
-          mkdir build-release
-          tar -xf dist/*-linux-x86_64.tar.gz -C build-release --strip-components=1
-          sudo env "PATH=$PATH:$CONDA/bin" CI=true "PROGRAM_UNDER_TEST=$PWD/build-release/aws-mcp" \
-            scripts/test --full
+          sudo git config --global --add safe.directory '*'
+          sudo env "PATH=$PATH:$CONDA/bin" "GITHUB_REPOSITORY=$GITHUB_REPOSITORY" \
+            ${{ matrix.script }}
+      - if: matrix.script == '.ci/release'
+        uses: actions/upload-artifact@v4
+        with: {name: dist, path: dist, if-no-files-found: error}
 
   # Nothing is published unless each binary starts on its own kind of machine, and can seal there.
   try:
-    needs: suite
+    needs: check
     strategy:
       matrix:
         include:

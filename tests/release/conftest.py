@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from harness import DIST, ROOT
+from harness.cli_files import files_of
 from harness.client import Server
 from harness.emulator import Emulator, scrub_environment
 from harness.machine import SECRET, Machine
@@ -33,9 +34,7 @@ def dist():
 def cache():
     """A cache folder that has the gateway's table, so that no test's server builds it."""
     with Machine() as owner:
-        with Server(owner, warm="off", sealed=True) as server:
-            server.pipeline("aws s3 presign s3://b/k")
-        yield owner.home / ".cache"
+        yield owner.fill_cache(files_of("current"))
 
 
 def without_the_checkout():
@@ -44,10 +43,9 @@ def without_the_checkout():
 
 
 @pytest.fixture
-def runs_a_sealed_script(machine, cache):
+def runs_a_sealed_script(machine):
     """Checks that a command serves, sealed, on a machine where the checkout has been emptied."""
-    for table in cache.glob("aws-mcp/operations-*"):
-        machine.write(f".cache/aws-mcp/{table.name}", table.read_bytes())
+    machine.fill_cache(files_of("current"))
     machine.program.unlink()
 
     def check(*command, **changes):

@@ -240,7 +240,9 @@ def test_every_file_has_a_checksum_and_every_library_its_licence(run, dist):
     assert len(checked) == len(os.listdir(dist)) - 1
     with zipfile.ZipFile(one(dist, "*.mcpb")) as archive:
         notices = archive.read("THIRD-PARTY-NOTICES").decode()
-    recorded = re.findall(r"^\w{64}  (\w+)_(.*)\.dsc$", (dist / "LIBRARY-SOURCES").read_text(), re.M)
+    recorded = re.findall(
+        r"^\w{64}  (\w+)_(.*)\.dsc$", (dist / "LIBRARY-SOURCES").read_text(), re.M
+    )
     assert [name for name, _ in recorded] == LIBRARIES
     assert re.findall(r"^==== (\w+) (?:\d+:)?(.*) ====\n\n\s*\S", notices, re.M) == recorded
     assert "LESSER GENERAL PUBLIC LICENSE" in notices and one(dist, "libseccomp_*.orig.tar.gz")
