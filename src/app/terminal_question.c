@@ -23,31 +23,31 @@ static void on_line(int fd, short what, void *arg)
     bool has_typed = fd_read_some(fd, &line) > 0;
     AUTO_FREE char *word = text_trimmed(buf_text(&line));
     text_lower(word);
-    enum consent_answer answer = has_typed ? CONSENT_NO : CONSENT_DISMISSED;
-    if (text_is_one_of(word, WORDS("y", "yes")))
-        answer = CONSENT_YES;
-    else if (question->has_choice && text_is_one_of(word, WORDS("a", "all")))
-        answer = CONSENT_YES_TO_ALL;
+    const char *answer = has_typed ? "no" : "dismissed";
+    if (text_is_one_of(word, WORDS("y", "yes", "once")))
+        answer = "once";
+    else if (text_is_one_of(word, WORDS("a", "all", "same")))
+        answer = "same"; /* where that is not offered, it is a no */
     terminal_question_close(question);
     consent_answer(question->consent, answer);
 }
 
-static bool ask(void *arg, struct consent *consent, const char *text, const char *choice)
+static bool ask(void *arg, struct consent *consent, const char *text, json_t *choices)
 {
+    const char *same = json_text_at(choices, "same");
     struct terminal_question *question = arg;
     int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
     AUTO_BUF prompt = {0};
     buf_printf(&prompt, "\n%s\n\n", text);
-    if (choice)
-        buf_printf(&prompt, "a: %s.\n", choice);
-    buf_printf(&prompt, "[y/N%s] ", choice ? "/a" : "");
+    if (same)
+        buf_printf(&prompt, "a: %s.\n", same);
+    buf_printf(&prompt, "[y/N%s] ", same ? "/a" : "");
     /* What was typed before the question is no answer to it. */
     if (tcflush(terminal, TCIFLUSH) < 0 || !fd_write_all(terminal, prompt.data, prompt.len)) {
         fd_close(&terminal);
         return false;
     }
     question->consent = consent;
-    question->has_choice = choice != NULL;
     question->answer = clock_watch(question->base, terminal, on_line, question);
     return true;
 }

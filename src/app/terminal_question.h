@@ -8,7 +8,6 @@ struct terminal_question {
     struct event_base *base;
     struct event *answer;
     struct consent *consent;
-    bool has_choice;
 };
 
 struct consent_asker terminal_question_asker(struct terminal_question *question);

@@ -226,17 +226,12 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
         const char *key;
         struct json_slice *value;
     } members[] = {
-        {"service", &operation->service},
-        {"operation", &operation->operation},
-        {"region", &operation->region},
-        {"access", &operation->access},
-        {"account", &operation->account},
-        {"count", &operation->count},
-        {"error", &operation->error},
-        {"decision", &operation->decision},
-        {"resources", &operation->resources},
-        {"sources", &operation->sources},
-        {"unlisted_resources", &operation->unlisted_resources},
+        {"service", &operation->service}, {"operation", &operation->operation},
+        {"region", &operation->region},   {"access", &operation->access},
+        {"account", &operation->account}, {"count", &operation->count},
+        {"error", &operation->error},     {"decision", &operation->decision},
+        {"answer", &operation->answer},   {"resources", &operation->resources},
+        {"sources", &operation->sources}, {"unlisted_resources", &operation->unlisted_resources},
     };
     struct json_slice entry;
     if (!json_scan_next(rest, NULL, &entry))

@@ -17,7 +17,7 @@ struct logged_run {
 
 /* Likewise, one entry of a run's `operations`. */
 struct logged_operation {
-    struct json_slice service, operation, region, access, account, count, error, decision;
+    struct json_slice service, operation, region, access, account, count, error, decision, answer;
     struct json_slice resources, sources, unlisted_resources;
 };
 

@@ -123,6 +123,7 @@ static void add_operation(const struct log_view *view, const struct logged_opera
     if (!is_read)
         add_value(out, "  ", entry->access);
     add_value(out, "  ", entry->decision);
+    add_value(out, ": ", entry->answer);
     add_value(out, "  error: ", entry->error);
     paint(view, out, NULL);
     buf_add_char(out, '\n');

@@ -73,7 +73,7 @@ void operations_add(struct operations *operations, const json_t *report)
         operations->entries = json_object();
     AUTO_JSON *facts = json_object();
     for (const char *const *key =
-             WORDS("service", "operation", "region", "access", "account", "decision");
+             WORDS("service", "operation", "region", "access", "account", "decision", "answer");
          *key; key++)
         copy_plain_name(facts, json_object_get(report, "request"), *key);
     if (!json_object_get(facts, "operation"))

@@ -83,12 +83,14 @@ void gateway_pass_hold_to(struct gateway_pass *pass, const char *profile, const 
 static void take_report(struct gateway_pass *pass, json_t *report)
 {
     json_t *question = json_object_get(report, "question");
-    /* A run has one question open at a time. */
-    if (question && pass->sockets.count)
-        pass->listener.asked(pass->listener.arg, question,
-                             pass->sockets.here[--pass->sockets.count]);
-    else
+    struct fd_map *sockets = &pass->sockets;
+    if (question && sockets->count) {
+        int oldest = sockets->here[0];
+        memmove(sockets->here, sockets->here + 1, --sockets->count * sizeof oldest);
+        pass->listener.asked(pass->listener.arg, question, oldest);
+    } else {
         pass->listener.heard(pass->listener.arg, report);
+    }
 }
 
 /* Returns whether there may be more to read. */

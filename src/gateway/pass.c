@@ -18,7 +18,6 @@ bool pass_open(struct pass *pass, const struct gateway_parts *parts, int link)
         .hosts.table = parts->table,
     };
     pthread_mutex_init(&pass->link_lock, NULL);
-    pthread_mutex_init(&pass->consent.question_lock, NULL);
     pthread_mutex_init(&pass->consent.lock, NULL);
     json_collect(json_object_get(terms, "read_only"), NULL, &pass->rules.read_only);
     json_collect(json_object_get(terms, "confirm"), NULL, &pass->rules.confirm);
@@ -54,10 +53,8 @@ void pass_free(struct pass *pass)
 {
     strv_free(&pass->rules.read_only);
     strv_free(&pass->rules.confirm);
-    free(pass->consent.refusal);
     json_decref(pass->consent.uploads);
     json_decref(pass->consent.retries);
-    pthread_mutex_destroy(&pass->consent.question_lock);
     pthread_mutex_destroy(&pass->consent.lock);
     fd_close(&pass->link);
     json_decref(pass->terms);

@@ -33,17 +33,11 @@ struct gateway_parts {
     const char *spool_folder;
 };
 
-/* What the person has said about this run's requests. permission.c keeps it. */
+/* What an earlier yes still covers. permission.c keeps it. */
 struct pass_consent {
-    /* Held while a question is open. It guards the first no, which ends all asking. */
-    pthread_mutex_t question_lock;
-    char *refusal;        /* the reason for that no, or NULL */
-    const char *decision; /* its word in the log; a literal */
-
-    /* Guards what an earlier yes still covers. */
     pthread_mutex_t lock;
-    json_t *uploads; /* the set of confirmed multipart uploads */
-    json_t *retries; /* by the fingerprint of a confirmed request that failed: its tries so far */
+    json_t *uploads; /* the yes for each multipart upload that is under way */
+    json_t *retries; /* the yes for each request that has failed, by its fingerprint */
 };
 
 /* The threads of its visits share it. Only `consent` changes after pass_open(). */

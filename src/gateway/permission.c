@@ -42,37 +42,40 @@ static char *upload_of(const struct request *request)
                        request->url.port, (int)strcspn(target, "?"), target);
 }
 
-static bool is_part_of_confirmed_upload(const struct request *request)
+static const json_t *yes_for_upload(const struct request *request)
 {
     AUTO_FREE char *upload = upload_of(request);
-    return !request->signature.is_in_query &&
-           is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
-                                "AbortMultipartUpload")) &&
-           json_object_get(request->pass->consent.uploads, upload);
+    bool is_part = !request->signature.is_in_query &&
+                   is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
+                                        "AbortMultipartUpload"));
+    return is_part ? json_object_get(request->pass->consent.uploads, upload) : NULL;
 }
 
 /* Uses up the retry that permission_allow_retry() has left for this request, if there is one. */
-static bool take_retry(struct request *request)
+static json_t *take_retry(const struct request *request)
 {
     json_t *retries = request->pass->consent.retries;
-    request->tries = (int)json_integer_value(json_object_get(retries, request->fingerprint));
-    return json_object_del(retries, request->fingerprint) == 0;
+    json_t *yes = json_deep_copy(json_object_get(retries, request->fingerprint));
+    json_object_del(retries, request->fingerprint);
+    return yes;
 }
 
 void permission_allow_retry(const struct request *request)
 {
-    struct pass *pass = request->pass;
-    if (!request->fingerprint || request->tries >= MAX_RETRIES)
+    struct pass_consent *consent = &request->pass->consent;
+    json_int_t tries = json_integer_value(json_object_get(request->consent, "tries"));
+    if (!json_object_get(request->consent, "answer") || tries >= MAX_RETRIES)
         return;
-    pthread_mutex_lock(&pass->consent.lock);
-    json_object_set_new(pass->consent.retries, request->fingerprint,
-                        json_integer(request->tries + 1));
-    pthread_mutex_unlock(&pass->consent.lock);
+    json_t *yes = json_deep_copy(request->consent);
+    json_object_set_new(yes, "tries", json_integer(tries + 1));
+    pthread_mutex_lock(&consent->lock);
+    json_object_set_new(consent->retries, request->fingerprint, yes);
+    pthread_mutex_unlock(&consent->lock);
 }
 
 /* Sends the server the facts and a socket, on which run/consent.c answers. Returns NULL for a yes,
  * or else an allocated reason. */
-static char *ask(struct request *request)
+static char *ask(struct request *request, bool needs_yes)
 {
     struct pass *pass = request->pass;
     int ends[2];
@@ -84,50 +87,42 @@ static char *ask(struct request *request)
     /* To the person, an upload in parts is the same as any other. */
     if (is_s3(request, WORDS("CreateMultipartUpload")))
         json_object_set_new(question, "operation", json_string("PutObject"));
-    json_object_update_new(question,
-                           json_pack("{so sb so}", "profile",
-                                     json_text(request->credential.profile), "is_presigned",
-                                     request->signature.is_in_query, "target", target_of(request)));
-    AUTO_JSON *answer =
+    json_object_update_new(
+        question, json_pack("{so so sb sb so*}", "profile", json_text(request->credential.profile),
+                            "host", json_sprintf("%s:%d", request->url.host, request->url.port),
+                            "is_presigned", request->signature.is_in_query, "needs_yes", needs_yes,
+                            "target", needs_yes ? target_of(request) : NULL));
+    request->consent =
         pass_ask(pass, question, theirs) ? door_hear(ours, MAX_ANSWER, pass->link) : NULL;
-    if (json_is_true(json_object_get(answer, "yes")))
+    if (json_is_true(json_object_get(request->consent, "yes")))
         return NULL;
-    request->decision = json_is_true(json_object_get(answer, "was_asked")) ? "declined" : "refused";
-    return text_copy(answer ? json_text_or_empty(answer, "reason") : "the command has ended.");
+    return text_copy(request->consent ? json_text_or_empty(request->consent, "reason")
+                                      : "the command has ended.");
 }
 
-/* Whether an earlier yes holds for this request too. */
-static bool is_covered(struct request *request)
+/* The answer to an earlier question that holds for this request too, as a new reference; or NULL.
+ */
+static json_t *earlier_yes(struct request *request)
 {
-    struct pass *pass = request->pass;
-    pthread_mutex_lock(&pass->consent.lock);
-    bool is_confirmed = is_part_of_confirmed_upload(request) || take_retry(request);
-    pthread_mutex_unlock(&pass->consent.lock);
-    return is_confirmed;
+    struct pass_consent *consent = &request->pass->consent;
+    pthread_mutex_lock(&consent->lock);
+    json_t *yes = json_deep_copy(yes_for_upload(request));
+    yes = yes ? yes : take_retry(request);
+    pthread_mutex_unlock(&consent->lock);
+    return yes;
 }
 
-/* One run asks one question at a time, and after a no it asks no more. */
-static char *confirm(struct request *request)
+static char *confirm(struct request *request, bool needs_yes)
 {
     struct pass_consent *consent = &request->pass->consent;
     request->fingerprint = fingerprint_of(request);
-    request->decision = "confirmed";
-    if (is_covered(request))
-        return NULL;
-    pthread_mutex_lock(&consent->question_lock);
-    if (consent->refusal) {
-        request->decision = consent->decision;
-    } else {
-        consent->refusal = ask(request);
-        consent->decision = request->decision;
-    }
-    char *refusal = text_copy(consent->refusal);
-    pthread_mutex_unlock(&consent->question_lock);
+    request->consent = earlier_yes(request);
+    char *refusal = request->consent ? NULL : ask(request, needs_yes);
     if (!refusal && !request->signature.is_in_query &&
         is_s3(request, WORDS("CreateMultipartUpload"))) {
         AUTO_FREE char *upload = upload_of(request);
         pthread_mutex_lock(&consent->lock);
-        json_object_set_new_nocheck(consent->uploads, upload, json_true());
+        json_object_set_new_nocheck(consent->uploads, upload, json_deep_copy(request->consent));
         pthread_mutex_unlock(&consent->lock);
     }
     return refusal;
@@ -153,12 +148,16 @@ char *permission_check(struct request *request)
         return text_copy("the keys are not those that the audit log names for this run.");
     const char *profile = request->credential.profile;
     enum rule rule = rules_for(&pass->rules, profile);
-    if (request->operation.access == ACCESS_READ || (rule == RULE_FULL && !pass->only_reads))
+    enum access access = request->operation.access;
+    if (access == ACCESS_READ)
         return NULL;
+    /* A no to any question ends the call's changes, also in the profiles that ask none. */
+    if (rule == RULE_FULL && !pass->only_reads)
+        return access == ACCESS_WRITE && pass->rules.confirm.count ? confirm(request, false) : NULL;
     AUTO_FREE char *title = request_title(request);
     const char *kind = request->signature.is_in_query ? "would be presigned, which gives access"
-                       : request->operation.access == ACCESS_SECRET ? "returns a secret"
-                                                                    : "is no read";
+                       : access == ACCESS_SECRET      ? "returns a secret"
+                                                      : "is no read";
     if (rule == RULE_READ_ONLY)
         return text_format("%s %s, and AWS_MCP_READ_ONLY holds profile %s to reads. Only the user "
                            "can change that.",
@@ -167,8 +166,5 @@ char *permission_check(struct request *request)
         return text_format("%s %s, and aws_cli_read sends only reads. Use aws_cli_pipeline or "
                            "aws_cli_script for it.",
                            title, kind);
-    AUTO_FREE char *reason = confirm(request);
-    return reason
-               ? text_format("%s needs the user's yes, by AWS_MCP_CONFIRM, and %s", title, reason)
-               : NULL;
+    return confirm(request, true);
 }

@@ -5,7 +5,7 @@
 #include "gateway/request.h"
 
 /* Call once its credential is known. Returns NULL, or an allocated reason for a refusal. If the
- * request needed the person's yes, it sets `decision` and `fingerprint`. */
+ * server was asked, it sets `consent` and `fingerprint`. */
 char *permission_check(struct request *request);
 /* A request that the person confirmed has failed, so the CLI's next try at it needs no question. */
 void permission_allow_retry(const struct request *request);

@@ -56,11 +56,15 @@ json_t *request_facts(const struct request *request)
     const char *region = request->signature.region
                              ? request->signature.region
                              : plain_name_or(json_text_at(request->order, "region"), "");
-    return json_pack("{ss ss ss ss ss* ss*}", "service", service_of(request), "operation",
+    const char *decision = json_text_at(request->consent, "decision");
+    return json_pack("{ss ss ss ss ss* ss* ss*}", "service", service_of(request), "operation",
                      operation->name ? operation->name : UNKNOWN, "region", region, "access",
                      access_names[operation->access], "account",
                      plain_name_or(request->credential.account, NULL), "decision",
-                     request->decision);
+                     decision              ? decision
+                     : request->is_refused ? "refused"
+                                           : NULL,
+                     "answer", json_text_at(request->consent, "answer"));
 }
 
 /* Only the CLI can make ARNs of its parameters, so they come with the order. If the request does
@@ -89,8 +93,9 @@ bool request_report(const struct request *request)
 
 void request_report_refusal(struct request *request)
 {
-    if (!text_equal(request->decision, "declined"))
-        request->decision = "refused";
+    if (json_object_get(request->consent, "yes"))
+        json_object_del(request->consent, "decision");
+    request->is_refused = true;
     request_report(request);
 }
 
@@ -103,6 +108,7 @@ void request_report_error(const struct request *request, const char *code)
 
 void request_free(struct request *request)
 {
+    json_decref(request->consent);
     free(request->fingerprint);
     url_free(&request->url);
     http_head_free(&request->head);

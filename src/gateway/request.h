@@ -19,9 +19,9 @@ struct request {
     struct operation operation;
     struct credential credential; /* what signs it; may be empty */
 
-    const char *decision; /* for the log, if it was not simply sent; a literal */
-    char *fingerprint;    /* if it needed the person's yes */
-    int tries;            /* the earlier ones that the same yes covered */
+    json_t *consent;   /* the server's answer, if it was asked; see run/consent.c */
+    char *fingerprint; /* likewise */
+    bool is_refused;
 };
 #define REQUEST_OF(its_pass, its_order)                                                            \
     ((struct request){.pass = (its_pass), .order = (its_order), .body = SPOOL_EMPTY})
@@ -35,7 +35,7 @@ char *request_title(const struct request *request);
 /* Its service, operation, region, class and account, as an entry in the log has them. A new
  * reference. */
 json_t *request_facts(const struct request *request);
-/* Tells the server that it is being sent, or what `decision` says. False if the pass has ended. */
+/* Tells the server that it is being sent, unless it is refused. False if the pass has ended. */
 bool request_report(const struct request *request);
 /* Tells the server that it is not sent. */
 void request_report_refusal(struct request *request);

@@ -13,7 +13,24 @@ struct target {
     json_t *identifying, *others;
     size_t required_count; /* at the start of `identifying` */
     json_int_t count;      /* with those for which there was no room */
+    struct strv scope;     /* the names of the buckets, tables and the like that it acts in */
+    bool has_route;
+    bool is_opaque; /* a part of the request cannot be read */
 };
+
+/* The fields that name what holds other things. */
+static const char *const containers[] = {
+    "Bucket",       "TableName",    "QueueUrl",        "TopicArn",
+    "Stream[NA]*",  "logGroupName", "repositoryName",  "cluster",
+    "DatabaseName", "EventBusName", "UserPoolId",      "StackName",
+    "KeyId",        "SecretId",     "BackupVaultName", NULL};
+
+static void add_to_scope(struct target *target, const char *name)
+{
+    target->is_opaque |= target->scope.count == MAX_FIELDS || strlen(name) > MAX_TEXT;
+    if (!target->is_opaque)
+        strv_add_unique(&target->scope, name);
+}
 
 /* `name` is a path such as Tags.member.1.Key, of which the last proper part says what it is. */
 static void add(struct target *target, const char *name, const char *value)
@@ -28,6 +45,8 @@ static void add(struct target *target, const char *name, const char *value)
                 part, WORDS("*[Ii]d", "*[Ii]ds", "*[Nn]ame", "*[Nn]ames", "*[Aa][Rr][Nn]", "*Arns",
                             "*[Ii]dentifier", "*Url", "Bucket", "Key", "Path", "*copy-source"));
     }
+    if (text_matches_one_of(strv_at(&parts, parts.count - 1), containers))
+        add_to_scope(target, value);
     json_t *list = identifies ? target->identifying : target->others;
     target->count++;
     /* A required field goes first, so that no number of made-up fields can push it out. */
@@ -70,6 +89,8 @@ static void add_json(struct target *target, const char *name, json_t *value)
     json_t *inner;
     json_object_foreach (value, key, inner) {
         AUTO_FREE char *path = text_format("%.200s%s%s", name, *name ? "." : "", key);
+        if (text_equal(name, "RequestItems")) /* DynamoDB's batches, by table */
+            add_to_scope(target, key);
         add_json(target, path, inner);
     }
     json_array_foreach (value, index, inner) {
@@ -105,6 +126,13 @@ static void add_xml(struct target *target, const char *xml)
     }
 }
 
+static void add_opaque_body(struct target *target, const char *description)
+{
+    add(target, "body", description);
+    /* With a route, the path says where it acts. */
+    target->is_opaque |= !target->has_route;
+}
+
 static void add_body(struct target *target, const struct request *request)
 {
     const struct spool *body = &request->body;
@@ -114,7 +142,7 @@ static void add_body(struct target *target, const struct request *request)
     if (!body->bytes && !is_object &&
         ((length && !text_equal(length, "0")) ||
          http_head_get(&request->head, "Transfer-Encoding")))
-        add(target, "body", "bytes that cannot be shown");
+        add_opaque_body(target, "bytes that cannot be shown");
     if (!body->len || is_object)
         return;
     AUTO_FREE char *text = text_slice(body->bytes, body->len < MAX_PARSED ? body->len : 0);
@@ -129,7 +157,24 @@ static void add_body(struct target *target, const struct request *request)
     else if (is_text && is_plain_xml(text))
         add_xml(target, text);
     else
-        add(target, "body", size);
+        add_opaque_body(target, size);
+}
+
+/* In a route such as /hostedzone/ID/rrset, the first label names what holds the rest. */
+static void add_scope_of_path(struct target *target, const struct request *request,
+                              const char *path)
+{
+    AUTO_STRV route = {0};
+    AUTO_STRV segments = {0};
+    json_collect(json_object_get(json_object_get(request->operation.facts, "route"), "path"), NULL,
+                 &route);
+    AUTO_FREE char *without_query = text_slice(path, strcspn(path, "?"));
+    strv_add_split(&segments, without_query, "/");
+    size_t label = 0;
+    while (label < route.count && route.items[label][0] != '*')
+        label++;
+    if (label + 1 < route.count || text_equal(request->operation.service, "s3"))
+        add_to_scope(target, strv_at(&segments, label));
 }
 
 static void add_host_and_path(struct target *target, const struct request *request)
@@ -143,6 +188,7 @@ static void add_host_and_path(struct target *target, const struct request *reque
             add(target, "HostName", host);
         if (strlen(path) > 1)
             add(target, "Path", path);
+        add_scope_of_path(target, request, rest);
         return;
     }
     const char *key = path + (*path == '/');
@@ -171,7 +217,9 @@ static void add_headers(struct target *target, const struct http_head *head)
 
 json_t *target_of(const struct request *request)
 {
-    struct target target = {.identifying = json_array(), .others = json_array()};
+    struct target target = {.identifying = json_array(),
+                            .others = json_array(),
+                            .has_route = json_object_get(request->operation.facts, "route")};
     json_collect(json_object_get(request->operation.facts, "sensitive"), NULL, &target.sensitive);
     json_collect(json_object_get(request->operation.facts, "required"), NULL, &target.required);
     add_host_and_path(&target, request);
@@ -193,8 +241,10 @@ json_t *target_of(const struct request *request)
     json_decref(target.others);
     strv_free(&target.sensitive);
     strv_free(&target.required);
-    return json_pack("{so sI}", "fields", target.identifying, "more",
-                     target.count - (json_int_t)json_array_size(target.identifying));
+    AUTO_STRV scope = target.scope;
+    return json_pack("{so sI so*}", "fields", target.identifying, "more",
+                     target.count - (json_int_t)json_array_size(target.identifying), "scope",
+                     target.is_opaque ? NULL : json_texts(&scope));
 }
 
 bool target_mentions(const struct request *request, const char *arn)

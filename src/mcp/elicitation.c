@@ -14,7 +14,7 @@
 #include "mcp/internal.h"
 
 #define INPUT_KEY "confirmation"
-#define CHOICE_KEY "for_the_rest"
+#define ANSWER_KEY "answer"
 /* Longer than a tool waits for an answer, so that a late client still learns what came of it. */
 enum { PARKED_MS = 30 * 60000 };
 
@@ -33,16 +33,21 @@ bool mcp_call_can_ask(const struct mcp_call *call)
     return mcp_session_can_be_asked(call->exchange->session) && call->exchange->sink.request;
 }
 
-json_t *mcp_question_form(const char *message, const char *choice)
+/* It has one required string. Clients draw a boolean as True and False and send "accept" for both,
+ * and some accept a form with no required field by themselves. */
+json_t *mcp_question_form(const char *message, json_t *choices)
 {
-    json_t *properties = json_object();
-    if (choice)
-        json_object_set_new(properties, CHOICE_KEY,
-                            json_pack("{ss so sb}", "type", "boolean", "title", json_text(choice),
-                                      "default", false));
-    return json_pack("{ss s{so s{ss so}}}", "method", "elicitation/create", "params", "message",
-                     json_text(message), "requestedSchema", "type", "object", "properties",
-                     properties);
+    json_t *values = json_array(), *labels = json_array(), *label;
+    const char *value;
+    json_object_foreach (choices, value, label) {
+        json_array_append_new(values, json_string(value));
+        json_array_append(labels, label);
+    }
+    json_t *field = json_pack("{ss ss so so sO}", "type", "string", "title", "Your answer", "enum",
+                              values, "enumNames", labels, "default", json_array_get(values, 0));
+    return json_pack("{ss s{so s{ss s{so} s[s]}}}", "method", "elicitation/create", "params",
+                     "message", json_text(message), "requestedSchema", "type", "object",
+                     "properties", ANSWER_KEY, field, "required", ANSWER_KEY);
 }
 
 static bool send_to_client(const struct mcp_call *call, const json_t *message)
@@ -56,7 +61,8 @@ static bool send_to_client(const struct mcp_call *call, const json_t *message)
 static void forget(struct mcp_question *question)
 {
     json_decref(question->form);
-    question->form = NULL;
+    json_decref(question->choices);
+    question->form = question->choices = NULL;
     question->is_delivered = false;
 }
 
@@ -84,13 +90,14 @@ static void park(struct mcp_call *call)
                                   "requestState", question->ticket));
 }
 
-bool mcp_call_ask(struct mcp_call *call, const char *message, const char *choice,
+bool mcp_call_ask(struct mcp_call *call, const char *message, json_t *choices,
                   mcp_answer_fn *answered, void *arg)
 {
     struct mcp_question *question = &call->question;
     if (!mcp_call_can_ask(call))
         return false;
-    question->form = mcp_question_form(message, choice);
+    question->form = mcp_question_form(message, choices);
+    question->choices = json_incref(choices);
     mcp_tasks_mark(call, json_object_get(question->form, "params"));
     question->answered = answered;
     question->arg = arg;
@@ -120,22 +127,21 @@ void mcp_call_withdraw_question(struct mcp_call *call)
     forget(question);
 }
 
-enum mcp_answer mcp_answer_in(const json_t *result, bool was_choice_offered)
+const char *mcp_answer_in(const json_t *result, const json_t *choices)
 {
     const char *action = json_text_at(result, "action");
-    if (!text_equal(action, "accept"))
-        return text_equal(action, "decline") ? MCP_DECLINED : MCP_DISMISSED;
-    bool is_ticked = json_is_true(json_object_get(json_object_get(result, "content"), CHOICE_KEY));
-    return was_choice_offered && is_ticked ? MCP_ACCEPTED_WITH_CHOICE : MCP_ACCEPTED;
+    const char *chosen = json_text_or_empty(json_object_get(result, "content"), ANSWER_KEY);
+    if (text_equal(action, "accept"))
+        return json_object_get(choices, chosen) ? chosen : "empty_form";
+    if (text_equal(action, "decline"))
+        return "client_declined";
+    return text_equal(action, "cancel") ? "dismissed" : "client_error";
 }
 
 void mcp_question_answer(struct mcp_call *call, const json_t *result)
 {
     struct mcp_question *question = &call->question;
-    const json_t *offered = json_object_get(
-        json_object_get(json_object_get(question->form, "params"), "requestedSchema"),
-        "properties");
-    enum mcp_answer answer = mcp_answer_in(result, json_object_size(offered) > 0);
+    const char *answer = mcp_answer_in(result, question->choices);
     forget(question);
     question->answered(question->arg, answer);
 }

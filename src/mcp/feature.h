@@ -51,14 +51,19 @@ void mcp_tool_fail(struct mcp_call *call, const char *text);
 
 /* Asking the person at the client, during a tool's call. */
 
-enum mcp_answer { MCP_DISMISSED, MCP_DECLINED, MCP_ACCEPTED, MCP_ACCEPTED_WITH_CHOICE };
-typedef void mcp_answer_fn(void *arg, enum mcp_answer answer);
+/* An answer is one of the question's choices, or else a word for what came instead:
+ *
+ *   empty_form        the client accepted the form with none of the choices in it
+ *   client_declined   the client declined, which some do without showing the question
+ *   dismissed         the question was closed
+ *   client_error      the client answered with an error, or with nonsense */
+typedef void mcp_answer_fn(void *arg, const char *answer);
 
 bool mcp_call_can_ask(const struct mcp_call *call);
-/* One question at a time. `choice` labels a box that the person may tick, and may be NULL. False if
- * the client cannot ask. Otherwise `answered` is called once, later, unless the question is
- * withdrawn or the call ends or is cancelled first. */
-bool mcp_call_ask(struct mcp_call *call, const char *message, const char *choice,
+/* One question at a time. `choices` maps each answer to its label, and the first is the default.
+ * False if the client cannot ask. Otherwise `answered` is called once, later, unless the question
+ * is withdrawn or the call ends or is cancelled first. */
+bool mcp_call_ask(struct mcp_call *call, const char *message, json_t *choices,
                   mcp_answer_fn *answered, void *arg);
 void mcp_call_withdraw_question(struct mcp_call *call);
 
@@ -80,9 +85,10 @@ struct mcp_task_state {
     char *message; /* allocated, or NULL */
     const char *created_at, *updated_at;
     int poll_ms;
-    json_t *result;      /* if it has succeeded, as for mcp_tool_succeed() */
-    const char *failure; /* if it has failed */
-    const char *question_id, *question, *choice; /* if it is asking, as for mcp_call_ask() */
+    json_t *result;                     /* if it has succeeded, as for mcp_tool_succeed() */
+    const char *failure;                /* if it has failed */
+    const char *question_id, *question; /* if it is asking, as for mcp_call_ask() */
+    json_t *choices;
 };
 
 /* To mcp/ a task is an opaque pointer, which is valid until the event loop's next turn. `client` is
@@ -94,7 +100,7 @@ struct mcp_tasks {
     struct mcp_task_state (*describe)(const void *task);
     /* Ends the call as a tool would, when the task has ended. It may ask meanwhile. */
     void (*await)(struct mcp_call *call, void *context, void *task);
-    void (*answer)(void *task, const char *question_id, enum mcp_answer answer);
+    void (*answer)(void *task, const char *question_id, const char *answer);
     void (*cancel)(void *task); /* only one that is working or asking */
 };
 

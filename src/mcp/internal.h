@@ -33,6 +33,7 @@ struct mcp_exchange {
 /* A call's question to the person. A zeroed struct is none. elicitation.c keeps it. */
 struct mcp_question {
     json_t *form;         /* the request to the client; NULL unless the question is open */
+    json_t *choices;      /* likewise */
     bool is_delivered;    /* the client has had this form, so `ticket` is for it */
     char *ticket;         /* the id of the server's request, or the state of a parked call */
     char *session_id;     /* of a parked call */
@@ -105,9 +106,9 @@ struct mcp_call *mcp_session_find_asker(const struct mcp_session *session, const
 /* elicitation.c */
 bool mcp_declares_elicitation(const json_t *capabilities);
 /* The request to the client, without its id. */
-json_t *mcp_question_form(const char *message, const char *choice);
-/* Anything but a well-formed result, and NULL, dismisses the question. */
-enum mcp_answer mcp_answer_in(const json_t *result, bool was_choice_offered);
+json_t *mcp_question_form(const char *message, json_t *choices);
+/* As for mcp_answer_fn. `result` may be anything, and must outlive the answer. */
+const char *mcp_answer_in(const json_t *result, const json_t *choices);
 /* Closes the open question, and tells the tool. */
 void mcp_question_answer(struct mcp_call *call, const json_t *result);
 /* For a JSON-RPC response from the client. One that fits no open question is passed over. */

@@ -116,7 +116,7 @@ static void add_details(json_t *summary, const struct mcp_task_state *state)
     if (state->status == MCP_TASK_ASKING)
         json_object_set_new(summary, "inputRequests",
                             json_pack("{so}", state->question_id,
-                                      mcp_question_form(state->question, state->choice)));
+                                      mcp_question_form(state->question, state->choices)));
     else if (state->status == MCP_TASK_SUCCEEDED)
         json_object_set_new(summary, "result", mcp_tool_success(json_incref(state->result)));
     else if (state->status == MCP_TASK_FAILED)
@@ -166,7 +166,7 @@ void mcp_tasks_update(struct mcp_call *call)
     const json_t *answer = state.question_id ? json_object_get(answers, state.question_id) : NULL;
     if (answer)
         call->server->features->tasks->answer(task, state.question_id,
-                                              mcp_answer_in(answer, state.choice != NULL));
+                                              mcp_answer_in(answer, state.choices));
     mcp_call_reply(call, json_object());
 }
 

@@ -1,11 +1,10 @@
 /* The questions wait in a queue, and the person has only the first, while `is_asking` is set. A
  * question leaves the queue when:
  *
- *   - the person answers it;
- *   - its kind is among those that the person has allowed for the rest of the call;
- *   - there is a standing no, after a dismissal, ten minutes' silence, a client that cannot ask, or
- *     the end of the call;
- *   - the gateway closes its socket, because the command has ended. */
+ *   - the person answers "once", or has answered "same" to a question of its kind;
+ *   - it needs no yes, and was passed on only in case there has been a no;
+ *   - there has been a no, which is anything but those two answers, and holds for the whole call;
+ *   - the gateway closes its socket, because the command has given up or ended. */
 #include "run/consent.h"
 
 #include <sys/queue.h>
@@ -17,17 +16,30 @@
 #include "base/text.h"
 #include "run/question.h"
 
-#define NO_WAY_TO_ASK                                                                              \
-    "this client cannot ask: it lacks MCP's elicitation, or a terminal. The user can run the "     \
-    "command in a terminal instead."
-
 enum { SILENCE_MS = 600000 };
+
+/* Each way of not saying yes, with its word and its decision in the audit log. */
+static const struct no {
+    const char *answer, *decision, *reason;
+} noes[] = {
+    {"no", "declined", "the user said no"},
+    {"client_declined", "declined",
+     "the client declined the question, for the user or without showing it"},
+    {"dismissed", "declined", "the question was dismissed"},
+    {"empty_form", "refused", "the client accepted the form with no answer in it"},
+    {"client_error", "refused", "the client answered the question with an error"},
+    {"silence", "refused", "no answer came in ten minutes"},
+    {"cannot_ask", "refused",
+     "this client cannot ask: it lacks MCP's elicitation, or a terminal. The user can run the "
+     "command in a terminal instead"},
+    {"withdrawn", "refused", "the call has ended"},
+};
 
 struct question {
     TAILQ_ENTRY(question) link;
     struct consent *consent;
     json_t *facts;
-    char *kind; /* from question_kind() */
+    char *kind; /* from question_kind(); may be NULL */
     int socket;
     struct event *gone; /* fires when the gateway closes the socket */
 };
@@ -41,8 +53,7 @@ struct consent {
     bool is_asking; /* about the first */
     struct event *silence;
     struct strv allowed_kinds;
-    const char *standing_no; /* the reason why all further questions get one, or NULL */
-    bool was_asked;          /* whether that no is the person's */
+    json_t *standing_no; /* the answer that all further questions get, or NULL */
 };
 
 static void drop(struct question *question)
@@ -55,15 +66,37 @@ static void drop(struct question *question)
     free(question);
 }
 
-/* Answers the gateway, and frees the question. A NULL reason is a yes. */
-static void settle(struct question *question, const char *reason, bool was_asked)
+/* Answers the gateway, and frees the question. Takes over `answer`. */
+static void settle(struct question *question, json_t *answer)
 {
-    AUTO_JSON *answer =
-        json_pack("{sb ss* sb}", "yes", !reason, "reason", reason, "was_asked", was_asked);
     AUTO_BUF line = {0};
     json_write_line(&line, answer);
+    json_decref(answer);
     send(question->socket, line.data, line.len, MSG_DONTWAIT);
     drop(question);
+}
+
+static json_t *yes(const char *answer)
+{
+    return json_pack("{sb ss ss}", "yes", true, "decision", "confirmed", "answer", answer);
+}
+
+/* Its reason names the first question, so that every later refusal of the call has the same. */
+static void note_no(struct consent *consent, const char *answer)
+{
+    const struct no *no = noes + COUNT_OF(noes) - 1;
+    while (no > noes && !text_equal(no->answer, answer))
+        no--;
+    const struct question *first = TAILQ_FIRST(&consent->questions);
+    AUTO_FREE char *reason =
+        first ? text_format("%s %s needs the user's yes, by AWS_MCP_CONFIRM, and %s. So this call "
+                            "sends no more changes. Do not try another way; ask what they want.",
+                            json_text_or_empty(first->facts, "service"),
+                            json_text_or_empty(first->facts, "operation"), no->reason)
+              : text_format("%s.", no->reason);
+    if (!consent->standing_no)
+        consent->standing_no = json_pack("{ss ss ss}", "reason", reason, "decision", no->decision,
+                                         "answer", no->answer);
 }
 
 static void set_asking(struct consent *consent, bool is_asking)
@@ -82,16 +115,11 @@ static void ask_person(struct consent *consent, const struct question *question)
 {
     const struct consent_asker *asker = &consent->asker;
     AUTO_FREE char *text = question_text(question->facts);
-    /* Operations that cannot be named have nothing in common, so no yes may cover them all. */
-    AUTO_FREE char *choice =
-        text_is_one_of(json_text_or_empty(question->facts, "operation"),
-                       WORDS("unknown", "presign"))
-            ? NULL
-            : text_format("For the rest of this call, allow %s", question->kind);
-    if (asker->ask && asker->ask(asker->arg, consent, text, choice))
+    AUTO_JSON *choices = question_choices(question->facts);
+    if (asker->ask && asker->ask(asker->arg, consent, text, choices))
         set_asking(consent, true);
     else
-        consent->standing_no = NO_WAY_TO_ASK;
+        note_no(consent, "cannot_ask");
 }
 
 /* Settles all that needs nobody, and asks about the first of the rest. */
@@ -100,11 +128,14 @@ static void advance_queue(struct consent *consent)
     for (struct question *question = TAILQ_FIRST(&consent->questions), *next; question;
          question = next) {
         next = TAILQ_NEXT(question, link);
-        bool is_allowed = strv_has(&consent->allowed_kinds, question->kind);
-        if (!is_allowed && !consent->standing_no && !consent->is_asking)
+        bool needs_yes = json_is_true(json_object_get(question->facts, "needs_yes"));
+        bool is_allowed = question->kind && strv_has(&consent->allowed_kinds, question->kind);
+        if (needs_yes && !is_allowed && !consent->standing_no && !consent->is_asking)
             ask_person(consent, question);
-        if (is_allowed || consent->standing_no)
-            settle(question, consent->standing_no, consent->was_asked);
+        if (consent->standing_no)
+            settle(question, json_incref(consent->standing_no));
+        else if (!needs_yes || is_allowed)
+            settle(question, needs_yes ? yes("same") : json_pack("{sb}", "yes", true));
     }
 }
 
@@ -115,36 +146,24 @@ static void withdraw(struct consent *consent)
     set_asking(consent, false);
 }
 
-static void refuse_the_rest(struct consent *consent, const char *reason, bool was_asked)
-{
-    consent->standing_no = reason;
-    consent->was_asked = was_asked;
-    advance_queue(consent);
-}
-
-void consent_answer(struct consent *consent, enum consent_answer answer)
+void consent_answer(struct consent *consent, const char *answer)
 {
     struct question *question = TAILQ_FIRST(&consent->questions);
-    const char *no = "the user said no. Do not try it in another way; ask what they want.";
+    bool is_for_all = question->kind && text_equal(answer, "same");
     set_asking(consent, false);
-    if (answer == CONSENT_NO_WAY) {
-        refuse_the_rest(consent, NO_WAY_TO_ASK, false);
-        return;
-    }
-    if (answer == CONSENT_DISMISSED) {
-        refuse_the_rest(consent, "the user dismissed the question. Ask what they want.", true);
-        return;
-    }
-    if (answer == CONSENT_YES_TO_ALL)
+    if (is_for_all)
         strv_add(&consent->allowed_kinds, question->kind);
-    settle(question, answer == CONSENT_NO ? no : NULL, true);
+    else if (text_equal(answer, "once"))
+        settle(question, yes(answer));
+    else
+        note_no(consent, answer);
     advance_queue(consent);
 }
 
 static void on_silence(int fd, short what, void *consent)
 {
     withdraw(consent);
-    refuse_the_rest(consent, "no answer came in ten minutes.", true);
+    consent_answer(consent, "silence");
 }
 
 static void on_gone(int fd, short what, void *arg)
@@ -185,7 +204,8 @@ void consent_abandon(struct consent *consent)
 {
     consent->asker = (struct consent_asker){0};
     withdraw(consent);
-    refuse_the_rest(consent, "the call has ended.", false);
+    note_no(consent, "withdrawn");
+    advance_queue(consent);
 }
 
 void consent_free(struct consent *consent)
@@ -196,5 +216,6 @@ void consent_free(struct consent *consent)
     consent_abandon(consent);
     clock_release(&consent->silence);
     strv_free(&consent->allowed_kinds);
+    json_decref(consent->standing_no);
     free(consent);
 }

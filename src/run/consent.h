@@ -6,21 +6,13 @@
 
 #include "base/json.h"
 
-enum consent_answer {
-    CONSENT_NO_WAY,    /* it turned out that nobody can be asked */
-    CONSENT_DISMISSED, /* no, and no more questions from this call */
-    CONSENT_NO,
-    CONSENT_YES,
-    CONSENT_YES_TO_ALL, /* of this kind, for the rest of the call */
-};
-
 struct consent;
 
 /* The way to the person. A zeroed struct has none. */
 struct consent_asker {
-    /* `choice` labels the yes for the rest of the call, and may be NULL. Returns false if there is
-     * no way to ask. Otherwise consent_answer() is to be called, later. */
-    bool (*ask)(void *arg, struct consent *consent, const char *text, const char *choice);
+    /* `choices` maps the answers "no", "once" and perhaps "same" to their labels. Returns false if
+     * there is no way to ask. Otherwise consent_answer() is to be called, later. */
+    bool (*ask)(void *arg, struct consent *consent, const char *text, json_t *choices);
     /* The question is no longer open, and must not be answered. */
     void (*withdraw)(void *arg);
     void *arg;
@@ -33,8 +25,9 @@ struct consent *consent_new(struct event_base *base, struct consent_asker asker,
 /* `facts` are as for question.h, and stay the caller's. Takes over `socket`, on which the answer
  * goes to the gateway. If the gateway closes it, the question is dropped. */
 void consent_add(struct consent *consent, json_t *facts, int socket);
-/* For the question that the asker has. It may be asked the next one before this returns. */
-void consent_answer(struct consent *consent, enum consent_answer answer);
+/* For the question that the asker has: one of its choices, or a word from the table in consent.c
+ * for why none was made. The asker may be asked the next question before this returns. */
+void consent_answer(struct consent *consent, const char *answer);
 /* The asker has gone, and is not used again. Every question gets a no. */
 void consent_abandon(struct consent *consent);
 /* Does nothing for NULL. */

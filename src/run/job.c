@@ -22,15 +22,15 @@ static void forget_question(struct job *job)
 {
     free(job->question.id);
     free(job->question.text);
-    free(job->question.choice);
+    json_decref(job->question.choices);
     job->question = (struct job_question){0};
     job->consent = NULL;
 }
 
-static bool keep_question(void *arg, struct consent *consent, const char *text, const char *choice)
+static bool keep_question(void *arg, struct consent *consent, const char *text, json_t *choices)
 {
     struct job *job = arg;
-    job->question = (struct job_question){text_random_id(), text_copy(text), text_copy(choice)};
+    job->question = (struct job_question){text_random_id(), text_copy(text), json_incref(choices)};
     job->consent = consent;
     note_change(job);
     return true;
@@ -42,7 +42,7 @@ static void close_question(void *job)
     note_change(job);
 }
 
-void job_answer(struct job *job, const char *question_id, enum consent_answer answer)
+void job_answer(struct job *job, const char *question_id, const char *answer)
 {
     struct consent *consent = job->consent;
     if (!consent || !text_equal(question_id, job->question.id))

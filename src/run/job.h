@@ -21,7 +21,8 @@ struct job_watcher {
 /* All NULL if there is none. */
 struct job_question {
     char *id; /* unguessable, and never used again */
-    char *text, *choice;
+    char *text;
+    json_t *choices; /* as in struct consent_asker */
 };
 
 /* Read-only to others than job.c and jobs.c. */
@@ -77,6 +78,6 @@ char *job_progress(const struct job *job);
 /* As shown_so_far(). */
 char *job_take_output(struct job *job, enum shown_backlog *backlog);
 /* Does nothing unless `question_id` is that of the open question. */
-void job_answer(struct job *job, const char *question_id, enum consent_answer answer);
+void job_answer(struct job *job, const char *question_id, const char *answer);
 /* Returns without waiting for the end. It may be called again while the job runs. */
 void job_cancel(struct job *job);

@@ -118,14 +118,39 @@ char *question_text(const json_t *facts)
     return buf_take(&text);
 }
 
+static const json_t *scope_of(const json_t *facts)
+{
+    bool is_plain_change = text_equal(json_text_at(facts, "access"), "write") &&
+                           !json_is_true(json_object_get(facts, "is_presigned")) &&
+                           !text_equal(json_text_at(facts, "operation"), "unknown");
+    return is_plain_change ? json_object_get(json_object_get(facts, "target"), "scope") : NULL;
+}
+
+json_t *question_choices(const json_t *facts)
+{
+    AUTO_STRV scope = {0};
+    json_collect(scope_of(facts), NULL, &scope);
+    AUTO_BUF same = {0};
+    buf_printf(&same, "Yes, and for the rest of this call every %s %s",
+               json_text_or_empty(facts, "service"), json_text_or_empty(facts, "operation"));
+    for (size_t i = 0; i < scope.count; i++) {
+        buf_add_text(&same, i ? ", " : " on ");
+        add_name(&same, scope.items[i]);
+    }
+    buf_printf(&same, " in account %s, %s", account_of(facts), json_text_or_empty(facts, "region"));
+    return json_pack("{ss ss ss*}", "no", "No, and send no more changes in this call", "once",
+                     "Yes, this once", "same", scope_of(facts) ? same.data : NULL);
+}
+
 char *question_kind(const json_t *facts)
 {
-    struct buf text = {0};
-    buf_printf(&text, "every %s%s %s in account %s, profile ",
-               json_is_true(json_object_get(facts, "is_presigned")) ? "URL for " : "",
-               json_text_or_empty(facts, "service"), json_text_or_empty(facts, "operation"),
-               account_of(facts));
-    add_name(&text, json_text_or_empty(facts, "profile"));
-    buf_printf(&text, ", %s", json_text_or_empty(facts, "region"));
-    return buf_take(&text);
+    if (!scope_of(facts))
+        return NULL;
+    struct buf kind = {0};
+    json_write(&kind, scope_of(facts));
+    for (const char *const *key =
+             WORDS("service", "operation", "account", "region", "host", "profile");
+         *key; key++)
+        buf_printf(&kind, " %s", json_text_or_empty(facts, *key));
+    return buf_take(&kind);
 }

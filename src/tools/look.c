@@ -38,35 +38,24 @@ static void withdraw_question(struct look *look)
     look->question_id = NULL;
 }
 
-enum consent_answer look_meaning_of(enum mcp_answer answer)
-{
-    static const enum consent_answer meanings[] = {
-        [MCP_DISMISSED] = CONSENT_DISMISSED,
-        [MCP_DECLINED] = CONSENT_NO,
-        [MCP_ACCEPTED] = CONSENT_YES,
-        [MCP_ACCEPTED_WITH_CHOICE] = CONSENT_YES_TO_ALL,
-    };
-    return meanings[answer];
-}
-
-static void on_answer(void *arg, enum mcp_answer answer)
+static void on_answer(void *arg, const char *answer)
 {
     struct look *look = arg;
     AUTO_FREE char *question_id = look->question_id;
     look->question_id = NULL;
     /* A client that gave up on a look has not dismissed the question: the next look puts it. */
     if (look->kind == LOOK_FOREGROUND || mcp_call_is_heard(look->call))
-        job_answer(look->job, question_id, look_meaning_of(answer));
+        job_answer(look->job, question_id, answer);
     clock_arm(look->watcher.wake, 0);
 }
 
 static void put_question(struct look *look)
 {
     const struct job_question *question = &look->job->question;
-    if (mcp_call_ask(look->call, question->text, question->choice, on_answer, look))
+    if (mcp_call_ask(look->call, question->text, question->choices, on_answer, look))
         look->question_id = text_copy(question->id);
     else
-        job_answer(look->job, question->id, CONSENT_NO_WAY);
+        job_answer(look->job, question->id, "cannot_ask");
 }
 
 /* NULL if there is nothing to say. */

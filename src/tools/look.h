@@ -14,5 +14,3 @@ enum { LOOK_TO_THE_END = -1 };
 /* Ends the call, sooner or later. Cancelling the call cancels the job only if it started that. */
 void look_start(struct mcp_call *call, struct tools *tools, struct job *job, enum look_kind kind,
                 int64_t wait_ms);
-/* The client's answer to a question, in the terms of run/consent.h. */
-enum consent_answer look_meaning_of(enum mcp_answer answer);

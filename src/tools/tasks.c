@@ -41,7 +41,7 @@ static struct mcp_task_state describe(const void *task)
         .failure = job->failure,
         .question_id = job->question.id,
         .question = job->question.text,
-        .choice = job->question.choice,
+        .choices = job->question.choices,
     };
 }
 
@@ -50,9 +50,9 @@ static void await(struct mcp_call *call, void *tools, void *job)
     look_start(call, tools, job, LOOK_LATER, LOOK_TO_THE_END);
 }
 
-static void answer(void *job, const char *question_id, enum mcp_answer given)
+static void answer(void *job, const char *question_id, const char *given)
 {
-    job_answer(job, question_id, look_meaning_of(given));
+    job_answer(job, question_id, given);
 }
 
 static void cancel(void *job)

@@ -7,9 +7,9 @@ const script = process.argv[5];
 const client = newClient();
 const answers = [];
 client.setRequestHandler("elicitation/create", ({ params }) => {
-  const [, action] = params.message.match(/Key = "(.*)"/);
-  answers.push(action);
-  return { action, content: {} };
+  const [, answer] = params.message.match(/Key = "(.*)"/);
+  answers.push(answer);
+  return { action: "accept", content: { answer } };
 });
 await client.connect(newTransport());
 const { tools } = await client.listTools();

@@ -15,7 +15,8 @@ async function outputOf(script) {
   const ended = await tasks.waitFor(task.taskId, {
     async onUpdate({ inputRequests }) {
       for (const key of Object.keys(inputRequests ?? {})) {
-        await tasks.update(task.taskId, { [key]: { action: "accept", content: {} } }, impatient);
+        const yes = { action: "accept", content: { answer: "once" } };
+        await tasks.update(task.taskId, { [key]: yes }, impatient);
       }
     },
   });

@@ -17,6 +17,7 @@ from harness.client import (
     answer,
     cancellation,
     failure,
+    form,
     greeting,
     request,
     success,
@@ -26,7 +27,7 @@ from harness.front import response
 from harness.web import WebClient
 
 CAN_ASK = {**STATELESS_META, "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
-YES = {"confirmation": {"action": "accept", "content": {}}}
+YES = {"confirmation": form("once")}
 
 
 @pytest.fixture
@@ -64,12 +65,106 @@ def test_a_script_is_held_and_each_answer_counts_once(machine, asking, put, stor
     )
     assert not stored()
     asking.send(answer(question))
-    for action in ("decline", "accept", "cancel"):
-        asking.send(answer(asking.question(call), action))
+    for choice in ("once", "no"):
+        asking.send(answer(asking.question(call), choice))
     text = failure(asking.result_without_question(call))
-    assert "the user said no" in text and "dismissed" in text and "AWS_MCP_CONFIRM" in text
-    assert stored() == ["a", "c"] and (machine.workspace / "runs").read_text() == "ran\n"
-    assert decisions(machine) == [None, "confirmed", "declined", "confirmed", *["declined"] * 2]
+    assert "the user said no" in text and "AWS_MCP_CONFIRM" in text
+    assert stored() == ["a", "b"] and (machine.workspace / "runs").read_text() == "ran\n"
+    assert decisions(machine) == [None, "confirmed", "confirmed", *["declined"] * 3]
+
+
+def test_the_form_has_one_required_answer_whose_default_is_no(asking, put):
+    call = asking.start_call("pipeline", command=f"{put} a")
+    question = asking.question(call)
+    schema = question["params"]["requestedSchema"]
+    assert schema["required"] == list(schema["properties"]) == ["answer"]
+    field = schema["properties"]["answer"]
+    assert (field["type"], field["default"]) == ("string", "no")
+    assert field["enum"] == ["no", "once", "same"] and len(field["enumNames"]) == 3
+    asking.send(answer(question, "no"))
+    failure(asking.result(call))
+
+
+def accepted(content):
+    return {"result": {"action": "accept", "content": content}}
+
+
+# Each: the client's response, what the result says, and the decision and answer in the log.
+NO_YES = {
+    "no": ({"result": form("no")}, "the user said no", "declined", "no"),
+    "False in a form": (accepted({"for_the_rest": False}), "no answer", "refused", "empty_form"),
+    "an empty form": (accepted({}), "no answer in it", "refused", "empty_form"),
+    "a boolean": (accepted({"answer": True}), "no answer in it", "refused", "empty_form"),
+    "another word": (accepted({"answer": "rest"}), "no answer in it", "refused", "empty_form"),
+    "declined": (
+        {"result": {**form("once"), "action": "decline"}},
+        "the client declined",
+        "declined",
+        "client_declined",
+    ),
+    "dismissed": ({"result": form("cancel")}, "was dismissed", "declined", "dismissed"),
+    "an error": (
+        {"error": {"code": -32601, "message": "Method not found"}},
+        "with an error",
+        "refused",
+        "client_error",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NO_YES)
+def test_only_a_yes_is_a_yes_and_the_rest_is_told_as_it_was(machine, asking, put, stored, name):
+    reply, reason, *logged = NO_YES[name]
+    call = asking.start_call("script", script=f"{put} a; {put} b")
+    asking.send({"jsonrpc": "2.0", "id": asking.question(call)["id"], **reply})
+    text = failure(asking.result_without_question(call))
+    assert reason in text and ("user said" in text) == (name == "no") and not stored()
+    entry = machine.logged("end")[0]["operations"][0]
+    assert [entry["decision"], entry["answer"]] == logged
+
+
+def offered(question):
+    field = question["params"]["requestedSchema"]["properties"]["answer"]
+    return dict(zip(field["enum"], field["enumNames"], strict=True))
+
+
+def test_same_covers_one_bucket_table_or_zone_and_otherwise_the_region(asking, front):
+    front.rule = lambda _: response(200)
+    item = '{"k":{"S":"v"}}'
+    batch = f'\'{{"%s":[{{"PutRequest":{{"Item":{item}}}}}]}}\''
+    for command, second_asks in (
+        ("s3api delete-object --key k --bucket %s", True),
+        (f"dynamodb put-item --item '{item}' --table-name %s", True),
+        (f"dynamodb batch-write-item --request-items {batch}", True),
+        ("lambda delete-alias --name n --function-name %s", True),
+        ("iam delete-user --user-name %s", False),
+    ):
+        script = "".join(f"aws {command % name}\n" for name in ("one", "one", "other"))
+        call = asking.start_call("script", script=script)
+        question = asking.question(call)
+        assert (" on one " in offered(question)["same"]) == second_asks
+        asking.send(answer(question, "same"))
+        if second_asks:
+            assert "other" in text_of(question := asking.question(call))
+            asking.send(answer(question))
+        asking.result_without_question(call)
+    assert len(front.requests) == 15
+
+
+def test_a_no_ends_what_same_allowed_and_the_changes_of_other_profiles(
+    machine, serve_warm, put, stored, bucket
+):
+    keys = (machine.home / ".aws/credentials").read_text()
+    machine.write(".aws/credentials", keys + keys.replace("[default]", "[dev]"))
+    server = serve_warm(confirm="default", can_ask=True)
+    script = (
+        f"{put} a; {put} b --profile dev; aws s3 rb s3://{bucket}; {put} c; {put} d --profile dev"
+    )
+    call = server.start_call("script", script=script)
+    for choice in ("same", "no"):
+        server.send(answer(server.question(call), choice))
+    failure(server.result_without_question(call))
+    assert stored() == ["a", "b"]
 
 
 def test_a_forged_or_replayed_answer_does_nothing(asking, put, stored):
@@ -77,13 +172,15 @@ def test_a_forged_or_replayed_answer_does_nothing(asking, put, stored):
     first = asking.question(call)
     for guess in (call, 0, 1, "", None, first["id"][:-1], [first["id"]]):
         asking.send(answer({"id": guess}))
-    asking.send(answer(first, "decline"))
+    asking.catch_up()
+    assert not stored()
+    asking.send(answer(first))
     second = asking.question(call)
     asking.send(answer(first))
     asking.send({**answer(second), "error": {"code": 1, "message": "no"}})
     asking.send(answer(second))
     failure(asking.result(call))
-    assert not stored()
+    assert stored() == ["a"]
 
 
 def test_a_requests_contents_cannot_forge_the_question_or_show_a_secret(asking):
@@ -101,7 +198,7 @@ def test_a_requests_contents_cannot_forge_the_question_or_show_a_secret(asking):
     ):
         call = asking.start_call("pipeline", command=f"aws {command}")
         question = asking.question(call)
-        asking.send(answer(question, "decline"))
+        asking.send(answer(question, "no"))
         text = text_of(question)
         assert "hush" not in text and "(hidden)" in text and len(text) < 800, text
         assert text.count("\n- Account") == 1 and text.replace("\n", "").isprintable()
@@ -141,7 +238,7 @@ def test_a_hand_made_request_cannot_hide_its_target(machine, serve_warm, front):
         call = server.start_call("script", script="aws visit visits.json")
         question = server.question(call)
         assert expected in text_of(question) and "tmp" not in text_of(question)
-        server.send(answer(question, "decline"))
+        server.send(answer(question, "no"))
         server.result(call)
 
 
@@ -152,7 +249,7 @@ def test_a_secret_and_a_presigned_url_are_asked_about_too(asking, bucket):
     ):
         call = asking.start_call("pipeline", command=f"aws {command}")
         question = asking.question(call)
-        assert text_of(question).startswith(start)
+        assert text_of(question).startswith(start) and list(offered(question)) == ["no", "once"]
         asking.send(answer(question))
         success(asking.result(call))
 
@@ -164,14 +261,13 @@ def test_one_answer_approves_a_sync_and_nothing_else(machine, asking, bucket, st
     script = f"aws s3 sync --quiet site s3://{bucket}; {put} x --region eu-west-1; aws s3 rm s3://{bucket}/0"
     call = asking.start_call("script", script=script)
     question = asking.question(call)
-    (choice,) = question["params"]["requestedSchema"]["properties"].values()
-    assert "every s3 PutObject in account 123456789012" in choice["title"] and not choice["default"]
-    asking.send(answer(question, for_the_rest=True))
-    for expected in ("eu-west-1", "DeleteObject"):
+    assert f"every s3 PutObject on {bucket} in account 123456789012" in offered(question)["same"]
+    asking.send(answer(question, "same"))
+    for expected, choice in (("eu-west-1", "once"), ("DeleteObject", "no")):
         assert expected in text_of(question := asking.question(call))
-        asking.send(answer(question, "decline"))
+        asking.send(answer(question, choice))
     failure(asking.result(call))
-    assert len(stored()) == count
+    assert len(stored()) == count + 1
     asking.question(asking.start_call("script", script=f"{put} in-the-next-call"))
 
 
@@ -179,7 +275,7 @@ def test_one_no_stops_a_sync(machine, asking, bucket, stored):
     for number in range(20):
         machine.write(f"project/site/{number}", "x")
     call = asking.start_call("pipeline", command=f"aws s3 sync site s3://{bucket}")
-    asking.send(answer(asking.question(call), "decline"))
+    asking.send(answer(asking.question(call), "no"))
     failure(asking.result_without_question(call))
     assert not stored()
 
@@ -237,7 +333,8 @@ def test_ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(clock, asking,
     assert text.count("no answer came in ten minutes") == 2
     asking.send(answer(question))
     asking.catch_up()
-    assert stored() == ["a"] and decisions(asking.machine) == ["confirmed", "declined", "declined"]
+    assert stored() == ["a"] and decisions(asking.machine) == ["confirmed", "refused", "refused"]
+    assert asking.machine.logged("end")[1]["operations"][0]["answer"] == "silence"
 
 
 def test_a_question_goes_with_its_call(asking, put, stored):
@@ -305,7 +402,7 @@ def test_a_repeated_call_brings_the_answer_and_runs_nothing_again(machine, share
     state = again["requestState"]
     second = stateless_call(server, script, requestState=state, inputResponses=YES)["result"]
     assert "error" in stateless_call(server, script, requestState=state, inputResponses=YES)
-    no = {"confirmation": {"action": "decline"}}
+    no = {"confirmation": form("no")}
     last = stateless_call(server, script, requestState=second["requestState"], inputResponses=no)
     assert "the user said no" in failure(last["result"])
     assert stored() == ["a"] and (machine.workspace / "runs").read_text() == "ran\n"
@@ -343,10 +440,9 @@ def test_another_clients_answer_does_nothing(serve, put, stored):
     assert "s3 PutObject" in text_of(question)
     for session in (theirs, {}):
         client.post(answer(question), **session).close()
-    assert client.post(answer(question, "decline"), **ours).status == 202
-    client.post(answer(json.loads(stream.event())), **ours).close()
-    success(stream.json()["result"])
-    assert stored() == ["b"]
+    assert client.post(answer(question, "no"), **ours).status == 202
+    failure(stream.json()["result"])
+    assert not stored()
 
 
 # A terminal

@@ -411,7 +411,7 @@ def test_a_hang_up_is_no_answer_to_a_jobs_question(clock, serve, front, put):
     port = serve(transport="streamable-http", port=0, confirm=True).await_port()
     client = Session(port, can_ask=True)
     job = client.start_job(clock, put)
-    for action in (None, "decline"):
+    for action in (None, "no"):
         stream = client.start_call("job", job=job, wait=50)
         question = json.loads(stream.event())
         if action:
@@ -432,7 +432,7 @@ def test_a_jobs_question_in_the_stateless_revision(share, front, put):
     job = {"job": success(call("script", {"script": put, "background": True}))["job"], "wait": 50}
     abandoned, asked = call("job", job), call("job", job)
     assert abandoned["resultType"] == asked["resultType"] == "input_required"
-    yes = {"confirmation": {"action": "accept"}}
+    yes = {"confirmation": {"action": "accept", "content": {"answer": "once"}}}
     done = call("job", job, requestState=asked["requestState"], inputResponses=yes)
     assert "ETag" in success(done)["output"] and front.count("PUT") == 1
 

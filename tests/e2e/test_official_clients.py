@@ -15,7 +15,7 @@ from harness import CACHE, NODE
 
 PATHS = {"streamable-http": "/mcp", "sse": "/sse"}
 AUTHORIZED = {"Authorization": "Bearer token"}
-ANSWERS = ("decline", "accept", "cancel")
+ANSWERS = ("once", "no")
 
 
 def put_each(bucket):
@@ -89,7 +89,7 @@ def test_the_python_client_answers_questions(machine, serve, bucket, transport):
 
     async def ask_user(_, question):
         assert f'Key = "{answers[0]}"' in question.message
-        return types.ElicitResult(action=answers.pop(0), content={})
+        return types.ElicitResult(action="accept", content={"answer": answers.pop(0)})
 
     async def job():
         async with (
@@ -100,7 +100,7 @@ def test_the_python_client_answers_questions(machine, serve, bucket, transport):
             await session.call_tool("aws_cli_script", {"script": put_each(bucket)})
             return await session.call_tool("aws_cli_read", {"script": f"aws s3 ls {bucket}"})
 
-    assert asyncio.run(job()).structuredContent["output"].split()[3:] == ["accept"] and not answers
+    assert asyncio.run(job()).structuredContent["output"].split()[3:] == ["once"] and not answers
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_the_typescript_client(machine, serve, s3, bucket, transport, pin):
         "failed": True,
         "answers": list(ANSWERS),
     }
-    assert [each["Key"] for each in s3.list_objects_v2(Bucket=bucket)["Contents"]] == ["accept"]
+    assert [each["Key"] for each in s3.list_objects_v2(Bucket=bucket)["Contents"]] == ["once"]
 
 
 def long_work(bucket, seconds):

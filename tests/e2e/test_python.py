@@ -342,7 +342,7 @@ def test_a_change_waits_for_the_users_yes(machine, start, front, s3, bucket):
     """
     server = start(confirm=True, can_ask=True)
     call = server.start_call("script", script=as_script(machine, code))
-    for key, action in (("yes", "accept"), ("no", "decline")):
+    for key, action in (("yes", "once"), ("no", "no")):
         question = server.question(call)
         assert f'Key = "{key}"' in question["params"]["message"] and not front.count(f"/{key}")
         server.send(answer(question, action))

@@ -130,14 +130,18 @@ def test_an_answer_counts_only_under_the_key_of_the_open_question(share, front, 
     client = Extension(share(confirm=True, revision=None))
     put = f"aws s3api put-object --bucket {bucket} --key"
     task = client.call(f"{put} a; {put} b", background=True)["taskId"]
-    yes = {"action": "accept"}
+    yes = {"action": "accept", "content": {"answer": "once"}}
     (first,) = client.once(task, "input_required")["inputRequests"]
     client.ask("tasks/update", taskId=task, inputResponses={"confirmation": yes})
     assert list(client.once(task, "input_required")["inputRequests"]) == [first]
     client.ask("tasks/update", taskId=task, inputResponses={first: yes})
     (second,) = client.once(task, "input_required")["inputRequests"]
     client.ask("tasks/update", taskId=task, inputResponses={first: yes})
-    client.ask("tasks/update", taskId=task, inputResponses={second: {"action": "decline"}})
+    client.ask(
+        "tasks/update",
+        taskId=task,
+        inputResponses={second: {"action": "accept", "content": {"answer": "no"}}},
+    )
     assert "the user said no" in failure(client.once(task, "completed")["result"])
     assert front.count("PUT") == 1
 

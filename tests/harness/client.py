@@ -44,9 +44,15 @@ def greeting(revision: str, can_ask: bool) -> Json:
     }
 
 
-def answer(question: Json, action: str = "accept", **content: Any) -> Json:
-    result = {"action": action, "content": content}
-    return {"jsonrpc": "2.0", "id": question["id"], "result": result}
+def form(choice: str = "once") -> Json:
+    """A client's result: a filled-in form, or for "decline" and "cancel" none."""
+    if choice in ("decline", "cancel"):
+        return {"action": choice}
+    return {"action": "accept", "content": {"answer": choice}}
+
+
+def answer(question: Json, choice: str = "once") -> Json:
+    return {"jsonrpc": "2.0", "id": question["id"], "result": form(choice)}
 
 
 def success(result: Json) -> Any:

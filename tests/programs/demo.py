@@ -74,7 +74,7 @@ def bold(text: str) -> str:
 
 async def say_no(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
     print(f"  the user is asked:\n{textwrap.indent(params.message, '    ')}\n  and says no")
-    return types.ElicitResult(action="decline")
+    return types.ElicitResult(action="accept", content={"answer": "no"})
 
 
 async def show_job(session: ClientSession) -> str | None:

@@ -11,7 +11,7 @@ struct person {
     bool has_question, holds_deadline;
 };
 
-static bool on_ask(void *person, struct consent *consent, const char *text, const char *choice)
+static bool on_ask(void *person, struct consent *consent, const char *text, json_t *choices)
 {
     ((struct person *)person)->has_question = true;
     return true;
@@ -52,7 +52,8 @@ static int add_question(struct consent *consent)
 {
     int ends[2];
     assert_true(os_socket_pair(ends));
-    AUTO_JSON *facts = json_pack("{ss ss}", "service", "s3", "operation", "PutObject");
+    AUTO_JSON *facts =
+        json_pack("{ss ss sb}", "service", "s3", "operation", "PutObject", "needs_yes", true);
     consent_add(consent, facts, ends[1]);
     return ends[0];
 }
@@ -63,7 +64,7 @@ static void expect_silent_no(int socket)
     fd_set_nonblocking(socket);
     fd_read_some(socket, &line);
     AUTO_JSON *answer = json_loads(buf_text(&line), 0, NULL);
-    assert_true(json_is_false(json_object_get(answer, "yes")));
+    assert_null(json_object_get(answer, "yes"));
     assert_non_null(strstr(json_text_or_empty(answer, "reason"), "ten minutes"));
 }
 
