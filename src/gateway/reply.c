@@ -1,5 +1,6 @@
 #include "gateway/reply.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -80,11 +81,14 @@ void reply_hide(struct buf *text, const char *secret)
         replace(text, *form, "***");
 }
 
+/* Another element's name may start with this one, as SessionTokenSize does. */
 static bool occurs_once(const struct buf *body, const char *name)
 {
     AUTO_FREE char *tag = text_format("<%s", name);
-    const char *after = text_after(buf_text(body), tag);
-    return after && !text_after(after, tag);
+    size_t count = 0;
+    for (const char *at = buf_text(body); (at = text_after(at, tag));)
+        count += !isalnum((unsigned char)*at);
+    return count == 1;
 }
 
 /* The fifth field of the ARN of the role or user that the keys are for, or NULL. */
