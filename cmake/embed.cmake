@@ -1,4 +1,4 @@
-# Writes the Python files of a folder as the C table that cli/plugin.h declares.
+# Writes the Python files of a folder as the C table that plugin/host.h declares.
 function(embed_plugin folder output)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
@@ -10,6 +10,6 @@ function(embed_plugin folder output)
     string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")
   endforeach()
   file(WRITE ${output}.new
-       "#include \"cli/plugin.h\"\nconst struct plugin_file plugin_files[] = {\n${rows}    {0},\n};\n")
+       "#include \"plugin/host.h\"\nconst struct plugin_file plugin_files[] = {\n${rows}    {0},\n};\n")
   configure_file(${output}.new ${output} COPYONLY)
 endfunction()

@@ -43,14 +43,6 @@ char *app_check_sandbox(struct app *app);
 /* Stops whatever still runs, and waits for it. */
 void app_free(struct app *app);
 
-/* The commands. Each returns an exit code. */
-int serve_main(struct app *app);
-int run_main(struct app *app, const char *pipeline);
-int doctor_main(struct app *app, bool as_json);
-/* These two only read the audit log, so the app is configured but not open. */
-int log_main(struct app *app, const char *const *arguments);
-int policy_main(struct app *app, const char *const *arguments);
-
 /* Whether stdout is a terminal that is to have colour. */
 bool app_wants_colour(const struct app *app);
 /* Prints and frees the problem, and returns `code`. */

@@ -7,7 +7,7 @@
 #include "aws/config.h"
 #include "aws/environment.h"
 
-/* What plugin/hooks.py gives a command at the moment that the CLI finds it has no region. */
+/* What plugin/worker/hooks.py gives a command at the moment that the CLI finds it has no region. */
 #define REGION_FALLBACK "us-east-1"
 
 /* Read-only to others. Pointers into it last until the next refresh. */

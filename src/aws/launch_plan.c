@@ -59,7 +59,7 @@ static struct launch_plan *make_plan(const struct launch_options *options,
         sandbox_policy_copy(&plan->shared_policy, shared_policy);
     else
         build_shared_policy(plan);
-    AUTO_FREE char *python_hook = path_join(plan->plugin_folder, "aws_mcp/startup");
+    AUTO_FREE char *python_hook = path_join(plan->plugin_folder, "aws_mcp/script/startup");
     environment_build(
         &(struct environment_options){
             .inherited = options->inherited,

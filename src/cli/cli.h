@@ -47,8 +47,8 @@ const char *cli_backend_name(const struct cli *cli);
 
 /* Copied by cli_run(), descriptors too. */
 struct cli_request {
-    /* For the audit log; a literal. NULL for a query: a question to plugin/catalog.py, which runs
-     * no command and so is neither logged nor queued. */
+    /* For the audit log; a literal. NULL for a query: a question to plugin/catalog/__init__.py,
+     * which runs no command and so is neither logged nor queued. */
     const char *tool;
     struct run_group *group; /* NULL for a run of the server's own */
     const struct strv *argv; /* its first word is not used */

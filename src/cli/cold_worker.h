@@ -2,11 +2,11 @@
  * from inside it, so a CLI that does not load the plugin has seen nothing of the command.
  *
  * A spare is the same process, started before there is a command. It loads what it can meanwhile,
- * and so counts as a warm worker. plugin/spare.py is its other side. */
+ * and so counts as a warm worker. plugin/warm/spare.py is its other side. */
 #pragma once
 
-#include "cli/plugin.h"
 #include "cli/worker.h"
+#include "plugin/host.h"
 
 /* What is known of whether the installed CLI loads the plugin. Workers add to it. */
 struct plugin_fit {

@@ -5,7 +5,7 @@
  * RETIRED  Its control socket is closed, so it exits once its workers have ended.
  *
  * At most one is not retired. An order has a fixed size. It holds the name of a service to load
- * before the fork, and comes with the channel for the new worker. plugin/fork_server.py is the
+ * before the fork, and comes with the channel for the new worker. plugin/warm/fork_server.py is the
  * other side. */
 #include "cli/fork_server.h"
 

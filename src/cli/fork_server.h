@@ -2,7 +2,7 @@
  * for each run. warm_cli.c decides when one is started and retired. */
 #pragma once
 
-#include "cli/plugin.h"
+#include "plugin/host.h"
 
 enum { FORK_SERVER_MAX_NAME = 64 }; /* of a service */
 

@@ -1,5 +1,5 @@
 /* What Python in a script asks of the server: one JSON object on one line, which
- * plugin/script_link.py sends. It comes from the tool jail, so nothing in it is trusted. */
+ * plugin/script/link.py sends. It comes from the tool jail, so nothing in it is trusted. */
 #pragma once
 
 #include "base/mem.h"

@@ -13,11 +13,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/gateway_pass.h"
 #include "cli/lookup.h"
 #include "cli/python_order.h"
 #include "cli/python_route.h"
 #include "gateway/door.h"
+#include "gateway_control/pass.h"
 
 enum { LOOKUP_MS = 120000 };
 

@@ -22,8 +22,8 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "cli/gateway_pass.h"
 #include "gateway/door.h"
+#include "gateway_control/pass.h"
 #include "shell/aws_line.h"
 
 enum run_state { RUN_QUEUED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING };

@@ -4,9 +4,9 @@
 
 #include "audit/audit.h"
 #include "base/json.h"
-#include "cli/gateway_process.h"
 #include "cli/run_queue.h"
 #include "cli/worker.h"
+#include "gateway_control/process.h"
 
 /* What the latest worker said of the CLI, before it took on any command. Either may be NULL. */
 struct cli_facts {

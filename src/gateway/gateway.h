@@ -2,7 +2,7 @@
  * a jail of its own, so neither the server nor the shim ever loads TLS or gets a resolved key.
  *
  * Unlike the server it has threads, one for each pass and each visit, so that a request reads as
- * one sequence of steps. cli/gateway_process.c is the server's side.
+ * one sequence of steps. gateway_control/process.c is the server's side.
  *
  * Each run of the CLI has a pass (pass.h), and makes a visit (visits.h) for each thing that it
  * wants. An unsealed request is only relayed. A sealed one goes through these files in turn:

@@ -5,7 +5,8 @@
  * - The door leads to the command, which sends a socket through it for each visit.
  *
  * What a visit may do depends on the terms, and never on anything that the command says.
- * cli/gateway_pass.c is the server's side. An unsealed pass has no terms, and a sealed one these:
+ * gateway_control/pass.c is the server's side. An unsealed pass has no terms, and a sealed one
+ * these:
  *
  *   only_reads                 the run is aws_cli_read's
  *   read_only, confirm         the patterns of struct rules

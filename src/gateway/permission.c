@@ -73,8 +73,8 @@ void permission_allow_retry(const struct request *request)
     pthread_mutex_unlock(&consent->lock);
 }
 
-/* Sends the server the facts and a socket, on which run/consent.c answers. Returns NULL for a yes,
- * or else an allocated reason. */
+/* Sends the server the facts and a socket, on which approval/consent.c answers. Returns NULL for a
+ * yes, or else an allocated reason. */
 static char *ask(struct request *request, bool needs_yes)
 {
     struct pass *pass = request->pass;

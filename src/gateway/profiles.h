@@ -1,5 +1,5 @@
 /* The real credentials of each profile. The server starts a resolver when it is asked, which is the
- * user's CLI with plugin/resolver.py, and that answers the gateway directly.
+ * user's CLI with plugin/resolver/__init__.py, and that answers the gateway directly.
  *
  * An answer is kept until it nears its expiry, the user's files change, or AWS rejects it. Threads
  * that want the same one share a resolver, and its failure. Any thread may call this. */

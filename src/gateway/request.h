@@ -19,7 +19,7 @@ struct request {
     struct operation operation;
     struct credential credential; /* what signs it; may be empty */
 
-    json_t *consent;   /* the server's answer, if it was asked; see run/consent.c */
+    json_t *consent;   /* the server's answer, if it was asked; see approval/consent.c */
     char *fingerprint; /* likewise */
     bool is_refused;
 };

@@ -1,8 +1,8 @@
 /* What the installed CLI's models say about AWS: each service's hosts and operations.
  *
- * plugin/table.py writes the file and describes it. A line is parsed when it is first needed, so
- * the services that are not in use take no memory. Any thread may call this, and what it returns
- * lasts as long as the table. */
+ * plugin/table/__init__.py writes the file and describes it. A line is parsed when it is first
+ * needed, so the services that are not in use take no memory. Any thread may call this, and what it
+ * returns lasts as long as the table. */
 #pragma once
 
 #include "base/json.h"

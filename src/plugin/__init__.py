@@ -6,9 +6,13 @@ can never act under the wrong configuration. Once loaded, the plugin puts the us
 back and runs the real command itself, with the user's own plugins. It never returns to its caller.
 
 A frozen build has only the standard modules that the CLI itself imports, and a Python install may
-be as old as 3.8. cli/plugin.h is the server's side.
+be as old as 3.8. plugin/host.h is the server's side.
 
-Python in a script loads the package too, for the modules named script_*. startup/ leads there.
+Each program has a folder, and the modules beside this one are shared among them:
+
+    worker/    runs one command           warm/     loads ahead: the fork server, and spares
+    catalog/   answers for help, search   table/    writes the gateway's table
+    resolver/  finds a profile's keys     script/   runs in a script's own Python, not in the CLI
 """
 
 from __future__ import annotations
@@ -60,11 +64,11 @@ def restore_environment() -> None:
 def take_over() -> NoReturn:
     try:
         if SERVE in sys.argv:
-            from . import fork_server
+            from .warm import fork_server
 
             fork_server.serve()
         elif SPARE in sys.argv and NESTED not in sys.argv:
-            from . import spare
+            from .warm import spare
 
             spare.serve()
         elif TABLE in sys.argv and NESTED not in sys.argv:

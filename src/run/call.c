@@ -18,8 +18,8 @@
 #include "base/text.h"
 #include "broker/broker.h"
 #include "catalog/spelling.h"
-#include "cli/plugin.h"
 #include "cli/python_run.h"
+#include "plugin/host.h"
 #include "run/closed_paths.h"
 #include "shell/paste_cleanup.h"
 

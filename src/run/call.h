@@ -6,7 +6,7 @@
  * outcome.h gathers what happened, and result.h turns that into text. */
 #pragma once
 
-#include "run/consent.h"
+#include "approval/consent.h"
 #include "run/context.h"
 #include "run/result.h"
 

@@ -306,8 +306,8 @@ def test_the_users_rules_hold(machine, start, front):
         attempt(users(verify=False).list_users)
         attempt(boto3.client("s3").generate_presigned_post, "bucket", "key")
         # What a script can do that goes round the hook.
-        from aws_mcp import gateway, script_link
-        door = script_link.passes.get("default")
+        from aws_mcp import gateway; from aws_mcp.script import link
+        door = link.passes.get("default")
         attempt(gateway.ask, door, ask="credentials", profile="hidden")
         disguised = users("prod")
         disguised._request_signer._credentials.aws_mcp_profile = "default"
@@ -404,13 +404,13 @@ def test_a_jobs_change_waits_for_the_users_yes(machine, start, front, bucket):
 
 PRYING = """
     import gc, glob, logging
-    from aws_mcp import gateway, script_link
+    from aws_mcp import gateway; from aws_mcp.script import link
     logging.basicConfig(level=logging.DEBUG, filename=os.environ["TMPDIR"] + "/debug")
     session = boto3.Session(region_name="us-east-1")
     session.client("sts").get_caller_identity()
     print(session.get_credentials().get_frozen_credentials(), session._session.full_config, os.environ)
-    settings = script_link.settings()
-    print(settings, gateway.ask(script_link.passes.get("default"), ask="credentials", profile="default"))
+    settings = link.settings()
+    print(settings, gateway.ask(link.passes.get("default"), ask="credentials", profile="default"))
     private = os.path.dirname(os.environ["PATH"].split(":")[0])
     mark = "MARK".encode() + "ED".encode()
     for path in [*sys.argv[1:], os.environ["TMPDIR"] + "/debug", *glob.glob(private + "/**", recursive=True)]:
@@ -511,9 +511,9 @@ def test_malformed_orders_are_refused(machine, start):
         json.dumps({"ask": "settings", "padding": "x" * 20000}),
     ]
     code = f"""
-        from aws_mcp import script_link
+        from aws_mcp.script import link
         for order in {orders}:
-            with script_link.connect() as connection:
+            with link.connect() as connection:
                 connection.sendall(order.encode() + b"\\n")
                 print(connection.makefile().readline().strip())
     """

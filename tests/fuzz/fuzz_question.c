@@ -2,8 +2,8 @@
  * of its fields stays on one line. */
 #include "small_table.h"
 
+#include "approval/question.h"
 #include "gateway/target.h"
-#include "run/question.h"
 
 static size_t count_lines(const char *text)
 {

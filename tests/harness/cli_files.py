@@ -13,7 +13,12 @@ from .machine import Machine
 KEPT = CACHE / "cli-files"
 UNUSED_SECONDS = 7 * 24 * 3600
 # The compiled code that has a part in what the two files hold.
-OBJECTS = ("plugin_files.c.o", "src/base/*.o", "src/search/*.o", "src/cli/table_file.c.o")
+OBJECTS = (
+    "plugin_files.c.o",
+    "src/base/*.o",
+    "src/search/*.o",
+    "src/gateway_control/table_file.c.o",
+)
 
 
 def name_by_content(cli: str) -> str:

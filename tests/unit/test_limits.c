@@ -1,10 +1,10 @@
 /* Limits that take too long to reach with the real CLI. */
 #include "unit.h"
 
+#include "approval/consent.h"
 #include "audit/operations.h"
 #include "base/fd.h"
 #include "base/os.h"
-#include "run/consent.h"
 
 /* A person who never answers. */
 struct person {

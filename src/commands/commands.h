@@ -1,0 +1,12 @@
+/* The subcommands. Each returns an exit code. `arguments` are those after the command's name. */
+#pragma once
+
+#include "app/app.h"
+
+int serve_main(struct app *app);
+int run_main(struct app *app, const char *pipeline);
+int doctor_main(struct app *app, bool as_json);
+/* For these three the app is configured, but not open. */
+int config_main(struct app *app, const char *const *arguments);
+int log_main(struct app *app, const char *const *arguments);
+int policy_main(struct app *app, const char *const *arguments);

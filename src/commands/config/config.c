@@ -1,0 +1,150 @@
+/* `aws-mcp config CLIENT`: prints what to paste into a client, so that it starts this server. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/env.h"
+#include "base/fd.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "commands/commands.h"
+#include "commands/config/clients.h"
+#include "commands/config/rehearsal.h"
+
+static char *check_arguments(const char *const *arguments)
+{
+    AUTO_FREE char *names = config_client_names();
+    if (!arguments[0])
+        return text_format("config needs a client: %s.", names);
+    const char *stray = config_client_find(arguments[0]) ? arguments[1] : arguments[0];
+    if (!stray)
+        return NULL;
+    /* Only the name, since the value of a mistyped flag may be a secret. */
+    AUTO_FREE char *name = env_entry_name(stray);
+    if (text_is_one_of(name, WORDS("--profile", "--region")))
+        return text_format("there is no %s. Set AWS_PROFILE or AWS_REGION for this command, and "
+                           "config copies it.",
+                           name);
+    if (stray == arguments[0] && name[0] != '-')
+        return text_format("config knows no client %s. Choose %s.", name, names);
+    return text_format("unknown argument %s; see aws-mcp --help", name);
+}
+
+static char *check_transport(const struct settings *settings)
+{
+    if (settings->transport == TRANSPORT_STDIO)
+        return NULL;
+    bool is_any = text_is_one_of(settings->host, WORDS("0.0.0.0", "::", "[::]"));
+    const char *host = is_any ? "localhost" : settings->host;
+    bool needs_brackets = strchr(host, ':') && host[0] != '[';
+    AUTO_FREE char *port = settings->port ? text_format("%ld", settings->port) : text_copy("PORT");
+    return text_format(
+        "config is for a server that the client starts, and AWS_MCP_TRANSPORT (--transport) asks "
+        "for HTTP. Give --transport stdio, or else start the server yourself with --sealed, and "
+        "give the client the URL http://%s%s%s:%s%s%s.",
+        needs_brackets ? "[" : "", host, needs_brackets ? "]" : "", port,
+        settings->transport == TRANSPORT_SSE ? "/sse" : "/mcp",
+        settings->token ? " and the header \"Authorization: Bearer\" with your token" : "");
+}
+
+/* Chooses the entry's seal, and sees that the server starts with it. Returns an exit code. */
+static int choose_seal(const struct app *app, struct config_entry *entry)
+{
+    const struct settings *settings = &app->settings;
+    bool is_decided = settings->sealed || strv_has(&settings->given, "AWS_MCP_SEALED");
+    entry->seal = is_decided && !settings->sealed ? "--sealed=false" : "--sealed";
+    struct config_rehearsal rehearsal = config_rehearse(app, entry);
+    AUTO_FREE char *why_unsealed = NULL;
+    if (rehearsal.problem && rehearsal.code == EXIT_FAILURE && !is_decided) {
+        why_unsealed = text_copy(rehearsal.problem);
+        config_rehearsal_free(&rehearsal);
+        entry->seal = NULL;
+        rehearsal = config_rehearse(app, entry);
+    }
+    int code = rehearsal.problem ? app_fail(text_copy(rehearsal.problem), rehearsal.code) : 0;
+    if (!code && (why_unsealed || (is_decided && !settings->sealed)))
+        log_write(LOG_WARNING,
+                  "This set-up is NOT sealed, so aws will have your keys and the network. %s%s",
+                  why_unsealed ? "This machine cannot seal with these settings: "
+                               : "AWS_MCP_SEALED or --sealed asks for that.",
+                  why_unsealed ? why_unsealed : "");
+    if (!code)
+        STRV_FOREACH (warning, &rehearsal.warnings)
+            log_write(LOG_WARNING, "%s", warning);
+    config_rehearsal_free(&rehearsal);
+    return code;
+}
+
+static void report_variables(const struct settings *settings, const struct config_entry *entry)
+{
+    AUTO_STRV taken = {0};
+    strv_add_all(&taken, strv_items(&settings->inherited));
+    STRV_FOREACH (variable, &entry->env)
+        strv_adopt(&taken, env_entry_name(variable));
+    AUTO_FREE char *taken_names = strv_join(&taken, ", ");
+    if (taken.count)
+        log_write(LOG_INFO, "Copied from your shell: %s.", taken_names);
+    AUTO_FREE char *left_names = strv_join(&entry->left_out, ", ");
+    if (entry->left_out.count)
+        log_write(LOG_WARNING,
+                  "Set in your shell, but left out because they may be secret: %s. The server has "
+                  "them only if the client passes them on.",
+                  left_names);
+    if (strv_has(&entry->left_out, "AWS_ACCESS_KEY_ID"))
+        log_write(LOG_WARNING,
+                  "Without those keys the server uses the profile %s, which may be another "
+                  "identity. Keep keys in a profile, and name it in AWS_PROFILE.",
+                  environment_profile(&entry->env));
+}
+
+static void advise(const struct config_client *client, const struct settings *settings)
+{
+    if (settings->rules.confirm.count && !client->can_ask)
+        log_write(LOG_WARNING,
+                  "%s cannot ask you a question, so whatever --confirm would ask about is refused.",
+                  client->title);
+    if (client->is_desktop)
+        log_write(LOG_INFO,
+                  "%s may give the server a short PATH. If scripts then miss a program of yours, "
+                  "add PATH to \"env\".",
+                  client->title);
+    log_write(LOG_INFO, "%s", client->where);
+}
+
+static int print_entry(const struct app *app, const struct config_client *client,
+                       struct config_entry *entry)
+{
+    char *problem = config_entry_build(entry, app);
+    if (!problem)
+        problem = config_client_check(client, entry);
+    if (problem)
+        return app_fail(problem, EXIT_BAD_USAGE);
+    /* Before the seal, since a forgotten variable may be why that fails. */
+    report_variables(&app->settings, entry);
+    int code = choose_seal(app, entry);
+    if (code)
+        return code;
+    advise(client, &app->settings);
+    AUTO_BUF text = {0};
+    client->write(entry, &text);
+    return fd_write_all(STDOUT_FILENO, text.data, text.len)
+               ? EXIT_SUCCESS
+               : app_fail(text_errno("cannot write the output"), EXIT_FAILURE);
+}
+
+int config_main(struct app *app, const char *const *arguments)
+{
+    /* LOG_LEVEL is meant for the server that is being set up, and must not hide the advice. */
+    log_set_level(LOG_INFO);
+    if (app->settings.log_level == LOG_ERROR)
+        settings_warn_of_unknown(&app->env);
+    char *problem = check_arguments(arguments);
+    if (!problem)
+        problem = check_transport(&app->settings);
+    if (problem)
+        return app_fail(problem, EXIT_BAD_USAGE);
+    struct config_entry entry = {0};
+    int code = print_entry(app, config_client_find(arguments[0]), &entry);
+    config_entry_free(&entry);
+    return code;
+}

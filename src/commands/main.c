@@ -1,0 +1,115 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/env.h"
+#include "base/mem.h"
+#include "base/os.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "broker/shim.h"
+#include "commands/commands.h"
+#include "commands/doctor/probe.h"
+#include "gateway/gateway.h"
+#include "plugin/host.h"
+#include "search/index_file.h"
+
+extern char **environ;
+
+static int print_help(void)
+{
+    AUTO_BUF help = {0};
+    buf_add_text(&help,
+                 "aws-mcp: the AWS CLI for AI assistants, over MCP, in a sandbox.\n\n"
+                 "Usage:\n"
+                 "  aws-mcp [SETTINGS]                  serve MCP\n"
+                 "  aws-mcp config CLIENT [SETTINGS]    print a sealed set-up for claude-code,\n"
+                 "                                      claude-desktop, cursor, vscode, codex or "
+                 "gemini\n"
+                 "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
+                 "  aws-mcp [SETTINGS] doctor [--json]  check the CLI, credentials and sandbox\n"
+                 "  aws-mcp log [--since 2h] [--changes] [--failed] [--json]\n"
+                 "                                      show what the assistant did\n"
+                 "  aws-mcp policy [--since 7d] [--profile NAME] [--denied]\n"
+                 "                                      print an IAM policy for what it used\n"
+                 "  aws-mcp --help | --version\n\n"
+                 "Settings (--foo-bar is also the variable AWS_MCP_FOO_BAR; the flag wins):\n");
+    settings_describe(&help);
+    return fd_write_all(STDOUT_FILENO, help.data, help.len) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static char *describe_bad_usage(const struct strv *rest)
+{
+    bool is_run = text_equal(strv_at(rest, 0), "run");
+    const char *stray = strv_at(rest, text_equal(strv_at(rest, 0), "doctor") ? rest->count - 1 : 0);
+    AUTO_FREE char *name = env_entry_name(stray);
+    return is_run ? text_copy("run takes one pipeline, in quotes: aws-mcp run 'aws s3 ls | head'")
+                  : text_format("unknown argument %s; see aws-mcp --help", name);
+}
+
+static int run_command(struct app *app, const struct strv *rest)
+{
+    const char *command = strv_at(rest, 0);
+    if (text_equal(command, "config"))
+        return config_main(app, strv_items(rest) + 1);
+    if (text_equal(command, "log"))
+        return log_main(app, strv_items(rest) + 1);
+    if (text_equal(command, "policy"))
+        return policy_main(app, strv_items(rest) + 1);
+    bool as_json = rest->count == 2 && text_equal(rest->items[1], "--json");
+    bool is_doctor = text_equal(command, "doctor") && (rest->count == 1 || as_json);
+    bool is_run = text_equal(command, "run") && rest->count == 2;
+    if (rest->count && !is_doctor && !is_run)
+        return app_fail(describe_bad_usage(rest), EXIT_BAD_USAGE);
+    /* doctor stays readable, to show that it is the jail which keeps its probes out. */
+    if (!is_doctor)
+        os_hide_memory();
+    char *problem = app_open(app, !is_run);
+    if (problem)
+        return app_fail(problem, EXIT_BAD_USAGE);
+    /* Choosing the backend runs the loop, so a signal may have come and gone. */
+    if (app->stop_signal)
+        return rest->count ? EXIT_BY_SIGNAL + app->stop_signal : EXIT_SUCCESS;
+    if (is_doctor)
+        return doctor_main(app, as_json);
+    problem = app_check_sandbox(app);
+    if (problem)
+        return app_fail(problem, EXIT_FAILURE);
+    return is_run ? run_main(app, rest->items[1]) : serve_main(app);
+}
+
+/* Otherwise the next file opened would become a standard stream. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && fd_open_null() != fd)
+            exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+    const char *const *arguments = (const char *const *)argv + (argc > 0);
+    const char *const *env = (const char *const *)environ;
+    /* These two run in a jail, where a sanitizer's exit handler could not work. */
+    if (argc > 0 && text_equal(path_name(argv[0]), "aws"))
+        _exit(plugin_is_nested() ? plugin_exec_nested(arguments, env)
+                                 : shim_main((const char *const *)argv, env));
+    if (argc == 4 && text_equal(arguments[0], PROBE_COMMAND))
+        _exit(probe_main(arguments[1], arguments[2]));
+    if (argc == 3 && text_equal(arguments[0], INDEX_COMMAND))
+        _exit(index_file_build(arguments[1]));
+    if ((argc == 3 || argc == 5) && text_equal(arguments[0], GATEWAY_COMMAND))
+        _exit(gateway_main(arguments + 1));
+    if (text_is_one_of("--help", arguments) || text_is_one_of("-h", arguments))
+        return print_help();
+    if (text_is_one_of("--version", arguments))
+        return puts("aws-mcp " AWS_MCP_VERSION) < 0;
+
+    fill_closed_streams();
+    struct app app = {0};
+    AUTO_STRV rest = {0};
+    char *problem = app_configure(&app, arguments, &rest);
+    int code = problem ? app_fail(problem, EXIT_BAD_USAGE) : run_command(&app, &rest);
+    app_free(&app);
+    return code;
+}

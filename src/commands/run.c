@@ -1,0 +1,62 @@
+/* `aws-mcp run`: one pipeline, for a person or a script. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "approval/terminal_question.h"
+#include "base/text.h"
+#include "commands/commands.h"
+
+struct one_run {
+    struct event_base *base;
+    int code; /* -1 until it is done */
+};
+
+/* The file goes when this program does, so what a result would leave in it is printed here. */
+static bool print_output(const struct shown *output)
+{
+    if (!output->path || output->losses == SHOWN_REDRAWN)
+        return fd_write_all(STDOUT_FILENO, output->text, strlen(output->text));
+    AUTO_FD file = open(output->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    return fd_copy(file, STDOUT_FILENO);
+}
+
+static void on_done(void *arg, const struct result *result)
+{
+    struct one_run *run = arg;
+    bool printed = print_output(&result->output);
+    AUTO_FREE char *remarks = result_remarks(result, false);
+    if (*remarks)
+        fprintf(stderr, "%s\n", remarks);
+    run->code = result->succeeded ? !printed : result->exit_code;
+    event_base_loopbreak(run->base);
+}
+
+static void on_refused(void *arg, const char *problem)
+{
+    struct one_run *run = arg;
+    fprintf(stderr, "%s\n", problem);
+    run->code = EXIT_FAILURE;
+    event_base_loopbreak(run->base);
+}
+
+int run_main(struct app *app, const char *pipeline)
+{
+    struct one_run run = {.base = app->base, .code = -1};
+    struct terminal_question question = {.base = app->base};
+    struct call_request request = {.asker = terminal_question_asker(&question),
+                                   .tool = "run",
+                                   .text = pipeline,
+                                   .timeout_seconds = app->settings.timeout};
+    /* No model reads this result. */
+    app->run.limits_tokens = false;
+    registry_submit(app->tools.registry, &request,
+                    (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
+    event_base_dispatch(app->base);
+    terminal_question_close(&question);
+    if (run.code >= 0)
+        return run.code;
+    registry_cancel_all(app->tools.registry);
+    return EXIT_BY_SIGNAL + app->stop_signal;
+}

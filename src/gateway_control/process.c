@@ -1,0 +1,308 @@
+/* Each process that has been started as the gateway is an instance. At most one is current. Any
+ * other has had its door closed, and exits when its last pass has ended. */
+#include "gateway_control/process.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "aws/launch_context.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/os.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "gateway/door.h"
+#include "gateway/gateway.h"
+#include "gateway_control/resolver.h"
+#include "gateway_control/table_file.h"
+#include "plugin/host.h"
+
+/* Meanwhile unsealed commands go direct, without a process being started for each. */
+enum { TRY_AGAIN_MS = 60000 };
+
+LIST_HEAD(applicants, gateway_applicant);
+
+struct instance {
+    LIST_ENTRY(instance) entry;
+    struct gateway_process *gateway;
+    struct plugin_host host; /* no CLI, but likewise a process whose last words are kept */
+    int door;
+    struct event *watch;
+    bool has_been_ready;
+    char *table;
+    struct applicants applicants;
+};
+
+struct gateway_process {
+    struct gateway_options options;
+    struct instance *current;
+    LIST_HEAD(, instance) instances;
+    struct buf fingerprint; /* of the files that the current one was granted */
+    char *failure;
+    int64_t failed_until;
+    struct resolvers *resolvers;
+    struct table_file *table_build;
+    struct applicants waiting; /* for the table */
+};
+
+void gateway_process_withdraw(struct gateway_applicant *applicant)
+{
+    if (applicant->is_listed)
+        LIST_REMOVE(applicant, entry);
+    applicant->is_listed = false;
+}
+
+static void enlist(struct applicants *list, struct gateway_applicant *applicant)
+{
+    LIST_INSERT_HEAD(list, applicant, entry);
+    applicant->is_listed = true;
+}
+
+static void lose_all(struct applicants *list, const char *reason)
+{
+    while (!LIST_EMPTY(list)) {
+        struct gateway_applicant *applicant = LIST_FIRST(list);
+        gateway_process_withdraw(applicant);
+        applicant->lost(applicant->arg, reason);
+    }
+}
+
+static void close_door(struct instance *instance)
+{
+    clock_release(&instance->watch);
+    fd_close(&instance->door);
+}
+
+static void instance_free(struct instance *instance)
+{
+    if (instance->gateway->current == instance)
+        instance->gateway->current = NULL;
+    close_door(instance);
+    plugin_host_free(&instance->host);
+    LIST_REMOVE(instance, entry);
+    free(instance->table);
+    free(instance);
+}
+
+/* Takes over `reason`. */
+static void give_up(struct gateway_process *gateway, char *reason)
+{
+    bool is_sealed = gateway->options.plan->options.is_sealed;
+    if (!text_equal(reason, gateway->failure))
+        log_write(LOG_WARNING, "the gateway cannot start%s: %s",
+                  is_sealed ? "" : ", so each command opens its own connections", reason);
+    free(gateway->failure);
+    gateway->failure = reason;
+    gateway->failed_until = is_sealed ? 0 : clock_ms() + TRY_AGAIN_MS;
+}
+
+static void on_door(int fd, short what, void *arg)
+{
+    struct instance *instance = arg;
+    struct gateway_process *gateway = instance->gateway;
+    struct fd_map fds = {0};
+    if (!door_receive(fd, &fds)) {
+        clock_release(&instance->watch);
+        gateway->current = gateway->current == instance ? NULL : gateway->current;
+        return;
+    }
+    instance->has_been_ready = true;
+    free(gateway->failure);
+    gateway->failure = NULL;
+    if (fds.count == 1 && gateway->resolvers)
+        resolvers_start(gateway->resolvers, fds.here[0]);
+    fd_map_close(&fds);
+}
+
+static void on_instance_end(void *arg, const struct process_end *end)
+{
+    struct instance *instance = arg;
+    struct gateway_process *gateway = instance->gateway;
+    instance->host.process = NULL;
+    AUTO_FREE char *last_words = plugin_host_last_words(&instance->host);
+    if (end->code == GATEWAY_EXIT_BAD_TABLE && instance->table)
+        unlink(instance->table);
+    if (!instance->has_been_ready && end->code)
+        give_up(gateway, text_copy(end->problem ? end->problem : last_words));
+    else if (end->code)
+        log_write(LOG_WARNING, "the gateway died with exit status %d. %s", end->code, last_words);
+    AUTO_FREE char *reason = instance->has_been_ready || !end->code
+                                 ? text_copy("the gateway has died")
+                                 : text_format("the gateway cannot start: %s", gateway->failure);
+    lose_all(&instance->applicants, reason);
+    instance_free(instance);
+}
+
+static bool launch(struct instance *instance, const struct strv *files, int door)
+{
+    const struct gateway_options *options = &instance->gateway->options;
+    AUTO_FREE char *spool =
+        instance->table ? path_join(scratch_path(options->plan->options.private), "spool") : NULL;
+    AUTO_FD nothing = fd_open_null();
+    AUTO_FD output = pipe_reader_open(&instance->host.reader, spawner_base(options->spawner),
+                                      excerpt_add, &instance->host.output);
+    if (nothing < 0 || output < 0 || (spool && !file_make_folders(spool)))
+        return false;
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->plan, files, spool);
+    struct fd_map fds = fd_map_streams(nothing, output, output);
+    fd_map_set(&fds, DOOR_FD, door);
+    AUTO_STRV argv = {0};
+    strv_add_all(&argv,
+                 WORDS(context.program, GATEWAY_COMMAND, AWS_MCP_VERSION, instance->table, spool));
+    struct child_spec spec = {
+        .program = context.program,
+        .argv = &argv,
+        .env = &context.env,
+        .policy = &context.policy,
+        .folder = "/",
+        .fds = &fds,
+    };
+    instance->host.process =
+        child_start(options->spawner, &spec, (struct process_listener){on_instance_end, instance});
+    return true;
+}
+
+/* Returns NULL, or an allocated message. */
+static char *start_instance(struct gateway_process *gateway, const struct strv *files,
+                            const char *table)
+{
+    const struct launch_plan *plan = gateway->options.plan;
+    if (spawner_sandbox(gateway->options.spawner)->backend &&
+        sandbox_policy_can_influence(&plan->shared_policy, plan->options.self))
+        return text_format("commands may replace %s", plan->options.self);
+    int ends[2];
+    if (!os_socket_pair(ends))
+        return text_errno("cannot make a socket");
+    AUTO_FD theirs = ends[1];
+    struct instance *instance = mem_alloc(sizeof *instance);
+    *instance = (struct instance){.gateway = gateway, .door = ends[0], .table = text_copy(table)};
+    LIST_INSERT_HEAD(&gateway->instances, instance, entry);
+    if (!launch(instance, files, theirs)) {
+        char *problem = text_errno("cannot start a process");
+        instance_free(instance);
+        return problem;
+    }
+    fd_set_nonblocking(instance->door);
+    instance->watch =
+        clock_watch(spawner_base(gateway->options.spawner), instance->door, on_door, instance);
+    gateway->current = instance;
+    return NULL;
+}
+
+/* Its runs may still need resolvers, so the door is closed only in one direction. */
+static void retire(struct gateway_process *gateway)
+{
+    if (gateway->current)
+        shutdown(gateway->current->door, SHUT_WR);
+    gateway->current = NULL;
+}
+
+/* A jail holds on to the files that it was granted, not to their names. */
+static void keep_current(struct gateway_process *gateway, const char *cli_ca_file,
+                         const char *table)
+{
+    const struct launch_plan *plan = gateway->options.plan;
+    AUTO_STRV files = {0};
+    strv_add_all(&files, strv_items(&plan->credentials.ca_files));
+    strv_add_all(&files, WORDS("/etc/resolv.conf", "/etc/hosts", cli_ca_file, table));
+    struct buf fingerprint = {0};
+    STRV_FOREACH (file, &files)
+        file_fingerprint_inode(&fingerprint, file);
+    file_fingerprint_inode(&fingerprint, scratch_path(plan->options.private));
+    if (!text_equal(fingerprint.data, gateway->fingerprint.data))
+        retire(gateway);
+    buf_free(&gateway->fingerprint);
+    gateway->fingerprint = fingerprint;
+    char *problem = !gateway->current && clock_ms() >= gateway->failed_until
+                        ? start_instance(gateway, &files, table)
+                        : NULL;
+    if (problem)
+        give_up(gateway, problem);
+}
+
+static void on_table(void *arg, const char *problem)
+{
+    struct gateway_process *gateway = arg;
+    gateway->table_build = NULL;
+    if (problem)
+        lose_all(&gateway->waiting, problem);
+    struct applicants waiting = LIST_HEAD_INITIALIZER(waiting);
+    struct gateway_applicant *applicant;
+    while ((applicant = LIST_FIRST(&gateway->waiting))) {
+        gateway_process_withdraw(applicant);
+        enlist(&waiting, applicant);
+    }
+    while ((applicant = LIST_FIRST(&waiting))) {
+        gateway_process_withdraw(applicant);
+        gateway_process_apply(gateway, applicant);
+    }
+}
+
+void gateway_process_apply(struct gateway_process *gateway, struct gateway_applicant *applicant)
+{
+    const struct gateway_options *options = &gateway->options;
+    AUTO_FREE char *table = options->plan->options.is_sealed
+                                ? table_file_path(options->cache, applicant->cli_version)
+                                : NULL;
+    if (table && !path_exists(table)) {
+        enlist(&gateway->waiting, applicant);
+        if (!gateway->table_build)
+            gateway->table_build =
+                table_file_build(options->spawner, options->plan, table, on_table, gateway);
+        return;
+    }
+    keep_current(gateway, applicant->cli_ca_file, table);
+    struct instance *instance = gateway->current;
+    /* If it has just died, the applicant hears of that with the others. */
+    if (instance && (door_send(instance->door, (int[]){applicant->link, applicant->door}, 2) ||
+                     fd_has_no_reader(instance->door))) {
+        enlist(&instance->applicants, applicant);
+        return;
+    }
+    AUTO_FREE char *reason = instance
+                                 ? text_errno("the gateway takes no more")
+                                 : text_format("the gateway cannot start: %s", gateway->failure);
+    applicant->lost(applicant->arg, reason);
+}
+
+struct gateway_process *gateway_process_new(const struct gateway_options *options)
+{
+    struct gateway_process *gateway = mem_alloc(sizeof *gateway);
+    gateway->options = *options;
+    if (options->plan->options.is_sealed)
+        gateway->resolvers = resolvers_new(options->spawner, options->plan, options->rules);
+    return gateway;
+}
+
+const struct gateway_options *gateway_process_options(const struct gateway_process *gateway)
+{
+    return &gateway->options;
+}
+
+bool gateway_process_is_running(const struct gateway_process *gateway)
+{
+    return gateway->current != NULL;
+}
+
+const char *gateway_process_failure(const struct gateway_process *gateway)
+{
+    return gateway->failure;
+}
+
+void gateway_process_free(struct gateway_process *gateway)
+{
+    if (!gateway)
+        return;
+    for (struct instance *instance = LIST_FIRST(&gateway->instances), *next; instance;
+         instance = next) {
+        next = LIST_NEXT(instance, entry);
+        instance_free(instance);
+    }
+    resolvers_free(gateway->resolvers);
+    table_file_cancel(gateway->table_build);
+    buf_free(&gateway->fingerprint);
+    free(gateway->failure);
+    free(gateway);
+}

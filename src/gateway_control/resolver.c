@@ -1,0 +1,129 @@
+#include "gateway_control/resolver.h"
+
+#include <fcntl.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+
+#include "aws/seal.h"
+#include "base/clock.h"
+#include "base/env.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "plugin/host.h"
+
+/* A helper may be waiting for a fingerprint or a tap on a key. */
+enum { PATIENCE_MS = 120000 };
+
+struct resolver {
+    LIST_ENTRY(resolver) entry;
+    struct plugin_host host;
+    int socket;
+    struct event *deadline;
+};
+
+struct resolvers {
+    struct spawner *spawner;
+    struct launch_plan *plan;
+    const struct rules *rules;
+    LIST_HEAD(, resolver) running;
+};
+
+struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
+                                const struct rules *rules)
+{
+    struct resolvers *resolvers = mem_alloc(sizeof *resolvers);
+    *resolvers = (struct resolvers){.spawner = spawner, .plan = plan, .rules = rules};
+    return resolvers;
+}
+
+/* The gateway reads only the first line, so after an answer this does no harm. Takes over
+ * `problem`. */
+static void finish(struct resolver *resolver, char *problem)
+{
+    AUTO_JSON *answer = json_pack("{so}", "problem", json_text(problem));
+    AUTO_BUF line = {0};
+    json_write_line(&line, answer);
+    send(resolver->socket, line.data, line.len, MSG_DONTWAIT);
+    free(problem);
+    fd_close(&resolver->socket);
+    plugin_host_free(&resolver->host);
+    clock_release(&resolver->deadline);
+    LIST_REMOVE(resolver, entry);
+    free(resolver);
+}
+
+/* What it printed is not passed on, since that may hold a secret. */
+static void on_end(void *arg, const struct process_end *end)
+{
+    struct resolver *resolver = arg;
+    resolver->host.process = NULL;
+    finish(resolver, end->problem
+                         ? text_format("the credentials cannot be found: %s", end->problem)
+                         : text_format("the CLI exited with status %d while it was finding the "
+                                       "credentials. `aws sts get-caller-identity` in a terminal "
+                                       "may show why.",
+                                       end->code));
+}
+
+static void on_deadline(int fd, short what, void *resolver)
+{
+    finish(resolver, text_copy("the profile's credentials did not come within two minutes. A "
+                               "credential helper may be waiting for the user."));
+}
+
+/* Returns NULL, or an allocated message. */
+static char *start(struct resolvers *resolvers, struct resolver *resolver, const char *question)
+{
+    struct launch_plan *plan = resolvers->plan;
+    if (seal_obstacle_now(plan))
+        return text_copy(plan->seal_obstacle);
+    AUTO_JSON *asked = json_loads(question, 0, NULL);
+    const char *profile = json_text_or_empty(asked, "profile");
+    if (!launch_plan_shows(plan, profile))
+        return text_copy("AWS_MCP_PROFILES leaves this profile out. Pass --profile with one from "
+                         "aws://config/profiles.");
+    if (!text_equal(profile, credentials_profile(&plan->credentials)) &&
+        !json_object_get(plan->credentials.config.profiles, profile))
+        return text_copy("there is no such profile; aws://config/profiles lists them.");
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(plan);
+    char *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
+    if (problem)
+        return problem;
+    log_write(LOG_DEBUG, "resolving the credentials of profile %s", profile);
+    env_set(&context.env, "_AWS_MCP_QUESTION", question);
+    if (rules_for(resolvers->rules, profile) == RULE_CONFIRM)
+        env_set(&context.env, "_AWS_MCP_WANTS_ACCOUNT", "1");
+    struct plugin_start start = {resolvers->spawner, plan, &context, &context.env, PLUGIN_RESOLVE};
+    return plugin_host_start_on(&resolver->host, &start, resolver->socket,
+                                (struct process_listener){on_end, resolver})
+               ? NULL
+               : text_errno("cannot start the AWS CLI");
+}
+
+void resolvers_start(struct resolvers *resolvers, int socket)
+{
+    struct resolver *resolver = mem_alloc(sizeof *resolver);
+    resolver->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    resolver->deadline = clock_timer(spawner_base(resolvers->spawner), on_deadline, resolver);
+    LIST_INSERT_HEAD(&resolvers->running, resolver, entry);
+    clock_arm(resolver->deadline, PATIENCE_MS);
+    AUTO_BUF question = {0};
+    char *problem = fd_read_some(resolver->socket, &question) > 0
+                        ? start(resolvers, resolver, question.data)
+                        : text_errno("cannot read the gateway's question");
+    if (problem)
+        finish(resolver, problem);
+}
+
+void resolvers_free(struct resolvers *resolvers)
+{
+    if (!resolvers)
+        return;
+    for (struct resolver *resolver = LIST_FIRST(&resolvers->running), *next; resolver;
+         resolver = next) {
+        next = LIST_NEXT(resolver, entry);
+        finish(resolver, text_copy("the server is ending."));
+    }
+    free(resolvers);
+}

@@ -1,0 +1,18 @@
+/* A resolver is the user's CLI, started in a jail of its own to find one profile's credentials. It
+ * answers the gateway directly, so they never pass through the server. plugin/resolver/__init__.py
+ * is the program, and gateway/profiles.h the one who asks. */
+#pragma once
+
+#include "aws/launch_plan.h"
+#include "gateway/rules.h"
+#include "proc/child.h"
+
+struct resolvers;
+
+struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
+                                const struct rules *rules);
+/* The question has to be on `socket` already, which stays the caller's. If no resolver answers it,
+ * the reason does. */
+void resolvers_start(struct resolvers *resolvers, int socket);
+/* Kills those that still run. Does nothing for NULL. */
+void resolvers_free(struct resolvers *resolvers);

@@ -1,0 +1,1 @@
+"""Adapts Python in a script to the tool jail. startup/ leads here."""

@@ -1,0 +1,212 @@
+"""Writes the gateway's table, from the models that came with the CLI.
+
+After an empty first line, each line has a signing name, a tab, and the list of its services as JSON:
+
+    name            as in botocore
+    hosts           templates, as gateway/hosts.h describes them
+    prefixes        what the CLI puts before a host for some operations
+    target_prefix   if a header or the path names the operation
+    takes_action    if a parameter does
+    takes_bearer, has_buckets
+    operations      by name: access, and perhaps secret_if, issues_keys, sensitive, required and route
+
+A route has a method, the path's segments with * for a label and ** for a greedy one, the query's
+required parameters with their values or null, the required headers, and the optional parameters.
+The last line has the name * and describes the partitions.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import re
+from typing import Any, Dict, Iterator
+from urllib.parse import parse_qsl
+
+from botocore import exceptions, loaders
+
+from .. import CHANNEL_FD, access
+
+Json = Dict[str, Any]
+ACTION_PROTOCOLS = {"query", "ec2"}
+TARGET_PROTOCOLS = {"json", "smithy-rpc-v2-cbor"}
+
+
+def values_under(key: str, tree: Any) -> Iterator[Any]:
+    if isinstance(tree, dict):
+        if key in tree:
+            yield tree[key]
+        tree = list(tree.values())
+    if isinstance(tree, list):
+        for branch in tree:
+            yield from values_under(key, branch)
+
+
+def placeholders_for(variable: str) -> list[str]:
+    if variable.lower().endswith("dnssuffix"):
+        return ["{suffix}"]
+    if variable.lower().endswith("region"):
+        return ["{region}"]
+    if variable == "OperationType":
+        return ["control", "data"]
+    if variable.endswith("CustomEndpointSuffixValue"):
+        return []
+    return ["{labels}" if variable in ("Bucket", "EndpointId", "accessPointName") else "{label}"]
+
+
+def templates_for(text: str) -> list[str]:
+    """A variable that may stand for a whole host gives none."""
+    variable = re.search(r"\{([^}]*)\}", text)
+    if not variable:
+        return [text]
+    rests = templates_for(text[variable.end() :])
+    fills = [] if variable[1].startswith("url#") else placeholders_for(variable[1])
+    return [text[: variable.start()] + fill + rest for fill in fills for rest in rests]
+
+
+def is_anchored(template: str) -> bool:
+    """Whether the last label before the region and the domain has a word of AWS's own in it."""
+    labels = [each for each in template.split(".") if each not in ("{region}", "{suffix}")]
+    return bool(labels) and labels[-1] not in ("{label}", "{labels}")
+
+
+def hosts_of(rules: Json, model: Json) -> list[str]:
+    urls = {url for url in values_under("url", rules) if str(url).startswith("https://")}
+    hosts = {host for url in urls for host in templates_for(url.split("/")[2])}
+    # Timestream sends its clients on to a cell, as from query.… to query-cell2.…
+    needs_discovery = any(
+        each.get("endpointdiscovery", {}).get("required") for each in model["operations"].values()
+    )
+    if needs_discovery:
+        hosts |= {host.replace(".", "-{label}.", 1) for host in hosts}
+    return sorted(filter(is_anchored, hosts))
+
+
+def prefixes_of(name: str, model: Json) -> list[str]:
+    if name == "s3":
+        return ["{labels}."]
+    found = {
+        each.get("endpoint", {}).get("hostPrefix", "") for each in model["operations"].values()
+    }
+    return sorted({re.sub(r"\{.*?\}", "{label}", prefix) for prefix in found if prefix})
+
+
+def route_of(operation: Json, shapes: Json) -> Json:
+    path, _, literal_query = operation["http"]["requestUri"].partition("?")
+    shape = shapes.get(operation.get("input", {}).get("shape"), {})
+    query: Json = {name: value or None for name, value in parse_qsl(literal_query, True)}
+    headers, optional = [], []
+    for name, member in shape.get("members", {}).items():
+        place, wire_name = member.get("location"), member.get("locationName", name)
+        kind = shapes[member["shape"]]["type"]
+        # An empty list leaves no trace in the request.
+        is_required = name in shape.get("required", ()) and kind not in ("list", "map")
+        if place == "querystring" and is_required:
+            query.setdefault(wire_name, None)
+        elif place == "querystring":
+            optional.append("*" if kind == "map" else wire_name)
+        elif place == "header" and is_required:
+            headers.append(wire_name)
+    segments = [
+        "**" if segment.endswith("+}") else "*" if "{" in segment else segment
+        for segment in path.split("/")
+        if segment
+    ]
+    parts = {"query": query, "headers": headers, "optional": optional}
+    method = operation["http"]["method"]
+    return {
+        "method": method,
+        "path": segments,
+        **{key: part for key, part in parts.items() if part},
+    }
+
+
+def sensitive_names(name: str | None, shapes: Json, seen: set[str]) -> Iterator[str]:
+    """Of the members, at any depth, that are marked sensitive or are a list or map of such."""
+    if name is None or name in seen:
+        return
+    seen.add(name)
+    shape = shapes[name]
+    for title, member in shape.get("members", {}).items():
+        kind = shapes[member["shape"]]
+        inner = shapes[kind.get("member", kind.get("value", member))["shape"]]
+        if member.get("sensitive") or kind.get("sensitive") or inner.get("sensitive"):
+            wire_name = member.get("locationName", title)
+            yield from (
+                title,
+                wire_name.lower() if member.get("location") == "header" else wire_name,
+            )
+            yield from ["body"] if shape.get("payload") == title else []
+        yield from sensitive_names(member["shape"], shapes, seen)
+    for key in ("member", "value"):
+        yield from sensitive_names(shape.get(key, {}).get("shape"), shapes, seen)
+
+
+def describe_service(name: str, model: Json, rules: Json) -> Json:
+    metadata = model["metadata"]
+    protocols = {metadata["protocol"], *metadata.get("protocols", ())}
+    operations = {}
+    for title, operation in model["operations"].items():
+        output = model["shapes"].get(operation.get("output", {}).get("shape"), {})
+        operations[title] = access.facts_of(name, title, output.get("members", ()))
+        if operations[title]["access"] != "read":
+            shape = operation.get("input", {}).get("shape")
+            if hidden := sorted(set(sensitive_names(shape, model["shapes"], set()))):
+                operations[title]["sensitive"] = hidden
+            if required := model["shapes"].get(shape, {}).get("required"):
+                operations[title]["required"] = required
+        if metadata["protocol"].startswith("rest-"):
+            operations[title]["route"] = route_of(operation, model["shapes"])
+    ways_to_sign = [metadata.get("signatureVersion"), *metadata.get("auth", ())]
+    return {
+        "name": name,
+        "hosts": hosts_of(rules, model),
+        "prefixes": prefixes_of(name, model),
+        "target_prefix": metadata.get("targetPrefix") if protocols & TARGET_PROTOCOLS else None,
+        "takes_action": bool(protocols & ACTION_PROTOCOLS),
+        "takes_bearer": any("bearer" in str(way).lower() for way in ways_to_sign),
+        "has_buckets": name == "s3",
+        "operations": operations,
+    }
+
+
+def describe_partitions(loader: Any) -> Json:
+    partitions = loader.load_data("partitions")["partitions"]
+    forms = [each["regionRegex"].strip("^$") for each in partitions]
+    forms += [region for each in partitions for region in each["regions"] if region[-1].isdigit()]
+    posix = "|".join(forms).replace(r"\w", "[a-z]").replace(r"\d", "[0-9]").replace(r"\-", "-")
+    keys = ("dnsSuffix", "dualStackDnsSuffix")
+    suffixes = {each["outputs"][key] for each in partitions for key in keys}
+    return {"regions": f"^({posix})$", "suffixes": sorted(suffixes)}
+
+
+def lines() -> Iterator[str]:
+    loader = loaders.Loader(
+        extra_search_paths=[loaders.Loader.BUILTIN_DATA_PATH], include_default_search_paths=False
+    )
+    loaders.OrderedDict = None  # as the hook for JSON objects, it halves the speed of parsing
+    by_signing_name: dict[str, list[str]] = {}
+    for name in loader.list_available_services("service-2"):
+        model = loader.load_service_model(name, "service-2")
+        try:
+            rules = loader.load_service_model(name, "endpoint-rule-set-1")
+        except exceptions.DataNotFoundError:
+            rules = {}
+        service = json.dumps(describe_service(name, model, rules), separators=(",", ":"))
+        usual = model["metadata"].get("signingName") or model["metadata"]["endpointPrefix"]
+        for signing_name in {usual, *values_under("signingName", rules)}:
+            by_signing_name.setdefault(signing_name, []).append(service)
+        # All the models together would take a gigabyte.
+        for key in [key for key in loader._cache if key[0].startswith("load_")]:
+            del loader._cache[key]
+    yield ""
+    for signing_name, services in sorted(by_signing_name.items()):
+        yield f"{signing_name}\t[{','.join(services)}]"
+    yield f"*\t{json.dumps(describe_partitions(loader))}"
+
+
+def write() -> None:
+    gc.disable()
+    with os.fdopen(CHANNEL_FD, "w") as file:
+        file.writelines(line + "\n" for line in lines())
