@@ -1,5 +1,5 @@
 /* Questions about the installed CLI's commands and regions, answered by the CLI itself through the
- * plugin. plugin/catalog/__init__.py lists the questions. Recent answers are remembered. */
+ * plugin. plugin/catalog/ lists the questions. Recent answers are remembered. */
 #pragma once
 
 #include "base/json.h"

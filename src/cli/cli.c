@@ -29,7 +29,7 @@ struct cli *cli_new(const struct cli_options *options)
         cli->launcher.warm = warm_cli_new(&(struct warm_options){
             .spawner = cli->spawner,
             .plan = cli->plan,
-            .fit = &cli->launcher.fit,
+            .state = &cli->launcher.state,
             .best = options->best_warm_kind,
             .idle_seconds = options->warm_idle_seconds,
         });
@@ -79,7 +79,7 @@ void cli_free(struct cli *cli)
 bool cli_knows_its_facts(struct cli *cli)
 {
     launch_plan_refresh(cli->plan);
-    return cli->runs.facts.version && cli->launcher.fit.has_loaded &&
+    return cli->runs.facts.version && cli->launcher.state.has_loaded &&
            text_equal(cli->launcher.version, buf_text(&cli->plan->install.version));
 }
 
@@ -123,13 +123,13 @@ static char *fill_in(struct launch *launch, const struct launch_plan *plan,
 struct process *cli_run(struct cli *cli, const struct cli_request *request,
                         struct process_listener listener)
 {
-    struct run_order order = {
+    struct run_spec spec = {
         .tool = request->tool,
         .summarise = request->summarise,
         .summarise_arg = request->summarise_arg,
     };
     if (request->tool)
-        order.group = request->group ? request->group : &cli->own_runs;
-    order.problem = fill_in(&order.launch, cli->plan, request);
-    return run_start(&cli->runs, &order, listener);
+        spec.group = request->group ? request->group : &cli->own_runs;
+    spec.problem = fill_in(&spec.launch, cli->plan, request);
+    return run_start(&cli->runs, &spec, listener);
 }

@@ -47,7 +47,7 @@ const char *cli_backend_name(const struct cli *cli);
 
 /* Copied by cli_run(), descriptors too. */
 struct cli_request {
-    /* For the audit log; a literal. NULL for a query: a question to plugin/catalog/__init__.py,
+    /* For the audit log; a literal. NULL for a query: a question to plugin/catalog/,
      * which runs no command and so is neither logged nor queued. */
     const char *tool;
     struct run_group *group; /* NULL for a run of the server's own */
@@ -58,7 +58,7 @@ struct cli_request {
     const mode_t *umask; /* NULL keeps the server's */
     bool in_background;
     struct buf *notice; /* gets what to tell the command about its variables; not kept */
-    /* As in struct run_order. */
+    /* As in struct run_spec. */
     void (*summarise)(void *arg, const struct run_summary *summary);
     void *summarise_arg;
 };

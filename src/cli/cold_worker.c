@@ -10,7 +10,7 @@ struct cold_worker {
     struct plugin_channel channel;
     /* Both are NULL while a spare waits. */
     const struct launch *launch;
-    struct plugin_fit *fit;
+    struct plugin_state *state;
     bool has_begun, is_being_killed;
 };
 
@@ -18,7 +18,7 @@ struct cold_worker {
  * without its guards for that. The same goes for one that was killed. */
 static bool lacks_the_plugin(const struct cold_worker *cold, const struct process_end *end)
 {
-    return !cold->fit->has_loaded && !cold->launch->is_query && !plugin_was_killed(end->code);
+    return !cold->state->has_loaded && !cold->launch->is_query && !plugin_was_killed(end->code);
 }
 
 static void cold_free(struct cold_worker *cold)
@@ -39,14 +39,14 @@ static void on_process_end(void *arg, const struct process_end *process_end)
     if (!cold->channel.started && cold->worker.kind == WORKER_WARM) {
         declined = true;
         if (!problem)
-            problem = plugin_host_excuse(&cold->host, &end);
+            problem = plugin_host_error(&cold->host, &end);
     } else if (!cold->channel.started && !cold->is_being_killed && !problem) {
-        AUTO_FREE char *excuse = plugin_host_excuse(&cold->host, &end);
+        AUTO_FREE char *error = plugin_host_error(&cold->host, &end);
         declined = lacks_the_plugin(cold, &end);
-        problem = text_format("not run: %s", excuse);
+        problem = text_format("not run: %s", error);
         end.code = end.code ? end.code : EXIT_CANNOT_RUN;
-        free(cold->fit->excuse);
-        cold->fit->excuse = text_copy(excuse);
+        free(cold->state->error);
+        cold->state->error = text_copy(error);
     }
     end.problem = problem;
     struct worker_listener listener = cold->worker.listener;
@@ -61,7 +61,7 @@ static void on_change(struct worker *worker)
         plugin_channel_hang_up(&cold->channel); /* its questions would get no answer */
     } else if (cold->channel.started && cold->launch && !cold->has_begun &&
                !cold->is_being_killed) {
-        cold->has_begun = cold->fit->has_loaded = true;
+        cold->has_begun = cold->state->has_loaded = true;
         /* A spare has the command already. Any other was started with the command's variables. */
         if (worker->kind == WORKER_COLD)
             plugin_channel_send(&cold->channel, cold->launch, &(struct strv){0});
@@ -101,13 +101,13 @@ static struct cold_worker *start_process(const struct plugin_start *start, enum 
 }
 
 struct worker *cold_worker_start(const struct plugin_start *start, const struct launch *launch,
-                                 struct plugin_fit *fit, struct worker_listener listener)
+                                 struct plugin_state *state, struct worker_listener listener)
 {
     struct cold_worker *cold = start_process(start, WORKER_COLD, listener);
     if (!cold)
         return NULL;
     cold->launch = launch;
-    cold->fit = fit;
+    cold->state = state;
     return &cold->worker;
 }
 
@@ -121,14 +121,14 @@ struct worker *cold_worker_start_spare(const struct plugin_start *start,
 /* A spare reports that it has started only once it has read the command. So if it has died
  * unnoticed, the command is declined and not lost. */
 bool cold_worker_assign(struct worker *spare, const struct launch *launch, const struct strv *env,
-                        struct plugin_fit *fit, struct worker_listener listener)
+                        struct plugin_state *state, struct worker_listener listener)
 {
     struct cold_worker *cold = (struct cold_worker *)spare;
     if (cold->channel.started || cold->channel.closed)
         return false;
     spare->listener = listener;
     cold->launch = launch;
-    cold->fit = fit;
+    cold->state = state;
     plugin_channel_send(&cold->channel, launch, env);
     return true;
 }

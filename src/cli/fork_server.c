@@ -4,7 +4,7 @@
  * READY    It has said "R" on its control socket.
  * RETIRED  Its control socket is closed, so it exits once its workers have ended.
  *
- * At most one is not retired. An order has a fixed size. It holds the name of a service to load
+ * At most one is not retired. A message has a fixed size. It holds the name of a service to load
  * before the fork, and comes with the channel for the new worker. plugin/warm/fork_server.py is the
  * other side. */
 #include "cli/fork_server.h"
@@ -18,7 +18,7 @@
 #include "base/os.h"
 #include "base/text.h"
 
-enum { ORDER_SIZE = FORK_SERVER_MAX_NAME };
+enum { MESSAGE_SIZE = FORK_SERVER_MAX_NAME };
 
 enum instance_state { INSTANCE_LOADING, INSTANCE_READY, INSTANCE_RETIRED };
 
@@ -63,7 +63,7 @@ static void on_instance_end(void *arg, const struct process_end *end)
     instance->host.process = NULL;
     enum instance_state state = instance->state;
     struct fork_server_listener listener = instance->server->listener;
-    AUTO_FREE char *excuse = plugin_host_excuse(&instance->host, end);
+    AUTO_FREE char *error = plugin_host_error(&instance->host, end);
     if (state != INSTANCE_LOADING && end->code) {
         AUTO_FREE char *last_words = plugin_host_last_words(&instance->host);
         log_write(LOG_WARNING,
@@ -72,17 +72,17 @@ static void on_instance_end(void *arg, const struct process_end *end)
     }
     instance_free(instance);
     if (state != INSTANCE_RETIRED)
-        listener.ended(listener.arg, end->code, excuse);
+        listener.ended(listener.arg, end->code, error);
 }
 
 /* Returns the channel of a new worker, or -1. */
-static int order_worker(const struct instance *instance, const char *service)
+static int request_worker(const struct instance *instance, const char *service)
 {
-    AUTO_FREE char *order = text_format("%-*.*s", ORDER_SIZE, ORDER_SIZE, service);
+    AUTO_FREE char *message = text_format("%-*.*s", MESSAGE_SIZE, MESSAGE_SIZE, service);
     int ends[2];
     if (!os_socket_pair(ends))
         return -1;
-    if (fd_send(instance->control, order, ORDER_SIZE, &ends[1], 1) != ORDER_SIZE)
+    if (fd_send(instance->control, message, MESSAGE_SIZE, &ends[1], 1) != MESSAGE_SIZE)
         fd_close(&ends[0]);
     fd_close(&ends[1]);
     return ends[0];
@@ -120,7 +120,7 @@ bool fork_server_start(struct fork_server *server, const struct plugin_start *st
     fd_set_nonblocking(instance->control);
     instance->watch =
         clock_watch(spawner_base(start->spawner), instance->control, on_control, instance);
-    instance->waiting = order_worker(instance, "");
+    instance->waiting = request_worker(instance, "");
     server->current = instance;
     return true;
 }
@@ -128,8 +128,8 @@ bool fork_server_start(struct fork_server *server, const struct plugin_start *st
 int fork_server_take_worker(struct fork_server *server, const char *service)
 {
     struct instance *instance = server->current;
-    int channel = instance->waiting >= 0 ? instance->waiting : order_worker(instance, "");
-    instance->waiting = order_worker(instance, service);
+    int channel = instance->waiting >= 0 ? instance->waiting : request_worker(instance, "");
+    instance->waiting = request_worker(instance, service);
     return channel;
 }
 

@@ -9,8 +9,8 @@ enum { FORK_SERVER_MAX_NAME = 64 }; /* of a service */
 /* Both are called from the loop, and never about a process that has been retired. */
 struct fork_server_listener {
     void (*ready)(void *arg);
-    /* `excuse` says why, for a process that never got ready. */
-    void (*ended)(void *arg, int code, const char *excuse);
+    /* `error` says why, for a process that never got ready. */
+    void (*ended)(void *arg, int code, const char *error);
     void *arg;
 };
 

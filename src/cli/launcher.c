@@ -16,9 +16,9 @@ static void forget_if_replaced(struct cli_launcher *launcher)
     if (text_equal(version, launcher->version))
         return;
     free(launcher->version);
-    free(launcher->fit.excuse);
+    free(launcher->state.error);
     launcher->version = text_copy(version);
-    launcher->fit = (struct plugin_fit){0};
+    launcher->state = (struct plugin_state){0};
     launcher->declined_until = 0;
 }
 
@@ -26,7 +26,7 @@ static void remember_declining(struct cli_launcher *launcher, const struct strv 
 {
     if (!launcher->declined_until)
         log_write(LOG_WARNING, "commands run without the plugin's checks: %s",
-                  launcher->fit.excuse);
+                  launcher->state.error);
     launcher->declined_until = clock_ms() + TRY_PLUGIN_AGAIN_MS;
     strv_free(&launcher->declined_env);
     strv_add_all(&launcher->declined_env, strv_items(env));
@@ -35,7 +35,7 @@ static void remember_declining(struct cli_launcher *launcher, const struct strv 
 /* One command's odd variables must not cost the others their plugin. */
 static bool has_just_declined(const struct cli_launcher *launcher, const struct strv *env)
 {
-    if (launcher->fit.has_loaded || clock_ms() >= launcher->declined_until)
+    if (launcher->state.has_loaded || clock_ms() >= launcher->declined_until)
         return false;
     STRV_FOREACH (entry, env)
         if (!strv_has(&launcher->declined_env, entry))
@@ -52,7 +52,7 @@ static const char *reason_to_go_bare(struct cli_launcher *launcher, const struct
         remember_declining(launcher, &launch->env);
     else if (!has_just_declined(launcher, &launch->env))
         return plugin_obstacle(launcher->plan, launcher->spawner);
-    return launcher->fit.excuse ? launcher->fit.excuse : "the CLI did not load the plugin";
+    return launcher->state.error ? launcher->state.error : "the CLI did not load the plugin";
 }
 
 static struct worker *start_with_plugin(struct cli_launcher *launcher,
@@ -76,7 +76,7 @@ static struct worker *start_with_plugin(struct cli_launcher *launcher,
         .word = PLUGIN_RUN,
         .in_background = launch->in_background,
     };
-    return cold_worker_start(&start, launch, &launcher->fit, listener);
+    return cold_worker_start(&start, launch, &launcher->state, listener);
 }
 
 struct worker *cli_launcher_start(struct launcher *self, const struct launch *launch,
@@ -118,14 +118,15 @@ void cli_launcher_warm_up(struct cli_launcher *launcher)
 
 const char *cli_launcher_why_bare(const struct cli_launcher *launcher)
 {
-    bool has_declined = !launcher->fit.has_loaded && launcher->declined_until;
-    return has_declined ? launcher->fit.excuse : plugin_obstacle(launcher->plan, launcher->spawner);
+    bool has_declined = !launcher->state.has_loaded && launcher->declined_until;
+    return has_declined ? launcher->state.error
+                        : plugin_obstacle(launcher->plan, launcher->spawner);
 }
 
 void cli_launcher_free(struct cli_launcher *launcher)
 {
     warm_cli_free(launcher->warm);
     free(launcher->version);
-    free(launcher->fit.excuse);
+    free(launcher->state.error);
     strv_free(&launcher->declined_env);
 }

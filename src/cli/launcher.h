@@ -12,7 +12,7 @@ struct cli_launcher {
     struct warm_cli *warm; /* NULL when every run starts cold */
 
     char *version; /* of the install that the rest is about */
-    struct plugin_fit fit;
+    struct plugin_state state;
     struct strv declined_env; /* the variables with which it last did not load the plugin */
     int64_t declined_until;
 };

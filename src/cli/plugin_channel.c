@@ -6,9 +6,10 @@
 #include "base/clock.h"
 #include "base/os.h"
 #include "broker/wire.h"
-#include "gateway/door.h"
+#include "gateway/control.h"
 
-_Static_assert((int)DOOR_FD == WIRE_CHANNEL_FD, "no command hands aws a descriptor of this number");
+_Static_assert((int)CONTROL_FD == WIRE_CHANNEL_FD,
+               "no command hands aws a descriptor of this number");
 
 /* The longest report lists every word of the longest command as hidden. */
 enum { MAX_LINE = 2 * MIB, CHUNK = 16 * KIB, MAX_LAST_READS = MAX_LINE / CHUNK };
@@ -110,8 +111,8 @@ void plugin_channel_send(struct plugin_channel *channel, const struct launch *la
                          const struct strv *env)
 {
     channel->unsent_fds = launch->fds;
-    if (launch->door >= 0)
-        fd_map_set(&channel->unsent_fds, DOOR_FD, launch->door);
+    if (launch->control >= 0)
+        fd_map_set(&channel->unsent_fds, CONTROL_FD, launch->control);
     const struct wire_request request = {
         .folder = launch->folder,
         .argv = launch->argv,

@@ -1,11 +1,11 @@
 /*     LISTENING --> PREPARING --> LOGGING --> RUNNING --> ENDED
  *
- * LISTENING  The order has not all arrived.
+ * LISTENING  The message has not all arrived.
  * PREPARING  The CLI is asked for its version and CA bundle, unless a run has told them. The
  *            gateway needs both, and must not take them from a script.
  * LOGGING    The start line is being written.
- * RUNNING    Python has the door. Any byte from it says that an exception is ending it.
- * ENDED      The pass is over and logged, and the listener is told in the loop's next turn. Every
+ * RUNNING    Python has the control socket. Any byte from it says that an exception is ending it.
+ * ENDED      The permit is over and logged, and the listener is told in the loop's next turn. Every
  *            state can lead here. */
 #include "cli/python_run.h"
 
@@ -14,10 +14,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/lookup.h"
-#include "cli/python_order.h"
+#include "cli/python_message.h"
 #include "cli/python_route.h"
-#include "gateway/door.h"
-#include "gateway_control/pass.h"
+#include "gateway/control.h"
+#include "gateway_control/permit.h"
 
 enum { LOOKUP_MS = 120000 };
 
@@ -37,10 +37,10 @@ struct python_run {
     int socket;
     struct event *watch, *ended;
     struct buf line;
-    struct python_order order;
+    struct python_message message;
     struct lookup *lookup;
     struct audit_entry *audit_entry;
-    struct gateway_pass *pass;
+    struct gateway_permit *permit;
     int code;
 };
 
@@ -51,7 +51,7 @@ static void on_ended(int fd, short what, void *arg)
     struct process_end end = {.code = run->code};
     clock_release(&run->ended);
     buf_free(&run->line);
-    python_order_free(&run->order);
+    python_message_free(&run->message);
     free(run);
     process_tell(listener, &end);
 }
@@ -61,20 +61,20 @@ static void finish(struct python_run *run, int code)
     run->state = PYTHON_ENDED;
     run->code = code;
     lookup_cancel(&run->lookup);
-    gateway_pass_end(&run->pass);
+    gateway_permit_end(&run->permit);
     audit_end(&run->audit_entry, code);
     clock_release(&run->watch);
-    door_hang_up(&run->socket);
+    control_hang_up(&run->socket);
     clock_arm(run->ended, 0);
 }
 
 /* Takes over `message`. An answer is far smaller than a socket's buffer. */
-static void answer(const struct python_run *run, json_t *message, int door)
+static void answer(const struct python_run *run, json_t *message, int control)
 {
     AUTO_BUF line = {0};
     json_write_line(&line, message);
     json_decref(message);
-    fd_send_now(run->socket, line.data, line.len, &door, door >= 0);
+    fd_send_now(run->socket, line.data, line.len, &control, control >= 0);
 }
 
 /* Takes over `problem`. */
@@ -98,7 +98,7 @@ static void on_question(void *arg, json_t *question, int socket)
     if (group->ask && run->state == PYTHON_RUNNING && !group->is_closed)
         group->ask(group->ask_arg, question, socket);
     else
-        door_hang_up(&socket);
+        control_hang_up(&socket);
 }
 
 static void on_logged(void *arg, const char *problem)
@@ -109,20 +109,21 @@ static void on_logged(void *arg, const char *problem)
         return;
     }
     /* The rules are those of the call's own tool, also where the gateway is another's. */
-    run->pass = gateway_pass_new(run->sealed->runs.gateway, run->cli->runs.only_reads,
-                                 (struct gateway_listener){on_gateway_report, on_question, run});
-    if (!run->pass) {
+    run->permit =
+        gateway_permit_new(run->sealed->runs.gateway, run->cli->runs.only_reads,
+                           (struct gateway_listener){on_gateway_report, on_question, run});
+    if (!run->permit) {
         refuse(run, text_errno("cannot make a socket"));
         return;
     }
     const struct cli_facts *facts = &run->cli->runs.facts;
     run->state = PYTHON_RUNNING;
     *run->caller.has_acted = true;
-    gateway_pass_note_cli(run->pass, facts->version, facts->ca_file);
-    gateway_pass_hold_to(run->pass, run->order.profile, run->order.access_key_id);
-    gateway_pass_issue(run->pass);
+    gateway_permit_note_cli(run->permit, facts->version, facts->ca_file);
+    gateway_permit_hold_to(run->permit, run->message.profile, run->message.access_key_id);
+    gateway_permit_issue(run->permit);
     answer(run, json_pack("{so}", "ca_file", json_text(facts->ca_file)),
-           gateway_pass_door(run->pass));
+           gateway_permit_control(run->permit));
 }
 
 static void start_logging(struct python_run *run)
@@ -130,9 +131,9 @@ static void start_logging(struct python_run *run)
     struct audit_facts facts = {
         .tool = run->caller.tool,
         .call = run->caller.group->id,
-        .argv = &run->order.safe_argv,
-        .profile = run->order.profile,
-        .access_key_id = run->order.access_key_id,
+        .argv = &run->message.safe_argv,
+        .profile = run->message.profile,
+        .access_key_id = run->message.access_key_id,
         .backend = run->cli->runs.backend,
     };
     run->state = PYTHON_LOGGING;
@@ -150,7 +151,7 @@ static void on_lookup(void *arg, const struct lookup_result *result)
                                 result->errors));
 }
 
-static void prepare_pass(struct python_run *run)
+static void prepare_permit(struct python_run *run)
 {
     if (cli_knows_its_facts(run->cli)) {
         start_logging(run);
@@ -160,22 +161,22 @@ static void prepare_pass(struct python_run *run)
     run->lookup = lookup_start(run->cli, NULL, WORDS("version"), LOOKUP_MS, on_lookup, run);
 }
 
-static void take_order(struct python_run *run)
+static void take_message(struct python_run *run)
 {
-    if (!python_order_parse(run->line.data, run->line.len, &run->order)) {
-        refuse(run, text_copy("the order is malformed, or over the limit of 16 KiB."));
+    if (!python_message_parse(run->line.data, run->line.len, &run->message)) {
+        refuse(run, text_copy("the message is malformed, or over the limit of 16 KiB."));
         return;
     }
     struct python_route route = python_route_of(run->cli);
     AUTO_FREE char *problem = route.problem;
     run->sealed = route.sealed;
-    if (run->order.ask == PYTHON_ASKS_SETTINGS) {
+    if (run->message.ask == PYTHON_ASKS_SETTINGS) {
         answer(run, python_route_describe(&route, run->cli), -1);
         finish(run, EXIT_SUCCESS);
     } else if (problem) {
         refuse(run, text_copy(problem));
     } else {
-        prepare_pass(run);
+        prepare_permit(run);
     }
 }
 
@@ -183,7 +184,7 @@ static void take_order(struct python_run *run)
 static ssize_t receive(struct python_run *run)
 {
     struct fd_map unwanted = {0};
-    ssize_t got = fd_receive(run->socket, &run->line, PYTHON_ORDER_MAX_BYTES, &unwanted);
+    ssize_t got = fd_receive(run->socket, &run->line, PYTHON_MESSAGE_MAX_BYTES, &unwanted);
     fd_map_close(&unwanted);
     return got;
 }
@@ -199,9 +200,9 @@ static void on_readable(int fd, short what, void *arg)
     } else if (run->state != PYTHON_LISTENING) {
         run->code = EXIT_FAILURE;
         buf_truncate(&run->line, 0);
-    } else if (run->line.len > PYTHON_ORDER_MAX_BYTES ||
+    } else if (run->line.len > PYTHON_MESSAGE_MAX_BYTES ||
                memchr(run->line.data, '\n', run->line.len)) {
-        take_order(run);
+        take_message(run);
     }
 }
 

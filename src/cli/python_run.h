@@ -1,9 +1,9 @@
-/* Serves one connection of Python in a script, which the broker has taken. Python sends one order
- * (python_order.h), and gets one line of JSON back. If that has no "problem", a pass's door comes
- * with it.
+/* Serves one connection of Python in a script, which the broker has taken. Python sends one message
+ * (python_message.h), and gets one line of JSON back. If that has no "problem", a permit's control
+ * socket comes with it.
  *
- * To the audit log and the gateway, a pass is a run like one of `aws`. It lasts until Python closes
- * the connection. It takes no place in the queue, since it has no process of the CLI's. */
+ * To the audit log and the gateway, a permit is a run like one of `aws`. It lasts until Python
+ * closes the connection. It takes no place in the queue, since it has no process of the CLI's. */
 #pragma once
 
 #include "cli/cli.h"
@@ -14,6 +14,6 @@ struct python_caller {
     bool *has_acted; /* set once something may have been sent; it must outlive the run */
 };
 
-/* Takes over `socket`, which must not block. Stopping it ends the pass at once. */
+/* Takes over `socket`, which must not block. Stopping it ends the permit at once. */
 struct process *python_run_start(struct cli *cli, struct python_caller caller, int socket,
                                  struct process_listener listener);

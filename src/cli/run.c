@@ -22,8 +22,8 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "gateway/door.h"
-#include "gateway_control/pass.h"
+#include "gateway/control.h"
+#include "gateway_control/permit.h"
 #include "shell/aws_line.h"
 
 enum run_state { RUN_QUEUED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING };
@@ -31,13 +31,13 @@ enum run_state { RUN_QUEUED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING };
 struct run {
     struct process process;
     struct run_services *services;
-    struct run_order order;
+    struct run_spec spec;
     enum run_state state;
     struct run_ticket ticket; /* it has an owner while it is in the queue */
     struct worker *worker;
     enum worker_kind kind;
     struct audit_entry *audit_entry;
-    struct gateway_pass *pass;
+    struct gateway_permit *permit;
     struct event *timer; /* in STOPPING: kills the worker, or ends a run that has none */
 
     /* What the worker has reported. */
@@ -54,7 +54,7 @@ struct run {
 
 static struct run_queue *queue_of(const struct run *run)
 {
-    return run->order.group->is_background ? run->services->background_queue : run->services->queue;
+    return run->spec.group->is_background ? run->services->background_queue : run->services->queue;
 }
 
 static void leave_queue(struct run *run)
@@ -66,14 +66,14 @@ static void leave_queue(struct run *run)
 
 static void run_free(struct run *run)
 {
-    struct launch *launch = &run->order.launch;
+    struct launch *launch = &run->spec.launch;
     run->services->unfinished--;
     clock_release(&run->timer);
     fd_map_close(&launch->fds);
     strv_free(&launch->argv);
     strv_free(&launch->env);
     free(launch->folder);
-    free(run->order.problem);
+    free(run->spec.problem);
     strv_free(&run->safe_argv);
     strv_free(&run->path);
     free(run->profile);
@@ -87,14 +87,14 @@ static void run_free(struct run *run)
 static void summarise(struct run *run, const struct process_end *end)
 {
     if (!run->safe_argv.count)
-        redact_unreported(&run->order.launch.argv, &run->safe_argv);
+        redact_unreported(&run->spec.launch.argv, &run->safe_argv);
     /* A wrapper round the CLI may exit with a status of its own. */
     bool report_holds = run->has_reported_end && run->reported_code == end->code && !run->stopped;
     enum run_result by_code = end->code ? RUN_FAILED : RUN_SUCCEEDED;
     struct run_summary summary = {
         .result = report_holds ? run->reported_result : by_code,
         .code = end->code,
-        .argv = &run->order.launch.argv,
+        .argv = &run->spec.launch.argv,
         .safe_argv = &run->safe_argv,
         .path = &run->path,
         .findings = run->findings,
@@ -104,21 +104,21 @@ static void summarise(struct run *run, const struct process_end *end)
         .acted = run->acted,
         .stopped = run->stopped,
     };
-    run->order.summarise(run->order.summarise_arg, &summary);
+    run->spec.summarise(run->spec.summarise_arg, &summary);
 }
 
 static void finish(struct run *run, struct process_end end)
 {
-    if (run->order.problem)
-        end = (struct process_end){.code = EXIT_CANNOT_RUN, .problem = run->order.problem};
+    if (run->spec.problem)
+        end = (struct process_end){.code = EXIT_CANNOT_RUN, .problem = run->spec.problem};
     else if (run->stopped)
         end = (struct process_end){.code = EXIT_KILLED};
     AUTO_FREE char *problem = text_copy(end.problem);
     end.problem = problem;
-    gateway_pass_end(&run->pass);
+    gateway_permit_end(&run->permit);
     audit_end(&run->audit_entry, end.code);
     leave_queue(run);
-    if (run->order.summarise && run->process.listener.ended)
+    if (run->spec.summarise && run->process.listener.ended)
         summarise(run, &end);
     struct process_listener listener = run->process.listener;
     run_free(run);
@@ -145,7 +145,7 @@ static void begin_stopping(struct run *run)
         run->worker->interrupt(run->worker);
         clock_arm(run->timer, run->needs_cleanup ? services->cleanup_grace_ms : services->grace_ms);
     } else {
-        audit_end(&run->audit_entry, run->order.problem ? EXIT_CANNOT_RUN : EXIT_KILLED);
+        audit_end(&run->audit_entry, run->spec.problem ? EXIT_CANNOT_RUN : EXIT_KILLED);
         run->worker->kill(run->worker);
     }
 }
@@ -165,13 +165,13 @@ static void run_stop(struct process *process)
 
 static void refuse(struct run *run, char *problem)
 {
-    run->order.problem = problem;
+    run->spec.problem = problem;
     begin_stopping(run);
 }
 
 static bool is_wanted(const struct run *run)
 {
-    return !run->order.group || !run->order.group->is_closed;
+    return !run->spec.group || !run->spec.group->is_closed;
 }
 
 static void on_logged(void *arg, const char *problem)
@@ -184,14 +184,14 @@ static void on_logged(void *arg, const char *problem)
     } else {
         run->state = RUN_RUNNING;
         run->acted = true;
-        gateway_pass_issue(run->pass);
+        gateway_permit_issue(run->permit);
         run->worker->allow(run->worker);
     }
 }
 
 static void on_command(struct run *run, const struct plugin_report *command)
 {
-    const struct launch *launch = &run->order.launch;
+    const struct launch *launch = &run->spec.launch;
     if (run->state != RUN_STARTING || run->audit_entry || launch->is_query || !is_wanted(run)) {
         stop(run);
         return;
@@ -201,7 +201,7 @@ static void on_command(struct run *run, const struct plugin_report *command)
     else
         redact_unreported(&launch->argv, &run->safe_argv);
     strv_add_all(&run->path, strv_items(&command->path));
-    struct run_group *group = run->order.group;
+    struct run_group *group = run->spec.group;
     if (!group->first_command)
         group->first_command = redact_quote(&run->safe_argv);
     group->has_secrets |= redact_command_prints_secret(&run->path);
@@ -211,7 +211,7 @@ static void on_command(struct run *run, const struct plugin_report *command)
     run->profile = text_copy(profile ? profile : environment_profile(&launch->env));
     run->access_key_id = text_copy(command->access_key_id);
     struct audit_facts facts = {
-        .tool = run->order.tool,
+        .tool = run->spec.tool,
         .call = group->id,
         .argv = &run->safe_argv,
         .profile = run->profile,
@@ -257,7 +257,7 @@ void run_group_note_request(struct run_group *group, struct audit_entry *entry,
 static void note_request(void *arg, const json_t *report)
 {
     struct run *run = arg;
-    run_group_note_request(run->order.group, run->audit_entry, report);
+    run_group_note_request(run->spec.group, run->audit_entry, report);
 }
 
 void cli_facts_free(struct cli_facts *facts)
@@ -274,7 +274,7 @@ static void on_report(void *arg, const struct plugin_report *report)
     case PLUGIN_READY: /* from a spare that got the command while it was loading */
         break;
     case PLUGIN_STARTED:
-        gateway_pass_note_cli(run->pass, report->version, report->ca_file);
+        gateway_permit_note_cli(run->permit, report->version, report->ca_file);
         cli_facts_free(&run->services->facts);
         run->services->facts =
             (struct cli_facts){text_copy(report->version), text_copy(report->ca_file)};
@@ -340,11 +340,11 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
 static void on_question(void *arg, json_t *question, int socket)
 {
     const struct run *run = arg;
-    const struct run_group *group = run->order.group;
+    const struct run_group *group = run->spec.group;
     if (group->ask && run->state == RUN_RUNNING && is_wanted(run))
         group->ask(group->ask_arg, question, socket);
     else
-        door_hang_up(&socket);
+        control_hang_up(&socket);
 }
 
 static void start_worker(struct run *run, enum worker_kind first_choice)
@@ -355,20 +355,20 @@ static void start_worker(struct run *run, enum worker_kind first_choice)
         stop(run);
         return;
     }
-    run->order.launch.first_choice = first_choice;
-    run->order.launch.in_a_crowd =
+    run->spec.launch.first_choice = first_choice;
+    run->spec.launch.in_a_crowd =
         run_queue_running(services->queue) + run_queue_running(services->background_queue) > 1;
-    if (!run->pass && services->gateway && !run->order.launch.is_query) {
-        run->pass = gateway_pass_new(services->gateway, services->only_reads,
-                                     (struct gateway_listener){note_request, on_question, run});
-        if (!run->pass) {
+    if (!run->permit && services->gateway && !run->spec.launch.is_query) {
+        run->permit = gateway_permit_new(services->gateway, services->only_reads,
+                                         (struct gateway_listener){note_request, on_question, run});
+        if (!run->permit) {
             refuse(run, text_errno("cannot start the AWS CLI"));
             return;
         }
     }
-    run->order.launch.door = gateway_pass_door(run->pass);
+    run->spec.launch.control = gateway_permit_control(run->permit);
     char *problem = NULL;
-    run->worker = services->launcher->start(services->launcher, &run->order.launch,
+    run->worker = services->launcher->start(services->launcher, &run->spec.launch,
                                             (struct worker_listener){on_report, on_worker_end, run},
                                             &problem);
     if (run->worker)
@@ -386,8 +386,8 @@ static void on_admitted(void *run)
 static bool enter_queue(struct run *run)
 {
     run->ticket = (struct run_ticket){
-        .owner = &run->order.group->owner,
-        .fds = &run->order.launch.fds,
+        .owner = &run->spec.group->owner,
+        .fds = &run->spec.launch.fds,
         .inputs = run->inputs,
         .admitted = on_admitted,
         .arg = run,
@@ -395,20 +395,20 @@ static bool enter_queue(struct run *run)
     return run_queue_enter(queue_of(run), &run->ticket);
 }
 
-struct process *run_start(struct run_services *services, const struct run_order *order,
+struct process *run_start(struct run_services *services, const struct run_spec *spec,
                           struct process_listener listener)
 {
     struct run *run = mem_alloc(sizeof *run);
     *run = (struct run){
         .process = {run_stop, listener},
         .services = services,
-        .order = *order,
+        .spec = *spec,
         .timer = clock_timer(services->base, on_timer, run),
     };
     services->unfinished++;
-    if (order->problem)
+    if (spec->problem)
         begin_stopping(run);
-    else if (!order->group || enter_queue(run))
+    else if (!spec->group || enter_queue(run))
         on_admitted(run);
     return &run->process;
 }

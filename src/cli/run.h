@@ -32,7 +32,7 @@ struct run_services {
 struct run_group {
     struct run_queue_owner owner;
     char *id; /* for the audit log; NULL if the runs have nothing to do with each other */
-    /* Puts a question of the gateway's to the person, as in gateway_pass.h. NULL means no. */
+    /* Puts a question of the gateway's to the person, as in gateway_permit.h. NULL means no. */
     void (*ask)(void *arg, json_t *question, int socket);
     void *ask_arg;
     /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
@@ -63,7 +63,7 @@ struct run_summary {
     bool stopped; /* it did not end of its own accord */
 };
 
-struct run_order {
+struct run_spec {
     const char *tool;        /* for the audit log; a literal. NULL for a query. */
     struct run_group *group; /* NULL for a query, which is neither queued nor logged */
     struct launch launch;    /* the run takes over all that it holds */
@@ -83,5 +83,5 @@ void run_group_note_request(struct run_group *group, struct audit_entry *entry,
 
 /* Never NULL: any failure to start reaches the listener as a problem. A run that is stopped ends
  * with EXIT_KILLED. */
-struct process *run_start(struct run_services *services, const struct run_order *order,
+struct process *run_start(struct run_services *services, const struct run_spec *spec,
                           struct process_listener listener);

@@ -136,7 +136,7 @@ static void on_ready(void *arg)
 }
 
 /* The process has ended, or was killed for its slowness, while it was loading. */
-static void on_failed(void *arg, int code, const char *excuse)
+static void on_failed(void *arg, int code, const char *error)
 {
     struct warm_cli *warm = arg;
     struct experience *experience = &warm->experience;
@@ -144,20 +144,20 @@ static void on_failed(void *arg, int code, const char *excuse)
     bool may_pass = !is_fork && (was_killed || experience->has_been_ready);
     become_absent(warm);
     if (may_pass && ++experience->lost_spares < MAX_LOST_SPARES) {
-        log_write(LOG_WARNING, "a spare did not get ready: %s", excuse);
+        log_write(LOG_WARNING, "a spare did not get ready: %s", error);
     } else if (code == PLUGIN_EXIT_TRY_SIMPLER || (is_fork && was_killed)) {
-        fall_back(warm, warm->kind + 1, excuse);
+        fall_back(warm, warm->kind + 1, error);
         warm_cli_prepare(warm);
     } else {
-        fall_back(warm, WARM_KIND_NONE, excuse);
+        fall_back(warm, WARM_KIND_NONE, error);
     }
 }
 
-static void on_fork_server_end(void *arg, int code, const char *excuse)
+static void on_fork_server_end(void *arg, int code, const char *error)
 {
     struct warm_cli *warm = arg;
     if (warm->state == WARM_LOADING)
-        on_failed(warm, code, excuse);
+        on_failed(warm, code, error);
     else
         become_absent(warm);
 }
@@ -241,7 +241,7 @@ struct warm_choice warm_cli_choice(const struct warm_cli *warm)
                : choice;
 }
 
-/* A jail holds on to the files that it was granted, not to their names. */
+/* A sandbox's rules refer to inodes, so a file that is replaced needs a new jail. */
 static void forget_if_changed(struct warm_cli *warm, const struct launch_context *context)
 {
     struct buf fingerprint = {0};
@@ -380,7 +380,7 @@ struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct launch_
         return NULL;
     }
     enum warm_kind kind = review(warm, context);
-    warm->options.fit->has_loaded |= warm->state == WARM_READY;
+    warm->options.state->has_loaded |= warm->state == WARM_READY;
     if (kind == WARM_KIND_FORK)
         load(warm, context);
     if (kind == WARM_KIND_NONE || launch->in_background)
@@ -396,7 +396,7 @@ struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct launch_
     note_use(warm, service);
     struct worker *spare = warm->spare;
     bool is_taken = spare_is_worth_taking(warm, context, env) &&
-                    cold_worker_assign(spare, launch, env, warm->options.fit, listener);
+                    cold_worker_assign(spare, launch, env, warm->options.state, listener);
     if (is_taken) {
         log_write(LOG_DEBUG, "%s takes the command", spare_name(warm));
         become_absent(warm);

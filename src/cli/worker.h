@@ -38,7 +38,7 @@ struct launch {
     struct strv argv, env;
     char *folder;
     struct fd_map fds;
-    int door; /* to the gateway, or -1 */
+    int control; /* to the gateway, or -1 */
     mode_t umask;
     bool is_query;      /* a question to the plugin, and no command */
     bool in_background; /* at a low priority */

@@ -1,4 +1,4 @@
-/* One request, from its order to its outcome, in the visit's own thread:
+/* One request, from its message to its outcome, in the request's own thread:
  *
  *   unsealed  choose_route, connect_upstream, accept_request, send_request, return_response
  *   sealed    choose_route, accept_request, hold_body, request_name, seal_request,
@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "gateway/door.h"
+#include "gateway/control.h"
 #include "gateway/permission.h"
 #include "gateway/relay.h"
 #include "gateway/reply.h"
@@ -22,7 +22,7 @@
 enum { MAX_HELD_REPLY = 4 * MIB };
 
 struct exchange {
-    int visit; /* the socket for outcomes; the one for HTTP is in the relay */
+    int conversation; /* the socket for outcomes; the one for HTTP is in the relay */
     struct request request;
     struct http_body request_body; /* how much of it has been read */
     struct url proxy;
@@ -48,32 +48,32 @@ static json_t *outcome_of_fault(enum upstream_fault fault, const char *detail)
 /* Takes over `reason`. An unsealed CLI can do by itself what the gateway cannot. */
 static json_t *cannot_carry(const struct exchange *exchange, char *reason)
 {
-    if (exchange->request.pass->is_sealed)
-        return seal_refusal(seal_with_advice(exchange->request.pass, reason));
+    if (exchange->request.permit->is_sealed)
+        return seal_refusal(seal_with_advice(exchange->request.permit, reason));
     free(reason);
     return outcome("direct");
 }
 
-static int milliseconds(const json_t *order, const char *key)
+static int milliseconds(const json_t *message, const char *key)
 {
-    double ms = json_number_value(json_object_get(order, key)) * 1000;
+    double ms = json_number_value(json_object_get(message, key)) * 1000;
     return ms >= 1 && ms < INT_MAX ? (int)ms : WAIT_FOR_EVER;
 }
 
 static json_t *choose_route(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
-    const struct pass *pass = request->pass;
-    if (!url_parse(json_text_or_empty(request->order, "origin"), &request->url) ||
+    const struct permit *permit = request->permit;
+    if (!url_parse(json_text_or_empty(request->message, "origin"), &request->url) ||
         request->url.user_info)
         return cannot_carry(exchange, text_copy("the endpoint is no plain http or https URL."));
-    const char *ca_file = json_text_or_empty(request->order, "ca_file");
-    const char *proxy = pass->is_sealed ? proxy_for(&pass->proxies, &request->url)
-                                        : json_text_at(request->order, "proxy");
+    const char *ca_file = json_text_or_empty(request->message, "ca_file");
+    const char *proxy = permit->is_sealed ? proxy_for(&permit->proxies, &request->url)
+                                          : json_text_at(request->message, "proxy");
     if (proxy && !proxy_parse(proxy, &exchange->proxy))
         return cannot_carry(exchange, text_copy("the server's proxy is no http or https URL."));
     bool uses_tls = request->url.is_secure || exchange->proxy.is_secure;
-    if (uses_tls && (pass->is_sealed ? !strv_has(&pass->ca_files, ca_file) : ca_file[0] != '/'))
+    if (uses_tls && (permit->is_sealed ? !strv_has(&permit->ca_files, ca_file) : ca_file[0] != '/'))
         return cannot_carry(
             exchange, text_copy("with AWS_MCP_SEALED, certificates are always verified, and a CA "
                                 "has to be in the server's AWS_CA_BUNDLE or a profile's ca_bundle, "
@@ -87,9 +87,9 @@ static json_t *choose_route(struct exchange *exchange)
 static json_t *connect_upstream(struct exchange *exchange)
 {
     struct relay *relay = &exchange->relay;
-    const struct pass *pass = exchange->request.pass;
+    const struct permit *permit = exchange->request.permit;
     struct upstream_failure failure = {0};
-    relay->upstream = pool_take(pass->parts->pool, &exchange->route,
+    relay->upstream = pool_take(permit->parts->pool, &exchange->route,
                                 (struct wait_limit){relay->send_ms, relay->cancel}, &failure);
     AUTO_FREE char *detail = failure.detail;
     if (relay->upstream)
@@ -98,8 +98,8 @@ static json_t *connect_upstream(struct exchange *exchange)
      * failed. If it fails too, the user gets its usual message. */
     bool may_differ =
         failure.fault == UPSTREAM_TLS_FAILED || failure.fault == UPSTREAM_PROXY_FAILED;
-    return may_differ && !pass->is_sealed ? outcome("direct")
-                                          : outcome_of_fault(failure.fault, detail);
+    return may_differ && !permit->is_sealed ? outcome("direct")
+                                            : outcome_of_fault(failure.fault, detail);
 }
 
 static json_t *accept_request(struct exchange *exchange)
@@ -107,9 +107,9 @@ static json_t *accept_request(struct exchange *exchange)
     struct relay *relay = &exchange->relay;
     struct request *request = &exchange->request;
     enum http_parse result = HTTP_INCOMPLETE;
-    door_say(exchange->visit, outcome("accepted"), relay->cancel);
+    control_say(exchange->conversation, outcome("accepted"), relay->cancel);
     while (result == HTTP_INCOMPLETE) {
-        if (!door_read(relay->client, &relay->from_client, relay->cancel))
+        if (!control_read(relay->client, &relay->from_client, relay->cancel))
             return outcome_of_fault(UPSTREAM_CLOSED, NULL);
         result = http_head_take_request(&relay->from_client, &request->head);
     }
@@ -152,13 +152,13 @@ static json_t *hold_body(struct exchange *exchange)
     if (body->left > SPOOL_MAX)
         return refuse_body();
     if (http_head_get(&request->head, "Expect"))
-        door_write(relay->client, RELAY_CONTINUE, sizeof RELAY_CONTINUE - 1, relay->cancel);
+        control_write(relay->client, RELAY_CONTINUE, sizeof RELAY_CONTINUE - 1, relay->cancel);
     http_head_set(&request->head, "Expect", NULL);
     while (http_body_is_open(body)) {
-        if (!input->len && !door_read(relay->client, input, relay->cancel))
+        if (!input->len && !control_read(relay->client, input, relay->cancel))
             return outcome_of_fault(UPSTREAM_CLOSED, NULL);
         buf_consume(input, http_body_take(body, input->data, input->len, &request->body.recent));
-        if (!spool_settle(&request->body, request->pass->parts->spool_folder))
+        if (!spool_settle(&request->body, request->permit->parts->spool_folder))
             return refuse_body();
     }
     if (body->state == HTTP_BODY_MALFORMED)
@@ -224,7 +224,7 @@ static json_t *answer_with(struct exchange *exchange, struct buf *body)
     http_head_write(&relay->response, &whole);
     hide_secrets(credential, &whole);
     buf_add(&whole, buf_text(body), body->len);
-    return door_write(relay->client, whole.data, whole.len, relay->cancel)
+    return control_write(relay->client, whole.data, whole.len, relay->cancel)
                ? outcome("answered")
                : outcome_of_fault(UPSTREAM_CLOSED, NULL);
 }
@@ -237,7 +237,7 @@ static json_t *answer_with_error(struct exchange *exchange, struct buf *body)
     request_report_error(request, code);
     permission_allow_retry(request);
     if (request->credential.secret && reply_rejects_credentials(code))
-        profiles_forget(request->pass->parts->profiles, request->credential.secret);
+        profiles_forget(request->permit->parts->profiles, request->credential.secret);
     return answer_with(exchange, body);
 }
 
@@ -249,7 +249,7 @@ static json_t *answer_with_stand_ins(struct exchange *exchange, struct buf *body
         .account = request->credential.account,
         .is_express = signature_is_for_s3(request_signing_name(request)),
     };
-    if (reply_exchange_keys(body, request->pass->parts->vault, &like))
+    if (reply_exchange_keys(body, request->permit->parts->vault, &like))
         return answer_with(exchange, body);
     AUTO_FREE char *title = request_title(request);
     return seal_refusal(text_format("%s was sent, but its reply is withheld: the keys in it could "
@@ -318,28 +318,29 @@ static json_t *serve_unsealed(struct exchange *exchange)
                : outcome_of_fault(relay->fault, NULL);
 }
 
-void exchange_serve(struct pass *pass, const json_t *order, int visit, int client)
+void exchange_serve(struct permit *permit, const json_t *message, int conversation, int client)
 {
     struct exchange exchange = {
-        .visit = visit,
-        .request = REQUEST_OF(pass, order),
+        .conversation = conversation,
+        .request = REQUEST_OF(permit, message),
         .relay = {.client = client,
-                  .cancel = pass->link,
-                  .send_ms = milliseconds(order, "connect_timeout"),
-                  .receive_ms = milliseconds(order, "read_timeout")},
+                  .cancel = permit->link,
+                  .send_ms = milliseconds(message, "connect_timeout"),
+                  .receive_ms = milliseconds(message, "read_timeout")},
     };
     struct relay *relay = &exchange.relay;
     json_t *ended = choose_route(&exchange);
     if (!ended)
-        ended = pass->is_sealed ? serve_sealed(&exchange) : serve_unsealed(&exchange);
+        ended = permit->is_sealed ? serve_sealed(&exchange) : serve_unsealed(&exchange);
     bool is_answered = text_equal(json_text_at(ended, "outcome"), "answered");
     if (relay_can_reuse_upstream(relay))
-        pool_keep(pass->parts->pool, &exchange.route, relay->upstream);
+        pool_keep(permit->parts->pool, &exchange.route, relay->upstream);
     else
         upstream_close(relay->upstream);
-    door_say(visit, ended, pass->link);
+    control_say(conversation, ended, permit->link);
     /* A client that is still sending reads the response only when it is done. */
-    while (is_answered && relay->is_cut_off && door_read(client, &relay->from_client, pass->link))
+    while (is_answered && relay->is_cut_off &&
+           control_read(client, &relay->from_client, permit->link))
         buf_truncate(&relay->from_client, 0);
     relay_free(relay);
     url_free(&exchange.proxy);

@@ -1,7 +1,7 @@
-/* A visit that sends one request to AWS, and gets the response.
+/* A request that sends one request to AWS, and gets the response.
  *
- * The visit comes with a second socket, on which the command speaks plain HTTP. On the first, the
- * gateway answers the order with an outcome: "accepted", or why not. After "accepted" it gives
+ * The request comes with a second socket, on which the command speaks plain HTTP. On the first, the
+ * gateway answers the message with an outcome: "accepted", or why not. After "accepted" it gives
  * another when the exchange is over, always before it closes the second socket. So a command can
  * tell a fault of the network, which the CLI retries, from a refusal and from the gateway's death.
  *
@@ -12,8 +12,8 @@
  *                              perhaps with a "detail" */
 #pragma once
 
-#include "gateway/pass.h"
+#include "gateway/permit.h"
 
-/* Returns when the exchange is over. `visit` and `client` are the two sockets, which stay the
+/* Returns when the exchange is over. `request` and `client` are the two sockets, which stay the
  * caller's. */
-void exchange_serve(struct pass *pass, const json_t *order, int visit, int client);
+void exchange_serve(struct permit *permit, const json_t *message, int conversation, int client);

@@ -6,41 +6,41 @@
 #include "base/mem.h"
 #include "base/os.h"
 #include "base/text.h"
-#include "gateway/door.h"
+#include "gateway/control.h"
+#include "gateway/dispatch.h"
 #include "gateway/threads.h"
-#include "gateway/visits.h"
 
-enum { MAX_PASSES = 4096, SWEEP_MS = 10000 };
+enum { MAX_PERMITS = 4096, SWEEP_MS = 10000 };
 
-/* The two sockets of a pass that the server has just sent. */
+/* The two sockets of a permit that the server has just sent. */
 struct arrival {
     const struct gateway_parts *parts;
-    int link, door;
+    int link, control;
 };
 
-static void serve_pass(void *arg)
+static void serve_permit(void *arg)
 {
     AUTO_FREE struct arrival *arrival = arg;
-    struct pass pass;
-    if (pass_open(&pass, arrival->parts, arrival->link))
-        visits_serve(&pass, arrival->door);
-    door_hang_up(&arrival->door);
-    pass_free(&pass);
+    struct permit permit;
+    if (permit_open(&permit, arrival->parts, arrival->link))
+        dispatch_requests(&permit, arrival->control);
+    control_hang_up(&arrival->control);
+    permit_free(&permit);
 }
 
-/* Starts a thread for each pass, and closes idle connections between arrivals. */
+/* Starts a thread for each permit, and closes idle connections between arrivals. */
 static void serve(const struct gateway_parts *parts)
 {
-    struct threads *threads = threads_new(MAX_PASSES);
-    for (struct fd_map fds = {0}; door_receive(DOOR_FD, &fds); fds.count = 0) {
+    struct threads *threads = threads_new(MAX_PERMITS);
+    for (struct fd_map fds = {0}; control_receive(CONTROL_FD, &fds); fds.count = 0) {
         struct arrival *arrival = mem_alloc(sizeof *arrival);
         *arrival = (struct arrival){parts, fds.here[0], fds.here[1]};
-        if (fds.count != 2 || !threads_start(threads, serve_pass, arrival)) {
+        if (fds.count != 2 || !threads_start(threads, serve_permit, arrival)) {
             while (fds.count)
-                door_hang_up(&fds.here[--fds.count]);
+                control_hang_up(&fds.here[--fds.count]);
             free(arrival);
         }
-        while (!fd_poll(DOOR_FD, POLLIN, SWEEP_MS))
+        while (!fd_poll(CONTROL_FD, POLLIN, SWEEP_MS))
             pool_sweep(parts->pool);
     }
     threads_finish(threads);
@@ -68,7 +68,7 @@ int gateway_main(const char *const *arguments)
     struct gateway_parts parts = {
         .pool = pool_new(),
         .vault = vault_new(),
-        .profiles = profiles_new(DOOR_FD),
+        .profiles = profiles_new(CONTROL_FD),
         .table = arguments[1] ? table_open(arguments[1]) : NULL,
         .spool_folder = arguments[1] ? arguments[2] : NULL,
     };
@@ -77,7 +77,7 @@ int gateway_main(const char *const *arguments)
     /* jansson would otherwise do this with its first object, by which time there are threads. */
     json_object_seed(0);
     /* A byte with no socket tells the server that all is well. */
-    if (door_send(DOOR_FD, NULL, 0))
+    if (control_send(CONTROL_FD, NULL, 0))
         serve(&parts);
     return EXIT_SUCCESS;
 }

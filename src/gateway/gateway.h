@@ -1,25 +1,25 @@
 /* The gateway: the process through which commands reach AWS. It is this program, started afresh in
  * a jail of its own, so neither the server nor the shim ever loads TLS or gets a resolved key.
  *
- * Unlike the server it has threads, one for each pass and each visit, so that a request reads as
- * one sequence of steps. gateway_control/process.c is the server's side.
+ * Unlike the server it has threads, one for each permit and each request, so that a request reads
+ * as one sequence of steps. gateway_control/process.c is the server's side.
  *
- * Each run of the CLI has a pass (pass.h), and makes a visit (visits.h) for each thing that it
- * wants. An unsealed request is only relayed. A sealed one goes through these files in turn:
+ * Each run of the CLI has a permit (permit.h), and makes a request (dispatch.h) for each thing that
+ * it wants. An unsealed request is only relayed. A sealed one goes through these files in turn:
  *
  *   exchange.c    reads it from the command, and holds its body in a spool unless that streams
  *   naming.c      finds its operation and class, with hosts.c, routes.c and the table
  *   seal.c        checks the host, and finds in the vault the real keys behind its stand-in
  *   permission.c  applies the profile's rules, and asks the person if they say so
  *   signature.c   signs it with the real keys
- *   relay.c       sends it on a connection from the pool, and passes on the response
+ *   relay.c       sends it on a connection from the pool, and permits on the response
  *   reply.c       takes the secrets out of an error, and exchanges any keys for stand-ins */
 #pragma once
 
 #define GATEWAY_COMMAND "--internal-gateway"
 
 /* `arguments` are the server's version and, for sealed commands, the table's file and a folder for
- * large bodies. Passes arrive on DOOR_FD, and the gateway asks for resolvers there. It returns an
- * exit code once that door has closed and the last pass has ended. */
+ * large bodies. Permits arrive on CONTROL_FD, and the gateway asks for resolvers there. It returns
+ * an exit code once that control socket has closed and the last permit has ended. */
 int gateway_main(const char *const *arguments);
 enum { GATEWAY_EXIT_BAD_TABLE = 3 };

@@ -82,8 +82,8 @@ static bool stays_in_domain(const char *prefix, const char *host)
 }
 
 /* The CLI puts a prefix before the host for some operations, and a bucket's name for S3's. */
-static bool fit_host(const struct host_rules *rules, const json_t *service, const char *template,
-                     bool is_the_users, const char *host, struct host_fit *fit)
+static bool match_host(const struct host_rules *rules, const json_t *service, const char *template,
+                       bool is_the_users, const char *host, struct host_match *match)
 {
     AUTO_STRV prefixes = {0};
     strv_add(&prefixes, "");
@@ -94,13 +94,13 @@ static bool fit_host(const struct host_rules *rules, const json_t *service, cons
         AUTO_FREE char *whole = text_format("%s%s", prefix, template);
         if (matches_template(rules->table, whole, host)) {
             bool has_bucket = text_starts(whole, "{label");
-            *fit = (struct host_fit){
+            *match = (struct host_match){
                 .is_allowed = true, .bucket_in_path = !has_bucket, .bucket_in_host = has_bucket};
             /* The bucket's name ends where the rest of the template begins to fit. */
             const char *rest = has_bucket ? strchr(whole, '.') : NULL;
-            while (rest && host[fit->bucket_len] &&
-                   !matches_template(rules->table, rest, host + fit->bucket_len))
-                fit->bucket_len++;
+            while (rest && host[match->bucket_len] &&
+                   !matches_template(rules->table, rest, host + match->bucket_len))
+                match->bucket_len++;
             return true;
         }
     }
@@ -117,39 +117,40 @@ static size_t base_length(const char *base, const char *target)
 }
 
 /* Several endpoints may share a host, and the one with the longest path is meant. */
-static struct host_fit fit_endpoints(const struct host_rules *rules, const json_t *service,
-                                     const struct url *url, const char *target)
+static struct host_match match_endpoints(const struct host_rules *rules, const json_t *service,
+                                         const struct url *url, const char *target)
 {
-    struct host_fit best = {0};
+    struct host_match best = {0};
     STRV_FOREACH (text, &rules->endpoints) {
         AUTO_URL endpoint = {0};
-        struct host_fit fit;
+        struct host_match match;
         if (!url_parse(text, &endpoint) || endpoint.is_secure != url->is_secure ||
             endpoint.port != url->port ||
-            !fit_host(rules, service, endpoint.host, true, url->host, &fit))
+            !match_host(rules, service, endpoint.host, true, url->host, &match))
             continue;
-        fit.base_len = base_length(endpoint.rest, target);
-        if (!best.is_allowed || fit.base_len > best.base_len)
-            best = fit;
+        match.base_len = base_length(endpoint.rest, target);
+        if (!best.is_allowed || match.base_len > best.base_len)
+            best = match;
     }
     return best;
 }
 
-struct host_fit hosts_fit(const struct host_rules *rules, const json_t *service,
-                          const struct url *url, const char *target)
+struct host_match hosts_match(const struct host_rules *rules, const json_t *service,
+                              const struct url *url, const char *target)
 {
-    struct host_fit fit;
+    struct host_match match;
     AUTO_STRV templates = {0};
     if (url->is_secure && url->port == URL_HTTPS_PORT)
         json_collect(json_object_get(service, "hosts"), NULL, &templates);
     STRV_FOREACH (template, &templates)
-        if (fit_host(rules, service, template, false, url->host, &fit))
-            return fit;
-    fit = fit_endpoints(rules, service, url, target);
-    if (fit.is_allowed)
-        return fit;
-    fit = (struct host_fit){.bucket_in_path = true, .bucket_in_host = true, .is_by_pattern = true};
+        if (match_host(rules, service, template, false, url->host, &match))
+            return match;
+    match = match_endpoints(rules, service, url, target);
+    if (match.is_allowed)
+        return match;
+    match =
+        (struct host_match){.bucket_in_path = true, .bucket_in_host = true, .is_by_pattern = true};
     STRV_FOREACH (pattern, &rules->patterns)
-        fit.is_allowed |= hosts_match_pattern(pattern, url);
-    return fit;
+        match.is_allowed |= hosts_match_pattern(pattern, url);
+    return match;
 }

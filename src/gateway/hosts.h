@@ -12,7 +12,7 @@ struct host_rules {
 };
 
 /* Whether a host is allowed, and what it says about how to read the request's path. */
-struct host_fit {
+struct host_match {
     bool is_allowed;
     /* Where S3 would look for the bucket. Both are set if that is not known. */
     bool bucket_in_path, bucket_in_host;
@@ -23,8 +23,8 @@ struct host_fit {
 
 /* `service` is one from the table, or NULL for a service that it lacks. `target` is the request's
  * path and query. */
-struct host_fit hosts_fit(const struct host_rules *rules, const json_t *service,
-                          const struct url *url, const char *target);
+struct host_match hosts_match(const struct host_rules *rules, const json_t *service,
+                              const struct url *url, const char *target);
 
 /* For an entry of AWS_MCP_ENDPOINTS: `host` or `host:port`, with * as a wildcard. The first form,
  * and port 443, mean HTTPS only. */

@@ -17,11 +17,11 @@ const char *const access_names[] = {"read", "secret", "write", NULL};
 
 struct naming {
     const struct naming_input *input;
-    const char *target;         /* the X-Amz-Target header, or NULL */
-    struct strv actions;        /* the values of the parameters that can select an operation */
-    const struct host_fit *fit; /* of the service that is being tried */
+    const char *target;             /* the X-Amz-Target header, or NULL */
+    struct strv actions;            /* the values of the parameters that can select an operation */
+    const struct host_match *match; /* of the service that is being tried */
     struct operation result;
-    int claim_fit; /* of the result: how many of the claimed service and name it has */
+    int claim_matches; /* of the result: how many of the claimed service and name it has */
 };
 
 /* Two are enough to show that there is more than one, so no more are kept. */
@@ -113,14 +113,14 @@ static void add_candidate(struct naming *naming, const json_t *service, const ch
     enum access access = access_of(input, facts);
     result->access = result->name && result->access > access ? result->access : access;
     result->issues_keys |= json_is_true(json_object_get(facts, "issues_keys"));
-    int claim_fit = text_equal(input->claimed_service, json_text_at(service, "name")) +
-                    text_equal(input->claimed_name, name);
-    if (!result->name || claim_fit > naming->claim_fit) {
+    int claim_matches = text_equal(input->claimed_service, json_text_at(service, "name")) +
+                        text_equal(input->claimed_name, name);
+    if (!result->name || claim_matches > naming->claim_matches) {
         result->service = json_text_or_empty(service, "name");
         result->name = json_object_iter_key(entry);
         result->facts = facts;
-        result->fit = *naming->fit;
-        naming->claim_fit = claim_fit;
+        result->match = *naming->match;
+        naming->claim_matches = claim_matches;
     }
 }
 
@@ -153,12 +153,13 @@ static const char *called_name(const struct naming *naming, const json_t *servic
                : NULL;
 }
 
-static void add_service(struct naming *naming, const json_t *service, const struct host_fit *fit)
+static void add_service(struct naming *naming, const json_t *service,
+                        const struct host_match *match)
 {
     const struct http_head *head = naming->input->head;
-    const char *rest = head->target + fit->base_len;
+    const char *rest = head->target + match->base_len;
     const char *called = called_name(naming, service, rest);
-    naming->fit = fit;
+    naming->match = match;
     naming->result.takes_bearer |= json_is_true(json_object_get(service, "takes_bearer"));
     if (called) {
         add_candidate(naming, service, called);
@@ -166,7 +167,7 @@ static void add_service(struct naming *naming, const json_t *service, const stru
     }
     AUTO_STRV names = {0};
     if (!naming->target && !(may_be_form(head) && naming->input->body_len))
-        routes_match(service, head, fit, &names);
+        routes_match(service, head, match, &names);
     STRV_FOREACH (name, &names)
         add_candidate(naming, service, name);
 }
@@ -206,16 +207,16 @@ struct operation naming_of(const struct naming_input *input)
      * allow too. On a host that is allowed for some of the services, only those can be meant. */
     size_t count = json_array_size(input->services);
     naming.result.is_by_pattern = true;
-    AUTO_FREE struct host_fit *fits = mem_alloc((count + 1) * sizeof *fits);
+    AUTO_FREE struct host_match *matches = mem_alloc((count + 1) * sizeof *matches);
     for (size_t i = 0; i <= count; i++) {
-        fits[i] =
-            hosts_fit(input->hosts, json_array_get(input->services, i), input->url, head->target);
-        naming.result.is_host_allowed |= fits[i].is_allowed;
-        naming.result.is_by_pattern &= fits[i].is_by_pattern;
+        matches[i] =
+            hosts_match(input->hosts, json_array_get(input->services, i), input->url, head->target);
+        naming.result.is_host_allowed |= matches[i].is_allowed;
+        naming.result.is_by_pattern &= matches[i].is_by_pattern;
     }
     for (size_t i = 0; i < count && !is_ambiguous(head); i++)
-        if (fits[i].is_allowed || !naming.result.is_host_allowed)
-            add_service(&naming, json_array_get(input->services, i), &fits[i]);
+        if (matches[i].is_allowed || !naming.result.is_host_allowed)
+            add_service(&naming, json_array_get(input->services, i), &matches[i]);
     if (!naming.result.name)
         naming.result.access = ACCESS_WRITE;
     strv_free(&naming.actions);

@@ -15,11 +15,11 @@ extern const char *const access_names[];
 struct operation {
     const char *service, *name; /* NULL if it is not known, which makes it a write */
     const json_t *facts;        /* its entry in the table */
-    struct host_fit fit;        /* of the host, for this service */
+    struct host_match match;    /* of the host, for this service */
     enum access access;
     bool issues_keys;     /* the reply holds keys that can be exchanged for stand-ins */
     bool is_host_allowed; /* by the rules for hosts */
-    bool is_by_pattern;   /* as in struct host_fit */
+    bool is_by_pattern;   /* as in struct host_match */
     bool takes_bearer;    /* the service accepts a bearer token */
 };
 

@@ -4,7 +4,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
-#include "gateway/door.h"
+#include "gateway/control.h"
 #include "gateway/signing.h"
 #include "gateway/target.h"
 
@@ -48,13 +48,13 @@ static const json_t *yes_for_upload(const struct request *request)
     bool is_part = !request->signature.is_in_query &&
                    is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
                                         "AbortMultipartUpload"));
-    return is_part ? json_object_get(request->pass->consent.uploads, upload) : NULL;
+    return is_part ? json_object_get(request->permit->consent.uploads, upload) : NULL;
 }
 
 /* Uses up the retry that permission_allow_retry() has left for this request, if there is one. */
 static json_t *take_retry(const struct request *request)
 {
-    json_t *retries = request->pass->consent.retries;
+    json_t *retries = request->permit->consent.retries;
     json_t *yes = json_deep_copy(json_object_get(retries, request->fingerprint));
     json_object_del(retries, request->fingerprint);
     return yes;
@@ -62,7 +62,7 @@ static json_t *take_retry(const struct request *request)
 
 void permission_allow_retry(const struct request *request)
 {
-    struct pass_consent *consent = &request->pass->consent;
+    struct permit_consent *consent = &request->permit->consent;
     json_int_t tries = json_integer_value(json_object_get(request->consent, "tries"));
     if (!json_object_get(request->consent, "answer") || tries >= MAX_RETRIES)
         return;
@@ -77,7 +77,7 @@ void permission_allow_retry(const struct request *request)
  * yes, or else an allocated reason. */
 static char *ask(struct request *request, bool needs_yes)
 {
-    struct pass *pass = request->pass;
+    struct permit *permit = request->permit;
     int ends[2];
     if (!os_socket_pair(ends))
         return text_errno("the user cannot be asked");
@@ -93,7 +93,7 @@ static char *ask(struct request *request, bool needs_yes)
                             "is_presigned", request->signature.is_in_query, "needs_yes", needs_yes,
                             "target", needs_yes ? target_of(request) : NULL));
     request->consent =
-        pass_ask(pass, question, theirs) ? door_hear(ours, MAX_ANSWER, pass->link) : NULL;
+        permit_ask(permit, question, theirs) ? control_hear(ours, MAX_ANSWER, permit->link) : NULL;
     if (json_is_true(json_object_get(request->consent, "yes")))
         return NULL;
     return text_copy(request->consent ? json_text_or_empty(request->consent, "reason")
@@ -104,7 +104,7 @@ static char *ask(struct request *request, bool needs_yes)
  */
 static json_t *earlier_yes(struct request *request)
 {
-    struct pass_consent *consent = &request->pass->consent;
+    struct permit_consent *consent = &request->permit->consent;
     pthread_mutex_lock(&consent->lock);
     json_t *yes = json_deep_copy(yes_for_upload(request));
     yes = yes ? yes : take_retry(request);
@@ -114,7 +114,7 @@ static json_t *earlier_yes(struct request *request)
 
 static char *confirm(struct request *request, bool needs_yes)
 {
-    struct pass_consent *consent = &request->pass->consent;
+    struct permit_consent *consent = &request->permit->consent;
     request->fingerprint = fingerprint_of(request);
     request->consent = earlier_yes(request);
     char *refusal = request->consent ? NULL : ask(request, needs_yes);
@@ -132,28 +132,30 @@ static char *confirm(struct request *request, bool needs_yes)
  * must not sign with any others. */
 static bool is_as_logged(const struct request *request)
 {
-    const char *profile = json_text_at(request->pass->terms, "only_profile");
-    const char *key_id = json_text_at(request->pass->terms, "only_key_id");
+    const char *profile = json_text_at(request->permit->rules, "only_profile");
+    const char *key_id = json_text_at(request->permit->rules, "only_key_id");
     return (!profile || text_equal(profile, request->credential.profile)) &&
            (!key_id || text_equal(key_id, request->credential.key_id));
 }
 
 char *permission_check(struct request *request)
 {
-    const struct pass *pass = request->pass;
+    const struct permit *permit = request->permit;
     /* Keys from an unsigned request, as for a web identity, belong to no profile of their own. */
     if (!request->credential.profile)
-        request->credential.profile = text_copy(json_text_or_empty(pass->terms, "profile"));
+        request->credential.profile = text_copy(json_text_or_empty(permit->rules, "profile"));
     if (!is_as_logged(request))
         return text_copy("the keys are not those that the audit log names for this run.");
     const char *profile = request->credential.profile;
-    enum rule rule = rules_for(&pass->rules, profile);
+    enum rule rule = rules_for(&permit->profile_rules, profile);
     enum access access = request->operation.access;
     if (access == ACCESS_READ)
         return NULL;
     /* A no to any question ends the call's changes, also in the profiles that ask none. */
-    if (rule == RULE_FULL && !pass->only_reads)
-        return access == ACCESS_WRITE && pass->rules.confirm.count ? confirm(request, false) : NULL;
+    if (rule == RULE_FULL && !permit->only_reads)
+        return access == ACCESS_WRITE && permit->profile_rules.confirm.count
+                   ? confirm(request, false)
+                   : NULL;
     AUTO_FREE char *title = request_title(request);
     const char *kind = request->signature.is_in_query ? "would be presigned, which gives access"
                        : access == ACCESS_SECRET      ? "returns a secret"
@@ -162,7 +164,7 @@ char *permission_check(struct request *request)
         return text_format("%s %s, and AWS_MCP_READ_ONLY holds profile %s to reads. Only the user "
                            "can change that.",
                            title, kind, profile);
-    if (pass->only_reads)
+    if (permit->only_reads)
         return text_format("%s %s, and aws_cli_read sends only reads. Use aws_cli_pipeline or "
                            "aws_cli_script for it.",
                            title, kind);

@@ -7,7 +7,7 @@
 #include "base/mem.h"
 #include "base/os.h"
 #include "base/text.h"
-#include "gateway/door.h"
+#include "gateway/control.h"
 
 enum {
     MAX_RESOLVERS = 4,
@@ -18,7 +18,7 @@ enum {
 };
 
 struct profiles {
-    int door;
+    int control;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     /* A record for each query, with these members:
@@ -31,31 +31,31 @@ struct profiles {
     size_t resolvers; /* that are running */
 };
 
-struct profiles *profiles_new(int door)
+struct profiles *profiles_new(int control)
 {
     struct profiles *profiles = mem_alloc(sizeof *profiles);
-    *profiles = (struct profiles){.door = door, .records = json_object()};
+    *profiles = (struct profiles){.control = control, .records = json_object()};
     pthread_mutex_init(&profiles->lock, NULL);
     pthread_cond_init(&profiles->changed, NULL);
     return profiles;
 }
 
-static json_t *ask_server(int door, const struct profile_query *query)
+static json_t *ask_server(int control, const struct profile_query *query)
 {
     int ends[2] = {-1, -1};
     bool is_asked =
         os_socket_pair(ends) &&
-        door_say(ends[0],
-                 json_pack("{so sb so}", "profile", json_text(query->profile), "is_named",
-                           query->is_named, "token_for", json_text(query->token_for)),
-                 -1) &&
-        door_send(door, &ends[1], 1);
+        control_say(ends[0],
+                    json_pack("{so sb so}", "profile", json_text(query->profile), "is_named",
+                              query->is_named, "token_for", json_text(query->token_for)),
+                    -1) &&
+        control_send(control, &ends[1], 1);
     AUTO_FD ours = ends[0];
     /* macOS drops a socket whose only reference is in flight. */
     if (is_asked)
         fd_poll(ours, POLLIN, ACCEPT_MS);
     fd_close(&ends[1]);
-    json_t *answer = is_asked ? door_hear(ours, MAX_ANSWER, -1) : NULL;
+    json_t *answer = is_asked ? control_hear(ours, MAX_ANSWER, -1) : NULL;
     return answer ? answer
                   : json_pack("{ss}", "problem",
                               "the process that finds the credentials ended without an answer");
@@ -84,7 +84,7 @@ static void resolve(struct profiles *profiles, const struct profile_query *query
         pthread_cond_wait(&profiles->changed, &profiles->lock);
     profiles->resolvers++;
     pthread_mutex_unlock(&profiles->lock);
-    json_t *answer = ask_server(profiles->door, query);
+    json_t *answer = ask_server(profiles->control, query);
     pthread_mutex_lock(&profiles->lock);
     profiles->resolvers--;
     json_object_set_new(record, "answer", answer);

@@ -1,5 +1,5 @@
 /* The real credentials of each profile. The server starts a resolver when it is asked, which is the
- * user's CLI with plugin/resolver/__init__.py, and that answers the gateway directly.
+ * user's CLI with plugin/resolver/, and that answers the gateway directly.
  *
  * An answer is kept until it nears its expiry, the user's files change, or AWS rejects it. Threads
  * that want the same one share a resolver, and its failure. Any thread may call this. */
@@ -16,8 +16,8 @@ struct profile_query {
     const char *version;   /* of the user's files */
 };
 
-/* `door` leads to the server, and stays the caller's. */
-struct profiles *profiles_new(int door);
+/* `control socket` leads to the server, and stays the caller's. */
+struct profiles *profiles_new(int control);
 /* Waits for the resolver's answer, and returns a new reference to it, which must not be changed.
  * It is never NULL. It has a "secret" on success, an "error" that the CLI met, a "problem" if the
  * resolver could not run, or none of them if the profile has no credentials. */

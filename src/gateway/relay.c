@@ -5,7 +5,7 @@
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "gateway/door.h"
+#include "gateway/control.h"
 
 enum { BUFFER_SIZE = 128 * KIB, HTTP_CONTINUE = 100, FIRST_FINAL_STATUS = 200 };
 
@@ -32,8 +32,8 @@ static ssize_t read_upstream(struct relay *relay)
     return filled ? (ssize_t)filled : got;
 }
 
-/* Takes in what has arrived of the response's head, and passes on a "100 Continue". Returns whether
- * there is a final response, or may still be one. */
+/* Takes in what has arrived of the response's head, and permits on a "100 Continue". Returns
+ * whether there is a final response, or may still be one. */
 static bool listen_for_head(struct relay *relay)
 {
     read_upstream(relay);
@@ -43,7 +43,7 @@ static bool listen_for_head(struct relay *relay)
         if (result != HTTP_COMPLETE)
             return result == HTTP_INCOMPLETE && !relay->is_at_end;
         if (relay->response.status == HTTP_CONTINUE &&
-            !door_write(relay->client, RELAY_CONTINUE, sizeof RELAY_CONTINUE - 1, relay->cancel))
+            !control_write(relay->client, RELAY_CONTINUE, sizeof RELAY_CONTINUE - 1, relay->cancel))
             return false;
     }
     return true;
@@ -95,7 +95,7 @@ bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_c
                 return fail(relay, UPSTREAM_CLOSED);
             buf_consume(input, used);
         } else if (fd_poll(relay->client, POLLIN, 0)) {
-            if (!door_read(relay->client, input, relay->cancel))
+            if (!control_read(relay->client, input, relay->cancel))
                 return fail(relay, UPSTREAM_CLOSED);
         } else if (wants_no_more(relay) || (expects_continue && relay->response.status)) {
             relay->is_cut_off = true;
@@ -119,7 +119,7 @@ static bool await_upstream(struct relay *relay, int ms)
         return fail(relay, result == WAIT_TIMED_OUT ? UPSTREAM_READ_TIMEOUT : UPSTREAM_CLOSED);
     buf_truncate(&relay->from_client, 0);
     return !fd_poll(relay->client, POLLIN, 0) ||
-           door_read(relay->client, &relay->from_client, relay->cancel) ||
+           control_read(relay->client, &relay->from_client, relay->cancel) ||
            fail(relay, UPSTREAM_CLOSED);
 }
 
@@ -174,15 +174,15 @@ bool relay_return(struct relay *relay)
     struct buf *input = &relay->from_upstream;
     AUTO_BUF head = {0};
     http_head_write(&relay->response, &head);
-    bool goes_on = door_write(relay->client, head.data, head.len, relay->cancel);
+    bool goes_on = control_write(relay->client, head.data, head.len, relay->cancel);
     while (goes_on && http_body_is_open(&relay->body)) {
         if (!read_body(relay, WAIT_FOR_EVER))
             return false;
         size_t used = http_body_take(&relay->body, input->data, input->len, NULL);
         AUTO_FREE char *size = adds_chunks ? text_format("%zx\r\n", used) : NULL;
-        goes_on = (!size || door_write(relay->client, size, strlen(size), relay->cancel)) &&
-                  door_write(relay->client, input->data, used, relay->cancel) &&
-                  (!size || door_write(relay->client, "\r\n", 2, relay->cancel));
+        goes_on = (!size || control_write(relay->client, size, strlen(size), relay->cancel)) &&
+                  control_write(relay->client, input->data, used, relay->cancel) &&
+                  (!size || control_write(relay->client, "\r\n", 2, relay->cancel));
         buf_consume(input, used);
         if (!used)
             return goes_on || fail(relay, UPSTREAM_CLOSED);

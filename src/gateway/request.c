@@ -19,21 +19,21 @@ const char *request_signing_name(const struct request *request)
 {
     return request->signature.service
                ? request->signature.service
-               : plain_name_or(json_text_at(request->order, "signing_name"), "");
+               : plain_name_or(json_text_at(request->message, "signing_name"), "");
 }
 
 void request_name(struct request *request)
 {
-    struct pass *pass = request->pass;
+    struct permit *permit = request->permit;
     request->operation = naming_of(&(struct naming_input){
-        .hosts = &pass->hosts,
-        .services = table_services(pass->parts->table, request_signing_name(request)),
+        .hosts = &permit->hosts,
+        .services = table_services(permit->parts->table, request_signing_name(request)),
         .url = &request->url,
         .head = &request->head,
         .body = request->body.bytes,
         .body_len = request->body.len,
-        .claimed_service = json_text_at(request->order, "service"),
-        .claimed_name = json_text_at(request->order, "operation"),
+        .claimed_service = json_text_at(request->message, "service"),
+        .claimed_name = json_text_at(request->message, "operation"),
     });
 }
 
@@ -55,7 +55,7 @@ json_t *request_facts(const struct request *request)
     const struct operation *operation = &request->operation;
     const char *region = request->signature.region
                              ? request->signature.region
-                             : plain_name_or(json_text_at(request->order, "region"), "");
+                             : plain_name_or(json_text_at(request->message, "region"), "");
     const char *decision = json_text_at(request->consent, "decision");
     return json_pack("{ss ss ss ss ss* ss* ss*}", "service", service_of(request), "operation",
                      operation->name ? operation->name : UNKNOWN, "region", region, "access",
@@ -67,12 +67,12 @@ json_t *request_facts(const struct request *request)
                      "answer", json_text_at(request->consent, "answer"));
 }
 
-/* Only the CLI can make ARNs of its parameters, so they come with the order. If the request does
+/* Only the CLI can make ARNs of its parameters, so they come with the message. If the request does
  * not bear out every one, none is believed. */
 static json_t *claimed_arns(const struct request *request, const char *key)
 {
     AUTO_STRV arns = {0};
-    json_collect(json_object_get(request->order, key), NULL, &arns);
+    json_collect(json_object_get(request->message, key), NULL, &arns);
     STRV_FOREACH (arn, &arns)
         if (arns.count > MAX_ARNS || !target_mentions(request, arn))
             return json_array();
@@ -88,7 +88,7 @@ static json_t *report_of(const struct request *request)
 
 bool request_report(const struct request *request)
 {
-    return pass_report(request->pass, report_of(request));
+    return permit_report(request->permit, report_of(request));
 }
 
 void request_report_refusal(struct request *request)
@@ -103,7 +103,7 @@ void request_report_error(const struct request *request, const char *code)
 {
     json_t *report = report_of(request);
     json_object_set_new(report, "error", json_string(plain_name_or(code, UNKNOWN)));
-    pass_report(request->pass, report);
+    permit_report(request->permit, report);
 }
 
 void request_free(struct request *request)

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "gateway/naming.h"
-#include "gateway/pass.h"
+#include "gateway/permit.h"
 #include "gateway/signature.h"
 #include "gateway/spool.h"
 
 /* Start with REQUEST_OF(). */
 struct request {
-    struct pass *pass;
-    const json_t *order; /* the first line of the visit; nothing in it is trusted */
+    struct permit *permit;
+    const json_t *message; /* the first line of the request; nothing in it is trusted */
     struct url url;
     struct http_head head;
     struct spool body; /* it has no bytes if the body streams */
@@ -23,10 +23,10 @@ struct request {
     char *fingerprint; /* likewise */
     bool is_refused;
 };
-#define REQUEST_OF(its_pass, its_order)                                                            \
-    ((struct request){.pass = (its_pass), .order = (its_order), .body = SPOOL_EMPTY})
+#define REQUEST_OF(its_permit, its_message)                                                        \
+    ((struct request){.permit = (its_permit), .message = (its_message), .body = SPOOL_EMPTY})
 
-/* The name under which it is signed, or else the one that the order gives. Never NULL. */
+/* The name under which it is signed, or else the one that the message gives. Never NULL. */
 const char *request_signing_name(const struct request *request);
 /* Fills in `operation`, once the head, the signature and any spooled body are there. */
 void request_name(struct request *request);
@@ -35,7 +35,7 @@ char *request_title(const struct request *request);
 /* Its service, operation, region, class and account, as an entry in the log has them. A new
  * reference. */
 json_t *request_facts(const struct request *request);
-/* Tells the server that it is being sent, unless it is refused. False if the pass has ended. */
+/* Tells the server that it is being sent, unless it is refused. False if the permit has ended. */
 bool request_report(const struct request *request);
 /* Tells the server that it is not sent. */
 void request_report_refusal(struct request *request);

@@ -126,10 +126,10 @@ static bool is_tidy(const struct strv *segments)
     return true;
 }
 
-void routes_match(const json_t *service, const struct http_head *head, const struct host_fit *fit,
-                  struct strv *names)
+void routes_match(const json_t *service, const struct http_head *head,
+                  const struct host_match *match, struct strv *names)
 {
-    const char *path = head->target + fit->base_len;
+    const char *path = head->target + match->base_len;
     struct parsed_request parsed = {.head = head};
     AUTO_STRV pairs = {0};
     strv_add_split(&pairs, text_after(path, "?"), "&");
@@ -140,10 +140,10 @@ void routes_match(const json_t *service, const struct http_head *head, const str
     }
     bool has_buckets = json_is_true(json_object_get(service, "has_buckets"));
     split_path(path, &parsed.segments);
-    if (has_buckets ? fit->bucket_in_path : is_tidy(&parsed.segments))
+    if (has_buckets ? match->bucket_in_path : is_tidy(&parsed.segments))
         add_best(service, &parsed, names);
     /* S3's routes start with the bucket, so one that is in the host gets a dummy segment. */
-    if (has_buckets && fit->bucket_in_host) {
+    if (has_buckets && match->bucket_in_host) {
         bool is_the_bucket = text_matches_one_of(path, WORDS("", "/", "[?]*", "/[?]*"));
         AUTO_FREE char *with_bucket = text_format("/bucket%s", is_the_bucket ? "" : path);
         strv_free(&parsed.segments);

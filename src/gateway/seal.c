@@ -18,9 +18,9 @@ json_t *seal_refusal(char *reason)
     return answer;
 }
 
-char *seal_with_advice(const struct pass *pass, char *reason)
+char *seal_with_advice(const struct permit *permit, char *reason)
 {
-    if (!reason || !pass->only_reads)
+    if (!reason || !permit->only_reads)
         return reason;
     AUTO_FREE char *plain = reason;
     return text_format("%s aws_cli_read is always sealed. Unless the whole server is, "
@@ -40,20 +40,21 @@ static json_t *public_part(const json_t *resolved)
     return answer;
 }
 
-json_t *seal_hand_out(struct pass *pass, const json_t *order)
+json_t *seal_hand_out(struct permit *permit, const json_t *message)
 {
     struct profile_query query = {
-        .profile = json_text_or_empty(order, "profile"),
-        .token_for = json_text_at(order, "token_for"),
-        .version = json_text_or_empty(pass->terms, "files_version"),
+        .profile = json_text_or_empty(message, "profile"),
+        .token_for = json_text_at(message, "token_for"),
+        .version = json_text_or_empty(permit->rules, "files_version"),
     };
     /* Keys in the server's variables must get the rules of the current profile, and no other. */
-    query.is_named = json_is_true(json_object_get(order, "is_named")) ||
-                     !text_equal(query.profile, json_text_at(pass->terms, "profile"));
-    if (strlen(query.profile) > MAX_NAME || (query.token_for && *query.token_for &&
-                                             !table_services(pass->parts->table, query.token_for)))
+    query.is_named = json_is_true(json_object_get(message, "is_named")) ||
+                     !text_equal(query.profile, json_text_at(permit->rules, "profile"));
+    if (strlen(query.profile) > MAX_NAME ||
+        (query.token_for && *query.token_for &&
+         !table_services(permit->parts->table, query.token_for)))
         return seal_refusal(text_copy("there is no such profile or service."));
-    AUTO_JSON *resolved = profiles_resolve(pass->parts->profiles, &query);
+    AUTO_JSON *resolved = profiles_resolve(permit->parts->profiles, &query);
     if (json_text_at(resolved, "problem"))
         return seal_refusal(text_copy(json_text_at(resolved, "problem")));
     json_t *answer = public_part(resolved);
@@ -64,7 +65,7 @@ json_t *seal_hand_out(struct pass *pass, const json_t *order)
         .profile = text_copy(query.profile),
         .account = text_copy(json_text_at(resolved, "account")),
     };
-    AUTO_FREE char *stand_in = real.secret ? vault_add(pass->parts->vault, &real) : NULL;
+    AUTO_FREE char *stand_in = real.secret ? vault_add(permit->parts->vault, &real) : NULL;
     json_object_update_new(
         answer, json_pack("{ss* sb}", "stand_in", stand_in, "has_token", real.token != NULL));
     credential_free(&real);
@@ -97,14 +98,14 @@ static char *refuse_foreign_keys(const struct request *request)
         "profiles, and with stand-ins that one of them got from STS or from "
         "`aws configure export-credentials`.",
         title);
-    return seal_with_advice(request->pass, reason);
+    return seal_with_advice(request->permit, reason);
 }
 
 /* Checking the stand-in's signature also shows that the gateway reads the request as its sender
  * does, so a signature that AWS would reject is never made. */
 static bool find_signer(struct request *request, const char *payload)
 {
-    return vault_find(request->pass->parts->vault, request->signature.key_id, has_signed,
+    return vault_find(request->permit->parts->vault, request->signature.key_id, has_signed,
                       &(struct signed_text){request, payload}, &request->credential);
 }
 
@@ -138,7 +139,7 @@ static char *add_bearer_token(struct request *request, const char *header)
         return text_copy("with AWS_MCP_SEALED, a bearer token goes only to AWS's own hosts and to "
                          "endpoints in the user's config, and not to those in AWS_MCP_ENDPOINTS.");
     if (!request->operation.takes_bearer || !text_starts(header, BEARER) ||
-        !vault_find(request->pass->parts->vault, NULL, is_presented,
+        !vault_find(request->permit->parts->vault, NULL, is_presented,
                     (void *)(header + strlen(BEARER)), &request->credential))
         return refuse_foreign_keys(request);
     char *refusal = permission_check(request);
@@ -175,7 +176,7 @@ static char *check_unsigned(const struct request *request)
         return NULL;
     char *reason = text_format(
         "%s is not signed, and with AWS_MCP_SEALED an unsigned request may only read.", title);
-    return seal_with_advice(request->pass, reason);
+    return seal_with_advice(request->permit, reason);
 }
 
 static char *check_host(const struct request *request)
@@ -207,7 +208,7 @@ static bool may_issue_keys_unseen(const struct request *request)
 
 char *seal_request(struct request *request)
 {
-    char *refusal = seal_with_advice(request->pass, check_host(request));
+    char *refusal = seal_with_advice(request->permit, check_host(request));
     if (refusal)
         return refusal;
     AUTO_FREE char *title = request_title(request);
@@ -222,15 +223,15 @@ char *seal_request(struct request *request)
 
 static bool read_presigned(struct request *request)
 {
-    const json_t *order = request->order;
-    if (!url_parse(json_text_or_empty(order, "url"), &request->url))
+    const json_t *message = request->message;
+    if (!url_parse(json_text_or_empty(message, "url"), &request->url))
         return false;
     const char *rest = request->url.rest;
-    request->head.method = text_copy(json_text_or_empty(order, "method"));
+    request->head.method = text_copy(json_text_or_empty(message, "method"));
     request->head.target = text_format("%s%s", rest[0] == '/' ? "" : "/", rest);
     const char *name;
     json_t *value;
-    json_object_foreach (json_object_get(order, "headers"), name, value)
+    json_object_foreach (json_object_get(message, "headers"), name, value)
         if (!json_is_string(value) ||
             !http_head_add(&request->head, name, json_string_value(value)))
             return false;
@@ -271,9 +272,9 @@ static char *presign(struct request *request)
     return NULL;
 }
 
-json_t *seal_presign(struct pass *pass, const json_t *order)
+json_t *seal_presign(struct permit *permit, const json_t *message)
 {
-    struct request request = REQUEST_OF(pass, order);
+    struct request request = REQUEST_OF(permit, message);
     char *refusal = presign(&request);
     if (refusal && request.operation.name)
         request_report_refusal(&request);

@@ -10,14 +10,14 @@
 
 #include "gateway/request.h"
 
-/* The answer to a visit that asks for a profile's credentials, or for a bearer token. */
-json_t *seal_hand_out(struct pass *pass, const json_t *order);
+/* The answer to a request that asks for a profile's credentials, or for a bearer token. */
+json_t *seal_hand_out(struct permit *permit, const json_t *message);
 /* Checks a request that has been named, and puts the real signature or token on it. */
 char *seal_request(struct request *request);
-/* The answer to a visit that asks for a URL, presigned with a stand-in, to be signed for real. */
-json_t *seal_presign(struct pass *pass, const json_t *order);
-/* The answer that refuses a visit. Takes over `reason`. */
+/* The answer to a request that asks for a URL, presigned with a stand-in, to be signed for real. */
+json_t *seal_presign(struct permit *permit, const json_t *message);
+/* The answer that refuses a request. Takes over `reason`. */
 json_t *seal_refusal(char *reason);
 /* Takes over the reason why the seal itself rules a request out, and returns it. For aws_cli_read,
  * which is sealed even if the server is not, it adds that the other tools may work. */
-char *seal_with_advice(const struct pass *pass, char *reason);
+char *seal_with_advice(const struct permit *permit, char *reason);

@@ -1,6 +1,6 @@
 /* What the installed CLI's models say about AWS: each service's hosts and operations.
  *
- * plugin/table/__init__.py writes the file and describes it. A line is parsed when it is first
+ * plugin/table/ writes the file and describes it. A line is parsed when it is first
  * needed, so the services that are not in use take no memory. Any thread may call this, and what it
  * returns lasts as long as the table. */
 #pragma once

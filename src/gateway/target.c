@@ -179,12 +179,12 @@ static void add_scope_of_path(struct target *target, const struct request *reque
 
 static void add_host_and_path(struct target *target, const struct request *request)
 {
-    const struct host_fit *fit = &request->operation.fit;
-    const char *host = request->url.host, *rest = request->head.target + fit->base_len;
+    const struct host_match *match = &request->operation.match;
+    const char *host = request->url.host, *rest = request->head.target + match->base_len;
     AUTO_FREE char *path = url_decode(rest, strcspn(rest, "?"));
     if (!text_equal(request->operation.service, "s3") ||
-        fit->bucket_in_path == fit->bucket_in_host) {
-        if (!request->operation.service || fit->bucket_in_host)
+        match->bucket_in_path == match->bucket_in_host) {
+        if (!request->operation.service || match->bucket_in_host)
             add(target, "HostName", host);
         if (strlen(path) > 1)
             add(target, "Path", path);
@@ -192,9 +192,9 @@ static void add_host_and_path(struct target *target, const struct request *reque
         return;
     }
     const char *key = path + (*path == '/');
-    size_t in_path = fit->bucket_in_path ? strcspn(key, "/") : 0;
+    size_t in_path = match->bucket_in_path ? strcspn(key, "/") : 0;
     AUTO_FREE char *bucket =
-        fit->bucket_in_path ? text_slice(key, in_path) : text_slice(host, fit->bucket_len);
+        match->bucket_in_path ? text_slice(key, in_path) : text_slice(host, match->bucket_len);
     key += in_path + (in_path && key[in_path]);
     add(target, "Bucket", bucket);
     if (*key)

@@ -1,5 +1,5 @@
 /* Each process that has been started as the gateway is an instance. At most one is current. Any
- * other has had its door closed, and exits when its last pass has ended. */
+ * other has had its control socket closed, and exits when its last permit has ended. */
 #include "gateway_control/process.h"
 
 #include <sys/socket.h>
@@ -13,7 +13,7 @@
 #include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "gateway/door.h"
+#include "gateway/control.h"
 #include "gateway/gateway.h"
 #include "gateway_control/resolver.h"
 #include "gateway_control/table_file.h"
@@ -22,17 +22,17 @@
 /* Meanwhile unsealed commands go direct, without a process being started for each. */
 enum { TRY_AGAIN_MS = 60000 };
 
-LIST_HEAD(applicants, gateway_applicant);
+LIST_HEAD(clients, gateway_client);
 
 struct instance {
     LIST_ENTRY(instance) entry;
     struct gateway_process *gateway;
     struct plugin_host host; /* no CLI, but likewise a process whose last words are kept */
-    int door;
+    int control;
     struct event *watch;
     bool has_been_ready;
     char *table;
-    struct applicants applicants;
+    struct clients clients;
 };
 
 struct gateway_process {
@@ -44,42 +44,42 @@ struct gateway_process {
     int64_t failed_until;
     struct resolvers *resolvers;
     struct table_file *table_build;
-    struct applicants waiting; /* for the table */
+    struct clients waiting; /* for the table */
 };
 
-void gateway_process_withdraw(struct gateway_applicant *applicant)
+void gateway_process_detach(struct gateway_client *client)
 {
-    if (applicant->is_listed)
-        LIST_REMOVE(applicant, entry);
-    applicant->is_listed = false;
+    if (client->is_listed)
+        LIST_REMOVE(client, entry);
+    client->is_listed = false;
 }
 
-static void enlist(struct applicants *list, struct gateway_applicant *applicant)
+static void enlist(struct clients *list, struct gateway_client *client)
 {
-    LIST_INSERT_HEAD(list, applicant, entry);
-    applicant->is_listed = true;
+    LIST_INSERT_HEAD(list, client, entry);
+    client->is_listed = true;
 }
 
-static void lose_all(struct applicants *list, const char *reason)
+static void lose_all(struct clients *list, const char *reason)
 {
     while (!LIST_EMPTY(list)) {
-        struct gateway_applicant *applicant = LIST_FIRST(list);
-        gateway_process_withdraw(applicant);
-        applicant->lost(applicant->arg, reason);
+        struct gateway_client *client = LIST_FIRST(list);
+        gateway_process_detach(client);
+        client->lost(client->arg, reason);
     }
 }
 
-static void close_door(struct instance *instance)
+static void close_control(struct instance *instance)
 {
     clock_release(&instance->watch);
-    fd_close(&instance->door);
+    fd_close(&instance->control);
 }
 
 static void instance_free(struct instance *instance)
 {
     if (instance->gateway->current == instance)
         instance->gateway->current = NULL;
-    close_door(instance);
+    close_control(instance);
     plugin_host_free(&instance->host);
     LIST_REMOVE(instance, entry);
     free(instance->table);
@@ -98,12 +98,12 @@ static void give_up(struct gateway_process *gateway, char *reason)
     gateway->failed_until = is_sealed ? 0 : clock_ms() + TRY_AGAIN_MS;
 }
 
-static void on_door(int fd, short what, void *arg)
+static void on_control(int fd, short what, void *arg)
 {
     struct instance *instance = arg;
     struct gateway_process *gateway = instance->gateway;
     struct fd_map fds = {0};
-    if (!door_receive(fd, &fds)) {
+    if (!control_receive(fd, &fds)) {
         clock_release(&instance->watch);
         gateway->current = gateway->current == instance ? NULL : gateway->current;
         return;
@@ -131,11 +131,11 @@ static void on_instance_end(void *arg, const struct process_end *end)
     AUTO_FREE char *reason = instance->has_been_ready || !end->code
                                  ? text_copy("the gateway has died")
                                  : text_format("the gateway cannot start: %s", gateway->failure);
-    lose_all(&instance->applicants, reason);
+    lose_all(&instance->clients, reason);
     instance_free(instance);
 }
 
-static bool launch(struct instance *instance, const struct strv *files, int door)
+static bool launch(struct instance *instance, const struct strv *files, int control)
 {
     const struct gateway_options *options = &instance->gateway->options;
     AUTO_FREE char *spool =
@@ -147,7 +147,7 @@ static bool launch(struct instance *instance, const struct strv *files, int door
         return false;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->plan, files, spool);
     struct fd_map fds = fd_map_streams(nothing, output, output);
-    fd_map_set(&fds, DOOR_FD, door);
+    fd_map_set(&fds, CONTROL_FD, control);
     AUTO_STRV argv = {0};
     strv_add_all(&argv,
                  WORDS(context.program, GATEWAY_COMMAND, AWS_MCP_VERSION, instance->table, spool));
@@ -177,29 +177,30 @@ static char *start_instance(struct gateway_process *gateway, const struct strv *
         return text_errno("cannot make a socket");
     AUTO_FD theirs = ends[1];
     struct instance *instance = mem_alloc(sizeof *instance);
-    *instance = (struct instance){.gateway = gateway, .door = ends[0], .table = text_copy(table)};
+    *instance =
+        (struct instance){.gateway = gateway, .control = ends[0], .table = text_copy(table)};
     LIST_INSERT_HEAD(&gateway->instances, instance, entry);
     if (!launch(instance, files, theirs)) {
         char *problem = text_errno("cannot start a process");
         instance_free(instance);
         return problem;
     }
-    fd_set_nonblocking(instance->door);
-    instance->watch =
-        clock_watch(spawner_base(gateway->options.spawner), instance->door, on_door, instance);
+    fd_set_nonblocking(instance->control);
+    instance->watch = clock_watch(spawner_base(gateway->options.spawner), instance->control,
+                                  on_control, instance);
     gateway->current = instance;
     return NULL;
 }
 
-/* Its runs may still need resolvers, so the door is closed only in one direction. */
+/* Its runs may still need resolvers, so the control socket is closed only in one direction. */
 static void retire(struct gateway_process *gateway)
 {
     if (gateway->current)
-        shutdown(gateway->current->door, SHUT_WR);
+        shutdown(gateway->current->control, SHUT_WR);
     gateway->current = NULL;
 }
 
-/* A jail holds on to the files that it was granted, not to their names. */
+/* A sandbox's rules refer to inodes, so a file that is replaced needs a new jail. */
 static void keep_current(struct gateway_process *gateway, const char *cli_ca_file,
                          const char *table)
 {
@@ -228,43 +229,43 @@ static void on_table(void *arg, const char *problem)
     gateway->table_build = NULL;
     if (problem)
         lose_all(&gateway->waiting, problem);
-    struct applicants waiting = LIST_HEAD_INITIALIZER(waiting);
-    struct gateway_applicant *applicant;
-    while ((applicant = LIST_FIRST(&gateway->waiting))) {
-        gateway_process_withdraw(applicant);
-        enlist(&waiting, applicant);
+    struct clients waiting = LIST_HEAD_INITIALIZER(waiting);
+    struct gateway_client *client;
+    while ((client = LIST_FIRST(&gateway->waiting))) {
+        gateway_process_detach(client);
+        enlist(&waiting, client);
     }
-    while ((applicant = LIST_FIRST(&waiting))) {
-        gateway_process_withdraw(applicant);
-        gateway_process_apply(gateway, applicant);
+    while ((client = LIST_FIRST(&waiting))) {
+        gateway_process_detach(client);
+        gateway_process_attach(gateway, client);
     }
 }
 
-void gateway_process_apply(struct gateway_process *gateway, struct gateway_applicant *applicant)
+void gateway_process_attach(struct gateway_process *gateway, struct gateway_client *client)
 {
     const struct gateway_options *options = &gateway->options;
     AUTO_FREE char *table = options->plan->options.is_sealed
-                                ? table_file_path(options->cache, applicant->cli_version)
+                                ? table_file_path(options->cache, client->cli_version)
                                 : NULL;
     if (table && !path_exists(table)) {
-        enlist(&gateway->waiting, applicant);
+        enlist(&gateway->waiting, client);
         if (!gateway->table_build)
             gateway->table_build =
                 table_file_build(options->spawner, options->plan, table, on_table, gateway);
         return;
     }
-    keep_current(gateway, applicant->cli_ca_file, table);
+    keep_current(gateway, client->cli_ca_file, table);
     struct instance *instance = gateway->current;
-    /* If it has just died, the applicant hears of that with the others. */
-    if (instance && (door_send(instance->door, (int[]){applicant->link, applicant->door}, 2) ||
-                     fd_has_no_reader(instance->door))) {
-        enlist(&instance->applicants, applicant);
+    /* If it has just died, the client hears of that with the others. */
+    if (instance && (control_send(instance->control, (int[]){client->link, client->control}, 2) ||
+                     fd_has_no_reader(instance->control))) {
+        enlist(&instance->clients, client);
         return;
     }
     AUTO_FREE char *reason = instance
                                  ? text_errno("the gateway takes no more")
                                  : text_format("the gateway cannot start: %s", gateway->failure);
-    applicant->lost(applicant->arg, reason);
+    client->lost(client->arg, reason);
 }
 
 struct gateway_process *gateway_process_new(const struct gateway_options *options)

@@ -25,22 +25,22 @@ const struct gateway_options *gateway_process_options(const struct gateway_proce
 bool gateway_process_is_running(const struct gateway_process *gateway);
 /* Why the last one could not start, or NULL. */
 const char *gateway_process_failure(const struct gateway_process *gateway);
-/* It must have no applicants. Does nothing for NULL. */
+/* It must have no clients. Does nothing for NULL. */
 void gateway_process_free(struct gateway_process *gateway);
 
-/* A pass on its way to the gateway, or in use there. The owner fills in the first six, and keeps
- * all in place until it withdraws or is told that the pass is lost. */
-struct gateway_applicant {
+/* A permit on its way to the gateway, or in use there. The owner fills in the first six, and keeps
+ * all in place until it withdraws or is told that the permit is lost. */
+struct gateway_client {
     const char *cli_version, *cli_ca_file;
-    int link, door; /* the gateway's ends */
+    int link, control; /* the gateway's ends */
     /* The gateway could not start, or has died. It may be called before applying has returned. */
     void (*lost)(void *arg, const char *reason);
     void *arg;
 
-    LIST_ENTRY(gateway_applicant) entry;
+    LIST_ENTRY(gateway_client) entry;
     bool is_listed;
 };
 
-void gateway_process_apply(struct gateway_process *gateway, struct gateway_applicant *applicant);
+void gateway_process_attach(struct gateway_process *gateway, struct gateway_client *client);
 /* Does nothing for one that has not applied, or is lost. */
-void gateway_process_withdraw(struct gateway_applicant *applicant);
+void gateway_process_detach(struct gateway_client *client);

@@ -81,7 +81,7 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
     AUTO_JSON *asked = json_loads(question, 0, NULL);
     const char *profile = json_text_or_empty(asked, "profile");
     if (!launch_plan_shows(plan, profile))
-        return text_copy("AWS_MCP_PROFILES leaves this profile out. Pass --profile with one from "
+        return text_copy("AWS_MCP_PROFILES leaves this profile out. Permit --profile with one from "
                          "aws://config/profiles.");
     if (!text_equal(profile, credentials_profile(&plan->credentials)) &&
         !json_object_get(plan->credentials.config.profiles, profile))

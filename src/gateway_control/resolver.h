@@ -1,5 +1,5 @@
 /* A resolver is the user's CLI, started in a jail of its own to find one profile's credentials. It
- * answers the gateway directly, so they never pass through the server. plugin/resolver/__init__.py
+ * answers the gateway directly, so they never pass through the server. plugin/resolver/
  * is the program, and gateway/profiles.h the one who asks. */
 #pragma once
 

@@ -16,7 +16,7 @@ import threading
 from typing import Any, NamedTuple
 
 HEADER = struct.Struct("=6I")
-MAX_FDS = 65  # the command's own, and the door to the gateway
+MAX_FDS = 65  # the command's own, and the control socket to the gateway
 YES = b"y"
 
 

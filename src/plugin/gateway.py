@@ -1,7 +1,7 @@
 """Sends botocore's requests through the gateway.
 
 Only botocore's socket is replaced, so retries, streaming and error messages stay the CLI's own.
-gateway/door.h describes a visit, and gateway/exchange.h the one that sends a request.
+gateway/control.h describes a request, and gateway/exchange.h the one that sends a request.
 """
 
 from __future__ import annotations
@@ -22,12 +22,12 @@ from botocore import awsrequest, exceptions, httpsession
 from . import setting
 from .channel import open_socket
 
-DOOR_FD = 41
+CONTROL_FD = 41
 # Below the gateway's limits, with room for the headers that http.client adds.
 MAX_HEAD_BYTES = 60000
 MAX_HEADERS = 900
-# A visit takes up to four descriptors, where a connection of the CLI's own takes one.
-MAX_VISITS = 32
+# A request takes up to four descriptors, where a connection of the CLI's own takes one.
+MAX_REQUESTS = 32
 FAULTS = {
     "unreachable": exceptions.EndpointConnectionError,
     "connect_timeout": exceptions.ConnectTimeoutError,
@@ -59,44 +59,46 @@ def await_readable(sockets: list[socket.socket], ms: int | None) -> bool:
     return bool(poller.poll(ms))
 
 
-class Door:
+class ControlSocket:
     def __init__(self) -> None:
         self.socket: socket.socket | None = None
         self.is_sealed = bool(setting("SEALED"))
         self.has_been_used = False
-        self.places = threading.Semaphore(MAX_VISITS)
+        self.places = threading.Semaphore(MAX_REQUESTS)
 
     def open(self) -> None:
-        self.socket = open_socket(DOOR_FD)
+        self.socket = open_socket(CONTROL_FD)
 
     def why_closed(self) -> str:
-        """The server writes the reason on the door before it closes it."""
+        """The server writes the reason on the control socket before it closes it."""
         if not self.socket:
-            return "this process has no door to the gateway: run it from the script, as plain `aws`"
+            return "this process has no way to the gateway: run it from the script, as plain `aws`"
         with contextlib.suppress(OSError):
             if await_readable([self.socket], 1000):
                 return self.socket.recv(4096, socket.MSG_PEEK).decode(errors="replace")
         return "the gateway has no room for another request"
 
 
-door = Door()  # of the command that this process of the CLI runs
+control = ControlSocket()  # of the command that this process of the CLI runs
 
 
-class Visit:
+class Conversation:
     """With `has_data`, the gateway also gets the other end of `data`, on which HTTP is spoken."""
 
-    def __init__(self, door: Door, order: dict[str, Any], has_data: bool = False) -> None:
+    def __init__(
+        self, control: ControlSocket, message: dict[str, Any], has_data: bool = False
+    ) -> None:
         pairs = [socket.socketpair() for _ in range(1 + has_data)]
         self.socket, self.data = pairs[0][0], pairs[-1][0]
-        self.door, self.unread = door, b""
+        self.control, self.unread = control, b""
         self.socket.settimeout(None)  # a script may have set a default, and a question takes long
         rights = struct.pack(f"{len(pairs)}i", *(theirs.fileno() for _, theirs in pairs))
         try:
-            if door.socket:
-                door.socket.sendmsg([b"+"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, rights)])
-                self.socket.sendall(json.dumps(order).encode() + b"\n")
+            if control.socket:
+                control.socket.sendmsg([b"+"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, rights)])
+                self.socket.sendall(json.dumps(message).encode() + b"\n")
                 # Their ends stay open until then, since macOS drops a socket that is in flight.
-                await_readable([self.socket, door.socket], None)
+                await_readable([self.socket, control.socket], None)
         except OSError:
             pass
         finally:
@@ -117,16 +119,16 @@ class Visit:
         self.data.close()
 
 
-def not_sent(door: Door) -> GatewayLostError:
-    return GatewayLostError(f"aws-mcp did not send the request: {door.why_closed()}")
+def not_sent(control: ControlSocket) -> GatewayLostError:
+    return GatewayLostError(f"aws-mcp did not send the request: {control.why_closed()}")
 
 
-def ask(door: Door, **order: Any) -> dict[str, Any]:
-    visit = Visit(door, order)
-    with visit.socket:
-        answer = visit.hear()
+def ask(control: ControlSocket, **message: Any) -> dict[str, Any]:
+    conversation = Conversation(control, message)
+    with conversation.socket:
+        answer = conversation.hear()
     if answer is None:
-        raise not_sent(door)
+        raise not_sent(control)
     if answer.get("outcome") == "refused":
         raise ServerRefusalError(answer["reason"])
     return answer
@@ -171,7 +173,9 @@ class Tunnel(httpsession.URLLib3Session):  # type: ignore[misc]
         )
         self._proxy_config = httpsession.ProxyConfiguration()
         self._verify = False
-        self.door: Door | None = None  # a script's pass must last until the body has been read
+        self.control: ControlSocket | None = (
+            None  # a script's permit must last until the body has been read
+        )
 
     def _get_connection_manager(self, *_: Any) -> Tunnel:
         return self
@@ -204,7 +208,7 @@ def can_carry(session: Any, request: Any) -> bool:
     )
 
 
-def order_for(session: Any, request: Any) -> dict[str, Any]:
+def message_for(session: Any, request: Any) -> dict[str, Any]:
     parts, timeout = urlsplit(request.url), session._timeout
     ca_file = session._verify and httpsession.get_cert_path(session._verify)
     return {
@@ -226,17 +230,17 @@ def error_for(outcome: dict[str, Any], request: Any) -> Exception | None:
     return fault(endpoint_url=request.url, proxy_url=detail, error=detail) if fault else None
 
 
-def exchange(visit: Visit, request: Any, read_timeout: float | None) -> Any:
-    tunnel = Tunnel(request.url, visit.data, read_timeout)
-    tunnel.door = visit.door
+def exchange(conversation: Conversation, request: Any, read_timeout: float | None) -> Any:
+    tunnel = Tunnel(request.url, conversation.data, read_timeout)
+    tunnel.control = conversation.control
     try:
         return tunnel.send(request)
     except Exception as error:
         met = error
     finally:
         tunnel.pool.close()  # the socket goes once the response has been read
-    visit.close_data()
-    outcome = visit.hear()
+    conversation.close_data()
+    outcome = conversation.hear()
     if outcome is None:
         raise GatewayLostError(
             "aws-mcp's gateway died during the request. That may or may not have taken effect, so "
@@ -245,31 +249,35 @@ def exchange(visit: Visit, request: Any, read_timeout: float | None) -> Any:
     raise error_for(outcome, request) or met
 
 
-def send(door: Door, send_direct: Callable[..., Any], endpoint: Any, request: Any) -> Any:
+def send(
+    control: ControlSocket, send_direct: Callable[..., Any], endpoint: Any, request: Any
+) -> Any:
     """In place of Endpoint._send."""
     session = endpoint.http_session
-    if not door.is_sealed and not (door.socket and can_carry(session, request)):
+    if not control.is_sealed and not (control.socket and can_carry(session, request)):
         return send_direct(endpoint, request)
-    if not door.places.acquire(blocking=door.is_sealed):
+    if not control.places.acquire(blocking=control.is_sealed):
         return send_direct(endpoint, request)
     try:
-        return send_in_visit(door, lambda: send_direct(endpoint, request), session, request)
+        return converse(control, lambda: send_direct(endpoint, request), session, request)
     finally:
-        door.places.release()
+        control.places.release()
 
 
-def send_in_visit(door: Door, send_direct: Callable[[], Any], session: Any, request: Any) -> Any:
-    order = order_for(session, request)
-    visit = Visit(door, order, has_data=True)
-    with visit.socket:
-        outcome = visit.hear()
+def converse(
+    control: ControlSocket, send_direct: Callable[[], Any], session: Any, request: Any
+) -> Any:
+    message = message_for(session, request)
+    conversation = Conversation(control, message, has_data=True)
+    with conversation.socket:
+        outcome = conversation.hear()
         if outcome and outcome["outcome"] == "accepted":
-            door.has_been_used = True
-            return exchange(visit, request, order["read_timeout"])
-    visit.close_data()
+            control.has_been_used = True
+            return exchange(conversation, request, message["read_timeout"])
+    conversation.close_data()
     # After a death this may be the CLI's second try at a download that was under way.
-    if outcome is None and (door.is_sealed or door.has_been_used):
-        raise not_sent(door)
+    if outcome is None and (control.is_sealed or control.has_been_used):
+        raise not_sent(control)
     if outcome is None or outcome["outcome"] == "direct":
         return send_direct()
     raise error_for(outcome, request) or exceptions.ConnectionClosedError(endpoint_url=request.url)

@@ -157,7 +157,7 @@ bool plugin_was_killed(int code)
     return code > EXIT_BY_SIGNAL && code < EXIT_BY_SIGNAL + NSIG;
 }
 
-char *plugin_host_excuse(struct plugin_host *host, const struct process_end *end)
+char *plugin_host_error(struct plugin_host *host, const struct process_end *end)
 {
     AUTO_FREE char *last_words = plugin_host_last_words(host);
     const char *from_plugin = text_after(last_words, "aws-mcp: ");

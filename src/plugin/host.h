@@ -15,7 +15,8 @@
 #define PLUGIN_SPARE "aws-mcp-spare"     /* load, and then be the worker for one run */
 #define PLUGIN_RESOLVE "aws-mcp-resolve" /* find credentials, and tell the gateway */
 #define PLUGIN_TABLE "aws-mcp-table"     /* write the gateway's table */
-/* In place of "aws" as the first word of a request, it makes that a question for catalog.py. */
+/* In place of "aws" as the first word of a request, it makes that a question for plugin/catalog/.
+ */
 #define PLUGIN_QUERY "aws-mcp-query"
 
 /* The exit status of a fork server or spare that does not work with this CLI, where a kind that
@@ -63,7 +64,7 @@ char *plugin_host_last_words(struct plugin_host *host);
 /* Whether a signal gave a host this exit status. */
 bool plugin_was_killed(int code);
 /* Why the host, which has ended, did not take up its work. Allocated. */
-char *plugin_host_excuse(struct plugin_host *host, const struct process_end *end);
+char *plugin_host_error(struct plugin_host *host, const struct process_end *end);
 /* Kills it if it still runs, without a callback. */
 void plugin_host_free(struct plugin_host *host);
 

@@ -11,7 +11,7 @@ import re
 from typing import Any, Callable
 
 from . import access, resources
-from .gateway import door
+from .gateway import control
 from .run import run
 
 APP_MARK = "app/aws-mcp"
@@ -74,7 +74,7 @@ def add_claims(request: Any, operation: Any, context: dict[str, Any]) -> None:
 
 def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict[str, Any]) -> Any:
     """`send` makes one attempt, and returns a response or an exception, as botocore does."""
-    if door.is_sealed:
+    if control.is_sealed:
         add_claims(request, operation, context)
         return send()
     facts, arns = describe(request, operation, context)

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from botocore import credentials, exceptions, session, signers
 
-from .gateway import Door, ServerRefusalError, ask, door
+from .gateway import ControlSocket, ServerRefusalError, ask, control
 from .run import Refusal, around, run
 
 STAND_IN_PREFIX = "aws-mcp-stand-in-"  # as in base/stand_in.h
@@ -45,7 +45,9 @@ OTHER_SOURCES = (
 )
 
 Original = Callable[..., Any]
-Doors = Callable[[str], Door]  # by profile: a command has one for all, and a script one for each
+Controls = Callable[
+    [str], ControlSocket
+]  # by profile: a command has one for all, and a script one for each
 
 
 def check_command() -> None:
@@ -70,17 +72,17 @@ def rebuild(facts: dict[str, Any]) -> Exception:
     return error  # type: ignore[no-any-return]
 
 
-def own_door(_profile: str = "") -> Door:
-    return door
+def own_control(_profile: str = "") -> ControlSocket:
+    return control
 
 
 def profile_of(owner: Any) -> str:
     return owner.get_config_variable("profile") or "default"
 
 
-def ask_for_profile(doors: Doors, owner: Any, **more: Any) -> dict[str, Any]:
+def ask_for_profile(controls: Controls, owner: Any, **more: Any) -> dict[str, Any]:
     return ask(
-        doors(profile_of(owner)),
+        controls(profile_of(owner)),
         ask="credentials",
         profile=profile_of(owner),
         is_named=owner.instance_variables().get("profile") is not None,
@@ -103,14 +105,14 @@ def metadata_of(answer: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def load_credentials(doors: Doors, owner: Any) -> Any:
+def load_credentials(controls: Controls, owner: Any) -> Any:
     owner.get_scoped_config()  # raises if there is no such profile
     if owner.instance_variables().get("profile") is None and os.environ.get("AWS_ACCESS_KEY_ID"):
         return credentials.EnvProvider().load()
     for name in OTHER_SOURCES:
         if name in os.environ:
             raise ServerRefusalError(f"with AWS_MCP_SEALED, a command cannot set {name}.")
-    answer = ask_for_profile(doors, owner)
+    answer = ask_for_profile(controls, owner)
     method = answer.get("method")
     if answer.get("is_deferred"):
         return credentials.DeferredRefreshableCredentials(lambda: metadata_of(answer), method)
@@ -119,7 +121,7 @@ def load_credentials(doors: Doors, owner: Any) -> Any:
     known = metadata_of(answer)
     if answer.get("expires"):
         return credentials.RefreshableCredentials.create_from_metadata(
-            known, lambda: metadata_of(ask_for_profile(doors, owner)), method
+            known, lambda: metadata_of(ask_for_profile(controls, owner)), method
         )
     keys = credentials.Credentials(known["access_key"], known["secret_key"], known["token"], method)
     keys.account_id = known["account_id"]
@@ -128,13 +130,13 @@ def load_credentials(doors: Doors, owner: Any) -> Any:
 
 def get_credentials(_original: Original, owner: Any) -> Any:
     if owner._credentials is None:
-        owner._credentials = load_credentials(own_door, owner)
+        owner._credentials = load_credentials(own_control, owner)
     return owner._credentials
 
 
 def region_of_machine(owner: Any) -> str | None:
     """On EC2 the CLI would have asked the instance, which only the resolver can reach."""
-    region: str | None = ask_for_profile(own_door, owner).get("region")
+    region: str | None = ask_for_profile(own_control, owner).get("region")
     return region
 
 
@@ -145,22 +147,22 @@ class StandInToken(NamedTuple):
 class LaterToken:
     """Every client is given a token, and few ever use it."""
 
-    def __init__(self, doors: Doors, owner: Any, signing_name: str) -> None:
-        self.doors, self.owner, self.signing_name = doors, owner, signing_name
+    def __init__(self, controls: Controls, owner: Any, signing_name: str) -> None:
+        self.controls, self.owner, self.signing_name = controls, owner, signing_name
 
     def get_frozen_token(self) -> StandInToken | None:
-        answer = ask_for_profile(self.doors, self.owner, token_for=self.signing_name)
+        answer = ask_for_profile(self.controls, self.owner, token_for=self.signing_name)
         if "error" in answer:
             raise rebuild(answer["error"])
         return StandInToken(answer["stand_in"]) if "stand_in" in answer else None
 
 
-def get_auth_token(doors: Doors, original: Original, owner: Any, **kwargs: Any) -> Any:
+def get_auth_token(controls: Controls, original: Original, owner: Any, **kwargs: Any) -> Any:
     name = kwargs.get("signing_name") or ""
     value = os.environ.get("AWS_BEARER_TOKEN_" + name.upper().replace("-", "_"))
     if value not in (None, TOKEN_PLACEHOLDER):
         return original(owner, **kwargs)
-    return LaterToken(doors, owner, name if value else "")
+    return LaterToken(controls, owner, name if value else "")
 
 
 def choose_signer(choose: Original, *args: Any, **kwargs: Any) -> Any:
@@ -175,7 +177,7 @@ def choose_signer(choose: Original, *args: Any, **kwargs: Any) -> Any:
 
 
 def sign(
-    find_door: Callable[[], Door],
+    find_control: Callable[[], ControlSocket],
     original: Original,
     signer: Any,
     name: str,
@@ -187,7 +189,7 @@ def sign(
     if "presign-url" in (*args, *kwargs.values()) and "X-Amz-Signature=" in request.url:
         headers = {key: str(value) for key, value in request.headers.items()}
         answer = ask(
-            find_door(),
+            find_control(),
             ask="presign",
             method=request.method,
             url=request.url,
@@ -209,6 +211,6 @@ def use_classic_transfers() -> None:
 
 def install() -> None:
     around(session.Session, "get_credentials")(get_credentials)
-    around(session.Session, "get_auth_token")(functools.partial(get_auth_token, own_door))
+    around(session.Session, "get_auth_token")(functools.partial(get_auth_token, own_control))
     around(signers.RequestSigner, "_choose_signer")(choose_signer)
-    around(signers.RequestSigner, "sign")(functools.partial(sign, own_door))
+    around(signers.RequestSigner, "sign")(functools.partial(sign, own_control))

@@ -238,14 +238,14 @@ struct process *child_refuse(struct spawner *spawner, char *problem,
 }
 
 /* Signals are blocked round the fork, since the event loop's handlers must not run in a child. */
-static pid_t fork_keeper(const struct keeper_orders *orders)
+static pid_t fork_keeper(const struct keeper_spec *keeper)
 {
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
     pid_t pid = fork();
     if (pid == 0)
-        keeper_main(orders);
+        keeper_main(keeper);
     int error = errno;
     sigprocmask(SIG_SETMASK, &before, NULL);
     errno = error;
@@ -276,7 +276,7 @@ struct process *child_start(struct spawner *spawner, const struct child_spec *sp
     int ends[2];
     if (!os_socket_pair(ends))
         return child_refuse(spawner, text_errno("cannot start a process"), listener);
-    pid_t keeper = fork_keeper(&(struct keeper_orders){
+    pid_t keeper = fork_keeper(&(struct keeper_spec){
         .channel = ends[1],
         .spec = spec,
         .backend = spec->function ? NULL : spawner->sandbox->backend,

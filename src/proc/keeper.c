@@ -48,11 +48,11 @@ static bool arrange_fds(const struct fd_map *map, int *channel)
     return true;
 }
 
-static void restore_defaults(const struct keeper_orders *orders)
+static void restore_defaults(const struct keeper_spec *keeper)
 {
     struct rlimit fds;
-    if (getrlimit(RLIMIT_NOFILE, &fds) == 0 && orders->fd_limit < fds.rlim_cur) {
-        fds.rlim_cur = orders->fd_limit;
+    if (getrlimit(RLIMIT_NOFILE, &fds) == 0 && keeper->fd_limit < fds.rlim_cur) {
+        fds.rlim_cur = keeper->fd_limit;
         setrlimit(RLIMIT_NOFILE, &fds);
     }
     for (int number = 1; number < NSIG; number++)
@@ -63,20 +63,20 @@ static void restore_defaults(const struct keeper_orders *orders)
 }
 
 /* `to_keeper` is -1 unless the launch is supervised. */
-static bool enter_sandbox(const struct keeper_orders *orders, int to_keeper)
+static bool enter_sandbox(const struct keeper_spec *keeper, int to_keeper)
 {
     AUTO_FD listener = -1;
-    if (!orders->backend || !orders->backend->enter)
+    if (!keeper->backend || !keeper->backend->enter)
         return true;
-    return orders->backend->enter(orders->launch, &listener) &&
+    return keeper->backend->enter(keeper->launch, &listener) &&
            (to_keeper < 0 || fd_send(to_keeper, "+", 1, &listener, 1) == 1);
 }
 
-static _Noreturn void become_program(const struct keeper_orders *orders, int to_keeper)
+static _Noreturn void become_program(const struct keeper_spec *keeper, int to_keeper)
 {
-    const struct child_spec *spec = orders->spec;
-    const struct sandbox_launch *launch = orders->launch;
-    int channel = orders->channel;
+    const struct child_spec *spec = keeper->spec;
+    const struct sandbox_launch *launch = keeper->launch;
+    int channel = keeper->channel;
     os_die_with_parent();
     setpgid(0, 0);
     if (!spec->function)
@@ -87,11 +87,11 @@ static _Noreturn void become_program(const struct keeper_orders *orders, int to_
         setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
     if (chdir(launch->folder) < 0)
         give_up(channel, KEEPER_CANNOT_ENTER_FOLDER);
-    if (!enter_sandbox(orders, to_keeper))
+    if (!enter_sandbox(keeper, to_keeper))
         give_up(channel, KEEPER_CANNOT_CONFINE);
     if (!arrange_fds(&launch->fds, &channel))
         give_up(channel, KEEPER_CANNOT_PASS_FDS);
-    restore_defaults(orders);
+    restore_defaults(keeper);
     if (spec->function)
         _exit(spec->function(spec->function_arg));
     execve(launch->program, (char *const *)strv_items(&launch->argv),
@@ -102,7 +102,7 @@ static _Noreturn void become_program(const struct keeper_orders *orders, int to_
 struct watch {
     pid_t program;
     int code; /* -1 while the program runs */
-    const struct keeper_orders *orders;
+    const struct keeper_spec *keeper;
     int listener; /* for the supervisor: -1, or the lowest free number, that of stderr */
     bool is_serving;
 };
@@ -140,10 +140,10 @@ static bool anything_is_left(struct watch *watch)
 /* Most programs make no such call, so the keeper readies itself only for the first. */
 static void supervise(struct watch *watch)
 {
-    const struct sandbox_backend *backend = watch->orders->backend;
+    const struct sandbox_backend *backend = watch->keeper->backend;
     if (!watch->is_serving && fd_poll(watch->listener, POLLIN, 0) & POLLIN)
         watch->is_serving = backend->begin_serving(watch->listener);
-    if (!watch->is_serving || !backend->serve(watch->listener, watch->orders->spec->policy))
+    if (!watch->is_serving || !backend->serve(watch->listener, watch->keeper->spec->policy))
         fd_close(&watch->listener);
 }
 
@@ -210,21 +210,21 @@ static void interrupt_wait(int number)
 {
 }
 
-_Noreturn void keeper_main(const struct keeper_orders *orders)
+_Noreturn void keeper_main(const struct keeper_spec *keeper)
 {
     /* Its own session: no terminal, and a signal to the server's group leaves it to clean up. */
     setsid();
     os_adopt_orphans();
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = interrupt_wait}, NULL);
     int handover[2] = {-1, -1};
-    if (orders->launch->is_supervised && !os_socket_pair(handover))
-        give_up(orders->channel, KEEPER_CANNOT_PASS_FDS);
-    struct watch watch = {.program = fork(), .code = -1, .orders = orders, .listener = -1};
+    if (keeper->launch->is_supervised && !os_socket_pair(handover))
+        give_up(keeper->channel, KEEPER_CANNOT_PASS_FDS);
+    struct watch watch = {.program = fork(), .code = -1, .keeper = keeper, .listener = -1};
     if (watch.program < 0)
-        give_up(orders->channel, KEEPER_CANNOT_FORK);
+        give_up(keeper->channel, KEEPER_CANNOT_FORK);
     if (watch.program == 0)
-        become_program(orders, handover[1]);
-    dup2(orders->channel, STDIN_FILENO);
+        become_program(keeper, handover[1]);
+    dup2(keeper->channel, STDIN_FILENO);
     if (handover[0] >= 0)
         dup2(handover[0], STDOUT_FILENO);
     os_close_from(handover[0] >= 0 ? STDOUT_FILENO + 1 : STDOUT_FILENO);

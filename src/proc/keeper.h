@@ -21,7 +21,7 @@ struct keeper_report {
     int value; /* the exit code for KEEPER_ENDED, otherwise errno */
 };
 
-struct keeper_orders {
+struct keeper_spec {
     int channel; /* a byte on it means: interrupt the program; its end: kill everything */
     const struct child_spec *spec;
     const struct sandbox_backend *backend; /* NULL when unconfined */
@@ -30,4 +30,4 @@ struct keeper_orders {
 };
 
 /* Call in a new process, with all signals blocked. */
-_Noreturn void keeper_main(const struct keeper_orders *orders);
+_Noreturn void keeper_main(const struct keeper_spec *keeper);

@@ -43,7 +43,7 @@ struct job {
     char *failure;
 
     char *command; /* what job_command() gives once the call is gone */
-    bool is_read;  /* a look has given its result */
+    bool is_read;  /* a poll has given its result */
 
     struct registry_entry *entry;      /* while it runs */
     struct consent *consent;           /* while it has a question */

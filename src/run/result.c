@@ -84,7 +84,7 @@ static void describe_output(struct buf *note, const struct shown *output)
     if (!output->path)
         return;
     if (output->losses & SHOWN_IN_PARTS)
-        buf_printf(note, "This is the output since the last look, from line %zu. ",
+        buf_printf(note, "This is the output since the last poll, from line %zu. ",
                    output->lines_before + 1);
     if (output->losses & SHOWN_NOT_TEXT)
         buf_add_text(note, "The output is binary, or not valid UTF-8. ");

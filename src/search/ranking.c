@@ -57,8 +57,8 @@ static void weigh_names(struct shortlist *list, struct index_reader *reader,
     for (size_t i = 0; i < list->count; i++) {
         struct candidate *candidate = &list->candidates[i];
         candidate->command = index_reader_command(reader, candidate->number);
-        struct name_fit fit = name_fit_measure(query, &candidate->command);
-        candidate->score += score_name(&fit);
+        struct name_match match = name_match_measure(query, &candidate->command);
+        candidate->score += score_name(&match);
     }
     qsort(list->candidates, list->count, sizeof *list->candidates, best_first);
 }

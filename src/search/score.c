@@ -126,10 +126,10 @@ double score_evidence(const struct query *query, const struct concept_values *va
     return score;
 }
 
-double score_name(const struct name_fit *fit)
+double score_name(const struct name_match *match)
 {
     double score = 0;
     for (int trait = 0; trait < TRAIT_COUNT; trait++)
-        score += trait_weights[trait] * fit->traits[trait];
+        score += trait_weights[trait] * match->traits[trait];
     return score;
 }

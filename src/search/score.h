@@ -3,7 +3,7 @@
 #pragma once
 
 #include "search/evidence.h"
-#include "search/name_fit.h"
+#include "search/name_match.h"
 
 /* What finding each concept of a query is worth. */
 struct concept_values {
@@ -13,4 +13,4 @@ struct concept_values {
 struct concept_values score_concepts(const struct query *query, const struct evidence *evidence);
 double score_evidence(const struct query *query, const struct concept_values *values,
                       const struct command_evidence *command);
-double score_name(const struct name_fit *fit);
+double score_name(const struct name_match *fit);

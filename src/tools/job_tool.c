@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "output/tokens.h"
-#include "tools/look.h"
+#include "tools/job_poll.h"
 
 enum { USUAL_WAIT = 20, MAX_WAIT = 50, BRIEF_TOKENS = 40 };
 
@@ -81,7 +81,8 @@ static void job_call(struct mcp_call *call, void *context)
     } else {
         if (cancels)
             job_cancel(job);
-        look_start(call, tools, job, LOOK_LATER, mcp_tool_integer(call, "wait", USUAL_WAIT) * 1000);
+        job_poll_start(call, tools, job, POLL_LATER,
+                       mcp_tool_integer(call, "wait", USUAL_WAIT) * 1000);
     }
 }
 
@@ -100,7 +101,7 @@ const struct mcp_tool job_tool = {
     .title = "Follow a background job",
     .description =
         "Follow a job that was started with background: true. Gives the output since the last "
-        "look; call it again while status is running. Then it gives the final result, as often "
+        "poll; call it again while status is running. Then it gives the final result, as often "
         "as you ask. It also has the output of a call that you gave up on.",
     .parameters = job_parameters,
     .output_schema = "{\"type\":\"object\",\"required\":[\"status\"],\"properties\":{"

@@ -1,9 +1,9 @@
 #include "tools/run_tool.h"
 
-#include "tools/look.h"
+#include "tools/job_poll.h"
 
 /* The first answer is due within two seconds. */
-enum { FIRST_LOOK_MS = 1600, JOB_TIMEOUT = 3600 };
+enum { FIRST_POLL_MS = 1600, JOB_TIMEOUT = 3600 };
 
 static long default_timeout(const struct tools *tools, bool is_background)
 {
@@ -26,7 +26,7 @@ void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_req
     else if (is_task)
         mcp_tool_become_task(call, job);
     else if (request.is_background)
-        look_start(call, tools, job, LOOK_FIRST, FIRST_LOOK_MS);
+        job_poll_start(call, tools, job, POLL_FIRST, FIRST_POLL_MS);
     else
-        look_start(call, tools, job, LOOK_FOREGROUND, LOOK_TO_THE_END);
+        job_poll_start(call, tools, job, POLL_FOREGROUND, POLL_TO_THE_END);
 }

@@ -1,7 +1,7 @@
 /* Jobs, as the tasks of MCP. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "tools/look.h"
+#include "tools/job_poll.h"
 
 /* A client may send every call as a task, and most are over at once, so a young one is polled more
  * often. */
@@ -47,7 +47,7 @@ static struct mcp_task_state describe(const void *task)
 
 static void await(struct mcp_call *call, void *tools, void *job)
 {
-    look_start(call, tools, job, LOOK_LATER, LOOK_TO_THE_END);
+    job_poll_start(call, tools, job, POLL_LATER, POLL_TO_THE_END);
 }
 
 static void answer(void *job, const char *question_id, const char *given)

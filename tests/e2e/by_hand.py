@@ -9,27 +9,27 @@ from botocore import auth, awsrequest, credentials
 FORM = {"Content-Type": "application/x-www-form-urlencoded; charset=utf-8"}
 
 
-def add_visitor(machine):
+def add_hand_made(machine):
     """Call before the server starts."""
-    machine.write("project/visitor.py", Path(__file__).with_name("visitor.py").read_text())
-    machine.write(".aws/cli/alias", "[toplevel]\nvisit = !python3 visitor.py\n")
+    machine.write("project/hand_made.py", Path(__file__).with_name("hand_made.py").read_text())
+    machine.write(".aws/cli/alias", "[toplevel]\nby-hand = !python3 hand_made.py\n")
 
 
-def visit(server, *visits, tool="script"):
-    """Each visit is an order and, for one that sends, the text of a request."""
-    server.machine.write("project/visits.json", json.dumps(visits))
-    result = server.call(tool, script="aws visit visits.json")
+def send_by_hand(server, *requests, tool="script"):
+    """Each request is a message and, for one that sends, the text of a request."""
+    server.machine.write("project/requests.json", json.dumps(requests))
+    result = server.call(tool, script="aws by-hand requests.json")
     assert not result["isError"], result
     return json.loads(result["structuredContent"]["output"])
 
 
 def stand_ins(server, profile="default", tool="script"):
-    (answer,) = visit(server, [{"ask": "credentials", "profile": profile}], tool=tool)
+    (answer,) = send_by_hand(server, [{"ask": "credentials", "profile": profile}], tool=tool)
     token = answer["stand_in"] + "-token" if answer["has_token"] else None
     return credentials.Credentials(answer["key_id"], answer["stand_in"], token)
 
 
-def order_for(front, origin=None, **more):
+def message_for(front, origin=None, **more):
     ca_file = str(front.authority.ca_file)
     return {"ask": "send", "origin": origin or front.url, "ca_file": ca_file, **more}
 
@@ -48,7 +48,7 @@ def signed(keys, service, url, method="POST", body="", headers=FORM):
     return f"{method} {target} HTTP/1.1\r\n{lines}\r\n{body}"
 
 
-def presign_order(keys, service, url, method="GET"):
+def presign_message(keys, service, url, method="GET"):
     request = awsrequest.AWSRequest(method, url)
     signer = auth.S3SigV4QueryAuth if service.startswith("s3") else auth.SigV4QueryAuth
     signer(keys, service, "us-east-1").add_auth(request)

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from by_hand import add_visitor, order_for, signed, stand_ins
+from by_hand import add_hand_made, message_for, signed, stand_ins
 from conftest import first_is_quick, linux_only, long_sleep, unique
 
 from harness import eventually
@@ -217,7 +217,7 @@ def test_a_buckets_new_configuration_is_shown(asking, bucket):
 
 
 def test_a_hand_made_request_cannot_hide_its_target(machine, serve_warm, front):
-    add_visitor(machine)
+    add_hand_made(machine)
     server = serve_warm(confirm=True, can_ask=True)
     keys = stand_ins(server)
     decoys = json.dumps({**{f"Table{n}Name": "scratch" for n in range(30)}, "TableName": "prod"})
@@ -234,8 +234,8 @@ def test_a_hand_made_request_cannot_hide_its_target(machine, serve_warm, front):
             "cannot be shown",
         ),
     ):
-        machine.write("project/visits.json", json.dumps([[order_for(front), text]]))
-        call = server.start_call("script", script="aws visit visits.json")
+        machine.write("project/requests.json", json.dumps([[message_for(front), text]]))
+        call = server.start_call("script", script="aws by-hand requests.json")
         question = server.question(call)
         assert expected in text_of(question) and "tmp" not in text_of(question)
         server.send(answer(question, "no"))

@@ -7,7 +7,7 @@ import threading
 
 import psutil
 import pytest
-from by_hand import add_visitor, order_for, visit
+from by_hand import add_hand_made, message_for, send_by_hand
 from conftest import cli_path, first_is_quick, linux_only, observe
 
 from harness import eventually
@@ -238,9 +238,9 @@ def test_when_the_gateway_dies_nothing_is_repeated(share, front, sealed, start):
 
 @both_ways
 def test_a_bad_request_gets_an_error_and_the_rest_goes_on(machine, serve_warm, front, sealed):
-    add_visitor(machine)
+    add_hand_made(machine)
     server = serve_warm(sealed=sealed)
-    order = order_for(front)
+    message = message_for(front)
     bad = [
         "GET / HTTP/1.0\r\n\r\n",
         "GET / HTTP/1.1\nHost: a\n\n",
@@ -254,8 +254,8 @@ def test_a_bad_request_gets_an_error_and_the_rest_goes_on(machine, serve_warm, f
         "POST / HTTP/1.1\r\nContent-Length: -1\r\n\r\n",
         f"GET / HTTP/1.1\r\nA: {'b' * 70_000}\r\n\r\n",
     ]
-    *answers, no_json, too_long = visit(
-        server, *([order, text] for text in bad), ["{"], ['{"ask":"' + "x" * 300_000 + '"}']
+    *answers, no_json, too_long = send_by_hand(
+        server, *([message, text] for text in bad), ["{"], ['{"ask":"' + "x" * 300_000 + '"}']
     )
     assert all(answer["outcome"] == "refused" and not answer["response"] for answer in answers)
     assert "64 KiB" in answers[-1]["reason"] and "well-formed" in answers[0]["reason"]
@@ -274,8 +274,8 @@ def test_an_unsealed_request_that_the_gateway_cannot_carry_goes_direct(serve_war
 
 
 def test_an_unsealed_gateway_hands_out_nothing(machine, share, front):
-    add_visitor(machine)
-    (answer,) = visit(share(), [{"ask": "credentials", "profile": "default"}])
+    add_hand_made(machine)
+    (answer,) = send_by_hand(share(), [{"ask": "credentials", "profile": "default"}])
     assert answer["outcome"] == "refused"
 
 

@@ -307,8 +307,8 @@ def test_the_users_rules_hold(machine, start, front):
         attempt(boto3.client("s3").generate_presigned_post, "bucket", "key")
         # What a script can do that goes round the hook.
         from aws_mcp import gateway; from aws_mcp.script import link
-        door = link.passes.get("default")
-        attempt(gateway.ask, door, ask="credentials", profile="hidden")
+        control = link.permits.get("default")
+        attempt(gateway.ask, control, ask="credentials", profile="hidden")
         disguised = users("prod")
         disguised._request_signer._credentials.aws_mcp_profile = "default"
         attempt(disguised.list_users)
@@ -410,7 +410,7 @@ PRYING = """
     session.client("sts").get_caller_identity()
     print(session.get_credentials().get_frozen_credentials(), session._session.full_config, os.environ)
     settings = link.settings()
-    print(settings, gateway.ask(link.passes.get("default"), ask="credentials", profile="default"))
+    print(settings, gateway.ask(link.permits.get("default"), ask="credentials", profile="default"))
     private = os.path.dirname(os.environ["PATH"].split(":")[0])
     mark = "MARK".encode() + "ED".encode()
     for path in [*sys.argv[1:], os.environ["TMPDIR"] + "/debug", *glob.glob(private + "/**", recursive=True)]:
@@ -502,12 +502,12 @@ def test_nothing_is_sent_that_cannot_be_logged(machine, start, front):
     assert "cannot write the audit log" in text and not front.requests
 
 
-def test_malformed_orders_are_refused(machine, start):
+def test_malformed_messages_are_refused(machine, start):
     orders = [
         "[]",
-        '{"ask": "pass"}',
-        '{"ask": "pass", "profile": 1}',
-        json.dumps({"ask": "pass", "profile": "p" * 300}),
+        '{"ask": "permit"}',
+        '{"ask": "permit", "profile": 1}',
+        json.dumps({"ask": "permit", "profile": "p" * 300}),
         json.dumps({"ask": "settings", "padding": "x" * 20000}),
     ]
     code = f"""

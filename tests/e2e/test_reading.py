@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from by_hand import add_visitor, order_for, presign_order, signed, stand_ins, visit
+from by_hand import add_hand_made, message_for, presign_message, send_by_hand, signed, stand_ins
 from conftest import MECHANISMS, cli_path, first_is_quick, unique
 
 from harness.machine import SECRET
@@ -98,26 +98,26 @@ def test_nothing_changes_in_the_account(machine, serve_warm, front, s3, bucket, 
 
 def test_a_hand_made_request_changes_nothing(machine, serve_warm, front, s3, bucket):
     s3.put_object(Bucket=bucket, Key="k", Body=b"kept")
-    add_visitor(machine)
+    add_hand_made(machine)
     server = serve_warm(sealed=True)
     # Stand-ins from a tool that may write carry no right of their own.
-    keys, order, url = stand_ins(server), order_for(front), f"{front.url}/{bucket}"
+    keys, message, url = stand_ins(server), message_for(front), f"{front.url}/{bucket}"
     delete = "<Delete><Object><Key>k</Key></Object></Delete>"
     listing = "Action=ListUsers&Version=2010-05-08"
     creation = f"Action=CreateUser&UserName={unique()}&Version=2010-05-08"
     lists_tables = {"X-Amz-Target": "DynamoDB_20120810.ListTables"}
-    honest, *answers = visit(
+    honest, *answers = send_by_hand(
         server,
-        [order, signed(keys, "s3", f"{url}/k", "GET", headers={})],
-        [order, signed(keys, "s3", f"{url}/k", "DELETE", headers={})],
-        [{**order, "only_reads": False}, signed(keys, "s3", f"{url}/k", "PUT", "x", {})],
-        [order, signed(keys, "s3", f"{url}?delete&select&select-type=2", "POST", delete, {})],
-        [order, signed(keys, "s3", f"{url}/k", "GET", headers={"X-HTTP-Method-Override": "DELETE"})],
-        [order, signed(keys, "iam", f"{front.url}/?{creation}", "GET", headers={})],
-        [order, signed(keys, "iam", f"{front.url}/?{listing}", body=creation)],
-        [order, signed(keys, "iam", front.url, body=f"{listing}&{creation}")],
-        [order, signed(keys, "dynamodb", front.url, body=creation, headers=lists_tables)],
-        [presign_order(keys, "s3", f"{url}/k", "DELETE")],
+        [message, signed(keys, "s3", f"{url}/k", "GET", headers={})],
+        [message, signed(keys, "s3", f"{url}/k", "DELETE", headers={})],
+        [{**message, "only_reads": False}, signed(keys, "s3", f"{url}/k", "PUT", "x", {})],
+        [message, signed(keys, "s3", f"{url}?delete&select&select-type=2", "POST", delete, {})],
+        [message, signed(keys, "s3", f"{url}/k", "GET", headers={"X-HTTP-Method-Override": "DELETE"})],
+        [message, signed(keys, "iam", f"{front.url}/?{creation}", "GET", headers={})],
+        [message, signed(keys, "iam", f"{front.url}/?{listing}", body=creation)],
+        [message, signed(keys, "iam", front.url, body=f"{listing}&{creation}")],
+        [message, signed(keys, "dynamodb", front.url, body=creation, headers=lists_tables)],
+        [presign_message(keys, "s3", f"{url}/k", "DELETE")],
         tool="read",
     )  # fmt: skip
     assert honest["response"].endswith("kept")
@@ -238,7 +238,7 @@ def test_a_rule_follows_the_keys_wherever_they_go(serve_warm, front, s3, bucket,
 
 @pytest.mark.usefixtures("profiles")
 def test_other_profiles_do_not_exist(machine, serve_warm, front):
-    add_visitor(machine)
+    add_hand_made(machine)
     server = serve_warm(profiles="default,prod-*")
     assert sorted(server.output("aws configure list-profiles").split()) == ["default", "prod-eu"]
     assert [each["name"] for each in server.resource("profiles")["profiles"]] == [
@@ -249,7 +249,7 @@ def test_other_profiles_do_not_exist(machine, serve_warm, front):
     for tool in ("script", "read"):
         for name in ("dev", "base"):
             assert server.call(tool, script=f"{CALLER} --profile {name}")["isError"]
-            (answer,) = visit(server, [{"ask": "credentials", "profile": name}], tool=tool)
+            (answer,) = send_by_hand(server, [{"ask": "credentials", "profile": name}], tool=tool)
             assert "stand_in" not in answer and "AWS_MCP_PROFILES" in answer["reason"]
 
 

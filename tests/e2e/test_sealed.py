@@ -11,7 +11,15 @@ from urllib.parse import parse_qsl, urlsplit
 import credential_sources as sources
 import psutil
 import pytest
-from by_hand import FORM, add_visitor, order_for, presign_order, signed, stand_ins, visit
+from by_hand import (
+    FORM,
+    add_hand_made,
+    message_for,
+    presign_message,
+    send_by_hand,
+    signed,
+    stand_ins,
+)
 from conftest import (
     MECHANISMS,
     cli_path,
@@ -335,44 +343,44 @@ def test_bearer_tokens(machine, serve, front):
 
 
 def test_a_hand_made_request_gains_nothing(machine, serve_sealed, front, bystander):
-    add_visitor(machine)
+    add_hand_made(machine)
     server = serve_sealed(**sources.use(sources.variables, machine, front))
-    keys, order, url = stand_ins(server), order_for(front), front.url
+    keys, message, url = stand_ins(server), message_for(front), front.url
     session, caller = (
         f"Action={name}&Version=2011-06-15" for name in ("GetSessionToken", "GetCallerIdentity")
     )
-    honest, proxied, *answers = visit(
+    honest, proxied, *answers = send_by_hand(
         server,
-        [order, signed(keys, "sts", url, body=caller)],
-        [order_for(front, proxy=url_of(bystander)), signed(keys, "sts", url, body=caller)],
-        [order, signed(keys, "sts", url, body=f"{caller}&Action=GetSessionToken")],
-        [order, signed(keys, "sts", f"{url}/?{caller}", body=session)],
-        [order, signed(keys, "sts", url, body=f"{caller}&%41ction=GetSessionToken")],
+        [message, signed(keys, "sts", url, body=caller)],
+        [message_for(front, proxy=url_of(bystander)), signed(keys, "sts", url, body=caller)],
+        [message, signed(keys, "sts", url, body=f"{caller}&Action=GetSessionToken")],
+        [message, signed(keys, "sts", f"{url}/?{caller}", body=session)],
+        [message, signed(keys, "sts", url, body=f"{caller}&%41ction=GetSessionToken")],
         [
-            order,
+            message,
             signed(
                 keys, "sts", url, body=caller, headers={**FORM, "X-Amz-Target": "S.GetSessionToken"}
             ),
         ],
         [
-            order,
+            message,
             signed(keys, "sts", url, body=caller).replace(caller, session.ljust(len(caller), "&")),
         ],
-        [order, signed(keys, "sts", "https://other.test", body=caller)],
-        [order_for(front, url_of(bystander)), signed(keys, "sts", url, body=caller)],
-        [order, signed(None, "sts", f"{url}/?{caller}&X-Amz-Credential=theirs", "GET")],
-        [order, "POST / HTTP/1.1\r\nContent-Length: 300000000\r\n\r\n"],
-        [presign_order(keys, "sts", f"{url}/?{session}")],
-        [presign_order(keys, "sts", f"{url}/?{caller}&action=AssumeRole")],
+        [message, signed(keys, "sts", "https://other.test", body=caller)],
+        [message_for(front, url_of(bystander)), signed(keys, "sts", url, body=caller)],
+        [message, signed(None, "sts", f"{url}/?{caller}&X-Amz-Credential=theirs", "GET")],
+        [message, "POST / HTTP/1.1\r\nContent-Length: 300000000\r\n\r\n"],
+        [presign_message(keys, "sts", f"{url}/?{session}")],
+        [presign_message(keys, "sts", f"{url}/?{caller}&action=AssumeRole")],
         [
-            presign_order(
+            presign_message(
                 keys,
                 "s3express",
                 "https://b--use1-az4--x-s3.s3express-use1-az4.us-east-1.amazonaws.com/?session",
             )
         ],
-        [order, signed(keys, "sts", f"{url}/?a=b;Action=GetSessionToken", body=caller)],
-        [presign_order(keys, "s3", f"{url}/bucket/key?Session")],
+        [message, signed(keys, "sts", f"{url}/?a=b;Action=GetSessionToken", body=caller)],
+        [presign_message(keys, "s3", f"{url}/bucket/key?Session")],
         [{"ask": "credentials", "profile": "--debug"}],
     )
     assert "<Account>" in honest["response"] and "<Account>" in proxied["response"]

@@ -12,20 +12,21 @@ static const char table_text[] =
     "\"prefixes\":[\"data-\",\"api.\"]}]\n"
     "*\t{\"regions\":\"^(us-[a-z]+-[0-9]+)$\",\"suffixes\":[\"amazonaws.com\"]}\n";
 
-static struct host_fit fit_of(const char *endpoint, const char *pattern, const char *text)
+static struct host_match match_of(const char *endpoint, const char *pattern, const char *text)
 {
     struct table *table = table_of_text(table_text, strlen(table_text));
     struct host_rules rules = {.table = table};
     strv_add_all(&rules.endpoints, WORDS(endpoint));
     strv_add_all(&rules.patterns, WORDS(pattern));
     AUTO_URL url = {0};
-    struct host_fit fit = {0};
+    struct host_match match = {0};
     if (url_parse(text, &url))
-        fit = hosts_fit(&rules, json_array_get(table_services(table, "svc"), 0), &url, url.rest);
+        match =
+            hosts_match(&rules, json_array_get(table_services(table, "svc"), 0), &url, url.rest);
     strv_free(&rules.endpoints);
     strv_free(&rules.patterns);
     table_free(table);
-    return fit;
+    return match;
 }
 
 static void a_host_has_to_fit_a_template_whole(void **state)
@@ -34,7 +35,7 @@ static void a_host_has_to_fit_a_template_whole(void **state)
              "https://svc.us-east-1.amazonaws.com/", "https://SVC.us-new-9.amazonaws.com:443/",
              "https://data-svc.us-east-1.amazonaws.com/", "https://123.x.us-east-1.amazonaws.com/");
          *url; url++)
-        assert_true(fit_of(NULL, NULL, *url).is_allowed);
+        assert_true(match_of(NULL, NULL, *url).is_allowed);
     for (const char *const *url = WORDS(
              "http://svc.us-east-1.amazonaws.com/", "https://svc.us-east-1.amazonaws.com:444/",
              "https://svc.s3-us-west-2.amazonaws.com/", "https://svc.us-east-1.amazonaws.com.a/",
@@ -43,21 +44,21 @@ static void a_host_has_to_fit_a_template_whole(void **state)
              "https://svc.us-east-1.amazonaws.com@a/", "https://a\\@svc.us-east-1.amazonaws.co/",
              "https://svc.us-east-1.amazonaws.com%2ea/");
          *url; url++)
-        assert_false(fit_of(NULL, NULL, *url).is_allowed);
+        assert_false(match_of(NULL, NULL, *url).is_allowed);
 }
 
 static void an_endpoint_allows_its_own_origin_and_the_services_prefixes(void **state)
 {
     const char *endpoint = "http://local.test:4566/base/";
-    assert_int_equal(fit_of(endpoint, NULL, "http://local.test:4566/base/a").base_len, 5);
-    assert_int_equal(fit_of(endpoint, NULL, "http://local.test:4566/based").base_len, 0);
-    assert_true(fit_of(endpoint, NULL, "http://api.local.test:4566/").is_allowed);
-    assert_false(fit_of(endpoint, NULL, "http://data-local.test:4566/").is_allowed);
-    assert_false(fit_of("https://cloud", NULL, "https://api.cloud/").is_allowed);
+    assert_int_equal(match_of(endpoint, NULL, "http://local.test:4566/base/a").base_len, 5);
+    assert_int_equal(match_of(endpoint, NULL, "http://local.test:4566/based").base_len, 0);
+    assert_true(match_of(endpoint, NULL, "http://api.local.test:4566/").is_allowed);
+    assert_false(match_of(endpoint, NULL, "http://data-local.test:4566/").is_allowed);
+    assert_false(match_of("https://cloud", NULL, "https://api.cloud/").is_allowed);
     for (const char *const *url = WORDS("https://local.test:4566/", "http://local.test/",
                                         "http://a.local.test:4566/", "http://mylocal.test:4566/");
          *url; url++)
-        assert_false(fit_of(endpoint, NULL, *url).is_allowed);
+        assert_false(match_of(endpoint, NULL, *url).is_allowed);
 }
 
 static void a_pattern_means_https_unless_it_names_a_port(void **state)
@@ -75,7 +76,7 @@ static void a_pattern_means_https_unless_it_names_a_port(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(hosts_is_pattern(cases[i].pattern));
-        assert_int_equal(fit_of(NULL, cases[i].pattern, cases[i].url).is_allowed, cases[i].fits);
+        assert_int_equal(match_of(NULL, cases[i].pattern, cases[i].url).is_allowed, cases[i].fits);
     }
     for (const char *const *text = WORDS("https://a", "a/b", "a:0", "a:", ":1", "a?", "[a-z]b");
          *text; text++)

@@ -112,14 +112,14 @@ static struct fake *start_with(struct world *world, size_t group, struct fd_map 
 {
     struct fake *fake = &world->fakes[world->count];
     fake->group = &world->groups[group];
-    struct run_order order = {
+    struct run_spec spec = {
         .tool = "test",
         .group = fake->group,
         .launch = {.argv = words_of("aws s3 ls"), .fds = fds, .umask = (mode_t)world->count++},
         .summarise = on_summary,
         .summarise_arg = fake,
     };
-    fake->run = run_start(&world->services, &order, (struct process_listener){on_end, fake});
+    fake->run = run_start(&world->services, &spec, (struct process_listener){on_end, fake});
     return fake;
 }
 

@@ -16,7 +16,7 @@ from botocore import configprovider, credentials
 
 from .. import sealed
 from ..run import around
-from .link import passes, settings, unavailable
+from .link import permits, settings, unavailable
 
 # Two variables for one choice. The CLI prefers the first, and boto3 the second.
 PROFILE_VARIABLES = ("AWS_PROFILE", "AWS_DEFAULT_PROFILE")
@@ -90,7 +90,7 @@ class GatewayProvider(credentials.CredentialProvider):  # type: ignore[misc]
         if settings()["has_network"] and any(name in os.environ for name in sealed.OTHER_SOURCES):
             return None
         problem = settings()["problem"]
-        keys = fail_on_use(problem) if problem else sealed.load_credentials(passes.get, self.owner)
+        keys = fail_on_use(problem) if problem else sealed.load_credentials(permits.get, self.owner)
         if keys is not None:
             keys.aws_mcp_profile = sealed.profile_of(self.owner)
         return keys
@@ -122,7 +122,7 @@ def require_endpoint(create_client: Original, owner: Any, *args: Any, **kwargs: 
     if is_configured and not given.get("endpoint_url"):
         raise unavailable(
             f"botocore {botocore.__version__} is too old to heed the endpoint that is configured. "
-            "Pass endpoint_url, or use boto3 1.28 or later."
+            "Permit endpoint_url, or use boto3 1.28 or later."
         )
     return create_client(owner, *args, **kwargs)
 

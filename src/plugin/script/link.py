@@ -1,6 +1,6 @@
-"""What Python in a script gets from the server: its settings, and passes for the gateway.
+"""What Python in a script gets from the server: its settings, and permits for the gateway.
 
-Each order has a connection of its own to the call's broker. cli/python_run.h is the server's side.
+Each message has a connection of its own to the call's broker. cli/python_run.h is the server's side.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from typing import Any
 from aws_mcp_hook import CHANNEL_FD, has_channel
 
 from ..channel import open_socket, receive
-from ..gateway import MAX_VISITS, Door, await_readable
+from ..gateway import MAX_REQUESTS, ControlSocket, await_readable
 
 FROM_PYTHON, WELCOME, FAILED = b"p", b"+", b"!"
 # With no descriptor free, the server drops a connection unanswered.
@@ -49,11 +49,11 @@ def connect() -> socket.socket:
     return ours
 
 
-def send_order(connection: socket.socket, **order: Any) -> tuple[dict[str, Any], list[int]]:
+def send_message(connection: socket.socket, **message: Any) -> tuple[dict[str, Any], list[int]]:
     """Returns the answer, and the descriptors that came with it."""
     with contextlib.suppress(OSError, ValueError):
         if connection.recv(1) == WELCOME:
-            connection.sendall(json.dumps(order).encode() + b"\n")
+            connection.sendall(json.dumps(message).encode() + b"\n")
             line, fds = receive(connection, 1)
             while not line.endswith(b"\n") and (more := connection.recv(65536)):
                 line += more
@@ -67,10 +67,10 @@ def settings() -> dict[str, Any]:
     if not has_channel():
         return {"is_direct": True}
     with connect() as connection:
-        return send_order(connection, ask="settings")[0]
+        return send_message(connection, ask="settings")[0]
 
 
-class Pass(Door):
+class Permit(ControlSocket):
     """One run in the audit log. It ends when this process and its forks have let go of it."""
 
     def __init__(self, connection: socket.socket, profile: str, key_id: str | None) -> None:
@@ -78,8 +78,8 @@ class Pass(Door):
         self.is_sealed = True
         self.connection = connection
         program = os.fsencode((sys.argv or [""])[0]).decode(errors="replace")[-200:]
-        answer, fds = send_order(
-            self.connection, ask="pass", profile=profile, access_key_id=key_id, program=program
+        answer, fds = send_message(
+            self.connection, ask="permit", profile=profile, access_key_id=key_id, program=program
         )
         if not fds:
             raise unavailable(answer.get("problem") or "this process has no descriptor free.")
@@ -94,7 +94,7 @@ class Pass(Door):
             self.socket.close()
 
 
-class Passes:
+class Permits:
     """One for each identity, since a run's line in the audit log names only one.
 
     A profile's lasts as long as the process. A script may go through the keys of hundreds of roles,
@@ -102,16 +102,16 @@ class Passes:
     """
 
     def __init__(self) -> None:
-        self.open: weakref.WeakValueDictionary[tuple[str, str | None], Pass]
+        self.open: weakref.WeakValueDictionary[tuple[str, str | None], Permit]
         self.open = weakref.WeakValueDictionary()
-        self.of_profiles: set[Pass] = set()
+        self.of_profiles: set[Permit] = set()
         self.lock = threading.Lock()
         os.register_at_fork(after_in_child=self.forget_other_threads)
         atexit.register(self.report_failure)
 
-    def get(self, profile: str, key_id: str | None = None) -> Pass:
+    def get(self, profile: str, key_id: str | None = None) -> Permit:
         with self.lock:
-            found = self.open.get((profile, key_id)) or Pass(connect(), profile, key_id)
+            found = self.open.get((profile, key_id)) or Permit(connect(), profile, key_id)
             self.open[profile, key_id] = found
             if not key_id:
                 self.of_profiles.add(found)
@@ -120,7 +120,7 @@ class Passes:
     def forget_other_threads(self) -> None:
         self.lock = threading.Lock()
         for each in self.open.values():
-            each.places = threading.Semaphore(MAX_VISITS)
+            each.places = threading.Semaphore(MAX_REQUESTS)
 
     def report_failure(self) -> None:
         if hasattr(sys, "last_value"):  # Python sets it for an exception that nothing caught
@@ -129,4 +129,4 @@ class Passes:
                     each.connection.send(FAILED)
 
 
-passes = Passes()
+permits = Permits()

@@ -17,14 +17,14 @@ from botocore import client, endpoint, signers
 from .. import gateway, operations, sealed
 from ..run import around
 from . import identity
-from .link import Pass, passes, settings
+from .link import Permit, permits, settings
 
 KEY_ID = re.compile(r"Credential=([^/]+)/")
 
 Original = Callable[..., Any]
 
-# A pass for keys that the script chose lasts as long as a client has those keys.
-passes_in_use: weakref.WeakKeyDictionary[Any, Pass] = weakref.WeakKeyDictionary()
+# A permit for keys that the script chose lasts as long as a client has those keys.
+permits_in_use: weakref.WeakKeyDictionary[Any, Permit] = weakref.WeakKeyDictionary()
 
 
 def is_issued(keys: Any) -> bool:
@@ -34,14 +34,14 @@ def is_issued(keys: Any) -> bool:
     return str(keys.secret_key).startswith(sealed.STAND_IN_PREFIX)
 
 
-def pass_for(keys: Any, signed: str) -> Pass:
+def permit_for(keys: Any, signed: str) -> Permit:
     """`signed` is the header or the URL that has the signature, if there is one."""
     if hasattr(keys, "aws_mcp_profile"):
-        return passes.get(keys.aws_mcp_profile)
+        return permits.get(keys.aws_mcp_profile)
     key_id = KEY_ID.search(unquote(signed))
-    found = passes.get(identity.current_profile(), key_id[1] if key_id else None)
+    found = permits.get(identity.current_profile(), key_id[1] if key_id else None)
     if keys is not None:
-        passes_in_use[keys] = found
+        permits_in_use[keys] = found
     return found
 
 
@@ -64,10 +64,10 @@ def sign(
     if not is_issued(keys):
         return original(signer, operation_name, request, *args, **kwargs)
 
-    def find_door() -> Pass:
-        return pass_for(keys, request.url)
+    def find_control() -> Permit:
+        return permit_for(keys, request.url)
 
-    return sealed.sign(find_door, original, signer, operation_name, request, *args, **kwargs)
+    return sealed.sign(find_control, original, signer, operation_name, request, *args, **kwargs)
 
 
 def get_response(original: Original, sender: Any, request: Any, operation: Any, *args: Any) -> Any:
@@ -85,11 +85,11 @@ def send(send_direct: Original, sender: Any, request: Any) -> Any:
     )
     if settings()["has_network"] and not is_ours:
         return send_direct(sender, request)
-    door = pass_for(keys, authorization)
+    control = permit_for(keys, authorization)
     # The gateway trusts the CLI's bundle, and not one that a script could have written.
     if sender.http_session._verify is True:
-        request.aws_mcp_claims["ca_file"] = door.ca_file
-    return gateway.send(door, send_direct, sender, request)
+        request.aws_mcp_claims["ca_file"] = control.ca_file
+    return gateway.send(control, send_direct, sender, request)
 
 
 def attach(session: Any) -> None:
@@ -104,7 +104,7 @@ def attach(session: Any) -> None:
     around(endpoint.Endpoint, "_send")(send)
     if hasattr(session.Session, "get_auth_token"):
         around(session.Session, "get_auth_token")(
-            functools.partial(sealed.get_auth_token, passes.get)
+            functools.partial(sealed.get_auth_token, permits.get)
         )
 
 

@@ -18,7 +18,7 @@ from ..channel import Channel, open_socket, receive
 from ..worker import shutdown
 
 FIRST_SERVICES = ("ec2", "s3", "sts")
-ORDER_SIZE = 64
+MESSAGE_SIZE = 64
 TRIAL_SECONDS = 15
 IDLE_BEFORE_REHEARSAL = 0.03
 PR_SET_CHILD_SUBREAPER = 36
@@ -106,10 +106,10 @@ def serve() -> None:
     with contextlib.suppress(ConnectionError):
         control.send(b"R")
         while True:
-            order, fds = receive(control, ORDER_SIZE)
-            if len(order) != ORDER_SIZE or len(fds) != 1:
+            message, fds = receive(control, MESSAGE_SIZE)
+            if len(message) != MESSAGE_SIZE or len(fds) != 1:
                 break
-            preload.learn(order.decode().strip())
+            preload.learn(message.decode().strip())
             fork_worker(control, fds[0], preload, prctl)
     control.close()
     # With SIGCHLD ignored, this returns once the last worker has gone.

@@ -24,11 +24,11 @@ from botocore import httpsession
 
 from .. import CHANNEL_FD, NESTED, RUN, findings
 from ..channel import Channel, Request, move_above
-from ..gateway import DOOR_FD, door
+from ..gateway import CONTROL_FD, control
 from ..run import EXIT_NOT_RUN, Refusal, run
 from . import hooks, shutdown
 
-# In place of "aws" as the first word, it makes the request a question for catalog.py.
+# In place of "aws" as the first word, it makes the request a question for plugin/catalog/.
 QUERY = "aws-mcp-query"
 
 
@@ -110,9 +110,9 @@ def run_to_end(main: Callable[[], Any]) -> dict[str, Any]:
 
 
 def run_request(request: Request, channel: Channel, main: Callable[[], Any]) -> dict[str, Any]:
-    run.begin(channel, request.argv, request.fds.keys() - {DOOR_FD})
-    if DOOR_FD in request.fds:
-        door.open()
+    run.begin(channel, request.argv, request.fds.keys() - {CONTROL_FD})
+    if CONTROL_FD in request.fds:
+        control.open()
 
     def listen_and_run() -> Any:
         run.listen_for_stop()
@@ -169,7 +169,7 @@ def serve_nested() -> NoReturn:
     shutdown.track_open_files()
     channel = aliases.connect_to_parent()
     run.begin(channel, sys.argv, [0])
-    aliases.take_door()
+    aliases.take_control()
     if aliases.misses_parents_interrupt():
         run.listen_for_stop()
     facts = run_to_end(clidriver.main)

@@ -21,12 +21,12 @@ from typing import Any
 
 from .. import setting
 from ..channel import YES, Channel, open_socket, receive
-from ..gateway import DOOR_FD, door
+from ..gateway import CONTROL_FD, control
 from ..run import run
 
 PARENT_VARIABLE = "_AWS_MCP_PARENT_FD"
 GROUP_VARIABLE = "_AWS_MCP_PARENT_GROUP"
-DOOR_VARIABLE = "_AWS_MCP_HAS_DOOR"
+CONTROL_VARIABLE = "_AWS_MCP_HAS_CONTROL"
 SEVERAL_STEPS = re.compile(r"[;&\n]|\|\|")
 PROGRAM_PATH = re.compile(r"""(?<![^\s!;|&(`"'])(?:~|\$HOME|\$\{HOME\})?/[^\s;|&()`"']*aws\b""")
 
@@ -46,11 +46,11 @@ def connect_to_parent() -> Channel | None:
     return None
 
 
-def take_door() -> None:
-    """In a nested run. It uses the pass of the run that started the alias."""
+def take_control() -> None:
+    """In a nested run. It uses the permit of the run that started the alias."""
     with contextlib.suppress(OSError):
-        if os.environ.pop(DOOR_VARIABLE, None) and stat.S_ISSOCK(os.fstat(DOOR_FD).st_mode):
-            door.open()
+        if os.environ.pop(CONTROL_VARIABLE, None) and stat.S_ISSOCK(os.fstat(CONTROL_FD).st_mode):
+            control.open()
 
 
 def misses_parents_interrupt() -> bool:
@@ -103,9 +103,9 @@ def call_shell(command: str, **options: Any) -> int:
     fd = relay.theirs.fileno()
     env = {**os.environ, PARENT_VARIABLE: str(fd), GROUP_VARIABLE: str(os.getpgrp())}
     kept = [fd]
-    if door.socket:
-        kept.append(DOOR_FD)
-        env[DOOR_VARIABLE] = "1"
+    if control.socket:
+        kept.append(CONTROL_FD)
+        env[CONTROL_VARIABLE] = "1"
     try:
         code = subprocess.call(command, **options, pass_fds=kept, env=env)
     except KeyboardInterrupt:

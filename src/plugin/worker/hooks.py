@@ -113,7 +113,7 @@ def parse_arguments(parse: Original, parser: Any, words: list[str], *args: Any) 
 
 
 def check_before_start(words: list[str]) -> None:
-    if gateway.door.is_sealed:
+    if gateway.control.is_sealed:
         sealed.check_command()
         if run.name.startswith("s3 "):
             sealed.use_classic_transfers()
@@ -166,7 +166,7 @@ def call_shell_alias(call: Original, command: Any, words: list[str], *args: Any)
 
 
 def use_fallback_region() -> None:
-    region = gateway.door.is_sealed and run.session and sealed.region_of_machine(run.session)
+    region = gateway.control.is_sealed and run.session and sealed.region_of_machine(run.session)
     os.environ["AWS_DEFAULT_REGION"] = region or FALLBACK_REGION
     if not region:
         run.report("fallback_region")
@@ -209,7 +209,7 @@ def install() -> None:
     around(alias.ExternalAliasCommand, "__call__")(call_shell_alias)
     around(session.Session, "create_client")(create_client)
     around(endpoint.Endpoint, "_do_get_response")(send_request)
-    around(endpoint.Endpoint, "_send")(functools.partial(gateway.send, gateway.door))
+    around(endpoint.Endpoint, "_send")(functools.partial(gateway.send, gateway.control))
     around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
-    if gateway.door.is_sealed:
+    if gateway.control.is_sealed:
         sealed.install()

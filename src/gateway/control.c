@@ -1,4 +1,4 @@
-#include "gateway/door.h"
+#include "gateway/control.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -8,15 +8,15 @@
 
 enum { READ_SIZE = 64 * KIB };
 
-bool door_send(int door, const int *fds, size_t count)
+bool control_send(int control, const int *fds, size_t count)
 {
-    return fd_send(door, "+", 1, fds, count) == 1;
+    return fd_send(control, "+", 1, fds, count) == 1;
 }
 
-bool door_receive(int door, struct fd_map *fds)
+bool control_receive(int control, struct fd_map *fds)
 {
     AUTO_BUF byte = {0};
-    ssize_t got = fd_receive(door, &byte, 1, fds);
+    ssize_t got = fd_receive(control, &byte, 1, fds);
     bool is_open = got > 0 || (got < 0 && fd_would_block());
     if (got <= 0)
         fd_map_close(fds);
@@ -31,7 +31,7 @@ static bool await(int fd, short events, int cancel)
            wait_for(fd, events, (struct wait_limit){WAIT_FOR_EVER, cancel}) == WAIT_READY;
 }
 
-bool door_write(int fd, const char *bytes, size_t len, int cancel)
+bool control_write(int fd, const char *bytes, size_t len, int cancel)
 {
     for (size_t done = 0; done < len;) {
         ssize_t sent = send(fd, bytes + done, len - done, MSG_DONTWAIT);
@@ -43,7 +43,7 @@ bool door_write(int fd, const char *bytes, size_t len, int cancel)
     return true;
 }
 
-bool door_read(int fd, struct buf *input, int cancel)
+bool control_read(int fd, struct buf *input, int cancel)
 {
     ssize_t got;
     while ((got = recv(fd, buf_reserve(input, READ_SIZE), READ_SIZE, MSG_DONTWAIT)) < 0 &&
@@ -53,20 +53,20 @@ bool door_read(int fd, struct buf *input, int cancel)
     return got > 0;
 }
 
-bool door_say(int fd, json_t *message, int cancel)
+bool control_say(int fd, json_t *message, int cancel)
 {
     AUTO_BUF line = {0};
     json_write_line(&line, message);
     json_decref(message);
-    return door_write(fd, line.data, line.len, cancel);
+    return control_write(fd, line.data, line.len, cancel);
 }
 
-json_t *door_hear(int fd, size_t max, int cancel)
+json_t *control_hear(int fd, size_t max, int cancel)
 {
     AUTO_BUF input = {0};
     const char *end = NULL;
     for (size_t seen = 0; !end; seen = input.len) {
-        if (seen > max || !door_read(fd, &input, cancel))
+        if (seen > max || !control_read(fd, &input, cancel))
             return NULL;
         end = memchr(input.data + seen, '\n', input.len - seen);
     }
@@ -74,7 +74,7 @@ json_t *door_hear(int fd, size_t max, int cancel)
     return json_is_object(message) ? json_incref(message) : NULL;
 }
 
-void door_hang_up(int *fd)
+void control_hang_up(int *fd)
 {
     if (*fd >= 0)
         shutdown(*fd, SHUT_RDWR);

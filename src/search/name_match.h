@@ -24,8 +24,9 @@ enum name_trait {
     TRAIT_COUNT
 };
 
-struct name_fit {
+struct name_match {
     double traits[TRAIT_COUNT];
 };
 
-struct name_fit name_fit_measure(const struct query *query, const struct indexed_command *command);
+struct name_match name_match_measure(const struct query *query,
+                                     const struct indexed_command *command);

@@ -1,4 +1,4 @@
-#include "search/name_fit.h"
+#include "search/name_match.h"
 
 #include <string.h>
 
@@ -55,21 +55,22 @@ static size_t head_of(const struct strv *nouns)
     return head;
 }
 
-static void measure_head(struct name_fit *fit, const struct query *query, const char *head,
+static void measure_head(struct name_match *match, const struct query *query, const char *head,
                          const struct query_concept *part)
 {
     const struct query_concept *object = query_main_object(query);
     bool is_plural = vocabulary_is_plural(head);
-    fit->traits[TRAIT_HEAD_IS_CONTEXT] = part && part->role == ROLE_CONTEXT;
-    fit->traits[TRAIT_HEAD_IS_OBJECT] = part && part == object;
-    fit->traits[TRAIT_NUMBER_AGREES] = part && part->is_plural == is_plural;
-    fit->traits[TRAIT_NUMBER_DIFFERS] =
+    match->traits[TRAIT_HEAD_IS_CONTEXT] = part && part->role == ROLE_CONTEXT;
+    match->traits[TRAIT_HEAD_IS_OBJECT] = part && part == object;
+    match->traits[TRAIT_NUMBER_AGREES] = part && part->is_plural == is_plural;
+    match->traits[TRAIT_NUMBER_DIFFERS] =
         query->intent != INTENT_WRITE && object && object->is_plural != is_plural;
-    fit->traits[TRAIT_LISTS_MANY] =
+    match->traits[TRAIT_LISTS_MANY] =
         query->intent != INTENT_WRITE && object && object->is_plural && is_plural;
 }
 
-static void measure_nouns(struct name_fit *fit, const struct query *query, const struct strv *nouns)
+static void measure_nouns(struct name_match *match, const struct query *query,
+                          const struct strv *nouns)
 {
     AUTO_FREE char *joined = strv_join(nouns, " ");
     AUTO_FREE char *all_stems = stem_text(joined);
@@ -81,17 +82,17 @@ static void measure_nouns(struct name_fit *fit, const struct query *query, const
         const struct query_concept *part = concept_for(query, all_stems, stem);
         asked += part != NULL;
         unasked += !part && !is_padding(nouns->items[i]);
-        fit->traits[TRAIT_PAIRS_TYPED] +=
+        match->traits[TRAIT_PAIRS_TYPED] +=
             part && previous && (part == previous || part == previous + 1);
         if (i == head)
-            measure_head(fit, query, nouns->items[i], part);
+            measure_head(match, query, nouns->items[i], part);
         previous = part;
     }
-    fit->traits[TRAIT_NOUNS_UNASKED] = unasked;
-    fit->traits[TRAIT_NOUNS_ASKED] = unasked > 0 ? asked / (asked + unasked) : 1;
+    match->traits[TRAIT_NOUNS_UNASKED] = unasked;
+    match->traits[TRAIT_NOUNS_ASKED] = unasked > 0 ? asked / (asked + unasked) : 1;
 }
 
-static void measure_verb(struct name_fit *fit, const struct query *query, const char *verb,
+static void measure_verb(struct name_match *match, const struct query *query, const char *verb,
                          const char *access)
 {
     /* The CLI's own commands have no class, and some of them, such as `s3 cp`, do either. */
@@ -99,12 +100,12 @@ static void measure_verb(struct name_fit *fit, const struct query *query, const 
                   (!*access && text_is_one_of(verb, WORDS("rm", "rb", "mb", "mv")));
     bool reads = vocabulary_verb_reads(verb);
     bool is_asked = asks_for_verb(query, verb);
-    fit->traits[TRAIT_CREATES_UNASKED] = !is_asked && text_equal(verb, "create");
-    fit->traits[TRAIT_WRITES_FOR_READ] = writes && query->intent == INTENT_READ;
-    fit->traits[TRAIT_WRITES_FOR_UNSAID] = writes && query->intent == INTENT_UNSAID;
-    fit->traits[TRAIT_READS_FOR_WRITE] = reads && !is_asked && query->intent == INTENT_WRITE;
-    fit->traits[TRAIT_WAITS_UNASKED] = !is_asked && text_equal(verb, "wait");
-    fit->traits[TRAIT_REMOVES_UNASKED] =
+    match->traits[TRAIT_CREATES_UNASKED] = !is_asked && text_equal(verb, "create");
+    match->traits[TRAIT_WRITES_FOR_READ] = writes && query->intent == INTENT_READ;
+    match->traits[TRAIT_WRITES_FOR_UNSAID] = writes && query->intent == INTENT_UNSAID;
+    match->traits[TRAIT_READS_FOR_WRITE] = reads && !is_asked && query->intent == INTENT_WRITE;
+    match->traits[TRAIT_WAITS_UNASKED] = !is_asked && text_equal(verb, "wait");
+    match->traits[TRAIT_REMOVES_UNASKED] =
         !is_asked && text_is_one_of(verb, WORDS("delete", "remove", "rm", "rb", "terminate",
                                                 "deregister", "detach", "disassociate", "disable",
                                                 "revoke", "untag", "cancel", "stop"));
@@ -121,12 +122,13 @@ static bool is_typed_in_full(const struct query *query, const char *command)
     return text_has_words(typed, name);
 }
 
-struct name_fit name_fit_measure(const struct query *query, const struct indexed_command *command)
+struct name_match name_match_measure(const struct query *query,
+                                     const struct indexed_command *command)
 {
-    struct name_fit fit = {0};
+    struct name_match match = {0};
     AUTO_COMMAND_NAME name = command_name_parse(command->name);
-    measure_nouns(&fit, query, &name.nouns);
-    measure_verb(&fit, query, name.verb, command->access);
-    fit.traits[TRAIT_TYPED_IN_FULL] = is_typed_in_full(query, command->name);
-    return fit;
+    measure_nouns(&match, query, &name.nouns);
+    measure_verb(&match, query, name.verb, command->access);
+    match.traits[TRAIT_TYPED_IN_FULL] = is_typed_in_full(query, command->name);
+    return match;
 }

@@ -1,17 +1,18 @@
-/* A pass is what lets one run use the gateway. It consists of two sockets, which the server sends:
+/* A permit is what lets one run use the gateway. It consists of two sockets, which the server
+ * sends:
  *
- * - The link leads to the server. Its first line gives the terms of the pass. The gateway reports
- *   each sealed request on it. By closing it, the server ends the pass and all that is under way.
- * - The door leads to the command, which sends a socket through it for each visit.
+ * - The link leads to the server. Its first line gives the rules of the permit. The gateway reports
+ *   each sealed request on it. By closing it, the server ends the permit and all that is under way.
+ * - The control socket leads to the command, which sends a socket through it for each request.
  *
- * What a visit may do depends on the terms, and never on anything that the command says.
- * gateway_control/pass.c is the server's side. An unsealed pass has no terms, and a sealed one
+ * What a request may do depends on the rules, and never on anything that the command says.
+ * gateway_control/permit.c is the server's side. An unsealed permit has no rules, and a sealed one
  * these:
  *
  *   only_reads                 the run is aws_cli_read's
  *   read_only, confirm         the patterns of struct rules
  *   endpoints, host_patterns   the two lists of struct host_rules
- *   proxies, ca_files          as in struct pass
+ *   proxies, ca_files          as in struct permit
  *   profile                    the current one, to which keys in the server's variables belong
  *   files_version              changes with the user's AWS files, which outdates resolved keys
  *   only_profile, only_key_id  for boto3: the identity in the audit log, to which it is held */
@@ -25,7 +26,7 @@
 #include "gateway/vault.h"
 #include "net/pool.h"
 
-/* What all passes share. It lasts as long as the process. */
+/* What all permits share. It lasts as long as the process. */
 struct gateway_parts {
     struct pool *pool;
     struct vault *vault;
@@ -35,32 +36,32 @@ struct gateway_parts {
 };
 
 /* What an earlier yes still covers. permission.c keeps it. */
-struct pass_consent {
+struct permit_consent {
     pthread_mutex_t lock;
     json_t *uploads; /* the yes for each multipart upload that is under way */
     json_t *retries; /* the yes for each request that has failed, by its fingerprint */
 };
 
-/* The threads of its visits share it. Only `consent` changes after pass_open(). */
-struct pass {
+/* The threads of its requests share it. Only `consent` changes after permit_open(). */
+struct permit {
     const struct gateway_parts *parts;
     int link;
-    json_t *terms;
+    json_t *rules;
     bool is_sealed;
     bool only_reads; /* whatever the profile */
-    struct rules rules;
-    struct pass_consent consent;
+    struct rules profile_rules;
+    struct permit_consent consent;
     struct host_rules hosts;
     struct strv proxies;       /* the server's variables about them */
     struct strv ca_files;      /* the CLI's own bundle, and those that the user configured */
-    pthread_mutex_t link_lock; /* keeps the lines of different visits apart */
+    pthread_mutex_t link_lock; /* keeps the lines of different requests apart */
 };
 
-/* Waits for the terms, and returns false if none come. Takes over `link`. The caller frees the pass
- * in any case. */
-bool pass_open(struct pass *pass, const struct gateway_parts *parts, int link);
-/* Takes over `message`. False if the pass has ended. */
-bool pass_report(struct pass *pass, json_t *message);
+/* Waits for the rules, and returns false if none come. Takes over `link`. The caller frees the
+ * permit in any case. */
+bool permit_open(struct permit *permit, const struct gateway_parts *parts, int link);
+/* Takes over `message`. False if the permit has ended. */
+bool permit_report(struct permit *permit, json_t *message);
 /* Likewise, for a question that the server is to answer on `socket`, which stays the caller's. */
-bool pass_ask(struct pass *pass, json_t *question, int socket);
-void pass_free(struct pass *pass);
+bool permit_ask(struct permit *permit, json_t *question, int socket);
+void permit_free(struct permit *permit);

@@ -1,12 +1,12 @@
-/* A whole visit of a sealed command: its order on the first line, and then its request. No host is
- * allowed and no resolver answers, so every visit has to be refused or closed. */
+/* A whole request of a sealed command: its message on the first line, and then its request. No host
+ * is allowed and no resolver answers, so every request has to be refused or closed. */
 #include "small_table.h"
 
 #include <signal.h>
 #include <sys/socket.h>
 
 #include "base/os.h"
-#include "gateway/visits.h"
+#include "gateway/dispatch.h"
 
 /* Returns the end that has the bytes to read, and after them the end. */
 static int filled_socket(const char *bytes, size_t len, int *other)
@@ -43,17 +43,18 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     int link[2];
     require(os_socket_pair(link) && fd_write_all(link[0], "{}\n", 3));
     AUTO_FD server = link[0];
-    AUTO_FD visit = -1;
+    AUTO_FD conversation = -1;
     AUTO_FD client = -1;
-    struct fd_map fds = {
-        2, {filled_socket(data, first, &visit), filled_socket(newline + 1, size - first, &client)}};
-    struct pass pass;
-    require(pass_open(&pass, &parts, link[1]));
-    visits_serve_one(&pass, &fds);
+    struct fd_map fds = {2,
+                         {filled_socket(data, first, &conversation),
+                          filled_socket(newline + 1, size - first, &client)}};
+    struct permit permit;
+    require(permit_open(&permit, &parts, link[1]));
+    dispatch_request(&permit, &fds);
     AUTO_BUF said = {0};
-    fd_read_some(visit, &said);
+    fd_read_some(conversation, &said);
     require(strstr(said.data, "\"refused\"") || strstr(said.data, "\"closed\""));
     check_reports(server);
-    pass_free(&pass);
+    permit_free(&permit);
     return 0;
 }

@@ -1,6 +1,6 @@
 """Speaks to the gateway by hand, as a hostile command could. A shell alias runs it in the CLI's jail.
 
-It reads a JSON list of visits from the file in its argument, and prints what came of each.
+It reads a JSON list of requests from the file in its argument, and prints what came of each.
 """
 
 import contextlib
@@ -10,7 +10,7 @@ import sys
 import threading
 from pathlib import Path
 
-door = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, 41)
+control = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, 41)
 
 
 def send_all(end, data):
@@ -26,10 +26,12 @@ def read_all(end):
     return data
 
 
-def visit(order, request=None):
+def send_by_hand(message, request=None):
     pairs = [socket.socketpair() for _ in range(1 if request is None else 2)]
-    socket.send_fds(door, [b"+"], [theirs.fileno() for _, theirs in pairs])
-    send_all(pairs[0][0], (order if isinstance(order, str) else json.dumps(order)).encode() + b"\n")
+    socket.send_fds(control, [b"+"], [theirs.fileno() for _, theirs in pairs])
+    send_all(
+        pairs[0][0], (message if isinstance(message, str) else json.dumps(message)).encode() + b"\n"
+    )
     response = b""
     if request is not None:
         threading.Thread(target=send_all, args=(pairs[1][0], request.encode("latin-1"))).start()
@@ -38,4 +40,4 @@ def visit(order, request=None):
     return {**json.loads(lines[-1]), "response": response.decode("latin-1")}
 
 
-print(json.dumps([visit(*each) for each in json.loads(Path(sys.argv[1]).read_text())]))
+print(json.dumps([send_by_hand(*each) for each in json.loads(Path(sys.argv[1]).read_text())]))

@@ -1,0 +1,13 @@
+/* The requests through one permit's control socket. Each has a thread, and starts with a message: a
+ * JSON object whose "ask" is "send" (exchange.h) or, when sealed, "credentials" or "presign"
+ * (seal.h). */
+#pragma once
+
+#include "base/fd.h"
+#include "gateway/permit.h"
+
+/* Returns when the permit has ended and its last request is over. `control socket` stays the
+ * caller's. */
+void dispatch_requests(struct permit *permit, int control);
+/* Serves one request in the calling thread, and closes its one or two sockets. */
+void dispatch_request(struct permit *permit, struct fd_map *fds);

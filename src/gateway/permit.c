@@ -1,0 +1,66 @@
+#include "gateway/permit.h"
+
+#include "base/mem.h"
+#include "gateway/control.h"
+
+enum { MAX_RULES = 4 * MIB };
+
+bool permit_open(struct permit *permit, const struct gateway_parts *parts, int link)
+{
+    json_t *rules = control_hear(link, MAX_RULES, -1);
+    *permit = (struct permit){
+        .parts = parts,
+        .link = link,
+        .rules = rules,
+        .is_sealed = parts->table != NULL,
+        .only_reads = json_is_true(json_object_get(rules, "only_reads")),
+        .consent = {.uploads = json_object(), .retries = json_object()},
+        .hosts.table = parts->table,
+    };
+    pthread_mutex_init(&permit->link_lock, NULL);
+    pthread_mutex_init(&permit->consent.lock, NULL);
+    json_collect(json_object_get(rules, "read_only"), NULL, &permit->profile_rules.read_only);
+    json_collect(json_object_get(rules, "confirm"), NULL, &permit->profile_rules.confirm);
+    json_collect(json_object_get(rules, "endpoints"), NULL, &permit->hosts.endpoints);
+    json_collect(json_object_get(rules, "host_patterns"), NULL, &permit->hosts.patterns);
+    json_collect(json_object_get(rules, "proxies"), NULL, &permit->proxies);
+    json_collect(json_object_get(rules, "ca_files"), NULL, &permit->ca_files);
+    return rules != NULL;
+}
+
+bool permit_report(struct permit *permit, json_t *message)
+{
+    pthread_mutex_lock(&permit->link_lock);
+    bool is_heard = control_say(permit->link, message, permit->link);
+    pthread_mutex_unlock(&permit->link_lock);
+    return is_heard;
+}
+
+bool permit_ask(struct permit *permit, json_t *question, int socket)
+{
+    AUTO_JSON *message = json_pack("{so}", "question", question);
+    pthread_mutex_lock(&permit->link_lock);
+    /* A descriptor needs a byte to travel with, and a space does no harm before JSON. */
+    bool is_heard = wait_for(permit->link, POLLOUT,
+                             (struct wait_limit){WAIT_FOR_EVER, permit->link}) == WAIT_READY &&
+                    fd_send(permit->link, " ", 1, &socket, 1) == 1 &&
+                    control_say(permit->link, json_incref(message), permit->link);
+    pthread_mutex_unlock(&permit->link_lock);
+    return is_heard;
+}
+
+void permit_free(struct permit *permit)
+{
+    strv_free(&permit->profile_rules.read_only);
+    strv_free(&permit->profile_rules.confirm);
+    json_decref(permit->consent.uploads);
+    json_decref(permit->consent.retries);
+    pthread_mutex_destroy(&permit->consent.lock);
+    fd_close(&permit->link);
+    json_decref(permit->rules);
+    strv_free(&permit->hosts.endpoints);
+    strv_free(&permit->hosts.patterns);
+    strv_free(&permit->proxies);
+    strv_free(&permit->ca_files);
+    pthread_mutex_destroy(&permit->link_lock);
+}

@@ -1,0 +1,191 @@
+#include "gateway_control/permit.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "aws/cli_inputs.h"
+#include "aws/seal.h"
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "gateway/control.h"
+
+enum { MAX_REPORT = MIB };
+
+/* The gateway's ends stay open here too, since macOS drops a socket whose only reference is in
+ * flight. So the gateway's death shows as the end of its process, and not on these. */
+struct gateway_permit {
+    struct gateway_process *gateway;
+    struct gateway_client client;
+    char *cli_version, *cli_ca_file;
+    const char *only_profile, *only_key_id;
+    int link, control;
+    struct event *first_request, *reports;
+    struct buf incoming;
+    struct fd_map sockets; /* each has come ahead of its question */
+    bool only_reads;
+    struct gateway_listener listener;
+};
+
+static void on_lost(void *arg, const char *reason)
+{
+    struct gateway_permit *permit = arg;
+    send(permit->client.control, reason, strlen(reason), MSG_DONTWAIT);
+    control_hang_up(&permit->client.control);
+}
+
+struct gateway_permit *gateway_permit_new(struct gateway_process *gateway, bool only_reads,
+                                          struct gateway_listener listener)
+{
+    int link[2] = {-1, -1}, control[2] = {-1, -1};
+    bool is_made = os_socket_pair(link) && os_socket_pair(control);
+    struct gateway_permit *permit = mem_alloc(sizeof *permit);
+    *permit = (struct gateway_permit){
+        .gateway = gateway,
+        .client = {.link = link[1], .control = control[1], .lost = on_lost, .arg = permit},
+        .link = link[0],
+        .control = control[0],
+        .only_reads = only_reads,
+        .listener = listener,
+    };
+    if (is_made)
+        fd_set_nonblocking(permit->link);
+    else
+        gateway_permit_end(&permit);
+    return permit;
+}
+
+int gateway_permit_control(const struct gateway_permit *permit)
+{
+    return permit ? permit->control : -1;
+}
+
+void gateway_permit_note_cli(struct gateway_permit *permit, const char *version,
+                             const char *ca_file)
+{
+    if (!permit || !version || !text_is_word(version, ".-+") || !ca_file || ca_file[0] != '/')
+        return;
+    free(permit->cli_version);
+    free(permit->cli_ca_file);
+    permit->client.cli_version = permit->cli_version = text_copy(version);
+    permit->client.cli_ca_file = permit->cli_ca_file = text_copy(ca_file);
+}
+
+void gateway_permit_hold_to(struct gateway_permit *permit, const char *profile, const char *key_id)
+{
+    if (!permit)
+        return;
+    permit->only_profile = key_id ? NULL : profile;
+    permit->only_key_id = key_id;
+}
+
+static void take_report(struct gateway_permit *permit, json_t *report)
+{
+    json_t *question = json_object_get(report, "question");
+    struct fd_map *sockets = &permit->sockets;
+    if (question && sockets->count) {
+        int oldest = sockets->here[0];
+        memmove(sockets->here, sockets->here + 1, --sockets->count * sizeof oldest);
+        permit->listener.asked(permit->listener.arg, question, oldest);
+    } else {
+        permit->listener.heard(permit->listener.arg, report);
+    }
+}
+
+/* Returns whether there may be more to read. */
+static bool read_reports(struct gateway_permit *permit)
+{
+    struct buf *incoming = &permit->incoming;
+    ssize_t got = fd_receive(permit->link, incoming, MAX_REPORT, &permit->sockets);
+    size_t used = 0;
+    for (const char *end;
+         used < incoming->len && (end = memchr(incoming->data + used, '\n', incoming->len - used));
+         used = (size_t)(end + 1 - incoming->data)) {
+        const char *start = incoming->data + used;
+        AUTO_JSON *report = json_loadb(start, (size_t)(end - start), 0, NULL);
+        take_report(permit, report);
+    }
+    buf_consume(incoming, incoming->len > MAX_REPORT ? incoming->len : used);
+    return got > 0;
+}
+
+static void on_reports(int fd, short what, void *permit)
+{
+    read_reports(permit);
+}
+
+static json_t *rules_of(const struct gateway_permit *permit, const struct gateway_options *options)
+{
+    struct launch_plan *plan = options->plan;
+    seal_obstacle(plan); /* for its endpoints */
+    AUTO_STRV proxies = {0};
+    AUTO_STRV ca_files = {0};
+    cli_inputs_copy(&proxies, &plan->cli_env, INPUT_PROXY);
+    strv_add(&ca_files, permit->cli_ca_file);
+    strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
+    AUTO_FREE char *version = text_format("%" PRIx64, credentials_fingerprint(&plan->credentials));
+    return json_pack("{sb so so so ss so so so so ss* ss*}", "only_reads", permit->only_reads,
+                     "read_only", json_texts(&options->rules->read_only), "confirm",
+                     json_texts(&options->rules->confirm), "profile",
+                     json_text(credentials_profile(&plan->credentials)), "files_version", version,
+                     "endpoints", json_texts(&plan->endpoints), "host_patterns",
+                     json_texts(options->host_patterns), "proxies", json_texts(&proxies),
+                     "ca_files", json_texts(&ca_files), "only_profile", permit->only_profile,
+                     "only_key_id", permit->only_key_id);
+}
+
+static void apply(int fd, short what, void *arg)
+{
+    struct gateway_permit *permit = arg;
+    const struct gateway_options *options = gateway_process_options(permit->gateway);
+    clock_release(&permit->first_request);
+    AUTO_JSON *rules = options->plan->options.is_sealed ? rules_of(permit, options) : json_object();
+    AUTO_BUF line = {0};
+    json_write_line(&line, rules);
+    if (send(permit->link, line.data, line.len, 0) != (ssize_t)line.len) {
+        on_lost(permit, "the user's config has more endpoints than the gateway can be told of");
+        return;
+    }
+    permit->reports = clock_watch(spawner_base(options->spawner), permit->link, on_reports, permit);
+    gateway_process_attach(permit->gateway, &permit->client);
+}
+
+void gateway_permit_issue(struct gateway_permit *permit)
+{
+    if (!permit)
+        return;
+    struct event_base *base = spawner_base(gateway_process_options(permit->gateway)->spawner);
+    if (!permit->cli_version)
+        on_lost(permit, "this CLI has not said its version, or where its CA bundle is");
+    else if (gateway_process_is_running(permit->gateway))
+        apply(-1, 0, permit);
+    else
+        permit->first_request = clock_watch(base, permit->client.control, apply, permit);
+}
+
+void gateway_permit_end(struct gateway_permit **pointer)
+{
+    struct gateway_permit *permit = *pointer;
+    *pointer = NULL;
+    if (!permit)
+        return;
+    /* From here on the gateway cannot report a request, and so does not send it. */
+    if (permit->reports)
+        shutdown(permit->client.link, SHUT_WR);
+    while (permit->reports && read_reports(permit))
+        continue;
+    gateway_process_detach(&permit->client);
+    clock_release(&permit->first_request);
+    clock_release(&permit->reports);
+    control_hang_up(&permit->link);
+    fd_close(&permit->control);
+    fd_close(&permit->client.link);
+    fd_close(&permit->client.control);
+    fd_map_close(&permit->sockets);
+    buf_free(&permit->incoming);
+    free(permit->cli_version);
+    free(permit->cli_ca_file);
+    free(permit);
+}
