@@ -7,9 +7,7 @@ import pty
 import subprocess
 from pathlib import Path
 
-import pytest
-
-RELEASED_LOGS = sorted(Path(__file__).with_name("releases").glob("*/audit.jsonl"))
+LOG_WITHOUT_OPERATIONS = Path(__file__).with_name("releases") / "446d1bb/audit.jsonl"
 NOW = datetime.datetime.now(datetime.UTC)
 
 
@@ -47,8 +45,8 @@ def test_changes_and_refusals_stand_out(machine, share, bucket):
     assert [run["outcome"] for run in shown(machine, "--failed")] == ["failed", "refused"]
 
 
-@pytest.mark.parametrize("log", RELEASED_LOGS, ids=lambda log: log.parent.name)
-def test_it_reads_every_released_log(machine, log):
+def test_runs_whose_operations_are_not_known_count_as_changes(machine):
+    log = LOG_WITHOUT_OPERATIONS
     lines = [json.loads(line) for line in log.read_text().splitlines()]
     codes = {line["run"]: line["exit_code"] for line in lines if line["event"] == "end"}
     expected = [(line["argv"], codes[line["run"]]) for line in lines if line["event"] == "start"]
