@@ -2,21 +2,24 @@
 
     BUILD_DIR=<the release's build> PYTHONPATH=tests python -m programs.record_release NAME
 
-This writes tests/e2e/releases/NAME/. The questions are stored there with the answers, so editing
-the probes below changes only the recordings that are still to be made.
+This writes tests/e2e/releases/NAME/, and removes the earlier release's probes.json. The questions
+are stored with the answers, so editing the probes below changes only the next recording.
+
+A probe names the settings that it needs, even where they are the default. What rests on a default
+or a fallback has a small group of its own and writes no audit log, so that an announced break
+(see tests/e2e/releases/breaks.py) leaves everything else compared.
 """
 
 import json
 import re
-import shutil
 import sys
 from typing import Any
 
-from harness.client import STATELESS_META, Json, Server, request, tool_call
+from harness.cli_files import files_of
+from harness.client import STATELESS_META, Json, Server, greeting, request, tool_call
 from harness.emulator import Emulator
 from harness.machine import Machine
-from harness.patterns import differences
-from harness.replay import RELEASES, STATELESS, replay, settings_in_help
+from harness.replay import RELEASES, STATELESS, local_names, replay, settings_in_help
 
 HANDSHAKE_REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
 LINE_WIDTH = 140
@@ -26,21 +29,30 @@ BACKEND = {"$one_of": ["landlock", "bubblewrap", "seatbelt"]}
 # Texts under these names are prose, or differ from run to run, so only their type is kept.
 FREE_TEXTS = {"description", "title", "instructions", "note", "message", "text", "version"}
 FREE_TEXTS |= {"detail", "cold_because", "output_file", "run", "mcp-session-id"}
+FREE_TEXTS |= {"call", "job", "started", "progress", "outline"}
+FREE_TEXTS |= {"taskId", "statusMessage", "createdAt", "lastUpdatedAt"}
 PROMISED_HEADERS = {
     "content-type",
     "mcp-session-id",
     "www-authenticate",
     "access-control-allow-origin",
 }
+REFUSED = "refused by aws-mcp, not by IAM"
+UNSEALED = {"sealed": "false"}
+UNLOGGED = {"audit_log": "off"}
+TOKEN = {"token": "dummy-token"}
 
 KEYS = "aws_access_key_id = dummy\naws_secret_access_key = dummy\n"
 FILES = {
     ".aws/config": "[default]\nregion = us-east-1\n[profile other]\nregion = eu-west-1\n",
-    ".aws/credentials": f"[default]\n{KEYS}[other]\n{KEYS}[no-region]\n{KEYS}",
+    ".aws/credentials": "".join(
+        f"[{name}]\n{KEYS}" for name in ("default", "other", "no-region", "hidden")
+    ),
     "notes/a": "a note\n",
     "drafts/a": "a draft\n",
     "token": "from-a-file\n",
-    # Stands in where any CLI will do, since the real one is slow to start.
+    "wrapper/bin/aws": '#!/bin/sh\nAWS_EXECUTION_ENV=wrapped exec "$REAL_CLI" "$@"\n',
+    # A CLI that cannot load the server's plugin.
     "stand-in/bin/aws": '#!/bin/sh\necho "stand-in $*"\n',
 }
 
@@ -84,14 +96,27 @@ def script(*lines: str, **fields: Any) -> Json:
     return tool("script", {"script": "\n".join(lines)}, **fields)
 
 
+def read(*lines: str, **fields: Any) -> Json:
+    return tool("read", {"script": "\n".join(lines)}, **fields)
+
+
+def refused(name: str, line: str, *facts: str) -> Json:
+    argument = "command" if name == "pipeline" else "script"
+    return failing_tool(name, {argument: line}, REFUSED, *facts)
+
+
 def resource(path: str, **fields: Any) -> Json:
     return method("resources/read", {"uri": f"aws://config/{path}"}, contents=[{"text": fields}])
 
 
 def command(
-    arguments: list[str], settings: Json | None = None, via: str | None = None, **loosen: Any
+    arguments: list[str],
+    settings: Json | None = None,
+    via: str | None = None,
+    prints: str | None = None,
+    **loosen: Any,
 ) -> Json:
-    ask = {"command": arguments, "settings": settings, "via": via}
+    ask = {"command": arguments, "settings": settings, "via": via, "prints": prints}
     return probe(ask, **{"stderr": UNPROMISED, **loosen})
 
 
@@ -111,6 +136,17 @@ GREETING = {
 INITIALIZE = method("initialize", GREETING)
 PING = request(1, "ping")
 ECHO = tool_call(1, "pipeline", command="echo hi")
+ACCOUNT = "aws sts get-caller-identity --query Account --output text"
+VERSION = ["run", "aws --version"]
+ELSEWHERE = f"{ACCOUNT} --endpoint-url http://$OTHER_HOST"
+SHOWS_THE_KEY = (
+    "aws configure export-credentials | jq -c '[.AccessKeyId, .SecretAccessKey == \"dummy\"]'"
+)
+
+
+def session(name: str, settings: Json, *probes: Json, via: str = "variable") -> Json:
+    group = {"name": name, "server": settings, "via": via, "revisions": ["2025-11-25"]}
+    return {**group, "probes": [INITIALIZE, *probes]}
 
 
 def protocol_probes(**loosen: Any) -> list[Json]:
@@ -199,10 +235,6 @@ def pipeline_probes() -> list[Json]:
     return [
         pipeline("aws sts get-caller-identity | jq -r .Account"),
         pipeline("AWS_PROFILE=other aws configure get region"),
-        pipeline(
-            "aws ec2 describe-availability-zones --profile no-region --output text"
-            " --query AvailabilityZones[0].RegionName"
-        ),
         failing_tool(
             "pipeline", {"command": "aws s3 ls s3://missing | cat"}, "NoSuchBucket", "254"
         ),
@@ -220,6 +252,14 @@ def pipeline_probes() -> list[Json]:
         pipeline("printf %50000s x", output=TEXT),
         pipeline("printf %50001s x", output=TEXT),
         pipeline("grep -o x $OUTPUT_FILE"),
+        pipeline(
+            "jq -n '{Items: [range(9000) | {Id: .}], NextToken: 1}'",
+            output=TEXT,
+            total_bytes="<integer>",
+            outline=mentions(".Items", "9000", "Id", "NextToken"),
+        ),
+        # It fits once it has lost its indentation.
+        pipeline("jq -n '[range(2500) | [[1]]]'", output=mentions("[[[1]],[[1]],")),
         pipeline("printf '\\000\\377'", output=TEXT),
         tool("pipeline", {"command": "true", "timeout": "30"}),
         tool("pipeline", {"command": "true", "timeout": None}),
@@ -254,14 +294,191 @@ def script_probes() -> list[Json]:
     ]
 
 
+def read_probes() -> list[Json]:
+    return [
+        read("aws sts get-caller-identity --query '{Ids: [Account]}'"),
+        refused("read", "aws s3api create-bucket --bucket release-promise-read"),
+        refused("read", "aws secretsmanager get-secret-value --secret-id release-promise"),
+        refused("read", ELSEWHERE, "AWS_MCP_ENDPOINTS"),
+        read('echo shared > "$TMPDIR/a"', "touch a 2>/dev/null || echo closed"),
+        read('cat "$TMPDIR/a"'),
+    ]
+
+
+def job_probes() -> list[Json]:
+    waits = "echo early; until [ -e go ]; do sleep 0.02; done; echo late"
+    job, task = {"job": "$JOB"}, {"taskId": "$JOB"}
+
+    def as_task(text: str) -> Json:
+        call = {"name": "aws_cli_script", "arguments": {"script": text}, "task": {}}
+        return method("tools/call", call)
+
+    return [
+        tool("pipeline", {"command": "echo quick", "background": True}),
+        tool("script", {"script": waits, "background": True}),
+        tool("job", {**job, "wait": 0}),
+        tool("job", {}),
+        pipeline("touch go"),
+        tool("job", job),
+        pipeline("cat $OUTPUT_FILE"),
+        failing_tool("job", {"job": "0" * 32}),
+        as_task("echo hi"),
+        method("tasks/result", task),
+        method("tasks/get", task, statusMessage=UNPROMISED),
+        method("tasks/list", tasks=includes({"taskId": TEXT, "status": "completed"})),
+        as_task("sleep 30"),
+        method("tasks/cancel", task, statusMessage=UNPROMISED),
+        as_task("sleep 30"),
+        tool("job", {**job, "cancel": True}, note=UNPROMISED, failed_commands=UNPROMISED),
+    ]
+
+
+def confirmation_group() -> Json:
+    """It has to be the first to write the audit log, since it reads all of that."""
+    bucket = "release-promise-asked"
+
+    def answering(action: str, verb: str, stateless: bool | None = None) -> Json:
+        line = f"aws s3api {verb}-bucket --bucket {bucket} --output off"
+        call = {"name": "aws_cli_pipeline", "arguments": {"command": line}}
+        facts = mentions(f"{verb.title()}Bucket", "123456789012", "default", "us-east-1", bucket)
+        form = {"properties": {"for_the_rest": {"title": UNPROMISED}}}
+        return probe(
+            {"answering": action, "call": call, "stateless": stateless},
+            questions=[{"params": {"message": facts, "requestedSchema": form}}],
+        )
+
+    def log(*flags: str, runs: int) -> Json:
+        return command(
+            ["log", "--json", *flags], prints="JSON lines", stdout=[{"time": TEXT}] * runs
+        )
+
+    group = session(
+        "confirm",
+        {"confirm": "true", "warm": "auto"},
+        answering("accept", "create"),
+        answering("decline", "delete"),
+        pipeline(f"aws s3api list-objects-v2 --bucket {bucket} --query Contents"),
+        answering("accept", "delete", stateless=True),
+        failing_tool("pipeline", {"command": f"aws s3 ls {bucket}"}, "NoSuchBucket"),
+        log("--since", "2h", runs=5),
+        log("--changes", runs=3),
+        log("--failed", runs=2),
+        command(["log"], stdout=mentions("create-bucket", bucket)),
+        command(["log", "--since", "nonsense"]),
+        command(["policy", "--since", "7d", "--profile", "default", "--denied"], prints="JSON"),
+        command(["policy", "--profile", "other"]),
+    )
+    group["probes"][0] = method("initialize", greeting("$REVISION", can_ask=True))
+    return group
+
+
+def seal_groups() -> list[Json]:
+    change = "aws s3api create-bucket --bucket release-promise-refused"
+    rules = {"profiles": "default,oth*,no-region", "read_only": "oth*", "confirm": "default,other"}
+    python = "\n".join(
+        [
+            "$BOTO3_PYTHON - <<'EOF'",
+            "import boto3",
+            "print(boto3.client('sts').get_caller_identity()['Account'])",
+            "try:",
+            "    boto3.client('sqs').delete_queue(QueueUrl='release-promise')",
+            "except Exception as error:",
+            "    print(type(error).__name__)",
+            "EOF",
+        ]
+    )
+    with_boto3 = {"read_paths": "$BOTO3_FOLDER", "pass_env": "AWS_EC2_METADATA_DISABLED"}
+    return [
+        session("sealed", {"sealed": "true"}, sandbox_resource(sealed=True), via="flag"),
+        session(
+            "rules for profiles",
+            {**rules, "endpoints": "$OTHER_HOST", "warm": "auto", **with_boto3},
+            sandbox_resource(sealed=True),
+            resource("profiles"),
+            pipeline(SHOWS_THE_KEY),
+            pipeline(ELSEWHERE),
+            refused("pipeline", f"AWS_ACCESS_KEY_ID=own AWS_SECRET_ACCESS_KEY=own {ACCOUNT}"),
+            read(python),
+            pipeline(f"{ACCOUNT} --profile other"),
+            refused("pipeline", f"{change} --profile other", "AWS_MCP_READ_ONLY"),
+            # This client cannot ask.
+            refused("pipeline", change, "AWS_MCP_CONFIRM"),
+            failing_tool("pipeline", {"command": f"{ACCOUNT} --profile hidden"}, "hidden"),
+            command(["--read-only", "run", "cat ~/.aws/config"], {"tool_access": "credentials"}),
+            command(["--read-only=typo", "run", "true"]),
+            command(["--confirm=", "run", "true"]),
+            command(["--sealed", "--tool-access=network", "run", "true"]),
+            via="flag",
+        ),
+        session(
+            "unsealed",
+            {**UNSEALED, "warm": "spare", **with_boto3},
+            sandbox_resource(sealed=False),
+            pipeline(SHOWS_THE_KEY),
+            script(python),
+            command(["run", ACCOUNT], {**UNSEALED, **UNLOGGED, "gateway": "off"}, "flag"),
+        ),
+    ]
+
+
+def default_groups() -> list[Json]:
+    """Each has all that rests on one default or fallback."""
+    zone = (
+        "aws ec2 describe-availability-zones --profile no-region --output text"
+        " --query AvailabilityZones[0].RegionName"
+    )
+    stand_in = {"cli": "~/stand-in/bin/aws", **UNSEALED, **UNLOGGED}
+    return [
+        session(
+            "unsealed by default",
+            UNLOGGED,
+            sandbox_resource(sealed=False),
+            command(["run", "true"], {"tool_access": "network"}),
+            command(["run", "true"], {"sandbox": "disabled"}),
+        ),
+        session("fallback region", UNLOGGED, pipeline(zone)),
+        {"name": "CLI without the plugin", "probes": [command(["run", "aws a"], stand_in)]},
+        {
+            "name": "HTTP without a token",
+            "server": {"transport": "streamable-http", "port": 0},
+            "probes": [http_status("POST /mcp", PING)],
+        },
+    ]
+
+
+def config_probes() -> list[Json]:
+    def as_json(client: str, servers: str, *flags: str) -> Json:
+        entry = {"args": includes("--sealed", *flags)}
+        return command(
+            ["config", client, *flags],
+            {"AWS_PROFILE": "other"},
+            prints="JSON",
+            stdout={servers: {"aws": entry}},
+        )
+
+    line = mentions("claude mcp add --scope user aws", "-- $PROGRAM", "--sealed", "--confirm=oth*")
+    table = mentions("[mcp_servers.aws]", 'command = "$PROGRAM"', "tool_timeout_sec = 310")
+    return [
+        command(["config", "claude-code", "--confirm=oth*"], stdout=line),
+        command(["config", "codex"], stdout=table),
+        as_json("claude-desktop", "mcpServers"),
+        as_json("cursor", "mcpServers", "--read-only"),
+        as_json("gemini", "mcpServers"),
+        as_json("vscode", "servers"),
+        command(["config", "nothing"]),
+    ]
+
+
 def catalog_probes() -> list[Json]:
     match = {"command": TEXT, "summary": TEXT}
-    best = includes({**match, "command": "aws s3api list-buckets"})
+    best = includes({**match, "command": "aws s3api list-buckets", "access": "read"})
     assume = {"service": "sts", "command": "assume-role"}
     return [
         tool("help", {"service": "sts"}, help_text=mentions("get-caller-identity")),
         tool("help", assume, help_text=mentions("--role-arn", "--role-session-name")),
         tool("help", {**assume, "parameter": "role-arn"}, help_text=mentions("--role-arn")),
+        tool("help", {"service": "s3api", "command": "delete-bucket"}, help_text=TEXT),
+        tool("help", {"service": "kms", "command": "decrypt"}, help_text=TEXT),
         failing_tool("help", {"service": "nothing"}),
         tool("search", {"query": "list buckets", "limit": 100}, matches=best),
         tool("search", {"query": "list buckets"}, matches=[match] * 8),
@@ -276,6 +493,7 @@ def sandbox_resource(**fields: Any) -> Json:
         "backend": BACKEND,
         "readable": includes("/usr"),
         "writable": includes("$HOME/project"),
+        "sealed": "<boolean>",
     }
     return resource("sandbox", **{**usual, **fields})
 
@@ -305,7 +523,8 @@ def resource_probes() -> list[Json]:
 
 
 def http_groups() -> list[Json]:
-    listen = {"transport": "streamable-http", "port": 0}
+    listen = {"transport": "streamable-http", "port": 0, **TOKEN}
+    anonymous = {"Authorization": None}
     version = {"MCP-Protocol-Version": "$REVISION"}
     stateless = {**version, "Mcp-Method": "tools/call", "Mcp-Name": "aws_cli_pipeline"}
     stateless_echo = request(1, "tools/call", **ECHO["params"], _meta=STATELESS_META)
@@ -343,7 +562,7 @@ def http_groups() -> list[Json]:
         },
         {
             "name": "SSE",
-            "server": {"transport": "sse", "port": 0},
+            "server": {**listen, "transport": "sse"},
             "revisions": ["2024-11-05"],
             "probes": [
                 http("GET /sse", event={"data": mentions("/messages/?session_id=")}),
@@ -356,11 +575,11 @@ def http_groups() -> list[Json]:
         },
         {
             "name": "a token",
-            "server": {**listen, "token": "dummy-token"},
+            "server": listen,
             "probes": [
-                http_status("POST /mcp", PING),
+                http_status("POST /mcp", PING, anonymous),
                 http_status("POST /mcp", PING, {"Authorization": "Bearer dummy-token"}),
-                http_status("GET /healthz"),
+                http_status("GET /healthz", None, anonymous),
             ],
         },
     ]
@@ -378,7 +597,13 @@ def setting_groups(via: str) -> list[Json]:
         "allowed_origins": origin["Origin"],
     }
     grants = {"read_paths": "~/notes", "write_paths": "~/drafts", "tool_access": "network"}
-    stand_in = {"cli": "~/stand-in/bin/aws"}
+    grants |= UNSEALED
+    wrapper = {
+        "cli": "~/wrapper/bin/aws",
+        "read_paths": "$CLI_FOLDER",
+        "audit_log": f"~/{via}.jsonl",
+    }
+    with_keys = {"tool_access": "credentials", **UNSEALED}
     keys = ["run", "head -1 ~/.aws/credentials"]
     return [
         {
@@ -407,18 +632,11 @@ def setting_groups(via: str) -> list[Json]:
                 pipeline("printenv MY_NAME"),
                 pipeline("seq 100"),
                 command(["run", "pwd"], {"workspace": "~/drafts"}, via),
-                command(["run", "cat ~/notes/a"], {"sandbox": " Disabled "}, via),
-                command(keys, {"tool_access": "credentials"}, via),
-                command(keys, {"tool_access": "credentials", "sandbox_credentials": "env"}, via),
+                command(["run", "cat ~/notes/a"], {"sandbox": " Disabled ", **UNSEALED}, via),
+                command(keys, with_keys, via),
+                command(keys, {**with_keys, "sandbox_credentials": "env"}, via),
                 command([], {"transport": "sse", "port": 0, "host": "0.0.0.0"}, via),
-                command(["run", "aws a"], {**stand_in, "audit_log": "off"}, via),
-                command(
-                    ["run", "aws b"],
-                    {**stand_in, "audit_log": "stderr"},
-                    via,
-                    stderr=mentions('"argv"'),
-                ),
-                command(["run", "aws c"], {**stand_in, "audit_log": f"~/{via}.jsonl"}, via),
+                command(VERSION, wrapper, via, stdout=mentions("wrapped")),
                 probe({"audit_log": f"$HOME/{via}.jsonl"}),
             ],
         },
@@ -428,21 +646,28 @@ def setting_groups(via: str) -> list[Json]:
 def setting_probes(settings: Json) -> list[Json]:
     """Tries every choice and both bounds that the release's --help gives."""
     probes = [probe({"settings_in": "--help"})]
+    # Unconfined, since no machine has every backend.
+    usual = {"sandbox": "disabled", **UNSEALED, **TOKEN}
     for name, schema in settings["properties"].items():
         bounds = [str(schema[bound]) for bound in ("minimum", "maximum") if bound in schema]
         if values := schema.get("enum", bounds):
-            probes.append(probe({"setting": name, "values": [*values, "nonsense"]}))
+            beside = usual
+            if name == "sealed":
+                values, beside = [*values, "1", "0", "yes", "no", "on", "off"], {}
+            ask = {"setting": name, "values": [*values, "nonsense"], "beside": beside}
+            probes.append(probe(ask))
     return probes
 
 
 def command_probes() -> list[Json]:
     jail = {"readable": includes("/usr"), "writable": includes("$HOME/project")}
     report = {
-        "cli": {"path": TEXT},
+        "cli": {"path": TEXT, "warm_kind": "<string|null>", "warm_kind_because": "<string|null>"},
         "sandbox": {
             "backend": BACKEND,
             "landlock_abi": "<integer|null>",
             "limits": "<array>",
+            "sealed": "<boolean>",
             "jails": {"tool": jail, "cli": jail},
         },
         "trials": each(
@@ -467,17 +692,23 @@ def command_probes() -> list[Json]:
         command(["run", "seq 20"], {"max_output": 5}),
         command(["run", "sleep 30", "--timeout=1"]),
         command(["--workspace", "~/drafts", "run", "pwd"], {"workspace": "~/notes", "timeout": ""}),
-        command(["doctor", "--json"], stdout=report),
-        command(["doctor", "--json"], {"cli": "/no/such/aws"}, stdout=fault),
+        command(VERSION, {"audit_log": "stderr"}, stdout=TEXT, stderr=mentions('"argv"')),
+        command(["doctor", "--json"], UNSEALED, prints="JSON", stdout=report),
+        command(
+            ["doctor", "--json"], {"cli": "/no/such/aws", **UNSEALED}, prints="JSON", stdout=fault
+        ),
         command(["doctor"], {"cli": "/no/such/aws"}, stdout=TEXT),
     ]
 
 
 def audit_probe() -> Json:
-    # Which commands the server runs for its own purposes is not promised, and nor is the number of
-    # runs that the region fallback takes.
-    own_run = each(start={"argv": "<array>"}, end={"exit_code": "<integer>"})
-    ask = {"audit_log": "$HOME/.local/state/aws-mcp/audit.jsonl", "leaving_out": "no-region"}
+    # Which commands the server runs for its own purposes is not promised.
+    own_run = each(
+        first_of_its_call=UNPROMISED,
+        start={"argv": "<array>"},
+        end={"exit_code": "<integer>", "operations": UNPROMISED},
+    )
+    ask = {"audit_log": "$HOME/.local/state/aws-mcp/audit.jsonl"}
     return probe(ask, runs={"resources/read": own_run, "doctor": own_run})
 
 
@@ -487,23 +718,23 @@ def plan(machine: Machine) -> Json:
         prompts = server.ask("prompts/list")["result"]["prompts"]
     settings = settings_in_help(machine.run("--help").stdout)
     features = [
-        INITIALIZE,
         *pipeline_probes(),
         *script_probes(),
+        *read_probes(),
+        *job_probes(),
         *catalog_probes(),
         *resource_probes(),
         *prompt_probes(prompts),
     ]
     groups = [
+        confirmation_group(),
         {"name": "settings", "probes": setting_probes(settings)},
         {"name": "command line", "probes": command_probes()},
         *protocol_groups(),
-        {
-            "name": "features",
-            "server": {"warm": "auto"},
-            "revisions": ["2025-11-25"],
-            "probes": features,
-        },
+        {"name": "config", "probes": config_probes()},
+        session("features", {"warm": "auto"}, *features),
+        *seal_groups(),
+        *default_groups(),
         *http_groups(),
         *setting_groups("variable"),
         *setting_groups("flag"),
@@ -531,7 +762,7 @@ def generalize(value: Any, name: str = "") -> Any:
             return includes(*value)
         case "headers", dict():
             value = {header: value[header] for header in sorted(value.keys() & PROMISED_HEADERS)}
-        case "duration_ms", int():
+        case "duration_ms" | "pollInterval", int():
             return "<integer>"
         case "backend", str():
             return BACKEND
@@ -583,12 +814,15 @@ def layout(value: Any, indent: str = "", label: str = "") -> str:
 
 def record(machine: Machine) -> str:
     recording = plan(machine)
-    for group, made, answer in replay(recording, machine):
+    misfits = []
+    for exchange in replay(recording, machine):
+        group, _, made, answer = exchange
         # A probe that is asked in several revisions gets its pattern from the first.
         if "loosen" in made:
             made["expect"] = overlay(generalize(answer), made.pop("loosen"))
-        for difference in differences(made["expect"], answer):
-            sys.exit(f"The release does not fit a probe. {group}: {made['ask']}: {difference}")
+        misfits += [f"{group}: {made['ask']}: {each}" for each in exchange.differences()]
+    if misfits:
+        sys.exit("\n".join(["The release does not fit these probes:", *misfits]))
     return layout(recording) + "\n"
 
 
@@ -599,13 +833,18 @@ def main() -> None:
     if folder.exists():
         sys.exit(f"{folder} exists. A release is recorded once.")
     with Emulator() as emulator, Machine(emulator.url) as machine:
+        machine.fill_cache(files_of("current"))
         text = record(machine)
-        for local in (str(machine.root), emulator.url, "aws-mcp-scratch-"):
-            if local in text + machine.audit_log.read_text():
+        names = local_names(machine)
+        log = machine.audit_log.read_text().replace(names["$OTHER_HOST"], "localhost:4566")
+        for local in (str(machine.root), "aws-mcp-scratch-", *names.values()):
+            if local in text + log:
                 sys.exit(f"The recording would hold {local}. Loosen the probe that gave it.")
+        for earlier in RELEASES.glob("*/probes.json"):
+            earlier.unlink()
         folder.mkdir(parents=True)
         (folder / "probes.json").write_text(text)
-        shutil.copyfile(machine.audit_log, folder / "audit.jsonl")
+        (folder / "audit.jsonl").write_text(log)
 
 
 if __name__ == "__main__":
