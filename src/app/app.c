@@ -8,18 +8,22 @@
 
 #include "app/grant_warnings.h"
 #include "app/guards.h"
+#include "app/token.h"
+#include "aws/seal.h"
 #include "base/clock.h"
 #include "base/env.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/utf8.h"
+#include "cli/lookup.h"
 #include "proc/trial.h"
 
 extern char **environ;
+
+/* Help is almost all ASCII, so with its escapes this many characters fit a result. */
+enum { MAX_HELP = RESULT_MAX_BYTES * 7 / 8 };
 
 int app_fail(char *problem, int code)
 {
@@ -40,25 +44,6 @@ static char *find_home(const struct strv *env)
     const struct passwd *user = home && home[0] == '/' ? NULL : getpwuid(geteuid());
     home = user ? user->pw_dir : home;
     return text_copy(home && home[0] == '/' ? home : "/nonexistent");
-}
-
-static char *read_token(struct settings *settings)
-{
-    if (settings->transport == TRANSPORT_STDIO || !settings->token_file)
-        return NULL;
-    if (settings->token)
-        return text_copy("set only one of AWS_MCP_TOKEN and AWS_MCP_TOKEN_FILE.");
-    AUTO_BUF content = {0};
-    if (!file_read(settings->token_file, 4 * KIB, &content))
-        return text_errno("cannot read AWS_MCP_TOKEN_FILE, %s", settings->token_file);
-    const char *text = buf_text(&content);
-    settings->token = text_trimmed(text + (text_starts(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0));
-    bool usable = *settings->token && strlen(text) == content.len;
-    for (const char *at = settings->token; *at; at++)
-        usable = usable && *at >= ' ' && *at <= '~';
-    return usable ? NULL
-                  : text_format("AWS_MCP_TOKEN_FILE, %s, must hold one line of ASCII text.",
-                                settings->token_file);
 }
 
 static struct settings_source source_of(const struct app *app, const char *const *arguments)
@@ -86,8 +71,8 @@ char *app_configure(struct app *app, const char *const *arguments, struct strv *
     if (problem)
         return problem;
     log_set_level((enum log_level)app->settings.log_level);
-    settings_warn_of_unknown(&app->env);
-    return read_token(&app->settings);
+    problem = settings_check_unknown(&app->env);
+    return problem ? problem : token_read(&app->settings);
 }
 
 static void on_signal(int number, short what, void *arg)
@@ -140,10 +125,12 @@ static struct launch_plan *open_plan(const struct app *app)
         .private = app->folders.private,
         .read_paths = &settings->read_paths,
         .write_paths = &settings->write_paths,
+        .helper_paths = &settings->helper_paths,
         .pass_env = &settings->pass_env,
         .credentials = (enum credentials_mode)settings->sandbox_credentials,
         .tool_access = (enum tool_access)settings->tool_access,
         .is_sealed = settings->sealed,
+        .may_unseal = settings->sealed && !settings_need_seal(settings),
         .profiles = &settings->profiles,
     });
 }
@@ -161,24 +148,32 @@ static void choose_backend(struct app *app)
                                   : trial_choose_backend(app->spawner, wanted, &tools.policy);
 }
 
-static void open_reading(struct app *app, struct cli_options options)
-{
-    options.beside = app->cli;
-    options.plan = launch_plan_for_reading(app->plan, app->folders.reading);
-    app->why_no_reading = guards_why_no_reading(app, options.plan);
-    app->reading = app->run;
-    app->reading.cli = app->why_no_reading ? NULL : cli_new(&options);
-    app->cli->reader = app->reading.cli;
-    app->cli->why_no_reader = app->why_no_reading;
-    if (app->why_no_reading)
-        launch_plan_free(options.plan);
-}
-
 static const enum warm_kind best_warm_kinds[] = {
     [WARM_AUTO] = WARM_KIND_FORK,
     [WARM_SPARE] = WARM_KIND_SPARE,
     [WARM_OFF] = WARM_KIND_NONE,
 };
+
+static void open_cli(struct app *app, bool may_be_warm)
+{
+    const struct settings *settings = &app->settings;
+    struct launch_plan *reading = launch_plan_for_reading(app->plan, app->folders.reading);
+    app->plan->machine_obstacle = guards_machine_obstacle(app, app->plan);
+    reading->machine_obstacle = guards_machine_obstacle(app, reading);
+    app->why_no_reading = seal_check_grants(reading);
+    struct warm_options warm = {app->spawner, app->plan,
+                                may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
+                                settings->warm_idle};
+    app->actor = actor_new(&warm);
+    warm.plan = reading;
+    app->reader = actor_new(&warm);
+    /* The read tool and boto3 are sealed even where the server is not. */
+    app->gateway = gateway_process_new(
+        &(struct gateway_options){app->spawner, settings->sealed ? app->plan : reading,
+                                  &settings->endpoints, &settings->rules, app->folders.cache});
+    app->cli = cli_new(&(struct cli_options){app->actor, app->spawner, app->audit, app->gateway,
+                                             (size_t)settings->max_calls});
+}
 
 char *app_open(struct app *app, bool may_be_warm)
 {
@@ -200,57 +195,66 @@ char *app_open(struct app *app, bool may_be_warm)
     app->spawner = spawner_new(app->base, &app->sandbox);
     app->plan = open_plan(app);
     choose_backend(app);
-    struct cli_options cli_options = {
-        .plan = app->plan,
-        .spawner = app->spawner,
-        .audit = app->audit,
-        .max_runs = (size_t)settings->max_calls,
-        .best_warm_kind = may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
-        .warm_idle_seconds = settings->warm_idle,
-        .uses_gateway = settings->gateway == GATEWAY_AUTO,
-        .host_patterns = &settings->endpoints,
-        .rules = &settings->rules,
-        .cache = app->folders.cache,
-    };
-    app->cli = cli_new(&cli_options);
+    open_cli(app, may_be_warm);
     app->run = (struct run_context){
         .cli = app->cli,
         .catalog = catalog_new(app->cli),
         .store = store_new(app->folders.scratch, STORE_LIMITS),
-        .max_output = (size_t)settings->max_output,
-        .limits_tokens = !settings->is_max_output_set,
+        .max_output = settings->max_output ? (size_t)settings->max_output : RESULT_MAX_BYTES,
+        .limits_size = !settings->max_output,
         .private_workspace = app->folders.private_workspace,
     };
-    open_reading(app, cli_options);
     app->tools = (struct tools){
-        .reading = app->reading.cli ? &app->reading : NULL,
+        /* While nothing can run, the tool is there to say why. */
+        .reader = !app->why_no_reading || seal_obstacle(app->plan) ? app->reader : NULL,
         .rules = &settings->rules,
         .cli = app->cli,
         .catalog = app->run.catalog,
         .index = index_new(app->cli, app->run.catalog, app->folders.cache),
         .registry = registry_new(&app->run, (size_t)settings->max_calls),
         .timeout_seconds = settings->timeout,
-        .max_output = (size_t)settings->max_output,
+        .max_help = settings->max_output ? (size_t)settings->max_output : MAX_HELP,
         .private_workspace = app->folders.private_workspace,
     };
     app->tools.jobs = jobs_new(app->base, app->tools.registry);
     return NULL;
 }
 
-char *app_check_sandbox(struct app *app)
+char *app_check(struct app *app, bool is_serving)
 {
     char *problem = guards_check(app);
     if (problem)
         return problem;
-    if (app->unconfined_because && app->settings.sandbox == SANDBOX_REQUIRED)
-        return text_format("AWS_MCP_SANDBOX is required, but nothing can confine commands (%s). "
-                           "Run `aws-mcp doctor`.",
-                           app->unconfined_because);
+    /* A client hides a server's log, so the server goes on, and each call gives the reason. */
+    if (seal_obstacle(app->plan) && is_serving)
+        log_write(LOG_ERROR, "no command will run: %s", app->plan->seal_obstacle);
+    if (app->plan->seal_obstacle)
+        return is_serving ? NULL : text_copy(app->plan->seal_obstacle);
     AUTO_STRV warnings = {0};
     grant_warnings_list(app, &warnings);
     STRV_FOREACH (warning, &warnings)
         log_write(LOG_WARNING, "%s", warning);
     return NULL;
+}
+
+static void keep_result(void *kept, const struct lookup_result *result)
+{
+    AUTO_FREE char *errors = text_trimmed(result->errors);
+    *(json_t **)kept = json_pack(
+        "{so* so* so so so*}", "succeeded", result->succeeded ? json_true() : NULL, "timed_out",
+        result->timed_out ? json_true() : NULL, "output", json_text(result->output), "errors",
+        json_text(errors), "findings", json_deep_copy(result->findings));
+}
+
+json_t *app_run_cli(struct app *app, const char *tool, const char *const *words, int64_t timeout_ms)
+{
+    json_t *result = NULL;
+    struct lookup *lookup = lookup_start(app->cli, tool, words, timeout_ms, keep_result, &result);
+    while (!app->stop_signal && !result)
+        event_base_loop(app->base, EVLOOP_ONCE);
+    if (!result)
+        lookup_cancel(&lookup);
+    return result;
 }
 
 /* Every wait here has a bound: a stopped run is killed when its grace time is over. */
@@ -259,21 +263,18 @@ static void close_commands(struct app *app)
     app->on_stop = NULL;
     registry_cancel_all(app->tools.registry);
     index_free(app->tools.index);
-    struct cli *reading = app->reading.cli;
-    struct launch_plan *reading_plan = reading ? reading->plan : NULL;
-    while (!registry_is_idle(app->tools.registry) || !cli_is_idle(app->cli) ||
-           (reading && !cli_is_idle(reading)))
+    while (!registry_is_idle(app->tools.registry) || !cli_is_idle(app->cli))
         event_base_loop(app->base, EVLOOP_ONCE);
     jobs_free(app->tools.jobs);
     registry_free(app->tools.registry);
     catalog_free(app->run.catalog);
     store_free(app->run.store);
-    cli_free(reading);
     cli_free(app->cli);
+    gateway_process_free(app->gateway);
+    actor_free(app->reader);
+    actor_free(app->actor);
     while (!spawner_is_idle(app->spawner))
         event_base_loop(app->base, EVLOOP_ONCE);
-    launch_plan_free(reading_plan);
-    launch_plan_free(app->plan);
     spawner_free(app->spawner);
 }
 

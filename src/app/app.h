@@ -20,11 +20,12 @@ struct app {
     char *unconfined_because; /* NULL when there is a backend */
     struct audit *audit;
     struct spawner *spawner;
-    struct launch_plan *plan;
+    struct actor *actor, *reader;
+    struct launch_plan *plan; /* the actor's */
+    struct gateway_process *gateway;
     struct cli *cli;
     struct run_context run;
-    struct run_context reading; /* for aws_cli_read; it has no cli where that cannot be enforced */
-    char *why_no_reading;
+    char *why_no_reading; /* NULL if aws_cli_read can be enforced */
     struct tools tools;
 
     int stop_signal;            /* the last one received, or 0 */
@@ -37,9 +38,13 @@ struct app {
 char *app_configure(struct app *app, const char *const *arguments, struct strv *rest);
 /* Builds everything but a transport, and chooses the sandbox backend. */
 char *app_open(struct app *app, bool may_be_warm);
-/* Logs what the sandbox gives away. Returns a refusal if it, or the seal, is required and missing.
- */
-char *app_check_sandbox(struct app *app);
+/* Logs what the sandbox gives away. Returns a refusal if the settings cannot hold, or if no command
+ * can run and there is no MCP client to tell. */
+char *app_check(struct app *app, bool is_serving);
+/* Runs the loop until `aws WORDS` has ended. Returns an object with those members of struct
+ * lookup_result that are set, or NULL after a signal. */
+json_t *app_run_cli(struct app *app, const char *tool, const char *const *words,
+                    int64_t timeout_ms);
 /* Stops whatever still runs, and waits for it. */
 void app_free(struct app *app);
 

@@ -1,5 +1,7 @@
 #include "app/folders.h"
 
+#include <string.h>
+
 #include "base/env.h"
 #include "base/file.h"
 #include "base/mem.h"
@@ -50,7 +52,9 @@ static void choose_private(struct folders *folders, const struct settings *setti
         sandbox_policy_allow_write(&writable, path);
 
     AUTO_FREE char *cache = xdg_path(source, "XDG_CACHE_HOME", ".cache", "aws-mcp");
-    if (!sandbox_policy_can_influence(&writable, cache) && file_make_folders(cache))
+    /* The CLI cannot load a plugin from a path that has one of these characters. */
+    if (!strpbrk(cache, ":$\n\r") && !sandbox_policy_can_influence(&writable, cache) &&
+        file_make_folders(cache))
         folders->private = scratch_new(cache);
     folders->cache = folders->private ? text_copy(cache) : NULL;
     /* /dev/shm is all that a container with a read-only root has besides /tmp. */
@@ -77,12 +81,13 @@ char *folders_open(struct folders *folders, const struct settings *settings,
     choose_private(folders, settings, source);
     if (!folders->private)
         folders->private = scratch_new(temporary);
-    if (!folders->private)
+    folders->reading = scratch_new(temporary);
+    if (!folders->private || !folders->reading)
         return text_errno("cannot make a scratch folder in %s", temporary);
     if (!folders->cache)
         folders->cache = path_join(scratch_path(folders->private), "cache");
-    folders->reading = scratch_new(temporary);
     folders->default_audit_log = folders_default_audit_log(source);
+    folders->default_token = xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/token");
     return NULL;
 }
 
@@ -98,5 +103,6 @@ void folders_close(struct folders *folders)
     scratch_free(folders->private);
     free(folders->workspace);
     free(folders->cache);
+    free(folders->default_token);
     free(folders->default_audit_log);
 }

@@ -8,10 +8,10 @@ struct folders {
     char *workspace;
     bool private_workspace;
     struct scratch *scratch; /* TMPDIR for commands, and the kept outputs */
-    struct scratch *reading; /* TMPDIR for aws_cli_read; NULL if there is none */
+    struct scratch *reading; /* TMPDIR for aws_cli_read */
     struct scratch *private; /* the shim and the plugin: outside every writable grant if possible */
     char *cache;             /* likewise; it outlasts the server if it can */
-    char *default_audit_log;
+    char *default_audit_log, *default_token;
 };
 
 /* Fills the zeroed `folders`, which the caller frees in any case. Returns NULL, or an allocated

@@ -111,7 +111,7 @@ static void check_named_files(const struct app *app, const struct sandbox_policy
             strv_adopt(warnings, text_format("The CLI is not granted %s. It has to be a folder "
                                              "that holds nothing but its tokens.",
                                              entry));
-        else if (kind == INPUT_HISTORY_FILE && app->sandbox.backend &&
+        else if (kind == INPUT_HISTORY_FILE && app->sandbox.backend && !app->settings.sealed &&
                  app->plan->credentials.keeps_history && !sandbox_policy_writer(cli, path))
             strv_adopt(warnings, text_format("No history is kept in %s, because its folder holds "
                                              "other files. Give it a folder of its own.",
@@ -122,22 +122,26 @@ static void check_named_files(const struct app *app, const struct sandbox_policy
 void grant_warnings_list(struct app *app, struct strv *warnings)
 {
     AUTO_LAUNCH_CONTEXT cli = launch_context_for_cli(app->plan);
-    check_named_files(app, &cli.policy, warnings);
-    if (app->unconfined_because) {
+    AUTO_LAUNCH_CONTEXT resolver = launch_context_for_resolver(app->plan);
+    check_named_files(app, app->settings.sealed ? &resolver.policy : &cli.policy, warnings);
+    if (app->unconfined_because && !app->settings.sealed) {
         strv_adopt(warnings, text_format("Commands run unconfined, with all of your files and the "
                                          "network: %s. Use Linux 5.13 or later or install "
                                          "bubblewrap, and set AWS_MCP_SANDBOX=required.",
                                          app->unconfined_because));
         return;
     }
-    check_credentials(app, warnings);
-    check_helpers(app, warnings);
-    check_plugin_path(app, warnings);
+    /* The seal rules these out, or nothing runs. */
+    if (!app->settings.sealed) {
+        check_credentials(app, warnings);
+        check_helpers(app, warnings);
+        check_plugin_path(app, warnings);
+        STRV_FOREACH (program, &cli.trusted)
+            check_writable(app, warnings, program, "replace a program that gets the credentials");
+        check_writable(app, warnings, app->self, "replace this server");
+        check_writable(app, warnings, app->plan->plugin_folder, "run code inside the AWS CLI");
+    }
     check_secret(app, warnings, app->settings.token_file, "the HTTP token");
-    STRV_FOREACH (program, &cli.trusted)
-        check_writable(app, warnings, program, "replace a program that gets the credentials");
-    check_writable(app, warnings, app->self, "replace this server");
-    check_writable(app, warnings, app->plan->plugin_folder, "run code inside the AWS CLI");
     if (audit_target(app->audit)[0] == '/')
         check_writable(app, warnings, audit_target(app->audit), "rewrite the audit log");
     check_missing(warnings, &app->settings.read_paths, "AWS_MCP_READ_PATHS");

@@ -1,21 +1,23 @@
 #include "app/guards.h"
 
-#include "aws/seal.h"
 #include "base/mem.h"
-#include "base/path.h"
 #include "base/text.h"
 
-static char *check_machine(const struct app *app)
+char *guards_machine_obstacle(const struct app *app, const struct launch_plan *plan)
 {
     if (app->unconfined_because)
-        return text_format("AWS_MCP_SEALED needs a sandbox, but nothing confines commands (%s). "
-                           "Run `aws-mcp doctor`.",
+        return text_format("the seal needs a sandbox, but nothing confines commands (%s). On "
+                           "Linux, use 5.13 or later, or install bubblewrap; "
+                           "`aws-mcp doctor` says more.",
                            app->unconfined_because);
-    if (sandbox_policy_can_influence(&app->plan->shared_policy, app->folders.cache))
-        return text_format("AWS_MCP_SEALED needs a folder that commands cannot write, but they can "
+    if (sandbox_policy_can_influence(&plan->shared_policy, app->folders.cache))
+        return text_format("the seal needs a folder that commands cannot write, but they can "
                            "write %s. Set XDG_CACHE_HOME to another.",
                            app->folders.cache);
-    return NULL;
+    return plan->options.only_writable && app->sandbox.why_unsupervised
+               ? text_format("commands could change the modes of your files, because %s.",
+                             app->sandbox.why_unsupervised)
+               : NULL;
 }
 
 /* Keys in variables, or from the machine, count as the current profile even if no file has it. */
@@ -51,25 +53,15 @@ static char *check_patterns(const struct app *app)
 char *guards_check(struct app *app)
 {
     if (!app->settings.sealed)
-        return NULL;
+        return app->unconfined_because && app->settings.sandbox == SANDBOX_REQUIRED
+                   ? text_format("AWS_MCP_SANDBOX is required, but nothing can confine commands "
+                                 "(%s). Run `aws-mcp doctor`.",
+                                 app->unconfined_because)
+                   : NULL;
     if (app->settings.tool_access != TOOL_ACCESS_OFFLINE)
         return text_format("AWS_MCP_SEALED gives commands no network and no keys, so "
                            "AWS_MCP_TOOL_ACCESS must be offline, not %s.",
                            tool_access_names[app->settings.tool_access]);
-    char *problem = check_machine(app);
-    if (!problem)
-        problem = text_copy(seal_obstacle(app->plan));
-    return problem ? problem : check_patterns(app);
-}
-
-char *guards_why_no_reading(const struct app *app, struct launch_plan *plan)
-{
-    char *problem = check_machine(app);
-    if (problem)
-        return problem;
-    if (app->sandbox.why_unsupervised)
-        return text_format("commands could change the modes of your files, because %s",
-                           app->sandbox.why_unsupervised);
-    return app->folders.reading ? seal_check_grants(plan)
-                                : text_copy("there is no folder for its TMPDIR");
+    launch_plan_refresh(app->plan);
+    return check_patterns(app);
 }

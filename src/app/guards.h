@@ -1,10 +1,9 @@
-/* Whether the guards that the user chose, and aws_cli_read, can hold on this machine. Each function
- * returns NULL, or an allocated message. */
+/* Whether the seal and the rules can hold here. Each returns NULL, or an allocated message. */
 #pragma once
 
 #include "app/app.h"
 
-/* The seal and the rules for profiles, as far as the settings ask for them. */
+/* Whether the settings contradict each other, or name a profile that is not there. */
 char *guards_check(struct app *app);
-/* `plan` is the one that the tool would have. */
-char *guards_why_no_reading(const struct app *app, struct launch_plan *plan);
+/* What this machine lacks for sealing the plan's commands. */
+char *guards_machine_obstacle(const struct app *app, const struct launch_plan *plan);

@@ -1,5 +1,6 @@
 #include "app/settings.h"
 
+#include <ctype.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "base/env.h"
 #include "base/log.h"
 #include "base/mem.h"
+#include "base/nearest.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "gateway/hosts.h"
@@ -43,8 +45,10 @@ static const struct setting {
      WORDS("stdio", "streamable-http", "sse")},
     {"HOST", TEXT, AT(host), "127.0.0.1", "Where HTTP listens; beyond loopback it needs a token"},
     {"PORT", NUMBER, AT(port), "8000", "The HTTP port; 0 takes a free one", .max = 65535},
-    {"TOKEN", SECRET, AT(token), NULL, "The bearer token for HTTP"},
+    {"TOKEN", SECRET, AT(token), NULL,
+     "The bearer token for HTTP; else the one in $XDG_STATE_HOME/aws-mcp/token"},
     {"TOKEN_FILE", PATH, AT(token_file), NULL, "A file that holds that token"},
+    {"ANONYMOUS", SWITCH, AT(anonymous), "false", "Serve HTTP on loopback with no token"},
     {"ALLOWED_HOSTS", NAMES, AT(allowed_hosts), NULL, "Host headers to accept besides loopback"},
     {"ALLOWED_ORIGINS", NAMES, AT(allowed_origins), NULL, "Origins to accept besides loopback"},
     {"HTTP_IDLE", NUMBER, AT(http_idle), "75", "Seconds for a connection to send a whole request",
@@ -53,8 +57,8 @@ static const struct setting {
      "Seconds for HTTP calls to finish after SIGTERM", .max = TOOLS_MAX_TIMEOUT},
     {"TIMEOUT", NUMBER, AT(timeout), "300", "Seconds for one call", .min = 1,
      .max = TOOLS_MAX_TIMEOUT},
-    {"MAX_OUTPUT", NUMBER, AT(max_output), "50000",
-     "Characters of output in a result; if unset, about 20,000 tokens at most too", .min = 1,
+    {"MAX_OUTPUT", NUMBER, AT(max_output), NULL,
+     "Characters of output in a result; else a result has 38,000 bytes at most", .min = 1,
      .max = 100000000},
     {"MAX_CALLS", NUMBER, AT(max_calls), "16", "Calls, and aws runs, at once", .min = 1,
      .max = 1024},
@@ -66,7 +70,7 @@ static const struct setting {
      "Which credentials the CLI gets", credentials_mode_names},
     {"TOOL_ACCESS", CHOICE, AT(tool_access), "offline", "What programs other than aws get",
      tool_access_names},
-    {"SEALED", SWITCH, AT(sealed), "false",
+    {"SEALED", SWITCH, AT(sealed), "true",
      "Give commands no key and no network; the gateway signs and sends for them"},
     {"ENDPOINTS", NAMES, AT(endpoints), NULL,
      "More that sealed commands may reach, as host or host:port, with * as a wildcard"},
@@ -76,14 +80,15 @@ static const struct setting {
      "Send only reads, for all profiles or those that match; implies --sealed"},
     {"CONFIRM", SWITCH_OR_NAMES, AT(rules.confirm), "false",
      "Ask before a change or a secret, likewise"},
-    {"GATEWAY", CHOICE, AT(gateway), "auto",
-     "Whether unsealed commands share connections that stay open", WORDS("auto", "off")},
+    {"GATEWAY", CHOICE, AT(gateway), "auto", "off means --sealed=false", WORDS("auto", "off")},
     {"LANDLOCK_ABI", NUMBER, AT(landlock_abi), "0",
      "Use no later Landlock ABI, to try an older kernel's; 0 for all", .max = 1000},
     {"WORKSPACE", PATH, AT(workspace), NULL,
      "Where commands start and write; else the current folder"},
     {"READ_PATHS", PATHS, AT(read_paths), NULL, "More that commands may read"},
     {"WRITE_PATHS", PATHS, AT(write_paths), NULL, "More that commands may write"},
+    {"HELPER_PATHS", PATHS, AT(helper_paths), NULL,
+     "What credential helpers may write; closed to commands"},
     {"PASS_ENV", NAMES, AT(pass_env), NULL, "More variables for commands"},
     {"CLI", NAME_OR_PATH, AT(cli), NULL, "The AWS CLI; else the first found"},
     {"WARM", CHOICE, AT(warm), "auto", "Whether to keep the CLI loaded; spare does so with no fork",
@@ -240,12 +245,20 @@ static char *read_flags(const char *const *arguments, struct strv *values, struc
 
 static char *check_endpoints(const struct settings *settings)
 {
-    STRV_FOREACH (entry, &settings->endpoints)
+    STRV_FOREACH (entry, &settings->endpoints) {
         if (!hosts_is_pattern(entry))
             return text_format(PREFIX "ENDPOINTS (--endpoints) has \"%s\", but takes host or "
                                       "host:port, with no scheme or path, such as "
                                       "*.vpce.amazonaws.com or localhost:4566.",
                                entry);
+        if (hosts_is_open_to_anyone(entry))
+            return text_format(
+                PREFIX
+                "ENDPOINTS (--endpoints) has \"%s\", which covers hosts that anyone can own, such "
+                "as a "
+                "bucket's or an API's. AWS's own hosts need no entry. Name the others one by one.",
+                entry);
+    }
     return NULL;
 }
 
@@ -269,7 +282,6 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
         AUTO_FREE char *variable = text_format(PREFIX "%s", setting->name);
         AUTO_FREE char *given =
             text_trimmed(env_get(&values, variable) ? env_get(&values, variable) : "");
-        settings->is_max_output_set |= *given && setting->offset == AT(max_output);
         if (*given && setting->kind != SECRET)
             note_given(settings, variable, given, source->env);
         const char *value = *given ? given : setting->otherwise;
@@ -280,9 +292,18 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
         problem = text_format("%s (%s) is \"%s\", but must be %s %s.", variable, flag, value,
                               setting->kind == NUMBER ? "a whole number in" : "one of", allowed);
     }
-    settings->sealed |= settings->profiles.count || settings->rules.read_only.count ||
-                        settings->rules.confirm.count;
+    if (!strv_has(&settings->given, PREFIX "SEALED"))
+        settings->sealed = settings->sandbox != SANDBOX_DISABLED &&
+                           settings->gateway != GATEWAY_OFF &&
+                           settings->tool_access == TOOL_ACCESS_OFFLINE;
+    settings->sealed |= settings_need_seal(settings);
     return problem ? problem : check_endpoints(settings);
+}
+
+bool settings_need_seal(const struct settings *settings)
+{
+    return settings->profiles.count || settings->rules.read_only.count ||
+           settings->rules.confirm.count;
 }
 
 /* Takes . and .. out of an absolute path, and leaves a name as it is. Links stay, as they may
@@ -375,19 +396,31 @@ char *settings_to_flags(const struct settings *settings, struct strv *flags)
     return NULL;
 }
 
-void settings_warn_of_unknown(const struct strv *env)
+char *settings_check_unknown(const struct strv *env)
 {
     AUTO_STRV names = {0};
-    EACH_SETTING (setting)
-        strv_add(&names, setting->name);
+    AUTO_STRV known = {0};
+    EACH_SETTING (setting) {
+        strv_adopt(&names, text_lowered(setting->name));
+        strv_adopt(&known, text_format(PREFIX "%s", setting->name));
+    }
     STRV_FOREACH (entry, env) {
         AUTO_FREE char *variable = env_entry_name(entry);
-        /* Kubernetes makes these for a Service called aws-mcp. */
-        if (!text_starts(variable, PREFIX) || strv_has(&names, variable + strlen(PREFIX)) ||
-            text_matches_one_of(variable, WORDS(PREFIX "SERVICE_*", PREFIX "PORT_*")))
+        /* Kubernetes makes these for each Service whose name starts with aws-mcp. */
+        if (strncasecmp(variable, PREFIX, strlen(PREFIX)) != 0 || strv_has(&known, variable) ||
+            text_matches_one_of(
+                entry, WORDS("*_SERVICE_[HP]O[SR]T*=*", "*_PORT_[0-9]*=*", "*_PORT=*://*")))
             continue;
+        AUTO_FREE char *near = nearest_names(variable + strlen(PREFIX), &names);
+        for (char *at = near; at && *at; at++)
+            *at = (char)(*at == ',' ? '\0' : toupper((unsigned char)*at));
+        if (near)
+            return text_format("%s is not a setting. Did you mean " PREFIX
+                               "%s? Correct it, or unset it.",
+                               variable, near);
         log_write(LOG_WARNING, "%s is not a setting, and is ignored; see aws-mcp --help", variable);
     }
+    return NULL;
 }
 
 void settings_describe(struct buf *help)

@@ -15,18 +15,18 @@ enum gateway_mode { GATEWAY_AUTO, GATEWAY_OFF };
 /* A choice is an index into its names, and a switch 0 or 1. Paths are absolute. Unset text is NULL.
  */
 struct settings {
-    long transport, port;
+    long transport, port, anonymous;
     char *host, *token, *token_file;
     struct strv allowed_hosts, allowed_origins;
     long http_idle, shutdown_grace;
-    long timeout, max_output, max_calls;
-    bool is_max_output_set;
+    long timeout, max_calls;
+    long max_output; /* 0 if it is unset */
     long sandbox, sandbox_backend, sandbox_credentials, tool_access, landlock_abi;
     long sealed, gateway;
     struct strv endpoints, profiles;
     struct rules rules; /* a switch that is on has the one pattern * */
     char *workspace;
-    struct strv read_paths, write_paths, pass_env;
+    struct strv read_paths, write_paths, helper_paths, pass_env;
     char *cli;
     long warm, warm_idle;
     char *audit_log;
@@ -51,7 +51,10 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
  * the flags mean the same in any folder. Returns NULL, or an allocated message about a path that no
  * flag can carry. */
 char *settings_to_flags(const struct settings *settings, struct strv *flags);
-/* Warns of each AWS_MCP_ variable that is no setting. */
-void settings_warn_of_unknown(const struct strv *env);
+/* Whether there is a rule for profiles, which only the seal can enforce. */
+bool settings_need_seal(const struct settings *settings);
+/* Returns an allocated message about an AWS_MCP_ variable whose name is near a setting's, since the
+ * user may count on it as a guard. It warns of any other that is no setting. */
+char *settings_check_unknown(const struct strv *env);
 void settings_describe(struct buf *help);
 void settings_free(struct settings *settings);

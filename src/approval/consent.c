@@ -160,10 +160,14 @@ void consent_answer(struct consent *consent, const char *answer)
     advance_queue(consent);
 }
 
-static void on_silence(int fd, short what, void *consent)
+static void on_silence(int fd, short what, void *arg)
 {
+    struct consent *consent = arg;
     withdraw(consent);
-    consent_answer(consent, "silence");
+    note_no(consent, "silence");
+    if (consent->asker.on_silence)
+        consent->asker.on_silence(consent->asker.arg);
+    advance_queue(consent);
 }
 
 static void on_gone(int fd, short what, void *arg)

@@ -16,6 +16,8 @@ struct consent_asker {
     /* The question is no longer open, and must not be answered. */
     void (*withdraw)(void *arg);
     void *arg;
+    /* If set, it is called when no answer has come in time, after `withdraw`. */
+    void (*on_silence)(void *arg);
 };
 
 /* `waiting` is called with true when a question is put to the person, and with false when it is

@@ -7,9 +7,6 @@
 #include "aws/config.h"
 #include "aws/environment.h"
 
-/* What plugin/worker/hooks.py gives a command at the moment that the CLI finds it has no region. */
-#define REGION_FALLBACK "us-east-1"
-
 /* Read-only to others. Pointers into it last until the next refresh. */
 struct credentials {
     enum credentials_mode mode;

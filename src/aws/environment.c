@@ -12,22 +12,14 @@
 #include "base/path.h"
 #include "base/text.h"
 
-enum { MAX_VARIABLES = 4096, MAX_NAMED = 20 };
-
 const char *const credentials_mode_names[] = {"both", "env", "aws_config", NULL};
 
 const char *const environment_search_paths[] = {"PATH", "PYTHONPATH", "LD_LIBRARY_PATH", NULL};
 
 static const char *const everyday[] = {"PATH", "USER", "LOGNAME", NULL};
 
-enum { KEY_ID, SECRET_KEY, SESSION_TOKEN };
-static const char *const keys[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
-                                   "AWS_SESSION_TOKEN", NULL};
 /* Secrets of other AWS tools, which the CLI does not know. */
 static const char *const other_secrets[] = {"AWS_*TOKEN*", "AWS_*SECRET*", "AWS_*PASSWORD*", NULL};
-/* Besides the CLI's own inputs, what it would have heeded. A script's own variables are not worth a
- * notice. */
-static const char *const heeded[] = {"AWS_*", "BOTO*", "PYTHON*", "LD_*", "DYLD_*", NULL};
 
 /* A $NAME that is left in a path was unset here. If a command may set it for the CLI, it could
  * choose the file, so the dollar sign is replaced. */
@@ -79,7 +71,7 @@ static void normalize(struct strv *env, const struct environment_options *option
     } else if (options->credentials == CREDENTIALS_ENV) {
         cli_inputs_unset(env, INPUT_CONFIG_FILE);
         /* Keys win over a profile anyway, and without its file the name would be an error. */
-        if (env_get(env, keys[KEY_ID]))
+        if (env_get(env, "AWS_ACCESS_KEY_ID"))
             env_unset_matching(env, WORDS("AWS_PROFILE", "AWS_DEFAULT_PROFILE"));
     }
 }
@@ -159,7 +151,7 @@ void environment_seal(struct strv *env, const struct strv *pass_env)
     env_unset_matching(env, other_secrets);
     for (size_t i = env->count; i-- > 0;) {
         AUTO_FREE char *name = env_entry_name(env->items[i]);
-        if (text_starts(name, "AWS_") && !cli_input_of(name) &&
+        if (text_starts(name, "AWS_") && !cli_input_of(name) && !strstr(name, "ENDPOINT") &&
             !text_matches_one_of(name, strv_items(pass_env)))
             strv_remove(env, i);
     }
@@ -187,101 +179,6 @@ void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *
         AUTO_FREE char *joined = strv_join(&safe, ":");
         env_set(for_cli, *name, safe.count ? joined : NULL);
     }
-}
-
-static bool changed(const struct strv *given, const struct strv *asked, const char *name)
-{
-    return !text_equal(env_value(given, name), env_value(asked, name));
-}
-
-static char *forward_keys(struct strv *for_cli, const struct strv *given, const struct strv *asked)
-{
-    bool new_keys = changed(given, asked, keys[KEY_ID]) ||
-                    changed(given, asked, keys[SECRET_KEY]) ||
-                    changed(given, asked, keys[SESSION_TOKEN]);
-    /* The server's keys would silently win over a profile, and the script cannot unset them. */
-    bool new_profile = !env_value(given, keys[KEY_ID]) &&
-                       !text_equal(environment_profile(given), environment_profile(asked));
-    if (!new_keys && !new_profile)
-        return NULL;
-    cli_inputs_unset(for_cli, INPUT_KEY_DETAIL);
-    if (new_profile)
-        env_unset_matching(for_cli, WORDS("AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_*"));
-    size_t set = 0;
-    for (const char *const *name = keys; *name; name++) {
-        env_set(for_cli, *name, env_value(asked, *name));
-        set += env_value(asked, *name) != NULL;
-    }
-    if (set && !(env_value(asked, keys[KEY_ID]) && env_value(asked, keys[SECRET_KEY])))
-        return text_format("not run: set both %s and %s, or neither. With one missing, the "
-                           "command could act as another identity.",
-                           keys[KEY_ID], keys[SECRET_KEY]);
-    return NULL;
-}
-
-/* It means the server's own token, which the CLI has already. */
-static bool is_placeholder(const char *entry)
-{
-    return text_equal(text_after(entry, "="), STAND_IN_PLACEHOLDER);
-}
-
-static void name_ignored(const struct strv *for_cli, const struct strv *given,
-                         const struct strv *asked, struct buf *notice)
-{
-    AUTO_STRV ignored = {0};
-    STRV_FOREACH (entry, asked) {
-        AUTO_FREE char *name = env_entry_name(entry);
-        const char *value = text_after(entry, "=");
-        if (*value && !is_placeholder(entry) && ignored.count < MAX_NAMED &&
-            !text_equal(value, env_get(given, name)) &&
-            !text_equal(value, env_get(for_cli, name)) && text_is_word(name, "_") &&
-            (text_matches_one_of(name, heeded) || cli_input_of(name)))
-            strv_add(&ignored, name);
-    }
-    AUTO_FREE char *names = strv_join(&ignored, ", ");
-    if (ignored.count)
-        buf_printf(notice,
-                   "aws-mcp: %s ignored: a command can pass aws only the CLI's own settings, and "
-                   "none that names a file, program or proxy\n",
-                   names);
-}
-
-/* Carries over the variables of these kinds that the command has set, emptied or unset. */
-static void forward_kinds(struct strv *for_cli, const struct strv *given, const struct strv *asked,
-                          unsigned kinds)
-{
-    const struct strv *both[] = {given, asked};
-    for (size_t i = 0; i < COUNT_OF(both); i++) {
-        STRV_FOREACH (entry, both[i]) {
-            AUTO_FREE char *name = cli_input_of(entry) & kinds ? env_entry_name(entry) : NULL;
-            if (name && text_is_word(name, "_") && !is_placeholder(entry) &&
-                !text_equal(env_get(given, name), env_get(asked, name)))
-                env_set(for_cli, name, env_value(asked, name));
-        }
-    }
-}
-
-char *environment_forward(struct strv *for_cli, const struct strv *given, const struct strv *asked,
-                          struct buf *notice)
-{
-    if (asked->count > MAX_VARIABLES)
-        return text_format("not run: more than the limit of %d variables are set", MAX_VARIABLES);
-    cli_inputs_unset(for_cli, INPUT_SHARED);
-    forward_kinds(for_cli, &(struct strv){0}, asked, INPUT_SHARED);
-    if (!env_get(for_cli, "LANG"))
-        env_set(for_cli, "LANG", os_utf8_locale);
-    char *problem = forward_keys(for_cli, given, asked);
-    unsigned kinds = INPUT_SETTING | INPUT_KEY_DETAIL | INPUT_CREDENTIAL;
-    bool is_restricted = cli_inputs_differ(for_cli, &(struct strv){0}, INPUT_RESTRICTION);
-    forward_kinds(for_cli, given, asked, kinds | (is_restricted ? 0 : INPUT_RESTRICTION));
-    name_ignored(for_cli, given, asked, notice);
-    return problem;
-}
-
-bool environment_has_stand_in(const struct strv *env)
-{
-    const char *secret = env_value(env, keys[SECRET_KEY]);
-    return secret && text_starts(secret, STAND_IN_PLACEHOLDER);
 }
 
 const char *environment_profile(const struct strv *env)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "aws/jails.h"
-#include "base/buf.h"
 #include "base/stand_in.h"
 #include "base/strv.h"
 
@@ -34,11 +33,5 @@ void environment_add_for_helpers(struct strv *env, const struct strv *inherited)
 void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *base,
                              const char *cli_program);
 
-/* Carries over to `for_cli` what a command changed, from `given` to `asked`, as far as that is
- * safe. Ignored changes are named in `notice`. Returns NULL, or an allocated refusal. */
-char *environment_forward(struct strv *for_cli, const struct strv *given, const struct strv *asked,
-                          struct buf *notice);
-/* Whether its secret key is a stand-in, which only the gateway can use. */
-bool environment_has_stand_in(const struct strv *env);
 /* The profile that this environment selects. */
 const char *environment_profile(const struct strv *env);

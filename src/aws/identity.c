@@ -2,6 +2,7 @@
 
 #include "base/env.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 
 enum { MAX_ROLE_CHAIN = 16 };
@@ -45,6 +46,26 @@ struct identity identity_of(const struct credentials *credentials, const char *p
         }
     }
     return identity;
+}
+
+char *identity_why_late(const struct credentials *credentials, const char *profile)
+{
+    AUTO_STRV helper = {0};
+    const char *source = profile;
+    for (int depth = 0; source && !helper.count && depth < MAX_ROLE_CHAIN; depth++) {
+        const char *command = aws_config_value(&credentials->config, source, "credential_process");
+        aws_config_split(command ? command : "", &helper);
+        source = aws_config_value(&credentials->config, source, "source_profile");
+    }
+    /* Only the program is named, since its arguments may be secret. */
+    AUTO_FREE char *cause =
+        helper.count ? text_format("Its credential_process, %s, may be waiting for the user",
+                                   path_name(helper.items[0]))
+                     : text_copy("Their source has not answered");
+    return text_format(
+        "the credentials of profile %s did not come, so nothing was sent with them. %s. "
+        "Ask the user to run `aws sts get-caller-identity` with that profile in a terminal.",
+        profile, cause);
 }
 
 char *identity_login_command(const struct credentials *credentials, const char *profile)

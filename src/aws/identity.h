@@ -14,5 +14,7 @@ struct identity {
 
 /* `profile` is one named by --profile, or NULL. */
 struct identity identity_of(const struct credentials *credentials, const char *profile);
+/* What to tell the assistant when a profile's credentials do not come. Allocated. */
+char *identity_why_late(const struct credentials *credentials, const char *profile);
 /* The line to type in a terminal to sign in again, or NULL if the profile has no sign-in. */
 char *identity_login_command(const struct credentials *credentials, const char *profile);

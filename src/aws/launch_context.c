@@ -40,6 +40,10 @@ static void add_credentials(const struct launch_plan *plan, struct jails_cli_fil
         STRV_FOREACH (path, lists[i])
             if (path_is_file(path))
                 strv_add(&files->credentials, path);
+    /* Only what exists can be granted. */
+    STRV_FOREACH (path, plan->options.helper_paths)
+        if (path_exists(path) || file_make_folders(path))
+            strv_add(&files->caches, path);
     const char *search_path = env_get(env, "PATH");
     STRV_FOREACH (helper, &credentials->helpers) {
         AUTO_FREE char *program = path_find_program(helper, search_path, "/");
@@ -140,8 +144,7 @@ struct launch_context launch_context_for_gateway(const struct launch_plan *plan,
     STRV_FOREACH (file, files)
         if (path_is_file(file))
             sandbox_policy_allow_read(&context.policy, file);
-    if (folder)
-        sandbox_policy_allow_write(&context.policy, folder);
+    sandbox_policy_allow_write(&context.policy, folder);
     return context;
 }
 

@@ -101,6 +101,13 @@ bool launch_plan_shows(const struct launch_plan *plan, const char *profile)
     return !patterns->count || text_matches_one_of(profile, strv_items(patterns));
 }
 
+bool launch_plan_offers(const struct launch_plan *plan, const char *profile)
+{
+    return launch_plan_shows(plan, profile) &&
+           (text_equal(profile, credentials_profile(&plan->credentials)) ||
+            json_object_get(plan->credentials.config.profiles, profile));
+}
+
 void launch_plan_refresh(struct launch_plan *plan)
 {
     const struct launch_options *options = &plan->options;
@@ -145,6 +152,7 @@ void launch_plan_free(struct launch_plan *plan)
     strv_free(&plan->run_env);
     strv_free(&plan->endpoints);
     buf_free(&plan->sealed_version);
+    free(plan->machine_obstacle);
     free(plan->seal_obstacle);
     free(plan->sealed_config);
     free(plan);

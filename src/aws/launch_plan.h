@@ -18,10 +18,11 @@ struct launch_options {
     const char *workspace;
     struct scratch *scratch; /* commands may write here */
     struct scratch *private; /* and never here */
-    const struct strv *read_paths, *write_paths, *pass_env;
+    const struct strv *read_paths, *write_paths, *helper_paths, *pass_env;
     enum credentials_mode credentials;
     enum tool_access tool_access;
     bool is_sealed;
+    bool may_unseal; /* --sealed=false is a way out, since no other setting needs the seal */
     const struct strv *profiles; /* AWS_MCP_PROFILES; empty for all */
     /* For aws_cli_read, and otherwise NULL: its commands' TMPDIR, and all that they may write. The
      * other grants still count as writable, since other commands can write them. */
@@ -41,6 +42,8 @@ struct launch_plan {
     struct install install;
     struct credentials credentials;
 
+    char *machine_obstacle; /* set by app/: why this machine can seal nothing, or NULL */
+
     /* Kept by seal.c. */
     struct buf sealed_version;
     char *seal_obstacle;
@@ -53,6 +56,8 @@ struct launch_plan *launch_plan_for_reading(const struct launch_plan *main,
                                             struct scratch *scratch);
 /* Whether commands know of this profile. */
 bool launch_plan_shows(const struct launch_plan *plan, const char *profile);
+/* Whether it is also one that the user has. Keys in variables count as the current profile. */
+bool launch_plan_offers(const struct launch_plan *plan, const char *profile);
 /* Brings the install and the credentials up to date. */
 void launch_plan_refresh(struct launch_plan *plan);
 /* Makes the server's folders and the shim, or makes them again if they were deleted. Returns NULL,

@@ -14,6 +14,7 @@ static void list_secret_places(const struct launch_plan *plan, struct strv *plac
     const char *home = plan->options.home, *private = scratch_path(plan->options.private);
     strv_add_all(places, WORDS(credentials->credentials_path, credentials->config_path));
     strv_add_all(places, strv_items(&credentials->secret_files));
+    strv_add_all(places, strv_items(plan->options.helper_paths));
     cli_inputs_in_home(INPUT_HOME_CACHE | INPUT_HOME_HISTORY, home, places);
     /* The usual files count too when variables name others. */
     for (const char *const *name = WORDS(".aws/credentials", ".aws/config", ".boto"); *name; name++)
@@ -44,7 +45,7 @@ static char *check_unwritable(const struct launch_plan *plan, const struct strv 
 {
     STRV_FOREACH (path, paths)
         if (sandbox_policy_can_influence(&plan->shared_policy, path))
-            return text_format("AWS_MCP_SEALED cannot hold, because commands may change %s, and so "
+            return text_format("the seal cannot hold, because commands may change %s, and so "
                                "get at the keys. Move it, or narrow AWS_MCP_WORKSPACE and "
                                "AWS_MCP_WRITE_PATHS; /tmp is always writable.",
                                path);
@@ -53,6 +54,8 @@ static char *check_unwritable(const struct launch_plan *plan, const struct strv 
 
 char *seal_check_grants(struct launch_plan *plan)
 {
+    if (plan->machine_obstacle)
+        return text_copy(plan->machine_obstacle);
     AUTO_LAUNCH_CONTEXT resolver = launch_context_for_resolver(plan);
     AUTO_LAUNCH_CONTEXT commands = launch_context_for_cli(plan);
     AUTO_STRV places = {0};
@@ -60,7 +63,7 @@ char *seal_check_grants(struct launch_plan *plan)
     STRV_FOREACH (place, &places) {
         const char *grant = grant_reaching(&commands.policy, place);
         if (grant)
-            return text_format("AWS_MCP_SEALED cannot hold, because commands may read %s, and with "
+            return text_format("the seal cannot hold, because commands may read %s, and with "
                                "it the keys in %s. Move them, or narrow the grant.",
                                grant, place);
     }
@@ -114,8 +117,11 @@ const char *seal_obstacle(struct launch_plan *plan)
     buf_add_text(&plan->sealed_version, version);
     free(plan->seal_obstacle);
     plan->seal_obstacle = write_config(plan);
-    if (!plan->seal_obstacle)
-        plan->seal_obstacle = seal_check_grants(plan);
+    AUTO_FREE char *gap = plan->seal_obstacle ? NULL : seal_check_grants(plan);
+    const char *way_out = " Or the user can start the server with --sealed=false, with which "
+                          "commands have the real keys.";
+    if (gap)
+        plan->seal_obstacle = text_format("%s%s", gap, plan->options.may_unseal ? way_out : "");
     return plan->seal_obstacle;
 }
 

@@ -5,21 +5,20 @@
 #include "base/mem.h"
 #include "base/text.h"
 
+#define WITHHELD "withheld-by-aws-mcp"
+
 /* As patterns for fnmatch(3). Those of the last group only say who a profile is. */
 static const char *const harmless[] = {
     "region",
     "output",
-    "endpoint_url",
+    "*endpoint*",
     "services",
-    "ignore_configured_endpoint_urls",
     "ca_bundle",
-    "account_id_endpoint_mode",
     "api_versions",
     "auth_scheme_preference",
     "defaults_mode",
     "disable_host_prefix_injection",
     "disable_request_compression",
-    "endpoint_discovery_enabled",
     "max_attempts",
     "retry_mode",
     "parameter_validation",
@@ -28,12 +27,8 @@ static const char *const harmless[] = {
     "response_checksum_validation",
     "sdk_ua_app_id",
     "sigv4a_signing_region_set",
-    "sts_regional_endpoints",
     "tcp_keepalive",
-    "use_dualstack_endpoint",
-    "use_fips_endpoint",
     "s3_disable_*",
-    "s3_us_east_1_regional_endpoint",
     "s3_use_arn_region",
     "cli_binary_format",
     "cli_connect_timeout",
@@ -61,47 +56,48 @@ static const char *const harmless[] = {
     NULL,
 };
 
-static void write_value(struct buf *text, const json_t *value)
+/* The CLI's other settings, which find credentials or need a terminal. */
+static const char *const not_needed[] = {
+    "aws_*",  "credential_*", "web_identity_*",   "login_*", "sso_*",
+    "role_*", "external_id",  "duration_seconds", "cli_*",   "*metadata*",
+    "imds_*", "csm_*",        "data_path",        NULL};
+/* In any other block, such as `dynamodb =`, where a service or a plugin finds its endpoint. */
+static const char *const about_endpoints[] = {"*endpoint*", "verify_ssl", "ca_bundle", NULL};
+
+static void write_setting(struct buf *text, const char *indent, const char *key, const char *value)
 {
-    const char *key;
-    json_t *nested;
-    json_object_foreach ((json_t *)value, key, nested)
-        if (!text_matches_one_of(key, WORDS("*secret*", "*token*", "*password*")))
-            buf_printf(text, "\n  %s = %s", key, json_string_value(nested));
     /* A further line is a setting that was indented by mistake, and may be a secret. */
-    const char *line = json_is_string(value) ? json_string_value(value) : "";
-    buf_add(text, line, strcspn(line, "\n"));
-    buf_add_char(text, '\n');
+    if (!text_matches_one_of(key, WORDS("*secret*", "*token*", "*password*")))
+        buf_printf(text, "%s%s = %.*s\n", indent, key, (int)strcspn(value, "\n"), value);
 }
 
+/* A plugin may take an endpoint from a setting of its own. If that were missing, its requests would
+ * go to AWS, so with `has_plugins` an unknown setting stays, with a value that leads nowhere. */
 static void write_section(struct buf *text, const char *type, const char *name, json_t *section,
-                          const char *const *keys)
+                          const char *const *keys, bool has_plugins)
 {
     AUTO_STRV words = {0};
     strv_add_all(&words, WORDS(type, name));
     AUTO_FREE char *title = strv_quote(&words);
     buf_printf(text, "[%s]\n", title);
-    const char *key;
-    json_t *value;
+    const char *key, *inner_key;
+    json_t *value, *inner;
     json_object_foreach (section, key, value) {
-        if (text_matches_one_of(key, keys)) {
-            buf_printf(text, "%s = ", key);
-            write_value(text, value);
+        bool is_kept = text_matches_one_of(key, keys);
+        if (!is_kept && text_matches_one_of(key, not_needed))
+            continue;
+        if (json_is_string(value) && (is_kept || has_plugins))
+            write_setting(text, "", key, is_kept ? json_string_value(value) : WITHHELD);
+        AUTO_BUF block = {0};
+        json_object_foreach (value, inner_key, inner) {
+            bool is_shown = is_kept || text_matches_one_of(inner_key, about_endpoints);
+            if (is_shown || has_plugins)
+                write_setting(&block, "  ", inner_key,
+                              is_shown ? json_string_value(inner) : WITHHELD);
         }
+        if (block.len)
+            buf_printf(text, "%s =\n%s", key, block.data);
     }
-}
-
-/* A section about services holds nothing but their endpoints. */
-static json_t *endpoints_of(json_t *services)
-{
-    json_t *endpoints = json_object(), *settings;
-    const char *service;
-    json_object_foreach (services, service, settings)
-        if (json_text_at(settings, "endpoint_url"))
-            json_object_set_new(
-                endpoints, service,
-                json_pack("{sO}", "endpoint_url", json_object_get(settings, "endpoint_url")));
-    return endpoints;
 }
 
 void sealed_config_write(const struct aws_config *config, struct buf *text)
@@ -109,28 +105,26 @@ void sealed_config_write(const struct aws_config *config, struct buf *text)
     const char *name;
     json_t *section;
     json_object_foreach (config->profiles, name, section)
-        write_section(text, "profile", name, section, harmless);
-    json_object_foreach (config->services, name, section) {
-        AUTO_JSON *endpoints = endpoints_of(section);
-        write_section(text, "services", name, endpoints, WORDS("*"));
-    }
+        write_section(text, "profile", name, section, harmless, config->plugins);
+    json_object_foreach (config->services, name, section)
+        write_section(text, "services", name, section, WORDS(NULL), false);
     if (config->plugins)
-        write_section(text, "plugins", NULL, config->plugins, WORDS("*"));
+        write_section(text, "plugins", NULL, config->plugins, WORDS("*"), false);
 }
 
-static void add_endpoint(struct strv *urls, const json_t *settings)
+static void add_endpoints(struct strv *urls, json_t *settings)
 {
-    if (json_text_at(settings, "endpoint_url"))
-        strv_add_unique(urls, json_text_at(settings, "endpoint_url"));
+    const char *key;
+    json_t *value;
+    json_object_foreach (settings, key, value) {
+        if (json_is_string(value) && text_ends(key, "endpoint_url"))
+            strv_add_unique(urls, json_string_value(value));
+        add_endpoints(urls, value);
+    }
 }
 
 void sealed_config_endpoints(const struct aws_config *config, struct strv *urls)
 {
-    const char *name, *service;
-    json_t *section, *settings;
-    json_object_foreach (config->profiles, name, section)
-        add_endpoint(urls, section);
-    json_object_foreach (config->services, name, section)
-        json_object_foreach (section, service, settings)
-            add_endpoint(urls, settings);
+    add_endpoints(urls, config->profiles);
+    add_endpoints(urls, config->services);
 }

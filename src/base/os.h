@@ -62,3 +62,6 @@ size_t os_live_children(pid_t parent, pid_t *pids, size_t max);
 void os_identify_senders(int socket);
 /* A recv(2) that does not wait. `sender` is 0 if unknown. */
 ssize_t os_receive_with_sender(int socket, void *bytes, size_t len, pid_t *sender);
+/* Has the kernel probe a TCP connection that is idle for `probe_seconds`, and break it when a probe
+ * or data goes unacknowledged for `silence_ms`. With 0 that is the system's default. */
+void os_set_tcp_patience(int socket, int probe_seconds, int silence_ms);

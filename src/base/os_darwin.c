@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <libproc.h>
 #include <mach-o/dyld.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/clonefile.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -135,4 +137,12 @@ ssize_t os_receive_with_sender(int socket, void *bytes, size_t len, pid_t *sende
 {
     *sender = 0;
     return recv(socket, bytes, len, MSG_DONTWAIT);
+}
+
+void os_set_tcp_patience(int socket, int probe_seconds, int silence_ms)
+{
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPALIVE, &probe_seconds, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &probe_seconds, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){2}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_RXT_CONNDROPTIME, &(int){silence_ms / 1000}, sizeof(int));
 }

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -181,4 +183,11 @@ ssize_t os_receive_with_sender(int socket, void *bytes, size_t len, pid_t *sende
         memcpy(&credentials, control.space + CMSG_LEN(0), sizeof credentials);
     *sender = credentials.pid;
     return got;
+}
+
+void os_set_tcp_patience(int socket, int probe_seconds, int silence_ms)
+{
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &probe_seconds, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &probe_seconds, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &silence_ms, sizeof(int));
 }

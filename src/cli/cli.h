@@ -1,38 +1,26 @@
 /* The one way to the AWS CLI: every run waits its turn, is logged, and starts warm if it can. */
 #pragma once
 
-#include "cli/launcher.h"
+#include "cli/actor.h"
 #include "cli/run.h"
 
 /* The parts stay the caller's, and must outlive the cli. */
 struct cli_options {
-    struct launch_plan *plan;
+    struct actor *actor;     /* for each request that names no other */
     struct spawner *spawner; /* with its sandbox backend chosen */
     struct audit *audit;
+    struct gateway_process *gateway;
     size_t max_runs;
-    enum warm_kind best_warm_kind;
-    long warm_idle_seconds;
-    bool uses_gateway;                /* sealed commands do in any case */
-    const struct strv *host_patterns; /* AWS_MCP_ENDPOINTS */
-    const struct rules *rules;
-    /* If set, this one only reads. It shares the other's queues and, if that is sealed, its
-     * gateway.
-     */
-    struct cli *beside;
-    const char *cache; /* a folder that commands cannot write */
 };
 
 /* Read-only to others. */
 struct cli {
-    struct launch_plan *plan;
+    struct actor *actor;
+    struct launch_plan *plan; /* the actor's */
     struct spawner *spawner;
-    struct cli *beside;
-    /* Set by app/: the cli beside this one that only reads, or else why there is none. */
-    struct cli *reader;
-    const char *why_no_reader;
-    struct cli_launcher launcher;
     struct run_services runs;
     struct run_group own_runs; /* those that the server makes for itself */
+    char *install_version;     /* of the CLI that `runs.facts` are about */
 };
 
 struct cli *cli_new(const struct cli_options *options);
@@ -50,6 +38,7 @@ struct cli_request {
     /* For the audit log; a literal. NULL for a query: a question to plugin/catalog/,
      * which runs no command and so is neither logged nor queued. */
     const char *tool;
+    struct actor *actor;     /* NULL for the cli's own */
     struct run_group *group; /* NULL for a run of the server's own */
     const struct strv *argv; /* its first word is not used */
     const struct strv *env;  /* the command's own variables, or NULL for the server's */

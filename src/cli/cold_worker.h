@@ -8,23 +8,13 @@
 #include "cli/worker.h"
 #include "plugin/host.h"
 
-/* What is known of whether the installed CLI loads the plugin. Workers add to it. */
-struct plugin_state {
-    bool has_loaded;
-    char *error; /* why it last did not, or NULL */
-};
-
-/* `fit` must outlive the worker. NULL and errno on failure. */
+/* With no `launch` it is a spare: until it is assigned a command, the listener hears its
+ * PLUGIN_READY, and if it ends meanwhile, the problem says why. NULL and errno on failure. */
 struct worker *cold_worker_start(const struct plugin_start *start, const struct launch *launch,
-                                 struct plugin_state *state, struct worker_listener listener);
-
-/* Until it is assigned a command, the listener hears its PLUGIN_READY. If it ends meanwhile, the
- * problem says why. NULL and errno on failure. */
-struct worker *cold_worker_start_spare(const struct plugin_start *start,
-                                       struct worker_listener listener);
+                                 struct worker_listener listener);
 /* Hands a spare its command, with `env` in place of the launch's own, and a new listener. Returns
  * false, and changes nothing, if the spare is known to be ending. */
 bool cold_worker_assign(struct worker *spare, const struct launch *launch, const struct strv *env,
-                        struct plugin_state *state, struct worker_listener listener);
+                        struct worker_listener listener);
 /* Kills and frees a spare that has no command, without a callback. It does nothing for NULL. */
 void cold_worker_discard(struct worker *spare);

@@ -12,9 +12,7 @@ static const char *const event_names[] = {
     [PLUGIN_STARTED] = "started",
     [PLUGIN_COMMAND] = "command",
     [PLUGIN_CONFIRM] = "confirm",
-    [PLUGIN_FALLBACK_REGION] = "fallback_region",
     [PLUGIN_NEEDS_CLEANUP] = "needs_cleanup",
-    [PLUGIN_UNGUARDED] = "unguarded",
     [PLUGIN_FINDING] = "finding",
     [PLUGIN_REQUEST] = "request",
     [PLUGIN_ENDED] = "ended",
@@ -104,9 +102,6 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
         return true;
     case PLUGIN_COMMAND:
         return take_command(facts, report);
-    case PLUGIN_UNGUARDED:
-        report->reason = text_at(facts, "reason");
-        return report->reason != NULL;
     case PLUGIN_FINDING:
         report->finding = text_at(facts, "code");
         report->detail = text_at(facts, "detail");

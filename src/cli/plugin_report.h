@@ -7,15 +7,13 @@
 #include "base/json.h"
 
 enum plugin_event {
-    PLUGIN_READY,           /* a spare has loaded, and waits for its command */
-    PLUGIN_STARTED,         /* the plugin is loaded, and this process takes the command */
-    PLUGIN_COMMAND,         /* question: the command line is parsed; may it act? */
-    PLUGIN_CONFIRM,         /* question: an input has ended; is the command still wanted? */
-    PLUGIN_FALLBACK_REGION, /* the command had no region, and was given one */
-    PLUGIN_NEEDS_CLEANUP,   /* if it is stopped, it has files and uploads to remove */
-    PLUGIN_UNGUARDED,       /* the checks for this command could not be put in place */
-    PLUGIN_FINDING,         /* an error that it met, or a likely mistake; plugin/findings.py */
-    PLUGIN_REQUEST,         /* an unsealed request, or its failure; audit/operations.h */
+    PLUGIN_READY,         /* a spare has loaded, and waits for its command */
+    PLUGIN_STARTED,       /* the plugin is loaded, and this process takes the command */
+    PLUGIN_COMMAND,       /* question: the command line is parsed; may it act? */
+    PLUGIN_CONFIRM,       /* question: an input has ended; is the command still wanted? */
+    PLUGIN_NEEDS_CLEANUP, /* if it is stopped, it has files and uploads to remove */
+    PLUGIN_FINDING,       /* an error that it met, or a likely mistake; plugin/findings.py */
+    PLUGIN_REQUEST,       /* an unsealed request, or its failure; audit/operations.h */
     PLUGIN_ENDED,
 };
 
@@ -43,7 +41,7 @@ struct plugin_report {
     size_t hidden_count;
     bool inputs[FD_NUMBER_LIMIT]; /* the descriptors that it may wait to read from */
 
-    /* PLUGIN_UNGUARDED; and PLUGIN_READY, if the spare could load only the CLI's modules */
+    /* PLUGIN_READY, if the spare could load only the CLI's modules */
     char *reason;
 
     /* PLUGIN_FINDING */

@@ -23,6 +23,6 @@ struct python_message {
     struct strv safe_argv;
 };
 
-/* Fills a zeroed `order`, which the caller frees in any case. False if the line is no message. */
+/* Fills a zeroed `message`, which the caller frees in any case. False if the line is no message. */
 bool python_message_parse(const char *line, size_t len, struct python_message *message);
 void python_message_free(struct python_message *message);

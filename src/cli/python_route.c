@@ -5,29 +5,21 @@
 #include "base/env.h"
 #include "base/text.h"
 
-#define INSTEAD "Run `aws` through subprocess instead, or ask the user to change that."
-
-static char *why_not_sealed(const struct cli *cli)
+struct python_route python_route_of(struct cli *cli, const struct launch_plan *plan)
 {
-    if (!cli->runs.gateway)
-        return text_copy(
-            "boto3 reaches AWS only through the gateway, and AWS_MCP_GATEWAY is off. " INSTEAD);
-    return text_format("boto3 is always sealed, which this server cannot do (%s). " INSTEAD,
-                       cli->why_no_reader);
-}
-
-struct python_route python_route_of(struct cli *cli)
-{
-    enum tool_access access = cli->plan->options.tool_access;
+    enum tool_access access = plan->options.tool_access;
     if (!spawner_sandbox(cli->spawner)->backend || access == TOOL_ACCESS_CREDENTIALS)
         return (struct python_route){
             .problem = text_copy("scripts have the keys here, so boto3 connects by itself."),
             .has_network = true,
             .is_direct = true,
         };
+    struct launch_plan *sealed = gateway_process_options(cli->runs.gateway)->plan;
     struct python_route route = {.has_network = access == TOOL_ACCESS_NETWORK};
-    struct cli *sealed = cli->runs.is_sealed ? cli : cli->runs.gateway ? cli->reader : NULL;
-    route.problem = sealed ? text_copy(seal_obstacle(sealed->plan)) : why_not_sealed(cli);
+    if (seal_obstacle(sealed))
+        route.problem =
+            text_format("boto3 is always sealed, but %s Run `aws` through subprocess instead.",
+                        sealed->seal_obstacle);
     route.sealed = route.problem ? NULL : sealed;
     route.is_direct = route.has_network && route.problem;
     return route;
@@ -59,12 +51,12 @@ static json_t *first_values_of(const struct launch_plan *plan)
     return json_texts(&entries);
 }
 
-json_t *python_route_describe(const struct python_route *route, const struct cli *cli)
+json_t *python_route_describe(const struct python_route *route, const struct launch_plan *own)
 {
     json_t *answer =
         json_pack("{sb sb so so}", "is_direct", route->is_direct, "has_network", route->has_network,
-                  "problem", json_text(route->problem), "first_values", first_values_of(cli->plan));
-    const struct launch_plan *plan = route->sealed ? route->sealed->plan : NULL;
+                  "problem", json_text(route->problem), "first_values", first_values_of(own));
+    const struct launch_plan *plan = route->sealed;
     if (plan)
         json_object_update_new(answer,
                                json_pack("{so so}", "config", json_text(plan->sealed_config),

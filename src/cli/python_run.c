@@ -32,7 +32,7 @@ enum python_state {
 struct python_run {
     struct process process;
     enum python_state state;
-    struct cli *cli, *sealed;
+    struct cli *cli;
     struct python_caller caller;
     int socket;
     struct event *watch, *ended;
@@ -88,17 +88,13 @@ static void refuse(struct python_run *run, char *problem)
 static void on_gateway_report(void *arg, const json_t *report)
 {
     const struct python_run *run = arg;
-    run_group_note_request(run->caller.group, run->audit_entry, report);
+    run_group_note(run->caller.group, run->audit_entry, report);
 }
 
 static void on_question(void *arg, json_t *question, int socket)
 {
     const struct python_run *run = arg;
-    const struct run_group *group = run->caller.group;
-    if (group->ask && run->state == PYTHON_RUNNING && !group->is_closed)
-        group->ask(group->ask_arg, question, socket);
-    else
-        control_hang_up(&socket);
+    run_group_ask(run->caller.group, run->state == PYTHON_RUNNING, question, socket);
 }
 
 static void on_logged(void *arg, const char *problem)
@@ -108,9 +104,8 @@ static void on_logged(void *arg, const char *problem)
         refuse(run, text_copy(problem));
         return;
     }
-    /* The rules are those of the call's own tool, also where the gateway is another's. */
     run->permit =
-        gateway_permit_new(run->sealed->runs.gateway, run->cli->runs.only_reads,
+        gateway_permit_new(run->cli->runs.gateway, actor_launcher(run->caller.actor)->only_reads,
                            (struct gateway_listener){on_gateway_report, on_question, run});
     if (!run->permit) {
         refuse(run, text_errno("cannot make a socket"));
@@ -119,9 +114,9 @@ static void on_logged(void *arg, const char *problem)
     const struct cli_facts *facts = &run->cli->runs.facts;
     run->state = PYTHON_RUNNING;
     *run->caller.has_acted = true;
-    gateway_permit_note_cli(run->permit, facts->version, facts->ca_file);
-    gateway_permit_hold_to(run->permit, run->message.profile, run->message.access_key_id);
-    gateway_permit_issue(run->permit);
+    gateway_permit_issue(run->permit,
+                         (struct gateway_run){facts->version, facts->ca_file, run->message.profile,
+                                              .is_held = true, run->message.access_key_id});
     answer(run, json_pack("{so}", "ca_file", json_text(facts->ca_file)),
            gateway_permit_control(run->permit));
 }
@@ -167,11 +162,10 @@ static void take_message(struct python_run *run)
         refuse(run, text_copy("the message is malformed, or over the limit of 16 KiB."));
         return;
     }
-    struct python_route route = python_route_of(run->cli);
+    struct python_route route = python_route_of(run->cli, actor_plan(run->caller.actor));
     AUTO_FREE char *problem = route.problem;
-    run->sealed = route.sealed;
     if (run->message.ask == PYTHON_ASKS_SETTINGS) {
-        answer(run, python_route_describe(&route, run->cli), -1);
+        answer(run, python_route_describe(&route, actor_plan(run->caller.actor)), -1);
         finish(run, EXIT_SUCCESS);
     } else if (problem) {
         refuse(run, text_copy(problem));

@@ -10,6 +10,7 @@
 
 struct python_caller {
     const char *tool; /* for the audit log; a literal */
+    struct actor *actor;
     struct run_group *group;
     bool *has_acted; /* set once something may have been sent; it must outlive the run */
 };

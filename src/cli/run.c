@@ -5,7 +5,7 @@
  * QUEUED    It waits for a place, and has no process.
  * STARTING  A worker loads and parses the command, and then asks whether it may act. The answer is
  *           yes once the audit log has the start line. Until then the command has done nothing, so
- *           a worker that declines it is replaced by one of a later kind. A query never asks, and
+ *           a worker that declines it is replaced by a cold one. A query never asks, and
  *           stays in this state.
  * RUNNING   It acts. From here on no other worker ever gets the command.
  * STOPPING  It was stopped or refused. A run that had not acted is killed at once, and never will.
@@ -22,7 +22,6 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "gateway/control.h"
 #include "gateway_control/permit.h"
 #include "shell/aws_line.h"
 
@@ -35,7 +34,6 @@ struct run {
     enum run_state state;
     struct run_ticket ticket; /* it has an owner while it is in the queue */
     struct worker *worker;
-    enum worker_kind kind;
     struct audit_entry *audit_entry;
     struct gateway_permit *permit;
     struct event *timer; /* in STOPPING: kills the worker, or ends a run that has none */
@@ -43,9 +41,9 @@ struct run {
     /* What the worker has reported. */
     struct strv safe_argv, path;
     bool inputs[FD_NUMBER_LIMIT];
-    char *profile, *access_key_id, *unguarded, *unseen_error;
+    char *profile, *access_key_id, *unseen_error;
     json_t *findings;
-    bool used_fallback_region, needs_cleanup, has_reported_end;
+    bool needs_cleanup, has_reported_end;
     int reported_code;
     enum run_result reported_result;
 
@@ -79,7 +77,6 @@ static void run_free(struct run *run)
     free(run->profile);
     free(run->access_key_id);
     json_decref(run->findings);
-    free(run->unguarded);
     free(run->unseen_error);
     free(run);
 }
@@ -99,8 +96,6 @@ static void summarise(struct run *run, const struct process_end *end)
         .path = &run->path,
         .findings = run->findings,
         .unseen_error = report_holds ? run->unseen_error : NULL,
-        .unguarded = run->acted ? run->unguarded : NULL,
-        .used_fallback_region = run->used_fallback_region,
         .acted = run->acted,
         .stopped = run->stopped,
     };
@@ -184,7 +179,9 @@ static void on_logged(void *arg, const char *problem)
     } else {
         run->state = RUN_RUNNING;
         run->acted = true;
-        gateway_permit_issue(run->permit);
+        const struct cli_facts *facts = &run->services->facts;
+        gateway_permit_issue(run->permit,
+                             (struct gateway_run){facts->version, facts->ca_file, run->profile});
         run->worker->allow(run->worker);
     }
 }
@@ -221,12 +218,6 @@ static void on_command(struct run *run, const struct plugin_report *command)
     run->audit_entry = audit_start(run->services->audit, &facts, on_logged, run);
 }
 
-static void keep_first(char **kept, const char *text)
-{
-    if (!*kept)
-        *kept = text_copy(text);
-}
-
 static void keep_finding(struct run *run, const struct plugin_report *report)
 {
     if (!run->findings)
@@ -238,26 +229,11 @@ static void keep_finding(struct run *run, const struct plugin_report *report)
                                      "access_key_id", json_text(run->access_key_id)));
 }
 
-void run_group_free(struct run_group *group)
-{
-    free(group->id);
-    free(group->first_command);
-}
-
-void run_group_note_request(struct run_group *group, struct audit_entry *entry,
-                            const json_t *report)
-{
-    audit_note_request(entry, report);
-    if (entry && !json_object_get(report, "error"))
-        group->request_count++;
-    if (entry && text_equal(json_text_at(json_object_get(report, "request"), "access"), "secret"))
-        group->has_secrets = true;
-}
-
 static void note_request(void *arg, const json_t *report)
 {
     struct run *run = arg;
-    run_group_note_request(run->spec.group, run->audit_entry, report);
+    if (run->audit_entry)
+        run_group_note(run->spec.group, run->audit_entry, report);
 }
 
 void cli_facts_free(struct cli_facts *facts)
@@ -274,14 +250,13 @@ static void on_report(void *arg, const struct plugin_report *report)
     case PLUGIN_READY: /* from a spare that got the command while it was loading */
         break;
     case PLUGIN_STARTED:
-        gateway_permit_note_cli(run->permit, report->version, report->ca_file);
         cli_facts_free(&run->services->facts);
         run->services->facts =
-            (struct cli_facts){text_copy(report->version), text_copy(report->ca_file)};
+            (struct cli_facts){text_copy(report->version), text_copy(report->ca_file), true};
         break;
     case PLUGIN_REQUEST:
         /* A sealed CLI is not believed, and the gateway reports for it. */
-        if (!run->services->is_sealed)
+        if (!run->spec.launcher->is_sealed)
             note_request(run, report->request);
         break;
     case PLUGIN_COMMAND:
@@ -293,14 +268,8 @@ static void on_report(void *arg, const struct plugin_report *report)
         else
             stop(run);
         break;
-    case PLUGIN_FALLBACK_REGION:
-        run->used_fallback_region = true;
-        break;
     case PLUGIN_NEEDS_CLEANUP:
         run->needs_cleanup = true;
-        break;
-    case PLUGIN_UNGUARDED:
-        keep_first(&run->unguarded, report->reason);
         break;
     case PLUGIN_FINDING:
         keep_finding(run, report);
@@ -309,25 +278,26 @@ static void on_report(void *arg, const struct plugin_report *report)
         run->has_reported_end = true;
         run->reported_code = report->code;
         run->reported_result = report->result;
-        keep_first(&run->unseen_error, report->unseen_error);
+        free(run->unseen_error);
+        run->unseen_error = text_copy(report->unseen_error);
         break;
     }
 }
 
-static void start_worker(struct run *run, enum worker_kind first_choice);
+static void start_worker(void *arg);
 
 static void on_worker_end(void *arg, const struct process_end *worker_end, bool declined)
 {
     struct run *run = arg;
     run->worker = NULL;
-    if (declined && run->state == RUN_STARTING && !run->audit_entry && run->kind != WORKER_BARE) {
-        if (run->kind == WORKER_WARM)
-            log_write(LOG_DEBUG, "a warm worker declined the command, which now starts afresh");
-        start_worker(run, run->kind == WORKER_WARM ? WORKER_COLD : WORKER_BARE);
+    if (declined && run->state == RUN_STARTING && !run->audit_entry) {
+        log_write(LOG_DEBUG, "a warm worker declined the command, which now starts afresh");
+        run->spec.launch.must_be_cold = true;
+        start_worker(run);
         return;
     }
     struct process_end end = *worker_end;
-    if (!end.problem && !run->has_reported_end && run->kind != WORKER_BARE) {
+    if (!end.problem && !run->has_reported_end) {
         end.code = end.code ? end.code : EXIT_KILLED;
         end.problem = run->acted ? "the AWS CLI's process died in mid-run. The command may or may "
                                    "not have taken effect, so it was not repeated: check before "
@@ -340,26 +310,23 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
 static void on_question(void *arg, json_t *question, int socket)
 {
     const struct run *run = arg;
-    const struct run_group *group = run->spec.group;
-    if (group->ask && run->state == RUN_RUNNING && is_wanted(run))
-        group->ask(group->ask_arg, question, socket);
-    else
-        control_hang_up(&socket);
+    run_group_ask(run->spec.group, run->state == RUN_RUNNING, question, socket);
 }
 
-static void start_worker(struct run *run, enum worker_kind first_choice)
+static void start_worker(void *arg)
 {
+    struct run *run = arg;
+    struct launcher *launcher = run->spec.launcher;
     struct run_services *services = run->services;
     run->state = RUN_STARTING;
     if (!is_wanted(run)) {
         stop(run);
         return;
     }
-    run->spec.launch.first_choice = first_choice;
     run->spec.launch.in_a_crowd =
         run_queue_running(services->queue) + run_queue_running(services->background_queue) > 1;
-    if (!run->permit && services->gateway && !run->spec.launch.is_query) {
-        run->permit = gateway_permit_new(services->gateway, services->only_reads,
+    if (!run->permit && launcher->is_sealed && !run->spec.launch.is_query) {
+        run->permit = gateway_permit_new(services->gateway, launcher->only_reads,
                                          (struct gateway_listener){note_request, on_question, run});
         if (!run->permit) {
             refuse(run, text_errno("cannot start the AWS CLI"));
@@ -368,18 +335,11 @@ static void start_worker(struct run *run, enum worker_kind first_choice)
     }
     run->spec.launch.control = gateway_permit_control(run->permit);
     char *problem = NULL;
-    run->worker = services->launcher->start(services->launcher, &run->spec.launch,
-                                            (struct worker_listener){on_report, on_worker_end, run},
-                                            &problem);
-    if (run->worker)
-        run->kind = run->worker->kind;
-    else
+    run->worker =
+        launcher->start(launcher, &run->spec.launch,
+                        (struct worker_listener){on_report, on_worker_end, run}, &problem);
+    if (!run->worker)
         refuse(run, problem);
-}
-
-static void on_admitted(void *run)
-{
-    start_worker(run, WORKER_WARM);
 }
 
 /* Returns whether it may start at once. */
@@ -389,7 +349,7 @@ static bool enter_queue(struct run *run)
         .owner = &run->spec.group->owner,
         .fds = &run->spec.launch.fds,
         .inputs = run->inputs,
-        .admitted = on_admitted,
+        .admitted = start_worker,
         .arg = run,
     };
     return run_queue_enter(queue_of(run), &run->ticket);
@@ -409,6 +369,6 @@ struct process *run_start(struct run_services *services, const struct run_spec *
     if (spec->problem)
         begin_stopping(run);
     else if (!spec->group || enter_queue(run))
-        on_admitted(run);
+        start_worker(run);
     return &run->process;
 }

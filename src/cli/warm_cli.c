@@ -207,10 +207,9 @@ static void on_next_spare(int fd, short what, void *warm)
 static struct warm_choice standing_choice(const struct warm_options *options)
 {
     const struct launch_plan *plan = options->plan;
-    const char *obstacle =
-        plan->install.program ? plugin_obstacle(plan, options->spawner) : "there is no CLI";
-    if (obstacle)
-        return (struct warm_choice){WARM_KIND_NONE, obstacle};
+    if (options->best == WARM_KIND_NONE || !plan->install.program)
+        return (struct warm_choice){WARM_KIND_NONE, plan->install.program ? "AWS_MCP_WARM is off"
+                                                                          : "there is no CLI"};
     if (plan->credentials.config.plugins)
         return (struct warm_choice){WARM_KIND_IMPORTS, "the AWS config has a [plugins] section"};
     if (env_get(&plan->cli_env, "AWS_DATA_PATH") || (plan->options.credentials != CREDENTIALS_ENV &&
@@ -290,8 +289,8 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
     if (warm->kind == WARM_KIND_FORK) {
         has_started = fork_server_start(warm->fork_server, &start);
     } else {
-        warm->spare = cold_worker_start_spare(
-            &start, (struct worker_listener){on_spare_report, on_spare_end, warm});
+        warm->spare = cold_worker_start(
+            &start, NULL, (struct worker_listener){on_spare_report, on_spare_end, warm});
         has_started = warm->spare != NULL;
     }
     if (has_started) {
@@ -374,13 +373,14 @@ struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct launch_
                                      const struct launch *launch, const struct strv *env,
                                      struct worker_listener listener)
 {
+    if (warm->options.best == WARM_KIND_NONE)
+        return NULL;
     const char *obstacle = obstacle_for(launch, context);
     if (obstacle) {
         log_once(warm, obstacle);
         return NULL;
     }
     enum warm_kind kind = review(warm, context);
-    warm->options.state->has_loaded |= warm->state == WARM_READY;
     if (kind == WARM_KIND_FORK)
         load(warm, context);
     if (kind == WARM_KIND_NONE || launch->in_background)
@@ -396,7 +396,7 @@ struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct launch_
     note_use(warm, service);
     struct worker *spare = warm->spare;
     bool is_taken = spare_is_worth_taking(warm, context, env) &&
-                    cold_worker_assign(spare, launch, env, warm->options.state, listener);
+                    cold_worker_assign(spare, launch, env, listener);
     if (is_taken) {
         log_write(LOG_DEBUG, "%s takes the command", spare_name(warm));
         become_absent(warm);

@@ -18,7 +18,6 @@ extern const char *const warm_kind_names[];
 struct warm_options {
     struct spawner *spawner;
     struct launch_plan *plan;
-    struct plugin_state *state;
     enum warm_kind best; /* the quickest kind that the settings allow */
     long idle_seconds;
 };

@@ -115,7 +115,7 @@ struct worker *warm_worker_start(struct spawner *spawner, int channel, const str
     struct event_base *base = spawner_base(spawner);
     struct warm_worker *warm = mem_alloc(sizeof *warm);
     *warm = (struct warm_worker){
-        .worker = {WORKER_WARM, warm_allow, warm_interrupt, warm_kill, listener},
+        .worker = {warm_allow, warm_interrupt, warm_kill, listener},
         .spawner = spawner,
         .gone = clock_timer(base, on_gone, warm),
     };

@@ -1,29 +1,22 @@
 /* A worker is the process of the CLI that carries out one run. It reports what it is about to do,
- * and acts only when it is allowed to. A launcher starts workers. */
+ * and acts only when it is allowed to. A cold worker is started for its run, and a warm one was
+ * loaded ahead. A launcher starts workers. */
 #pragma once
 
 #include "cli/plugin_report.h"
 #include "proc/process.h"
 
-/* From the best to the last resort. */
-enum worker_kind {
-    WORKER_WARM, /* loaded ahead: a spare, or forked from the fork server */
-    WORKER_COLD, /* a new process, with the plugin */
-    WORKER_BARE, /* a new process of a CLI that cannot have the plugin */
-};
-
 /* Both are called from the loop, and never from within one of the worker's functions. */
 struct worker_listener {
     void (*heard)(void *arg, const struct plugin_report *report);
     /* Called once, and the worker has been freed. With `declined` it has not touched the command or
-     * its descriptors, and a worker of a later kind may take them. */
+     * its descriptors, and a cold worker may take them. Only a warm one declines. */
     void (*ended)(void *arg, const struct process_end *end, bool declined);
     void *arg;
 };
 
 /* The first member of each kind of worker. */
 struct worker {
-    enum worker_kind kind;
     /* Answers yes to its question. */
     void (*allow)(struct worker *worker);
     /* As Ctrl-C. Only for a worker that has been allowed to act; it is also the answer no. */
@@ -43,12 +36,12 @@ struct launch {
     bool is_query;      /* a question to the plugin, and no command */
     bool in_background; /* at a low priority */
     bool in_a_crowd;    /* other runs are under way */
-    enum worker_kind first_choice;
+    bool must_be_cold;  /* a warm worker has declined it */
 };
 
 struct launcher {
-    /* Starts a worker of the best kind that is possible, from `first_choice` on. Otherwise it
-     * returns NULL and sets `*problem` to an allocated message. */
+    /* Starts a worker, or returns NULL and sets `*problem` to an allocated message. */
     struct worker *(*start)(struct launcher *launcher, const struct launch *launch,
                             struct worker_listener listener, char **problem);
+    bool is_sealed, only_reads; /* the rules for its workers */
 };

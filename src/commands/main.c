@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "app/token.h"
 #include "base/env.h"
 #include "base/mem.h"
 #include "base/os.h"
@@ -23,7 +24,7 @@ static int print_help(void)
                  "aws-mcp: the AWS CLI for AI assistants, over MCP, in a sandbox.\n\n"
                  "Usage:\n"
                  "  aws-mcp [SETTINGS]                  serve MCP\n"
-                 "  aws-mcp config CLIENT [SETTINGS]    print a sealed set-up for claude-code,\n"
+                 "  aws-mcp config CLIENT [SETTINGS]    print the set-up for claude-code,\n"
                  "                                      claude-desktop, cursor, vscode, codex or "
                  "gemini\n"
                  "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
@@ -72,7 +73,9 @@ static int run_command(struct app *app, const struct strv *rest)
         return rest->count ? EXIT_BY_SIGNAL + app->stop_signal : EXIT_SUCCESS;
     if (is_doctor)
         return doctor_main(app, as_json);
-    problem = app_check_sandbox(app);
+    if (!is_run && (problem = token_provide(&app->settings, app->folders.default_token)))
+        return app_fail(problem, EXIT_BAD_USAGE);
+    problem = app_check(app, !is_run);
     if (problem)
         return app_fail(problem, EXIT_FAILURE);
     return is_run ? run_main(app, rest->items[1]) : serve_main(app);
@@ -98,7 +101,7 @@ int main(int argc, char **argv)
         _exit(probe_main(arguments[1], arguments[2]));
     if (argc == 3 && text_equal(arguments[0], INDEX_COMMAND))
         _exit(index_file_build(arguments[1]));
-    if ((argc == 3 || argc == 5) && text_equal(arguments[0], GATEWAY_COMMAND))
+    if (argc == 5 && text_equal(arguments[0], GATEWAY_COMMAND))
         _exit(gateway_main(arguments + 1));
     if (text_is_one_of("--help", arguments) || text_is_one_of("-h", arguments))
         return print_help();

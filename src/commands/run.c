@@ -16,7 +16,7 @@ struct one_run {
 /* The file goes when this program does, so what a result would leave in it is printed here. */
 static bool print_output(const struct shown *output)
 {
-    if (!output->path || output->losses == SHOWN_REDRAWN)
+    if (!output->path)
         return fd_write_all(STDOUT_FILENO, output->text, strlen(output->text));
     AUTO_FD file = open(output->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     return fd_copy(file, STDOUT_FILENO);
@@ -50,7 +50,7 @@ int run_main(struct app *app, const char *pipeline)
                                    .text = pipeline,
                                    .timeout_seconds = app->settings.timeout};
     /* No model reads this result. */
-    app->run.limits_tokens = false;
+    app->run.limits_size = false;
     registry_submit(app->tools.registry, &request,
                     (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
     event_base_dispatch(app->base);

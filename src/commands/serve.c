@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/mem.h"
-#include "base/text.h"
 #include "commands/commands.h"
 #include "transport/http.h"
 #include "transport/stdio.h"
@@ -21,7 +20,7 @@ struct background {
 
 static void on_warm_up(int fd, short what, void *arg)
 {
-    cli_launcher_warm_up(&((struct background *)arg)->app->cli->launcher);
+    warm_cli_prepare(actor_warm_cli(((struct background *)arg)->app->actor));
 }
 
 static void on_chores(int fd, short what, void *arg)
@@ -53,12 +52,6 @@ static void drain(void *transport)
 static int serve_http(struct app *app, struct mcp_server *server)
 {
     const struct settings *settings = &app->settings;
-    if (!settings->token && !guard_is_loopback(settings->host))
-        return app_fail(text_format("AWS_MCP_HOST is %s, which others can reach, so a token is "
-                                    "needed. Set AWS_MCP_TOKEN or AWS_MCP_TOKEN_FILE, say to the "
-                                    "output of `openssl rand -hex 32`.",
-                                    settings->host),
-                        EXIT_BAD_USAGE);
     struct http_options options = {
         .host = settings->host,
         .port = settings->port,

@@ -80,3 +80,10 @@ void control_hang_up(int *fd)
         shutdown(*fd, SHUT_RDWR);
     fd_close(fd);
 }
+
+json_t *control_refusal(char *reason)
+{
+    json_t *answer = json_pack("{ss so}", "outcome", "refused", "reason", json_text(reason));
+    free(reason);
+    return answer;
+}

@@ -1,6 +1,6 @@
 /* How the server, the gateway and commands talk to each other.
  *
- * A control socket is a socket over which nothing travels but other sockets, one byte with each
+ * Nothing travels over a control socket but other sockets, one byte with each
  * batch. Any number of processes can share its outer end. Each conversation then has a socket of
  * its own, and consists of JSON objects, one on each line. plugin/gateway.py is the commands' side.
  */
@@ -9,8 +9,7 @@
 #include "base/fd.h"
 #include "base/json.h"
 
-/* The number of a command's control socket, and of the gateway's own control socket to the server.
- */
+/* Its number in a command, and in the gateway, whose own leads to the server. */
 enum { CONTROL_FD = 41 };
 
 /* False and errno on failure. The descriptors stay the caller's. */
@@ -33,3 +32,5 @@ bool control_write(int fd, const char *bytes, size_t len, int cancel);
 bool control_read(int fd, struct buf *input, int cancel);
 /* Ends the conversation, even if the other side holds a copy of this end, and closes `*fd`. */
 void control_hang_up(int *fd);
+/* The answer that refuses a command's message. Takes over `reason`. */
+json_t *control_refusal(char *reason);

@@ -1,9 +1,10 @@
 #include "gateway/dispatch.h"
 
 #include "base/text.h"
+#include "gateway/admission.h"
 #include "gateway/control.h"
 #include "gateway/exchange.h"
-#include "gateway/seal.h"
+#include "gateway/keys.h"
 #include "gateway/threads.h"
 
 /* More requests of one run wait at its control socket. */
@@ -14,16 +15,6 @@ struct control_request {
     struct fd_map fds;
 };
 
-static json_t *answer(struct permit *permit, const json_t *message)
-{
-    const char *ask = json_text_at(message, "ask");
-    if (permit->is_sealed && text_equal(ask, "credentials"))
-        return seal_hand_out(permit, message);
-    if (permit->is_sealed && text_equal(ask, "presign"))
-        return seal_presign(permit, message);
-    return seal_refusal(text_copy("the message is malformed, or over the limit of 128 KiB."));
-}
-
 static void hang_up(struct fd_map *fds)
 {
     while (fds->count)
@@ -33,10 +24,18 @@ static void hang_up(struct fd_map *fds)
 void dispatch_request(struct permit *permit, struct fd_map *fds)
 {
     AUTO_JSON *message = control_hear(fds->here[0], MAX_MESSAGE, permit->link);
-    if (text_equal(json_text_at(message, "ask"), "send") && fds->count == 2)
-        exchange_serve(permit, message, fds->here[0], fds->here[1]);
+    const char *ask = json_text_at(message, "ask");
+    int conversation = fds->here[0];
+    if (text_equal(ask, "send") && fds->count == 2)
+        exchange_serve(permit, message, conversation, fds->here[1]);
+    else if (text_equal(ask, "credentials"))
+        permit_answer(permit, conversation, keys_hand_out(permit, message));
+    else if (text_equal(ask, "presign"))
+        permit_answer(permit, conversation, admission_of_url(permit, message, conversation));
     else
-        control_say(fds->here[0], answer(permit, message), permit->link);
+        permit_answer(
+            permit, conversation,
+            control_refusal(text_copy("the message is malformed, or over the limit of 128 KiB.")));
     hang_up(fds);
 }
 

@@ -1,6 +1,5 @@
-/* The requests through one permit's control socket. Each has a thread, and starts with a message: a
- * JSON object whose "ask" is "send" (exchange.h) or, when sealed, "credentials" or "presign"
- * (seal.h). */
+/* The requests on one permit's control socket. Each has a thread, and starts with a JSON message
+ * whose "ask" is "send" (exchange.h), "credentials" (keys.h) or "presign" (admission.h). */
 #pragma once
 
 #include "base/fd.h"

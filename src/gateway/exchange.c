@@ -1,8 +1,6 @@
-/* One request, from its message to its outcome, in the request's own thread:
+/* One request, from its message to its outcome, in a thread of its own:
  *
- *   unsealed  choose_route, connect_upstream, accept_request, send_request, return_response
- *   sealed    choose_route, accept_request, hold_body, request_name, seal_request,
- *             connect_upstream, send_request, and then return_response or an answer_with function
+ *   choose_route, accept_request, hold_body, request_name, admission_of_request, and then carry
  *
  * A step that returns `json_t *` gives NULL to go on, or the outcome that ends the exchange. */
 #include "gateway/exchange.h"
@@ -12,17 +10,17 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/admission.h"
 #include "gateway/control.h"
+#include "gateway/keys.h"
 #include "gateway/permission.h"
 #include "gateway/relay.h"
 #include "gateway/reply.h"
-#include "gateway/seal.h"
 #include "net/proxy.h"
 
-enum { MAX_HELD_REPLY = 4 * MIB };
+enum { MAX_HELD_REPLY = 32 * MIB };
 
 struct exchange {
-    int conversation; /* the socket for outcomes; the one for HTTP is in the relay */
     struct request request;
     struct http_body request_body; /* how much of it has been read */
     struct url proxy;
@@ -45,15 +43,6 @@ static json_t *outcome_of_fault(enum upstream_fault fault, const char *detail)
     return json_pack("{ss so}", "outcome", names[fault], "detail", json_text(detail));
 }
 
-/* Takes over `reason`. An unsealed CLI can do by itself what the gateway cannot. */
-static json_t *cannot_carry(const struct exchange *exchange, char *reason)
-{
-    if (exchange->request.permit->is_sealed)
-        return seal_refusal(seal_with_advice(exchange->request.permit, reason));
-    free(reason);
-    return outcome("direct");
-}
-
 static int milliseconds(const json_t *message, const char *key)
 {
     double ms = json_number_value(json_object_get(message, key)) * 1000;
@@ -66,18 +55,16 @@ static json_t *choose_route(struct exchange *exchange)
     const struct permit *permit = request->permit;
     if (!url_parse(json_text_or_empty(request->message, "origin"), &request->url) ||
         request->url.user_info)
-        return cannot_carry(exchange, text_copy("the endpoint is no plain http or https URL."));
+        return control_refusal(text_copy("the endpoint is no plain http or https URL."));
     const char *ca_file = json_text_or_empty(request->message, "ca_file");
-    const char *proxy = permit->is_sealed ? proxy_for(&permit->proxies, &request->url)
-                                          : json_text_at(request->message, "proxy");
+    const char *proxy = proxy_for(&permit->proxies, &request->url);
     if (proxy && !proxy_parse(proxy, &exchange->proxy))
-        return cannot_carry(exchange, text_copy("the server's proxy is no http or https URL."));
+        return control_refusal(text_copy("the server's proxy is no http or https URL."));
     bool uses_tls = request->url.is_secure || exchange->proxy.is_secure;
-    if (uses_tls && (permit->is_sealed ? !strv_has(&permit->ca_files, ca_file) : ca_file[0] != '/'))
-        return cannot_carry(
-            exchange, text_copy("with AWS_MCP_SEALED, certificates are always verified, and a CA "
-                                "has to be in the server's AWS_CA_BUNDLE or a profile's ca_bundle, "
-                                "with its full path."));
+    if (uses_tls && !strv_has(&permit->ca_files, ca_file))
+        return control_refusal(
+            text_copy("certificates are always verified, and a CA has to be in the server's "
+                      "AWS_CA_BUNDLE or a profile's ca_bundle, with its full path."));
     exchange->route = (struct upstream_route){.origin = &request->url,
                                               .proxy = proxy ? &exchange->proxy : NULL,
                                               .ca_file = uses_tls ? ca_file : ""};
@@ -87,19 +74,23 @@ static json_t *choose_route(struct exchange *exchange)
 static json_t *connect_upstream(struct exchange *exchange)
 {
     struct relay *relay = &exchange->relay;
-    const struct permit *permit = exchange->request.permit;
+    const struct request *request = &exchange->request;
     struct upstream_failure failure = {0};
-    relay->upstream = pool_take(permit->parts->pool, &exchange->route,
+    relay->upstream = pool_take(request->permit->parts->pool, &exchange->route,
+                                request->operation.access == ACCESS_READ,
                                 (struct wait_limit){relay->send_ms, relay->cancel}, &failure);
     AUTO_FREE char *detail = failure.detail;
-    if (relay->upstream)
-        return NULL;
-    /* The CLI has its own build of OpenSSL and may read other files, so it could succeed where this
-     * failed. If it fails too, the user gets its usual message. */
-    bool may_differ =
-        failure.fault == UPSTREAM_TLS_FAILED || failure.fault == UPSTREAM_PROXY_FAILED;
-    return may_differ && !permit->is_sealed ? outcome("direct")
-                                            : outcome_of_fault(failure.fault, detail);
+    return relay->upstream ? NULL : outcome_of_fault(failure.fault, detail);
+}
+
+static void release_upstream(struct exchange *exchange)
+{
+    struct relay *relay = &exchange->relay;
+    if (relay_can_reuse_upstream(relay))
+        pool_keep(exchange->request.permit->parts->pool, &exchange->route, relay->upstream);
+    else
+        upstream_close(relay->upstream);
+    relay->upstream = NULL;
 }
 
 static json_t *accept_request(struct exchange *exchange)
@@ -107,17 +98,17 @@ static json_t *accept_request(struct exchange *exchange)
     struct relay *relay = &exchange->relay;
     struct request *request = &exchange->request;
     enum http_parse result = HTTP_INCOMPLETE;
-    control_say(exchange->conversation, outcome("accepted"), relay->cancel);
+    control_say(request->conversation, outcome("accepted"), relay->cancel);
     while (result == HTTP_INCOMPLETE) {
         if (!control_read(relay->client, &relay->from_client, relay->cancel))
             return outcome_of_fault(UPSTREAM_CLOSED, NULL);
         result = http_head_take_request(&relay->from_client, &request->head);
     }
     if (result == HTTP_TOO_LARGE)
-        return seal_refusal(text_copy("the request's headers are over the limit of 64 KiB."));
+        return control_refusal(text_copy("the request's headers are over the limit of 64 KiB."));
     exchange->request_body = http_body_of_request(&request->head);
     if (result == HTTP_MALFORMED || exchange->request_body.state == HTTP_BODY_MALFORMED)
-        return seal_refusal(text_copy("the request is not well-formed HTTP/1.1."));
+        return control_refusal(text_copy("the request is not well-formed HTTP/1.1."));
     return NULL;
 }
 
@@ -137,9 +128,10 @@ static bool may_stream(const struct request *request)
 /* Call with errno set. */
 static json_t *refuse_body(void)
 {
-    return seal_refusal(errno == EFBIG ? text_copy("outside S3, a request's body is over the limit "
-                                                   "of 256 MiB that AWS_MCP_SEALED has.")
-                                       : text_errno("the request's body cannot be held"));
+    return control_refusal(errno == EFBIG
+                               ? text_copy("outside S3, a request's body is over the limit "
+                                           "of 256 MiB.")
+                               : text_errno("the request's body cannot be held"));
 }
 
 static json_t *hold_body(struct exchange *exchange)
@@ -162,7 +154,7 @@ static json_t *hold_body(struct exchange *exchange)
             return refuse_body();
     }
     if (body->state == HTTP_BODY_MALFORMED)
-        return seal_refusal(text_copy("the request's chunks are not well-formed."));
+        return control_refusal(text_copy("the request's chunks are not well-formed."));
     return spool_finish(&request->body) ? NULL : refuse_body();
 }
 
@@ -170,13 +162,14 @@ static json_t *hold_body(struct exchange *exchange)
 static void write_head(struct exchange *exchange, struct buf *out)
 {
     struct request *request = &exchange->request;
-    if (exchange->route.proxy && !request->url.is_secure) {
-        AUTO_FREE char *authority = url_authority(&request->url);
-        AUTO_FREE char *path = request->head.target;
-        request->head.target = text_format("http://%s%s", authority, path);
+    bool is_for_proxy = exchange->route.proxy && !request->url.is_secure;
+    if (is_for_proxy)
         proxy_authorize(exchange->route.proxy, &request->head);
-    }
-    http_head_write(&request->head, out);
+    AUTO_FREE char *authority = url_authority(&request->url);
+    AUTO_FREE char *url = text_format("http://%s%s", authority, request->head.target);
+    struct http_head sent = request->head;
+    sent.target = is_for_proxy ? url : sent.target;
+    http_head_write(&sent, out);
 }
 
 /* A held body that came in chunks leaves as a single chunk. */
@@ -229,120 +222,131 @@ static json_t *answer_with(struct exchange *exchange, struct buf *body)
                : outcome_of_fault(UPSTREAM_CLOSED, NULL);
 }
 
-static json_t *answer_with_error(struct exchange *exchange, struct buf *body)
+/* NULL if AWS rejected the keys and there are new ones. AWS did nothing then, so the request can go
+ * again. An error with no code, as for a HEAD, allows only a guess. */
+static json_t *answer_with_error(struct exchange *exchange, struct buf *body, bool may_repeat)
 {
-    const struct request *request = &exchange->request;
+    struct request *request = &exchange->request;
     hide_secrets(&request->credential, body);
     AUTO_FREE char *code = reply_error_code(&exchange->relay.response, body);
     request_report_error(request, code);
+    bool is_a_guess = text_is_one_of(code, WORDS("400", "403"));
+    if ((is_a_guess || reply_rejects_credentials(code)) && may_repeat &&
+        keys_renew(request, is_a_guess) && request->body.bytes)
+        return NULL;
     permission_allow_retry(request);
-    if (request->credential.secret && reply_rejects_credentials(code))
-        profiles_forget(request->permit->parts->profiles, request->credential.secret);
     return answer_with(exchange, body);
 }
 
-static json_t *answer_with_stand_ins(struct exchange *exchange, struct buf *body)
+/* Takes out of a successful reply what the command may not see. */
+static json_t *answer_with_reply(struct exchange *exchange, struct buf *body)
 {
     const struct request *request = &exchange->request;
-    struct credential like = {
-        .profile = request->credential.profile,
-        .account = request->credential.account,
-        .is_express = signature_is_for_s3(request_signing_name(request)),
-    };
-    if (reply_exchange_keys(body, request->permit->parts->vault, &like))
-        return answer_with(exchange, body);
-    AUTO_FREE char *title = request_title(request);
-    return seal_refusal(text_format("%s was sent, but its reply is withheld: the keys in it could "
-                                    "not be exchanged for stand-ins, as AWS_MCP_SEALED requires.",
-                                    title));
+    struct credential like = request->credential;
+    like.is_express = signature_is_for_s3(request_signing_name(request));
+    AUTO_STRV hidden = {0};
+    if ((request->operation.issues_keys &&
+         !reply_exchange_keys(body, request->permit->parts->vault, &like)) ||
+        (request->hides_members && !reply_hide_members(body, request->operation.hiding, &hidden)))
+        return control_refusal(
+            request_refusal(request, "was sent, but its reply is withheld: it has a form in which "
+                                     "its secrets could not be found."));
+    STRV_FOREACH (member, &hidden)
+        permit_report(request->permit, json_pack("{ss}", "hidden", member));
+    AUTO_FREE char *upload_id = permission_starts_upload(request) ? reply_upload_id(body) : NULL;
+    if (upload_id)
+        permission_allow_parts(request, upload_id);
+    return answer_with(exchange, body);
 }
 
-static json_t *return_response(struct relay *relay)
+static json_t *give_up(struct exchange *exchange)
 {
-    return relay_return(relay) ? outcome("answered") : outcome_of_fault(relay->fault, NULL);
-}
-
-/* Sends a request that has been checked and signed. An error may quote the session token, and some
- * operations return keys, so those responses are held and searched. All others stream. */
-static json_t *carry_sealed(struct exchange *exchange)
-{
-    struct relay *relay = &exchange->relay;
+    const struct relay *relay = &exchange->relay;
     const struct request *request = &exchange->request;
-    if (!request_report(request))
-        return seal_refusal(text_copy("the command has ended."));
-    bool has_response = send_request(exchange) && relay_await(relay, request->head.method);
-    bool has_failed = relay->response.status >= RELAY_FIRST_FAILING_STATUS;
-    if (has_response && !has_failed && !request->operation.issues_keys)
-        return return_response(relay);
-    AUTO_BUF body = {0};
-    if (has_response && relay_collect(relay, MAX_HELD_REPLY, &body))
-        return has_failed ? answer_with_error(exchange, &body)
-                          : answer_with_stand_ins(exchange, &body);
-    request_report_error(request, "NoAnswer");
+    request_report_error(request, relay->has_met_mark ? "AwsMcpRefused" : "NoAnswer");
+    if (relay->has_met_mark)
+        return control_refusal(request_refusal(request, ADMISSION_HAS_MARK));
+    /* What broke this connection may have broken all, and the CLI's next try needs a good one. */
+    if (relay->is_at_end || relay->fault == UPSTREAM_READ_TIMEOUT)
+        pool_empty(request->permit->parts->pool);
     permission_allow_retry(request);
     return outcome_of_fault(relay->fault, NULL);
 }
 
+/* Sends a request that has been checked and signed. An error may quote the session token, so it is
+ * held and searched, like each reply that the gateway has to read. All others stream. */
+static json_t *carry(struct exchange *exchange, bool may_repeat)
+{
+    struct relay *relay = &exchange->relay;
+    const struct request *request = &exchange->request;
+    json_t *ended = connect_upstream(exchange);
+    if (ended) {
+        permission_allow_retry(request);
+        return ended;
+    }
+    if (!request_report(request))
+        return control_refusal(text_copy("the command has ended."));
+    if (!send_request(exchange) || !relay_await(relay, request->head.method))
+        return give_up(exchange);
+    bool has_failed = relay->response.status >= RELAY_FIRST_FAILING_STATUS;
+    if (!has_failed && !request->operation.issues_keys && !request->hides_members &&
+        !permission_starts_upload(request))
+        return relay_return(relay) ? outcome("answered") : outcome_of_fault(relay->fault, NULL);
+    AUTO_BUF body = {0};
+    if (!relay_collect(relay, MAX_HELD_REPLY, &body))
+        return give_up(exchange);
+    return has_failed ? answer_with_error(exchange, &body, may_repeat)
+                      : answer_with_reply(exchange, &body);
+}
+
 /* Not even a host's name is looked up before the request has been checked. */
-static json_t *serve_sealed(struct exchange *exchange)
+static json_t *serve(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
-    json_t *ended = accept_request(exchange);
-    if (ended)
+    json_t *ended = choose_route(exchange);
+    if (ended || (ended = accept_request(exchange)))
         return ended;
     if (!signature_of_header(&request->head, &request->signature))
         signature_free(&request->signature);
     if (!may_stream(request) && (ended = hold_body(exchange)))
         return ended;
     request_name(request);
-    char *refusal = seal_request(request);
-    if (refusal) {
-        request_report_refusal(request);
-        return seal_refusal(refusal);
+    struct operation *operation = &request->operation;
+    request->hides_members = request->permit->only_reads && json_is_array(operation->hiding) &&
+                             operation->access != ACCESS_WRITE;
+    operation->access = request->hides_members ? ACCESS_READ : operation->access;
+    char *refusal = admission_of_request(request);
+    for (bool is_first = true; !refusal; is_first = false) {
+        if ((ended = carry(exchange, is_first)))
+            return ended;
+        release_upstream(exchange);
+        relay_reset(&exchange->relay);
+        refusal = keys_sign(request);
     }
-    ended = connect_upstream(exchange);
-    if (ended)
-        permission_allow_retry(request);
-    return ended ? ended : carry_sealed(exchange);
-}
-
-/* The connection comes first, so that a CLI which has to go direct has read none of its body. */
-static json_t *serve_unsealed(struct exchange *exchange)
-{
-    struct relay *relay = &exchange->relay;
-    json_t *ended = connect_upstream(exchange);
-    if (ended || (ended = accept_request(exchange)))
-        return ended;
-    return send_request(exchange) && relay_await(relay, exchange->request.head.method)
-               ? return_response(relay)
-               : outcome_of_fault(relay->fault, NULL);
+    request->is_refused = true;
+    request_report(request);
+    return control_refusal(refusal);
 }
 
 void exchange_serve(struct permit *permit, const json_t *message, int conversation, int client)
 {
     struct exchange exchange = {
-        .conversation = conversation,
-        .request = REQUEST_OF(permit, message),
+        .request = REQUEST_OF(permit, message, conversation),
         .relay = {.client = client,
                   .cancel = permit->link,
                   .send_ms = milliseconds(message, "connect_timeout"),
                   .receive_ms = milliseconds(message, "read_timeout")},
     };
     struct relay *relay = &exchange.relay;
-    json_t *ended = choose_route(&exchange);
-    if (!ended)
-        ended = permit->is_sealed ? serve_sealed(&exchange) : serve_unsealed(&exchange);
+    json_t *ended = serve(&exchange);
     bool is_answered = text_equal(json_text_at(ended, "outcome"), "answered");
-    if (relay_can_reuse_upstream(relay))
-        pool_keep(permit->parts->pool, &exchange.route, relay->upstream);
-    else
-        upstream_close(relay->upstream);
-    control_say(conversation, ended, permit->link);
+    release_upstream(&exchange);
+    permit_answer(permit, conversation, ended);
     /* A client that is still sending reads the response only when it is done. */
     while (is_answered && relay->is_cut_off &&
            control_read(client, &relay->from_client, permit->link))
         buf_truncate(&relay->from_client, 0);
-    relay_free(relay);
+    relay_reset(relay);
     url_free(&exchange.proxy);
     request_free(&exchange.request);
 }

@@ -69,10 +69,10 @@ int gateway_main(const char *const *arguments)
         .pool = pool_new(),
         .vault = vault_new(),
         .profiles = profiles_new(CONTROL_FD),
-        .table = arguments[1] ? table_open(arguments[1]) : NULL,
-        .spool_folder = arguments[1] ? arguments[2] : NULL,
+        .table = table_open(arguments[1]),
+        .spool_folder = arguments[2],
     };
-    if (arguments[1] && !parts.table)
+    if (!parts.table)
         return fail(text_format("%s is damaged", arguments[1]), GATEWAY_EXIT_BAD_TABLE);
     /* jansson would otherwise do this with its first object, by which time there are threads. */
     json_object_seed(0);

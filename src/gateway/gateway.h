@@ -4,21 +4,21 @@
  * Unlike the server it has threads, one for each permit and each request, so that a request reads
  * as one sequence of steps. gateway_control/process.c is the server's side.
  *
- * Each run of the CLI has a permit (permit.h), and makes a request (dispatch.h) for each thing that
- * it wants. An unsealed request is only relayed. A sealed one goes through these files in turn:
+ * Each run has a permit (permit.h), and starts a conversation (dispatch.h) for each thing that it
+ * wants. A request for AWS goes through these files in turn:
  *
  *   exchange.c    reads it from the command, and holds its body in a spool unless that streams
- *   naming.c      finds its operation and class, with hosts.c, routes.c and the table
- *   seal.c        checks the host, and finds in the vault the real keys behind its stand-in
+ *   naming.c      finds its operation and class, with hosts.c, routes.c, access.c and the table
+ *   admission.c   checks its host and its contents
  *   permission.c  applies the profile's rules, and asks the person if they say so
- *   signature.c   signs it with the real keys
- *   relay.c       sends it on a connection from the pool, and permits on the response
- *   reply.c       takes the secrets out of an error, and exchanges any keys for stand-ins */
+ *   keys.c        finds the real keys behind its stand-in, and signs with them
+ *   relay.c       sends it on a connection from the pool, and passes on the response
+ *   reply.c       takes the secrets out of a reply, and exchanges any keys for stand-ins */
 #pragma once
 
 #define GATEWAY_COMMAND "--internal-gateway"
 
-/* `arguments` are the server's version and, for sealed commands, the table's file and a folder for
+/* `arguments` are the server's version, the table's file and a folder for
  * large bodies. Permits arrive on CONTROL_FD, and the gateway asks for resolvers there. It returns
  * an exit code once that control socket has closed and the last permit has ended. */
 int gateway_main(const char *const *arguments);

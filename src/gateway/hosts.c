@@ -57,6 +57,23 @@ bool hosts_is_pattern(const char *text)
            (!port || text_equal(port, "*") || text_to_number(port, 1, URL_MAX_PORT, &(long){0}));
 }
 
+/* A wildcard spans dots, so what counts is the whole labels after the last one. */
+bool hosts_is_open_to_anyone(const char *pattern)
+{
+    const char *port;
+    AUTO_FREE char *host = host_of_pattern(pattern, &port);
+    const char *star = strrchr(host, '*'), *domain = star ? strchr(star, '.') : NULL;
+    if (!domain)
+        return star != NULL;
+    if (text_matches_one_of(domain, WORDS(".com", ".net", ".org", ".io", ".aws", ".cn", ".com.cn",
+                                          ".cloudfront.net", "*.on.aws", "*.elasticbeanstalk.com")))
+        return true;
+    /* Under these names only AWS answers, whoever's account stands first. */
+    return text_matches_one_of(domain, WORDS("*.amazonaws.com", "*.amazonaws.com.cn")) &&
+           !text_has_one_of(domain, WORDS(".vpce.", ".iot.", ".kinesisvideo.", ".mediaconvert.",
+                                          ".mediastore.", ".cloudsearch.", ".neptune."));
+}
+
 bool hosts_match_pattern(const char *pattern, const struct url *url)
 {
     const char *port;

@@ -1,4 +1,4 @@
-/* Where a sealed request for a service may go: to the service's own hosts at AWS, to an endpoint
+/* Where a request for a service may go: to the service's own hosts at AWS, to an endpoint
  * that the user has configured, or to a host that AWS_MCP_ENDPOINTS lists. */
 #pragma once
 
@@ -31,3 +31,5 @@ struct host_match hosts_match(const struct host_rules *rules, const json_t *serv
 bool hosts_match_pattern(const char *pattern, const struct url *url);
 /* Whether the text is well formed as such an entry. */
 bool hosts_is_pattern(const char *text);
+/* Whether such an entry also covers a host that anyone can get, such as a bucket's. */
+bool hosts_is_open_to_anyone(const char *pattern);

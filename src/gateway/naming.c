@@ -11,9 +11,7 @@
 #include "gateway/routes.h"
 
 /* A longer name or value selects nothing, and is not worth decoding. */
-enum { MAX_SELECTOR = 512, MAX_JSON = MIB };
-
-const char *const access_names[] = {"read", "secret", "write", NULL};
+enum { MAX_SELECTOR = 512 };
 
 struct naming {
     const struct naming_input *input;
@@ -68,40 +66,6 @@ static bool may_be_form(const struct http_head *head)
     return type && strcasestr(type, "form");
 }
 
-/* Whether a flag of the request, in its query or its JSON body, may be on. */
-static bool may_be_set(const struct naming_input *input, const char *flag)
-{
-    AUTO_STRV pairs = {0};
-    strv_add_split(&pairs, text_after(input->head->target, "?"), "&;");
-    STRV_FOREACH (pair, &pairs) {
-        AUTO_FREE char *name = url_decode(pair, strcspn(pair, "="));
-        if (strcasecmp(name, flag) == 0 && !text_equal(text_after(pair, "="), "false"))
-            return true;
-    }
-    if (input->body && !input->body_len)
-        return false;
-    AUTO_JSON *fields = input->body && input->body_len < MAX_JSON
-                            ? json_loadb(input->body, input->body_len, JSON_REJECT_DUPLICATES, NULL)
-                            : NULL;
-    const char *name;
-    json_t *value;
-    json_object_foreach (fields, name, value)
-        if (strcasecmp(name, flag) == 0 && !json_is_false(value))
-            return true;
-    return !json_is_object(fields);
-}
-
-/* The class in the table. Some reads, such as GetParameter, return a secret if a flag is set. */
-static enum access access_of(const struct naming_input *input, const json_t *facts)
-{
-    enum access access = ACCESS_READ;
-    while (access < ACCESS_WRITE &&
-           !text_equal(json_text_at(facts, "access"), access_names[access]))
-        access++;
-    const char *flag = json_text_at(facts, "secret_if");
-    return access == ACCESS_READ && flag && may_be_set(input, flag) ? ACCESS_SECRET : access;
-}
-
 static void add_candidate(struct naming *naming, const json_t *service, const char *name)
 {
     const struct naming_input *input = naming->input;
@@ -110,9 +74,15 @@ static void add_candidate(struct naming *naming, const json_t *service, const ch
         return;
     const json_t *facts = json_object_iter_value(entry);
     struct operation *result = &naming->result;
-    enum access access = access_of(input, facts);
+    enum access access = access_of(facts, input->head, input->body, input->body_len);
     result->access = result->name && result->access > access ? result->access : access;
     result->issues_keys |= json_is_true(json_object_get(facts, "issues_keys"));
+    json_t *hidden = json_object_get(facts, "hidden");
+    if (hidden)
+        result->hiding =
+            result->hiding && !json_equal(result->hiding, hidden) ? json_null() : hidden;
+    else if (access == ACCESS_SECRET)
+        result->hiding = json_null();
     int claim_matches = text_equal(input->claimed_service, json_text_at(service, "name")) +
                         text_equal(input->claimed_name, name);
     if (!result->name || claim_matches > naming->claim_matches) {
@@ -217,6 +187,9 @@ struct operation naming_of(const struct naming_input *input)
     for (size_t i = 0; i < count && !is_ambiguous(head); i++)
         if (matches[i].is_allowed || !naming.result.is_host_allowed)
             add_service(&naming, json_array_get(input->services, i), &matches[i]);
+    /* What would hide one candidate's secrets might show another's. */
+    if (json_is_null(naming.result.hiding) && naming.result.access == ACCESS_READ)
+        naming.result.access = ACCESS_SECRET;
     if (!naming.result.name)
         naming.result.access = ACCESS_WRITE;
     strv_free(&naming.actions);

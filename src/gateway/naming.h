@@ -4,12 +4,8 @@
  * and query. A request that uses two of these, or one of them twice, is not named. */
 #pragma once
 
+#include "gateway/access.h"
 #include "gateway/hosts.h"
-#include "net/http_head.h"
-
-/* The classes of operation, from the most harmless. docs/permissions.md defines them. */
-enum access { ACCESS_READ, ACCESS_SECRET, ACCESS_WRITE };
-extern const char *const access_names[];
 
 /* Its strings belong to the table. */
 struct operation {
@@ -17,6 +13,7 @@ struct operation {
     const json_t *facts;        /* its entry in the table */
     struct host_match match;    /* of the host, for this service */
     enum access access;
+    const json_t *hiding; /* if an array: the members to hide, which makes its reply a read's */
     bool issues_keys;     /* the reply holds keys that can be exchanged for stand-ins */
     bool is_host_allowed; /* by the rules for hosts */
     bool is_by_pattern;   /* as in struct host_match */

@@ -5,6 +5,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "gateway/control.h"
+#include "gateway/fields.h"
 #include "gateway/signing.h"
 #include "gateway/target.h"
 
@@ -34,30 +35,44 @@ static bool is_s3(const struct request *request, const char *const *names)
            text_is_one_of(request->operation.name, names);
 }
 
-/* The same for all the parts of one upload. Allocated. */
-static char *upload_of(const struct request *request)
+/* The same for all the parts of the upload with this id. Allocated. */
+static char *upload_of(const struct request *request, const char *id)
 {
     const char *target = request->head.target;
-    return text_format("%s %s:%d%.*s", request->credential.profile, request->url.host,
-                       request->url.port, (int)strcspn(target, "?"), target);
+    return text_format("%s %s:%d%.*s %s", request->credential.profile, request->url.host,
+                       request->url.port, (int)strcspn(target, "?"), target, id);
+}
+
+static void add_upload_id(void *ids, const char *name, const char *value)
+{
+    if (strcasestr(name, "uploadId"))
+        buf_printf(ids, "%s=%s", name, value);
+}
+
+bool permission_starts_upload(const struct request *request)
+{
+    return request->consent && is_s3(request, WORDS("CreateMultipartUpload"));
+}
+
+void permission_allow_parts(const struct request *request, const char *upload_id)
+{
+    struct permit_consent *consent = &request->permit->consent;
+    AUTO_FREE char *id = text_format("uploadId=%s", upload_id);
+    AUTO_FREE char *upload = upload_of(request, id);
+    pthread_mutex_lock(&consent->lock);
+    json_object_set_new_nocheck(consent->uploads, upload, json_deep_copy(request->consent));
+    pthread_mutex_unlock(&consent->lock);
 }
 
 static const json_t *yes_for_upload(const struct request *request)
 {
-    AUTO_FREE char *upload = upload_of(request);
+    AUTO_BUF id = {0};
+    fields_of_query(&request->head, (struct fields_reader){add_upload_id, &id});
+    AUTO_FREE char *upload = upload_of(request, buf_text(&id));
     bool is_part = !request->signature.is_in_query &&
                    is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
                                         "AbortMultipartUpload"));
     return is_part ? json_object_get(request->permit->consent.uploads, upload) : NULL;
-}
-
-/* Uses up the retry that permission_allow_retry() has left for this request, if there is one. */
-static json_t *take_retry(const struct request *request)
-{
-    json_t *retries = request->permit->consent.retries;
-    json_t *yes = json_deep_copy(json_object_get(retries, request->fingerprint));
-    json_object_del(retries, request->fingerprint);
-    return yes;
 }
 
 void permission_allow_retry(const struct request *request)
@@ -92,50 +107,45 @@ static char *ask(struct request *request, bool needs_yes)
                             "host", json_sprintf("%s:%d", request->url.host, request->url.port),
                             "is_presigned", request->signature.is_in_query, "needs_yes", needs_yes,
                             "target", needs_yes ? target_of(request) : NULL));
-    request->consent =
-        permit_ask(permit, question, theirs) ? control_hear(ours, MAX_ANSWER, permit->link) : NULL;
+    /* If the command gives up, closing the socket withdraws the question. */
+    bool is_wanted =
+        permit_ask(permit, question, theirs) &&
+        wait_for_either((struct pollfd){ours, POLLIN},
+                        (struct pollfd){request->conversation, POLLIN},
+                        (struct wait_limit){WAIT_FOR_EVER, permit->link}) == WAIT_READY &&
+        !fd_poll(request->conversation, POLLIN, 0);
+    request->consent = is_wanted ? control_hear(ours, MAX_ANSWER, permit->link)
+                                 : json_pack("{ss}", "answer", "withdrawn");
     if (json_is_true(json_object_get(request->consent, "yes")))
         return NULL;
-    return text_copy(request->consent ? json_text_or_empty(request->consent, "reason")
-                                      : "the command has ended.");
-}
-
-/* The answer to an earlier question that holds for this request too, as a new reference; or NULL.
- */
-static json_t *earlier_yes(struct request *request)
-{
-    struct permit_consent *consent = &request->permit->consent;
-    pthread_mutex_lock(&consent->lock);
-    json_t *yes = json_deep_copy(yes_for_upload(request));
-    yes = yes ? yes : take_retry(request);
-    pthread_mutex_unlock(&consent->lock);
-    return yes;
+    const char *reason = json_text_at(request->consent, "reason");
+    return reason ? text_copy(reason)
+                  : request_refusal(request, "was given up before the user had answered.");
 }
 
 static char *confirm(struct request *request, bool needs_yes)
 {
     struct permit_consent *consent = &request->permit->consent;
     request->fingerprint = fingerprint_of(request);
-    request->consent = earlier_yes(request);
-    char *refusal = request->consent ? NULL : ask(request, needs_yes);
-    if (!refusal && !request->signature.is_in_query &&
-        is_s3(request, WORDS("CreateMultipartUpload"))) {
-        AUTO_FREE char *upload = upload_of(request);
-        pthread_mutex_lock(&consent->lock);
-        json_object_set_new_nocheck(consent->uploads, upload, json_deep_copy(request->consent));
-        pthread_mutex_unlock(&consent->lock);
-    }
-    return refusal;
+    pthread_mutex_lock(&consent->lock);
+    const json_t *yes = yes_for_upload(request);
+    request->consent =
+        json_deep_copy(yes ? yes : json_object_get(consent->retries, request->fingerprint));
+    json_object_del(consent->retries, request->fingerprint);
+    pthread_mutex_unlock(&consent->lock);
+    return request->consent ? NULL : ask(request, needs_yes);
 }
 
 /* Python in a script says for itself whose keys it will use, and the audit log repeats that. So it
  * must not sign with any others. */
 static bool is_as_logged(const struct request *request)
 {
-    const char *profile = json_text_at(request->permit->rules, "only_profile");
-    const char *key_id = json_text_at(request->permit->rules, "only_key_id");
-    return (!profile || text_equal(profile, request->credential.profile)) &&
-           (!key_id || text_equal(key_id, request->credential.key_id));
+    const json_t *rules = request->permit->rules;
+    const char *key_id = json_text_at(rules, "key_id");
+    if (!json_is_true(json_object_get(rules, "is_held")) || !request->credential.secret)
+        return true;
+    return key_id ? text_equal(key_id, request->credential.key_id)
+                  : text_equal(json_text_at(rules, "run_profile"), request->credential.profile);
 }
 
 char *permission_check(struct request *request)
@@ -156,17 +166,17 @@ char *permission_check(struct request *request)
         return access == ACCESS_WRITE && permit->profile_rules.confirm.count
                    ? confirm(request, false)
                    : NULL;
-    AUTO_FREE char *title = request_title(request);
+    if (rule == RULE_CONFIRM && !permit->only_reads)
+        return confirm(request, true);
     const char *kind = request->signature.is_in_query ? "would be presigned, which gives access"
                        : access == ACCESS_SECRET      ? "returns a secret"
                                                       : "is no read";
-    if (rule == RULE_READ_ONLY)
-        return text_format("%s %s, and AWS_MCP_READ_ONLY holds profile %s to reads. Only the user "
-                           "can change that.",
-                           title, kind, profile);
-    if (permit->only_reads)
-        return text_format("%s %s, and aws_cli_read sends only reads. Use aws_cli_pipeline or "
-                           "aws_cli_script for it.",
-                           title, kind);
-    return confirm(request, true);
+    AUTO_FREE char *why = rule == RULE_READ_ONLY
+                              ? text_format("%s, and AWS_MCP_READ_ONLY holds profile %s to reads. "
+                                            "Only the user can change that.",
+                                            kind, profile)
+                              : text_format("%s, and aws_cli_read sends only reads. Use "
+                                            "aws_cli_pipeline or aws_cli_script for it.",
+                                            kind);
+    return request_refusal(request, why);
 }

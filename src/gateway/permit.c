@@ -1,6 +1,7 @@
 #include "gateway/permit.h"
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "gateway/control.h"
 
 enum { MAX_RULES = 4 * MIB };
@@ -12,7 +13,6 @@ bool permit_open(struct permit *permit, const struct gateway_parts *parts, int l
         .parts = parts,
         .link = link,
         .rules = rules,
-        .is_sealed = parts->table != NULL,
         .only_reads = json_is_true(json_object_get(rules, "only_reads")),
         .consent = {.uploads = json_object(), .retries = json_object()},
         .hosts.table = parts->table,
@@ -34,6 +34,13 @@ bool permit_report(struct permit *permit, json_t *message)
     bool is_heard = control_say(permit->link, message, permit->link);
     pthread_mutex_unlock(&permit->link_lock);
     return is_heard;
+}
+
+void permit_answer(struct permit *permit, int conversation, json_t *answer)
+{
+    if (text_equal(json_text_at(answer, "outcome"), "refused"))
+        permit_report(permit, json_pack("{sO}", "refusal", json_object_get(answer, "reason")));
+    control_say(conversation, answer, permit->link);
 }
 
 bool permit_ask(struct permit *permit, json_t *question, int socket)

@@ -2,20 +2,21 @@
  * sends:
  *
  * - The link leads to the server. Its first line gives the rules of the permit. The gateway reports
- *   each sealed request on it. By closing it, the server ends the permit and all that is under way.
+ *   each request on it. By closing it, the server ends the permit and all that is under way.
  * - The control socket leads to the command, which sends a socket through it for each request.
  *
  * What a request may do depends on the rules, and never on anything that the command says.
- * gateway_control/permit.c is the server's side. An unsealed permit has no rules, and a sealed one
- * these:
+ * gateway_control/permit.c is the server's side. The rules are:
  *
  *   only_reads                 the run is aws_cli_read's
  *   read_only, confirm         the patterns of struct rules
  *   endpoints, host_patterns   the two lists of struct host_rules
  *   proxies, ca_files          as in struct permit
  *   profile                    the current one, to which keys in the server's variables belong
- *   files_version              changes with the user's AWS files, which outdates resolved keys
- *   only_profile, only_key_id  for boto3: the identity in the audit log, to which it is held */
+ *   run_profile                the run's own, if the user has it; for requests with no signature
+ *   files_version              grows with the user's AWS files, which outdates resolved keys
+ *   is_held, key_id            boto3 may sign only with the key, or else the profile, in its log
+ * line */
 #pragma once
 
 #include <pthread.h>
@@ -31,7 +32,7 @@ struct gateway_parts {
     struct pool *pool;
     struct vault *vault;
     struct profiles *profiles;
-    struct table *table; /* NULL in a gateway for unsealed commands */
+    struct table *table;
     const char *spool_folder;
 };
 
@@ -47,7 +48,6 @@ struct permit {
     const struct gateway_parts *parts;
     int link;
     json_t *rules;
-    bool is_sealed;
     bool only_reads; /* whatever the profile */
     struct rules profile_rules;
     struct permit_consent consent;
@@ -62,6 +62,9 @@ struct permit {
 bool permit_open(struct permit *permit, const struct gateway_parts *parts, int link);
 /* Takes over `message`. False if the permit has ended. */
 bool permit_report(struct permit *permit, json_t *message);
-/* Likewise, for a question that the server is to answer on `socket`, which stays the caller's. */
+/* Takes over the last line of a command's conversation. The server hears of a refusal first. */
+void permit_answer(struct permit *permit, int conversation, json_t *answer);
+/* Like permit_report(), for a question that the server is to answer on `socket`, which stays the
+ * caller's. */
 bool permit_ask(struct permit *permit, json_t *question, int socket);
 void permit_free(struct permit *permit);

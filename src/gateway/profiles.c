@@ -10,7 +10,9 @@
 #include "gateway/control.h"
 
 enum {
+    /* One that takes longer waits for a person or a network, and gives up its place. */
     MAX_RESOLVERS = 4,
+    BUSY_SECONDS = 3,
     MAX_ANSWER = 256 * KIB,
     RENEW_BEFORE_SECONDS = 600,
     ACCEPT_MS = 5000,
@@ -28,7 +30,7 @@ struct profiles {
      *   renew_at       the time from which it is out of date, if there is one
      *   trusted_until  the time before which a rejection by AWS does not outdate it */
     json_t *records;
-    size_t resolvers; /* that are running */
+    time_t busy_until[MAX_RESOLVERS]; /* for each place of a resolver */
 };
 
 struct profiles *profiles_new(int control)
@@ -40,16 +42,11 @@ struct profiles *profiles_new(int control)
     return profiles;
 }
 
-static json_t *ask_server(int control, const struct profile_query *query)
+static json_t *ask_server(int control, const json_t *query)
 {
     int ends[2] = {-1, -1};
-    bool is_asked =
-        os_socket_pair(ends) &&
-        control_say(ends[0],
-                    json_pack("{so sb so}", "profile", json_text(query->profile), "is_named",
-                              query->is_named, "token_for", json_text(query->token_for)),
-                    -1) &&
-        control_send(control, &ends[1], 1);
+    bool is_asked = os_socket_pair(ends) && control_say(ends[0], json_deep_copy(query), -1) &&
+                    control_send(control, &ends[1], 1);
     AUTO_FD ours = ends[0];
     /* macOS drops a socket whose only reference is in flight. */
     if (is_asked)
@@ -70,39 +67,45 @@ static void note_expiry(json_t *record, const json_t *answer)
         json_object_set_new(record, "renew_at", json_integer(early > halfway ? early : halfway));
 }
 
-static bool is_current(const json_t *record, const char *version)
+static bool is_current(const json_t *record, json_int_t version)
 {
     const json_t *renew_at = json_object_get(record, "renew_at");
-    return record && text_equal(json_text_at(record, "version"), version) &&
+    return record && json_integer_value(json_object_get(record, "version")) >= version &&
            (!renew_at || time(NULL) < json_integer_value(renew_at));
 }
 
 /* Called with the lock held, which it gives up meanwhile. */
-static void resolve(struct profiles *profiles, const struct profile_query *query, json_t *record)
+static void resolve(struct profiles *profiles, const json_t *query, json_t *record)
 {
-    while (profiles->resolvers == MAX_RESOLVERS)
-        pthread_cond_wait(&profiles->changed, &profiles->lock);
-    profiles->resolvers++;
+    time_t *place = profiles->busy_until;
+    while (*place > time(NULL) && *place <= time(NULL) + BUSY_SECONDS) {
+        if (++place < profiles->busy_until + MAX_RESOLVERS)
+            continue;
+        place = profiles->busy_until;
+        pthread_cond_timedwait(&profiles->changed, &profiles->lock, &(struct timespec){*place});
+    }
+    time_t ours = *place = time(NULL) + BUSY_SECONDS;
     pthread_mutex_unlock(&profiles->lock);
     json_t *answer = ask_server(profiles->control, query);
     pthread_mutex_lock(&profiles->lock);
-    profiles->resolvers--;
+    *place = *place == ours ? 0 : *place;
     json_object_set_new(record, "answer", answer);
     note_expiry(record, answer);
     pthread_cond_broadcast(&profiles->changed);
 }
 
-json_t *profiles_resolve(struct profiles *profiles, const struct profile_query *query)
+json_t *profiles_resolve(struct profiles *profiles, const json_t *query, json_int_t version)
 {
-    AUTO_FREE char *key = text_format("%d %s %s", query->is_named,
-                                      query->token_for ? query->token_for : "*", query->profile);
+    const char *token_for = json_text_at(query, "token_for");
+    AUTO_FREE char *key = text_format("%d %s %s", json_is_true(json_object_get(query, "is_named")),
+                                      token_for ? token_for : "*", json_text_at(query, "profile"));
     pthread_mutex_lock(&profiles->lock);
     json_t *record = json_object_get(profiles->records, key);
-    if (is_current(record, query->version)) {
+    if (is_current(record, version)) {
         json_incref(record);
     } else {
         AUTO_JSON *before = json_incref(json_object_get(record, "answer"));
-        record = json_pack("{so}", "version", json_text(query->version));
+        record = json_pack("{sI}", "version", version);
         json_object_set(profiles->records, key, record);
         resolve(profiles, query, record);
         /* The same keys again were not to blame: AWS also rejects good ones, in each region that
@@ -122,14 +125,18 @@ json_t *profiles_resolve(struct profiles *profiles, const struct profile_query *
     return answer;
 }
 
-void profiles_forget(struct profiles *profiles, const char *secret)
+void profiles_forget(struct profiles *profiles, const char *secret, bool is_a_guess)
 {
     pthread_mutex_lock(&profiles->lock);
     const char *key;
     json_t *record;
-    json_object_foreach (profiles->records, key, record)
-        if (text_equal(json_text_at(json_object_get(record, "answer"), "secret"), secret) &&
+    json_object_foreach (profiles->records, key, record) {
+        const json_t *answer = json_object_get(record, "answer");
+        bool may_rotate = text_equal(json_text_at(answer, "method"), "custom-process") &&
+                          !json_object_get(record, "renew_at");
+        if (text_equal(json_text_at(answer, "secret"), secret) && (may_rotate || !is_a_guess) &&
             time(NULL) >= json_integer_value(json_object_get(record, "trusted_until")))
             json_object_set_new(record, "renew_at", json_integer(0));
+    }
     pthread_mutex_unlock(&profiles->lock);
 }

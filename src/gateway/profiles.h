@@ -9,18 +9,19 @@
 
 struct profiles;
 
-struct profile_query {
-    const char *profile;
-    bool is_named;         /* by the command, so that keys in the server's variables do not count */
-    const char *token_for; /* NULL for keys; for a bearer token, a signing name or "" */
-    const char *version;   /* of the user's files */
-};
-
-/* `control socket` leads to the server, and stays the caller's. */
+/* `control` leads to the server, and stays the caller's. */
 struct profiles *profiles_new(int control);
 /* Waits for the resolver's answer, and returns a new reference to it, which must not be changed.
- * It is never NULL. It has a "secret" on success, an "error" that the CLI met, a "problem" if the
- * resolver could not run, or none of them if the profile has no credentials. */
-json_t *profiles_resolve(struct profiles *profiles, const struct profile_query *query);
-/* AWS has rejected this secret, so the next query for its profile starts a resolver. */
-void profiles_forget(struct profiles *profiles, const char *secret);
+ * `version` counts the changes to the user's files. The query has:
+ *
+ *   profile
+ *   is_named    by the command, so that keys in the server's variables do not count
+ *   token_for   null for keys; for a bearer token, a signing name or ""
+ *   region      the command's, in case a role has to be assumed and the profile has none
+ *
+ * The answer is never NULL. It has a "secret" on success, an "error" that the CLI met, a "problem"
+ * if the resolver could not run or the profile "is_gone", or none of them if there are no keys. */
+json_t *profiles_resolve(struct profiles *profiles, const json_t *query, json_int_t version);
+/* AWS has rejected this secret, so the next query for its profile starts a resolver. With
+ * `is_a_guess`, that holds only for a helper's keys with no expiry, which nothing else renews. */
+void profiles_forget(struct profiles *profiles, const char *secret, bool is_a_guess);

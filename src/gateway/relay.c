@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/fd.h"
+#include "base/stand_in.h"
 #include "base/text.h"
 #include "gateway/control.h"
 
@@ -84,6 +85,19 @@ bool relay_send(struct relay *relay, const char *bytes, size_t len)
     return true;
 }
 
+/* Whether these bytes hold HIDDEN_MARK, or complete one that the bytes before them began. */
+static bool meets_mark(struct relay *relay, const char *bytes, size_t len)
+{
+    struct buf *seam = &relay->seam;
+    size_t mark = strlen(HIDDEN_MARK), edge = len < mark ? len : mark;
+    buf_add(seam, bytes, edge);
+    relay->has_met_mark = memmem(buf_text(seam), seam->len, HIDDEN_MARK, mark) ||
+                          memmem(bytes, len, HIDDEN_MARK, mark);
+    buf_add(seam, bytes + len - edge, len > mark ? edge : 0);
+    buf_consume(seam, seam->len > mark ? seam->len - mark : 0);
+    return relay->has_met_mark;
+}
+
 bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_continue)
 {
     struct buf *input = &relay->from_client;
@@ -91,7 +105,8 @@ bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_c
         if (input->len) {
             expects_continue = false;
             size_t used = http_body_take(body, input->data, input->len, NULL);
-            if (body->state == HTTP_BODY_MALFORMED || !relay_send(relay, input->data, used))
+            if (body->state == HTTP_BODY_MALFORMED || meets_mark(relay, input->data, used) ||
+                !relay_send(relay, input->data, used))
                 return fail(relay, UPSTREAM_CLOSED);
             buf_consume(input, used);
         } else if (fd_poll(relay->client, POLLIN, 0)) {
@@ -194,15 +209,17 @@ bool relay_can_reuse_upstream(const struct relay *relay)
 {
     const struct http_head *response = &relay->response;
     const char *connection = http_head_get(response, "Connection");
-    return response->status && relay->body.state == HTTP_BODY_DONE && !relay->is_cut_off &&
-           !relay->is_at_end && !relay->from_upstream.len &&
+    return relay->upstream && response->status && relay->body.state == HTTP_BODY_DONE &&
+           !relay->is_cut_off && !relay->is_at_end && !relay->from_upstream.len &&
            text_starts(response->status_line, "HTTP/1.1") &&
            (!connection || strcasecmp(connection, "keep-alive") == 0);
 }
 
-void relay_free(struct relay *relay)
+void relay_reset(struct relay *relay)
 {
     buf_free(&relay->from_client);
     buf_free(&relay->from_upstream);
+    buf_free(&relay->seam);
     http_head_free(&relay->response);
+    *relay = (struct relay){relay->client, relay->cancel, relay->send_ms, relay->receive_ms};
 }

@@ -27,12 +27,15 @@ struct relay {
     struct http_body body;     /* of the response */
     bool is_cut_off;           /* a part of the request was not sent */
     bool is_at_end, is_broken; /* the upstream has closed; and not in good order */
+    struct buf seam;           /* the last bytes of the request's body so far */
+    bool has_met_mark;
     enum upstream_fault fault;
 };
 
 /* Both stop early, and still succeed, if the upstream answers before it has read all. */
 bool relay_send(struct relay *relay, const char *bytes, size_t len);
-/* Passes on the body of the request from the client. */
+/* Passes on the body of the request from the client. It fails before the end of a HIDDEN_MARK, so
+ * that such a request is never complete. */
 bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_continue);
 
 /* Waits for the head of the response. */
@@ -44,5 +47,5 @@ bool relay_return(struct relay *relay);
 
 /* Whether the connection is ready for another request. */
 bool relay_can_reuse_upstream(const struct relay *relay);
-/* Frees the buffers, and closes nothing. */
-void relay_free(struct relay *relay);
+/* Frees the buffers and forgets the upstream, which readies it for another. It closes nothing. */
+void relay_reset(struct relay *relay);

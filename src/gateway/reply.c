@@ -1,6 +1,5 @@
 #include "gateway/reply.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -10,12 +9,25 @@
 /* A shorter text is no real secret, and would be found in ordinary words. */
 enum { MIN_SECRET = 8 };
 
+/* What follows the next start tag with exactly this name, or NULL. */
+static const char *after_tag(const char *xml, const char *name)
+{
+    AUTO_FREE char *start = text_format("<%s", name);
+    while ((xml = text_after(xml, start)) && !strchr("> \t\r\n", *xml))
+        continue;
+    return xml ? text_after(xml, ">") : NULL;
+}
+
 /* The text of the first element with this name, or NULL. */
 static char *element(const char *xml, const char *name)
 {
-    AUTO_FREE char *tag = text_format("<%s>", name);
-    const char *start = text_after(xml, tag);
+    const char *start = after_tag(xml, name);
     return start ? text_slice(start, strcspn(start, "<")) : NULL;
+}
+
+char *reply_upload_id(const struct buf *body)
+{
+    return element(buf_text(body), "UploadId");
 }
 
 /* Such a name may have a namespace before it, and a URL after it. */
@@ -81,14 +93,70 @@ void reply_hide(struct buf *text, const char *secret)
         replace(text, *form, "***");
 }
 
-/* Another element's name may start with this one, as SessionTokenSize does. */
-static bool occurs_once(const struct buf *body, const char *name)
+/* Returns whether it replaced anything. Map keys stay, since they are the variables' names. */
+static bool hide_in_json(json_t *value, const char *path, bool is_hidden,
+                         const struct strv *members, struct strv *found)
 {
-    AUTO_FREE char *tag = text_format("<%s", name);
-    size_t count = 0;
-    for (const char *at = buf_text(body); (at = text_after(at, tag));)
-        count += !isalnum((unsigned char)*at);
-    return count == 1;
+    if (json_is_string(value))
+        return is_hidden && json_string_length(value) && json_string_set(value, HIDDEN_MARK) == 0;
+    bool has_replaced = false;
+    size_t index;
+    const char *key;
+    json_t *inner;
+    json_array_foreach (value, index, inner)
+        has_replaced |= hide_in_json(inner, path, is_hidden, members, found);
+    json_object_foreach (value, key, inner) {
+        AUTO_FREE char *longer = text_format("%s.%s", path, key);
+        const char *match = NULL;
+        STRV_FOREACH (member, members)
+            if (text_ends(longer, member) && longer[strlen(longer) - strlen(member) - 1] == '.')
+                match = member;
+        bool is_changed = hide_in_json(inner, longer, is_hidden || match, members, found);
+        if (is_changed && match)
+            strv_add_unique(found, match);
+        has_replaced |= is_changed;
+    }
+    return has_replaced;
+}
+
+static void hide_in_xml(struct buf *body, const char *name, struct strv *found)
+{
+    struct buf result = {0};
+    const char *at = buf_text(body);
+    for (const char *text; (text = after_tag(at, name)); at = text + strcspn(text, "<")) {
+        buf_add(&result, at, (size_t)(text - at));
+        if (*text != '<') {
+            buf_add_text(&result, HIDDEN_MARK);
+            strv_add_unique(found, name);
+        }
+    }
+    buf_add_text(&result, at);
+    buf_free(body);
+    *body = result;
+}
+
+bool reply_hide_members(struct buf *body, const json_t *paths, struct strv *found)
+{
+    AUTO_STRV members = {0};
+    json_collect(paths, NULL, &members);
+    const char *text = buf_text(body);
+    if (text[0] == '<' && strlen(text) == body->len && !strstr(text, "<!")) {
+        STRV_FOREACH (member, &members)
+            hide_in_xml(body, strrchr(member, '.') ? strrchr(member, '.') + 1 : member, found);
+        return true;
+    }
+    AUTO_JSON *value = json_loadb(text, body->len, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
+    if (value && hide_in_json(value, "", false, &members, found)) {
+        buf_truncate(body, 0);
+        json_write(body, value);
+    }
+    return value || !body->len;
+}
+
+static bool occurs_once(const char *xml, const char *name)
+{
+    const char *after = after_tag(xml, name);
+    return after && !after_tag(after, name);
 }
 
 /* The fifth field of the ARN of the role or user that the keys are for, or NULL. */
@@ -115,10 +183,11 @@ bool reply_exchange_keys(struct buf *body, struct vault *vault, const struct cre
         .profile = text_copy(like->profile),
         .account = account ? account : text_copy(like->account),
         .is_express = like->is_express,
+        .origin = json_incref(like->origin),
     };
     bool is_usual = strlen(xml) == body->len && is_key_text(issued.key_id) &&
                     is_key_text(issued.secret) && is_key_text(issued.token) &&
-                    occurs_once(body, "SecretAccessKey") && occurs_once(body, "SessionToken");
+                    occurs_once(xml, "SecretAccessKey") && occurs_once(xml, "SessionToken");
     if (is_usual) {
         AUTO_FREE char *stand_in = vault_add(vault, &issued);
         AUTO_FREE char *for_token = text_format("%s-token", stand_in);

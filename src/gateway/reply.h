@@ -13,7 +13,14 @@ bool reply_rejects_credentials(const char *code);
  * which it does. A NULL secret is passed over. */
 void reply_hide(struct buf *text, const char *secret);
 
+/* Puts HIDDEN_MARK in place of the strings under these members, whose paths are as in the table,
+ * and adds to `found` those that had any. False if the reply is neither JSON nor plain XML, in
+ * which case it must not be passed on. */
+bool reply_hide_members(struct buf *body, const json_t *paths, struct strv *found);
+/* Of a reply to CreateMultipartUpload. Allocated; NULL if it has none. */
+char *reply_upload_id(const struct buf *body);
+
 /* Moves the keys in a reply of STS or S3 Express to the vault, and puts stand-ins in their place.
- * `like` has the profile, account and kind that they are to have. False if the reply does not have
- * the usual form, in which case it must not be passed on. */
+ * `like` has the profile, origin, account and kind that they are to have. False if the reply does
+ * not have the usual form, in which case it must not be passed on. */
 bool reply_exchange_keys(struct buf *body, struct vault *vault, const struct credential *like);

@@ -43,27 +43,30 @@ static const char *service_of(const struct request *request)
                                       : plain_name_or(request_signing_name(request), UNKNOWN);
 }
 
-char *request_title(const struct request *request)
+char *request_refusal(const struct request *request, const char *why)
 {
     return request->operation.name
-               ? text_format("%s %s", service_of(request), request->operation.name)
-               : text_format("an operation of %s that cannot be named", service_of(request));
+               ? text_format("%s %s %s", service_of(request), request->operation.name, why)
+               : text_format("an operation of %s that cannot be named %s", service_of(request),
+                             why);
+}
+
+const char *request_region(const struct request *request)
+{
+    return request->signature.region ? request->signature.region
+                                     : plain_name_or(json_text_at(request->message, "region"), "");
 }
 
 json_t *request_facts(const struct request *request)
 {
     const struct operation *operation = &request->operation;
-    const char *region = request->signature.region
-                             ? request->signature.region
-                             : plain_name_or(json_text_at(request->message, "region"), "");
     const char *decision = json_text_at(request->consent, "decision");
+    if (request->is_refused && !text_equal(decision, "declined"))
+        decision = "refused";
     return json_pack("{ss ss ss ss ss* ss* ss*}", "service", service_of(request), "operation",
-                     operation->name ? operation->name : UNKNOWN, "region", region, "access",
-                     access_names[operation->access], "account",
-                     plain_name_or(request->credential.account, NULL), "decision",
-                     decision              ? decision
-                     : request->is_refused ? "refused"
-                                           : NULL,
+                     operation->name ? operation->name : UNKNOWN, "region", request_region(request),
+                     "access", access_names[operation->access], "account",
+                     plain_name_or(request->credential.account, NULL), "decision", decision,
                      "answer", json_text_at(request->consent, "answer"));
 }
 
@@ -91,14 +94,6 @@ bool request_report(const struct request *request)
     return permit_report(request->permit, report_of(request));
 }
 
-void request_report_refusal(struct request *request)
-{
-    if (json_object_get(request->consent, "yes"))
-        json_object_del(request->consent, "decision");
-    request->is_refused = true;
-    request_report(request);
-}
-
 void request_report_error(const struct request *request, const char *code)
 {
     json_t *report = report_of(request);
@@ -109,6 +104,7 @@ void request_report_error(const struct request *request, const char *code)
 void request_free(struct request *request)
 {
     json_decref(request->consent);
+    free(request->payload);
     free(request->fingerprint);
     url_free(&request->url);
     http_head_free(&request->head);

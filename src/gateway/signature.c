@@ -202,6 +202,8 @@ static void set_field(struct signature *signature, struct http_head *request, co
 void signature_renew(struct signature *signature, struct http_head *request, const char *payload,
                      const struct credential *credential, time_t now)
 {
+    free(signature->key_id);
+    signature->key_id = text_copy(credential->key_id);
     struct tm utc;
     strftime(signature->time, TIME_LENGTH + 1, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &utc));
     AUTO_FREE char *scope = scope_of(signature);

@@ -28,6 +28,6 @@ bool signature_is_for_s3(const char *service);
 /* `payload` is the body's hash, or a word such as UNSIGNED-PAYLOAD. */
 bool signature_is_by(const struct signature *signature, const struct http_head *request,
                      const char *payload, const char *secret);
-/* Signs the request again, at the time `now`, with the real secret and token. */
+/* Signs the request again, at the time `now`, with the real keys. */
 void signature_renew(struct signature *signature, struct http_head *request, const char *payload,
                      const struct credential *credential, time_t now);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/fields.h"
 
 enum { MAX_FIELDS = 20, MAX_PARSED = MIB, MAX_TEXT = 2 * KIB };
 
@@ -14,7 +15,7 @@ struct target {
     size_t required_count; /* at the start of `identifying` */
     json_int_t count;      /* with those for which there was no room */
     struct strv scope;     /* the names of the buckets, tables and the like that it acts in */
-    bool has_route;
+    bool is_presigned;
     bool is_opaque; /* a part of the request cannot be read */
 };
 
@@ -47,6 +48,15 @@ static void add(struct target *target, const char *name, const char *value)
     }
     if (text_matches_one_of(strv_at(&parts, parts.count - 1), containers))
         add_to_scope(target, value);
+    /* DynamoDB's batches have paths such as RequestItems.TABLE.1.PutRequest, and a name may have
+     * dots. */
+    AUTO_BUF table = {0};
+    for (size_t i = 1; text_starts(name, "RequestItems.") && i + 1 < parts.count &&
+                       !text_is_one_of(parts.items[i + 1], WORDS("PutRequest", "DeleteRequest"));
+         i++)
+        buf_printf(&table, "%s%s", i > 1 ? "." : "", parts.items[i]);
+    if (table.len)
+        add_to_scope(target, table.data);
     json_t *list = identifies ? target->identifying : target->others;
     target->count++;
     /* A required field goes first, so that no number of made-up fields can push it out. */
@@ -63,101 +73,28 @@ static void add(struct target *target, const char *name, const char *value)
     target->required_count += is_required && target->required_count < MAX_FIELDS;
 }
 
-static void add_form(struct target *target, const char *form, bool has_signature)
+static void add_field(void *arg, const char *name, const char *value)
 {
-    AUTO_STRV pairs = {0};
-    strv_add_split(&pairs, form, "&");
-    for (size_t i = 0; i < pairs.count; i++) {
-        char *pair = pairs.items[i];
-        for (char *plus = pair; (plus = strchr(plus, '+'));)
-            *plus = ' ';
-        const char *text = strchr(pair, '=') ? text_after(pair, "=") : "";
-        AUTO_FREE char *name = url_decode(pair, strcspn(pair, "="));
-        AUTO_FREE char *value = url_decode(text, strlen(text));
-        bool is_of_signature =
-            has_signature && text_starts(name, "X-Amz-") && !text_equal(name, "X-Amz-Expires");
-        if (!is_of_signature && !text_is_one_of(name, WORDS("Version", "ClientToken", "uploads")))
-            add(target, name, value);
-    }
-}
-
-/* jansson has limited the depth. */
-static void add_json(struct target *target, const char *name, json_t *value)
-{
-    const char *key;
-    size_t index;
-    json_t *inner;
-    json_object_foreach (value, key, inner) {
-        AUTO_FREE char *path = text_format("%.200s%s%s", name, *name ? "." : "", key);
-        if (text_equal(name, "RequestItems")) /* DynamoDB's batches, by table */
-            add_to_scope(target, key);
-        add_json(target, path, inner);
-    }
-    json_array_foreach (value, index, inner) {
-        AUTO_FREE char *path = text_format("%.200s.%zu", name, index + 1);
-        add_json(target, path, inner);
-    }
-    if (json_object_size(value) || json_array_size(value) || !*name)
-        return;
-    AUTO_BUF text = {0};
-    if (json_is_string(value))
-        buf_add_text(&text, json_string_value(value));
-    else
-        json_write(&text, value);
-    add(target, name, buf_text(&text));
-}
-
-/* With a comment, CDATA or the like, AWS would read it otherwise than add_xml() does. */
-static bool is_plain_xml(const char *text)
-{
-    return text[0] == '<' && !text_has_one_of(text, WORDS("<!", "<?"));
-}
-
-/* Each element that holds text, under its own name. */
-static void add_xml(struct target *target, const char *xml)
-{
-    for (const char *at = xml; (at = strchr(at, '<'));) {
-        size_t tag = strcspn(++at, "<>"), text = at[tag] == '>' ? strcspn(at + tag + 1, "<") : 0;
-        if (!text || strspn(at + tag + 1, " \t\r\n") == text)
-            continue;
-        AUTO_FREE char *name = text_slice(at, strcspn(at, " <>"));
-        AUTO_FREE char *value = text_slice(at + tag + 1, text);
+    struct target *target = arg;
+    bool is_of_signature =
+        target->is_presigned && text_starts(name, "X-Amz-") && !text_equal(name, "X-Amz-Expires");
+    if (!is_of_signature && !text_is_one_of(name, WORDS("Version", "ClientToken", "uploads")))
         add(target, name, value);
-    }
-}
-
-static void add_opaque_body(struct target *target, const char *description)
-{
-    add(target, "body", description);
-    /* With a route, the path says where it acts. */
-    target->is_opaque |= !target->has_route;
 }
 
 static void add_body(struct target *target, const struct request *request)
 {
     const struct spool *body = &request->body;
-    const char *length = http_head_get(&request->head, "Content-Length");
-    bool is_object = text_equal(request->operation.service, "s3") &&
-                     text_is_one_of(request->operation.name, WORDS("PutObject", "UploadPart"));
-    if (!body->bytes && !is_object &&
-        ((length && !text_equal(length, "0")) ||
-         http_head_get(&request->head, "Transfer-Encoding")))
-        add_opaque_body(target, "bytes that cannot be shown");
-    if (!body->len || is_object)
+    if (text_equal(request->operation.service, "s3") &&
+        text_is_one_of(request->operation.name, WORDS("PutObject", "UploadPart")))
         return;
-    AUTO_FREE char *text = text_slice(body->bytes, body->len < MAX_PARSED ? body->len : 0);
-    bool is_text = strlen(text) == body->len && !strv_has(&target->sensitive, "body");
-    AUTO_JSON *fields = is_text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
-    const char *type = http_head_get(&request->head, "Content-Type");
-    AUTO_FREE char *size = text_format("%zu bytes that cannot be shown", body->len);
-    if (is_text && type && text_starts(type, "application/x-www-form-urlencoded"))
-        add_form(target, text, false);
-    else if (json_is_object(fields))
-        add_json(target, "", fields);
-    else if (is_text && is_plain_xml(text))
-        add_xml(target, text);
-    else
-        add_opaque_body(target, size);
+    if (body->bytes && !strv_has(&target->sensitive, "body") &&
+        fields_of_body(&request->head, body->bytes, body->len,
+                       (struct fields_reader){add_field, target}))
+        return;
+    add(target, "body", "bytes that cannot be shown");
+    /* With a route, the path says where it acts. */
+    target->is_opaque |= !json_object_get(request->operation.facts, "route");
 }
 
 /* In a route such as /hostedzone/ID/rrset, the first label names what holds the rest. */
@@ -219,11 +156,11 @@ json_t *target_of(const struct request *request)
 {
     struct target target = {.identifying = json_array(),
                             .others = json_array(),
-                            .has_route = json_object_get(request->operation.facts, "route")};
+                            .is_presigned = request->signature.is_in_query};
     json_collect(json_object_get(request->operation.facts, "sensitive"), NULL, &target.sensitive);
     json_collect(json_object_get(request->operation.facts, "required"), NULL, &target.required);
     add_host_and_path(&target, request);
-    add_form(&target, text_after(request->head.target, "?"), request->signature.is_in_query);
+    fields_of_query(&request->head, (struct fields_reader){add_field, &target});
     add_body(&target, request);
     add_headers(&target, &request->head);
     size_t i;

@@ -28,6 +28,8 @@ static struct credential copy_of(const struct credential *credential)
         .stand_in = text_copy(credential->stand_in),
         .profile = text_copy(credential->profile),
         .account = text_copy(credential->account),
+        .origin = json_incref(credential->origin),
+        .definition = text_copy(credential->definition),
         .is_express = credential->is_express,
     };
 }
@@ -40,6 +42,8 @@ void credential_free(struct credential *credential)
     free(credential->stand_in);
     free(credential->profile);
     free(credential->account);
+    json_decref(credential->origin);
+    free(credential->definition);
     *credential = (struct credential){0};
 }
 
@@ -77,7 +81,8 @@ static void move_to_front(struct vault *vault, struct entry *entry)
 static bool are_the_same(const struct credential *a, const struct credential *b)
 {
     return text_equal(a->key_id, b->key_id) && text_equal(a->secret, b->secret) &&
-           text_equal(a->token, b->token) && text_equal(a->profile, b->profile);
+           text_equal(a->token, b->token) && text_equal(a->profile, b->profile) &&
+           text_equal(a->definition, b->definition);
 }
 
 char *vault_add(struct vault *vault, const struct credential *credential)

@@ -2,8 +2,7 @@
  * random text, so it says nothing about the key and works only here. Any thread may call this. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "base/json.h"
 #include "base/stand_in.h"
 
 /* A zeroed struct is empty. A string that does not apply is NULL. */
@@ -13,7 +12,9 @@ struct credential {
     char *stand_in; /* for the secret */
     char *profile;  /* whose rules apply; keys that STS issues have those of the keys that asked */
     char *account;
-    bool is_express; /* a session of S3 Express, whose token has a header of its own */
+    json_t *origin; /* the query (profiles.h) that found these keys, or those that asked for them */
+    char *definition; /* as in that query's answer; NULL for keys that STS issued */
+    bool is_express;  /* a session of S3 Express, whose token has a header of its own */
 };
 
 void credential_free(struct credential *credential);

@@ -1,6 +1,5 @@
 #include "gateway_control/permit.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -19,8 +18,7 @@ enum { MAX_REPORT = MIB };
 struct gateway_permit {
     struct gateway_process *gateway;
     struct gateway_client client;
-    char *cli_version, *cli_ca_file;
-    const char *only_profile, *only_key_id;
+    char *cli_version, *cli_ca_file, *profile;
     int link, control;
     struct event *first_request, *reports;
     struct buf incoming;
@@ -62,25 +60,6 @@ int gateway_permit_control(const struct gateway_permit *permit)
     return permit ? permit->control : -1;
 }
 
-void gateway_permit_note_cli(struct gateway_permit *permit, const char *version,
-                             const char *ca_file)
-{
-    if (!permit || !version || !text_is_word(version, ".-+") || !ca_file || ca_file[0] != '/')
-        return;
-    free(permit->cli_version);
-    free(permit->cli_ca_file);
-    permit->client.cli_version = permit->cli_version = text_copy(version);
-    permit->client.cli_ca_file = permit->cli_ca_file = text_copy(ca_file);
-}
-
-void gateway_permit_hold_to(struct gateway_permit *permit, const char *profile, const char *key_id)
-{
-    if (!permit)
-        return;
-    permit->only_profile = key_id ? NULL : profile;
-    permit->only_key_id = key_id;
-}
-
 static void take_report(struct gateway_permit *permit, json_t *report)
 {
     json_t *question = json_object_get(report, "question");
@@ -116,8 +95,9 @@ static void on_reports(int fd, short what, void *permit)
     read_reports(permit);
 }
 
-static json_t *rules_of(const struct gateway_permit *permit, const struct gateway_options *options)
+static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run run)
 {
+    const struct gateway_options *options = gateway_process_options(permit->gateway);
     struct launch_plan *plan = options->plan;
     seal_obstacle(plan); /* for its endpoints */
     AUTO_STRV proxies = {0};
@@ -125,44 +105,48 @@ static json_t *rules_of(const struct gateway_permit *permit, const struct gatewa
     cli_inputs_copy(&proxies, &plan->cli_env, INPUT_PROXY);
     strv_add(&ca_files, permit->cli_ca_file);
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
-    AUTO_FREE char *version = text_format("%" PRIx64, credentials_fingerprint(&plan->credentials));
-    return json_pack("{sb so so so ss so so so so ss* ss*}", "only_reads", permit->only_reads,
-                     "read_only", json_texts(&options->rules->read_only), "confirm",
-                     json_texts(&options->rules->confirm), "profile",
-                     json_text(credentials_profile(&plan->credentials)), "files_version", version,
-                     "endpoints", json_texts(&plan->endpoints), "host_patterns",
-                     json_texts(options->host_patterns), "proxies", json_texts(&proxies),
-                     "ca_files", json_texts(&ca_files), "only_profile", permit->only_profile,
-                     "only_key_id", permit->only_key_id);
+    return json_pack(
+        "{sb so so so so sI so so so so sb ss*}", "only_reads", permit->only_reads, "read_only",
+        json_texts(&options->rules->read_only), "confirm", json_texts(&options->rules->confirm),
+        "profile", json_text(credentials_profile(&plan->credentials)), "run_profile",
+        json_text(launch_plan_offers(plan, run.profile) ? run.profile : NULL), "files_version",
+        gateway_process_files_version(permit->gateway), "endpoints", json_texts(&plan->endpoints),
+        "host_patterns", json_texts(options->host_patterns), "proxies", json_texts(&proxies),
+        "ca_files", json_texts(&ca_files), "is_held", run.is_held, "key_id", run.key_id);
 }
 
-static void apply(int fd, short what, void *arg)
+static void attach(int fd, short what, void *arg)
 {
     struct gateway_permit *permit = arg;
-    const struct gateway_options *options = gateway_process_options(permit->gateway);
     clock_release(&permit->first_request);
-    AUTO_JSON *rules = options->plan->options.is_sealed ? rules_of(permit, options) : json_object();
+    gateway_process_attach(permit->gateway, &permit->client);
+}
+
+void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run)
+{
+    if (!permit)
+        return;
+    if (!run.cli_version || !text_is_word(run.cli_version, ".-+") || !run.cli_ca_file ||
+        run.cli_ca_file[0] != '/') {
+        on_lost(permit, "this CLI has not said its version, or where its CA bundle is");
+        return;
+    }
+    permit->client.cli_version = permit->cli_version = text_copy(run.cli_version);
+    permit->client.cli_ca_file = permit->cli_ca_file = text_copy(run.cli_ca_file);
+    permit->profile = text_copy(run.profile);
+    AUTO_JSON *rules = rules_of(permit, run);
     AUTO_BUF line = {0};
     json_write_line(&line, rules);
     if (send(permit->link, line.data, line.len, 0) != (ssize_t)line.len) {
         on_lost(permit, "the user's config has more endpoints than the gateway can be told of");
         return;
     }
-    permit->reports = clock_watch(spawner_base(options->spawner), permit->link, on_reports, permit);
-    gateway_process_attach(permit->gateway, &permit->client);
-}
-
-void gateway_permit_issue(struct gateway_permit *permit)
-{
-    if (!permit)
-        return;
     struct event_base *base = spawner_base(gateway_process_options(permit->gateway)->spawner);
-    if (!permit->cli_version)
-        on_lost(permit, "this CLI has not said its version, or where its CA bundle is");
-    else if (gateway_process_is_running(permit->gateway))
-        apply(-1, 0, permit);
+    permit->reports = clock_watch(base, permit->link, on_reports, permit);
+    if (gateway_process_is_running(permit->gateway))
+        attach(-1, 0, permit);
     else
-        permit->first_request = clock_watch(base, permit->client.control, apply, permit);
+        permit->first_request = clock_watch(base, permit->client.control, attach, permit);
 }
 
 void gateway_permit_end(struct gateway_permit **pointer)
@@ -176,6 +160,10 @@ void gateway_permit_end(struct gateway_permit **pointer)
         shutdown(permit->client.link, SHUT_WR);
     while (permit->reports && read_reports(permit))
         continue;
+    AUTO_FREE char *awaited = gateway_process_awaited(permit->gateway, permit->profile);
+    AUTO_JSON *report = awaited ? json_pack("{so}", "awaited", json_text(awaited)) : NULL;
+    if (report)
+        permit->listener.heard(permit->listener.arg, report);
     gateway_process_detach(&permit->client);
     clock_release(&permit->first_request);
     clock_release(&permit->reports);
@@ -187,5 +175,6 @@ void gateway_permit_end(struct gateway_permit **pointer)
     buf_free(&permit->incoming);
     free(permit->cli_version);
     free(permit->cli_ca_file);
+    free(permit->profile);
     free(permit);
 }

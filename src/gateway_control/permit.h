@@ -9,7 +9,7 @@ struct gateway_permit;
 
 /* Neither function may end the permit. */
 struct gateway_listener {
-    void (*heard)(void *arg, const json_t *report); /* as in audit/operations.h */
+    void (*heard)(void *arg, const json_t *report); /* for run_group_note() */
     /* It takes over `socket`, as consent_add() in approval/consent.h does. */
     void (*asked)(void *arg, json_t *question, int socket);
     void *arg;
@@ -20,14 +20,18 @@ struct gateway_permit *gateway_permit_new(struct gateway_process *gateway, bool 
                                           struct gateway_listener listener);
 /* The worker's end of the control socket, which stays the permit's; or -1. */
 int gateway_permit_control(const struct gateway_permit *permit);
-/* What the worker has said of itself. Either may be NULL. */
-void gateway_permit_note_cli(struct gateway_permit *permit, const char *version,
-                             const char *ca_file);
-/* Holds a sealed permit to the identity that its audit line names: the key, or without one the
- * profile. Both must outlive the permit. */
-void gateway_permit_hold_to(struct gateway_permit *permit, const char *profile, const char *key_id);
+
+struct gateway_run {
+    const char *cli_version, *cli_ca_file; /* as a worker has reported them; may be NULL */
+    const char *profile;
+    /* Whether it may sign only as its line in the audit log says: with the key, or else the
+     * profile. */
+    bool is_held;
+    const char *key_id;
+};
+
 /* Until this is called, the run's requests wait. If the gateway cannot start, the server writes the
  * reason to the control socket and closes it. */
-void gateway_permit_issue(struct gateway_permit *permit);
+void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run);
 /* Passes on the last reports, ends what is under way, and clears the pointer. */
 void gateway_permit_end(struct gateway_permit **permit);

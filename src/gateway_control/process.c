@@ -19,9 +19,6 @@
 #include "gateway_control/table_file.h"
 #include "plugin/host.h"
 
-/* Meanwhile unsealed commands go direct, without a process being started for each. */
-enum { TRY_AGAIN_MS = 60000 };
-
 LIST_HEAD(clients, gateway_client);
 
 struct instance {
@@ -41,7 +38,8 @@ struct gateway_process {
     LIST_HEAD(, instance) instances;
     struct buf fingerprint; /* of the files that the current one was granted */
     char *failure;
-    int64_t failed_until;
+    uint64_t files_fingerprint;
+    json_int_t files_version;
     struct resolvers *resolvers;
     struct table_file *table_build;
     struct clients waiting; /* for the table */
@@ -89,13 +87,10 @@ static void instance_free(struct instance *instance)
 /* Takes over `reason`. */
 static void give_up(struct gateway_process *gateway, char *reason)
 {
-    bool is_sealed = gateway->options.plan->options.is_sealed;
     if (!text_equal(reason, gateway->failure))
-        log_write(LOG_WARNING, "the gateway cannot start%s: %s",
-                  is_sealed ? "" : ", so each command opens its own connections", reason);
+        log_write(LOG_WARNING, "the gateway cannot start: %s", reason);
     free(gateway->failure);
     gateway->failure = reason;
-    gateway->failed_until = is_sealed ? 0 : clock_ms() + TRY_AGAIN_MS;
 }
 
 static void on_control(int fd, short what, void *arg)
@@ -111,7 +106,7 @@ static void on_control(int fd, short what, void *arg)
     instance->has_been_ready = true;
     free(gateway->failure);
     gateway->failure = NULL;
-    if (fds.count == 1 && gateway->resolvers)
+    if (fds.count == 1)
         resolvers_start(gateway->resolvers, fds.here[0]);
     fd_map_close(&fds);
 }
@@ -122,7 +117,7 @@ static void on_instance_end(void *arg, const struct process_end *end)
     struct gateway_process *gateway = instance->gateway;
     instance->host.process = NULL;
     AUTO_FREE char *last_words = plugin_host_last_words(&instance->host);
-    if (end->code == GATEWAY_EXIT_BAD_TABLE && instance->table)
+    if (end->code == GATEWAY_EXIT_BAD_TABLE)
         unlink(instance->table);
     if (!instance->has_been_ready && end->code)
         give_up(gateway, text_copy(end->problem ? end->problem : last_words));
@@ -138,12 +133,11 @@ static void on_instance_end(void *arg, const struct process_end *end)
 static bool launch(struct instance *instance, const struct strv *files, int control)
 {
     const struct gateway_options *options = &instance->gateway->options;
-    AUTO_FREE char *spool =
-        instance->table ? path_join(scratch_path(options->plan->options.private), "spool") : NULL;
+    AUTO_FREE char *spool = path_join(scratch_path(options->plan->options.private), "spool");
     AUTO_FD nothing = fd_open_null();
     AUTO_FD output = pipe_reader_open(&instance->host.reader, spawner_base(options->spawner),
                                       excerpt_add, &instance->host.output);
-    if (nothing < 0 || output < 0 || (spool && !file_make_folders(spool)))
+    if (nothing < 0 || output < 0 || !file_make_folders(spool))
         return false;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->plan, files, spool);
     struct fd_map fds = fd_map_streams(nothing, output, output);
@@ -168,10 +162,6 @@ static bool launch(struct instance *instance, const struct strv *files, int cont
 static char *start_instance(struct gateway_process *gateway, const struct strv *files,
                             const char *table)
 {
-    const struct launch_plan *plan = gateway->options.plan;
-    if (spawner_sandbox(gateway->options.spawner)->backend &&
-        sandbox_policy_can_influence(&plan->shared_policy, plan->options.self))
-        return text_format("commands may replace %s", plan->options.self);
     int ends[2];
     if (!os_socket_pair(ends))
         return text_errno("cannot make a socket");
@@ -207,18 +197,19 @@ static void keep_current(struct gateway_process *gateway, const char *cli_ca_fil
     const struct launch_plan *plan = gateway->options.plan;
     AUTO_STRV files = {0};
     strv_add_all(&files, strv_items(&plan->credentials.ca_files));
-    strv_add_all(&files, WORDS("/etc/resolv.conf", "/etc/hosts", cli_ca_file, table));
+    strv_add_all(&files, WORDS("/etc/resolv.conf", "/etc/hosts", cli_ca_file));
     struct buf fingerprint = {0};
     STRV_FOREACH (file, &files)
         file_fingerprint_inode(&fingerprint, file);
+    /* The gateway has the table mapped, so it does not matter if another server writes it again. */
+    strv_add(&files, table);
+    buf_add_text(&fingerprint, table);
     file_fingerprint_inode(&fingerprint, scratch_path(plan->options.private));
     if (!text_equal(fingerprint.data, gateway->fingerprint.data))
         retire(gateway);
     buf_free(&gateway->fingerprint);
     gateway->fingerprint = fingerprint;
-    char *problem = !gateway->current && clock_ms() >= gateway->failed_until
-                        ? start_instance(gateway, &files, table)
-                        : NULL;
+    char *problem = gateway->current ? NULL : start_instance(gateway, &files, table);
     if (problem)
         give_up(gateway, problem);
 }
@@ -244,10 +235,8 @@ static void on_table(void *arg, const char *problem)
 void gateway_process_attach(struct gateway_process *gateway, struct gateway_client *client)
 {
     const struct gateway_options *options = &gateway->options;
-    AUTO_FREE char *table = options->plan->options.is_sealed
-                                ? table_file_path(options->cache, client->cli_version)
-                                : NULL;
-    if (table && !path_exists(table)) {
+    AUTO_FREE char *table = table_file_path(options->cache, client->cli_version);
+    if (!path_exists(table)) {
         enlist(&gateway->waiting, client);
         if (!gateway->table_build)
             gateway->table_build =
@@ -272,8 +261,7 @@ struct gateway_process *gateway_process_new(const struct gateway_options *option
 {
     struct gateway_process *gateway = mem_alloc(sizeof *gateway);
     gateway->options = *options;
-    if (options->plan->options.is_sealed)
-        gateway->resolvers = resolvers_new(options->spawner, options->plan, options->rules);
+    gateway->resolvers = resolvers_new(options->spawner, options->plan, options->rules);
     return gateway;
 }
 
@@ -292,10 +280,21 @@ const char *gateway_process_failure(const struct gateway_process *gateway)
     return gateway->failure;
 }
 
+json_int_t gateway_process_files_version(struct gateway_process *gateway)
+{
+    uint64_t fingerprint = credentials_fingerprint(&gateway->options.plan->credentials);
+    gateway->files_version += fingerprint != gateway->files_fingerprint;
+    gateway->files_fingerprint = fingerprint;
+    return gateway->files_version;
+}
+
+char *gateway_process_awaited(const struct gateway_process *gateway, const char *profile)
+{
+    return resolvers_awaited(gateway->resolvers, profile);
+}
+
 void gateway_process_free(struct gateway_process *gateway)
 {
-    if (!gateway)
-        return;
     for (struct instance *instance = LIST_FIRST(&gateway->instances), *next; instance;
          instance = next) {
         next = LIST_NEXT(instance, entry);

@@ -11,7 +11,7 @@
 /* All that it points to must outlive the gateway. */
 struct gateway_options {
     struct spawner *spawner;
-    struct launch_plan *plan;
+    struct launch_plan *plan; /* a sealed one */
     const struct strv *host_patterns;
     const struct rules *rules;
     const char *cache;
@@ -25,15 +25,19 @@ const struct gateway_options *gateway_process_options(const struct gateway_proce
 bool gateway_process_is_running(const struct gateway_process *gateway);
 /* Why the last one could not start, or NULL. */
 const char *gateway_process_failure(const struct gateway_process *gateway);
-/* It must have no clients. Does nothing for NULL. */
+/* A number that grows when the user's AWS files or sign-ins have changed. */
+json_int_t gateway_process_files_version(struct gateway_process *gateway);
+/* As resolvers_awaited(). */
+char *gateway_process_awaited(const struct gateway_process *gateway, const char *profile);
+/* It must have no clients. */
 void gateway_process_free(struct gateway_process *gateway);
 
 /* A permit on its way to the gateway, or in use there. The owner fills in the first six, and keeps
- * all in place until it withdraws or is told that the permit is lost. */
+ * all in place until it detaches or is told that the permit is lost. */
 struct gateway_client {
     const char *cli_version, *cli_ca_file;
     int link, control; /* the gateway's ends */
-    /* The gateway could not start, or has died. It may be called before applying has returned. */
+    /* The gateway could not start, or has died. It may be called before attaching has returned. */
     void (*lost)(void *arg, const char *reason);
     void *arg;
 
@@ -42,5 +46,5 @@ struct gateway_client {
 };
 
 void gateway_process_attach(struct gateway_process *gateway, struct gateway_client *client);
-/* Does nothing for one that has not applied, or is lost. */
+/* Does nothing for one that is not attached, or is lost. */
 void gateway_process_detach(struct gateway_client *client);

@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
+#include "aws/identity.h"
 #include "aws/seal.h"
 #include "base/clock.h"
 #include "base/env.h"
@@ -18,6 +19,9 @@ enum { PATIENCE_MS = 120000 };
 struct resolver {
     LIST_ENTRY(resolver) entry;
     struct plugin_host host;
+    struct resolvers *all;
+    char *profile;
+    bool is_gone; /* the user has no such profile */
     int socket;
     struct event *deadline;
 };
@@ -41,11 +45,13 @@ struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *pla
  * `problem`. */
 static void finish(struct resolver *resolver, char *problem)
 {
-    AUTO_JSON *answer = json_pack("{so}", "problem", json_text(problem));
+    AUTO_JSON *answer = json_pack("{so so*}", "problem", json_text(problem), "is_gone",
+                                  resolver->is_gone ? json_true() : NULL);
     AUTO_BUF line = {0};
     json_write_line(&line, answer);
     send(resolver->socket, line.data, line.len, MSG_DONTWAIT);
     free(problem);
+    free(resolver->profile);
     fd_close(&resolver->socket);
     plugin_host_free(&resolver->host);
     clock_release(&resolver->deadline);
@@ -66,10 +72,10 @@ static void on_end(void *arg, const struct process_end *end)
                                        end->code));
 }
 
-static void on_deadline(int fd, short what, void *resolver)
+static void on_deadline(int fd, short what, void *arg)
 {
-    finish(resolver, text_copy("the profile's credentials did not come within two minutes. A "
-                               "credential helper may be waiting for the user."));
+    struct resolver *resolver = arg;
+    finish(resolver, identity_why_late(&resolver->all->plan->credentials, resolver->profile));
 }
 
 /* Returns NULL, or an allocated message. */
@@ -79,13 +85,13 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
     if (seal_obstacle_now(plan))
         return text_copy(plan->seal_obstacle);
     AUTO_JSON *asked = json_loads(question, 0, NULL);
-    const char *profile = json_text_or_empty(asked, "profile");
-    if (!launch_plan_shows(plan, profile))
-        return text_copy("AWS_MCP_PROFILES leaves this profile out. Permit --profile with one from "
-                         "aws://config/profiles.");
-    if (!text_equal(profile, credentials_profile(&plan->credentials)) &&
-        !json_object_get(plan->credentials.config.profiles, profile))
-        return text_copy("there is no such profile; aws://config/profiles lists them.");
+    const char *profile = resolver->profile = text_copy(json_text_or_empty(asked, "profile"));
+    resolver->is_gone = !launch_plan_offers(plan, profile);
+    if (resolver->is_gone)
+        return text_format("%s; aws://config/profiles lists those that --profile takes.",
+                           launch_plan_shows(plan, profile)
+                               ? "there is no such profile"
+                               : "AWS_MCP_PROFILES leaves this profile out");
     AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(plan);
     char *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
     if (problem)
@@ -104,6 +110,7 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
 void resolvers_start(struct resolvers *resolvers, int socket)
 {
     struct resolver *resolver = mem_alloc(sizeof *resolver);
+    resolver->all = resolvers;
     resolver->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
     resolver->deadline = clock_timer(spawner_base(resolvers->spawner), on_deadline, resolver);
     LIST_INSERT_HEAD(&resolvers->running, resolver, entry);
@@ -116,10 +123,17 @@ void resolvers_start(struct resolvers *resolvers, int socket)
         finish(resolver, problem);
 }
 
+char *resolvers_awaited(const struct resolvers *resolvers, const char *profile)
+{
+    const struct resolver *resolver;
+    LIST_FOREACH (resolver, &resolvers->running, entry)
+        if (text_equal(resolver->profile, profile) && !fd_has_no_reader(resolver->socket))
+            return identity_why_late(&resolvers->plan->credentials, profile);
+    return NULL;
+}
+
 void resolvers_free(struct resolvers *resolvers)
 {
-    if (!resolvers)
-        return;
     for (struct resolver *resolver = LIST_FIRST(&resolvers->running), *next; resolver;
          resolver = next) {
         next = LIST_NEXT(resolver, entry);

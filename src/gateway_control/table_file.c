@@ -1,5 +1,6 @@
 #include "gateway_control/table_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -46,7 +47,9 @@ static void on_end(void *arg, const struct process_end *end)
     AUTO_FREE char *cause = NULL;
     if (end->code)
         cause = end->problem ? text_copy(end->problem) : plugin_host_last_words(&build->host);
-    else if (rename(build->draft, build->path) < 0)
+    /* Another server may have been quicker, and its gateway be about to open that file. */
+    else if (link(build->draft, build->path) < 0 && errno != EEXIST &&
+             rename(build->draft, build->path) < 0)
         cause = text_errno("%s", build->path);
     else
         log_write(LOG_DEBUG, "built the gateway's table %s", build->path);

@@ -6,10 +6,14 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/os.h"
 #include "base/text.h"
 
 /* Routers and load balancers forget a connection in silence, the quickest after a minute. */
 enum { MAX_IDLE_SECONDS = 50 };
+/* So does a change of network. The kernel therefore probes an idle connection each second, and
+ * gives up a silent one. A connection in use is probed only as the system's defaults have it. */
+enum { IDLE_PROBE_SECONDS = 1, USUAL_PROBE_SECONDS = 7200, SILENCE_MS = 2000 };
 
 struct idle {
     char *route;
@@ -63,7 +67,15 @@ void pool_sweep(struct pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-struct upstream *pool_take(struct pool *pool, const struct upstream_route *route,
+void pool_empty(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (pool->count)
+        upstream_close(remove_at(pool, pool->count - 1));
+    pthread_mutex_unlock(&pool->lock);
+}
+
+struct upstream *pool_take(struct pool *pool, const struct upstream_route *route, bool is_harmless,
                            struct wait_limit limit, struct upstream_failure *failure)
 {
     pool_sweep(pool);
@@ -81,11 +93,15 @@ struct upstream *pool_take(struct pool *pool, const struct upstream_route *route
             upstream_close(candidate);
     }
     pthread_mutex_unlock(&pool->lock);
+    if (found)
+        os_set_tcp_patience(upstream_awaited(found).fd, USUAL_PROBE_SECONDS,
+                            is_harmless ? SILENCE_MS : 0);
     return found ? found : upstream_open(route, pool->trust, limit, failure);
 }
 
 void pool_keep(struct pool *pool, const struct upstream_route *route, struct upstream *upstream)
 {
+    os_set_tcp_patience(upstream_awaited(upstream).fd, IDLE_PROBE_SECONDS, SILENCE_MS);
     struct idle idle = {name_of(route), upstream, time(NULL)};
     pthread_mutex_lock(&pool->lock);
     if (pool->count == POOL_MAX_IDLE)

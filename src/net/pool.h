@@ -9,10 +9,12 @@ struct pool;
 
 struct pool *pool_new(void);
 /* The connection on this route that was used last and is still open, or else a new one. NULL as for
- * upstream_open(). The caller passes it to pool_keep() or to upstream_close(). */
-struct upstream *pool_take(struct pool *pool, const struct upstream_route *route,
+ * upstream_open(). The caller passes it to pool_keep() or to upstream_close(). If the request
+ * `is_harmless` to repeat, a kept connection breaks as soon as the peer fails to acknowledge it. */
+struct upstream *pool_take(struct pool *pool, const struct upstream_route *route, bool is_harmless,
                            struct wait_limit limit, struct upstream_failure *failure);
 /* Takes back a connection that is ready for another request. */
 void pool_keep(struct pool *pool, const struct upstream_route *route, struct upstream *upstream);
 /* Closes those that have been idle for too long. */
 void pool_sweep(struct pool *pool);
+void pool_empty(struct pool *pool);

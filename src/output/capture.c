@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/mem.h"
+#include "base/strv.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
@@ -108,9 +109,9 @@ char *capture_last_line(const struct capture *capture)
     struct cleaner cleaner = {.max_chars = SIZE_MAX};
     cleaner_add(&cleaner, capture->tail.data, capture->tail.len);
     AUTO_BUF text = cleaner.text;
-    buf_trim_end(&text);
-    const char *line_end = strrchr(buf_text(&text), '\n');
-    AUTO_FREE char *line = text_trimmed(line_end ? line_end + 1 : buf_text(&text));
+    AUTO_STRV lines = {0};
+    strv_add_split(&lines, text.data, "\r\n");
+    const char *line = strv_at(&lines, lines.count - 1);
     return *line && !strstr(line, UTF8_REPLACEMENT) ? utf8_abridge(line, MAX_LAST_LINE) : NULL;
 }
 

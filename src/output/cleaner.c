@@ -32,16 +32,34 @@ static void drop_padding(struct cleaner *cleaner)
         erase_last(cleaner);
 }
 
+static bool is_progress(const struct cleaner *cleaner)
+{
+    return text_matches_one_of(buf_text(&cleaner->text) + cleaner->line_start,
+                               WORDS("Completed * with * remaining*", "* / *  (*%)*"));
+}
+
+/* Help pages have X, backspace, X for a bold letter, and _ as the first for an underlined one. */
+static void drop_overstruck(struct cleaner *cleaner, const char *bytes, size_t len)
+{
+    const char *end = buf_text(&cleaner->text) + cleaner->text.len;
+    size_t room = cleaner->text.len - cleaner->line_start;
+    if (room > 1 && end[-1] == '\b' &&
+        (end[-2] == '_' || end[-2] == '+' ||
+         (room > len && memcmp(end - 1 - len, bytes, len) == 0))) {
+        erase_last(cleaner);
+        erase_last(cleaner);
+    }
+}
+
 static void put_visible(struct cleaner *cleaner, const char *bytes, size_t len)
 {
-    if (cleaner->after_return && cleaner->text.len > cleaner->line_start) {
-        if (!text_starts(cleaner->text.data + cleaner->line_start, "Completed "))
-            cleaner->lost_a_line = true;
+    if (cleaner->after_return) {
         buf_truncate(&cleaner->text, cleaner->line_start);
         cleaner->chars = cleaner->line_start_chars;
         cleaner->redrawn = true;
     }
     cleaner->after_return = false;
+    drop_overstruck(cleaner, bytes, len);
     put(cleaner, bytes, len);
 }
 
@@ -51,12 +69,12 @@ static void put_not_text(struct cleaner *cleaner)
     put_visible(cleaner, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
 }
 
-static void end_line(struct cleaner *cleaner)
+static void end_line(struct cleaner *cleaner, char end)
 {
     drop_padding(cleaner);
     if (cleaner->after_return)
         put(cleaner, "\r", 1);
-    put(cleaner, "\n", 1);
+    put(cleaner, &end, 1);
     cleaner->after_return = cleaner->redrawn = false;
     cleaner->line_start = cleaner->text.len;
     cleaner->line_start_chars = cleaner->chars;
@@ -67,18 +85,12 @@ static bool continue_escape(struct cleaner *cleaner, unsigned char c)
 {
     enum cleaner_escape state = cleaner->escape;
     cleaner->escape = ESCAPE_NONE;
-    if (state == ESCAPE_STRING && c != '\n' && c != ESC) {
-        cleaner->escape = c == BEL ? ESCAPE_NONE : ESCAPE_STRING;
-        return true;
-    }
     if (c < ' ' || c >= DEL)
         return false;
     if (state == ESCAPE_CONTROL)
         cleaner->escape = c < '@' ? ESCAPE_CONTROL : ESCAPE_NONE;
     else if (c == '[')
         cleaner->escape = ESCAPE_CONTROL;
-    else if (strchr("]PX^_", c))
-        cleaner->escape = ESCAPE_STRING;
     else if (c < '0')
         cleaner->escape = ESCAPE_STARTED;
     return true;
@@ -86,12 +98,10 @@ static bool continue_escape(struct cleaner *cleaner, unsigned char c)
 
 static void add_ascii(struct cleaner *cleaner, char c)
 {
-    if (c == '\n')
-        end_line(cleaner);
-    else if (c == '\r')
+    if (c == '\r' && is_progress(cleaner))
         cleaner->after_return = true;
-    else if (c == '\b')
-        erase_last(cleaner);
+    else if (c == '\n' || c == '\r')
+        end_line(cleaner, c);
     else if (c == ESC)
         cleaner->escape = ESCAPE_STARTED;
     else if (c == '\0')

@@ -1,12 +1,12 @@
-/* Turns a stream of bytes into what a terminal would finally show: valid UTF-8, no escape
- * sequences, and only the last state of a line that was redrawn. */
+/* Turns a stream of bytes into valid UTF-8 with no escape sequences. The CLI's progress lines give
+ * way to what is drawn over them, and all other text stays. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/buf.h"
 
-enum cleaner_escape { ESCAPE_NONE, ESCAPE_STARTED, ESCAPE_CONTROL, ESCAPE_STRING };
+enum cleaner_escape { ESCAPE_NONE, ESCAPE_STARTED, ESCAPE_CONTROL };
 
 /* Start with `{.max_chars = n}`, and free `text` when done. */
 struct cleaner {
@@ -15,8 +15,7 @@ struct cleaner {
     struct buf text;
     size_t chars;
     size_t dropped_chars, dropped_lines;
-    size_t not_text;  /* invalid bytes and NULs, each shown as U+FFFD */
-    bool lost_a_line; /* a redraw replaced something other than the CLI's progress line */
+    size_t not_text; /* invalid bytes and NULs, each shown as U+FFFD */
 
     size_t line_start, line_start_chars;
     bool after_return, redrawn;

@@ -5,7 +5,7 @@
 
 /* Besides the number of characters, which is the size of the capture's window. */
 struct shown_rules {
-    size_t max_tokens;  /* SIZE_MAX for any number */
+    size_t max_bytes;   /* as budget.h counts them; SIZE_MAX for any number */
     bool compacts_json; /* also where it would fit as it is */
 };
 
@@ -13,9 +13,8 @@ struct shown_rules {
 enum shown_loss {
     SHOWN_IN_PARTS = 1 << 0, /* shown_so_far() has given its start */
     SHOWN_NOT_TEXT = 1 << 1,
-    SHOWN_REDRAWN = 1 << 2,   /* a carriage return replaced a line */
-    SHOWN_COMPACTED = 1 << 3, /* so that it would fit */
-    SHOWN_CUT = 1 << 4,
+    SHOWN_COMPACTED = 1 << 2, /* so that it would fit */
+    SHOWN_CUT = 1 << 3,
 };
 
 /* What a part of the output has left for later. */

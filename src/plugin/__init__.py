@@ -42,6 +42,9 @@ def setting(name: str) -> str:
     return os.environ.get(f"_AWS_MCP_{name}", "")
 
 
+IS_SEALED = bool(setting("SEALED"))
+
+
 def set_variable(name: str, value: str) -> None:
     if value:
         os.environ[name] = value

@@ -13,19 +13,15 @@ import select
 import socket
 import struct
 import threading
-from typing import Any, Callable
+from typing import Any
 from urllib.parse import urlsplit
 
 import urllib3
 from botocore import awsrequest, exceptions, httpsession
 
-from . import setting
 from .channel import open_socket
 
 CONTROL_FD = 41
-# Below the gateway's limits, with room for the headers that http.client adds.
-MAX_HEAD_BYTES = 60000
-MAX_HEADERS = 900
 # A request takes up to four descriptors, where a connection of the CLI's own takes one.
 MAX_REQUESTS = 32
 FAULTS = {
@@ -62,8 +58,6 @@ def await_readable(sockets: list[socket.socket], ms: int | None) -> bool:
 class ControlSocket:
     def __init__(self) -> None:
         self.socket: socket.socket | None = None
-        self.is_sealed = bool(setting("SEALED"))
-        self.has_been_used = False
         self.places = threading.Semaphore(MAX_REQUESTS)
 
     def open(self) -> None:
@@ -113,7 +107,10 @@ class Conversation:
         line, newline, self.unread = self.unread.partition(b"\n")
         return json.loads(line) if newline else None
 
-    def close_data(self) -> None:
+    def give_up(self) -> None:
+        """This also withdraws a question that the request is waiting for."""
+        with contextlib.suppress(OSError):
+            self.socket.shutdown(socket.SHUT_WR)
         with contextlib.suppress(OSError):
             self.data.shutdown(socket.SHUT_RDWR)
         self.data.close()
@@ -173,9 +170,7 @@ class Tunnel(httpsession.URLLib3Session):  # type: ignore[misc]
         )
         self._proxy_config = httpsession.ProxyConfiguration()
         self._verify = False
-        self.control: ControlSocket | None = (
-            None  # a script's permit must last until the body has been read
-        )
+        self.control: ControlSocket | None = None  # a script's permit must outlast the body
 
     def _get_connection_manager(self, *_: Any) -> Tunnel:
         return self
@@ -187,27 +182,6 @@ class Tunnel(httpsession.URLLib3Session):  # type: ignore[misc]
         pass
 
 
-def can_carry(session: Any, request: Any) -> bool:
-    """An unsealed request that the gateway would refuse, or send in another way, goes direct."""
-    values = [
-        value if isinstance(value, bytes) else str(value).encode(errors="replace")
-        for value in request.headers.values()
-    ]
-    size = len(request.url) + sum(map(len, values)) + sum(len(n) + 4 for n in request.headers)
-    return (
-        type(session) is httpsession.URLLib3Session
-        and not session._cert_file
-        and not any(session._proxy_config.settings.values())
-        and "BOTO_EXPERIMENTAL__ADD_PROXY_HOST_HEADER" not in os.environ
-        and size < MAX_HEAD_BYTES
-        and len(values) < MAX_HEADERS
-        and all(
-            name.isascii() and name.replace("-", "_").isidentifier() for name in request.headers
-        )
-        and not any(byte in value for value in values for byte in b"\r\n\0")
-    )
-
-
 def message_for(session: Any, request: Any) -> dict[str, Any]:
     parts, timeout = urlsplit(request.url), session._timeout
     ca_file = session._verify and httpsession.get_cert_path(session._verify)
@@ -215,7 +189,6 @@ def message_for(session: Any, request: Any) -> dict[str, Any]:
         "ask": "send",
         "origin": f"{parts.scheme}://{parts.netloc}",
         "ca_file": ca_file and os.path.abspath(ca_file),
-        "proxy": session._proxy_config.proxy_url_for(request.url),
         "connect_timeout": getattr(timeout, "connect_timeout", timeout),
         "read_timeout": getattr(timeout, "read_timeout", timeout),
         **getattr(request, "aws_mcp_claims", {}),
@@ -239,7 +212,7 @@ def exchange(conversation: Conversation, request: Any, read_timeout: float | Non
         met = error
     finally:
         tunnel.pool.close()  # the socket goes once the response has been read
-    conversation.close_data()
+    conversation.give_up()
     outcome = conversation.hear()
     if outcome is None:
         raise GatewayLostError(
@@ -249,35 +222,14 @@ def exchange(conversation: Conversation, request: Any, read_timeout: float | Non
     raise error_for(outcome, request) or met
 
 
-def send(
-    control: ControlSocket, send_direct: Callable[..., Any], endpoint: Any, request: Any
-) -> Any:
+def send(control: ControlSocket, _send_direct: Any, endpoint: Any, request: Any) -> Any:
     """In place of Endpoint._send."""
-    session = endpoint.http_session
-    if not control.is_sealed and not (control.socket and can_carry(session, request)):
-        return send_direct(endpoint, request)
-    if not control.places.acquire(blocking=control.is_sealed):
-        return send_direct(endpoint, request)
-    try:
-        return converse(control, lambda: send_direct(endpoint, request), session, request)
-    finally:
-        control.places.release()
-
-
-def converse(
-    control: ControlSocket, send_direct: Callable[[], Any], session: Any, request: Any
-) -> Any:
-    message = message_for(session, request)
-    conversation = Conversation(control, message, has_data=True)
-    with conversation.socket:
-        outcome = conversation.hear()
-        if outcome and outcome["outcome"] == "accepted":
-            control.has_been_used = True
-            return exchange(conversation, request, message["read_timeout"])
-    conversation.close_data()
-    # After a death this may be the CLI's second try at a download that was under way.
-    if outcome is None and (control.is_sealed or control.has_been_used):
-        raise not_sent(control)
-    if outcome is None or outcome["outcome"] == "direct":
-        return send_direct()
-    raise error_for(outcome, request) or exceptions.ConnectionClosedError(endpoint_url=request.url)
+    message = message_for(endpoint.http_session, request)
+    with control.places:
+        conversation = Conversation(control, message, has_data=True)
+        with conversation.socket:
+            outcome = conversation.hear()
+            if outcome and outcome["outcome"] == "accepted":
+                return exchange(conversation, request, message["read_timeout"])
+            conversation.give_up()
+    raise (outcome and error_for(outcome, request)) or not_sent(control)

@@ -38,19 +38,6 @@ char *plugin_install(const struct launch_plan *plan)
     return NULL;
 }
 
-const char *plugin_obstacle(const struct launch_plan *plan, const struct spawner *spawner)
-{
-    if (strpbrk(plan->plugin_folder, ":$\n\r"))
-        return "the CLI cannot load a plugin from the cache folder; set XDG_CACHE_HOME to a path "
-               "without : or $";
-    bool only_the_cli_has_keys =
-        spawner_sandbox(spawner)->backend && plan->options.tool_access != TOOL_ACCESS_CREDENTIALS;
-    if (only_the_cli_has_keys &&
-        sandbox_policy_can_influence(&plan->shared_policy, plan->plugin_folder))
-        return "every folder that could hold the plugin is writable by commands";
-    return NULL;
-}
-
 static void swap_variable(struct strv *env, const char *name, const char *value,
                           const char *keep_as)
 {
@@ -166,7 +153,8 @@ char *plugin_host_error(struct plugin_host *host, const struct process_end *end)
     if (!end->problem && plugin_was_killed(end->code))
         return text_format("the CLI was killed by signal %d as it loaded",
                            end->code - EXIT_BY_SIGNAL);
-    return text_format("this CLI is not recognised: it did not load the plugin (%s)",
+    return text_format("this CLI did not load the server's plugin (%s). If it is a wrapper, or not "
+                       "the AWS CLI, the user has to set AWS_MCP_CLI to the real one.",
                        end->problem ? end->problem : last_words);
 }
 
@@ -186,6 +174,13 @@ int plugin_exec_nested(const char *const *arguments, const char *const *inherite
 {
     AUTO_STRV env = {0};
     strv_add_all(&env, inherited);
+    /* The gateway would sign with the user's profile, whatever these files say. */
+    if (getenv(SETTING("SEALED")) &&
+        (!text_equal(getenv("AWS_CONFIG_FILE"), getenv(SETTING("CONFIG_FILE"))) ||
+         !text_equal(getenv("AWS_SHARED_CREDENTIALS_FILE"), getenv(SETTING("CREDENTIALS_FILE"))))) {
+        fputs("aws-mcp: not run: an alias cannot choose other AWS files. Use --profile.\n", stderr);
+        return EXIT_CANNOT_RUN;
+    }
     /* Or a wrapper that looks `aws` up would come back here for ever. */
     AUTO_STRV folders = {0};
     strv_add_split(&folders, env_get(&env, "PATH"), ":");

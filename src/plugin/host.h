@@ -32,8 +32,6 @@ extern const struct plugin_file plugin_files[];
 
 /* Writes the package out unless it is there. Returns NULL, or an allocated message. */
 char *plugin_install(const struct launch_plan *plan);
-/* Why the package cannot be loaded, or must not be trusted with a command. NULL if it can. */
-const char *plugin_obstacle(const struct launch_plan *plan, const struct spawner *spawner);
 
 /* A process of the CLI that is to load the plugin. It must not move while it runs. */
 struct plugin_host {

@@ -10,11 +10,12 @@ import contextlib
 import re
 from typing import Any, Callable
 
-from . import access, resources
-from .gateway import control
+from . import IS_SEALED, access, resources
+from .gateway import ServerRefusalError
 from .run import run
 
 APP_MARK = "app/aws-mcp"
+HIDDEN_MARK = "aws-mcp-hidden-value"  # as in base/stand_in.h
 SCOPE = re.compile(r"Credential=([^/]+)/\d+/(?:([^/]+)/)?[^/]+/aws4_request")
 
 
@@ -74,10 +75,15 @@ def add_claims(request: Any, operation: Any, context: dict[str, Any]) -> None:
 
 def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict[str, Any]) -> Any:
     """`send` makes one attempt, and returns a response or an exception, as botocore does."""
-    if control.is_sealed:
+    if IS_SEALED:
         add_claims(request, operation, context)
         return send()
     facts, arns = describe(request, operation, context)
+    body = request.body.getvalue() if hasattr(request.body, "getvalue") else request.body
+    if HIDDEN_MARK in f"{request.url} {request.headers} {body}":
+        reason = f"{operation.name} holds {HIDDEN_MARK}, and would overwrite the real value."
+        run.report("request", request={**facts, "decision": "refused"}, refusal=reason)
+        raise ServerRefusalError(reason)
     run.report("request", request=facts, **arns)
     response, error = send()
     if error:

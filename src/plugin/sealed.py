@@ -15,6 +15,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from botocore import credentials, exceptions, session, signers
 
+from . import set_variable
 from .gateway import ControlSocket, ServerRefusalError, ask, control
 from .run import Refusal, around, run
 
@@ -35,8 +36,17 @@ OWN_CONNECTIONS = (
     "emr socks",
     "emr ssh",
     "gamelift get-game-session-log",
+    "gamelift upload-build",
     "lightsail push-container-image",
     "ssm start-session",
+)
+# These need the user's own sign-ins and files, of which a sealed command sees none.
+OWN_FILES = ("configure", "history ", "logout", "sso logout")
+ONLY_SHOW = (
+    "configure get",
+    "configure list",
+    "configure list-profiles",
+    "configure export-credentials",
 )
 OTHER_SOURCES = (
     "AWS_CONTAINER_CREDENTIALS_FULL_URI",
@@ -45,16 +55,20 @@ OTHER_SOURCES = (
 )
 
 Original = Callable[..., Any]
-Controls = Callable[
-    [str], ControlSocket
-]  # by profile: a command has one for all, and a script one for each
+# By profile: a command has one for all, and a script one for each.
+Controls = Callable[[str], ControlSocket]
 
 
 def check_command() -> None:
     if run.name in OWN_CONNECTIONS:
         raise Refusal(
-            f"`aws {run.name}` opens connections or signs by itself, which AWS_MCP_SEALED rules "
+            f"`aws {run.name}` opens connections or signs by itself, which the seal rules "
             "out. The server refused this, not IAM. Ask the user to run it in a terminal."
+        )
+    if run.name.startswith(OWN_FILES) and run.name not in ONLY_SHOW:
+        raise Refusal(
+            f"`aws {run.name}` works on the user's own AWS files, which are closed to commands. "
+            "Ask the user to run it in a terminal. For one command, use --region or --profile."
         )
 
 
@@ -86,6 +100,8 @@ def ask_for_profile(controls: Controls, owner: Any, **more: Any) -> dict[str, An
         ask="credentials",
         profile=profile_of(owner),
         is_named=owner.instance_variables().get("profile") is not None,
+        region=getattr(owner, "_last_client_region_used", None)
+        or owner.get_config_variable("region"),
         **more,
     )
 
@@ -111,7 +127,7 @@ def load_credentials(controls: Controls, owner: Any) -> Any:
         return credentials.EnvProvider().load()
     for name in OTHER_SOURCES:
         if name in os.environ:
-            raise ServerRefusalError(f"with AWS_MCP_SEALED, a command cannot set {name}.")
+            raise ServerRefusalError(f"a sealed command cannot set {name}. Use a profile.")
     answer = ask_for_profile(controls, owner)
     method = answer.get("method")
     if answer.get("is_deferred"):
@@ -134,10 +150,10 @@ def get_credentials(_original: Original, owner: Any) -> Any:
     return owner._credentials
 
 
-def region_of_machine(owner: Any) -> str | None:
-    """On EC2 the CLI would have asked the instance, which only the resolver can reach."""
-    region: str | None = ask_for_profile(own_control, owner).get("region")
-    return region
+def use_region_of_machine(owner: Any) -> None:
+    """With no region, the CLI on EC2 would ask the instance, which only the resolver can reach."""
+    if owner.get_config_variable("region") is None and not os.environ.get("AWS_ACCESS_KEY_ID"):
+        set_variable("AWS_DEFAULT_REGION", ask_for_profile(own_control, owner).get("region") or "")
 
 
 class StandInToken(NamedTuple):
@@ -171,7 +187,7 @@ def choose_signer(choose: Original, *args: Any, **kwargs: Any) -> Any:
     version = {"s3": "s3v4", "s3-query": "s3v4-query"}.get(version, version)
     if isinstance(version, str) and (version.startswith(("v2", "v3")) or version.endswith("-post")):
         raise ServerRefusalError(
-            f"with AWS_MCP_SEALED, no signature of the kind {version} can be made, only SigV4."
+            f"the gateway makes no signature of the kind {version}, only SigV4."
         )
     return version
 

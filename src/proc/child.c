@@ -137,13 +137,6 @@ static void child_stop(struct process *process)
     clock_arm(child->timer, KEEPER_PATIENCE_MS);
 }
 
-void child_interrupt(struct process *process)
-{
-    const struct child *child = (struct child *)process;
-    if (child->state == CHILD_RUNNING && child->channel >= 0)
-        send(child->channel, "!", 1, MSG_DONTWAIT);
-}
-
 static void linger(struct child *child)
 {
     child->state = CHILD_LINGERING;

@@ -32,8 +32,7 @@ struct child_spec {
 
     const char *folder;
     const struct fd_map *fds;
-    const mode_t *umask; /* NULL keeps the server's */
-    bool in_background;  /* runs at a low priority */
+    bool in_background; /* runs at a low priority */
 
     /* If set, it is called with the listener's `arg` when the program has ended but has left other
      * processes behind. They then live until process_stop(). Otherwise they are killed at once. */
@@ -44,8 +43,6 @@ struct child_spec {
  * process kills it. */
 struct process *child_start(struct spawner *spawner, const struct child_spec *spec,
                             struct process_listener listener);
-/* Sends SIGINT to the process group of a process from this file, as Ctrl-C would. */
-void child_interrupt(struct process *process);
 /* Runs `function` in a copy of this process, with `input` as its standard input unless that is -1.
  * It is for work that would hold up the event loop. */
 struct process *child_start_helper(struct spawner *spawner, int (*function)(void *arg), void *arg,

@@ -81,8 +81,6 @@ static _Noreturn void become_program(const struct keeper_spec *keeper, int to_ke
     setpgid(0, 0);
     if (!spec->function)
         os_mark_process();
-    if (spec->umask)
-        umask(*spec->umask);
     if (spec->in_background)
         setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
     if (chdir(launch->folder) < 0)
@@ -147,7 +145,7 @@ static void supervise(struct watch *watch)
         fd_close(&watch->listener);
 }
 
-/* Waits for a child to end, a call to supervise, an order or the timeout. Returns false once the
+/* Waits for a child to end, a call to supervise or the timeout. Returns false once the
  * server has hung up. */
 static bool await_change(struct watch *watch, const struct timespec *timeout)
 {
@@ -162,15 +160,9 @@ static bool await_change(struct watch *watch, const struct timespec *timeout)
     int ready = pselect(STDERR_FILENO + 1, &inputs, NULL, NULL, timeout, &all_but_children);
     if (ready <= 0)
         return ready == 0 || errno == EINTR;
-    if (!FD_ISSET(STDIN_FILENO, &inputs)) {
-        supervise(watch);
-        return true;
-    }
-    char order;
-    if (read(STDIN_FILENO, &order, 1) != 1)
+    if (FD_ISSET(STDIN_FILENO, &inputs))
         return false;
-    if (watch->code < 0)
-        kill(-watch->program, SIGINT);
+    supervise(watch);
     return true;
 }
 

@@ -22,7 +22,7 @@ struct keeper_report {
 };
 
 struct keeper_spec {
-    int channel; /* a byte on it means: interrupt the program; its end: kill everything */
+    int channel; /* its end means: kill everything */
     const struct child_spec *spec;
     const struct sandbox_backend *backend; /* NULL when unconfined */
     const struct sandbox_launch *launch;

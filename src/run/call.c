@@ -40,6 +40,7 @@ struct run_source {
 
 struct call {
     struct run_context *context;
+    struct actor *actor;
     enum call_state state;
     const char *tool;
     call_done_fn *done;
@@ -73,7 +74,7 @@ static void call_free(struct call *call)
 
 static const char *workspace_of(const struct call *call)
 {
-    return call->context->cli->plan->options.workspace;
+    return actor_plan(call->actor)->options.workspace;
 }
 
 static struct strv stage_env(const struct call *call, const struct stage *stage)
@@ -96,7 +97,7 @@ static bool is_the_cli(const struct call *call, const struct stage *stage)
     const char *name = stage->argv.items[0];
     if (name[0] != '/' || !text_equal(path_name(name), "aws"))
         return text_equal(name, "aws");
-    struct launch_plan *plan = call->context->cli->plan;
+    struct launch_plan *plan = actor_plan(call->actor);
     launch_plan_refresh(plan);
     AUTO_FREE char *named = path_resolve(name, NULL);
     AUTO_FREE char *ours = plan->install.program ? path_resolve(plan->install.program, NULL) : NULL;
@@ -113,6 +114,7 @@ static struct process *start_run(struct run_source *source, struct cli_request r
                                  struct process_listener listener)
 {
     request.tool = source->call->tool;
+    request.actor = source->call->actor;
     request.group = &source->call->group;
     request.summarise = on_run_summary;
     request.summarise_arg = source;
@@ -136,7 +138,7 @@ static struct process *start_run_for_shim(void *source, const struct wire_reques
 static struct process *start_python(void *source, int socket, struct process_listener listener)
 {
     struct call *call = ((struct run_source *)source)->call;
-    struct python_caller caller = {call->tool, &call->group, &call->outcome.any_acted};
+    struct python_caller caller = {call->tool, call->actor, &call->group, &call->outcome.any_acted};
     return python_run_start(call->context->cli, caller, socket, listener);
 }
 
@@ -174,7 +176,7 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
         .folder = workspace_of(call),
         .fds = &with_script,
     };
-    free(plugin_install(call->context->cli->plan)); /* without it, Python starts with no hook */
+    free(plugin_install(actor_plan(call->actor))); /* without it, Python starts with no hook */
     struct broker_runs served = {start_run_for_shim, source, start_python};
     return broker_start(spawner, &spec, served, listener);
 }
@@ -182,8 +184,9 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
 static void deliver(void *arg, const char *spelling_advice)
 {
     struct call *call = arg;
-    struct result result =
-        result_of(call->context->cli, &call->tool_jail.policy, &call->outcome, spelling_advice);
+    struct denial_scene scene = {spawner_sandbox(call->context->cli->spawner)->backend,
+                                 actor_plan(call->actor), &call->tool_jail.policy};
+    struct result result = result_of(&scene, &call->outcome, spelling_advice);
     result.first_command = call_first_command(call);
     call->done(call->arg, &result);
     result_free(&result);
@@ -245,7 +248,8 @@ const char *call_first_command(const struct call *call)
 
 char *call_take_output(struct call *call, enum shown_backlog *backlog)
 {
-    return shown_so_far(&call->outcome.output, result_output_rules(&call->outcome, 0), backlog);
+    return shown_so_far(&call->outcome.output,
+                        result_output_rules(&call->outcome, RESULT_MAX_BYTES), backlog);
 }
 
 static char *load_script(struct call *call, const char *text)
@@ -291,14 +295,15 @@ static void find_closed_paths(struct call *call, const struct call_request *requ
         const struct stage *stage = &call->pipeline.stages[i];
         AUTO_FREE char *words = strv_join(&stage->argv, " ");
         if (!is_the_cli(call, stage))
-            closed_paths_named_in(request->is_script ? request->text : words, cli->plan,
-                                  &call->tool_jail.policy, &call->outcome.closed_paths);
+            closed_paths_named_in(request->is_script ? request->text : words,
+                                  actor_plan(call->actor), &call->tool_jail.policy,
+                                  &call->outcome.closed_paths);
     }
 }
 
 static char *prepare(struct call *call, const struct call_request *request)
 {
-    struct launch_plan *plan = call->context->cli->plan;
+    struct launch_plan *plan = actor_plan(call->actor);
     const char *workspace = workspace_of(call);
     char *problem = launch_plan_make_folders(plan);
     if (!problem && seal_obstacle(plan))
@@ -333,9 +338,11 @@ static void on_waiting(void *call, bool is_waiting)
 struct call *call_start(struct run_context *context, const struct call_request *request,
                         call_done_fn *done, void *arg, char **problem)
 {
+    struct actor *actor = request->actor ? request->actor : context->cli->actor;
     struct call *call = mem_alloc(sizeof *call);
     *call = (struct call){
         .context = context,
+        .actor = actor,
         .tool = request->tool,
         .done = done,
         .arg = arg,
@@ -343,10 +350,11 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .group = {.id = text_random_id(), .is_background = request->is_background},
         .outcome =
             {
+                .group = &call->group,
                 .is_script = request->is_script,
                 .is_background = request->is_background,
-                .compacts_json = context->cli->runs.only_reads,
-                .limits_tokens = context->limits_tokens,
+                .compacts_json = actor_launcher(actor)->only_reads,
+                .limits_size = context->limits_size,
                 .output =
                     {
                         .store = context->store,

@@ -11,7 +11,7 @@
 #include "run/result.h"
 
 struct call_request {
-    struct run_context *context; /* or NULL for the registry's own */
+    struct actor *actor; /* or NULL for the cli's own */
     struct consent_asker asker;
     const char *tool; /* for the audit log; a literal */
     const char *text; /* not used after the call has started */

@@ -11,6 +11,6 @@ struct run_context {
     struct catalog *catalog;
     struct store *store;
     size_t max_output;
-    bool limits_tokens;     /* of a result, besides the characters of its output */
+    bool limits_size;       /* of a whole result, besides the characters of its output */
     bool private_workspace; /* it is not where the server was started */
 };

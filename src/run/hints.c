@@ -98,12 +98,19 @@ static const struct hint {
      "get-caller-identity` with that profile in a terminal; the session is then cached."},
     {{"CredentialProcessFailed"},
      "the sandbox may have refused something to the profile's credential_process. The user can "
-     "grant it files with AWS_MCP_READ_PATHS and AWS_MCP_WRITE_PATHS, and variables with "
+     "grant it files with AWS_MCP_HELPER_PATHS, and variables with "
      "AWS_MCP_PASS_ENV. It cannot reach a key ring's socket.",
      .is_about_sandbox = true},
     {{"SealedHelperFailed"},
-     "the profile's credential_process failed. With AWS_MCP_SEALED it can read the home folder and "
-     "reach local sockets, but write only the CLI's caches and its own TMPDIR."},
+     "the profile's credential_process failed. It can read the home folder and reach local "
+     "sockets, "
+     "but write only the CLI's caches and its own TMPDIR. If it keeps a session elsewhere, the "
+     "user can "
+     "name that file or folder in AWS_MCP_HELPER_PATHS."},
+    {{"NoRegionError"},
+     "pass --region. The user can set a default with AWS_REGION in the server's environment, or "
+     "with "
+     "`aws configure set region` in a terminal."},
     {{"AccessDenied*", "UnauthorizedOperation", "AuthorizationError"},
      "IAM refused this, not the server.",
      refused_actions},
@@ -138,6 +145,9 @@ static const struct hint {
     {{"SocketPathTooLong"},
      "port forwarding cannot work here: the path of session-manager-plugin's socket is too long. "
      "The user can start the server with TMPDIR=/tmp."},
+    {{"NoSuch*Policy", "NoSuch*Configuration", "NoSuchTagSet*", "NoSuchPublicAccessBlock*",
+      "*ConfigurationNotFound*", "*ControlsNotFound*", "*Policy*NotFound*"},
+     "this setting or policy is not there. It may never have been set."},
     {{"*NotFound", "*NotFoundException", "*NotFoundFault", "NoSuch*", "404", "*DoesNotExist",
       "*DoesNotExistException", "*NonExistent*"},
      "AWS has no such resource here. Check the name, --region and --profile, or list what exists."},
@@ -147,6 +157,9 @@ static const struct hint {
     {{"UntrustedCertificate"},
      "the endpoint's certificate is not trusted. Behind a company's proxy, the user has to name "
      "its CA in the server's AWS_CA_BUNDLE, or in the profile's ca_bundle."},
+    {{"ProxyConnectionError"},
+     "the proxy did not let the request through. The user has to check the server's HTTPS_PROXY "
+     "and NO_PROXY, and what the proxy allows."},
     {{UNREACHABLE},
      "the endpoint did not answer. Check the region's name, the network and any proxy."},
 };

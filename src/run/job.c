@@ -91,6 +91,17 @@ void job_cancel(struct job *job)
     end(job, JOB_CANCELLED);
 }
 
+static void on_silence(void *job)
+{
+    if (((struct job *)job)->is_unattended)
+        job_cancel(job);
+}
+
+void job_set_unattended(struct job *job, bool is_unattended)
+{
+    job->is_unattended = is_unattended;
+}
+
 char *job_progress(const struct job *job)
 {
     const struct call *call = registry_call(job->entry);
@@ -158,7 +169,8 @@ struct job *job_new(struct registry *registry, const struct call_request *reques
     };
     job->updated_at = text_copy(job->created_at);
     struct call_request ours = *request;
-    ours.asker = (struct consent_asker){can_ask ? keep_question : NULL, close_question, job};
+    ours.asker =
+        (struct consent_asker){can_ask ? keep_question : NULL, close_question, job, on_silence};
     job->entry = registry_submit(registry, &ours, (struct call_watcher){on_done, on_refused, job});
     return job;
 }

@@ -43,7 +43,8 @@ struct job {
     char *failure;
 
     char *command; /* what job_command() gives once the call is gone */
-    bool is_read;  /* a poll has given its result */
+    bool is_unattended;
+    bool is_read; /* a poll has given its result */
 
     struct registry_entry *entry;      /* while it runs */
     struct consent *consent;           /* while it has a question */
@@ -68,6 +69,8 @@ void job_unwatch(struct job *job, struct job_watcher *watcher);
 bool job_is_newest_watcher(const struct job *job, const struct job_watcher *watcher);
 void job_set_kept(struct job *job, bool is_kept);
 void job_set_read(struct job *job);
+/* Whether its client has left with the question. If that never comes back, the job is cancelled. */
+void job_set_unattended(struct job *job, bool is_unattended);
 /* Its first `aws` command with the secrets hidden, or NULL. Nothing can tell which words of the
  * script itself are secret. */
 const char *job_command(const struct job *job);

@@ -54,9 +54,6 @@ void outcome_add_run(struct outcome *outcome, size_t index, struct stage_runs *r
     runs->any_failed |= failed;
     runs->any_cut_short |= summary->result == RUN_CUT_SHORT;
     outcome->any_acted |= summary->acted;
-    outcome->used_fallback_region |= summary->used_fallback_region;
-    if (!outcome->unguarded)
-        outcome->unguarded = text_copy(summary->unguarded);
     size_t i;
     json_t *finding;
     json_array_foreach (summary->findings, i, finding)
@@ -84,7 +81,6 @@ void outcome_free(struct outcome *outcome)
         free(outcome->safe_lines[i]);
     capture_free(&outcome->output);
     buf_free(&outcome->notices);
-    free(outcome->unguarded);
     json_decref(outcome->findings);
     strv_free(&outcome->closed_paths);
     strv_free(&outcome->mistyped_argv);

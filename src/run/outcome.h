@@ -10,9 +10,10 @@ enum { OUTCOME_MAX_LISTED = 100 };
 /* Start with a zeroed struct. A string that does not apply is NULL. */
 struct outcome {
     /* Set at the start. */
+    const struct run_group *group;
     bool is_script;
     bool is_background;
-    bool compacts_json, limits_tokens;
+    bool compacts_json, limits_size;
     long timeout_seconds;
     struct capture output;
     bool mixes_errors; /* its text sends stderr to the output, as with 2>&1 */
@@ -26,10 +27,8 @@ struct outcome {
 
     /* Of all runs. */
     struct buf notices; /* what belongs on stderr, though no program wrote it there */
-    char *unguarded;    /* why one ran without the plugin's checks */
     json_t *findings;   /* each once; NULL if there are none */
     bool any_acted;     /* one got far enough that it may have sent something to AWS */
-    bool used_fallback_region;
     /* The first command that the CLI rejected, and its name as far as the CLI understood it. */
     struct strv mistyped_argv, mistyped_path;
 

@@ -37,8 +37,10 @@ static const char *refusal(const struct program_scene *scene, const char *errors
     enum tool_access access = scene->plan->options.tool_access;
     bool lacks_credentials = text_has_one_of(errors, no_credentials) &&
                              !hints_have_finding(scene->findings, WORDS("NoCredentialsError"));
-    if (scene->plan->options.is_sealed &&
-        (lacks_credentials || text_has_one_of(errors, no_network)))
+    /* These are botocore's words for a fault beyond the gateway. */
+    bool lacks_network =
+        text_has_one_of(errors, no_network) && !text_has_one_of(errors, WORDS("to proxy URL"));
+    if (scene->plan->options.is_sealed && (lacks_credentials || lacks_network))
         return "commands are sealed: only `aws`, called by that plain name, and boto3 can reach "
                "AWS, and nothing has the keys or the network. " BOTO3_NEEDS;
     if (access != TOOL_ACCESS_CREDENTIALS && lacks_credentials)
@@ -48,7 +50,7 @@ static const char *refusal(const struct program_scene *scene, const char *errors
                "AWS_MCP_TOOL_ACCESS=credentials.";
     if (!scene->is_confined)
         return NULL;
-    if (access == TOOL_ACCESS_OFFLINE && text_has_one_of(errors, no_network))
+    if (access == TOOL_ACCESS_OFFLINE && lacks_network)
         return "the sandbox may have refused the network: only `aws` has it. The user can give it "
                "to other programs with AWS_MCP_TOOL_ACCESS=network.";
     if (text_has_one_of(errors, no_terminal))

@@ -61,9 +61,7 @@ static void on_next_turn(int fd, short what, void *arg)
         return;
     struct call_watcher watcher = entry->watcher;
     AUTO_FREE char *problem = NULL;
-    struct run_context *context =
-        entry->request.context ? entry->request.context : registry->context;
-    entry->call = call_start(context, &entry->request, on_call_done, entry, &problem);
+    entry->call = call_start(registry->context, &entry->request, on_call_done, entry, &problem);
     if (!entry->call) {
         entry_free(entry);
         watcher.refused(watcher.arg, problem);

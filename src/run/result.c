@@ -6,20 +6,17 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "catalog/spelling.h"
-#include "output/tokens.h"
-#include "run/denial.h"
+#include "output/budget.h"
 #include "run/hints.h"
 #include "run/program_hints.h"
 
 #define CUT_MARK "... (output truncated)"
 enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
-/* Stderr and the failed commands each get up to MAX_PART_TOKENS of a result. What failed, the notes
- * and the hints each get up to MAX_REMARK_TOKENS. The output gets what they leave. */
-enum {
-    MAX_PART_TOKENS = 5000,
-    MAX_REMARK_TOKENS = 1500,
-    TOKENS_ROUND_A_FAILURE = 14, /* its JSON keys and exit code */
-};
+/* Stderr gets up to a quarter of a result's size. The failed commands, what failed, the notes and
+ * the hints each get up to a tenth. The output gets what they leave. */
+enum { ERRORS_SHARE = 4, REMARKS_SHARE = 10, ROUND_A_FAILURE = 60, ROUND_THE_PARTS = 600 };
+/* plugin/gateway.py begins the message of each refusal with it. */
+#define REFUSED "refused by aws-mcp, not by IAM: "
 
 static void add_line(struct buf *text, const char *line)
 {
@@ -28,6 +25,23 @@ static void add_line(struct buf *text, const char *line)
         buf_add_text(text, line);
         buf_trim_end(text);
     }
+}
+
+/* Without the lines that repeat a refusal, or the rest of such a line after a cut. */
+static void add_errors(struct result *result, const char *errors)
+{
+    const struct strv *refusals = &result->outcome->group->refusals;
+    AUTO_BUF kept = {0};
+    for (size_t len; *errors; errors += len + (errors[len] != '\0')) {
+        AUTO_FREE char *line = text_slice(errors, len = strcspn(errors, "\n"));
+        bool is_repeat = false;
+        STRV_FOREACH (reason, refusals)
+            is_repeat |=
+                text_ends(line, reason) || text_ends(reason, line) || strstr(line, REFUSED);
+        if (!is_repeat)
+            buf_printf(&kept, "%s\n", line);
+    }
+    add_line(&result->errors, buf_text(&kept));
 }
 
 static void add_failure(struct result *result, const char *name, int code)
@@ -75,7 +89,7 @@ static void add_stage(struct result *result, size_t index)
     if ((stage->status != STATUS_CUT_SHORT || stage->lost_a_run) &&
         result->errors.len < MAX_ERRORS) {
         AUTO_FREE char *errors = spelling_drop_usage(stage->errors);
-        add_line(&result->errors, errors);
+        add_errors(result, errors);
     }
 }
 
@@ -88,8 +102,6 @@ static void describe_output(struct buf *note, const struct shown *output)
                    output->lines_before + 1);
     if (output->losses & SHOWN_NOT_TEXT)
         buf_add_text(note, "The output is binary, or not valid UTF-8. ");
-    else if (output->losses & SHOWN_REDRAWN)
-        buf_add_text(note, "Of lines with a carriage return, only the last part is shown. ");
     if (output->losses & SHOWN_COMPACTED)
         buf_add_text(note, "The JSON was made compact. ");
     if (output->losses & SHOWN_CUT)
@@ -112,37 +124,44 @@ static void add_notes(struct result *result)
     if (result->succeeded || outcome->failure_count > MAX_FAILURES_SHOWN ||
         outcome->failure_count > result->listed_failures)
         add_line(&result->notes, buf_text(&failures));
-    if (outcome->used_fallback_region)
-        add_line(&result->notes, "No region is configured, so " REGION_FALLBACK " was used. Pass "
-                                 "--region for another.");
-    if (outcome->unguarded) {
+    AUTO_FREE char *hidden = strv_join(&outcome->group->hidden, ", ");
+    if (*hidden) {
         buf_separate(&result->notes, "\n");
         buf_printf(&result->notes,
-                   "An aws command ran without the server's checks on aliases and packages: "
-                   "%s. `aws-mcp doctor` says more.",
-                   outcome->unguarded);
+                   "These fields may hold secrets, so their values read " HIDDEN_MARK
+                   ": %s. aws_cli_script shows them.",
+                   hidden);
     }
     if (outcome->stages->had_orphans)
         add_line(&result->notes, "Background processes were still running, and were killed. A "
                                  "script that needs their results must `wait` for them.");
 }
 
-static void add_timeout(struct result *result, bool only_runs_reach_aws)
+static void add_timeout(struct result *result, const struct denial_scene *scene)
 {
     const struct outcome *outcome = result->outcome;
     result->exit_code = EXIT_TIMED_OUT;
     buf_printf(&result->what_failed,
                "Timed out after %ld second%s; everything that it started was stopped.",
                outcome->timeout_seconds, outcome->timeout_seconds > 1 ? "s" : "");
+    STRV_FOREACH (cause, &outcome->group->awaited)
+        add_line(&result->hints, cause);
+    if (outcome->group->awaited.count && !outcome->group->request_count)
+        return;
+    buf_separate(&result->hints, "\n");
     buf_add_text(&result->hints, outcome->is_background
                                      ? "pass a larger `timeout`, "
                                      : "for long work, pass `background: true` and follow it with "
                                        "aws_cli_job. Else pass a larger `timeout`, ");
     buf_add_text(&result->hints, "or ask for less with filters or --max-items. ");
+    /* The gateway counts a sealed call's requests. Otherwise any program with a network may send.
+     */
+    bool may_have_sent =
+        scene->plan->options.is_sealed ? outcome->group->request_count : outcome->any_acted;
     buf_add_text(&result->hints,
-                 outcome->any_acted    ? "What was already sent to AWS may have taken effect."
-                 : only_runs_reach_aws ? "No aws command had started, so nothing was sent to AWS."
-                                       : "No aws command had started.");
+                 may_have_sent ? "What was already sent to AWS may have taken effect."
+                 : scene->backend && !scene->tool_policy->network ? "Nothing was sent to AWS."
+                                                                  : "No aws command had started.");
 }
 
 static bool ran_another_program(const struct outcome *outcome)
@@ -201,65 +220,79 @@ static void add_problem(struct result *result, char *problem)
     free(problem);
 }
 
-/* Returns the tokens that it costs then. */
-static size_t abridge(struct buf *text, size_t max_tokens)
+/* Returns what it costs then. */
+static size_t abridge(struct buf *text, size_t max_bytes)
 {
-    AUTO_FREE char *kept = tokens_abridge(buf_text(text), max_tokens);
+    AUTO_FREE char *kept = budget_abridge(buf_text(text), max_bytes);
     buf_truncate(text, 0);
     buf_add_text(text, kept);
-    return tokens_estimate(kept);
+    return budget_cost(kept);
 }
 
-/* Sets how many failed commands are listed, and returns the tokens that they cost. */
-static size_t list_failures(struct result *result, size_t max_tokens)
+/* Sets how many failed commands are listed, and returns what they cost. */
+static size_t list_failures(struct result *result, size_t max_bytes)
 {
-    size_t tokens = 0, i;
+    size_t cost = 0, i;
     const json_t *failure;
     json_array_foreach (result->outcome->failed_commands, i, failure) {
-        tokens += TOKENS_ROUND_A_FAILURE + tokens_estimate(json_text_or_empty(failure, "command"));
-        result->listed_failures = i + 1;
-        if (tokens > max_tokens)
+        size_t more = ROUND_A_FAILURE + budget_cost(json_text_or_empty(failure, "command"));
+        if (i && cost + more > max_bytes)
             break;
+        cost += more;
+        result->listed_failures = i + 1;
     }
-    return tokens;
+    return cost;
 }
 
-struct shown_rules result_output_rules(const struct outcome *outcome, size_t other_tokens)
+struct shown_rules result_output_rules(const struct outcome *outcome, size_t room)
 {
-    return (struct shown_rules){
-        .max_tokens = outcome->limits_tokens ? RESULT_MAX_TOKENS - other_tokens : SIZE_MAX,
-        .compacts_json = outcome->compacts_json,
-    };
+    /* The path of the file with the whole output appears twice. */
+    size_t round =
+        ROUND_THE_PARTS + 2 * budget_cost(scratch_path(store_scratch(outcome->output.store)));
+    size_t left = room > round ? room - round : 0;
+    return (struct shown_rules){outcome->limits_size ? left : SIZE_MAX, outcome->compacts_json};
 }
 
-struct result result_of(const struct cli *cli, const struct sandbox_policy *tool_policy,
-                        struct outcome *outcome, const char *spelling_advice)
+/* Whatever the script made of it, a call with a refused request has not done its work. */
+static void add_refusals(struct result *result)
+{
+    STRV_FOREACH (reason, &result->outcome->group->refusals) {
+        result->succeeded = false;
+        buf_separate(&result->what_failed, "\n");
+        buf_printf(&result->what_failed, "A request was " REFUSED "%s", reason);
+    }
+}
+
+struct result result_of(const struct denial_scene *scene, struct outcome *outcome,
+                        const char *spelling_advice)
 {
     const struct stages_result *ended = outcome->stages;
     struct result result = {.outcome = outcome,
                             .succeeded = stages_succeeded(ended) && !outcome->is_cancelled};
-    const struct denial_scene denial = {.backend = spawner_sandbox(cli->spawner)->backend,
-                                        .plan = cli->plan,
-                                        .tool_policy = tool_policy};
     if (outcome->is_cancelled)
         add_cancellation(&result);
     else if (ended->timed_out)
-        add_timeout(&result, denial.backend && !tool_policy->network);
+        add_timeout(&result, scene);
     else
         add_problem(&result, text_copy(ended->problem));
-    add_line(&result.errors, buf_text(&outcome->notices));
+    add_refusals(&result);
+    add_errors(&result, buf_text(&outcome->notices));
     for (size_t i = 0; i < ended->pipeline->count; i++)
         add_stage(&result, i);
-    size_t tokens = list_failures(&result, outcome->limits_tokens ? MAX_PART_TOKENS : SIZE_MAX);
+    result.exit_code = result.exit_code ? result.exit_code : !result.succeeded;
+    size_t size =
+        result.succeeded || outcome->is_cancelled ? RESULT_MAX_BYTES : RESULT_MAX_FAILURE_BYTES;
+    size = outcome->limits_size ? size : SIZE_MAX;
+    size_t used = list_failures(&result, size / REMARKS_SHARE);
     add_notes(&result);
     add_line(&result.hints, spelling_advice ? spelling_advice : "");
-    add_causes(&result, &denial);
-    if (outcome->limits_tokens)
-        tokens += abridge(&result.errors, MAX_PART_TOKENS) +
-                  abridge(&result.what_failed, MAX_REMARK_TOKENS) +
-                  abridge(&result.notes, MAX_REMARK_TOKENS) +
-                  abridge(&result.hints, MAX_REMARK_TOKENS);
-    add_problem(&result, shown_at_end(&outcome->output, result_output_rules(outcome, tokens),
+    add_causes(&result, scene);
+    used += abridge(&result.errors, size / ERRORS_SHARE) +
+            abridge(&result.what_failed, size / REMARKS_SHARE) +
+            abridge(&result.notes, size / REMARKS_SHARE) +
+            abridge(&result.hints, size / REMARKS_SHARE);
+    add_problem(&result, shown_at_end(&outcome->output,
+                                      result_output_rules(outcome, size > used ? size - used : 0),
                                       &result.output));
     describe_output(&result.output_note, &result.output);
     return result;
@@ -357,6 +390,8 @@ char *result_remarks(const struct result *result, bool with_output)
         add_line(&text, buf_text(&result->output_note));
     add_line(&text, buf_text(&result->notes));
     add_hints(&text, result);
+    if (outcome->limits_size)
+        abridge(&text, RESULT_MAX_FAILURE_BYTES);
     return buf_take(&text);
 }
 

@@ -1,12 +1,12 @@
 /* What to tell the assistant about a finished pipeline or script. */
 #pragma once
 
-#include "cli/cli.h"
 #include "output/shown.h"
+#include "run/denial.h"
 #include "run/outcome.h"
 
-/* Claude Code refuses a result of more than 25,000 tokens, and the count here is an estimate. */
-enum { RESULT_MAX_TOKENS = 20000 };
+/* Several clients cut a longer result again, and so lose the path of the whole output. */
+enum { RESULT_MAX_BYTES = 38000, RESULT_MAX_FAILURE_BYTES = 10000 };
 
 /* It points into the outcome, which must outlive it. */
 struct result {
@@ -20,12 +20,11 @@ struct result {
     struct buf output_note; /* where the whole output is, if the text is not all of it */
 };
 
-/* Takes the rest of the outcome's output. `tool_policy` is the jail that the programs other than
- * `aws` had. `spelling_advice` may be NULL. */
-struct result result_of(const struct cli *cli, const struct sandbox_policy *tool_policy,
-                        struct outcome *outcome, const char *spelling_advice);
-/* What the output must keep to, in a result that spends `other_tokens` on the rest. */
-struct shown_rules result_output_rules(const struct outcome *outcome, size_t other_tokens);
+/* Takes the rest of the outcome's output. `spelling_advice` may be NULL. */
+struct result result_of(const struct denial_scene *scene, struct outcome *outcome,
+                        const char *spelling_advice);
+/* What the output must keep to, if the other parts of the result leave `room`. */
+struct shown_rules result_output_rules(const struct outcome *outcome, size_t room);
 /* The structured result of a success, or of a cancelled call, as a new reference. */
 json_t *result_to_json(const struct result *result);
 /* What failed, stderr, notes and hints, as one allocated text. */

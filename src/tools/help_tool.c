@@ -19,7 +19,7 @@ static void on_answer(struct mcp_call *call, struct tools *tools, json_t *answer
     }
     /* Kept on the answer, so that it lasts as long as the catalog remembers that. */
     if (!json_object_get(answer, "help_text")) {
-        AUTO_FREE char *text = help_text_render(answer, tools->max_output);
+        AUTO_FREE char *text = help_text_render(answer, tools->max_help);
         json_object_set_new(answer, "help_text", json_text(text));
     }
     mcp_tool_succeed(call, json_pack("{sO ss*}", "help_text", json_object_get(answer, "help_text"),

@@ -82,9 +82,9 @@ static void finish_environment(struct mcp_call *call, struct tools *tools,
     if (!region && !instance_region) {
         buf_separate(&note, " ");
         buf_add_text(&note,
-                     "No region is configured; a command that needs one gets " REGION_FALLBACK ".");
+                     "No region is configured, so a command that needs one has to pass --region.");
     }
-    region = region ? region : instance_region ? instance_region : REGION_FALLBACK;
+    region = region ? region : instance_region;
     mcp_resource_succeed(
         call, json_pack("{so so sb ss ss*}", "aws_profile", json_text(identity.profile),
                         "aws_region", json_text(region), "has_credentials", source != NULL,
@@ -114,6 +114,8 @@ static char *why_no_account(const struct tools *tools, const json_t *findings)
     AUTO_BUF cause = {0};
     hints_add(&cause, &(struct hint_scene){&tools->cli->plan->credentials, findings,
                                            tools_are_confined(tools)});
+    if (tools->cli->plan->seal_obstacle)
+        buf_add_text(&cause, tools->cli->plan->seal_obstacle);
     return text_format(
         "The account is not known: %s",
         cause.len

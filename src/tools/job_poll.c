@@ -56,6 +56,7 @@ static void put_question(struct job_poll *poll)
         poll->question_id = text_copy(question->id);
     else
         job_answer(poll->job, question->id, "cannot_ask");
+    job_set_unattended(poll->job, poll->kind == POLL_FOREGROUND && !mcp_call_is_heard(poll->call));
 }
 
 /* NULL if there is nothing to say. */

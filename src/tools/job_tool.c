@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "base/utf8.h"
-#include "output/tokens.h"
+#include "output/budget.h"
 #include "tools/job_poll.h"
 
-enum { USUAL_WAIT = 20, MAX_WAIT = 50, BRIEF_TOKENS = 40 };
+enum { USUAL_WAIT = 20, MAX_WAIT = 50, BRIEF_BYTES = 160, ROUND_THE_LIST = 500 };
 
 static const char *const status_names[] = {
     [JOB_RUNNING] = "running",
@@ -16,7 +16,7 @@ static const char *const status_names[] = {
 static json_t *brief(const char *text)
 {
     AUTO_FREE char *whole = text ? utf8_repair(text) : NULL;
-    AUTO_FREE char *shortened = whole ? tokens_abridge(whole, BRIEF_TOKENS) : NULL;
+    AUTO_FREE char *shortened = whole ? budget_abridge(whole, BRIEF_BYTES) : NULL;
     return shortened ? json_text(shortened) : NULL;
 }
 
@@ -28,22 +28,23 @@ static json_t *describe(const struct job *job)
                      job->created_at, "progress", brief(progress));
 }
 
-static size_t tokens_of(const json_t *value)
+static size_t size_of(const json_t *value)
 {
     AUTO_BUF text = {0};
     json_write(&text, value);
-    return tokens_estimate(buf_text(&text));
+    return text.len;
 }
 
 /* The longest list would not fit a result, so the oldest jobs go without their commands. */
 static void fit_into_result(json_t *listed)
 {
-    size_t tokens = tokens_of(listed);
-    for (size_t i = 0; i < json_array_size(listed) && tokens > RESULT_MAX_TOKENS; i++) {
+    size_t size = size_of(listed);
+    for (size_t i = 0; i < json_array_size(listed) && size + ROUND_THE_LIST > RESULT_MAX_BYTES;
+         i++) {
         json_t *entry = json_array_get(listed, i);
-        tokens -= tokens_of(entry);
+        size -= size_of(entry);
         json_object_del(entry, "command");
-        tokens += tokens_of(entry);
+        size += size_of(entry);
     }
 }
 

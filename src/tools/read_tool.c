@@ -4,7 +4,7 @@ static void read_call(struct mcp_call *call, void *context)
 {
     struct tools *tools = context;
     run_tool_answer(call, tools,
-                    (struct call_request){.context = tools->reading,
+                    (struct call_request){.actor = tools->reader,
                                           .tool = read_tool.name,
                                           .text = mcp_tool_string(call, "script"),
                                           .is_script = true});
@@ -25,7 +25,8 @@ const struct mcp_tool read_tool = {
         "or gets. It runs bash, with pipes, loops and jq. Examples:\n"
         "aws ec2 describe-instances --query 'Reservations[].Instances[].InstanceId'\n"
         "aws s3 cp s3://my-bucket/app.log - | grep ERROR | tail\n"
-        "The server refuses every request that would change something or return a secret, and "
+        "The server refuses every request that would change something, hides or refuses secrets, "
+        "and "
         "files can be written only in $TMPDIR. JSON comes back compact. Check failed_commands.",
     .parameters = read_parameters,
     .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,

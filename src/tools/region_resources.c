@@ -9,8 +9,7 @@ enum { MAX_CODE = 40 };
 
 static bool is_current(const struct tools *tools, const char *code)
 {
-    const char *region = credentials_region(&tools->cli->plan->credentials);
-    return text_equal(code, region ? region : REGION_FALLBACK);
+    return text_equal(code, credentials_region(&tools->cli->plan->credentials));
 }
 
 static const char *description_of(const json_t *known, const char *code)

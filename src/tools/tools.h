@@ -16,10 +16,10 @@ struct tools {
     struct index *index;
     struct registry *registry;
     struct jobs *jobs;
-    struct run_context *reading; /* for aws_cli_read; NULL where that cannot be enforced */
+    struct actor *reader; /* for aws_cli_read; NULL where that cannot be enforced */
     const struct rules *rules;
     long timeout_seconds;
-    size_t max_output;
+    size_t max_help;        /* characters */
     bool private_workspace; /* it is not where the server was started */
 };
 

@@ -16,7 +16,8 @@ static json_t *sign_again(const json_t *question, struct http_head *head)
                                                             : signature_of_query(head, &signature);
     bool is_by = is_readable &&
                  signature_is_by(&signature, head, payload, json_text_at(question, "stand_in"));
-    struct credential real = {.secret = (char *)json_text_at(question, "secret"),
+    struct credential real = {.key_id = signature.key_id,
+                              .secret = (char *)json_text_at(question, "secret"),
                               .token = (char *)json_text_at(question, "token")};
     if (is_readable)
         signature_renew(&signature, head, payload, &real,

@@ -260,11 +260,16 @@ def pool_of(request):
 
 @pytest.fixture
 def machine(request, emulator, cache):
+    # These two listen beside the machine's own endpoint, where commands need leave to go.
+    has_more = {"proxy", "canned"} & set(request.fixturenames)
+    endpoints = {"AWS_MCP_ENDPOINTS": "127.0.0.1:*"} if has_more else {}
     if pool := pool_of(request):
+        pool.machine.env.update(endpoints)
         yield pool.machine
         pool.take_back(request.node.stash.get(HAS_PASSED, False))
     else:
         with Machine(emulator.url, cache) as made:
+            made.env.update(endpoints)
             yield made
 
 

@@ -23,8 +23,8 @@ static void check_reports(int link)
     AUTO_BUF lines = {0};
     fd_set_nonblocking(link);
     fd_read_some(link, &lines);
-    AUTO_JSON *report = json_loads(buf_text(&lines), 0, NULL);
-    require(!lines.len ||
+    AUTO_JSON *report = json_loads(buf_text(&lines), JSON_DISABLE_EOF_CHECK, NULL);
+    require(!lines.len || json_object_get(report, "refusal") ||
             text_equal(json_text_at(json_object_get(report, "request"), "decision"), "refused"));
 }
 

@@ -3,12 +3,12 @@
 #include "temp_folder.h"
 
 #include "base/file.h"
+#include "output/budget.h"
 #include "output/compact.h"
 #include "output/outline.h"
 #include "output/shown.h"
-#include "output/tokens.h"
 
-enum { MAX_CHARS = 100, MAX_TOKENS = 60, PIECE = 150 };
+enum { MAX_CHARS = 100, MAX_BYTES = 120, PIECE = 150 };
 
 static struct store *store(void)
 {
@@ -23,7 +23,7 @@ static void require_limits(const char *text, struct shown_rules rules)
 {
     require_utf8(text);
     require(!text[utf8_length_of(text, MAX_CHARS)]);
-    require(rules.compacts_json || tokens_estimate(text) <= rules.max_tokens);
+    require(rules.compacts_json || budget_cost(text) <= rules.max_bytes);
 }
 
 static bool is_plain(const char *data, size_t size)
@@ -79,7 +79,7 @@ static void require_same_but_for_spaces(const char *text, const char *compact)
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
-    struct shown_rules rules = {.max_tokens = MAX_TOKENS, .compacts_json = size % 3 == 0};
+    struct shown_rules rules = {.max_bytes = MAX_BYTES, .compacts_json = size % 3 == 0};
     deliver(data, size, rules, false);
     deliver(data, size, rules, true);
     AUTO_FREE char *text = text_slice(data, size);
@@ -87,8 +87,9 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     require_same_but_for_spaces(text, compact);
     free(outline_of(text));
     if (utf8_is_valid(text)) {
-        AUTO_FREE char *abridged = tokens_abridge(text, MAX_TOKENS);
+        AUTO_FREE char *abridged = budget_abridge(text, MAX_BYTES);
         require_utf8(abridged);
+        require(budget_cost(abridged) <= MAX_BYTES);
     }
     return 0;
 }

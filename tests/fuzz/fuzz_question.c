@@ -31,7 +31,7 @@ static void check_question(const struct request *request)
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
     struct table *table = small_table();
-    struct request request = REQUEST_OF(NULL, NULL);
+    struct request request = REQUEST_OF(NULL, NULL, -1);
     AUTO_BUF input = {0};
     buf_add(&input, data, size);
     require(url_parse("https://bucket.s3.us-east-1.invalid", &request.url));

@@ -39,5 +39,10 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     reply_hide(&content, TOKEN);
     require(!memmem(content.data, content.len, TOKEN, strlen(TOKEN)));
     check_keys(&content);
+    free(reply_upload_id(&content));
+    AUTO_JSON *members = json_pack("[ss]", "Code", "Environment.Variables");
+    AUTO_STRV found = {0};
+    if (reply_hide_members(&content, members, &found) && found.count)
+        require(strstr(content.data, HIDDEN_MARK));
     return 0;
 }

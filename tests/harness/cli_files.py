@@ -34,7 +34,7 @@ def name_by_content(cli: str) -> str:
 
 def build(cli: str, folder: Path) -> None:
     with Machine() as builder:
-        with Server(builder, cli=CLIS[cli], warm="off", sealed=True) as server:
+        with Server(builder, cli=CLIS[cli], warm="off") as server:
             search = server.start_call("search", query="bucket")
             server.pipeline("aws s3 presign s3://b/k")
             success(server.result(search))

@@ -35,7 +35,6 @@ class Machine:
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_ENDPOINT_URL": endpoint,
             "AWS_MCP_CLI": str(CLIS["current"]),
-            "AWS_MCP_SANDBOX": "required",
         }
         if cache:
             self.env["XDG_CACHE_HOME"] = str(cache)

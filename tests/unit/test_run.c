@@ -14,7 +14,7 @@ struct fake {
     struct worker worker;
     struct run_group *group;
     struct process *run; /* NULL once it has ended */
-    bool has_worker, has_asked, is_interrupted, is_killed, was_stopped;
+    bool has_worker, is_cold, has_asked, is_interrupted, is_killed, was_stopped;
     int workers_started, times_allowed, times_ended, code;
     bool had_problem, acted, stopped;
 };
@@ -52,9 +52,9 @@ static struct worker *fake_start(struct launcher *launcher, const struct launch 
     struct fake *fake = &((struct world *)launcher)->fakes[launch->umask];
     assert_false(fake->was_stopped || fake->group->is_closed);
     assert_false(fake->has_worker || fake->times_allowed);
-    fake->worker =
-        (struct worker){launch->first_choice, fake_allow, fake_interrupt, fake_kill, listener};
+    fake->worker = (struct worker){fake_allow, fake_interrupt, fake_kill, listener};
     fake->has_worker = true;
+    fake->is_cold = launch->must_be_cold;
     fake->has_asked = false;
     fake->workers_started++;
     return &fake->worker;
@@ -87,7 +87,6 @@ static struct world *world_new(size_t limit, int64_t grace_ms, int64_t patience_
         .base = base,
         .queue = run_queue_new(base, limit, patience_ms),
         .background_queue = run_queue_new(base, limit, patience_ms),
-        .launcher = &world->launcher,
         .audit = audit_open(base, "off", true, &problem),
         .backend = "none",
         .grace_ms = grace_ms,
@@ -113,6 +112,7 @@ static struct fake *start_with(struct world *world, size_t group, struct fd_map 
     struct fake *fake = &world->fakes[world->count];
     fake->group = &world->groups[group];
     struct run_spec spec = {
+        .launcher = &world->launcher,
         .tool = "test",
         .group = fake->group,
         .launch = {.argv = words_of("aws s3 ls"), .fds = fds, .umask = (mode_t)world->count++},
@@ -236,7 +236,7 @@ static void another_worker_gets_a_command_only_before_it_has_acted(void **state)
     struct world *world = world_new(1, 0, FOR_EVER_MS);
     struct fake *fake = start(world, 0);
     end_worker(fake, 1, true);
-    assert_true(fake->has_worker && fake->worker.kind == WORKER_COLD);
+    assert_true(fake->has_worker && fake->is_cold);
     let_act(world, fake);
     end_worker(fake, 0, true);
     assert_int_equal(fake->workers_started, 2);

@@ -67,11 +67,12 @@ static void output_is_cleaned_alike_in_any_pieces(void **state)
 {
     static const char *const cases[][2] = {
         {"\033[1;31mé\033[0m\033(B日", "é日"},
-        {"\033]8;;url\033\\link", "link"},
-        {"\033]never closed\nnext", "\nnext"},
-        {"10%\r20%\rdone   \nkept  \r\n", "done\nkept  \r\n"},
-        {"last state\r", "last state"},
-        {"N\bNé\bé\n\b", "Né\n"},
+        {"\033]8;;url\033\\link", "8;;urllink"},
+        {"\033]never closed\nnext", "never closed\nnext"},
+        {"Completed 1 with 2 remaining\rCompleted 2 with 1 remaining\rdone   \nkept  \r\n",
+         "done\nkept  \r\n"},
+        {"ERROR disk full\rok\r\r", "ERROR disk full\rok\r\r"},
+        {"N\bNé\bé_\bu\nno\b\bok", "Néu\nno\b\bok"},
         {"\xE6\x97x\xE6", "\xEF\xBF\xBDx\xEF\xBF\xBD"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -27,7 +27,7 @@ static void write_claude_code(const struct config_entry *entry, struct buf *out)
     STRV_FOREACH (variable, &entry->env)
         strv_add_all(&words, WORDS("--env", variable));
     strv_add_all(&words, WORDS("--", entry->command));
-    config_entry_arguments(entry, &words);
+    strv_add_all(&words, strv_items(&entry->flags));
     AUTO_FREE char *line = strv_quote(&words);
     buf_printf(out, "%s\n", line);
 }
@@ -36,10 +36,8 @@ static void write_claude_code(const struct config_entry *entry, struct buf *out)
 static void write_json(const struct config_entry *entry, const char *section, json_t *server,
                        struct buf *out)
 {
-    AUTO_STRV arguments = {0};
-    config_entry_arguments(entry, &arguments);
     json_object_set_new(server, "command", json_text(entry->command));
-    json_object_set_new(server, "args", json_texts(&arguments));
+    json_object_set_new(server, "args", json_texts(&entry->flags));
     AUTO_JSON *env = json_object();
     STRV_FOREACH (variable, &entry->env) {
         AUTO_FREE char *name = env_entry_name(variable);
@@ -81,14 +79,12 @@ static void add_toml_string(struct buf *out, const char *text)
 
 static void write_codex(const struct config_entry *entry, struct buf *out)
 {
-    AUTO_STRV arguments = {0};
-    config_entry_arguments(entry, &arguments);
     buf_add_text(out, "[mcp_servers." SERVER_NAME "]\ncommand = ");
     add_toml_string(out, entry->command);
     buf_add_text(out, "\nargs = [");
-    for (size_t i = 0; i < arguments.count; i++) {
+    for (size_t i = 0; i < entry->flags.count; i++) {
         buf_add_text(out, i ? ", " : "");
-        add_toml_string(out, arguments.items[i]);
+        add_toml_string(out, entry->flags.items[i]);
     }
     buf_printf(out, "]\ntool_timeout_sec = %ld\n", entry->timeout + TIMEOUT_MARGIN);
     if (entry->env.count)

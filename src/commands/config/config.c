@@ -40,39 +40,31 @@ static char *check_transport(const struct settings *settings)
     AUTO_FREE char *port = settings->port ? text_format("%ld", settings->port) : text_copy("PORT");
     return text_format(
         "config is for a server that the client starts, and AWS_MCP_TRANSPORT (--transport) asks "
-        "for HTTP. Give --transport stdio, or else start the server yourself with --sealed, and "
+        "for HTTP. Give --transport stdio, or else start the server yourself, and "
         "give the client the URL http://%s%s%s:%s%s%s.",
         needs_brackets ? "[" : "", host, needs_brackets ? "]" : "", port,
         settings->transport == TRANSPORT_SSE ? "/sse" : "/mcp",
-        settings->token ? " and the header \"Authorization: Bearer\" with your token" : "");
+        settings->token || !settings->anonymous
+            ? " and the header \"Authorization: Bearer\" with the token"
+            : "");
 }
 
-/* Chooses the entry's seal, and sees that the server starts with it. Returns an exit code. */
-static int choose_seal(const struct app *app, struct config_entry *entry)
+/* Without one of these, the server would act as another identity, or on another endpoint. */
+static char *check_left_out(const struct settings *settings, const struct config_entry *entry)
 {
-    const struct settings *settings = &app->settings;
-    bool is_decided = settings->sealed || strv_has(&settings->given, "AWS_MCP_SEALED");
-    entry->seal = is_decided && !settings->sealed ? "--sealed=false" : "--sealed";
-    struct config_rehearsal rehearsal = config_rehearse(app, entry);
-    AUTO_FREE char *why_unsealed = NULL;
-    if (rehearsal.problem && rehearsal.code == EXIT_FAILURE && !is_decided) {
-        why_unsealed = text_copy(rehearsal.problem);
-        config_rehearsal_free(&rehearsal);
-        entry->seal = NULL;
-        rehearsal = config_rehearse(app, entry);
-    }
-    int code = rehearsal.problem ? app_fail(text_copy(rehearsal.problem), rehearsal.code) : 0;
-    if (!code && (why_unsealed || (is_decided && !settings->sealed)))
-        log_write(LOG_WARNING,
-                  "This set-up is NOT sealed, so aws will have your keys and the network. %s%s",
-                  why_unsealed ? "This machine cannot seal with these settings: "
-                               : "AWS_MCP_SEALED or --sealed asks for that.",
-                  why_unsealed ? why_unsealed : "");
-    if (!code)
-        STRV_FOREACH (warning, &rehearsal.warnings)
-            log_write(LOG_WARNING, "%s", warning);
-    config_rehearsal_free(&rehearsal);
-    return code;
+    bool uses_keys = settings->sandbox_credentials != CREDENTIALS_AWS_CONFIG;
+    STRV_FOREACH (name, &entry->left_out)
+        if (text_matches_one_of(name, WORDS("AWS_*ENDPOINT*")) ||
+            (uses_keys &&
+             text_matches_one_of(name, WORDS("AWS_ACCESS_KEY_ID", "AWS_CONTAINER_CREDENTIALS_*"))))
+            return text_format(
+                "your shell sets %s, which config does not print because it may lead to a secret. "
+                "Without it, "
+                "the server would act as another identity or on another endpoint. Put it in a "
+                "profile, "
+                "name that in AWS_PROFILE, unset the variable, and run config again.",
+                name);
+    return NULL;
 }
 
 static void report_variables(const struct settings *settings, const struct config_entry *entry)
@@ -90,15 +82,13 @@ static void report_variables(const struct settings *settings, const struct confi
                   "Set in your shell, but left out because they may be secret: %s. The server has "
                   "them only if the client passes them on.",
                   left_names);
-    if (strv_has(&entry->left_out, "AWS_ACCESS_KEY_ID"))
-        log_write(LOG_WARNING,
-                  "Without those keys the server uses the profile %s, which may be another "
-                  "identity. Keep keys in a profile, and name it in AWS_PROFILE.",
-                  environment_profile(&entry->env));
 }
 
 static void advise(const struct config_client *client, const struct settings *settings)
 {
+    if (!settings->sealed)
+        log_write(LOG_WARNING, "This set-up is NOT sealed, as its settings ask, so aws will have "
+                               "your keys and the network.");
     if (settings->rules.confirm.count && !client->can_ask)
         log_write(LOG_WARNING,
                   "%s cannot ask you a question, so whatever --confirm would ask about is refused.",
@@ -117,11 +107,13 @@ static int print_entry(const struct app *app, const struct config_client *client
     char *problem = config_entry_build(entry, app);
     if (!problem)
         problem = config_client_check(client, entry);
+    if (!problem)
+        problem = check_left_out(&app->settings, entry);
     if (problem)
         return app_fail(problem, EXIT_BAD_USAGE);
-    /* Before the seal, since a forgotten variable may be why that fails. */
+    /* Before the rehearsal, since a forgotten variable may be why that fails. */
     report_variables(&app->settings, entry);
-    int code = choose_seal(app, entry);
+    int code = config_rehearse(app, entry);
     if (code)
         return code;
     advise(client, &app->settings);
@@ -137,7 +129,7 @@ int config_main(struct app *app, const char *const *arguments)
     /* LOG_LEVEL is meant for the server that is being set up, and must not hide the advice. */
     log_set_level(LOG_INFO);
     if (app->settings.log_level == LOG_ERROR)
-        settings_warn_of_unknown(&app->env);
+        free(settings_check_unknown(&app->env));
     char *problem = check_arguments(arguments);
     if (!problem)
         problem = check_transport(&app->settings);

@@ -61,7 +61,7 @@ static void warn_if_in_this_folder(const struct app *app, const char *path,
         text_equal(sandbox_policy_writer(writable, path), app->start_folder))
         log_write(LOG_WARNING,
                   "%s lies in this folder. If the client starts the server here, commands could "
-                  "change it, and a sealed server will not start. Keep it elsewhere, or give "
+                  "change it, and a sealed server will run nothing. Keep it elsewhere, or give "
                   "--workspace.",
                   path);
 }
@@ -185,15 +185,9 @@ char *config_entry_build(struct config_entry *entry, const struct app *app)
 {
     entry->timeout = app->settings.timeout;
     copy_variables(entry, app);
+    strv_add(&entry->flags, app->settings.sealed ? "--sealed" : "--sealed=false");
     char *problem = settings_to_flags(&app->settings, &entry->flags);
     return problem ? problem : choose_programs(entry, app);
-}
-
-void config_entry_arguments(const struct config_entry *entry, struct strv *arguments)
-{
-    if (entry->seal)
-        strv_add(arguments, entry->seal);
-    strv_add_all(arguments, strv_items(&entry->flags));
 }
 
 void config_entry_free(struct config_entry *entry)

@@ -7,16 +7,13 @@
 /* A zeroed struct is empty. */
 struct config_entry {
     char *command;
-    struct strv flags;    /* the settings, but for the seal */
-    const char *seal;     /* the flag that goes before them, or NULL */
+    struct strv flags;    /* the settings */
     struct strv env;      /* NAME=value */
     struct strv left_out; /* names of variables that the server would heed, but may be secret */
     long timeout;         /* the server's, in seconds */
 };
 
-/* Fills in all but `seal`, from the settings and the environment, and logs what the user should
+/* Fills it in from the settings and the environment, and logs what the user should
  * know of the paths that it chose. Returns NULL, or an allocated message. */
 char *config_entry_build(struct config_entry *entry, const struct app *app);
-/* Adds the program's arguments: the seal and the flags. */
-void config_entry_arguments(const struct config_entry *entry, struct strv *arguments);
 void config_entry_free(struct config_entry *entry);

@@ -2,43 +2,24 @@
 
 #include <unistd.h>
 
-#include "app/grant_warnings.h"
 #include "base/env.h"
-#include "base/log.h"
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/lookup.h"
 #include "net/openssl.h"
 
 enum { PATIENCE_MS = 60000 };
 
-struct cli_start {
-    struct lookup *lookup;
-    char *problem;
-};
-
-static void on_result(void *arg, const struct lookup_result *result)
-{
-    struct cli_start *start = arg;
-    AUTO_FREE char *said = text_trimmed(result->errors);
-    start->lookup = NULL;
-    if (!result->succeeded)
-        start->problem = text_format("the AWS CLI does not start: %s", said);
-}
-
-/* A seal also needs a CLI that loads the plugin, which only a run shows. */
+/* Only a run shows whether the CLI loads the plugin. */
 static char *start_cli(struct app *server)
 {
+    launch_plan_refresh(server->plan);
     if (!server->plan->install.program)
         return NULL;
-    struct cli_start start = {0};
-    start.lookup =
-        lookup_start(server->cli, "config", WORDS("--version"), PATIENCE_MS, on_result, &start);
-    while (!server->stop_signal && start.lookup)
-        event_base_loop(server->base, EVLOOP_ONCE);
-    lookup_cancel(&start.lookup);
-    return start.problem;
+    AUTO_JSON *result = app_run_cli(server, "config", WORDS("--version"), PATIENCE_MS);
+    return json_object_get(result, "succeeded") ? NULL
+                                                : text_format("the AWS CLI does not start: %s",
+                                                              json_text_or_empty(result, "errors"));
 }
 
 /* Opening the log would create it, so this looks at the nearest part of its path that exists. */
@@ -69,7 +50,7 @@ static char *open_server(struct app *server, const struct app *app,
     /* The client chooses the folder, so the current one must not decide on the seal. /tmp adds no
      * grant, and a later --workspace wins. */
     strv_add(&arguments, "--workspace=/tmp");
-    config_entry_arguments(entry, &arguments);
+    strv_add_all(&arguments, strv_items(&entry->flags));
     strv_add(&arguments, "--audit-log=off");
     char *problem = check_audit_log(app->settings.audit_log);
     if (!problem)
@@ -82,37 +63,18 @@ static char *open_server(struct app *server, const struct app *app,
     return problem ? problem : app_open(server, false);
 }
 
-struct config_rehearsal config_rehearse(const struct app *app, const struct config_entry *entry)
+int config_rehearse(const struct app *app, const struct config_entry *entry)
 {
-    /* The caller decides what to say, since another rehearsal may follow. */
-    log_set_level(LOG_ERROR);
     struct app server = {0};
-    struct config_rehearsal rehearsal = {.problem = open_server(&server, app, entry),
-                                         .code = EXIT_BAD_USAGE};
-    if (!rehearsal.problem) {
-        launch_plan_refresh(server.plan);
-        rehearsal.code = EXIT_FAILURE;
-        rehearsal.problem = app_check_sandbox(&server);
-    }
+    char *problem = open_server(&server, app, entry);
+    int code = problem ? EXIT_BAD_USAGE : EXIT_FAILURE;
+    problem = problem ? problem : app_check(&server, false);
     /* The gateway needs it, and `aws --version` does not wait for the gateway. */
-    if (!rehearsal.problem && server.settings.sealed)
-        rehearsal.problem = openssl_load();
-    if (!rehearsal.problem) {
-        grant_warnings_list(&server, &rehearsal.warnings);
-        rehearsal.problem = start_cli(&server);
-    }
-    if (server.stop_signal) {
-        free(rehearsal.problem);
-        rehearsal.problem = text_copy("interrupted");
-        rehearsal.code = EXIT_BY_SIGNAL + server.stop_signal;
-    }
+    if (!problem && server.settings.sealed)
+        problem = openssl_load();
+    problem = problem ? problem : start_cli(&server);
+    code = problem ? app_fail(problem, code) : EXIT_SUCCESS;
+    code = server.stop_signal ? EXIT_BY_SIGNAL + server.stop_signal : code;
     app_free(&server);
-    log_set_level(LOG_INFO);
-    return rehearsal;
-}
-
-void config_rehearsal_free(struct config_rehearsal *rehearsal)
-{
-    free(rehearsal->problem);
-    strv_free(&rehearsal->warnings);
+    return code;
 }

@@ -4,10 +4,10 @@
 #include "app/grant_warnings.h"
 #include "app/guards.h"
 #include "aws/install.h"
+#include "aws/seal.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "cli/lookup.h"
 #include "commands/commands.h"
 #include "commands/doctor/identity.h"
 #include "commands/doctor/seal.h"
@@ -16,58 +16,34 @@
 
 enum { VERSION_MS = 30000 };
 
-struct version_check {
-    struct lookup *lookup;
-    bool succeeded;
-    char *said;
-};
-
-static void on_version(void *arg, const struct lookup_result *result)
-{
-    const char *said = result->succeeded && *result->output ? result->output : result->errors;
-    *(struct version_check *)arg =
-        (struct version_check){.succeeded = result->succeeded, .said = text_trimmed(said)};
-}
-
 static json_t *examine_cli(struct app *app, json_t *problems)
 {
-    struct cli *cli = app->cli;
-    const struct warm_cli *warm = cli->launcher.warm;
-    cli_launcher_warm_up(&cli->launcher);
-    struct version_check check = {0};
-    check.lookup = lookup_start(cli, "doctor", WORDS("--version"), VERSION_MS, on_version, &check);
-    while (!app->stop_signal && (check.lookup || (warm && warm_cli_is_loading(warm))))
+    struct warm_cli *warm = actor_warm_cli(app->actor);
+    warm_cli_prepare(warm);
+    AUTO_JSON *result = app_run_cli(app, "doctor", WORDS("--version"), VERSION_MS);
+    while (!app->stop_signal && warm_cli_is_loading(warm))
         event_base_loop(app->base, EVLOOP_ONCE);
-    lookup_cancel(&check.lookup);
-    AUTO_FREE char *said = check.said;
+    const char *output = json_text_or_empty(result, "output"),
+               *errors = json_text_or_empty(result, "errors");
+    AUTO_FREE char *version =
+        json_object_get(result, "succeeded") ? text_trimmed(*output ? output : errors) : NULL;
     if (!app->plan->install.program)
         doctor_add_problem(problems, "failed", install_advice(app->settings.cli));
-    else if (!check.succeeded && !app->plan->seal_obstacle)
-        doctor_add_problem(
-            problems, "failed",
-            text_format("The CLI does not start: %s. If it lacks a file, grant that with "
-                        "AWS_MCP_READ_PATHS.",
-                        said ? said : "interrupted"));
-    else if (check.succeeded && text_starts(said, "aws-cli/1."))
+    else if (!version && !app->plan->seal_obstacle)
+        doctor_add_problem(problems, "failed",
+                           text_format("The CLI does not start: %s If it lacks a file, grant that "
+                                       "with AWS_MCP_READ_PATHS.",
+                                       errors));
+    else if (version && text_starts(version, "aws-cli/1."))
         doctor_add_problem(
             problems, "warning",
             text_copy("This is version 1 of the AWS CLI. It works, but more of version 2 "
                       "can be kept warm; install it, or point AWS_MCP_CLI to it."));
-    const char *bare = check.succeeded ? cli_launcher_why_bare(&cli->launcher) : NULL;
-    if (bare)
-        doctor_add_problem(
-            problems, "warning",
-            text_format("The server's plugin does not load into this CLI: %s. Commands "
-                        "run, but an alias or a package may pass over files that the sandbox "
-                        "hides, there is no fallback region, `| head` counts as a failure, "
-                        "the audit log hides every value, and help and search do not work.",
-                        bare));
-    struct warm_choice choice =
-        warm ? warm_cli_choice(warm) : (struct warm_choice){WARM_KIND_NONE, "AWS_MCP_WARM is off"};
+    struct warm_choice choice = warm_cli_choice(warm);
     bool is_warm = choice.kind != WARM_KIND_NONE;
     return json_pack("{so so sb so so so}", "path", json_text(app->plan->install.program),
-                     "version", json_text(check.succeeded ? said : NULL), "warm", is_warm,
-                     "cold_because", json_text(is_warm ? NULL : choice.because), "warm_kind",
+                     "version", json_text(version), "warm", is_warm, "cold_because",
+                     json_text(is_warm ? NULL : choice.because), "warm_kind",
                      json_text(warm_kind_names[choice.kind]), "warm_kind_because",
                      json_text(is_warm ? choice.because : NULL));
 }
@@ -99,18 +75,6 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
         describe_jail(&tools.policy), "cli", describe_jail(&cli.policy));
 }
 
-static void examine_gateway(const struct app *app, json_t *problems)
-{
-    const struct gateway_process *gateway = app->cli->runs.gateway;
-    const char *failure = gateway ? gateway_process_failure(gateway) : NULL;
-    if (failure)
-        doctor_add_problem(
-            problems, app->settings.sealed ? "failed" : "warning",
-            text_format("The gateway cannot start%s: %s.",
-                        app->settings.sealed ? "" : ", so each command opens its own connections",
-                        failure));
-}
-
 static bool none_failed(const json_t *findings)
 {
     AUTO_STRV statuses = {0};
@@ -128,6 +92,7 @@ int doctor_main(struct app *app, bool as_json)
     if (unready)
         doctor_add_problem(problems, "failed", unready);
     char *unsealable = guards_check(app);
+    unsealable = unsealable ? unsealable : text_copy(seal_obstacle(app->plan));
     bool is_sealed = app->settings.sealed && !unsealable;
     if (unsealable)
         doctor_add_problem(problems, "failed", unsealable);
@@ -137,8 +102,11 @@ int doctor_main(struct app *app, bool as_json)
     json_t *sandbox = examine_sandbox(app, problems);
     json_t *trials = doctor_trials_run(app);
     if (is_sealed && json_text_at(cli, "version"))
-        doctor_seal_try(app, app->cli, trials);
-    examine_gateway(app, problems);
+        doctor_seal_try(app, trials);
+    if (gateway_process_failure(app->gateway))
+        doctor_add_problem(
+            problems, "failed",
+            text_format("The gateway cannot start: %s.", gateway_process_failure(app->gateway)));
     bool ok = none_failed(problems) && none_failed(trials);
     AUTO_JSON *report =
         json_pack("{sb ss so so so so so so}", "ok", ok, "version", AWS_MCP_VERSION, "cli", cli,

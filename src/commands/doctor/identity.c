@@ -6,7 +6,6 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "cli/lookup.h"
 #include "run/hints.h"
 
 /* A sealed command may have to wait for the gateway's table and for the resolver first. */
@@ -16,7 +15,6 @@ struct question {
     struct app *app;
     struct identity identity;
     json_t *problems;
-    struct lookup *lookup;
     json_t *caller; /* STS's answer, or NULL */
 };
 
@@ -43,19 +41,19 @@ static void judge_caller(const struct question *question)
                       "`aws configure sso`, or a profile with a role_arn."));
 }
 
-static void judge_failure(const struct question *question, const struct lookup_result *result)
+static void judge_failure(const struct question *question, const json_t *result)
 {
-    AUTO_FREE char *trimmed = text_trimmed(result->errors);
-    AUTO_FREE char *said = utf8_abridge(trimmed, MAX_ERROR);
-    bool is_unconfigured =
-        !question->identity.source &&
-        (result->timed_out || hints_have_finding(result->findings, WORDS("NoCredentialsError")));
+    const json_t *findings = json_object_get(result, "findings");
+    bool timed_out = json_object_get(result, "timed_out");
+    AUTO_FREE char *said = utf8_abridge(json_text_or_empty(result, "errors"), MAX_ERROR);
+    bool is_unconfigured = !question->identity.source &&
+                           (timed_out || hints_have_finding(findings, WORDS("NoCredentialsError")));
     if (is_unconfigured) {
         doctor_add_problem(
             question->problems, "warning",
             text_copy("No credentials are configured. Run `aws login`, `aws configure "
                       "sso` or `aws configure`."));
-    } else if (result->timed_out || hints_have_finding(result->findings, hints_unreachable_codes)) {
+    } else if (timed_out || hints_have_finding(findings, hints_unreachable_codes)) {
         doctor_add_problem(
             question->problems, "warning",
             text_format("AWS cannot be reached, so the credentials are not proven (%s). "
@@ -64,7 +62,7 @@ static void judge_failure(const struct question *question, const struct lookup_r
     } else {
         const struct app *app = question->app;
         AUTO_BUF cure = {0};
-        hints_add(&cure, &(struct hint_scene){&app->plan->credentials, result->findings,
+        hints_add(&cure, &(struct hint_scene){&app->plan->credentials, findings,
                                               app->sandbox.backend != NULL});
         doctor_add_problem(question->problems, "failed",
                            text_format("The credentials do not work: %s%s%s", said,
@@ -72,28 +70,21 @@ static void judge_failure(const struct question *question, const struct lookup_r
     }
 }
 
-static void on_answer(void *arg, const struct lookup_result *result)
+static void ask_sts(struct question *question)
 {
-    struct question *question = arg;
-    question->lookup = NULL;
+    struct app *app = question->app;
+    AUTO_JSON *result =
+        app_run_cli(app, "doctor", WORDS("sts", "get-caller-identity", "--output", "json"),
+                    app->settings.sealed ? SEALED_STS_MS : STS_MS);
     /* A plugin of the user's may print before it. */
-    const char *json = result->succeeded ? strchr(result->output, '{') : NULL;
+    const char *json = json_object_get(result, "succeeded")
+                           ? strchr(json_text_or_empty(result, "output"), '{')
+                           : NULL;
     question->caller = json ? json_loads(json, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     if (question->caller)
         judge_caller(question);
     else
         judge_failure(question, result);
-}
-
-static void ask_sts(struct question *question)
-{
-    struct app *app = question->app;
-    question->lookup =
-        lookup_start(app->cli, "doctor", WORDS("sts", "get-caller-identity", "--output", "json"),
-                     app->settings.sealed ? SEALED_STS_MS : STS_MS, on_answer, question);
-    while (!app->stop_signal && question->lookup)
-        event_base_loop(app->base, EVLOOP_ONCE);
-    lookup_cancel(&question->lookup);
 }
 
 json_t *doctor_identity_examine(struct app *app, bool cli_works, json_t *problems)

@@ -4,4 +4,4 @@
 #include "app/app.h"
 
 /* Adds its results to `trials`, in the form of those from trials.h. */
-void doctor_seal_try(struct app *app, struct cli *sealed, json_t *trials);
+void doctor_seal_try(struct app *app, json_t *trials);

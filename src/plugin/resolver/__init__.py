@@ -7,6 +7,7 @@ is one line of JSON on the channel, which gateway/profiles.c reads.
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import os
 from typing import Any, NoReturn
@@ -16,7 +17,6 @@ from botocore import config, exceptions
 
 from .. import CHANNEL_FD, findings, setting
 from ..channel import open_socket
-from ..worker.hooks import FALLBACK_REGION
 
 WITHHELD = (
     "its message is withheld, since it may hold a secret. "
@@ -48,6 +48,12 @@ def describe(error: Exception) -> dict[str, Any]:
 
 def seconds_of(moment: Any) -> int:
     return int(moment.timestamp()) if moment else 0
+
+
+def definition_of(session: Any) -> str:
+    """It changes when the profile may have become another identity."""
+    settings = json.dumps(session.get_scoped_config(), sort_keys=True, default=str)
+    return hashlib.sha256(settings.encode()).hexdigest()
 
 
 def find_keys(session: Any, answer: dict[str, Any]) -> None:
@@ -99,8 +105,9 @@ def serve() -> NoReturn:
     def resolve(session: Any, **_: Any) -> NoReturn:
         try:
             answer["region"] = session.get_config_variable("region")
-            if not answer["region"]:
-                os.environ["AWS_DEFAULT_REGION"] = FALLBACK_REGION
+            if not answer["region"] and "region" in question:
+                os.environ["AWS_DEFAULT_REGION"] = question["region"]
+            answer["definition"] = definition_of(session)
             if question["token_for"] is None:
                 find_keys(session, answer)
             else:

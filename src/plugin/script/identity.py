@@ -23,6 +23,7 @@ PROFILE_VARIABLES = ("AWS_PROFILE", "AWS_DEFAULT_PROFILE")
 REGION_VARIABLES = ("AWS_REGION", "AWS_DEFAULT_REGION")
 # The sealed config says whose a profile is, and these would take that for a way to its keys.
 MISLED_PROVIDERS = ("assume-role", "sso")
+NEED_NO_CONFIG = ("env", "shared-credentials-file", "container-role", "iam-role")
 FIRST_PROVIDER_OF_THE_MACHINE = "ec2-credentials-file"
 FIRST_WITH_CONFIGURED_ENDPOINTS = (1, 31)
 
@@ -38,7 +39,7 @@ def is_changed(name: str) -> bool:
 def chosen_by(variables: tuple[str, str]) -> str | None:
     """One that the script set wins over one of the server's. Otherwise the order is the CLI's."""
     in_order = sorted(variables, key=is_changed, reverse=True)
-    return next((os.environ[name] for name in in_order if os.environ.get(name)), None)
+    return next((os.environ[name] for name in in_order if name in os.environ), None)
 
 
 def current_profile() -> str:
@@ -46,11 +47,10 @@ def current_profile() -> str:
 
 
 def provide(original: Original, provider: Any) -> Any:
-    """As for `aws`, an empty variable counts as unset."""
     for variables in (PROFILE_VARIABLES, REGION_VARIABLES):
         if provider._name in variables:
             return chosen_by(variables)
-    return original(provider) or None
+    return original(provider)
 
 
 def has_own_home() -> bool:
@@ -91,6 +91,10 @@ class GatewayProvider(credentials.CredentialProvider):  # type: ignore[misc]
             return None
         problem = settings()["problem"]
         keys = fail_on_use(problem) if problem else sealed.load_credentials(permits.get, self.owner)
+        # A script's own config file hides the user's, and with it the identities that that defines.
+        is_own = self.owner.get_config_variable("config_file") != settings().get("config")
+        if keys is not None and is_own and not problem and keys.method not in NEED_NO_CONFIG:
+            return None
         if keys is not None:
             keys.aws_mcp_profile = sealed.profile_of(self.owner)
         return keys
@@ -122,7 +126,7 @@ def require_endpoint(create_client: Original, owner: Any, *args: Any, **kwargs: 
     if is_configured and not given.get("endpoint_url"):
         raise unavailable(
             f"botocore {botocore.__version__} is too old to heed the endpoint that is configured. "
-            "Permit endpoint_url, or use boto3 1.28 or later."
+            "Pass endpoint_url, or use boto3 1.28 or later."
         )
     return create_client(owner, *args, **kwargs)
 

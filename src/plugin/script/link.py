@@ -75,7 +75,6 @@ class Permit(ControlSocket):
 
     def __init__(self, connection: socket.socket, profile: str, key_id: str | None) -> None:
         super().__init__()
-        self.is_sealed = True
         self.connection = connection
         program = os.fsencode((sys.argv or [""])[0]).decode(errors="replace")[-200:]
         answer, fds = send_message(

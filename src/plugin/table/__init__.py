@@ -8,7 +8,7 @@ After an empty first line, each line has a signing name, a tab, and the list of 
     target_prefix   if a header or the path names the operation
     takes_action    if a parameter does
     takes_bearer, has_buckets
-    operations      by name: access, and perhaps secret_if, issues_keys, sensitive, required and route
+    operations      by name: what access.facts_of() gives, and perhaps sensitive, required and route
 
 A route has a method, the path's segments with * for a label and ** for a greedy one, the query's
 required parameters with their values or null, the required headers, and the optional parameters.
@@ -31,6 +31,20 @@ from .. import CHANNEL_FD, access
 Json = Dict[str, Any]
 ACTION_PROTOCOLS = {"query", "ec2"}
 TARGET_PROTOCOLS = {"json", "smithy-rpc-v2-cbor"}
+# AWS's own hosts that no endpoint rule has: older names, and those that it gives to an account.
+OTHER_HOSTS = {
+    "cloudsearchdomain": "{label}.{region}.cloudsearch.{suffix}",
+    "iot-data": "{label}.iot.{region}.{suffix} {label}.ats.iot.{region}.{suffix}",
+    "iot-jobs-data": "{label}.jobs.iot.{region}.{suffix}",
+    "kinesis-video-archived-media": "{label}.kinesisvideo.{region}.{suffix}",
+    "kinesis-video-media": "{label}.kinesisvideo.{region}.{suffix}",
+    "kinesis-video-signaling": "{label}.kinesisvideo.{region}.{suffix}",
+    "kinesis-video-webrtc-storage": "{label}.kinesisvideo.{region}.{suffix}",
+    "mediaconvert": "{label}.mediaconvert.{region}.{suffix}",
+    "mediastore-data": "{label}.data.mediastore.{region}.{suffix}",
+    "s3": "s3-{region}.{suffix} s3-external-1.{suffix}",
+    "sqs": "queue.{suffix} {region}.queue.{suffix}",
+}
 
 
 def values_under(key: str, tree: Any) -> Iterator[Any]:
@@ -148,8 +162,7 @@ def describe_service(name: str, model: Json, rules: Json) -> Json:
     protocols = {metadata["protocol"], *metadata.get("protocols", ())}
     operations = {}
     for title, operation in model["operations"].items():
-        output = model["shapes"].get(operation.get("output", {}).get("shape"), {})
-        operations[title] = access.facts_of(name, title, output.get("members", ()))
+        operations[title] = access.facts_of(name, title, model)
         if operations[title]["access"] != "read":
             shape = operation.get("input", {}).get("shape")
             if hidden := sorted(set(sensitive_names(shape, model["shapes"], set()))):
@@ -161,7 +174,7 @@ def describe_service(name: str, model: Json, rules: Json) -> Json:
     ways_to_sign = [metadata.get("signatureVersion"), *metadata.get("auth", ())]
     return {
         "name": name,
-        "hosts": hosts_of(rules, model),
+        "hosts": hosts_of(rules, model) + OTHER_HOSTS.get(name, "").split(),
         "prefixes": prefixes_of(name, model),
         "target_prefix": metadata.get("targetPrefix") if protocols & TARGET_PROTOCOLS else None,
         "takes_action": bool(protocols & ACTION_PROTOCOLS),

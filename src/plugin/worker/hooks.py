@@ -1,7 +1,7 @@
 """Where the plugin joins the CLI's way from a command line to a request.
 
 These places are the same in versions 1 and 2. If one is missing, install() raises before anything
-has run, and the server runs that CLI without the plugin.
+has run, and the server runs nothing with that CLI.
 """
 
 from __future__ import annotations
@@ -20,13 +20,12 @@ from typing import Any, Callable
 import awscli
 from awscli import alias, argparser, clidriver
 from awscli.customizations import commands
-from botocore import UNSIGNED, client, endpoint, exceptions, session
+from botocore import client, endpoint, session
 
-from .. import findings, gateway, operations, sealed
+from .. import IS_SEALED, findings, gateway, operations, sealed
 from ..run import EXIT_NOT_RUN, Refusal, around, run
 from . import sensitive
 
-FALLBACK_REGION = "us-east-1"
 # The commands that get a module of their own, which is loaded only for them.
 GUARDED = {
     "s3 cp": "transfers",
@@ -56,7 +55,10 @@ def load_guard() -> None:
     try:
         importlib.import_module(f"{__package__}.{GUARDED[run.name]}")
     except (ImportError, AttributeError) as error:
-        run.report("unguarded", reason=f"it does not fit this version's {run.name} ({error})")
+        raise Refusal(
+            f"the server's checks do not fit this CLI's {run.name} ({error}). The user has to "
+            "update aws-mcp, or set AWS_MCP_CLI to another version."
+        ) from None
 
 
 def call_command(call: Original, command: Any, *args: Any, **kwargs: Any) -> Any:
@@ -64,9 +66,9 @@ def call_command(call: Original, command: Any, *args: Any, **kwargs: Any) -> Any
     if not run.announced:
         run.command = command
         run.only_prints = isinstance(command, clidriver.ServiceOperation)
-        if run.name in GUARDED:
-            load_guard()
     try:
+        if not run.announced and run.name in GUARDED:
+            load_guard()
         run.status = call(command, *args, **kwargs)
     except Refusal as refusal:
         run.status = EXIT_NOT_RUN
@@ -113,12 +115,8 @@ def parse_arguments(parse: Original, parser: Any, words: list[str], *args: Any) 
 
 
 def check_before_start(words: list[str]) -> None:
-    if gateway.control.is_sealed:
-        sealed.check_command()
-        if run.name.startswith("s3 "):
-            sealed.use_classic_transfers()
     # Into a file, the code to confirm could be read by another call while this one waits.
-    if run.name in SIGN_INS and not stat.S_ISREG(os.fstat(1).st_mode):
+    if run.name in SIGN_INS and (IS_SEALED or not stat.S_ISREG(os.fstat(1).st_mode)):
         profile = shlex.quote(run.session.get_config_variable("profile") or "default")
         raise Refusal(
             "signing in needs the user's browser or keyboard. Ask the user to run "
@@ -126,8 +124,12 @@ def check_before_start(words: list[str]) -> None:
         )
     if run.name == "ssm start-session":
         findings.check_port_forwarding(words)
-    if run.name.startswith(READ_REGION_FIRST) and not run.session.get_config_variable("region"):
-        use_fallback_region()
+    if IS_SEALED:
+        sealed.check_command()
+        if run.name.startswith("s3 "):
+            sealed.use_classic_transfers()
+        if run.name.startswith(READ_REGION_FIRST):
+            sealed.use_region_of_machine(run.session)
 
 
 def note_bad_usage(error: Original, parser: Any, message: str) -> Any:
@@ -165,22 +167,10 @@ def call_shell_alias(call: Original, command: Any, words: list[str], *args: Any)
     return run.status
 
 
-def use_fallback_region() -> None:
-    region = gateway.control.is_sealed and run.session and sealed.region_of_machine(run.session)
-    os.environ["AWS_DEFAULT_REGION"] = region or FALLBACK_REGION
-    if not region:
-        run.report("fallback_region")
-
-
 def create_client(create: Original, *args: Any, **kwargs: Any) -> Any:
-    """Making a client sends nothing, so this is the moment at which a region can still be added."""
     run.announce()  # a command of the user's own plugin may have parsed its arguments itself
-    with contextlib.suppress(exceptions.NoRegionError):
-        made = create(*args, **kwargs)
-        # With an endpoint of its own, a client misses the region only when it comes to sign.
-        if made.meta.region_name or made.meta.config.signature_version is UNSIGNED:
-            return made
-    use_fallback_region()
+    if IS_SEALED and run.session:
+        sealed.use_region_of_machine(run.session)
     return create(*args, **kwargs)
 
 
@@ -209,7 +199,7 @@ def install() -> None:
     around(alias.ExternalAliasCommand, "__call__")(call_shell_alias)
     around(session.Session, "create_client")(create_client)
     around(endpoint.Endpoint, "_do_get_response")(send_request)
-    around(endpoint.Endpoint, "_send")(functools.partial(gateway.send, gateway.control))
     around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
-    if gateway.control.is_sealed:
+    if IS_SEALED:
+        around(endpoint.Endpoint, "_send")(functools.partial(gateway.send, gateway.control))
         sealed.install()

@@ -1,0 +1,70 @@
+#include "cli/actor.h"
+
+#include "aws/seal.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+struct actor {
+    struct launcher launcher;
+    struct spawner *spawner;
+    struct launch_plan *plan;
+    struct warm_cli *warm;
+};
+
+static struct worker *start_worker(struct launcher *launcher, const struct launch *launch,
+                                   struct worker_listener listener, char **problem)
+{
+    struct actor *actor = (struct actor *)launcher;
+    struct launch_plan *plan = actor->plan;
+    if (seal_obstacle(plan) && !launch->is_query) {
+        *problem = text_format("not run: %s", plan->seal_obstacle);
+        return NULL;
+    }
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(plan);
+    *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
+    if (*problem)
+        return NULL;
+    AUTO_STRV env = {0};
+    launch_context_env(&context, &launch->env, &env);
+    struct plugin_start cold = {actor->spawner, plan,       &context,
+                                &env,           PLUGIN_RUN, .in_background = launch->in_background};
+    struct worker *worker =
+        launch->must_be_cold ? NULL
+                             : warm_cli_start_worker(actor->warm, &context, launch, &env, listener);
+    if (!worker && !(worker = cold_worker_start(&cold, launch, listener)))
+        *problem = text_errno("cannot start the AWS CLI");
+    return worker;
+}
+
+struct actor *actor_new(const struct warm_options *options)
+{
+    const struct launch_options *rules = &options->plan->options;
+    struct actor *actor = mem_alloc(sizeof *actor);
+    *actor = (struct actor){{start_worker, rules->is_sealed, rules->only_writable != NULL},
+                            options->spawner,
+                            options->plan,
+                            warm_cli_new(options)};
+    return actor;
+}
+
+struct launch_plan *actor_plan(const struct actor *actor)
+{
+    return actor->plan;
+}
+
+struct warm_cli *actor_warm_cli(const struct actor *actor)
+{
+    return actor->warm;
+}
+
+struct launcher *actor_launcher(struct actor *actor)
+{
+    return &actor->launcher;
+}
+
+void actor_free(struct actor *actor)
+{
+    warm_cli_free(actor->warm);
+    launch_plan_free(actor->plan);
+    free(actor);
+}

@@ -1,0 +1,43 @@
+#include "cli/run_group.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "gateway/control.h"
+
+enum { MAX_KEPT = 20 };
+
+static void keep(struct strv *list, const char *text)
+{
+    if (text && list->count < MAX_KEPT)
+        strv_add_unique(list, text);
+}
+
+void run_group_note(struct run_group *group, struct audit_entry *entry, const json_t *report)
+{
+    const json_t *request = json_object_get(report, "request");
+    const char *decision = json_text_or_empty(request, "decision");
+    audit_note_request(entry, report);
+    group->request_count += request && !json_object_get(report, "error") &&
+                            !text_is_one_of(decision, WORDS("refused", "declined"));
+    group->has_secrets |= text_equal(json_text_at(request, "access"), "secret");
+    keep(&group->refusals, json_text_at(report, "refusal"));
+    keep(&group->hidden, json_text_at(report, "hidden"));
+    keep(&group->awaited, json_text_at(report, "awaited"));
+}
+
+void run_group_ask(const struct run_group *group, bool may_ask, json_t *question, int socket)
+{
+    if (may_ask && group->ask && !group->is_closed)
+        group->ask(group->ask_arg, question, socket);
+    else
+        control_hang_up(&socket);
+}
+
+void run_group_free(struct run_group *group)
+{
+    strv_free(&group->refusals);
+    strv_free(&group->hidden);
+    strv_free(&group->awaited);
+    free(group->id);
+    free(group->first_command);
+}

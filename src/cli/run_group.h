@@ -1,0 +1,30 @@
+/* The runs of one call, and the server's own record of what they asked of AWS. */
+#pragma once
+
+#include "audit/audit.h"
+#include "cli/run_queue.h"
+
+/* A zeroed struct; it must outlive its runs. */
+struct run_group {
+    struct run_queue_owner owner;
+    char *id; /* for the audit log; NULL if the runs have nothing to do with each other */
+    /* Puts a question of the gateway's to the person, and takes over `socket`. NULL means no. */
+    void (*ask)(void *arg, json_t *question, int socket);
+    void *ask_arg;
+    /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
+    bool is_closed;
+    bool is_background; /* its runs wait in a queue of their own, and so hold up no other */
+
+    size_t request_count; /* those that were sent */
+    struct strv refusals; /* the first few reasons for those that were not, each once */
+    struct strv hidden;   /* the fields whose values aws_cli_read has hidden, likewise */
+    struct strv awaited;  /* why credentials had not come when a run ended, likewise */
+    char *first_command;  /* with its secrets hidden; or NULL */
+    bool has_secrets;     /* a run may have printed one */
+};
+
+/* Notes a report about a request in a run's audit entry and in its group. */
+void run_group_note(struct run_group *group, struct audit_entry *entry, const json_t *report);
+/* Takes over `socket`. With no one to ask, or unless the run `may_ask`, the answer is no. */
+void run_group_ask(const struct run_group *group, bool may_ask, json_t *question, int socket);
+void run_group_free(struct run_group *group);

@@ -1,0 +1,149 @@
+#include "gateway/keys.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "gateway/control.h"
+#include "gateway/signing.h"
+
+#define BEARER "Bearer "
+#define UNSIGNED_PAYLOAD "UNSIGNED-PAYLOAD"
+enum { MAX_NAME = 256 };
+
+static json_t *resolve(const struct permit *permit, const json_t *query)
+{
+    return profiles_resolve(permit->parts->profiles, query,
+                            json_integer_value(json_object_get(permit->rules, "files_version")));
+}
+
+static struct credential credential_of(const json_t *resolved, json_t *query)
+{
+    return (struct credential){
+        .key_id = text_copy(json_text_at(resolved, "key_id")),
+        .secret = text_copy(json_text_at(resolved, "secret")),
+        .token = text_copy(json_text_at(resolved, "token")),
+        .profile = text_copy(json_text_at(query, "profile")),
+        .account = text_copy(json_text_at(resolved, "account")),
+        .origin = json_incref(query),
+        .definition = text_copy(json_text_at(resolved, "definition")),
+    };
+}
+
+json_t *keys_hand_out(struct permit *permit, const json_t *message)
+{
+    const char *profile = json_text_or_empty(message, "profile");
+    const char *token_for = json_text_at(message, "token_for");
+    const char *region = json_text_or_empty(message, "region");
+    struct table *table = permit->parts->table;
+    if (strlen(profile) > MAX_NAME ||
+        (token_for && *token_for && !table_services(table, token_for)))
+        return control_refusal(text_copy("there is no such profile or service."));
+    /* Keys in the server's variables must get the rules of the current profile, and no other. */
+    bool is_named = json_is_true(json_object_get(message, "is_named")) ||
+                    !text_equal(profile, json_text_at(permit->rules, "profile"));
+    bool is_region = text_is_plain_name(region) && table_is_region(table, region);
+    AUTO_JSON *query = json_pack("{ss sb ss? ss*}", "profile", profile, "is_named", is_named,
+                                 "token_for", token_for, "region", is_region ? region : NULL);
+    AUTO_JSON *resolved = resolve(permit, query);
+    if (json_text_at(resolved, "problem"))
+        return control_refusal(text_copy(json_text_at(resolved, "problem")));
+    struct credential real = credential_of(resolved, query);
+    AUTO_FREE char *stand_in = real.secret ? vault_add(permit->parts->vault, &real) : NULL;
+    json_t *answer = json_pack("{ss* sb}", "stand_in", stand_in, "has_token", real.token != NULL);
+    credential_free(&real);
+    /* Only these members of a resolver's answer are for a command to see. */
+    for (const char *const *key =
+             WORDS("key_id", "expires", "account", "method", "region", "error", "is_deferred");
+         *key; key++)
+        json_object_set_new(answer, *key, json_deep_copy(json_object_get(resolved, *key)));
+    return answer;
+}
+
+/* The header is believed where the body streams, and where it says that the body is not signed. */
+static char *payload_of(const struct request *request)
+{
+    const char *claimed = http_head_get(&request->head, "X-Amz-Content-SHA256");
+    if (request->signature.is_in_query)
+        claimed = signature_is_for_s3(request->signature.service) ? UNSIGNED_PAYLOAD : NULL;
+    if (claimed && (!request->body.bytes || text_after(claimed, UNSIGNED_PAYLOAD)))
+        return text_copy(claimed);
+    return signing_hash(request->body.bytes, request->body.len);
+}
+
+/* Checking the stand-in's signature also shows that the gateway reads the request as its sender
+ * does, so a signature that AWS would reject is never made. */
+static bool is_by(void *arg, const char *stand_in)
+{
+    const struct request *request = arg;
+    if (request->signature.key_id)
+        return signature_is_by(&request->signature, &request->head, request->payload, stand_in);
+    const char *header = http_head_get(&request->head, "Authorization");
+    return request->operation.takes_bearer && text_starts(header, BEARER) &&
+           text_equal(header + strlen(BEARER), stand_in);
+}
+
+char *keys_refuse_foreign(const struct request *request)
+{
+    return request_refusal(
+        request,
+        "has keys or a token that this server did not issue, or no longer knows. A sealed command "
+        "works only with the user's profiles, and with stand-ins from STS or from "
+        "`aws configure export-credentials`.");
+}
+
+char *keys_identify(struct request *request)
+{
+    request->payload = request->signature.key_id ? payload_of(request) : NULL;
+    return vault_find(request->permit->parts->vault, request->signature.key_id, is_by, request,
+                      &request->credential)
+               ? NULL
+               : keys_refuse_foreign(request);
+}
+
+/* Whether these are a later set of keys for the same identity as `held`. */
+static bool succeeds(const json_t *resolved, const struct credential *held)
+{
+    const char *account = json_text_at(resolved, "account");
+    return held->definition && text_equal(json_text_at(resolved, "definition"), held->definition) &&
+           json_text_at(resolved, "secret") &&
+           (!account || !held->account || text_equal(account, held->account));
+}
+
+/* Takes the profile's current keys, if they succeed the request's. False if the profile is gone. */
+static bool follow_profile(struct request *request)
+{
+    AUTO_JSON *origin = json_incref(request->credential.origin);
+    AUTO_JSON *resolved = origin ? resolve(request->permit, origin) : NULL;
+    if (succeeds(resolved, &request->credential)) {
+        credential_free(&request->credential);
+        request->credential = credential_of(resolved, origin);
+    }
+    return !origin || json_object_get(resolved, "secret") || json_object_get(resolved, "error") ||
+           (json_object_get(resolved, "problem") && !json_object_get(resolved, "is_gone"));
+}
+
+char *keys_sign(struct request *request)
+{
+    if (!follow_profile(request))
+        return request_refusal(request, "has stand-ins for a profile that the user has removed.");
+    /* A compressed reply could not be searched for secrets. */
+    if (!request->signature.is_in_query)
+        http_head_set(&request->head, "Accept-Encoding", "identity");
+    AUTO_FREE char *bearer = text_format(BEARER "%s", request->credential.secret);
+    if (request->signature.key_id)
+        signature_renew(&request->signature, &request->head, request->payload, &request->credential,
+                        time(NULL));
+    else
+        http_head_set(&request->head, "Authorization", bearer);
+    return NULL;
+}
+
+bool keys_renew(const struct request *request, bool is_a_guess)
+{
+    const struct credential *held = &request->credential;
+    if (!held->definition)
+        return false;
+    profiles_forget(request->permit->parts->profiles, held->secret, is_a_guess);
+    AUTO_JSON *resolved = resolve(request->permit, held->origin);
+    return succeeds(resolved, held) && !text_equal(json_text_at(resolved, "secret"), held->secret);
+}

@@ -1,0 +1,19 @@
+/* Hands commands their stand-ins, and puts the real keys on the requests that come back with them.
+ *
+ * A stand-in stays tied to its profile. It signs with that profile's current keys for as long as
+ * the profile is defined in the same way, and signs nothing once the profile is gone. */
+#pragma once
+
+#include "gateway/request.h"
+
+/* The answer to a message that asks for a profile's credentials or a bearer token. */
+json_t *keys_hand_out(struct permit *permit, const json_t *message);
+/* Fills in the request's `credential` from its stand-in. Both return NULL, or an allocated reason
+ * for a refusal. */
+char *keys_identify(struct request *request);
+/* Signs an identified request with the real keys, or adds the real token. It may be repeated. */
+char *keys_sign(struct request *request);
+/* AWS may have rejected the keys. Returns whether there are others now, to sign again with. */
+bool keys_renew(const struct request *request, bool is_a_guess);
+/* The reason for refusing keys that are no stand-ins. Allocated. */
+char *keys_refuse_foreign(const struct request *request);

@@ -1,0 +1,10 @@
+/* Measures and cuts a text by the bytes that it takes in a JSON string. Texts are valid UTF-8. */
+#pragma once
+
+#include <stddef.h>
+
+size_t budget_cost(const char *text);
+/* The length of the longest start of the text that costs at most `max`. */
+size_t budget_fit(const char *text, size_t max);
+/* A copy that costs at most `max`, which is 50 or more. It lacks its middle if need be. */
+char *budget_abridge(const char *text, size_t max);
