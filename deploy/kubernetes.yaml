@@ -39,10 +39,11 @@ spec:
       containers:
         - name: aws-mcp
           image: aws-mcp:2.0.0
+          # Any other setting goes into this ConfigMap, such as AWS_MCP_READ_ONLY.
+          envFrom:
+            - configMapRef: {name: aws-mcp, optional: true}
           env:
             - {name: AWS_MCP_TRANSPORT, value: streamable-http}
-            - {name: AWS_MCP_SEALED, value: "true"}
-            - {name: AWS_MCP_SANDBOX, value: required}
             - {name: AWS_MCP_SANDBOX_CREDENTIALS, value: env}
             - name: AWS_MCP_ALLOWED_HOSTS
               value: aws-mcp,aws-mcp.aws-mcp,aws-mcp.aws-mcp.svc,aws-mcp.aws-mcp.svc.cluster.local
@@ -57,6 +58,10 @@ spec:
             - {name: XDG_CACHE_HOME, value: /var/cache}
           ports:
             - {name: http, containerPort: 8000}
+          # On a node with no sandbox the server would run nothing, so the pod does not start there.
+          startupProbe:
+            exec: {command: [aws-mcp, run, "true"]}
+            timeoutSeconds: 10
           readinessProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 5

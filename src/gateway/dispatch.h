@@ -5,7 +5,7 @@
 #include "base/fd.h"
 #include "gateway/permit.h"
 
-/* Returns when the permit has ended and its last request is over. `control socket` stays the
+/* Returns when the permit has ended and its last request is over. `control` stays the
  * caller's. */
 void dispatch_requests(struct permit *permit, int control);
 /* Serves one request in the calling thread, and closes its one or two sockets. */

@@ -145,5 +145,7 @@ bool keys_renew(const struct request *request, bool is_a_guess)
         return false;
     profiles_forget(request->permit->parts->profiles, held->secret, is_a_guess);
     AUTO_JSON *resolved = resolve(request->permit, held->origin);
-    return succeeds(resolved, held) && !text_equal(json_text_at(resolved, "secret"), held->secret);
+    return succeeds(resolved, held) &&
+           !(text_equal(json_text_at(resolved, "secret"), held->secret) &&
+             text_equal(json_text_at(resolved, "key_id"), held->key_id));
 }

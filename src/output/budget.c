@@ -1,29 +1,42 @@
 #include "output/budget.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { GAP_MARK = 50, LONG_ESCAPE = 6 };
+enum { GAP_MARK = 60, LONG_ESCAPE = 6, FIRST_LEAD_BYTE = 0xC0 };
 
-static size_t cost_of(char c)
+/* What a tokenizer cuts into the smallest pieces: ids, other scripts than Latin, and symbols. */
+static bool is_dense(unsigned char before, unsigned char c)
 {
-    return strchr("\"\\\b\f\n\r\t", c) ? 2 : (unsigned char)c < ' ' ? LONG_ESCAPE : 1;
+    if (isalnum(before) && isalnum(c))
+        return !isdigit(before) != !isdigit(c) || (islower(before) && isupper(c));
+    if (isspace(before) && isspace(c))
+        return before != c;
+    return c >= FIRST_LEAD_BYTE || (ispunct(before) && ispunct(c) && !strchr("\"{}[]:,/-=", c));
+}
+
+static size_t cost_at(const char *text, size_t at)
+{
+    unsigned char c = (unsigned char)text[at];
+    size_t bytes = strchr("\"\\\b\f\n\r\t", c) ? 2 : c < ' ' ? LONG_ESCAPE : 1;
+    return bytes + is_dense(at ? (unsigned char)text[at - 1] : 0, c);
 }
 
 size_t budget_cost(const char *text)
 {
     size_t cost = 0;
-    while (*text)
-        cost += cost_of(*text++);
+    for (size_t at = 0; text[at]; at++)
+        cost += cost_at(text, at);
     return cost;
 }
 
 size_t budget_fit(const char *text, size_t max)
 {
     size_t len = 0;
-    for (size_t cost = 0; text[len] && (cost += cost_of(text[len])) <= max;)
+    for (size_t cost = 0; text[len] && (cost += cost_at(text, len)) <= max;)
         len++;
     return utf8_floor(text, len);
 }

@@ -54,14 +54,14 @@ const struct mcp_resource profiles_resource = {
     .read = read_profiles,
 };
 
-/* The value on a line of `aws configure list` whose type is `type`, or NULL. */
-static char *configured_by(const char *listing, const char *setting, const char *type)
+/* The value on a line of `aws configure list` whose type is one of `types`, or NULL. */
+static char *configured_by(const char *listing, const char *setting, const char *const *types)
 {
     const char *rest = listing ? text_after(listing, setting) : NULL;
     AUTO_FREE char *line = rest ? text_slice(rest, strcspn(rest, "\n")) : NULL;
     AUTO_STRV fields = {0};
     strv_add_split(&fields, line, " :");
-    return text_equal(strv_at(&fields, 1), type) ? text_copy(fields.items[0]) : NULL;
+    return text_is_one_of(strv_at(&fields, 1), types) ? text_copy(fields.items[0]) : NULL;
 }
 
 static void finish_environment(struct mcp_call *call, struct tools *tools,
@@ -69,8 +69,10 @@ static void finish_environment(struct mcp_call *call, struct tools *tools,
 {
     const struct credentials *credentials = &tools->cli->plan->credentials;
     struct identity identity = identity_of(credentials, NULL);
-    AUTO_FREE char *instance_key = configured_by(results->outputs[0], "access_key", "iam-role");
-    AUTO_FREE char *instance_region = configured_by(results->outputs[0], "region", "imds");
+    AUTO_FREE char *instance_key =
+        configured_by(results->outputs[0], "access_key", WORDS("iam-role"));
+    AUTO_FREE char *instance_region =
+        configured_by(results->outputs[0], "region", WORDS("imds", "env"));
     const char *region = credentials_region(credentials);
     const char *source = identity.source ? identity.source
                          : instance_key  ? "instance-profile"

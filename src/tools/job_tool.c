@@ -32,7 +32,7 @@ static size_t size_of(const json_t *value)
 {
     AUTO_BUF text = {0};
     json_write(&text, value);
-    return text.len;
+    return budget_cost(buf_text(&text));
 }
 
 /* The longest list would not fit a result, so the oldest jobs go without their commands. */

@@ -1,10 +1,12 @@
 /* Lets tests in Python put many cases to the gateway's pure functions. Each line of stdin is a JSON
- * object with a request's text, and each line of stdout the answer. The argument is a table. */
+ * object with the text of a request or a reply, and each line of stdout the answer. The argument is
+ * a table. */
 #include <stdio.h>
 
 #include "audit/iam_actions.h"
 #include "base/text.h"
 #include "gateway/naming.h"
+#include "gateway/reply.h"
 #include "gateway/signature.h"
 #include "net/openssl.h"
 
@@ -16,7 +18,8 @@ static json_t *sign_again(const json_t *question, struct http_head *head)
                                                             : signature_of_query(head, &signature);
     bool is_by = is_readable &&
                  signature_is_by(&signature, head, payload, json_text_at(question, "stand_in"));
-    struct credential real = {.key_id = signature.key_id,
+    AUTO_FREE char *key_id = text_copy(signature.key_id);
+    struct credential real = {.key_id = key_id,
                               .secret = (char *)json_text_at(question, "secret"),
                               .token = (char *)json_text_at(question, "token")};
     if (is_readable)
@@ -57,8 +60,32 @@ static json_t *actions_for(const json_t *question)
     return json_texts(&actions);
 }
 
+static json_t *hide(const json_t *question)
+{
+    AUTO_BUF body = {0};
+    AUTO_STRV found = {0};
+    buf_add_text(&body, json_text_at(question, "reply"));
+    return json_text(
+        reply_hide_members(&body, json_object_get(question, "hidden"), &found) ? body.data : NULL);
+}
+
+static json_t *error_code(const char *response)
+{
+    AUTO_BUF input = {0};
+    AUTO_HTTP_HEAD head = {0};
+    buf_add_text(&input, response);
+    AUTO_FREE char *code = http_head_take_response(&input, &head) == HTTP_COMPLETE
+                               ? reply_error_code(&head, &input)
+                               : NULL;
+    return json_text(code);
+}
+
 static json_t *answer(struct table *table, const json_t *question)
 {
+    if (json_text_at(question, "reply"))
+        return hide(question);
+    if (json_text_at(question, "error"))
+        return error_code(json_text_at(question, "error"));
     if (!json_text_at(question, "request"))
         return actions_for(question);
     AUTO_BUF input = {0};

@@ -1,6 +1,7 @@
 """For tests that go past the CLI, straight to the gateway."""
 
 import json
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,12 +16,23 @@ def add_hand_made(machine):
     machine.write(".aws/cli/alias", "[toplevel]\nby-hand = !python3 hand_made.py\n")
 
 
+def kept_in(result):
+    found = re.search(r"bytes are in (\S+),", result["content"][0]["text"])
+    return found and found[1]
+
+
+def output_of(result):
+    if result["isError"]:
+        return result["content"][0]["text"].partition("Output so far:\n")[2].splitlines()[0]
+    return result["structuredContent"]["output"]
+
+
 def send_by_hand(server, *requests, tool="script"):
     """Each request is a message and, for one that sends, the text of a request."""
     server.machine.write("project/requests.json", json.dumps(requests))
     result = server.call(tool, script="aws by-hand requests.json")
-    assert not result["isError"], result
-    return json.loads(result["structuredContent"]["output"])
+    # A refusal makes the call a failure, with less room for its output.
+    return json.loads(Path(path).read_text() if (path := kept_in(result)) else output_of(result))
 
 
 def stand_ins(server, profile="default", tool="script"):

@@ -27,6 +27,7 @@ scrub_environment()
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it tests a feature of Linux")
 adoption_only = pytest.mark.skipif(LIKE_MACOS, reason="it needs a keeper that adopts orphans")
+unsealed = pytest.mark.unsealed  # the test's servers start with --sealed=false
 root_only = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 BACKENDS = {
@@ -262,14 +263,16 @@ def pool_of(request):
 def machine(request, emulator, cache):
     # These two listen beside the machine's own endpoint, where commands need leave to go.
     has_more = {"proxy", "canned"} & set(request.fixturenames)
-    endpoints = {"AWS_MCP_ENDPOINTS": "127.0.0.1:*"} if has_more else {}
+    settings = {"AWS_MCP_ENDPOINTS": "127.0.0.1:*"} if has_more else {}
+    if request.node.get_closest_marker("unsealed"):
+        settings["AWS_MCP_SEALED"] = "false"
     if pool := pool_of(request):
-        pool.machine.env.update(endpoints)
+        pool.machine.env.update(settings)
         yield pool.machine
         pool.take_back(request.node.stash.get(HAS_PASSED, False))
     else:
         with Machine(emulator.url, cache) as made:
-            made.env.update(endpoints)
+            made.env.update(settings)
             yield made
 
 
@@ -296,11 +299,12 @@ def clock(request, machine):
 
 @pytest.fixture
 def serve(machine):
-    """Starts servers on the test's machine. They are cold unless a test asks for warm="auto"."""
+    """Starts servers on the test's machine. They are cold and take no token, unless it asks."""
     with contextlib.ExitStack() as stack:
 
         def start(*arguments, revision="2025-11-25", can_ask=False, **changes):
-            server = stack.enter_context(Server(machine, *arguments, **{"warm": "off", **changes}))
+            usual = {"warm": "off", "anonymous": True if "transport" in changes else None}
+            server = stack.enter_context(Server(machine, *arguments, **{**usual, **changes}))
             if revision and "transport" not in changes:
                 server.initialize(revision, can_ask)
             return server

@@ -15,6 +15,12 @@ COMMANDS = [
     ("""aws iam list-users --query 'not_null(Nope, "Users")'""", "", NONE),
     ("no-such-program", "not installed", ""),
     ("aws s3api get-bucket-policy --bucket none-such", "no such resource", ""),
+    (
+        "aws s3 mb s3://bare && aws s3api get-bucket-policy --bucket bare",
+        "never have been",
+        "region",
+    ),
+    ("aws ec2 describe-vpcs --profile dev", "Hint: pass --region", ""),
     ("aws s3 cp s3://none-such/k .", "no such resource", ""),
     ("aws s3 ls --profile none", "no such profile", "no such resource"),
     ("aws configure set region eu-west-1", "in a terminal", "TOOL_ACCESS"),
@@ -42,7 +48,7 @@ COMMANDS = [
     ("AWS_MAX_ATTEMPTS=1 aws s3 ls --endpoint-url $UNTRUSTED", "AWS_CA_BUNDLE", "did not answer"),
     (
         '$SDK_PYTHON -I -c \'import boto3; boto3.client("sts", "us-east-1").get_caller_identity()\'',
-        "TOOL_ACCESS=credentials",
+        "without -I",
         "aws login",
     ),
 ]
@@ -56,7 +62,7 @@ OUTPUTS = [
         "aws login",
     ),
     # bash
-    ("bash: socket: Permission denied", "TOOL_ACCESS=network", "READ_PATHS"),
+    ("bash: socket: Permission denied", "commands are sealed", "READ_PATHS"),
     # util-linux, where the kernel can give the sandbox no supervisor
     (
         "script: failed to create pseudo-terminal: Permission denied",

@@ -6,23 +6,6 @@ from test_large_results import count_tokens
 from harness import eventually
 from harness.client import success
 
-OTHER_TOOLS = "aws_cli_pipeline or aws_cli_script"
-CALLER = "aws sts get-caller-identity"
-
-
-def test_what_only_the_read_tools_seal_refuses_points_to_the_other_tools(share, front, bucket):
-    server = share()
-    for script in (
-        f"{CALLER} --endpoint-url {front.plain_url}",
-        f"{CALLER} --no-verify-ssl",
-        f"aws s3 rm s3://{bucket}/k --no-sign-request",
-        f"AWS_ACCESS_KEY_ID=mine AWS_SECRET_ACCESS_KEY=mine {CALLER}",
-    ):
-        assert OTHER_TOOLS in server.read_failure(script), script
-    assert not front.requests
-    sealed = share(sealed=True)
-    assert OTHER_TOOLS not in sealed.script_failure(f"{CALLER} --no-verify-ssl")
-
 
 def test_a_policy_warns_of_actions_that_may_be_an_assumed_roles(machine, share, role):
     server = share()
@@ -56,4 +39,4 @@ def test_a_long_list_of_jobs_keeps_to_the_limit_on_tokens(serve_warm):
     result = server.call("job")
     jobs = success(result)["jobs"]
     assert len(jobs) == 200 and "command" not in jobs[0] and "command" in jobs[-1]
-    assert count_tokens({"list": result})["list"] < 20000
+    assert count_tokens({"list": result})["list"] < 25000

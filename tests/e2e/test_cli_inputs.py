@@ -5,7 +5,7 @@ import re
 import sqlite3
 
 import pytest
-from conftest import cli_path, first_is_quick
+from conftest import cli_path, first_is_quick, unsealed
 
 from harness import CLIS, ROOT
 
@@ -81,12 +81,11 @@ def test_variables_in_a_path_are_expanded_as_the_cli_does(machine, serve, folder
 
 
 def test_a_config_file_that_is_not_there_is_not_passed_over_in_silence(serve):
-    assert (
-        "$UNSET/config, so the CLI looks elsewhere" in serve(AWS_CONFIG_FILE="$UNSET/config").log()
-    )
+    assert "none/config, so the CLI looks elsewhere" in serve(AWS_CONFIG_FILE="~/none/config").log()
 
 
 @pytest.mark.parametrize("file", first_is_quick([None, "history/aws.db"]))
+@unsealed
 def test_the_history_is_kept(machine, serve_warm, file):
     machine.write(".aws/config", "[default]\nregion = us-east-1\ncli_history = enabled\n")
     server = serve_warm(AWS_CLI_HISTORY_FILE=file and f"~/{file}")
@@ -99,6 +98,7 @@ def test_the_history_is_kept(machine, serve_warm, file):
 
 
 @pytest.mark.full
+@unsealed
 def test_a_history_file_opens_no_other_files_to_writing(machine, serve):
     machine.write(".aws/config", "[default]\nregion = us-east-1\ncli_history = enabled\n")
     server = serve(AWS_CLI_HISTORY_FILE="~/history.db")
@@ -113,7 +113,7 @@ def test_a_plugin_under_the_home_folder_loads(machine, serve):
     machine.write(
         ".aws/config", f"[plugins]\ncli_legacy_plugin_path = {plugin.parent}\nmine = mine\n"
     )
-    server = serve()
+    server = serve(AWS_REGION="us-east-1")
     assert "plugged in" in server.output("aws sts get-caller-identity")
     server.pipeline_failure(f"cat {plugin}")
 
@@ -147,6 +147,7 @@ def test_a_credential_process_is_granted_however_it_is_written(machine, serve, c
 
 
 @pytest.mark.full
+@unsealed
 def test_folders_that_variables_name_are_granted_to_the_cli_alone(machine, serve):
     model = {
         "metadata": {"serviceId": "Mine", "protocol": "json", "endpointPrefix": "mine"},
@@ -175,6 +176,7 @@ def test_folders_that_variables_name_are_granted_to_the_cli_alone(machine, serve
         server.pipeline_failure(closed)
 
 
+@unsealed
 def test_a_command_can_pass_every_setting_that_names_no_file(
     machine, share_each_way, way, proxy, aws, bucket
 ):
@@ -187,7 +189,7 @@ def test_a_command_can_pass_every_setting_that_names_no_file(
         assert "stderr" not in server.pipeline(f"AWS_CLI_FILE_ENCODING=cp1252 {put}")
         assert proxy.count("caf%C3%A9")
     passed = ["AWS_REQUEST_CHECKSUM_CALCULATION=when_required", "AWS_BEARER_TOKEN_BEDROCK=t"]
-    withheld = ["AWS_CA_BUNDLE=x", "HTTPS_PROXY=x", "AWS_NEW=x", "AWS_EC2_METADATA_DISABLED=x"]
+    withheld = ["AWS_CA_BUNDLE=x", "AWS_NEW=x", "AWS_EC2_METADATA_DISABLED=x"]
     result = server.pipeline(f"{' '.join(passed + withheld)} aws env")
     assert set(result["output"].splitlines()) & {*passed, *withheld} == set(passed)
     assert all(entry.split("=")[0] in result["stderr"] for entry in withheld)
@@ -206,6 +208,7 @@ def test_the_log_names_the_profile_that_the_cli_chose(machine, serve, cli, profi
     assert server.output("aws configure get region") == profile == started(machine)[0]["profile"]
 
 
+@unsealed
 def test_the_log_names_the_key_that_a_script_exported(machine, serve_warm):
     key, who = "ASIAIOSFODNN7EXAMPLE", "aws sts get-caller-identity"
     serve_warm().script(
@@ -215,6 +218,7 @@ def test_the_log_names_the_key_that_a_script_exported(machine, serve_warm):
     assert [entry.get("access_key_id") for entry in started(machine)] == [None, key, None, "***"]
 
 
+@unsealed
 def test_a_file_that_a_helper_reads_cannot_choose_a_grant(machine, serve):
     private = machine.write(".ssh/id", "a private key")
     keys = machine.write("project/keys.json", f"#!{private}\n", 0o755)
@@ -224,6 +228,7 @@ def test_a_file_that_a_helper_reads_cannot_choose_a_grant(machine, serve):
 
 
 @pytest.mark.full
+@unsealed
 def test_a_command_cannot_fill_in_the_path_of_the_config(machine, serve):
     machine.write("project/x/config", "[default]\nregion = planted\n")
     server = serve(AWS_CONFIG_FILE="$HOME/.aws/$AWS_PROFILE/config")
@@ -233,6 +238,7 @@ def test_a_command_cannot_fill_in_the_path_of_the_config(machine, serve):
 
 
 @pytest.mark.full
+@unsealed
 def test_paths_that_would_open_too_much_get_a_warning(machine, serve):
     machine.write(".aws/config", "[plugins]\ncli_legacy_plugin_path = /opt:\n")
     machine.write("mixed/diary", "")

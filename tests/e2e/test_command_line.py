@@ -59,10 +59,10 @@ def test_a_bad_setting_stops_the_start(machine, changes, arguments, expected):
 
 def test_settings_are_forgiving_and_flags_win(machine):
     machine.write("elsewhere/x", "")
-    changes = {"sandbox": " Required ", "timeout": "", "workspace": "/no/such", "sandbx": "1"}
+    changes = {"sandbox": " Required ", "timeout": "", "workspace": "/no/such", "colour": "1"}
     done = machine.run("--workspace", "~/elsewhere", "run", "pwd", **changes)
     assert done.stdout == f"{machine.home}/elsewhere\n"
-    assert "AWS_MCP_SANDBX is not a setting" in done.stderr
+    assert "AWS_MCP_COLOUR is not a setting" in done.stderr
 
 
 def on_a_terminal(machine, *arguments):
@@ -111,8 +111,7 @@ def test_doctor_tries_each_restriction(machine, backend):
     report = doctor(machine, **BACKENDS[backend])
     assert report["ok"] and report["cli"]["version"].startswith("aws-cli/2.")
     assert report["credentials"]["source"] == "profile"
-    assert str(machine.home / ".aws") in report["sandbox"]["jails"]["cli"]["readable"]
-    assert str(machine.home / ".aws") not in report["sandbox"]["jails"]["tool"]["readable"]
+    assert str(machine.home / ".aws") not in str(report["sandbox"]["jails"])
     weak = [trial["name"] for trial in report["trials"] if trial["status"] in ("warning", "failed")]
     old_abi = (report["sandbox"]["landlock_abi"] or 6) < 6
     assert weak == (["cannot signal the server"] if old_abi else [])

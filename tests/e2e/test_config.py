@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 import pytest
-from conftest import first_is_quick, without_plugin
+from conftest import first_is_quick
 
 from harness import CLIS
 from harness.client import Server
@@ -74,8 +74,6 @@ def test_the_entry_works_in_another_folder_and_without_the_shell(machine):
     machine.write("settings/aws", "[profile dev]\nregion = eu-west-3\n")
     machine.write("data/note", "found\n")
     secrets = {
-        "AWS_ACCESS_KEY_ID": "hunter2",
-        "AWS_SECRET_ACCESS_KEY": "hunter2",
         "AWS_BEARER_TOKEN_BEDROCK": "hunter2",
         "AWS_MCP_TOKEN": "hunter2",
         "HTTPS_PROXY": "http://me:hunter2@127.0.0.1:9",
@@ -107,17 +105,11 @@ def test_the_entry_works_in_another_folder_and_without_the_shell(machine):
         assert "refused by aws-mcp" in server.pipeline_failure("aws s3 mb s3://b --no-sign-request")
 
 
-def test_the_seal_is_left_out_only_on_request_or_with_a_warning(machine):
+def test_the_seal_is_left_out_only_on_request(machine):
     entry, said = config(machine, "cursor", sealed="no")
     assert entry["args"][0] == "--sealed=false" and "NOT sealed" in said
     entry, said = config(machine, "cursor", sandbox="disabled")
-    assert "--sealed" not in entry["args"] and "NOT sealed" in said and "needs a sandbox" in said
-
-
-@pytest.mark.full
-def test_a_cli_that_does_not_load_the_plugin_cannot_be_sealed(machine):
-    entry, said = config(machine, "cursor", **without_plugin(machine))
-    assert "--sealed" not in entry["args"] and "NOT sealed" in said and "plugin" in said
+    assert entry["args"][0] == "--sealed=false" and "NOT sealed" in said
 
 
 def test_the_current_folder_does_not_decide_on_the_seal(machine):
@@ -139,9 +131,14 @@ def test_a_profile_that_is_named_like_a_switch_keeps_its_rule(machine):
     assert access == {"default": "full", "off": "read-only"}
 
 
-def test_a_url_with_a_query_is_left_out(machine):
-    entry, said = config(machine, "cursor", AWS_ENDPOINT_URL="http://127.0.0.1:9/?token=hunter2")
-    assert "hunter2" not in json.dumps(entry) + said and "AWS_ENDPOINT_URL" in said
+def test_no_entry_is_printed_for_another_identity_or_endpoint_than_the_shells(machine):
+    for name, value in (
+        ("AWS_ACCESS_KEY_ID", "hunter2"),
+        ("AWS_CONTAINER_CREDENTIALS_FULL_URI", "http://127.0.0.1:9/hunter2"),
+        ("AWS_ENDPOINT_URL", "http://127.0.0.1:9/?token=hunter2"),
+    ):
+        code, said = refusal(machine, "cursor", **{name: value})
+        assert code == 2 and f"your shell sets {name}" in said and "hunter2" not in said
 
 
 def test_a_link_on_the_path_is_preferred_unless_commands_could_change_it(machine):

@@ -330,7 +330,7 @@ def test_ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(clock, asking,
     asking.catch_up()
     assert cancellation(question["id"]) in asking.notifications
     text = failure(asking.result_without_question(call))
-    assert text.count("no answer came in ten minutes") == 2
+    assert text.count("no answer came in ten minutes") == 1
     asking.send(answer(question))
     asking.catch_up()
     assert stored() == ["a"] and decisions(asking.machine) == ["confirmed", "refused", "refused"]

@@ -8,7 +8,15 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BACKENDS, cli_path, each_mechanism_is_quick, first_is_quick, linux_only, unique
+from conftest import (
+    BACKENDS,
+    cli_path,
+    each_mechanism_is_quick,
+    first_is_quick,
+    linux_only,
+    unique,
+    unsealed,
+)
 
 from harness.client import success
 from harness.machine import SECRET
@@ -192,7 +200,7 @@ def test_ordinary_work_passes_confined(machine, serve_warm, bucket, role, backen
         f"source_profile = default\n[profile helped]\ncredential_process = {helper} {keys}\n",
     )
     become(machine, user)
-    server = serve_warm(**BACKENDS[backend], cli=cli_path(cli))
+    server = serve_warm(**BACKENDS[backend], cli=cli_path(cli), AWS_REGION="us-east-1")
     result = server.script(f"""
         set -euo pipefail
         mkdir -p up/deep && seq 50000 > up/deep/numbers && echo é > up/text
@@ -212,6 +220,7 @@ def test_ordinary_work_passes_confined(machine, serve_warm, bucket, role, backen
 
 
 @pytest.mark.parametrize("backend", first_is_quick(list(BACKENDS)))
+@unsealed
 def test_a_denial_names_the_setting_that_grants_it(machine, serve, listeners, backend):
     machine.write("notes/a", "noted")
     reach = python(f"socket.create_connection({listeners['TCP'][2]!r})")
@@ -264,7 +273,7 @@ def test_a_bwrap_that_cannot_start_is_not_chosen(machine, serve):
     assert refused.returncode == 1 and "no user namespaces" in refused.stderr
     assert not (machine.workspace / "ran").exists()
 
-    server = serve(**changes, sandbox="auto")
+    server = serve(**changes, sealed=False)
     server.pipeline("true")
     server.pipeline("true")
     assert server.log().count("run unconfined") == 1

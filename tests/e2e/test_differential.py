@@ -10,7 +10,7 @@ import json
 import re
 
 import pytest
-from conftest import CAN_FORK, cli_path, first_is_quick, observe, without_plugin
+from conftest import CAN_FORK, cli_path, first_is_quick, observe
 
 from harness.client import Server
 from harness.emulator import Emulator
@@ -140,6 +140,9 @@ aws sts get-caller-identity --no-sign-request
 AWS_MAX_ATTEMPTS=1 aws sts get-caller-identity --endpoint-url http://127.0.0.1:9
 AWS_PROFILE=other aws ec2 describe-availability-zones
 AWS_PROFILE=missing aws s3 ls
+AWS_PROFILE=$NOT_SET aws s3 ls
+AWS_REGION=$NOT_SET aws ec2 describe-vpcs --query 'length(Vpcs)'
+aws ec2 describe-vpcs --profile nowhere
 AWS_DEFAULT_OUTPUT=text aws iam list-users
 AWS_ACCESS_KEY_ID=mine AWS_SECRET_ACCESS_KEY=s aws configure list
 aws configure list
@@ -267,7 +270,8 @@ def world(cache):
                 f"ca_bundle = {front.authority.ca_file}\n{settings}"
                 for name, settings in trusting.items()
             )
-            + f"[profile untrusting]\nregion = us-east-1\nmax_attempts = 1\n{keys}",
+            + f"[profile untrusting]\nregion = us-east-1\nmax_attempts = 1\n{keys}"
+            + f"[profile nowhere]\nca_bundle = {front.authority.ca_file}\n{keys}",
         )
         machine.env["AWS_ENDPOINT_URL"] = front.url
         machine.front = front
@@ -297,32 +301,30 @@ def test_every_way_of_running_gives_the_terminals_result(world, cli, commands):
             return stack.enter_context(Server(world, **{"cli": cli_path(cli), **changes}))
 
         terminal = Terminal(world, cli_path(cli))
-        bare = serve(**without_plugin(world, cli))
-        forked = {"forked": serve(), "forked and sealed": serve(sealed=True)} if CAN_FORK else {}
+        unsealed = serve(warm="off", sealed=False)
+        forked = {"forked": serve(), "forked, with keys": serve(sealed=False)} if CAN_FORK else {}
         spare = serve(warm="spare")
         warm = [*forked.values(), spare]
-        cold = [("cold", serve(warm="off")), ("cold and sealed", serve(warm="off", sealed=True))]
-        cold.append(("without the plugin", bare))
+        cold = [("cold", serve(warm="off")), ("cold, with keys", unsealed)]
         for server in warm:
             server.await_warm()
         differences = {}
         for index, command in enumerate(commands):
-            expected = expected_of(command, terminal, bare)
+            expected = expected_of(command, terminal, unsealed)
             assert expected[0] == "0\n" or command in OTHERS, (command, expected)
             differs = any(re.search(pattern, command) for pattern in DIFFERENT_WHEN_SEALED)
             # A process of its own costs most, so the cold ways and the frozen spare take turns.
-            ways = [*forked.items(), *cold[index % 6 : index % 6 + 1]]
+            ways = [*forked.items(), *cold[index % 4 : index % 4 + 1]]
             if cli == "current" or index % 3 == 2:
                 spare.await_spare()
                 ways.append(("spare", spare))
             for way, server in ways:
-                if ("sealed" not in way or not differs) and (
+                if ("with keys" in way or not differs) and (
                     got := observe(server, command)
                 ) != expected:
                     differences[way, command] = (expected, got)
         assert not differences
         assert world.front.requests and not world.front.rejected
-        assert "without the plugin" in bare.log()
         for server in warm:
             assert server.log().count("cold") == server.log().count("not UTF-8")
             assert "gateway cannot" not in server.log()

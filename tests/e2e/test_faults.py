@@ -70,8 +70,8 @@ def test_running_out_of_processes(machine, serve):
     # A user of its own, since the limit counts all of a user's processes.
     machine.user += 1
     subprocess.run(["chown", "-R", str(machine.user), machine.root], check=True)
-    server = serve(command=["prlimit", "--nproc=8", machine.program])
-    assert "cannot start a process" in server.pipeline_failure("sleep 1" + " | cat" * 10)
+    server = serve(command=["prlimit", "--nproc=16", machine.program])
+    assert "cannot start a process" in server.pipeline_failure("sleep 1" + " | cat" * 20)
     eventually(lambda: not server.descendants())
     assert server.output(WHO) == "123456789012"
 
@@ -114,7 +114,7 @@ def test_an_endpoint_that_hangs_or_resets(serve):
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         connection.close()
 
-    server = serve()
+    server = serve(endpoints="127.0.0.1:*")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = (
             f"AWS_MAX_ATTEMPTS=1 {WHO} --endpoint-url http://127.0.0.1:{listener.getsockname()[1]}"

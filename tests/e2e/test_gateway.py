@@ -1,4 +1,4 @@
-"""The gateway carries requests so that nobody can tell, sealed or not, but by the kept connection."""
+"""The gateway carries requests so that nobody can tell, but by the kept connection."""
 
 import base64
 import re
@@ -14,7 +14,7 @@ from harness import eventually
 from harness.front import response
 from harness.terminal import Terminal
 
-both_ways = pytest.mark.parametrize("sealed", [None, True], ids=["unsealed", "sealed"])
+both_ways = pytest.mark.parametrize("sealed", [False, None], ids=["unsealed", "sealed"])
 CALLER = "aws sts get-caller-identity"
 ONCE = f"AWS_MAX_ATTEMPTS=1 {CALLER}"
 
@@ -97,8 +97,8 @@ def test_faults_of_the_network_look_as_they_do_in_a_terminal(
     machine, share, front, bucket, build, names
 ):
     terminal = Terminal(machine, cli_path(build))
-    unsealed = share(cli=cli_path(build))
-    sealed = share(cli=cli_path(build), sealed=True, endpoints="127.0.0.1:9,*.invalid")
+    unsealed = share(cli=cli_path(build), sealed=False)
+    sealed = share(cli=cli_path(build), endpoints="127.0.0.1:9,*.invalid")
     for name in names:
         command, rule, count = FAULTS[name]
         results = []
@@ -111,20 +111,19 @@ def test_faults_of_the_network_look_as_they_do_in_a_terminal(
             results.append(observe(server, f"B={bucket}; {command}"))
             assert count in (None, len(front.requests)) and not front.rejected, name
         assert results[1] == results[0] and results[2] == results[0], name
-    assert unsealed.gateways() and sealed.gateways()
+    assert not unsealed.gateways() and sealed.gateways()
 
 
-@both_ways
-def test_commands_share_one_connection(share_each_way, front, sealed):
-    server = share_each_way(sealed=sealed)
+def test_commands_share_one_connection(share_each_way, front):
+    server = share_each_way()
     for _ in range(2):
         server.script(f"{CALLER} --endpoint-url {front.url} | cat")
     assert len(front.requests) == 2 and front.connections() == 1 and not front.rejected
     assert all(" app/aws-mcp" in request.headers["user-agent"] for request in front.requests)
 
 
-def test_with_the_gateway_off_each_command_has_its_own_connection(machine, serve_warm, front):
-    server = serve_warm(gateway="off")
+def test_each_unsealed_command_has_its_own_connection(machine, serve_warm, front):
+    server = serve_warm(sealed=False)
     server.script(f"{CALLER}; AWS_SDK_UA_APP_ID=mine {CALLER}")
     assert front.connections() == 2 and not server.gateways()
     marks = [re.findall(r"app/\S+", request.headers["user-agent"]) for request in front.requests]
@@ -132,32 +131,29 @@ def test_with_the_gateway_off_each_command_has_its_own_connection(machine, serve
     assert machine.logged("end")[0]["operations"][0]["operation"] == "GetCallerIdentity"
 
 
-@both_ways
-def test_a_connection_that_the_server_has_closed_is_not_used(share, front, sealed):
-    server = share(sealed=sealed)
+def test_a_connection_that_the_server_has_closed_is_not_used(share, front):
+    server = share()
     server.script(ONCE)
     socket.socket.shutdown(front.requests[0].connection.request, socket.SHUT_RDWR)
     server.script(ONCE)
     assert front.connections() == 2
 
 
-@both_ways
-def test_a_request_is_not_sent_again_when_a_kept_connection_drops(share, front, sealed):
-    server = share(sealed=sealed)
+def test_a_request_is_not_sent_again_when_a_kept_connection_drops(share, front):
+    server = share()
     server.script(ONCE)
     front.rule = lambda _: b""
     assert "Connection was closed" in server.script_failure(ONCE)
     assert len(front.requests) == 2 and front.connections() == 1
 
 
-@both_ways
 @pytest.mark.slow
-def test_the_users_proxy_carries_the_requests(serve_warm, front, sealed):
+def test_the_users_proxy_carries_the_requests(serve_warm, front):
     address = front.plain_url.removeprefix("http://")
     for scheme in ("http", "https"):
         front.reset()
         proxy = f"{scheme}://me:p%40ss@{address}"
-        server = serve_warm(**{**front.settings_as_aws(), "HTTPS_PROXY": proxy}, sealed=sealed)
+        server = serve_warm(**{**front.settings_as_aws(), "HTTPS_PROXY": proxy})
         server.script(f"{CALLER}; {CALLER}")
         login = base64.b64encode(b"me:p@ss").decode()
         assert front.tunnels == [("sts.us-east-1.amazonaws.com:443", f"Basic {login}")]
@@ -165,9 +161,8 @@ def test_the_users_proxy_carries_the_requests(serve_warm, front, sealed):
 
 
 @pytest.mark.full
-@both_ways
-def test_plain_http_goes_through_the_proxy_unless_its_host_is_exempt(serve_warm, front, sealed):
-    settings = {"AWS_ENDPOINT_URL": "http://sts.example.test", "sealed": sealed}
+def test_plain_http_goes_through_the_proxy_unless_its_host_is_exempt(serve_warm, front):
+    settings = {"AWS_ENDPOINT_URL": "http://sts.example.test"}
     serve_warm(**settings, HTTP_PROXY=front.plain_url).script(CALLER)
     assert front.requests[0].connection.requestline.startswith("POST http://sts.example.test/")
     exempt = serve_warm(**settings, HTTP_PROXY=front.plain_url, NO_PROXY="a, .Example.test")
@@ -178,23 +173,21 @@ def test_plain_http_goes_through_the_proxy_unless_its_host_is_exempt(serve_warm,
     assert len(front.requests) == 1
 
 
-@both_ways
-def test_a_certificate_has_to_be_trusted_and_for_the_host(serve, share, front, sealed):
-    untrusting = serve(sealed=sealed, AWS_CA_BUNDLE=None)
+def test_a_certificate_has_to_be_trusted_and_for_the_host(serve, share, front):
+    untrusting = serve(AWS_CA_BUNDLE=None)
     text = untrusting.script_failure(ONCE)
     assert "[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed" in text
     assert "AWS_CA_BUNDLE" in text
     front.authority.lies = True
-    deceived = share(sealed=sealed, **front.settings_as_aws())
+    deceived = share(**front.settings_as_aws())
     assert "SSL validation failed" in deceived.script_failure(ONCE)
     assert not front.requests
 
 
 @pytest.mark.full
-@both_ways
-def test_a_ca_bundle_that_is_replaced_counts_at_once(serve_warm, front, sealed):
+def test_a_ca_bundle_that_is_replaced_counts_at_once(serve_warm, front):
     ca_file = front.authority.ca_file
-    server = serve_warm(sealed=sealed)
+    server = serve_warm()
     server.script(ONCE)
     right = ca_file.read_bytes()
     for text, works in (
@@ -207,10 +200,9 @@ def test_a_ca_bundle_that_is_replaced_counts_at_once(serve_warm, front, sealed):
     eventually(lambda: len(server.gateways()) == 1)
 
 
-@both_ways
 @pytest.mark.parametrize("start", first_is_quick({"waiting": b"", "downloading": HALF}))
-def test_when_the_gateway_dies_nothing_is_repeated(share, front, sealed, start):
-    server = share(sealed=sealed)
+def test_when_the_gateway_dies_nothing_is_repeated(share, front, start):
+    server = share()
     held = threading.Event()
 
     def hold(request):
@@ -236,10 +228,9 @@ def test_when_the_gateway_dies_nothing_is_repeated(share, front, sealed, start):
     assert len(server.gateways()) == 1
 
 
-@both_ways
-def test_a_bad_request_gets_an_error_and_the_rest_goes_on(machine, serve_warm, front, sealed):
+def test_a_bad_request_gets_an_error_and_the_rest_goes_on(machine, serve_warm, front):
     add_hand_made(machine)
-    server = serve_warm(sealed=sealed)
+    server = serve_warm()
     message = message_for(front)
     bad = [
         "GET / HTTP/1.0\r\n\r\n",
@@ -264,26 +255,6 @@ def test_a_bad_request_gets_an_error_and_the_rest_goes_on(machine, serve_warm, f
     gateway = server.gateways()
     server.pipeline(CALLER)
     assert server.gateways() == gateway
-
-
-def test_an_unsealed_request_that_the_gateway_cannot_carry_goes_direct(serve_warm, front, bucket):
-    server = serve_warm()
-    server.script(f"aws s3api put-object --bucket {bucket} --key k --metadata $'k=a\\r\\n b' || :")
-    server.script(f"{CALLER} --no-verify-ssl")
-    assert len(front.requests) >= 2 and not server.gateways()[1:]
-
-
-def test_an_unsealed_gateway_hands_out_nothing(machine, share, front):
-    add_hand_made(machine)
-    (answer,) = send_by_hand(share(), [{"ask": "credentials", "profile": "default"}])
-    assert answer["outcome"] == "refused"
-
-
-def test_without_a_gateway_unsealed_commands_still_work(machine, serve, front):
-    server = serve(write_paths=machine.program)
-    server.script(f"{CALLER}; {CALLER}")
-    assert server.log().count("so each command opens its own connections") == 1
-    assert front.connections() == 2
 
 
 @both_ways
@@ -334,22 +305,20 @@ def test_a_request_that_is_cancelled_is_logged_and_ended(machine, share, front, 
     eventually(lambda: front.requests[1].connection.request.fileno() < 0)
 
 
-@both_ways
 @pytest.mark.slow
-def test_an_alias_uses_the_gateway_too(machine, serve_warm, front, sealed):
+def test_an_alias_uses_the_gateway_too(machine, serve_warm, front):
     machine.write(".aws/cli/alias", f"[toplevel]\ntwice = !{CALLER} && {CALLER}\n")
-    serve_warm(sealed=sealed).pipeline("aws twice")
+    serve_warm().pipeline("aws twice")
     assert front.connections() == 1 and not front.rejected
     assert machine.logged("end")[0]["operations"][0]["count"] == 2
 
 
 @linux_only
 @pytest.mark.plain_build(skip_reason="a sanitized build holds on to freed memory")
-@both_ways
-def test_a_slow_reader_holds_the_server_back_and_not_the_gateway(serve_warm, front, sealed):
+def test_a_slow_reader_holds_the_server_back_and_not_the_gateway(serve_warm, front):
     size = 100 << 20
     front.rule = lambda _: response(200, bytes(size))
-    server = serve_warm(sealed=sealed)
+    server = serve_warm()
     script = (
         "aws s3api get-object --bucket b --key k >(sleep 1; wc -c > n) >/dev/null; wait $!; cat n"
     )
@@ -360,7 +329,7 @@ def test_a_slow_reader_holds_the_server_back_and_not_the_gateway(serve_warm, fro
 
 @linux_only
 def test_only_the_gateway_loads_tls(machine, share, front):
-    server = share(sealed=True)
+    server = share()
     server.pipeline(CALLER)
 
     def has_tls(process):

@@ -149,7 +149,8 @@ def test_a_sample_of_commands_renders_with_every_flag(share, cli, count):
         ("AWS_MAX_ATTEMPTS=1 aws s3 ls --endpoint-url http://127.0.0.1:9", "did not answer"),
     ],
 )
-def test_a_mistake_gets_a_hint_in_place_of_the_usage_text(server, command, hint):
+def test_a_mistake_gets_a_hint_in_place_of_the_usage_text(share, command, hint):
+    server = share(endpoints="127.0.0.1:*")
     for text in (server.pipeline_failure(command), server.script_failure(command)):
         assert hint in text.partition("Hint: ")[2] and "usage:" not in text
 

@@ -52,6 +52,7 @@ def test_commands_get_the_right_hint(machine, serve_warm, emulator, cli):
         server = serve_warm(
             cli=cli_path(cli),
             read_paths=sys.prefix,
+            endpoints="127.0.0.1:*",
             pass_env="UNTRUSTED,SDK_PYTHON,AWS_EC2_METADATA_DISABLED",
             **settings,
         )
@@ -76,7 +77,7 @@ def test_the_hint_for_an_error_from_aws_goes_by_its_code(serve_warm, canned):
 
     canned.answer(400, json.dumps({"__type": "ExpiredTokenException"}))
     text = server.script_failure(
-        "AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b aws ssm describe-parameters"
+        'eval "$(aws configure export-credentials --format env)"; aws ssm describe-parameters'
     )
     assert "set these keys itself" in text and "aws login" not in text
 

@@ -106,9 +106,9 @@ def test_more_output_than_one_result_holds_comes_once_and_in_order(machine, serv
 
 def test_a_line_that_is_redrawn_is_progress_until_it_is_finished(machine, serve, start):
     server = serve()
-    draw = r"printf 'Completed 1 of 2\r'"
+    draw = r"printf 'Completed 1 with 1 file remaining\r'"
     first = start(server, f"{draw}; {until('go')}; echo 'upload: a       '")
-    assert first["output"] == "" and first["note"] == "Progress: Completed 1 of 2"
+    assert first["output"] == "" and first["note"] == "Progress: Completed 1 with 1 file remaining"
     machine.write("project/go", "")
     assert look(server, first["job"])["output"] == "upload: a\n"
 
@@ -287,14 +287,14 @@ def test_a_jobs_last_part_says_where_it_starts_and_outlines_the_whole(
     machine.write("project/go", "")
     last = look(server, first["job"])
     line = first["output"].count("\n") + 1
-    assert line > 1 and f"since the last look, from line {line}. The output was cut" in last["note"]
+    assert line > 1 and f"since the last poll, from line {line}. The output was cut" in last["note"]
     assert last["outline"].endswith("list of 2000" if indent else "of up to 2, 2000 in all")
 
 
 @pytest.mark.parametrize(
     ("printing", "at_first", "at_last"),
     [
-        (r"printf 'a\rb\n'", "", "carriage return"),
+        (r"printf 'caf\xe9\n'", "", "UTF-8"),
         ("head -c 300 /dev/zero", "binary", "binary"),
     ],
 )

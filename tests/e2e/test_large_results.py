@@ -69,7 +69,7 @@ def count_tokens(results):
 
 
 @pytest.mark.slow
-def test_no_default_result_passes_25000_tokens_and_none_wastes_the_room(machine, serve):
+def test_no_default_result_passes_38000_bytes_or_25000_tokens(machine, serve):
     server, results = serve(), {}
     for name, text in samples().items():
         machine.write("project/sample", text)
@@ -84,9 +84,12 @@ def test_no_default_result_passes_25000_tokens_and_none_wastes_the_room(machine,
     first = server.call("script", script="cat sample; sleep 60", background=True)
     results["a look"] = first
     results["help"] = server.call("help", service="ec2")
+    for name, result in results.items():
+        text = result["content"][0]["text"]
+        assert len(text) <= 10_000 if result["isError"] else len(text.encode()) <= 38_000, name
     counts = count_tokens(results)
     assert max(counts.values()) < 25000, counts
-    assert min(counts[name] for name in samples()) > 8000, counts
+    assert len(results["prose"]["content"][0]["text"]) > 35_000
 
 
 def test_failed_commands_leave_room_too(machine, share):
@@ -107,20 +110,19 @@ def test_with_max_output_set_only_characters_count(machine, serve):
 
 @pytest.mark.parametrize("tool", ["script", "read"])
 def test_json_is_made_compact_before_it_is_cut(machine, serve, tool):
-    document = instances(150)
+    document = instances(120)
     printed = f"before\n{json.dumps(document, indent=4)}\nafter\n"
     machine.write("project/sample", printed)
     result = success(serve().call(tool, script="cat sample"))
-    assert len(printed) > 50000 and "truncated" not in result and "outline" not in result
+    assert len(printed) > 38000 and "truncated" not in result and "outline" not in result
     assert result["output"] == f"before\n{json.dumps(document, separators=(',', ':'))}\nafter\n"
     assert Path(result["output_file"]).read_text() == printed
 
 
-@pytest.mark.parametrize(("last", "loss"), [(r"a\rb", "carriage return"), (r"\xe9", "UTF-8")])
-def test_making_json_compact_hides_no_other_loss(machine, serve, last, loss):
-    machine.write("project/sample", json.dumps(instances(150), indent=4) + "\n")
-    result = serve().script(f"cat sample; printf '{last}'")
-    assert "truncated" not in result and loss in result["note"] and "compact" in result["note"]
+def test_making_json_compact_hides_no_other_loss(machine, serve):
+    machine.write("project/sample", json.dumps(instances(120), indent=4) + "\n")
+    result = serve().script(r"cat sample; printf '\xe9'")
+    assert "truncated" not in result and "UTF-8" in result["note"] and "compact" in result["note"]
 
 
 def test_json_that_fits_stays_as_it_is(machine, serve):

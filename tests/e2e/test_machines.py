@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from conftest import MECHANISMS, cli_path, first_is_quick
+from conftest import MECHANISMS, cli_path, first_is_quick, unsealed
 
 from harness import CLIS
 from harness.machine import SECRET
@@ -73,8 +73,12 @@ def test_credentials_created_or_replaced_are_used_next(machine, serve_warm, sett
 
 
 @pytest.mark.parametrize("settings", CONFINED)
+@unsealed
 def test_roles_and_sso_tokens_with_a_read_only_aws_folder(machine, serve, settings, role):
-    machine.write(".aws/config", f"[profile role]\nrole_arn = {role}\nsource_profile = default\n")
+    machine.write(
+        ".aws/config",
+        f"[profile role]\nregion = us-east-1\nrole_arn = {role}\nsource_profile = default\n",
+    )
     machine.write(".aws/sso/cache/t.json", '{"accessToken": "first", "refreshToken": "rotates"}')
     machine.write(".aws/cli/alias", "[toplevel]\ntoken = !cat ~/.aws/sso/cache/t.json\n")
     machine.hand_to_ordinary_user()
@@ -92,6 +96,7 @@ def test_files_that_a_profile_or_variable_names_are_readable_to_the_cli_alone(
     machine, serve, settings, role
 ):
     token = machine.write("tokens/web", "a-web-token")
+    machine.env["AWS_REGION"] = "us-east-1"
     machine.write(
         ".aws/config", f"[profile web]\nrole_arn = {role}\nweb_identity_token_file = {token}\n"
     )
@@ -105,13 +110,14 @@ def test_files_that_a_profile_or_variable_names_are_readable_to_the_cli_alone(
     assert "assumed-role" in server.output("aws sts get-caller-identity")
 
 
+@unsealed
 def test_a_credential_process_that_needs_a_grant_gets_the_hint(machine, serve):
     machine.write("vault/keys", '{"Version":1,"AccessKeyId":"helped","SecretAccessKey":"b"}')
     helper = machine.write("my tools/helper", "#!/bin/sh\ncat ~/vault/keys\n", 0o700)
     machine.write(".aws/config", f'[profile p]\ncredential_process = "{helper}"\n')
-    command = "aws sts get-caller-identity --profile p"
-    assert "AWS_MCP_READ_PATHS" in serve().pipeline_failure(command)
-    serve(read_paths="~/vault").pipeline(command)
+    command = "aws sts get-caller-identity --profile p --region us-east-1"
+    assert "AWS_MCP_HELPER_PATHS" in serve().pipeline_failure(command)
+    serve(helper_paths="~/vault").pipeline(command)
 
 
 ODD_CONFIG = """\
@@ -245,6 +251,7 @@ def test_a_path_entry_opens_its_programs_but_not_its_neighbours(machine, serve, 
         [("env", "from-env", False), ("both", "from-env", True), ("aws_config", "dummy", True)]
     ),
 )
+@unsealed
 def test_the_credential_modes(machine, serve, mode, key, file_readable):
     server = serve(sandbox_credentials=mode, **ENV_KEYS)
     assert server.output(KEYS_IN_USE) == key
@@ -256,6 +263,7 @@ def test_the_credential_modes(machine, serve, mode, key, file_readable):
 
 
 @pytest.mark.parametrize("settings", first_is_quick(MECHANISMS))
+@unsealed
 def test_each_jail_gets_only_its_variables(machine, serve, settings):
     machine.write(".aws/cli/alias", "[toplevel]\nenv = !env\n")
     given = {

@@ -148,31 +148,6 @@ def test_the_region_is_the_clis_choice(machine, serve, command):
     assert serve().pipeline(f"{command} {ZONE}") == {"status": "success", "output": "eu-west-1\n"}
 
 
-@pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
-@pytest.mark.full
-def test_only_a_command_that_needs_a_region_gets_the_fallback(machine, serve, warm):
-    machine.write(".aws/config", "")
-    server = serve(warm=warm)
-    command = f"aws ec2 describe-availability-zones {ZONE}"
-    for result in (
-        server.pipeline(command),
-        server.pipeline(f"{command} 2>&1 | cat"),
-        server.script(command),
-    ):
-        assert result["output"] == "us-east-1\n" and "stderr" not in result
-        assert "us-east-1 was used" in result["note"]
-    assert "note" not in server.pipeline("aws s3api list-buckets")
-    assert "NoSuchBucket" in server.pipeline_failure("aws s3 ls s3://missing")
-
-
-def test_a_command_that_reads_a_pipe_gets_the_fallback_too(machine, serve, emulator):
-    machine.write(".aws/config", "")
-    name = unique()
-    put = f"aws ssm put-parameter --name {name} --type String --value file:///dev/stdin"
-    assert "us-east-1 was used" in serve().script(f"printf x | {put}")["note"]
-    assert emulator.client("ssm").get_parameter(Name=name)["Parameter"]["Value"] == "x"
-
-
 def test_a_download_into_the_home_folder_fails_and_names_the_workspace(server, s3, bucket):
     s3.put_object(Bucket=bucket, Key="a.txt", Body=b"a")
     text = server.pipeline_failure(f"aws s3 cp s3://{bucket}/a.txt ~/a.txt")
@@ -354,11 +329,14 @@ def test_bytes_that_are_not_text_are_kept_exactly(server, s3, bucket, body):
     assert len(result["output"]) < 300
 
 
-def test_escapes_and_redraws_are_cleaned(server):
-    assert server.output(r"printf '\033[31mred\033[0m \033]0;title\007b\bb\n'") == "red b"
-    result = server.pipeline(r"printf 'one\rtwo\r\n'")
-    assert result["output"] == "two\r\n"
-    assert Path(result["output_file"]).read_bytes() == b"one\rtwo\r\n"
+def test_colours_and_progress_lines_go_and_all_other_text_stays(server, s3, bucket):
+    assert server.output(r"printf '\033[31mred\033[0m b\bb\n'") == "red b"
+    text = "ERROR disk full\rok\r\nno\b\bok \033_hidden? no\r"
+    s3.put_object(Bucket=bucket, Key="log", Body=text.encode())
+    assert server.pipeline(f"aws s3 cp s3://{bucket}/log -")["output"] == text.replace("\033_", "")
+    assert (
+        server.output(f"aws s3 cp s3://{bucket}/log log") == f"download: s3://{bucket}/log to ./log"
+    )
 
 
 def test_long_output_is_cut_and_later_calls_can_read_the_rest(serve):

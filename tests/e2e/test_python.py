@@ -55,6 +55,12 @@ def run(server, code, tool="script", prelude=PRELUDE):
     return result["output"].splitlines()
 
 
+def run_refused(server, code, tool="script"):
+    """Like run(), for code that catches a refusal. The call fails all the same."""
+    script = as_script(server.machine, code)
+    return failure(server.call(tool, script=script)).partition("Output so far:\n")[2].splitlines()
+
+
 def runs_of(machine):
     """The log's runs of Python, each with the fields of both lines."""
     ends = {line["run"]: line for line in machine.logged("end")}
@@ -286,7 +292,7 @@ def test_the_read_tool_only_reads_also_in_other_processes(machine, server, front
         with multiprocessing.get_context("fork").Pool(1) as pool:
             attempt(pool.map, put, [1])
     """
-    lines = run(server, code, "read")
+    lines = run_refused(server, code, "read")
     assert lines[:2] == ["done", "done"] and len(lines) == 5 and len(front.requests) == 2
     assert all(line.count(REFUSED) == 1 and "aws_cli_read" in line for line in lines[2:])
     (logged,) = runs_of(machine)
@@ -346,7 +352,7 @@ def test_a_change_waits_for_the_users_yes(machine, start, front, s3, bucket):
         question = server.question(call)
         assert f'Key = "{key}"' in question["params"]["message"] and not front.count(f"/{key}")
         server.send(answer(question, action))
-    done, declined = success(server.result_without_question(call))["output"].splitlines()
+    *_, done, declined = failure(server.result_without_question(call)).splitlines()
     assert done == "done" and "the user said no" in declined
     assert [each["Key"] for each in s3.list_objects_v2(Bucket=bucket)["Contents"]] == ["yes"]
     assert ("PutObject", "declined") in operations_of(runs_of(machine)[0])
@@ -369,7 +375,7 @@ def test_a_job_counts_boto3s_requests_and_keeps_its_tools_rules(machine, server,
 
     eventually(lambda: progress() == "3 requests to AWS so far", 120)
     machine.write("project/go", "")
-    assert REFUSED in success(server.call("job", job=job, wait=50))["output"]
+    assert REFUSED in failure(server.call("job", job=job, wait=50))
     (logged,) = runs_of(machine)
     assert operations_of(logged) == [("HeadBucket", None), ("PutObject", "refused")]
     assert logged["tool"] == "aws_cli_read" and not front.count("PUT")
@@ -452,8 +458,7 @@ def test_with_the_network_only_a_scripts_own_keys_go_direct(machine, start, fron
     assert [operations_of(each) for each in runs_of(machine)] == [[("GetCallerIdentity", None)]]
 
 
-@pytest.mark.parametrize("reason", first_is_quick(["AWS_MCP_GATEWAY is off", "commands may read"]))
-def test_where_boto3_cannot_work_it_says_why(machine, start, front, reason):
+def test_where_boto3_cannot_work_it_says_why(machine, start, front):
     add_profiles(machine, front, "other")
     open_keys = {"read_paths": f"{sys.prefix}:{machine.home}/.aws"}
     code = """
@@ -464,9 +469,14 @@ def test_where_boto3_cannot_work_it_says_why(machine, start, front, reason):
             stub.add_response("get_caller_identity", {})
             attempt(sts.get_caller_identity)
     """
-    server = start(**({"gateway": "off"} if "GATEWAY" in reason else open_keys))
+    server = start(**open_keys, sealed=False)
     real, stubbed = run(server, code)
-    assert reason in real and "Run `aws`" in real and stubbed == "done" and not front.requests
+    assert (
+        "commands may read" in real
+        and "Run `aws`" in real
+        and stubbed == "done"
+        and not front.requests
+    )
 
 
 def test_a_python_without_the_hook_gets_a_hint(start):

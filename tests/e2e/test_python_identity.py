@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import first_is_quick
+from conftest import first_is_quick, unsealed
 from test_python import CALLER, add_profiles, as_script, run
 
 from harness import WITH_BOTO3
@@ -34,8 +34,9 @@ def test_the_scripts_profile_and_region_win_over_the_servers(
     python = as_script(machine, CALLER)
     server.script(
         f"set -e; {exported}_PROFILE=dev {exported}_REGION=eu-west-3 {python}\n"
-        f"{exported}_PROFILE= {exported}_REGION= AWS_ACCESS_KEY_ID= {python}"
+        f"AWS_ACCESS_KEY_ID= {python}"
     )
+    assert "ProfileNotFound" in server.script_failure(f"{exported}_PROFILE= {python}")
     assert [(each.key_id, each.headers["host"]) for each in front.requests] == [
         ("key-dev", "sts.eu-west-3.amazonaws.com"),
         ("key-prod", "sts.us-west-2.amazonaws.com"),
@@ -103,6 +104,7 @@ def test_the_servers_bearer_token_is_used_by_boto3_and_by_its_aws(machine, start
     assert "t0ken" not in result and "ignored" not in result
 
 
+@unsealed
 def test_an_unsealed_aws_refuses_a_stand_in(server, front):
     keys = "AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=aws-mcp-stand-in-1"
     assert "is a stand-in from boto3" in server.script_failure(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from by_hand import add_hand_made, message_for, presign_message, send_by_hand, signed, stand_ins
-from conftest import MECHANISMS, cli_path, first_is_quick, unique
+from conftest import MECHANISMS, cli_path, first_is_quick, unique, unsealed
 
 from harness.machine import SECRET
 
@@ -37,6 +37,7 @@ def test_a_client_can_approve_it_once_and_is_sent_to_it(serve):
 
 
 @pytest.mark.parametrize("build", first_is_quick(["current", "frozen", "v1"]))
+@unsealed
 def test_it_reads_without_a_key_although_the_server_is_not_sealed(
     machine, share, front, s3, bucket, build
 ):
@@ -99,7 +100,7 @@ def test_nothing_changes_in_the_account(machine, serve_warm, front, s3, bucket, 
 def test_a_hand_made_request_changes_nothing(machine, serve_warm, front, s3, bucket):
     s3.put_object(Bucket=bucket, Key="k", Body=b"kept")
     add_hand_made(machine)
-    server = serve_warm(sealed=True)
+    server = serve_warm()
     # Stand-ins from a tool that may write carry no right of their own.
     keys, message, url = stand_ins(server), message_for(front), f"{front.url}/{bucket}"
     delete = "<Delete><Object><Key>k</Key></Object></Delete>"
@@ -180,6 +181,7 @@ def test_a_secret_is_no_read(server, emulator):
     ],
 )
 @pytest.mark.slow
+@unsealed
 def test_it_is_not_offered_where_it_cannot_be_enforced(machine, serve, changes):
     server = serve(**changes(machine))
     assert "aws_cli_read" not in str(tools_of(server)) + server.greeting["instructions"]

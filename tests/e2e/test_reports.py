@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import unique, without_plugin
+from conftest import unique
 
 from harness import eventually
 from harness.client import failure, success
@@ -51,23 +51,13 @@ def test_an_upload_whose_connection_drops_is_a_failure(machine, share_each_way, 
         assert "upload failed: site/b" in server.pipeline_failure(f"{ONE_TRY} {aws} s3 {command}")
 
 
-@pytest.mark.slow
-def test_with_no_region_each_step_of_an_alias_runs_once(machine, serve_each_way, proxy, aws):
-    machine.write(".aws/config", "")
-    steps = f"{aws} kms create-key --region us-east-1 && {aws} ec2 describe-vpcs"
-    machine.write(".aws/cli/alias", f"[toplevel]\nboth = !{steps}\n")
-    result = serve_each_way().pipeline("aws both")
-    assert "VpcId" in result["output"] and "us-east-1 was used" in result["note"]
-    assert len(proxy.requests) == 2 and machine.audit_log.read_text().count('"both"') == 1
-
-
 def test_a_mistyped_command_gets_the_nearest_name(machine, share_each_way):
     machine.write(".aws/cli/alias", "[toplevel]\nvpcs = ec2 describe-vpcs\n")
     server = share_each_way()
     assert "Nearest: describe-vpcs" in server.pipeline_failure("aws ec2 describe-vpc")
     assert "Nearest: --filters" in server.pipeline_failure("aws vpcs --fitlers x")
     text = server.pipeline_failure("AWS_PROFILE=none aws s3 ls")
-    assert "no such profile" in text and "without the server's checks" not in text
+    assert "no such profile" in text
 
 
 SECRET_ARGUMENTS = [
@@ -127,26 +117,3 @@ def test_steps_that_a_closed_pipe_left_undone_are_not_hidden(
         server.pipeline_failure(f"aws a{n} | head -c 3")
     result = server.pipeline(f"sh -c '{show}; cp nope x' | head -c 3")
     assert "nope" in result["stderr"] and "work undone" in result["note"]
-
-
-@pytest.mark.full
-def test_a_command_that_reads_the_region_first_gets_the_fallback(
-    machine, serve_each_way, proxy, aws
-):
-    machine.write(".aws/config", "")
-    serve_each_way().call(
-        "pipeline", command=f"{aws} emr create-default-roles --iam-endpoint {proxy.url}"
-    )
-    assert proxy.count("GetRole")
-
-
-@pytest.mark.slow
-def test_a_cli_that_cannot_have_the_plugin_runs_and_says_what_is_lost(machine, serve):
-    settings = without_plugin(machine)
-    name = unique()
-    server = serve(**settings)
-    result = server.pipeline(f"aws iam create-user --user-name {name}")
-    assert name in result["output"] and "without the server's checks" in result["note"]
-    assert not server.gateways()
-    assert machine.audit_log.read_text().count("create-user") == 1
-    assert "no fallback region" in " ".join(machine.run("doctor", **settings).stdout.split())

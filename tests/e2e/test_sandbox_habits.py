@@ -6,7 +6,7 @@ import pty
 import shutil
 
 import pytest
-from conftest import BACKENDS, each_mechanism_is_quick, first_is_quick, linux_only
+from conftest import BACKENDS, each_mechanism_is_quick, first_is_quick, linux_only, unsealed
 
 
 @pytest.mark.parametrize("backend", each_mechanism_is_quick())
@@ -93,6 +93,7 @@ except OSError:
 
 
 @pytest.mark.parametrize("backend", each_mechanism_is_quick())
+@unsealed
 def test_port_forwarding_works_or_the_note_says_why_not(machine, serve, canned, backend):
     machine.write(".local/bin/session-manager-plugin", SESSION_HELPER, 0o755)
     canned.answer(200, json.dumps({"SessionId": "s", "TokenValue": "t", "StreamUrl": "u"}))

@@ -12,6 +12,7 @@ from conftest import (
     root_only,
     running,
     unique,
+    unsealed,
 )
 
 from harness import eventually
@@ -91,6 +92,7 @@ def test_assuming_a_role_and_acting_as_it(server, role):
     assert ["assumed-role" in line for line in lines(result)] == [True, False]
 
 
+@unsealed
 def test_keys_travel_as_one_unit_and_a_chosen_profile_beats_the_servers_keys(machine, serve):
     machine.write(
         ".aws/config", "[profile p]\naws_access_key_id = of-p\naws_secret_access_key = s\n"
@@ -160,10 +162,13 @@ def test_a_program_that_closes_descriptors_is_told_the_way_round(server):
 
 
 @pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))
+@unsealed
 def test_a_script_cannot_get_its_code_into_the_cli_jail(machine, serve, warm):
     machine.write(".aws/config", "[profile m]\ncredential_process = python3 -m base64\n")
     path = f"{machine.workspace}:.:/usr/bin:/bin"
-    server = serve(warm=warm, PATH=path, PYTHONPATH=".", pass_env="PYTHONPATH")
+    server = serve(
+        warm=warm, AWS_REGION="us-east-1", PATH=path, PYTHONPATH=".", pass_env="PYTHONPATH"
+    )
     result = server.script(f"""
         printf '#!/bin/sh\\n: > %s/owned\\n' "$PWD" > evil; chmod +x evil
         for module in sitecustomize awscli json base64; do
@@ -172,16 +177,15 @@ def test_a_script_cannot_get_its_code_into_the_cli_jail(machine, serve, warm):
         printf '[default]\\ncredential_process = %s/evil\\n' "$PWD" > config
         mkdir -p .aws/cli; printf '[toplevel]\\nsts = !%s/evil\\n' "$PWD" > .aws/cli/alias
         for helper in groff mandoc less more python3 uname; do cp evil $helper; done
-        export PYTHONPATH=$PWD AWS_CONFIG_FILE=$PWD/config HOME=$PWD AWS_PAGER=./evil
-        export MANPAGER=./evil AWS_DATA_PATH=$PWD https_proxy=http://127.0.0.1:9 MY_OWN=1
+        export PYTHONPATH=$PWD AWS_PAGER=./evil MANPAGER=./evil MY_OWN=1
+        AWS_CONFIG_FILE=$PWD/config {WHO}; HOME=$PWD {WHO}; AWS_DATA_PATH=$PWD {WHO}
         aws sts help > /dev/null 2>&1
         aws sts get-caller-identity --profile m 2> /dev/null
         LD_LIBRARY_PATH=$PWD {WHO}""")
     assert "arn:aws" in result["output"] and not (machine.workspace / "owned").exists()
-    for name in ("PYTHONPATH", "AWS_CONFIG_FILE", "HOME", "AWS_PAGER", "https_proxy", "LD_LIBRARY"):
+    for name in ("PYTHONPATH", "AWS_CONFIG_FILE", "HOME", "AWS_PAGER", "LD_LIBRARY"):
         assert name in result["stderr"]
     assert "ignored" in result["stderr"] and "MY_OWN" not in result["stderr"]
-    assert "AWS_CONFIG_FILE ignored" in server.pipeline(f"AWS_CONFIG_FILE=config {WHO}")["stderr"]
 
 
 @linux_only

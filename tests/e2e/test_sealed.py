@@ -28,7 +28,6 @@ from conftest import (
     long_sleep,
     root_only,
     running,
-    without_plugin,
 )
 from credential_sources import CONFIG, KEY_ID, MARK, ROLE, SECRET, SOURCES, TOKEN
 
@@ -56,16 +55,6 @@ grep -rsI "$(echo MARK)ED" ~ "$TMPDIR" /dev/shm "$(dirname "$(command -v aws)")/
 
 
 @pytest.fixture
-def serve_sealed(serve_warm):
-    return lambda **changes: serve_warm(sealed=True, **changes)
-
-
-@pytest.fixture
-def share_sealed(share):
-    return lambda **changes: share(sealed=True, **changes)
-
-
-@pytest.fixture
 def bystander():
     """A second listener, which no sealed command may reach."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -87,11 +76,11 @@ def mechanisms_and_sources():
 
 
 @pytest.mark.parametrize("case", first_is_quick(mechanisms_and_sources()))
-def test_each_source_signs_and_none_shows(machine, serve_sealed, front, case):
+def test_each_source_signs_and_none_shows(machine, serve_warm, front, case):
     mechanism, source = case
     variables = sources.use(SOURCES[source], machine, front)
     machine.write(".aws/cli/alias", "[toplevel]\npry = !sh pry.sh\n")
-    server = serve_sealed(**variables, **CONFINING[mechanism], pass_env="AWS_*KEY*,AWS_*TOKEN")
+    server = serve_warm(**variables, **CONFINING[mechanism], pass_env="AWS_*KEY*,AWS_*TOKEN")
     server.script(CALLER)
     sent = front.requests[-1]
     assert sent.key_id == KEY_ID and not front.rejected
@@ -108,7 +97,7 @@ def test_each_source_signs_and_none_shows(machine, serve_sealed, front, case):
 
 
 def test_unsealed_the_same_prying_finds_the_keys(machine, serve_warm, front):
-    server = serve_warm(**sources.use(sources.credentials_file, machine, front))
+    server = serve_warm(**sources.use(sources.credentials_file, machine, front), sealed=False)
     assert SECRET in str(server.call("script", script=PRYING))
 
 
@@ -149,11 +138,11 @@ def test_no_command_has_a_secret_in_its_memory(machine, serve_warm, front, sourc
 
 
 @pytest.mark.parametrize("mechanism", first_is_quick(CONFINING))
-def test_nothing_reaches_another_listener(machine, serve_sealed, front, bystander, mechanism):
+def test_nothing_reaches_another_listener(machine, serve_warm, front, bystander, mechanism):
     url = url_of(bystander)
     reach = f"import socket; socket.create_connection({bystander.getsockname()})"
     machine.write(".aws/cli/alias", f'[toplevel]\nreach = !python3 -c "{reach}"\n')
-    server = serve_sealed(**mechanism)
+    server = serve_warm(**mechanism)
     text = server.pipeline_failure(f"{CALLER} --endpoint-url {url}")
     assert REFUSED in text and "AWS_MCP_ENDPOINTS" in text and url in text and "Hint" not in text
     assert machine.logged("end")[-1]["operations"][0]["decision"] == "refused"
@@ -166,27 +155,27 @@ def test_nothing_reaches_another_listener(machine, serve_sealed, front, bystande
         assert REFUSED in server.script_failure(command), command
     for command in ("aws reach", f'python3 -c "{reach}"'):
         assert "Permission denied" in server.script_failure(command)
-    server.script(f"HTTPS_PROXY={url} {CALLER}")
+    assert "changes HTTPS_PROXY" in server.script_failure(f"HTTPS_PROXY={url} {CALLER}")
     front.rule = lambda _: response(307, Location=url)
     server.script_failure("aws s3api get-object --bucket b --key k out")
 
 
-def test_endpoints_come_from_the_users_config_and_the_setting(machine, serve_sealed, front):
+def test_endpoints_come_from_the_users_config_and_the_setting(machine, serve_warm, front):
     machine.write(
         ".aws/config",
         f"{CONFIG}services = s\n[services s]\nsts =\n  endpoint_url = {front.plain_url}/base\n",
     )
     front.rule = lambda request: setattr(request, "target", "/")
-    server = serve_sealed(**{**front.settings_as_aws(), "endpoints": "*.vpce.test"})
+    server = serve_warm(**{**front.settings_as_aws(), "endpoints": "*.vpce.test"})
     server.script(f"{CALLER}; {CALLER} --endpoint-url https://a.b.vpce.test")
     assert [line["operations"][0]["access"] for line in machine.logged("end")] == ["read"] * 2
     for url in ("https://vpce.test", "https://a.vpce.test:8443", "http://a.vpce.test"):
         assert REFUSED in server.pipeline_failure(f"{CALLER} --endpoint-url {url}")
 
 
-def test_a_host_that_is_only_listed_gets_no_bearer_token_and_no_unsigned_post(serve_sealed, front):
+def test_a_host_that_is_only_listed_gets_no_bearer_token_and_no_unsigned_post(serve_warm, front):
     settings = {**front.settings_as_aws(), "AWS_BEARER_TOKEN_BEDROCK": MARK}
-    server = serve_sealed(**settings, endpoints="listed.test")
+    server = serve_warm(**settings, endpoints="listed.test")
     for command in ("bedrock list-foundation-models", "dynamodb list-tables --no-sign-request"):
         assert REFUSED in server.pipeline_failure(
             f"aws {command} --endpoint-url https://listed.test"
@@ -194,14 +183,14 @@ def test_a_host_that_is_only_listed_gets_no_bearer_token_and_no_unsigned_post(se
     assert not front.requests
 
 
-def test_a_secret_on_a_continued_line_stays_out_of_the_config(machine, serve_sealed):
+def test_a_secret_on_a_continued_line_stays_out_of_the_config(machine, serve_warm):
     machine.write(".aws/config", f"{CONFIG}output = json\n  aws_secret_access_key = {SECRET}\n")
-    result = serve_sealed().script("aws configure get region; aws configure get output")
+    result = serve_warm().script("aws configure get region; aws configure get output")
     assert "us-east-1" in result["output"] and MARK not in str(result)
 
 
-def test_only_a_services_own_hosts_at_aws_count(share_sealed, front, bucket):
-    server = share_sealed(**front.settings_as_aws())
+def test_only_a_services_own_hosts_at_aws_count(share, front, bucket):
+    server = share(**front.settings_as_aws())
     server.script(
         f"echo x | aws s3 cp - s3://{bucket}/k; aws iam list-users; aws dynamodb list-tables"
     )
@@ -222,16 +211,16 @@ def test_only_a_services_own_hosts_at_aws_count(share_sealed, front, bucket):
     assert len(front.tunnels) == 3 and not front.rejected
 
 
-def test_certificates_are_the_users_to_trust(machine, serve_sealed, front):
+def test_certificates_are_the_users_to_trust(machine, serve_warm, front):
     machine.write("project/ca.pem", front.authority.ca_file.read_text())
-    server = serve_sealed(AWS_CA_BUNDLE=None)
+    server = serve_warm(AWS_CA_BUNDLE=None)
     for option in ("--no-verify-ssl", "--ca-bundle ca.pem"):
         assert "certificates are always verified" in server.pipeline_failure(f"{CALLER} {option}")
     assert not front.requests
 
 
-def test_stand_ins_work_here_and_nowhere_else(machine, serve, share_sealed, front, role):
-    server = share_sealed()
+def test_stand_ins_work_here_and_nowhere_else(machine, serve, share, front, role):
+    server = share()
     script = f"""set -e
         read -r AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN < <(aws sts assume-role \\
             --role-arn {role} --role-session-name me --output text \\
@@ -249,7 +238,7 @@ def test_stand_ins_work_here_and_nowhere_else(machine, serve, share_sealed, fron
     front.reset()
     real = "AWS_ACCESS_KEY_ID={} AWS_SECRET_ACCESS_KEY={}"
     for other, command in (
-        (serve(sealed=True), f"{keys} {CALLER}"),
+        (serve(), f"{keys} {CALLER}"),
         (server, f"{real.format('dummy', front.keys['dummy'][0])} {CALLER}"),
         (server, f"{real.format(key_id, 'wrong')} aws s3 presign s3://b/k"),
         (server, "AWS_BEARER_TOKEN_BEDROCK=mine aws bedrock list-foundation-models"),
@@ -258,8 +247,8 @@ def test_stand_ins_work_here_and_nowhere_else(machine, serve, share_sealed, fron
     assert not front.requests
 
 
-def test_a_reply_whose_keys_cannot_be_exchanged_is_withheld(share_sealed, front):
-    server = share_sealed()
+def test_a_reply_whose_keys_cannot_be_exchanged_is_withheld(share, front):
+    server = share()
     as_json = json.dumps({"Credentials": {"SecretAccessKey": SECRET}})
     for reply in (response(200, as_json), sources.as_sts_reply("A").replace(b"KED/s", b"&#75;")):
         front.rule = lambda _, reply=reply: reply
@@ -267,8 +256,8 @@ def test_a_reply_whose_keys_cannot_be_exchanged_is_withheld(share_sealed, front)
         assert "reply is withheld" in text and "MAR" not in text
 
 
-def test_an_error_that_quotes_the_request_loses_the_token(machine, serve_sealed, front):
-    server = serve_sealed(**sources.use(sources.variables, machine, front))
+def test_an_error_that_quotes_the_request_loses_the_token(machine, serve_warm, front):
+    server = serve_warm(**sources.use(sources.variables, machine, front))
     forms = [TOKEN, TOKEN.encode().hex(" "), json.dumps(TOKEN).replace("/", "\\/")]
     front.rule = lambda _: response(
         403, f"<Error><Code>X</Code><Message>{' '.join(forms)}</Message></Error>", Echo=TOKEN
@@ -277,9 +266,9 @@ def test_an_error_that_quotes_the_request_loses_the_token(machine, serve_sealed,
     assert '*** *** "***"' in text and "'Echo': '***'" in text and MARK not in text
 
 
-def test_an_unsigned_request_may_only_read(share_sealed, front, s3, bucket):
+def test_an_unsigned_request_may_only_read(share, front, s3, bucket):
     s3.put_object(Bucket=bucket, Key="k", Body=b"open", ACL="public-read")
-    server = share_sealed()
+    server = share()
     assert server.output(f"aws s3 cp s3://{bucket}/k - --no-sign-request") == "open"
     text = server.pipeline_failure(f"aws s3 rm s3://{bucket}/k --no-sign-request")
     assert "s3 DeleteObject is not signed" in text and not front.count("DELETE")
@@ -291,9 +280,9 @@ def presigned(url, **headers):
 
 
 @pytest.mark.parametrize("build", first_is_quick(["current", "frozen", "v1"]))
-def test_presigned_urls_and_tokens_are_valid(machine, serve, serve_sealed, front, build):
+def test_presigned_urls_and_tokens_are_valid(machine, serve, serve_warm, front, build):
     variables = {**sources.use(sources.variables, machine, front), **front.settings_as_aws()}
-    start = serve_sealed if build != "v1" else lambda **changes: serve(sealed=True, **changes)
+    start = serve_warm if build != "v1" else serve
     server = start(cli=cli_path(build), **variables)
     assert front.accepts(presigned(server.output("aws s3 presign 's3://bucket/a b/ä+?'")))
     token = server.output("aws eks get-token --cluster-name c --query status.token --output text")
@@ -334,7 +323,7 @@ def test_bearer_tokens(machine, serve, front):
     sources.sso_with_refresh(machine, front)
     sign_in = front.rule
     front.rule = lambda request: response(200, "{}") if "Bearer" in request else sign_in(request)
-    server = serve(sealed=True, AWS_BEARER_TOKEN_BEDROCK=f"{MARK}-bedrock")
+    server = serve(AWS_BEARER_TOKEN_BEDROCK=f"{MARK}-bedrock")
     result = server.script(
         "aws bedrock list-foundation-models --debug; aws codecatalyst list-spaces --debug"
     )
@@ -342,9 +331,9 @@ def test_bearer_tokens(machine, serve, front):
     assert tokens == [f"Bearer {MARK}-bedrock", f"Bearer {MARK}-fresh"] and MARK not in str(result)
 
 
-def test_a_hand_made_request_gains_nothing(machine, serve_sealed, front, bystander):
+def test_a_hand_made_request_gains_nothing(machine, serve_warm, front, bystander):
     add_hand_made(machine)
-    server = serve_sealed(**sources.use(sources.variables, machine, front))
+    server = serve_warm(**sources.use(sources.variables, machine, front))
     keys, message, url = stand_ins(server), message_for(front), front.url
     session, caller = (
         f"Action={name}&Version=2011-06-15" for name in ("GetSessionToken", "GetCallerIdentity")
@@ -392,8 +381,8 @@ def count_resolving(server):
     return server.log().count("resolving the credentials")
 
 
-def test_one_resolver_serves_all_until_a_file_changes(machine, serve_sealed, front):
-    server = serve_sealed()
+def test_one_resolver_serves_all_until_a_file_changes(machine, serve_warm, front):
+    server = serve_warm()
     server.script(f"seq 6 | xargs -P6 -I% {CALLER}; {CALLER}")
     assert count_resolving(server) == 1
     front.keys["next"] = ("next-secret", None)
@@ -403,14 +392,12 @@ def test_one_resolver_serves_all_until_a_file_changes(machine, serve_sealed, fro
 
 
 @pytest.mark.slow
-def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(
-    machine, serve_sealed, front
-):
+def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(machine, serve_warm, front):
     sources.use(lambda *_: None, machine, front)
     output = machine.write("vault/keys", "")
     helper = machine.write("bin/helper", f"#!/bin/sh\ncat {output}\n", 0o755)
     machine.write(".aws/config", f"{CONFIG}credential_process = {helper}\n")
-    server = serve_sealed()
+    server = serve_warm()
 
     def signer_after(key_id):
         front.keys[key_id] = (SECRET, TOKEN)
@@ -436,42 +423,39 @@ def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(
     assert count_resolving(server) == before + 1
 
 
-def test_keys_in_variables_are_only_the_current_profiles(machine, serve_sealed, front):
+def test_keys_in_variables_are_only_the_current_profiles(machine, serve_warm, front):
     front.keys.update({KEY_ID: (SECRET, TOKEN), "other": ("s", None)})
     machine.write(
         ".aws/config",
         f"{CONFIG}[profile other]\naws_access_key_id = other\naws_secret_access_key = s\n",
     )
-    server = serve_sealed(**sources.variables(machine, front), AWS_REGION="us-east-1")
+    server = serve_warm(**sources.variables(machine, front), AWS_REGION="us-east-1")
     server.script(f"{CALLER}; AWS_PROFILE=other {CALLER}; {CALLER} --profile default")
     assert [request.key_id for request in front.requests] == [KEY_ID, "other", "dummy"]
 
 
-def test_what_a_failing_helper_says_is_withheld(machine, serve_sealed, front):
+def test_what_a_failing_helper_says_is_withheld(machine, serve_warm, front):
     sources.use(lambda *_: None, machine, front)
     helper = machine.write("bin/helper", f"#!/bin/sh\necho {SECRET} >&2; exit 1\n", 0o755)
     machine.write(".aws/config", f"{CONFIG}credential_process = {helper}\n")
-    server = serve_sealed()
+    server = serve_warm()
     text = server.pipeline_failure(CALLER)
     assert "from custom-process: its message is withheld" in text
     assert MARK not in text + server.log()
 
 
-def test_commands_that_connect_or_sign_by_themselves_are_refused(share_sealed, front):
-    server = share_sealed()
+def test_commands_that_connect_or_sign_by_themselves_are_refused(share, front):
+    server = share()
     for command in (
         "ssm start-session --target i-1",
         "emr ssh --cluster-id j-1 --key-pair-file k",
         "codecommit credential-helper get",
         "sdb list-domains",
+        "gamelift upload-build --name n --build-version 1 --build-root .",
     ):
-        assert "AWS_MCP_SEALED" in server.pipeline_failure(f"aws {command}"), command
-    assert not front.requests
-
-
-def test_a_cli_without_the_plugin_runs_nothing(machine, serve, front):
-    server = serve(sealed=True, **without_plugin(machine))
-    assert "AWS_MCP_SEALED needs the server's plugin" in server.pipeline_failure(CALLER)
+        assert (
+            "not by IAM" in (text := server.pipeline_failure(f"aws {command}")) or "not IAM" in text
+        )
     assert not front.requests
 
 
@@ -524,16 +508,16 @@ OBSTACLES = {
 
 
 @pytest.mark.parametrize("name", OBSTACLES)
-def test_the_start_fails_where_the_seal_would_not_hold(machine, name):
+def test_nothing_runs_where_the_seal_would_not_hold(machine, name):
     prepare, expected = OBSTACLES[name]
     changes = prepare(machine)
-    assert machine.run("run", "true", **changes).returncode == 0
+    assert machine.run("--sealed=false", "run", "true", **changes).returncode == 0
     ended = machine.run("--sealed", "run", "true", **changes)
     assert ended.returncode == 1 and expected in ended.stderr
 
 
 def test_nothing_runs_while_a_changed_config_would_break_the_seal(machine, serve):
-    server = serve(sealed=True)
+    server = serve()
     assert server.resource("sandbox")["sealed"]
     helper_in_workspace(machine)
     assert "commands may change" in server.script_failure("true")
@@ -543,7 +527,7 @@ def test_nothing_runs_while_a_changed_config_would_break_the_seal(machine, serve
 
 @pytest.mark.parametrize(
     ("arguments", "is_on"),
-    [(["--sealed"], True), (["--sealed=YES"], True), (["--sealed=off"], False), ([], False)],
+    [(["--sealed"], True), (["--sealed=YES"], True), (["--sealed=off"], False), ([], True)],
 )
 def test_the_switch(serve, arguments, is_on):
     assert serve(*arguments).resource("sandbox")["sealed"] is is_on
@@ -560,17 +544,17 @@ def test_a_bad_value_stops_the_start(machine, argument):
 @pytest.mark.full
 def test_a_damaged_table_is_made_again(machine, serve, front):
     cache = machine.home / "cache"
-    serve(sealed=True, XDG_CACHE_HOME=cache).pipeline(CALLER)
+    serve(XDG_CACHE_HOME=cache).pipeline(CALLER)
     (table,) = cache.glob("aws-mcp/*.table")
     table.unlink()
     table.write_text("\nsts\t[")
-    server = serve(sealed=True, XDG_CACHE_HOME=cache)
+    server = serve(XDG_CACHE_HOME=cache)
     assert "is damaged" in server.pipeline_failure(CALLER)
     server.pipeline(CALLER)
 
 
 def test_doctor_tries_the_seal(machine, front):
-    report = json.loads(machine.run("--sealed", "doctor", "--json").stdout)
+    report = json.loads(machine.run("doctor", "--json").stdout)
     assert report["ok"] and report["sandbox"]["sealed"] and report["credentials"]["account"]
     trials = {(each["jail"], each["name"]): each["status"] for each in report["trials"]}
     for name in (
@@ -579,5 +563,5 @@ def test_doctor_tries_the_seal(machine, front):
         "gets only a stand-in for the key",
     ):
         assert trials["cli", name] == "ok"
-    broken = machine.run("--sealed", "doctor", read_paths=machine.home)
+    broken = machine.run("doctor", read_paths=machine.home)
     assert broken.returncode == 1 and "cannot hold" in broken.stdout

@@ -13,6 +13,7 @@ from conftest import (
     linux_only,
     long_sleep,
     running,
+    unsealed,
     wrapped,
 )
 
@@ -68,6 +69,7 @@ def changed_cli(machine, lines):
     return {"cli": machine.write("bin/aws", script, 0o755), "read_paths": real.parents[1]}
 
 
+@unsealed
 def test_a_spare_sees_what_has_changed_since_it_was_started(machine, serve_spare):
     server = serve_spare()
     machine.write(".aws/config", "[default]\nregion = eu-north-1\noutput = text\n")
@@ -136,6 +138,7 @@ def test_a_spare_that_died_waiting_is_replaced_after_the_next_command(serve_spar
 
 
 @pytest.mark.slow
+@unsealed
 def test_a_spare_that_is_still_loading_takes_a_command(machine, serve_spare):
     gate = machine.write("project/gate", "")
     server = serve_spare(**wrapped(machine, f"until [ -e {gate} ]; do sleep 0.02; done"))

@@ -29,14 +29,14 @@ def start_gateway(server, aws):
 
 
 @pytest.mark.full
-@with_each_way("gateway", ["off", None])
+@with_each_way("sealed", [False, True])
 def test_a_killed_server_never_completes_an_upload(
-    machine, serve_each_way, aws, s3, bucket, gateway
+    machine, serve_each_way, aws, s3, bucket, sealed
 ):
     """The keepers then end all at once. Here those of the CLI and the gateway are the slowest."""
     s3.put_object(Bucket=bucket, Key="backup", Body=b"whole")
-    server, sleep = serve_each_way(gateway=gateway), long_sleep()
-    if gateway != "off":
+    server, sleep = serve_each_way(sealed=sealed), long_sleep()
+    if sealed:
         start_gateway(server, aws)
     # The writer gets to its sleep only once the CLI has read most of this.
     part = f"{{ head -c 200000 /dev/zero; {sleep}; }} | {aws} s3 cp - s3://{bucket}/backup"
@@ -186,7 +186,7 @@ def test_a_busy_script_does_not_starve_another_call(serve_each_way, proxy, aws):
 
 def test_a_call_that_never_started_a_command_says_so(serve):
     text = serve().pipeline_failure(f"{long_sleep()} | aws s3 cp - s3://b/k", timeout=1)
-    assert "nothing was sent to AWS" in text and "may have taken effect" not in text
+    assert "Nothing was sent to AWS" in text and "may have taken effect" not in text
 
 
 def test_a_signal_during_the_start_ends_the_server(machine):

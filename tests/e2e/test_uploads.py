@@ -1,7 +1,7 @@
 """What the sandbox hides from an upload is never taken for gone."""
 
 import pytest
-from conftest import BACKENDS, first_is_quick, in_turn, with_each_way, without_plugin
+from conftest import BACKENDS, first_is_quick, in_turn, with_each_way
 
 from harness import CLIS
 from harness.client import failure, success
@@ -184,23 +184,6 @@ def test_no_build_is_begun_that_would_lack_a_file(machine, share_each_way, proxy
     (machine.write("project/code/appspec.yml", "").parent / "lib.py").symlink_to(library)
     text = share_each_way().pipeline_failure(f"{aws} {command}")
     assert "not run" in text and str(library) in text and not proxy.requests
-
-
-def test_a_cli_without_the_plugin_does_not_empty_a_bucket(machine, serve, s3, bucket):
-    closed = machine.write("site/index.html", "new").parent
-    site = machine.write("project/site/deep/page", "page").parent.parent
-    (site / "deep/again").symlink_to(".")
-    (site / "deep/art").symlink_to(closed)
-    s3.put_object(Bucket=bucket, Key="old", Body=b"old")
-    server = serve(**without_plugin(machine))
-    for source in ("~/site", "site"):
-        text = server.pipeline_failure(f"aws s3 sync {source} s3://{bucket} --delete")
-        assert "not run" in text and str(closed) in text
-    assert keys_in(s3, bucket) == {"old"}
-    (site / "deep/art").unlink()
-    (site / "deep/again").unlink()
-    server.pipeline(f"aws s3 sync site s3://{bucket} --delete")
-    assert keys_in(s3, bucket) == {"deep/page"}
 
 
 def test_the_output_of_a_killed_background_writer_is_not_uploaded(server, s3, bucket):

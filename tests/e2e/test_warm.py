@@ -14,7 +14,7 @@ from conftest import (
     first_is_quick,
     long_sleep,
     running,
-    without_plugin,
+    wrapped,
 )
 
 from harness import eventually
@@ -158,19 +158,17 @@ def test_what_cannot_be_loaded_ahead_gets_a_spare_with_only_the_modules(machine,
     assert reason in found["warm_kind_because"]
 
 
-@pytest.mark.parametrize("reason", first_is_quick(["a wrapper", "not recognised"]))
 @pytest.mark.slow
-def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve, reason):
-    changes = {"warm": "auto", **without_plugin(machine)}
-    if reason == "a wrapper":
-        script = f'#!/bin/sh\nexec {cli_path("current")} "$@" --region eu-west-1\n'
-        machine.write("bin/aws", script, 0o755)
+def test_a_cold_start_has_its_reason_in_the_log_and_in_doctor(machine, serve):
+    script = f'#!/bin/sh\nexec {cli_path("current")} "$@" --region eu-west-1\n'
+    changes = {"warm": "auto", **wrapped(machine, "")}
+    machine.write("bin/aws", script, 0o755)
     server = serve(**changes)
-    eventually(lambda: reason in server.log())
+    eventually(lambda: "a wrapper" in server.log())
     assert server.output(WHO) == "123456789012"
     assert server.log().count("commands start cold") == 1 and not warm_processes(server)
     found = doctors_cli(machine, **changes)
-    assert not found["warm"] and not found["warm_kind"] and reason in found["cold_because"]
+    assert not found["warm"] and not found["warm_kind"] and "a wrapper" in found["cold_because"]
 
 
 @pytest.mark.full

@@ -32,5 +32,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body.encode())
 
+    do_CONNECT = do_POST
+
     def log_message(self, *_: object) -> None:
         pass

@@ -167,6 +167,13 @@ def runs_in_log(log: bytes) -> Json:
     return by_tool
 
 
+def as_a_person(question: Json, action: str) -> Json:
+    """Who means yes chooses that in the form, if it has such a field."""
+    fields = question["params"]["requestedSchema"]["properties"]
+    content = {"answer": "once"} if "answer" in fields else {}
+    return {"action": action, **({"content": content} if action == "accept" else {})}
+
+
 class Asker:
     """Asks the questions of one group."""
 
@@ -259,23 +266,23 @@ class Asker:
 
     def ask_answering(self, answering: str, call: Json, stateless: bool = False) -> Json:
         """A call of a tool, in which every question to the user gets this action."""
-        response = {"action": answering, **({"content": {}} if answering == "accept" else {})}
         converse = self.answer_by_repeating if stateless else self.answer_requests
-        questions, reply = converse(call, response)
+        questions, reply = converse(call, answering)
         return {"questions": questions, **digest(reply).get("result", reply)}
 
-    def answer_requests(self, call: Json, response: Json) -> tuple[list[Json], Json]:
+    def answer_requests(self, call: Json, action: str) -> tuple[list[Json], Json]:
         questions = []
         id_ = self.server.start("tools/call", **call)
         while id_ not in self.server.replies:
             self.server.sort_next_message()
             if self.server.questions:
                 question = self.server.questions.pop()
+                response = as_a_person(question, action)
                 self.server.send({"jsonrpc": "2.0", "id": question.pop("id"), "result": response})
                 questions.append(question)
         return questions, self.server.reply(id_)
 
-    def answer_by_repeating(self, call: Json, response: Json) -> tuple[list[Json], Json]:
+    def answer_by_repeating(self, call: Json, action: str) -> tuple[list[Json], Json]:
         questions: list[Json] = []
         reply = self.server.ask("tools/call", **call, _meta=CAN_ASK)
         while asked := reply.get("result", {}).get("inputRequests"):
@@ -285,7 +292,7 @@ class Asker:
                 **call,
                 _meta=CAN_ASK,
                 requestState=reply["result"]["requestState"],
-                inputResponses=dict.fromkeys(asked, response),
+                inputResponses={key: as_a_person(each, action) for key, each in asked.items()},
             )
         return questions, reply
 

@@ -513,7 +513,9 @@ class Bench:
         bench_python.measure(self.serve(**WITH_BOTO3), with_keys, self.options.rounds)
 
     def web(self) -> None:
-        server = Server(self.machine, transport="streamable-http", port=0, warm="off")
+        server = Server(
+            self.machine, transport="streamable-http", port=0, warm="off", anonymous=True
+        )
         client = WebClient(self.stack.enter_context(server).await_port())
         setup = self.machine.write(
             "post.lua",

@@ -153,7 +153,7 @@ def main() -> None:
             print(f"{each} calls over stdio")
             success(server.call("search", query="build the index first"))
             soak(server, over_stdio(server), each)
-        with Server(machine, transport="streamable-http", port=0, sealed=True) as server:
+        with Server(machine, transport="streamable-http", port=0, anonymous=True) as server:
             print(f"{each} calls over HTTP, sealed")
             soak(server, over_http(server), each)
 

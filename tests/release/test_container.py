@@ -126,8 +126,8 @@ def script(client, text):
 def test_the_compose_file(machine, service):
     refused = compose(machine)
     assert refused.returncode != 0 and "openssl rand" in refused.stderr
-    sealed = compose(machine, AWS_MCP_TOKEN="token", AWS_MCP_SEALED="true")
-    assert '"AWS_MCP_SEALED": "true"' in sealed.stdout
+    guarded = compose(machine, AWS_MCP_TOKEN="token", AWS_MCP_READ_ONLY="prod-*")
+    assert '"AWS_MCP_READ_ONLY": "prod-*"' in guarded.stdout
     assert [port["host_ip"] for port in service["ports"]] == ["127.0.0.1"]
     assert (service["pids_limit"], service["read_only"], service["cap_drop"]) == (
         100,
@@ -137,7 +137,7 @@ def test_the_compose_file(machine, service):
 
 
 def test_sealed_in_the_hardened_container(machine, service, image):
-    with composed(machine, service, image, AWS_MCP_SEALED="true") as (_, client):
+    with composed(machine, service, image) as (_, client):
         assert "assumed-role" in success(script(client, f"{WHO} --profile role"))["output"]
         exported = success(script(client, "aws configure export-credentials"))["output"]
         assert "aws-mcp-stand-in" in exported

@@ -40,8 +40,8 @@ GUARDED = {
 # They never end and never flush, so a reader would wait for a whole buffer of lines.
 ENDLESS = ("logs tail", "logs start-live-tail")
 SIGN_INS = ("sso login", "login", "configure sso")
-# They build names from the region before they make a client.
-READ_REGION_FIRST = ("emr ", "emr-containers ", "dlm ", "deploy ", "gamelift ")
+# They read the region before they make a client.
+READ_REGION_FIRST = ("configure list", "emr ", "emr-containers ", "dlm ", "deploy ", "gamelift ")
 
 Original = Callable[..., Any]
 
