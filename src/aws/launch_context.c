@@ -40,9 +40,8 @@ static void add_credentials(const struct launch_plan *plan, struct jails_cli_fil
         STRV_FOREACH (path, lists[i])
             if (path_is_file(path))
                 strv_add(&files->credentials, path);
-    /* Only what exists can be granted. */
     STRV_FOREACH (path, plan->options.helper_paths)
-        if (path_exists(path) || file_make_folders(path))
+        if (path_exists(path))
             strv_add(&files->caches, path);
     const char *search_path = env_get(env, "PATH");
     STRV_FOREACH (helper, &credentials->helpers) {

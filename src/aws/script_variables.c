@@ -39,7 +39,8 @@ static char *forward_keys(struct strv *for_cli, const struct strv *given, const 
         env_set(for_cli, *name, env_value(asked, *name));
         set += env_value(asked, *name) != NULL;
     }
-    if (set && !(env_value(asked, keys[KEY_ID]) && env_value(asked, keys[SECRET_KEY])))
+    /* With an id alone the CLI fails by itself, but only once it needs the keys. */
+    if (set && !env_value(asked, keys[KEY_ID]))
         return text_format("not run: set both %s and %s, or neither. With one missing, the "
                            "command could act as another identity.",
                            keys[KEY_ID], keys[SECRET_KEY]);

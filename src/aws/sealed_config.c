@@ -62,19 +62,25 @@ static const char *const not_needed[] = {
     "role_*", "external_id",  "duration_seconds", "cli_*",   "*metadata*",
     "imds_*", "csm_*",        "data_path",        NULL};
 /* In any other block, such as `dynamodb =`, where a service or a plugin finds its endpoint. */
-static const char *const about_endpoints[] = {"*endpoint*", "verify_ssl", "ca_bundle", NULL};
-
-static void write_setting(struct buf *text, const char *indent, const char *key, const char *value)
-{
-    /* A further line is a setting that was indented by mistake, and may be a secret. */
-    if (!text_matches_one_of(key, WORDS("*secret*", "*token*", "*password*")))
-        buf_printf(text, "%s%s = %.*s\n", indent, key, (int)strcspn(value, "\n"), value);
-}
+static const char *const about_endpoints[] = {"*endpoint*", "verify_ssl", "ca_bundle",
+                                              "signature_version", NULL};
 
 /* A plugin may take an endpoint from a setting of its own. If that were missing, its requests would
  * go to AWS, so with `has_plugins` an unknown setting stays, with a value that leads nowhere. */
+static void write_setting(struct buf *text, const char *indent, const char *key, const char *value,
+                          bool is_known, bool has_plugins)
+{
+    bool is_shown =
+        text_ends(key, "endpoint_url") ||
+        (is_known && !text_matches_one_of(key, WORDS("*secret*", "*token*", "*password*")));
+    value = is_shown ? value : WITHHELD;
+    /* A further line is a setting that was indented by mistake, and may be a secret. */
+    if (is_shown || has_plugins)
+        buf_printf(text, "%s%s = %.*s\n", indent, key, (int)strcspn(value, "\n"), value);
+}
+
 static void write_section(struct buf *text, const char *type, const char *name, json_t *section,
-                          const char *const *keys, bool has_plugins)
+                          bool has_plugins)
 {
     AUTO_STRV words = {0};
     strv_add_all(&words, WORDS(type, name));
@@ -83,18 +89,14 @@ static void write_section(struct buf *text, const char *type, const char *name, 
     const char *key, *inner_key;
     json_t *value, *inner;
     json_object_foreach (section, key, value) {
-        bool is_kept = text_matches_one_of(key, keys);
-        if (!is_kept && text_matches_one_of(key, not_needed))
-            continue;
-        if (json_is_string(value) && (is_kept || has_plugins))
-            write_setting(text, "", key, is_kept ? json_string_value(value) : WITHHELD);
+        bool is_known = text_matches_one_of(key, harmless);
+        if (json_is_string(value))
+            write_setting(text, "", key, json_string_value(value), is_known,
+                          has_plugins && !text_matches_one_of(key, not_needed));
         AUTO_BUF block = {0};
-        json_object_foreach (value, inner_key, inner) {
-            bool is_shown = is_kept || text_matches_one_of(inner_key, about_endpoints);
-            if (is_shown || has_plugins)
-                write_setting(&block, "  ", inner_key,
-                              is_shown ? json_string_value(inner) : WITHHELD);
-        }
+        json_object_foreach (value, inner_key, inner)
+            write_setting(&block, "  ", inner_key, json_string_value(inner),
+                          is_known || text_matches_one_of(inner_key, about_endpoints), has_plugins);
         if (block.len)
             buf_printf(text, "%s =\n%s", key, block.data);
     }
@@ -105,11 +107,15 @@ void sealed_config_write(const struct aws_config *config, struct buf *text)
     const char *name;
     json_t *section;
     json_object_foreach (config->profiles, name, section)
-        write_section(text, "profile", name, section, harmless, config->plugins);
+        write_section(text, "profile", name, section, config->plugins);
     json_object_foreach (config->services, name, section)
-        write_section(text, "services", name, section, WORDS(NULL), false);
+        write_section(text, "services", name, section, false);
     if (config->plugins)
-        write_section(text, "plugins", NULL, config->plugins, WORDS("*"), false);
+        buf_add_text(text, "[plugins]\n");
+    json_object_foreach (config->plugins, name, section) {
+        const char *module = json_text_or_empty(config->plugins, name);
+        buf_printf(text, "%s = %.*s\n", name, (int)strcspn(module, "\n"), module);
+    }
 }
 
 static void add_endpoints(struct strv *urls, json_t *settings)

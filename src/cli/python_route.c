@@ -48,6 +48,7 @@ static json_t *first_values_of(const struct launch_plan *plan)
 {
     AUTO_STRV entries = {0};
     env_copy_matching(&entries, &plan->tool_env, WORDS("HOME", "AWS_*PROFILE", "AWS_*REGION"));
+    cli_inputs_copy(&entries, &plan->tool_env, INPUT_PROXY);
     return json_texts(&entries);
 }
 

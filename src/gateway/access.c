@@ -28,15 +28,31 @@ static bool is_one_select(const char *name, const char *value)
            !text_matches_one_of(statement, WORDS("*;?*", "*/[*]*"));
 }
 
-/* A widget is JSON in a string, where an escape could spell the word. */
+static bool has_lambda_expression(json_t *value, const char *key)
+{
+    const char *text = strcasestr(key, "expression") ? json_string_value(value) : NULL;
+    while (text && (text = strcasestr(text, "lambda"))) {
+        text += strlen("lambda");
+        if (text[strspn(text, " \t\r\n")] == '(')
+            return true;
+    }
+    bool has = false;
+    size_t index;
+    const char *inner_key;
+    json_t *inner;
+    json_array_foreach (value, index, inner)
+        has |= has_lambda_expression(inner, key);
+    json_object_foreach (value, inner_key, inner)
+        has |= has_lambda_expression(inner, inner_key);
+    return has;
+}
+
+/* A widget is JSON in a string. */
 static bool calls_no_lambda(const char *name, const char *value)
 {
-    for (const char *at = value; (at = strcasestr(at, "lambda"));) {
-        at += strlen("lambda");
-        if (at[strspn(at, " \t\r\n\\nrt")] == '(')
-            return false;
-    }
-    return !strstr(value, "\\u");
+    AUTO_JSON *field = strcasestr(name, "widget") ? json_loads(value, JSON_REJECT_DUPLICATES, NULL)
+                                                  : json_text(value);
+    return field && !has_lambda_expression(field, name);
 }
 
 /* plugin/access.py names one of these as an operation's "read_if". A read stays one unless a field

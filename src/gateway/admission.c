@@ -70,6 +70,9 @@ static char *check_contents(const struct request *request)
     http_head_write(&request->head, &head);
     if (strstr(head.data, HIDDEN_MARK) || body_has(request, HIDDEN_MARK))
         return request_refusal(request, ADMISSION_HAS_MARK);
+    if (body_has(request, STAND_IN_PREFIX))
+        return request_refusal(request, "would store a stand-in, which is no real key and works "
+                                        "only in this server.");
     /* STS and S3 Express might answer a request that cannot be named with keys, in a form that the
      * gateway would not recognise. The holder of a URL gets the reply with no gateway in between.
      */

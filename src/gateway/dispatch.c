@@ -32,7 +32,7 @@ void dispatch_request(struct permit *permit, struct fd_map *fds)
         permit_answer(permit, conversation, keys_hand_out(permit, message));
     else if (text_equal(ask, "presign"))
         permit_answer(permit, conversation, admission_of_url(permit, message, conversation));
-    else
+    else if (!fd_has_no_reader(conversation)) /* a command that was killed is not refused */
         permit_answer(
             permit, conversation,
             control_refusal(text_copy("the message is malformed, or over the limit of 128 KiB.")));

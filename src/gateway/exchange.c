@@ -231,11 +231,13 @@ static json_t *answer_with_error(struct exchange *exchange, struct buf *body, bo
     AUTO_FREE char *code = reply_error_code(&exchange->relay.response, body);
     request_report_error(request, code);
     bool is_a_guess = text_is_one_of(code, WORDS("400", "403"));
-    if ((is_a_guess || reply_rejects_credentials(code)) && may_repeat &&
-        keys_renew(request, is_a_guess) && request->body.bytes)
+    bool is_renewed = (is_a_guess || reply_rejects_credentials(code)) && may_repeat &&
+                      keys_renew(request, is_a_guess);
+    if (is_renewed && request->body.bytes)
         return NULL;
     permission_allow_retry(request);
-    return answer_with(exchange, body);
+    /* Only the sender still has a body that streamed, and it tries again after this fault. */
+    return is_renewed ? outcome_of_fault(UPSTREAM_CLOSED, NULL) : answer_with(exchange, body);
 }
 
 /* Takes out of a successful reply what the command may not see. */

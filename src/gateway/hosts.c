@@ -64,14 +64,19 @@ bool hosts_is_open_to_anyone(const char *pattern)
     AUTO_FREE char *host = host_of_pattern(pattern, &port);
     const char *star = strrchr(host, '*'), *domain = star ? strchr(star, '.') : NULL;
     if (!domain)
-        return star != NULL;
-    if (text_matches_one_of(domain, WORDS(".com", ".net", ".org", ".io", ".aws", ".cn", ".com.cn",
-                                          ".cloudfront.net", "*.on.aws", "*.elasticbeanstalk.com")))
-        return true;
+        return star && !text_equal(host, "127.0.0.*");
+    if (!strchr(domain + 1, '.'))
+        return !text_is_one_of(
+            domain, WORDS(".localhost", ".local", ".internal", ".svc", ".test", ".invalid"));
     /* Under these names only AWS answers, whoever's account stands first. */
-    return text_matches_one_of(domain, WORDS("*.amazonaws.com", "*.amazonaws.com.cn")) &&
-           !text_has_one_of(domain, WORDS(".vpce.", ".iot.", ".kinesisvideo.", ".mediaconvert.",
-                                          ".mediastore.", ".cloudsearch.", ".neptune."));
+    if (text_matches_one_of(
+            domain, WORDS("*.vpce.amazonaws.*", "*.iot.[a-z][a-z]-*", "*.kinesisvideo.[a-z][a-z]-*",
+                          "*.mediaconvert.[a-z][a-z]-*", "*.mediastore.[a-z][a-z]-*",
+                          "*.neptune.amazonaws.*", "*.cloudsearch.amazonaws.*")))
+        return false;
+    return text_matches_one_of(domain, WORDS("*.amazonaws.*", "*.on.aws", "*.elasticbeanstalk.com",
+                                             "*.awsapprunner.com", "*.amplifyapp.com",
+                                             ".cloudfront.net", ".co.??", ".com.??"));
 }
 
 bool hosts_match_pattern(const char *pattern, const struct url *url)

@@ -10,10 +10,15 @@
 #define UNSIGNED_PAYLOAD "UNSIGNED-PAYLOAD"
 enum { MAX_NAME = 256 };
 
-static json_t *resolve(const struct permit *permit, const json_t *query)
+static json_t *files_version(const struct permit *permit)
+{
+    return json_object_get(permit->rules, "files_version");
+}
+
+static json_t *resolve(const struct permit *permit, const json_t *query, bool is_for_new_command)
 {
     return profiles_resolve(permit->parts->profiles, query,
-                            json_integer_value(json_object_get(permit->rules, "files_version")));
+                            json_integer_value(files_version(permit)), is_for_new_command);
 }
 
 static struct credential credential_of(const json_t *resolved, json_t *query)
@@ -42,15 +47,19 @@ json_t *keys_hand_out(struct permit *permit, const json_t *message)
     bool is_named = json_is_true(json_object_get(message, "is_named")) ||
                     !text_equal(profile, json_text_at(permit->rules, "profile"));
     bool is_region = text_is_plain_name(region) && table_is_region(table, region);
-    AUTO_JSON *query = json_pack("{ss sb ss? ss*}", "profile", profile, "is_named", is_named,
-                                 "token_for", token_for, "region", is_region ? region : NULL);
-    AUTO_JSON *resolved = resolve(permit, query);
+    AUTO_JSON *query = json_pack("{ss sb ss? ss* sO*}", "profile", profile, "is_named", is_named,
+                                 "token_for", token_for, "region", is_region ? region : NULL,
+                                 "files_version", files_version(permit));
+    AUTO_JSON *resolved = resolve(permit, query, true);
     if (json_text_at(resolved, "problem"))
         return control_refusal(text_copy(json_text_at(resolved, "problem")));
     struct credential real = credential_of(resolved, query);
     AUTO_FREE char *stand_in = real.secret ? vault_add(permit->parts->vault, &real) : NULL;
     json_t *answer = json_pack("{ss* sb}", "stand_in", stand_in, "has_token", real.token != NULL);
     credential_free(&real);
+    pthread_mutex_lock(&permit->state.lock);
+    json_object_set_new(permit->state.stand_ins, stand_in, json_true());
+    pthread_mutex_unlock(&permit->state.lock);
     /* Only these members of a resolver's answer are for a command to see. */
     for (const char *const *key =
              WORDS("key_id", "expires", "account", "method", "region", "error", "is_deferred");
@@ -100,11 +109,21 @@ char *keys_identify(struct request *request)
                : keys_refuse_foreign(request);
 }
 
+/* Whether this run got the keys from their profile, and not from an earlier command's export. */
+static bool follows_profile(const struct request *request)
+{
+    struct permit_state *state = &request->permit->state;
+    pthread_mutex_lock(&state->lock);
+    bool is_its_own = json_object_get(state->stand_ins, request->credential.stand_in);
+    pthread_mutex_unlock(&state->lock);
+    return is_its_own;
+}
+
 /* Whether these are a later set of keys for the same identity as `held`. */
 static bool succeeds(const json_t *resolved, const struct credential *held)
 {
     const char *account = json_text_at(resolved, "account");
-    return held->definition && text_equal(json_text_at(resolved, "definition"), held->definition) &&
+    return text_equal(json_text_at(resolved, "definition"), held->definition) &&
            json_text_at(resolved, "secret") &&
            (!account || !held->account || text_equal(account, held->account));
 }
@@ -112,13 +131,19 @@ static bool succeeds(const json_t *resolved, const struct credential *held)
 /* Takes the profile's current keys, if they succeed the request's. False if the profile is gone. */
 static bool follow_profile(struct request *request)
 {
-    AUTO_JSON *origin = json_incref(request->credential.origin);
-    AUTO_JSON *resolved = origin ? resolve(request->permit, origin) : NULL;
-    if (succeeds(resolved, &request->credential)) {
-        credential_free(&request->credential);
-        request->credential = credential_of(resolved, origin);
+    struct credential *held = &request->credential;
+    bool follows = follows_profile(request);
+    if (!follows && (!held->origin || json_equal(json_object_get(held->origin, "files_version"),
+                                                 files_version(request->permit))))
+        return true;
+    AUTO_JSON *resolved = resolve(request->permit, held->origin, false);
+    if (follows && succeeds(resolved, held)) {
+        struct credential current = credential_of(resolved, held->origin);
+        current.stand_in = text_copy(held->stand_in);
+        credential_free(held);
+        *held = current;
     }
-    return !origin || json_object_get(resolved, "secret") || json_object_get(resolved, "error") ||
+    return json_object_get(resolved, "secret") || json_object_get(resolved, "error") ||
            (json_object_get(resolved, "problem") && !json_object_get(resolved, "is_gone"));
 }
 
@@ -141,10 +166,10 @@ char *keys_sign(struct request *request)
 bool keys_renew(const struct request *request, bool is_a_guess)
 {
     const struct credential *held = &request->credential;
-    if (!held->definition)
-        return false;
     profiles_forget(request->permit->parts->profiles, held->secret, is_a_guess);
-    AUTO_JSON *resolved = resolve(request->permit, held->origin);
+    if (!follows_profile(request))
+        return false;
+    AUTO_JSON *resolved = resolve(request->permit, held->origin, false);
     return succeeds(resolved, held) &&
            !(text_equal(json_text_at(resolved, "secret"), held->secret) &&
              text_equal(json_text_at(resolved, "key_id"), held->key_id));

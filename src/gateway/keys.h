@@ -1,7 +1,8 @@
 /* Hands commands their stand-ins, and puts the real keys on the requests that come back with them.
  *
- * A stand-in stays tied to its profile. It signs with that profile's current keys for as long as
- * the profile is defined in the same way, and signs nothing once the profile is gone. */
+ * In the run that asked for it, a stand-in signs with its profile's current keys, for as long as
+ * the profile is defined in the same way. Exported to another run, it stands for one set of keys,
+ * as in a terminal. It signs nothing once the profile is gone. */
 #pragma once
 
 #include "gateway/request.h"

@@ -56,12 +56,12 @@ bool permission_starts_upload(const struct request *request)
 
 void permission_allow_parts(const struct request *request, const char *upload_id)
 {
-    struct permit_consent *consent = &request->permit->consent;
+    struct permit_state *state = &request->permit->state;
     AUTO_FREE char *id = text_format("uploadId=%s", upload_id);
     AUTO_FREE char *upload = upload_of(request, id);
-    pthread_mutex_lock(&consent->lock);
-    json_object_set_new_nocheck(consent->uploads, upload, json_deep_copy(request->consent));
-    pthread_mutex_unlock(&consent->lock);
+    pthread_mutex_lock(&state->lock);
+    json_object_set_new_nocheck(state->uploads, upload, json_deep_copy(request->consent));
+    pthread_mutex_unlock(&state->lock);
 }
 
 static const json_t *yes_for_upload(const struct request *request)
@@ -72,20 +72,20 @@ static const json_t *yes_for_upload(const struct request *request)
     bool is_part = !request->signature.is_in_query &&
                    is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
                                         "AbortMultipartUpload"));
-    return is_part ? json_object_get(request->permit->consent.uploads, upload) : NULL;
+    return is_part ? json_object_get(request->permit->state.uploads, upload) : NULL;
 }
 
 void permission_allow_retry(const struct request *request)
 {
-    struct permit_consent *consent = &request->permit->consent;
+    struct permit_state *state = &request->permit->state;
     json_int_t tries = json_integer_value(json_object_get(request->consent, "tries"));
     if (!json_object_get(request->consent, "answer") || tries >= MAX_RETRIES)
         return;
     json_t *yes = json_deep_copy(request->consent);
     json_object_set_new(yes, "tries", json_integer(tries + 1));
-    pthread_mutex_lock(&consent->lock);
-    json_object_set_new(consent->retries, request->fingerprint, yes);
-    pthread_mutex_unlock(&consent->lock);
+    pthread_mutex_lock(&state->lock);
+    json_object_set_new(state->retries, request->fingerprint, yes);
+    pthread_mutex_unlock(&state->lock);
 }
 
 /* Sends the server the facts and a socket, on which approval/consent.c answers. Returns NULL for a
@@ -125,14 +125,14 @@ static char *ask(struct request *request, bool needs_yes)
 
 static char *confirm(struct request *request, bool needs_yes)
 {
-    struct permit_consent *consent = &request->permit->consent;
+    struct permit_state *state = &request->permit->state;
     request->fingerprint = fingerprint_of(request);
-    pthread_mutex_lock(&consent->lock);
+    pthread_mutex_lock(&state->lock);
     const json_t *yes = yes_for_upload(request);
     request->consent =
-        json_deep_copy(yes ? yes : json_object_get(consent->retries, request->fingerprint));
-    json_object_del(consent->retries, request->fingerprint);
-    pthread_mutex_unlock(&consent->lock);
+        json_deep_copy(yes ? yes : json_object_get(state->retries, request->fingerprint));
+    json_object_del(state->retries, request->fingerprint);
+    pthread_mutex_unlock(&state->lock);
     return request->consent ? NULL : ask(request, needs_yes);
 }
 

@@ -14,11 +14,11 @@ bool permit_open(struct permit *permit, const struct gateway_parts *parts, int l
         .link = link,
         .rules = rules,
         .only_reads = json_is_true(json_object_get(rules, "only_reads")),
-        .consent = {.uploads = json_object(), .retries = json_object()},
+        .state = {.uploads = json_object(), .retries = json_object(), .stand_ins = json_object()},
         .hosts.table = parts->table,
     };
     pthread_mutex_init(&permit->link_lock, NULL);
-    pthread_mutex_init(&permit->consent.lock, NULL);
+    pthread_mutex_init(&permit->state.lock, NULL);
     json_collect(json_object_get(rules, "read_only"), NULL, &permit->profile_rules.read_only);
     json_collect(json_object_get(rules, "confirm"), NULL, &permit->profile_rules.confirm);
     json_collect(json_object_get(rules, "endpoints"), NULL, &permit->hosts.endpoints);
@@ -60,9 +60,10 @@ void permit_free(struct permit *permit)
 {
     strv_free(&permit->profile_rules.read_only);
     strv_free(&permit->profile_rules.confirm);
-    json_decref(permit->consent.uploads);
-    json_decref(permit->consent.retries);
-    pthread_mutex_destroy(&permit->consent.lock);
+    json_decref(permit->state.uploads);
+    json_decref(permit->state.retries);
+    json_decref(permit->state.stand_ins);
+    pthread_mutex_destroy(&permit->state.lock);
     fd_close(&permit->link);
     json_decref(permit->rules);
     strv_free(&permit->hosts.endpoints);

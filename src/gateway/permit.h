@@ -15,8 +15,7 @@
  *   profile                    the current one, to which keys in the server's variables belong
  *   run_profile                the run's own, if the user has it; for requests with no signature
  *   files_version              grows with the user's AWS files, which outdates resolved keys
- *   is_held, key_id            boto3 may sign only with the key, or else the profile, in its log
- * line */
+ *   is_held, key_id            boto3 may sign only with the key or profile in its log line */
 #pragma once
 
 #include <pthread.h>
@@ -36,21 +35,22 @@ struct gateway_parts {
     const char *spool_folder;
 };
 
-/* What an earlier yes still covers. permission.c keeps it. */
-struct permit_consent {
+/* What the earlier requests of the run have left behind. */
+struct permit_state {
     pthread_mutex_t lock;
-    json_t *uploads; /* the yes for each multipart upload that is under way */
-    json_t *retries; /* the yes for each request that has failed, by its fingerprint */
+    json_t *uploads;   /* the yes for each multipart upload that is under way */
+    json_t *retries;   /* the yes for each request that has failed, by its fingerprint */
+    json_t *stand_ins; /* as keys: those that the run was given for a profile */
 };
 
-/* The threads of its requests share it. Only `consent` changes after permit_open(). */
+/* The threads of its requests share it. Only `state` changes after permit_open(). */
 struct permit {
     const struct gateway_parts *parts;
     int link;
     json_t *rules;
     bool only_reads; /* whatever the profile */
     struct rules profile_rules;
-    struct permit_consent consent;
+    struct permit_state state;
     struct host_rules hosts;
     struct strv proxies;       /* the server's variables about them */
     struct strv ca_files;      /* the CLI's own bundle, and those that the user configured */

@@ -16,7 +16,8 @@ enum {
     MAX_ANSWER = 256 * KIB,
     RENEW_BEFORE_SECONDS = 600,
     ACCEPT_MS = 5000,
-    TRUST_SECONDS = 60
+    TRUST_SECONDS = 60,
+    HELPER_SECONDS = 10
 };
 
 struct profiles {
@@ -27,7 +28,9 @@ struct profiles {
      *
      *   version        of the user's files when it was made
      *   answer         missing while its resolver runs
+     *   answered_at
      *   renew_at       the time from which it is out of date, if there is one
+     *   is_rejected    by AWS, which outdates it
      *   trusted_until  the time before which a rejection by AWS does not outdate it */
     json_t *records;
     time_t busy_until[MAX_RESOLVERS]; /* for each place of a resolver */
@@ -67,11 +70,21 @@ static void note_expiry(json_t *record, const json_t *answer)
         json_object_set_new(record, "renew_at", json_integer(early > halfway ? early : halfway));
 }
 
-static bool is_current(const json_t *record, json_int_t version)
+/* A helper that gives no expiry may answer differently at any time. */
+static bool may_rotate(const json_t *record)
 {
-    const json_t *renew_at = json_object_get(record, "renew_at");
+    return text_equal(json_text_at(json_object_get(record, "answer"), "method"),
+                      "custom-process") &&
+           !json_object_get(record, "renew_at");
+}
+
+static bool is_current(const json_t *record, json_int_t version, bool is_for_new_command)
+{
+    json_int_t until = json_integer_value(json_object_get(record, "renew_at"));
+    if (is_for_new_command && may_rotate(record))
+        until = json_integer_value(json_object_get(record, "answered_at")) + HELPER_SECONDS;
     return record && json_integer_value(json_object_get(record, "version")) >= version &&
-           (!renew_at || time(NULL) < json_integer_value(renew_at));
+           !json_object_get(record, "is_rejected") && (!until || time(NULL) < until);
 }
 
 /* Called with the lock held, which it gives up meanwhile. */
@@ -90,27 +103,30 @@ static void resolve(struct profiles *profiles, const json_t *query, json_t *reco
     pthread_mutex_lock(&profiles->lock);
     *place = *place == ours ? 0 : *place;
     json_object_set_new(record, "answer", answer);
+    json_object_set_new(record, "answered_at", json_integer(time(NULL)));
     note_expiry(record, answer);
     pthread_cond_broadcast(&profiles->changed);
 }
 
-json_t *profiles_resolve(struct profiles *profiles, const json_t *query, json_int_t version)
+json_t *profiles_resolve(struct profiles *profiles, const json_t *query, json_int_t version,
+                         bool is_for_new_command)
 {
     const char *token_for = json_text_at(query, "token_for");
     AUTO_FREE char *key = text_format("%d %s %s", json_is_true(json_object_get(query, "is_named")),
                                       token_for ? token_for : "*", json_text_at(query, "profile"));
     pthread_mutex_lock(&profiles->lock);
     json_t *record = json_object_get(profiles->records, key);
-    if (is_current(record, version)) {
+    if (is_current(record, version, is_for_new_command)) {
         json_incref(record);
     } else {
-        AUTO_JSON *before = json_incref(json_object_get(record, "answer"));
+        AUTO_JSON *before = json_incref(record);
         record = json_pack("{sI}", "version", version);
         json_object_set(profiles->records, key, record);
         resolve(profiles, query, record);
         /* The same keys again were not to blame: AWS also rejects good ones, in each region that
          * the account has not enabled. */
-        if (json_equal(before, json_object_get(record, "answer")))
+        if (json_object_get(before, "is_rejected") &&
+            json_equal(json_object_get(before, "answer"), json_object_get(record, "answer")))
             json_object_set_new(record, "trusted_until", json_integer(time(NULL) + TRUST_SECONDS));
         /* A failure goes to the threads that wait for it, and is not kept. */
         if (!json_text_at(json_object_get(record, "answer"), "secret") &&
@@ -131,12 +147,10 @@ void profiles_forget(struct profiles *profiles, const char *secret, bool is_a_gu
     const char *key;
     json_t *record;
     json_object_foreach (profiles->records, key, record) {
-        const json_t *answer = json_object_get(record, "answer");
-        bool may_rotate = text_equal(json_text_at(answer, "method"), "custom-process") &&
-                          !json_object_get(record, "renew_at");
-        if (text_equal(json_text_at(answer, "secret"), secret) && (may_rotate || !is_a_guess) &&
+        if (text_equal(json_text_at(json_object_get(record, "answer"), "secret"), secret) &&
+            (may_rotate(record) || !is_a_guess) &&
             time(NULL) >= json_integer_value(json_object_get(record, "trusted_until")))
-            json_object_set_new(record, "renew_at", json_integer(0));
+            json_object_set_new(record, "is_rejected", json_true());
     }
     pthread_mutex_unlock(&profiles->lock);
 }

@@ -33,7 +33,7 @@ static ssize_t read_upstream(struct relay *relay)
     return filled ? (ssize_t)filled : got;
 }
 
-/* Takes in what has arrived of the response's head, and permits on a "100 Continue". Returns
+/* Takes in what has arrived of the response's head, and passes on a "100 Continue". Returns
  * whether there is a final response, or may still be one. */
 static bool listen_for_head(struct relay *relay)
 {

@@ -93,12 +93,22 @@ void reply_hide(struct buf *text, const char *secret)
         replace(text, *form, "***");
 }
 
-/* Returns whether it replaced anything. Map keys stay, since they are the variables' names. */
+/* Returns whether it replaced anything. Map keys stay, since they are the variables' names. A
+ * string that is a JSON object itself, such as a resource's properties, is searched too. */
 static bool hide_in_json(json_t *value, const char *path, bool is_hidden,
                          const struct strv *members, struct strv *found)
 {
-    if (json_is_string(value))
-        return is_hidden && json_string_length(value) && json_string_set(value, HIDDEN_MARK) == 0;
+    const char *text = json_string_value(value);
+    if (text && is_hidden)
+        return json_string_length(value) && json_string_set(value, HIDDEN_MARK) == 0;
+    if (text) {
+        AUTO_JSON *document =
+            text[strspn(text, " \t\r\n")] == '{' ? json_loads(text, 0, NULL) : NULL;
+        AUTO_BUF rewritten = {0};
+        if (document && hide_in_json(document, path, false, members, found))
+            json_write(&rewritten, document);
+        return rewritten.len && json_string_set(value, rewritten.data) == 0;
+    }
     bool has_replaced = false;
     size_t index;
     const char *key;

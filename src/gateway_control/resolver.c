@@ -3,13 +3,16 @@
 #include <fcntl.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "aws/identity.h"
 #include "aws/seal.h"
 #include "base/clock.h"
 #include "base/env.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "plugin/host.h"
 
@@ -23,6 +26,7 @@ struct resolver {
     char *profile;
     bool is_gone; /* the user has no such profile */
     int socket;
+    struct strv made_folders;
     struct event *deadline;
 };
 
@@ -54,6 +58,9 @@ static void finish(struct resolver *resolver, char *problem)
     free(resolver->profile);
     fd_close(&resolver->socket);
     plugin_host_free(&resolver->host);
+    STRV_FOREACH (path, &resolver->made_folders)
+        rmdir(path); /* if it is still empty, the user may have meant a file */
+    strv_free(&resolver->made_folders);
     clock_release(&resolver->deadline);
     LIST_REMOVE(resolver, entry);
     free(resolver);
@@ -92,6 +99,10 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
                            launch_plan_shows(plan, profile)
                                ? "there is no such profile"
                                : "AWS_MCP_PROFILES leaves this profile out");
+    /* Only what exists can be granted. */
+    STRV_FOREACH (path, plan->options.helper_paths)
+        if (!path_exists(path) && file_make_folders(path))
+            strv_add(&resolver->made_folders, path);
     AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(plan);
     char *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
     if (problem)

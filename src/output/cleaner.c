@@ -35,7 +35,8 @@ static void drop_padding(struct cleaner *cleaner)
 static bool is_progress(const struct cleaner *cleaner)
 {
     return text_matches_one_of(buf_text(&cleaner->text) + cleaner->line_start,
-                               WORDS("Completed * with * remaining*", "* / *  (*%)*"));
+                               WORDS("Completed [0-9]* with * file(s) remaining*",
+                                     "*[0-9] / [0-9]*  ([0-9]*.[0-9][0-9]%)*"));
 }
 
 /* Help pages have X, backspace, X for a bold letter, and _ as the first for an underlined one. */

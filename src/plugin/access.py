@@ -13,7 +13,16 @@ from __future__ import annotations
 import re
 from typing import Any, Iterator
 
-from .access_exceptions import DESCRIBE_SECRETS, HIDDEN, READ_IF, READS, SECRETS, WRITES
+from .access_exceptions import (
+    DESCRIBE_SECRETS,
+    DOCUMENTS,
+    HIDDEN,
+    HIDDEN_IN_DOCUMENTS,
+    READ_IF,
+    READS,
+    SECRETS,
+    WRITES,
+)
 
 READ_VERB = re.compile(
     "(Admin|Batch)?(Calculate|Check|Count|Describe|Estimate|Filter|Get|Head|List|Lookup|Query|Scan"
@@ -66,12 +75,14 @@ def members_under(
 
 def hidden_in(service: str, shapes: dict[str, Any], output: str) -> list[str]:
     """The paths from HIDDEN that a reply can have, as they are written in it."""
-    paths, found = HIDDEN[service].split(), set()
+    paths, found = HIDDEN.get(service, "").split(), set()
     for parent, member in members_under(shapes, output, ("", ""), set()):
         if member[0] in paths:
             found.add(member[1])
         elif f"{parent[0]}.{member[0]}" in paths:
             found.add(f"{parent[1]}.{member[1]}")
+        elif lists(DOCUMENTS, service, member[0]):
+            found.update(HIDDEN_IN_DOCUMENTS.split())
     return sorted(found)
 
 
@@ -88,10 +99,11 @@ def facts_of(service: str, name: str, model: dict[str, Any]) -> dict[str, Any]:
     ):
         conditions = ["dry_run"]
     describes = access == "read" or lists(DESCRIBE_SECRETS, service, name)
+    may_hide = describes and output and (service in HIDDEN or service in DOCUMENTS)
     facts = {
         "access": access,
         "read_if": conditions and conditions[0],
-        "hidden": describes and output and service in HIDDEN and hidden_in(service, shapes, output),
+        "hidden": may_hide and hidden_in(service, shapes, output),
         "issues_keys": service in ("sts", "s3")
         and "Credentials" in shapes.get(output, {}).get("members", ()),
         "is_unsigned": operation.get("authtype") == "none"

@@ -174,8 +174,8 @@ workspaces-web: GetIdentityProvider
 # The members whose strings the read tool hides, in every read of the service and in
 # DESCRIBE_SECRETS. Each is the end of a path of member names, which skips lists.
 HIDDEN = by_service("""
-amplify: artifactsUrl basicAuthCredentials environmentVariables logUrl screenshots sourceUrl
-  testArtifactsUrl testConfigUrl thumbnailUrl webhookUrl
+amplify: artifactsUrl basicAuthCredentials buildSpec environmentVariables logUrl screenshots
+  sourceUrl testArtifactsUrl testConfigUrl thumbnailUrl webhookUrl
 amplifybackend: ClientSecret PrivateKey
 amplifyuibuilder: downloadUrl
 apigateway: items.value variables
@@ -192,7 +192,8 @@ chime-sdk-meetings: JoinToken
 cleanroomsml: arguments environment
 cloudfront: HeaderValue
 cloudhsmv2: PreCoPassword
-codebuild: environmentVariables.value exportedEnvironmentVariables.value payloadUrl webhook.secret
+codebuild: buildspec environmentVariables.value exportedEnvironmentVariables.value payloadUrl
+  webhook.secret
 codepipeline: SecretToken environmentVariables.value output.outputVariables resolvedValue
   variables.defaultValue webhooks.url
 cognito-idp: ClientSecret ClientSecretValue PreSignedUrl ProviderDetails
@@ -301,6 +302,17 @@ workdocs: Source Thumbnail
 workspaces-thin-client: activationCode
 workspaces-web: identityProviderDetails
 """)
+
+# Members that hold another service's configuration as JSON text, and the paths to hide in that.
+DOCUMENTS = by_service("""
+cloudcontrol: Properties ResourceModel
+config: Results configuration
+events: Input
+scheduler: Input
+""")
+HIDDEN_IN_DOCUMENTS = """ClientSecret Environment.Value Environment.Variables HeaderValue
+  EnvironmentVariables.Value RuntimeEnvironmentVariables.Value environment.value headerValue
+  environment.variables environmentVariables.value"""
 
 # They only read, whatever they are called. The keys from STS and S3 Express count as no secret
 # because a sealed command gets stand-ins for them.

@@ -48,6 +48,11 @@ ONLY_SHOW = (
     "configure list-profiles",
     "configure export-credentials",
 )
+KEY_SETTINGS = {
+    "aws_access_key_id": "access_key",
+    "aws_secret_access_key": "secret_key",
+    "aws_session_token": "token",
+}
 OTHER_SOURCES = (
     "AWS_CONTAINER_CREDENTIALS_FULL_URI",
     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
@@ -148,6 +153,18 @@ def get_credentials(_original: Original, owner: Any) -> Any:
     if owner._credentials is None:
         owner._credentials = load_credentials(own_control, owner)
     return owner._credentials
+
+
+def fill_in_keys(owner: Any, words: list[str]) -> None:
+    """For `configure get`. With no keys, a script that exports them would act as the default."""
+    for *path, name in (word.split(".") for word in words):
+        profile = path[-1] if path else profile_of(owner)
+        settings = owner.full_config["profiles"].get(profile)
+        if name in KEY_SETTINGS and settings is not None:
+            answer = ask(control, ask="credentials", profile=profile, is_named=True)
+            is_in_files = answer.get("method") in ("shared-credentials-file", "config-file")
+            if is_in_files or settings.get("source_profile") == profile:
+                settings[name] = metadata_of(answer)[KEY_SETTINGS[name]]
 
 
 def use_region_of_machine(owner: Any) -> None:

@@ -103,10 +103,8 @@ static const struct hint {
      .is_about_sandbox = true},
     {{"SealedHelperFailed"},
      "the profile's credential_process failed. It can read the home folder and reach local "
-     "sockets, "
-     "but write only the CLI's caches and its own TMPDIR. If it keeps a session elsewhere, the "
-     "user can "
-     "name that file or folder in AWS_MCP_HELPER_PATHS."},
+     "sockets, but write only the CLI's caches and its own TMPDIR. If it keeps a session "
+     "elsewhere, the user can name that folder, or a file that exists, in AWS_MCP_HELPER_PATHS."},
     {{"NoRegionError"},
      "pass --region. The user can set a default with AWS_REGION in the server's environment, or "
      "with "

@@ -1,6 +1,7 @@
 #include "run/result.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -13,7 +14,8 @@
 #define CUT_MARK "... (output truncated)"
 enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
 /* Stderr gets up to a quarter of a result's size. The failed commands, what failed, the notes and
- * the hints each get up to a tenth. The output gets what they leave. */
+ * the hints each get up to a tenth. The output gets what they leave, and stderr and what failed get
+ * the room that the output does not need. */
 enum { ERRORS_SHARE = 4, REMARKS_SHARE = 10, ROUND_A_FAILURE = 60, ROUND_THE_PARTS = 600 };
 /* plugin/gateway.py begins the message of each refusal with it. */
 #define REFUSED "refused by aws-mcp, not by IAM: "
@@ -27,7 +29,8 @@ static void add_line(struct buf *text, const char *line)
     }
 }
 
-/* Without the lines that repeat a refusal, or the rest of such a line after a cut. */
+/* Without the lines that repeat a refusal, or the rest of such a line after a cut. Of a transfer's
+ * line, the start stays, since it names the file. */
 static void add_errors(struct result *result, const char *errors)
 {
     const struct strv *refusals = &result->outcome->group->refusals;
@@ -38,8 +41,11 @@ static void add_errors(struct result *result, const char *errors)
         STRV_FOREACH (reason, refusals)
             is_repeat |=
                 text_ends(line, reason) || text_ends(reason, line) || strstr(line, REFUSED);
+        const char *reason = strstr(line, " " REFUSED);
         if (!is_repeat)
             buf_printf(&kept, "%s\n", line);
+        else if (reason && strstr(line, " failed: "))
+            buf_printf(&kept, "%.*s\n", (int)(reason - line), line);
     }
     add_line(&result->errors, buf_text(&kept));
 }
@@ -129,7 +135,7 @@ static void add_notes(struct result *result)
         buf_separate(&result->notes, "\n");
         buf_printf(&result->notes,
                    "These fields may hold secrets, so their values read " HIDDEN_MARK
-                   ": %s. aws_cli_script shows them.",
+                   ": %s. aws_cli_script does not hide them.",
                    hidden);
     }
     if (outcome->stages->had_orphans)
@@ -253,6 +259,14 @@ struct shown_rules result_output_rules(const struct outcome *outcome, size_t roo
     return (struct shown_rules){outcome->limits_size ? left : SIZE_MAX, outcome->compacts_json};
 }
 
+/* What is left of `size` if all the output is shown. */
+static size_t spare_room(const struct outcome *outcome, size_t size, size_t used)
+{
+    size_t room = result_output_rules(outcome, size > used ? size - used : 0).max_bytes;
+    size_t wanted = budget_cost(buf_text(&outcome->output.window.text));
+    return room > wanted ? room - wanted : 0;
+}
+
 /* Whatever the script made of it, a call with a refused request has not done its work. */
 static void add_refusals(struct result *result)
 {
@@ -287,10 +301,11 @@ struct result result_of(const struct denial_scene *scene, struct outcome *outcom
     add_notes(&result);
     add_line(&result.hints, spelling_advice ? spelling_advice : "");
     add_causes(&result, scene);
-    used += abridge(&result.errors, size / ERRORS_SHARE) +
-            abridge(&result.what_failed, size / REMARKS_SHARE) +
-            abridge(&result.notes, size / REMARKS_SHARE) +
-            abridge(&result.hints, size / REMARKS_SHARE);
+    used +=
+        abridge(&result.notes, size / REMARKS_SHARE) + abridge(&result.hints, size / REMARKS_SHARE);
+    used += abridge(&result.what_failed,
+                    MAX(size / REMARKS_SHARE, spare_room(outcome, size, used) / 2));
+    used += abridge(&result.errors, MAX(size / ERRORS_SHARE, spare_room(outcome, size, used)));
     add_problem(&result, shown_at_end(&outcome->output,
                                       result_output_rules(outcome, size > used ? size - used : 0),
                                       &result.output));

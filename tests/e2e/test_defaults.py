@@ -146,6 +146,45 @@ def test_nor_does_an_alias_or_boto3(machine, serve, front, role):
     assert "Unable to locate credentials" in text and not front.count("GET")
 
 
+def test_keys_from_configure_get_are_that_profiles(machine, serve, front):
+    front.keys["dev"] = ("secret-of-dev", None)
+    keys = "[dev]\naws_access_key_id = dev\naws_secret_access_key = secret-of-dev\n"
+    machine.write(".aws/credentials", (machine.home / ".aws/credentials").read_text() + keys)
+    result = serve().script(f"""
+        export AWS_ACCESS_KEY_ID=$(aws configure get aws_access_key_id --profile dev)
+        export AWS_SECRET_ACCESS_KEY=$(aws configure get profile.dev.aws_secret_access_key)
+        {CALLER}; echo $AWS_SECRET_ACCESS_KEY""")
+    assert [each.key_id for each in front.requests] == ["dev"]
+    assert "secret-of-dev" not in str(result)
+
+
+def test_boto3_that_shuts_out_the_users_keys_or_picks_a_proxy_sends_nothing(share, front):
+    call = "python3 -c \"import boto3; boto3.client('sts', 'us-east-1').get_caller_identity()\""
+    server = share(**WITH_BOTO3)
+    for variables, reason in (
+        ("AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_CONFIG_FILE=/dev/null", "NoCredentialsError"),
+        ("HOME=$(mktemp -d)", "NoCredentialsError"),
+        ("HTTP_PROXY=http://127.0.0.1:9 HTTPS_PROXY=http://127.0.0.1:9", "cannot choose a proxy"),
+    ):
+        assert reason in server.script_failure(f"{variables} {call}")
+    assert not front.requests
+    server.script(call)
+
+
+def test_a_script_can_unset_the_servers_region(machine, serve, front):
+    machine.write(".aws/config", "[default]\n")
+    text = serve(AWS_REGION="us-east-1").script_failure("unset AWS_REGION; aws ec2 describe-vpcs")
+    assert "specify a region" in text and not front.requests
+
+
+def test_a_failure_with_little_output_keeps_its_errors_and_names_a_refused_file(machine, share):
+    server = share()
+    assert "left out" not in server.script_failure("printf %5000s x | tr ' ' x >&2; exit 1")
+    machine.write("project/f", "x")
+    text = share(read_only=True).pipeline_failure("aws s3 cp f s3://b/k")
+    assert "upload failed: ./f to s3://b/k" in text and text.count(REFUSED) == 1
+
+
 def test_with_no_region_the_cli_gives_its_own_error(machine, serve_warm, front):
     machine.write(".aws/config", "")
     server = serve_warm()

@@ -106,9 +106,11 @@ def test_more_output_than_one_result_holds_comes_once_and_in_order(machine, serv
 
 def test_a_line_that_is_redrawn_is_progress_until_it_is_finished(machine, serve, start):
     server = serve()
-    draw = r"printf 'Completed 1 with 1 file remaining\r'"
+    draw = r"printf 'Completed 1 with 1 file(s) remaining\r'"
     first = start(server, f"{draw}; {until('go')}; echo 'upload: a       '")
-    assert first["output"] == "" and first["note"] == "Progress: Completed 1 with 1 file remaining"
+    assert (
+        first["output"] == "" and first["note"] == "Progress: Completed 1 with 1 file(s) remaining"
+    )
     machine.write("project/go", "")
     assert look(server, first["job"])["output"] == "upload: a\n"
 

@@ -572,6 +572,5 @@ def test_expiring_keys_can_give_way_to_lasting_ones_while_a_program_runs(machine
         attempt(sts.get_caller_identity)
         attempt(sts.get_caller_identity)
     """
-    first, second = run(start(sealed=True), code)
-    assert "ExpiredToken" in first and second == "done"
-    assert [request.key_id for request in front.requests] == [KEY_ID, "lasting"]
+    assert run(start(), code) == ["done", "done"]
+    assert [request.key_id for request in front.requests] == [KEY_ID, "lasting", "lasting"]

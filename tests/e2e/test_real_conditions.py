@@ -56,7 +56,8 @@ def awscli_initialize(events):
 def choose(parsed_args, session, **_):
     settings = session.get_scoped_config()
     block = settings.get(parsed_args.command, {})
-    parsed_args.endpoint_url = block.get("endpoint_url") or settings.get("store_url")
+    own = settings.get(parsed_args.command + "_endpoint_url")
+    parsed_args.endpoint_url = block.get("endpoint_url") or own or settings.get("store_url")
 """
 
 
@@ -64,14 +65,24 @@ def test_a_plugins_endpoint_is_heeded_or_nothing_is_sent(machine, serve, front):
     folder = machine.write("code/endpoint.py", PLUGIN).parent
     machine.write(
         ".aws/config",
-        f"{CONFIG}store_url = {front.plain_url}\ndynamodb =\n  endpoint_url = {front.plain_url}\n"
+        f"{CONFIG}secretsmanager_endpoint_url = {front.plain_url}\n"
+        f"store_url = {front.plain_url}\ndynamodb =\n  endpoint_url = {front.plain_url}\n"
         f"  other = {SECRET}\n[plugins]\ncli_legacy_plugin_path = {folder}\nendpoint = endpoint\n",
     )
     server = serve(**front.settings_as_aws(), NO_PROXY="127.0.0.1")
     assert "ResourceNotFound" in server.pipeline_failure("aws dynamodb delete-table --table-name t")
     server.pipeline_failure("aws sns create-topic --name t")
-    assert [each.headers["host"] for each in front.requests] == [front.plain_url[7:]]
+    server.pipeline("aws secretsmanager list-secrets")
+    assert [each.headers["host"] for each in front.requests] == [front.plain_url[7:]] * 2
     assert SECRET not in str(server.call("pipeline", command="aws configure get dynamodb.other"))
+
+
+def test_the_endpoint_of_a_service_that_sounds_like_a_setting_is_heeded(machine, serve, front):
+    services = f"[services local]\nsso_admin =\n  endpoint_url = {front.plain_url}\n"
+    machine.write(".aws/config", f"{CONFIG}services = local\n{services}")
+    front.rule = lambda _: response(200, "{}")
+    serve(**front.settings_as_aws(), NO_PROXY="127.0.0.1").pipeline("aws sso-admin list-instances")
+    assert [each.headers["host"] for each in front.requests] == [front.plain_url[7:]]
 
 
 def use_helper(machine, front, script):
@@ -92,6 +103,16 @@ def test_a_helper_that_keeps_a_session_gets_its_folder(machine, serve, front):
     for script in ("cat ~/.helper/session", "echo > ~/.helper/new"):
         server.script_failure(script)
     assert "may read" in serve(helper_paths="~/.helper", read_paths="~/.helper").script_failure(":")
+
+
+@pytest.mark.slow
+def test_a_helpers_missing_file_is_not_left_as_a_folder(machine, serve, front):
+    use_helper(machine, front, f"echo '{sources.as_process_output()}' > ~/.helper; cat ~/.helper")
+    server = serve(helper_paths="~/.helper")
+    assert "a file that exists" in server.pipeline_failure(CALLER)
+    eventually(lambda: not (machine.home / ".helper").exists())
+    machine.write(".helper", "")
+    server.pipeline(CALLER)
 
 
 @pytest.mark.slow
@@ -142,6 +163,26 @@ def test_rotated_keys_are_renewed_even_by_a_head(serve_warm, front, rotate, buck
     rotate("second")
     server.pipeline(f"aws s3api head-bucket --bucket {bucket}")
     assert [each.key_id for each in front.requests] == ["first", "first", "second"]
+
+
+def test_rotated_keys_are_renewed_even_by_an_upload(machine, serve_warm, front, rotate, bucket):
+    machine.write("project/f", "x")
+    server = serve_warm()
+    server.pipeline(CALLER)
+    rotate("second")
+    server.pipeline(f"aws s3 cp f s3://{bucket}/k")
+    assert [each.key_id for each in front.requests] == ["first", "first", "second"]
+
+
+@pytest.mark.slow
+def test_a_helpers_new_answer_serves_new_commands_and_not_exported_keys(serve_warm, front, rotate):
+    server = serve_warm()
+    server.script("aws configure export-credentials --format env > keys")
+    rotate("second")
+    front.rule = lambda _: None
+    time.sleep(10)  # the gateway goes by the real clock
+    server.script(f"set -e; {CALLER}; . ./keys; {CALLER}")
+    assert [each.key_id for each in front.requests] == ["second", "first"]
 
 
 @pytest.mark.parametrize("command", ["sns create-topic --name t", "s3 cp f s3://{bucket}/k"])
@@ -264,14 +305,17 @@ def test_a_pattern_under_which_anyone_can_own_a_host_stops_the_start(machine):
         "*.execute-api.us-east-1.amazonaws.com",
         "sts.*.amazonaws.com",
         "*.cloudfront.net",
+        "*.amazonaws.eu",
+        "*.iot.s3.amazonaws.com",
+        "*.awsapprunner.com",
+        "*.dev",
+        "*.co.uk",
         "*.lambda-url.us-east-1.on.aws",
     ):
         ended = machine.run(f"--endpoints=localhost:4566,{pattern}", "run", "true")
         assert ended.returncode == 2 and "anyone can own" in ended.stderr, pattern
-    assert (
-        machine.run("--endpoints=*.vpce.amazonaws.com,*.corp.example", "run", "true").returncode
-        == 0
-    )
+    owned = "*.vpce.amazonaws.com,*.iot.eu-west-1.amazonaws.com,*.corp.example,127.0.0.*:4566"
+    assert machine.run(f"--endpoints={owned}", "run", "true").returncode == 0
 
 
 def test_a_zone_for_a_region_and_a_refusing_proxy_get_true_advice(share, serve, front, canned):
@@ -306,6 +350,25 @@ def test_a_functions_variables_are_hidden_and_the_mark_is_never_sent(machine, sh
     assert "Nothing matched" in server.pipeline(f"aws s3 ls s3://{bucket}/k")["note"]
 
 
+def test_variables_are_hidden_also_in_another_services_document(server, front):
+    properties = json.dumps({"Timeout": 3, "Environment": {"Variables": {"A": "hunter2"}}})
+    reply = json.dumps({"ResourceDescription": {"Properties": properties}})
+    front.rule = lambda _: response(200, reply)
+    result = server.read(
+        "aws cloudcontrol get-resource --type-name AWS::Lambda::Function --identifier f"
+    )
+    shown = json.loads(json.loads(result["output"])["ResourceDescription"]["Properties"])
+    assert shown == {"Timeout": 3, "Environment": {"Variables": {"A": "aws-mcp-hidden-value"}}}
+
+
+def test_a_stand_in_is_not_stored_as_if_it_were_a_key(server, front):
+    keys = '"$(aws configure export-credentials)"'
+    text = server.script_failure(
+        f"aws secretsmanager create-secret --name n --secret-string {keys}"
+    )
+    assert "would store a stand-in" in text and not front.requests
+
+
 def metric(expression):
     queries = json.dumps([{"Id": "a", "Expression": expression}])
     return (
@@ -313,7 +376,12 @@ def metric(expression):
     )
 
 
+def widget(**members):
+    return f"cloudwatch get-metric-widget-image --metric-widget '{json.dumps(members)}'"
+
+
 READS = [
+    widget(title="Errors in Lambda (caf\u00e9)", metrics=[[{"expression": "SUM(METRICS())"}]]),
     "lambda get-function --function-name f",
     "glue get-job --job-name j",
     "codebuild batch-get-projects --names p",
@@ -331,6 +399,7 @@ NO_READS = [
     "logs stop-query --query-id q",
     metric('LAMBDA("f")'),
     metric('lambda ("f")'),
+    widget(metrics=[[{"expression": "LAMBDA(f)"}]]).replace("LAM", "\\u004cAM"),
     "macie2 get-sensitive-data-occurrences --finding-id f",
 ]
 

@@ -103,7 +103,8 @@ def test_keys_travel_as_one_unit_and_a_chosen_profile_beats_the_servers_keys(mac
         f"{show}; AWS_ACCESS_KEY_ID=mine AWS_SECRET_ACCESS_KEY=s {show}; AWS_PROFILE=p {show}"
     )
     assert lines(result) == ['["server","token"]', '["mine",null]', '["of-p",null]']
-    assert "set both" in server.script_failure(f"AWS_ACCESS_KEY_ID=half {WHO}")
+    assert "Partial credentials" in server.script_failure(f"AWS_ACCESS_KEY_ID=half {WHO}")
+    assert "set both" in server.script_failure(f"AWS_SECRET_ACCESS_KEY=half {WHO}")
 
 
 @pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))

@@ -69,8 +69,11 @@ static void output_is_cleaned_alike_in_any_pieces(void **state)
         {"\033[1;31mé\033[0m\033(B日", "é日"},
         {"\033]8;;url\033\\link", "8;;urllink"},
         {"\033]never closed\nnext", "never closed\nnext"},
-        {"Completed 1 with 2 remaining\rCompleted 2 with 1 remaining\rdone   \nkept  \r\n",
+        {"Completed 1 with 2 file(s) remaining\rCompleted 2 with 1 file(s) remaining\rdone   "
+         "\nkept  \r\n",
          "done\nkept  \r\n"},
+        {"Completed backup with 3 errors remaining\rok",
+         "Completed backup with 3 errors remaining\rok"},
         {"ERROR disk full\rok\r\r", "ERROR disk full\rok\r\r"},
         {"N\bNé\bé_\bu\nno\b\bok", "Néu\nno\b\bok"},
         {"\xE6\x97x\xE6", "\xEF\xBF\xBDx\xEF\xBF\xBD"},

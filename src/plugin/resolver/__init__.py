@@ -104,8 +104,10 @@ def serve() -> NoReturn:
 
     def resolve(session: Any, **_: Any) -> NoReturn:
         try:
-            answer["region"] = session.get_config_variable("region")
-            if not answer["region"] and "region" in question:
+            region = session.get_config_variable("region")
+            if not {"AWS_REGION", "AWS_DEFAULT_REGION"} & os.environ.keys():
+                answer["region"] = region  # a command that has unset those is to have none
+            if not region and "region" in question:
                 os.environ["AWS_DEFAULT_REGION"] = question["region"]
             answer["definition"] = definition_of(session)
             if question["token_for"] is None:

@@ -26,14 +26,19 @@ MISLED_PROVIDERS = ("assume-role", "sso")
 NEED_NO_CONFIG = ("env", "shared-credentials-file", "container-role", "iam-role")
 FIRST_PROVIDER_OF_THE_MACHINE = "ec2-credentials-file"
 FIRST_WITH_CONFIGURED_ENDPOINTS = (1, 31)
+# The credentials file of a session for which the script has named none.
+NO_FILE = os.path.join(os.devnull, "credentials")
 
 Original = Callable[..., Any]
 
 
+def first_values() -> dict[str, str]:
+    return dict(entry.split("=", 1) for entry in settings()["first_values"])
+
+
 def is_changed(name: str) -> bool:
     """Whether the variable differs from what the server gave the script."""
-    first_values = dict(entry.split("=", 1) for entry in settings()["first_values"])
-    return os.environ.get(name) != first_values.get(name)
+    return os.environ.get(name) != first_values().get(name)
 
 
 def chosen_by(variables: tuple[str, str]) -> str | None:
@@ -54,7 +59,7 @@ def provide(original: Original, provider: Any) -> Any:
 
 
 def has_own_home() -> bool:
-    return is_changed("HOME") and os.path.isdir(os.path.expanduser("~/.aws"))
+    return "HOME" in os.environ and is_changed("HOME")
 
 
 def use_sealed_config() -> None:
@@ -63,7 +68,7 @@ def use_sealed_config() -> None:
     if not has_own_home():
         config = settings().get("config", os.devnull)
         defaults["config_file"] = (None, "AWS_CONFIG_FILE", config, None)
-        defaults["credentials_file"] = (None, "AWS_SHARED_CREDENTIALS_FILE", os.devnull, None)
+        defaults["credentials_file"] = (None, "AWS_SHARED_CREDENTIALS_FILE", NO_FILE, None)
     # The CLI has these already, so passing them on changes nothing for it.
     for entry in settings().get("variables", []):
         os.environ.setdefault(*entry.split("=", 1))
@@ -106,7 +111,7 @@ def create_resolver(create: Original, session: Any, *args: Any, **kwargs: Any) -
         for provider in resolver.providers:
             if provider.METHOD in MISLED_PROVIDERS:
                 provider.load = lambda: None
-    if session.get_config_variable("credentials_file") == os.devnull:
+    if session.get_config_variable("credentials_file") == NO_FILE and not has_own_home():
         resolver.insert_before(FIRST_PROVIDER_OF_THE_MACHINE, GatewayProvider(session))
     return resolver
 

@@ -17,7 +17,7 @@ from botocore import client, endpoint, signers
 from .. import gateway, operations, sealed
 from ..run import around
 from . import identity
-from .link import Permit, permits, settings
+from .link import Permit, permits, settings, unavailable
 
 KEY_ID = re.compile(r"Credential=([^/]+)/")
 
@@ -85,6 +85,9 @@ def send(send_direct: Original, sender: Any, request: Any) -> Any:
     )
     if settings()["has_network"] and not is_ours:
         return send_direct(sender, request)
+    proxy = sender.http_session._proxy_config.proxy_url_for(request.url)
+    if proxy and not proxy.endswith(tuple(filter(None, identity.first_values().values()))):
+        raise unavailable("a script cannot choose a proxy. Only the server's own is used.")
     control = permit_for(keys, authorization)
     # The gateway trusts the CLI's bundle, and not one that a script could have written.
     if sender.http_session._verify is True:

@@ -126,6 +126,8 @@ def check_before_start(words: list[str]) -> None:
         findings.check_port_forwarding(words)
     if IS_SEALED:
         sealed.check_command()
+        if run.name == "configure get":
+            sealed.fill_in_keys(run.session, words)
         if run.name.startswith("s3 "):
             sealed.use_classic_transfers()
         if run.name.startswith(READ_REGION_FIRST):
