@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 install(TARGETS aws-mcp)
 install(FILES docs/aws-mcp.1 TYPE MAN RENAME man1/aws-mcp.1)
-install(FILES README.md SECURITY.md TYPE DOC)
+install(FILES README.md CHANGELOG.md SECURITY.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs TYPE DOC PATTERN aws-mcp.1 EXCLUDE)
 

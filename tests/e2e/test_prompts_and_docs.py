@@ -123,33 +123,8 @@ def test_links_settings_and_json_in_the_docs_are_sound(machine, path):
         assert (path.parent / target).exists(), target
     for block in re.findall(r"```json\n(.*?)```", text, re.S):
         json.loads(block)
-    for line in re.findall(r"^aws-mcp ((?:--sealed )?run .*)", text, re.M):
+    for line in re.findall(r"^aws-mcp (run .*)", text, re.M):
         assert machine.run(*shlex.split(line)).returncode == 0, line
     known = machine.run("--help").stdout.upper().replace("--", "AWS_MCP_").replace("-", "_")
-    known += (ROOT / "CMakeLists.txt").read_text()
+    known += (ROOT / "CMakeLists.txt").read_text() + " AWS_MCP_READONLY, the example of a typo"
     assert [name for name in re.findall(r"AWS_MCP_[A-Z_]+", text) if name not in known] == []
-
-
-def set_ups_in(text):
-    """The examples that give a client a command, or start the server for one."""
-    for language, block in re.findall(r"```(\w*)\n(.*?)```", text, re.S):
-        if language in ("json", "toml"):
-            yield from [block] if re.search(r"mcpServers|mcp_servers|\"servers\"", block) else []
-            continue
-        for line in block.replace("\\\n", " ").splitlines():
-            command = line.partition(" #")[0]
-            starts = re.match(r"(\$ )?(\w+=\S+ )*aws-mcp( +--.*)? *$", command)
-            is_other = re.search(r" (config|run|doctor|log|policy|--help|--version)\b", command)
-            if (
-                " mcp add " in command
-                or command.startswith("docker run ")
-                or (starts and not is_other)
-            ):
-                yield command
-
-
-def test_every_set_up_in_the_docs_is_sealed():
-    set_ups = [example for path in DOCS for example in set_ups_in(path.read_text())]
-    seals = r"--(sealed|confirm|read-only|profiles)\b(?!=(false|0|no|off)\b)"
-    assert len(set_ups) >= 4
-    assert [example for example in set_ups if not re.search(seals, example)] == []

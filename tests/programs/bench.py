@@ -33,7 +33,8 @@ from . import bench_python, bench_release, bench_spare, distance
 from .chart import bar_chart
 
 COLD = "cold CLI"
-DIRECT_WAY = "GATEWAY=off"
+DIRECT_WAY = "--sealed=false"
+EARLIER = "the earlier build"
 KEPT = "a request on a kept connection"
 MEGABYTE = 1e6
 JOBS = 32
@@ -157,11 +158,10 @@ class Bench:
         return run
 
     def calls(self) -> None:
-        server, sealed = self.serve(), self.serve(sealed=True)
+        server = self.serve()
         contenders: dict[str, Callable[[str], object]] = {
             COLD: self.cold,
             "aws-mcp": lambda command: server.pipeline(f"aws {command}"),
-            "aws-mcp, sealed": lambda command: sealed.pipeline(f"aws {command}"),
             "HTTP request alone": self.request_alone,
         }
         if CLIS["current"].with_name("python").exists():
@@ -195,9 +195,8 @@ class Bench:
 
     def each_way_out(self, variables: dict[str, Any]) -> dict[str, Server]:
         return {
-            DIRECT_WAY: self.serve(**variables, gateway="off"),
+            DIRECT_WAY: self.serve(**variables, sealed=False),
             "aws-mcp": self.serve(**variables),
-            "aws-mcp, sealed": self.serve(**variables, sealed=True),
         }
 
     def https(self) -> None:
@@ -249,17 +248,15 @@ class Bench:
         )
 
     def read(self) -> None:
-        """With default settings, where the read tool has a fork server of its own."""
-        server, sealed = self.serve(), self.serve(sealed=True)
+        """The read tool has a fork server of its own."""
+        server = self.serve()
         for command in COMMANDS:
-            server.pipeline(f"aws {command}")
             actions = {
-                "a sealed script": partial(sealed.script, f"aws {command}"),
+                "aws_cli_script": partial(server.script, f"aws {command}"),
                 "aws_cli_read": partial(server.read, f"aws {command}"),
             }
             times = take_turns(actions, self.options.rounds, pause=0.15)
-            show(f"aws {command}", times, "a sealed script")
-        sealed.close()
+            show(f"aws {command}", times, "aws_cli_script")
         print(f"Server and both warm CLIs, five services loaded: {family_pss(server):.0f} MB PSS")
 
     def spare(self) -> None:
@@ -271,8 +268,8 @@ class Bench:
     def release(self) -> None:
         ordinary, release = bench_release.ORDINARY, bench_release.RELEASE
         times = bench_release.until_initialized(self.machine, cli=self.options.cli)
-        show("From the start to the initialize reply, sealed", times, ordinary)
-        settings = {**self.endpoint(0), "sealed": True}
+        show("From the start to the initialize reply", times, ordinary)
+        settings = self.endpoint(0)
         servers = {
             ordinary: self.serve(**settings),
             release: self.serve(**settings, command=[bench_release.release_binary(self.machine)]),
@@ -285,12 +282,53 @@ class Bench:
             ("aws s3 cp --quiet big s3://b/k", 3),
         ):
             actions = {name: partial(server.script, script) for name, server in servers.items()}
-            show(f"{script}, sealed", take_turns(actions, rounds, pause=0.15), ordinary)
+            show(script, take_turns(actions, rounds, pause=0.15), ordinary)
         actions = {
             name: partial(server.call, "search", query="list buckets")
             for name, server in servers.items()
         }
         show("A search", take_turns(actions, self.options.rounds * 4), ordinary)
+
+    def earlier(self) -> None:
+        """This build beside the one that --earlier names, with each way of using the gateway."""
+        if not self.options.earlier:
+            return
+        settings = {**self.endpoint(0), **WITH_BOTO3, "sealed": True}
+        commands = {EARLIER: [self.options.earlier], "this build": [self.machine.program]}
+        servers = {name: self.serve(**settings, command=each) for name, each in commands.items()}
+        self.bare("truncate", "--size", str(distance.OBJECT_SIZE), "big")
+        quick, many = "aws sts get-caller-identity", self.options.rounds * 4
+        boto3 = (
+            "import boto3; c = boto3.client('sts'); [c.get_caller_identity() for _ in range(100)]"
+        )
+        for tool, text, rounds in (
+            (Server.pipeline, "true", many),
+            (Server.pipeline, quick, many),
+            (Server.read, quick, many),
+            (Server.script, f"for n in {{1..30}}; do {quick}; done", 7),
+            (Server.script, f"seq 16 | xargs -P16 -I% {quick}", 7),
+            (Server.script, f'python3 -c "{boto3}"', 7),
+            (Server.script, "aws s3 cp --quiet big s3://b/k", 5),
+            (Server.script, "aws s3 cp --quiet s3://b/k got && rm got", 5),
+        ):
+            actions = {name: partial(tool, server, text) for name, server in servers.items()}
+            show(f"{tool.__name__}: {text}", take_turns(actions, rounds, pause=0.15), EARLIER)
+        for name, server in servers.items():
+            print(f"  {name}, all processes: {family_pss(server):.0f} MB PSS")
+
+        def start_and(act: Callable[[Server], object], command: list[Any]) -> None:
+            with Server(self.machine, **settings, cli=self.options.cli, command=command) as server:
+                server.initialize()
+                act(server)
+
+        acts: dict[str, Callable[[Server], object]] = {
+            "tools/list": lambda server: server.ask("tools/list"),
+            "the first call": lambda server: server.pipeline(quick),
+            "the first read": lambda server: server.read(quick),
+        }
+        for title, act in acts.items():
+            actions = {name: partial(start_and, act, each) for name, each in commands.items()}
+            show(f"A start, {title} and the end", take_turns(actions, self.options.rounds), EARLIER)
 
     def history(self) -> None:
         """A full audit log, made of a real run's lines with other ids."""
@@ -375,7 +413,7 @@ class Bench:
 
     def jobs(self) -> None:
         """Each job has printed more than a result holds, and waits for AWS to answer."""
-        idle, busy = self.serve(), self.serve()
+        idle, busy = self.serve(), self.serve(endpoints="127.0.0.1:*")
         quick = "aws sts get-caller-identity"
         busy.pipeline(quick)
         before = memory(busy.pid, "VmRSS")
@@ -421,19 +459,15 @@ class Bench:
             "aws-mcp, bubblewrap": lambda: wrapped.pipeline("true"),
         }
         show("Running `true`", take_turns(actions, 200, pause=0.002), "bare")
-        # A stand-in that does nothing, so that the CLI's own time does not drown the difference.
-        direct = self.serve(cli="/bin/true", warm="off")
-        many = "aws\n" * 50
+        # The CLI's quickest command, so that its own time does not drown the difference.
         actions = {
-            "as a stage": lambda: direct.pipeline("aws"),
-            "an empty script": lambda: direct.script(":"),
-            "50 in a script": lambda: direct.script(many),
+            "as a stage": lambda: confined.pipeline("aws --version"),
+            "an empty script": lambda: confined.script(":"),
+            "in a script": lambda: confined.script("aws --version"),
         }
-        times = take_turns(actions, 40, pause=0.002)
-        times["through the shim"] = (
-            times.pop("50 in a script") - times.pop("an empty script")
-        ) / 50
-        show("Starting a CLI that does nothing", times, "as a stage")
+        times = take_turns(actions, 40, pause=0.15)
+        times["through the shim"] = times.pop("in a script") - times.pop("an empty script")
+        show("aws --version", times, "as a stage")
 
     def unpack(self) -> None:
         """tar sets each file's times, and as root its owner and mode, which the supervisor checks."""
@@ -551,6 +585,7 @@ PARTS = (
     "read",
     "spare",
     "release",
+    "earlier",
     "history",
     "burst",
     "cancel",
@@ -574,6 +609,7 @@ def main() -> None:
     parser.add_argument(
         "--compare-tool", default="aws_cli_pipeline:command", metavar="TOOL:ARGUMENT"
     )
+    parser.add_argument("--earlier", type=Path, metavar="PROGRAM", help="a build to compare with")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="where to draw the single calls")
     options = parser.parse_args()
     if not set(options.parts) <= set(PARTS):

@@ -47,7 +47,7 @@ def until_initialized(machine: Machine, **changes: Any) -> dict[str, float]:
     for _ in range(STARTS + 1):
         for name, command in commands.items():
             start = time.perf_counter()
-            with Server(machine, "--sealed", command=command, **changes) as server:
+            with Server(machine, command=command, **changes) as server:
                 server.initialize()
                 times[name].append((time.perf_counter() - start) * 1000)
     return {name: statistics.median(each[1:]) for name, each in times.items()}

@@ -341,7 +341,7 @@ def confirmation_group() -> Json:
         line = f"aws s3api {verb}-bucket --bucket {bucket} --output off"
         call = {"name": "aws_cli_pipeline", "arguments": {"command": line}}
         facts = mentions(f"{verb.title()}Bucket", "123456789012", "default", "us-east-1", bucket)
-        form = {"properties": {"for_the_rest": {"title": UNPROMISED}}}
+        form = {"properties": {"answer": {"title": UNPROMISED, "description": UNPROMISED}}}
         return probe(
             {"answering": action, "call": call, "stateless": stateless},
             questions=[{"params": {"message": facts, "requestedSchema": form}}],

@@ -14,4 +14,4 @@ def test_it_installs_and_serves_without_the_checkout(machine, runs_a_sealed_scri
     install = ["dpkg", f"--root={system}", "--log=/dev/null", "--force-depends", "--install"]
     subprocess.run([*install, package], check=True, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
     assert (system / "usr/share/man/man1/aws-mcp.1").exists()
-    runs_a_sealed_script(system / "usr/bin/aws-mcp", "--sealed")
+    runs_a_sealed_script(system / "usr/bin/aws-mcp")

@@ -34,12 +34,12 @@ def test_uv_installs_from_a_git_url(runs_a_sealed_script, machine):
     uv = [CACHE / "installers/bin/uv", "tool", "install", "--python", sys.executable]
     run(*uv, f"git+{ROOT.as_uri()}", **machine.launch_options({}))
     shutil.rmtree(machine.home / ".cache/uv")
-    runs_a_sealed_script(machine.home / ".local/bin/aws-mcp", "--sealed")
+    runs_a_sealed_script(machine.home / ".local/bin/aws-mcp")
 
 
 def test_an_install_from_a_clone(runs_a_sealed_script, shipped):
     assert (shipped / "prefix/share/man/man1/aws-mcp.1").exists()
-    runs_a_sealed_script(shipped / "prefix/bin/aws-mcp", "--sealed")
+    runs_a_sealed_script(shipped / "prefix/bin/aws-mcp")
 
 
 def test_the_package_brings_its_libraries_to_a_bare_system(machine, shipped):

@@ -93,7 +93,7 @@ def npm_registry(machine, dist):
 @pytest.mark.parametrize("words", [[PACKAGE], ["--from", PACKAGE, "aws-mcp"]], ids=" ".join)
 def test_uvx(runs_a_sealed_script, dist, words):
     from_here = ["--offline", "--no-index", "--find-links", dist]
-    runs_a_sealed_script(INSTALLERS / "uvx", *from_here, *words, "--sealed")
+    runs_a_sealed_script(INSTALLERS / "uvx", *from_here, *words)
 
 
 def test_pipx(runs_a_sealed_script, run, machine, dist):
@@ -101,14 +101,14 @@ def test_pipx(runs_a_sealed_script, run, machine, dist):
     # pipx first gives itself a pip, which is to be had from Python's own copy.
     own_pip = next(INSTALLERS.parent.glob("lib/python3.*/ensurepip/_bundled"))
     run(INSTALLERS / "pipx", "install", wheel, PIP_NO_INDEX="1", PIP_FIND_LINKS=own_pip)
-    runs_a_sealed_script(machine.home / ".local/bin/aws-mcp", "--sealed")
+    runs_a_sealed_script(machine.home / ".local/bin/aws-mcp")
 
 
 def test_the_python_servers_module_name(runs_a_sealed_script, run, dist, prefix):
     run(sys.executable, "-m", "venv", prefix)
     python = prefix / "bin/python"
     run(python, "-m", "pip", "install", "--no-index", "--find-links", dist, PACKAGE)
-    runs_a_sealed_script(python, "-m", "aws_mcp_server", sealed=True)
+    runs_a_sealed_script(python, "-m", "aws_mcp_server")
 
 
 def test_each_wheel_is_well_formed_and_for_its_own_platform(run, dist, prefix):
@@ -134,13 +134,13 @@ def test_each_wheel_is_well_formed_and_for_its_own_platform(run, dist, prefix):
 
 
 def test_npx_fetches_only_this_machines_binary(runs_a_sealed_script, run, npm_registry):
-    runs_a_sealed_script(NODE.with_name("npx"), "--yes", PACKAGE, "--sealed")
+    runs_a_sealed_script(NODE.with_name("npx"), "--yes", PACKAGE)
     assert sorted(set(npm_registry)) == [PACKAGE, f"{PACKAGE}-linux-x64"]
 
 
 def test_a_global_npm_install(runs_a_sealed_script, run, npm_registry, prefix):
     run("npm", "install", "--global", "--prefix", prefix, PACKAGE)
-    runs_a_sealed_script(prefix / "bin/aws-mcp", "--sealed")
+    runs_a_sealed_script(prefix / "bin/aws-mcp")
 
 
 def test_an_npm_install_without_its_binary_says_so(run, npm_registry, prefix):
@@ -193,7 +193,7 @@ def test_the_bundles_settings_take_effect(machine, bundle, answers, access):
 def test_the_debian_package(runs_a_sealed_script, run, dist, prefix):
     run("dpkg-deb", "--extract", one(dist, "*_amd64.deb"), prefix)
     assert (prefix / "usr/share/doc/aws-mcp/THIRD-PARTY-NOTICES").exists()
-    runs_a_sealed_script(prefix / "usr/bin/aws-mcp", "--sealed")
+    runs_a_sealed_script(prefix / "usr/bin/aws-mcp")
     assert run("dpkg-deb", "--field", one(dist, "*_arm64.deb"), "Architecture") == "arm64\n"
 
 
@@ -218,7 +218,7 @@ def test_the_formula_installs_from_archives_that_are_there(runs_a_sealed_script,
     prefix.mkdir()
     run("tar", "-xf", one(dist, "*linux-x86_64.tar.gz"), "-C", prefix, "--strip-components=1")
     assert set(re.findall(r'\.install "(.*)"', formula.read_text())) < set(os.listdir(prefix))
-    runs_a_sealed_script(prefix / "aws-mcp", "--sealed")
+    runs_a_sealed_script(prefix / "aws-mcp")
 
 
 def test_the_registry_entry_agrees_with_the_packages(dist):

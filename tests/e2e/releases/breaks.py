@@ -35,4 +35,74 @@ class Break:
     places: Sequence[str] = ()
 
 
-BREAKS: list[Break] = []
+SEALED = "Commands are sealed by default"
+SMALLER = "Results are smaller by default"
+SCRIPT_THAT_GOES_ON = """$BOTO3_PYTHON - <<'EOF'
+import boto3
+print(boto3.client('sts').get_caller_identity()['Account'])
+try:
+    boto3.client('sqs').delete_queue(QueueUrl='release-promise')
+except Exception as error:
+    print(type(error).__name__)
+EOF"""
+FOR_THE_REST = ["/questions/0/params/requestedSchema/properties/for_the_rest is gone"]
+
+BREAKS = [
+    Break(SEALED, "unsealed by default", settings={"sealed": "false"}),
+    Break(
+        SEALED, "settings", question={"settings_in": "--help"}, places=["/settings/sealed/default"]
+    ),
+    Break(
+        SMALLER,
+        "settings",
+        question={"settings_in": "--help"},
+        places=["/settings/max_output/default"],
+    ),
+    Break(SMALLER, "features", settings={"max_output": "50000"}),
+    Break("HTTP on loopback needs a token", "HTTP without a token", settings={"anonymous": "true"}),
+    Break(
+        "There is no fallback region",
+        "fallback region",
+        settings={"AWS_REGION": "us-east-1"},
+        question={
+            "arguments": {
+                "command": "aws ec2 describe-availability-zones --profile no-region --output text --query AvailabilityZones[0].RegionName"
+            }
+        },
+        places=["/structuredContent/note is gone"],
+    ),
+    Break(
+        "A CLI that cannot load the plugin runs nothing",
+        "CLI without the plugin",
+        question={"command": ["run", "aws a"]},
+        places=["/exit_status was 0, and is 126", "/stdout"],
+    ),
+    Break(
+        "A refused request fails the call",
+        "rules for profiles",
+        question={"tool": "aws_cli_read", "arguments": {"script": SCRIPT_THAT_GOES_ON}},
+        places=[
+            "/isError was false, and is true",
+            "/structuredContent",
+            "/text_is_the_same_json",
+            "/signals",
+        ],
+    ),
+    *(
+        Break(
+            "Only an explicit yes sends a change", "confirm", question=question, places=FOR_THE_REST
+        )
+        for question in (
+            {
+                "answering": "accept",
+                "call": {
+                    "arguments": {
+                        "command": "aws s3api create-bucket --bucket release-promise-asked --output off"
+                    }
+                },
+            },
+            {"answering": "decline"},
+            {"answering": "accept", "stateless": True},
+        )
+    ),
+]
