@@ -160,7 +160,7 @@ static void open_cli(struct app *app, bool may_be_warm)
     struct launch_plan *reading = launch_plan_for_reading(app->plan, app->folders.reading);
     app->plan->machine_obstacle = guards_machine_obstacle(app, app->plan);
     reading->machine_obstacle = guards_machine_obstacle(app, reading);
-    app->why_no_reading = seal_check_grants(reading);
+    app->why_no_reading = seal_check(reading);
     struct warm_options warm = {app->spawner, app->plan,
                                 may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
                                 settings->warm_idle};

@@ -3,55 +3,36 @@
 #include <string.h>
 
 #include "aws/cli_inputs.h"
+#include "aws/seal.h"
+#include "base/env.h"
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
 
-static void check_writable(const struct app *app, struct strv *warnings, const char *path,
-                           const char *consequence)
+static void check_own_files(const struct app *app, struct strv *warnings)
 {
-    const struct sandbox_policy *base = &app->plan->shared_policy;
-    if (!path || !sandbox_policy_can_influence(base, path))
-        return;
-    const char *grant = sandbox_policy_writer(base, path);
-    strv_adopt(warnings, text_format("Commands may write %s, so they can %s (%s). Move it, or "
-                                     "narrow AWS_MCP_WORKSPACE and AWS_MCP_WRITE_PATHS.",
-                                     grant ? grant : "a link on the way", consequence, path));
-}
-
-static void check_secret(const struct app *app, struct strv *warnings, const char *path,
-                         const char *what)
-{
-    const struct sandbox_policy *base = &app->plan->shared_policy;
-    const char *grant = path && path_exists(path) ? sandbox_policy_reader(base, path) : NULL;
+    const struct sandbox_policy *policy = &app->plan->shared_policy;
+    const char *token = app->settings.token_file, *log = audit_target(app->audit);
+    const char *grant = token && path_exists(token) ? sandbox_policy_reader(policy, token) : NULL;
     if (grant)
-        strv_adopt(warnings, text_format("Every program may read %s, and with it %s (%s). Move "
-                                         "that elsewhere, or narrow the grant.",
-                                         grant, what, path));
+        strv_adopt(warnings, text_format("Every program may read %s, and with it the HTTP token "
+                                         "(%s). Move that elsewhere, or narrow the grant.",
+                                         grant, token));
+    if (log[0] == '/' && sandbox_policy_can_influence(policy, log))
+        strv_adopt(warnings, text_format("Commands can rewrite the audit log (%s). Move it, or "
+                                         "narrow AWS_MCP_WORKSPACE and AWS_MCP_WRITE_PATHS.",
+                                         log));
 }
 
-static void check_credentials(const struct app *app, struct strv *warnings)
+/* What would keep a sealed server from running gives an unsealed one's keys to every program. */
+static void check_keys(const struct app *app, struct strv *warnings)
 {
-    const struct credentials *credentials = &app->plan->credentials;
-    const char *run_code = "change the AWS configuration and run code beside the credentials";
-    check_writable(app, warnings, credentials->config_path, run_code);
-    if (!sandbox_policy_can_influence(&app->plan->shared_policy, credentials->config_path))
-        check_writable(app, warnings, credentials->credentials_path, run_code);
-    if (app->settings.tool_access == TOOL_ACCESS_CREDENTIALS)
-        return;
-    AUTO_STRV secrets = {0};
-    AUTO_FREE char *tokens = path_join(app->home, ".aws/sso/cache");
-    strv_add_all(&secrets, WORDS(credentials->credentials_path, credentials->config_path, tokens));
-    STRV_FOREACH (entry, &app->plan->cli_env)
-        if (cli_input_of(entry) & (INPUT_TOKEN_FILE | INPUT_CACHE_FOLDER))
-            strv_add(&secrets, text_after(entry, "="));
-    size_t before = warnings->count;
-    STRV_FOREACH (path, &secrets)
-        if (warnings->count == before)
-            check_secret(app, warnings, path, "AWS credentials");
-    STRV_FOREACH (entry, &app->plan->tool_env)
-        if (text_starts(entry, "AWS_SECRET_ACCESS_KEY="))
-            strv_add(warnings, "AWS_MCP_PASS_ENV gives the AWS keys to every program.");
+    AUTO_FREE char *gap = seal_check_grants(actor_plan(app->reader));
+    if (gap)
+        strv_adopt(warnings, text_format("Every program can get the AWS credentials: %s", gap));
+    if (app->settings.tool_access != TOOL_ACCESS_CREDENTIALS &&
+        env_get(&app->plan->tool_env, "AWS_SECRET_ACCESS_KEY"))
+        strv_add(warnings, "AWS_MCP_PASS_ENV gives the AWS keys to every program.");
 }
 
 /* Such a program is looked up in the command's folder, which a script chooses and fills. */
@@ -121,9 +102,9 @@ static void check_named_files(const struct app *app, const struct sandbox_policy
 
 void grant_warnings_list(struct app *app, struct strv *warnings)
 {
-    AUTO_LAUNCH_CONTEXT cli = launch_context_for_cli(app->plan);
-    AUTO_LAUNCH_CONTEXT resolver = launch_context_for_resolver(app->plan);
-    check_named_files(app, app->settings.sealed ? &resolver.policy : &cli.policy, warnings);
+    AUTO_LAUNCH_CONTEXT with_keys = app->settings.sealed ? launch_context_for_resolver(app->plan)
+                                                         : launch_context_for_cli(app->plan);
+    check_named_files(app, &with_keys.policy, warnings);
     if (app->unconfined_because && !app->settings.sealed) {
         strv_adopt(warnings, text_format("Commands run unconfined, with all of your files and the "
                                          "network: %s. Use Linux 5.13 or later or install "
@@ -133,17 +114,11 @@ void grant_warnings_list(struct app *app, struct strv *warnings)
     }
     /* The seal rules these out, or nothing runs. */
     if (!app->settings.sealed) {
-        check_credentials(app, warnings);
+        check_keys(app, warnings);
         check_helpers(app, warnings);
         check_plugin_path(app, warnings);
-        STRV_FOREACH (program, &cli.trusted)
-            check_writable(app, warnings, program, "replace a program that gets the credentials");
-        check_writable(app, warnings, app->self, "replace this server");
-        check_writable(app, warnings, app->plan->plugin_folder, "run code inside the AWS CLI");
     }
-    check_secret(app, warnings, app->settings.token_file, "the HTTP token");
-    if (audit_target(app->audit)[0] == '/')
-        check_writable(app, warnings, audit_target(app->audit), "rewrite the audit log");
+    check_own_files(app, warnings);
     check_missing(warnings, &app->settings.read_paths, "AWS_MCP_READ_PATHS");
     check_missing(warnings, &app->settings.write_paths, "AWS_MCP_WRITE_PATHS");
 }

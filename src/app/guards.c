@@ -6,10 +6,10 @@
 char *guards_machine_obstacle(const struct app *app, const struct launch_plan *plan)
 {
     if (app->unconfined_because)
-        return text_format("the seal needs a sandbox, but nothing confines commands (%s). On "
-                           "Linux, use 5.13 or later, or install bubblewrap; "
-                           "`aws-mcp doctor` says more.",
-                           app->unconfined_because);
+        return text_format(
+            "the seal needs a sandbox, but nothing confines commands (%s). On Linux, use 5.13 or "
+            "later, or install bubblewrap; `aws-mcp doctor` says more.",
+            app->unconfined_because);
     if (sandbox_policy_can_influence(&plan->shared_policy, app->folders.cache))
         return text_format("the seal needs a folder that commands cannot write, but they can "
                            "write %s. Set XDG_CACHE_HOME to another.",

@@ -252,12 +252,10 @@ static char *check_endpoints(const struct settings *settings)
                                       "*.vpce.amazonaws.com or localhost:4566.",
                                entry);
         if (hosts_is_open_to_anyone(entry))
-            return text_format(
-                PREFIX
-                "ENDPOINTS (--endpoints) has \"%s\", which covers hosts that anyone can own, such "
-                "as a "
-                "bucket's or an API's. AWS's own hosts need no entry. Name the others one by one.",
-                entry);
+            return text_format(PREFIX "ENDPOINTS (--endpoints) has \"%s\", which covers hosts that "
+                                      "anyone can own, such as a bucket's or an API's. AWS's own "
+                                      "hosts need no entry. Name the others one by one.",
+                               entry);
     }
     return NULL;
 }

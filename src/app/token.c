@@ -50,10 +50,10 @@ char *token_provide(struct settings *settings, const char *path)
         (is_loopback && settings->anonymous))
         return NULL;
     if (!is_loopback)
-        return text_format("AWS_MCP_HOST is %s, which others can reach, so a token is needed. Set "
-                           "AWS_MCP_TOKEN or "
-                           "AWS_MCP_TOKEN_FILE, say to the output of `openssl rand -hex 32`.",
-                           settings->host);
+        return text_format(
+            "AWS_MCP_HOST is %s, which others can reach, so a token is needed. Set AWS_MCP_TOKEN "
+            "or AWS_MCP_TOKEN_FILE, say to the output of `openssl rand -hex 32`.",
+            settings->host);
     if (!path_exists(path))
         create(path);
     struct stat status;

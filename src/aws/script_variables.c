@@ -125,9 +125,9 @@ char *script_variables_check(const struct launch_plan *plan, const struct strv *
         return text_format("not run: more than the limit of %d variables are set", MAX_VARIABLES);
     const char *secret = env_value(asked, keys[SECRET_KEY]);
     if (!plan->options.is_sealed && secret && text_starts(secret, STAND_IN_PLACEHOLDER))
-        return text_copy("not run: AWS_SECRET_ACCESS_KEY is a stand-in from boto3 or aws_cli_read, "
-                         "which only a sealed aws can use. Get the keys with "
-                         "`aws sts` in this script, or use a profile.");
+        return text_copy(
+            "not run: AWS_SECRET_ACCESS_KEY is a stand-in from boto3 or aws_cli_read, which only a "
+            "sealed aws can use. Get the keys with `aws sts` in this script, or use a profile.");
     const struct strv *both[] = {asked, &plan->tool_env};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         STRV_FOREACH (entry, both[i]) {
@@ -136,12 +136,11 @@ char *script_variables_check(const struct launch_plan *plan, const struct strv *
             if (name && text_is_word(name, "_") &&
                 !text_equal(value, env_get(&plan->cli_env, name)) &&
                 cannot_be_heeded(plan, name, value))
-                return text_format("not run: the command changes %s, which only the user can set, "
-                                   "in the server's own "
-                                   "environment. Without it the command could act as another "
-                                   "identity or on another "
-                                   "endpoint. Use --profile or --endpoint-url instead.",
-                                   name);
+                return text_format(
+                    "not run: the command changes %s, which only the user can set, in the server's "
+                    "own environment. Without it the command could act as another identity or on "
+                    "another endpoint. Use --profile or --endpoint-url instead.",
+                    name);
         }
     }
     return NULL;

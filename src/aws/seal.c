@@ -45,17 +45,15 @@ static char *check_unwritable(const struct launch_plan *plan, const struct strv 
 {
     STRV_FOREACH (path, paths)
         if (sandbox_policy_can_influence(&plan->shared_policy, path))
-            return text_format("the seal cannot hold, because commands may change %s, and so "
-                               "get at the keys. Move it, or narrow AWS_MCP_WORKSPACE and "
-                               "AWS_MCP_WRITE_PATHS; /tmp is always writable.",
-                               path);
+            return text_format(
+                "commands may change %s, and so get at the keys. Move it, or narrow "
+                "AWS_MCP_WORKSPACE and AWS_MCP_WRITE_PATHS; /tmp is always writable.",
+                path);
     return NULL;
 }
 
 char *seal_check_grants(struct launch_plan *plan)
 {
-    if (plan->machine_obstacle)
-        return text_copy(plan->machine_obstacle);
     AUTO_LAUNCH_CONTEXT resolver = launch_context_for_resolver(plan);
     AUTO_LAUNCH_CONTEXT commands = launch_context_for_cli(plan);
     AUTO_STRV places = {0};
@@ -63,9 +61,9 @@ char *seal_check_grants(struct launch_plan *plan)
     STRV_FOREACH (place, &places) {
         const char *grant = grant_reaching(&commands.policy, place);
         if (grant)
-            return text_format("the seal cannot hold, because commands may read %s, and with "
-                               "it the keys in %s. Move them, or narrow the grant.",
-                               grant, place);
+            return text_format(
+                "commands may read %s, and with it the keys in %s. Move them, or narrow the grant.",
+                grant, place);
     }
     strv_add_all(&places, strv_items(&resolver.trusted));
     strv_add_all(&places, strv_items(&plan->credentials.named_files));
@@ -76,6 +74,13 @@ char *seal_check_grants(struct launch_plan *plan)
     strv_adopt(&places, path_join(plan->options.home, ".local/lib"));
     strv_add_all(&places, WORDS(plan->options.self, plan->plugin_folder));
     return check_unwritable(plan, &places);
+}
+
+char *seal_check(struct launch_plan *plan)
+{
+    AUTO_FREE char *gap = plan->machine_obstacle ? NULL : seal_check_grants(plan);
+    return gap ? text_format("the seal cannot hold, because %s", gap)
+               : text_copy(plan->machine_obstacle);
 }
 
 static char *write_config(struct launch_plan *plan)
@@ -117,7 +122,7 @@ const char *seal_obstacle(struct launch_plan *plan)
     buf_add_text(&plan->sealed_version, version);
     free(plan->seal_obstacle);
     plan->seal_obstacle = write_config(plan);
-    AUTO_FREE char *gap = plan->seal_obstacle ? NULL : seal_check_grants(plan);
+    AUTO_FREE char *gap = plan->seal_obstacle ? NULL : seal_check(plan);
     const char *way_out = " Or the user can start the server with --sealed=false, with which "
                           "commands have the real keys.";
     if (gap)

@@ -74,8 +74,7 @@ static char *check_contents(const struct request *request)
         return request_refusal(request, "would store a stand-in, which is no real key and works "
                                         "only in this server.");
     /* STS and S3 Express might answer a request that cannot be named with keys, in a form that the
-     * gateway would not recognise. The holder of a URL gets the reply with no gateway in between.
-     */
+     * gateway would not recognise. The holder of a URL gets the reply without the gateway. */
     const char *name = request_signing_name(request);
     bool may_issue_keys = text_is_one_of(name, WORDS("sts", "s3express")) ||
                           (signature_is_for_s3(name) && query_has(request, WORDS("session")));

@@ -1,9 +1,8 @@
 /* How the server, the gateway and commands talk to each other.
  *
- * Nothing travels over a control socket but other sockets, one byte with each
- * batch. Any number of processes can share its outer end. Each conversation then has a socket of
- * its own, and consists of JSON objects, one on each line. plugin/gateway.py is the commands' side.
- */
+ * Nothing travels over a control socket but other sockets, one byte with each batch. Any number of
+ * processes can share its outer end. Each conversation then has a socket of its own, and consists
+ * of JSON objects, one on each line. plugin/gateway.py is the commands' side. */
 #pragma once
 
 #include "base/fd.h"

@@ -270,7 +270,7 @@ static json_t *give_up(struct exchange *exchange)
         return control_refusal(request_refusal(request, ADMISSION_HAS_MARK));
     /* What broke this connection may have broken all, and the CLI's next try needs a good one. */
     if (relay->is_at_end || relay->fault == UPSTREAM_READ_TIMEOUT)
-        pool_empty(request->permit->parts->pool);
+        pool_sweep(request->permit->parts->pool, true);
     permission_allow_retry(request);
     return outcome_of_fault(relay->fault, NULL);
 }

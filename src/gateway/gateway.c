@@ -41,7 +41,7 @@ static void serve(const struct gateway_parts *parts)
             free(arrival);
         }
         while (!fd_poll(CONTROL_FD, POLLIN, SWEEP_MS))
-            pool_sweep(parts->pool);
+            pool_sweep(parts->pool, false);
     }
     threads_finish(threads);
 }

@@ -18,8 +18,8 @@
 
 #define GATEWAY_COMMAND "--internal-gateway"
 
-/* `arguments` are the server's version, the table's file and a folder for
- * large bodies. Permits arrive on CONTROL_FD, and the gateway asks for resolvers there. It returns
- * an exit code once that control socket has closed and the last permit has ended. */
+/* `arguments` are the server's version, the table's file and a folder for large bodies. Permits
+ * arrive on CONTROL_FD, and the gateway asks for resolvers there. It returns an exit code once that
+ * control socket has closed and the last permit has ended. */
 int gateway_main(const char *const *arguments);
 enum { GATEWAY_EXIT_BAD_TABLE = 3 };

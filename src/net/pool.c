@@ -57,28 +57,20 @@ static struct upstream *remove_at(struct pool *pool, size_t index)
     return upstream;
 }
 
-void pool_sweep(struct pool *pool)
+void pool_sweep(struct pool *pool, bool all)
 {
     time_t now = time(NULL);
     pthread_mutex_lock(&pool->lock);
     for (size_t i = pool->count; i-- > 0;)
-        if (now < pool->idle[i].since || now - pool->idle[i].since > MAX_IDLE_SECONDS)
+        if (all || now < pool->idle[i].since || now - pool->idle[i].since > MAX_IDLE_SECONDS)
             upstream_close(remove_at(pool, i));
-    pthread_mutex_unlock(&pool->lock);
-}
-
-void pool_empty(struct pool *pool)
-{
-    pthread_mutex_lock(&pool->lock);
-    while (pool->count)
-        upstream_close(remove_at(pool, pool->count - 1));
     pthread_mutex_unlock(&pool->lock);
 }
 
 struct upstream *pool_take(struct pool *pool, const struct upstream_route *route, bool is_harmless,
                            struct wait_limit limit, struct upstream_failure *failure)
 {
-    pool_sweep(pool);
+    pool_sweep(pool, false);
     AUTO_FREE char *name = name_of(route);
     struct upstream *found = NULL;
     pthread_mutex_lock(&pool->lock);

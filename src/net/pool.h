@@ -15,6 +15,5 @@ struct upstream *pool_take(struct pool *pool, const struct upstream_route *route
                            struct wait_limit limit, struct upstream_failure *failure);
 /* Takes back a connection that is ready for another request. */
 void pool_keep(struct pool *pool, const struct upstream_route *route, struct upstream *upstream);
-/* Closes those that have been idle for too long. */
-void pool_sweep(struct pool *pool);
-void pool_empty(struct pool *pool);
+/* Closes those that have been idle for too long, or all that are idle. */
+void pool_sweep(struct pool *pool, bool all);

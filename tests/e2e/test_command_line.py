@@ -129,9 +129,10 @@ def test_doctor_fails_without_a_sandbox(machine):
 def test_doctor_says_what_a_wide_grant_gives_away(machine):
     report = doctor(machine, workspace="~")
     assert not report["ok"]
-    for loss in ("AWS credentials", "change the AWS configuration", "rewrite the audit log"):
+    for loss in ("the seal cannot hold", "rewrite the audit log"):
         assert loss in problems(report)
-    assert "AWS credentials" in machine.run("run", "true", read_paths="~/.aws").stderr
+    unsealed = machine.run("run", "true", read_paths="~/.aws", sealed=False)
+    assert unsealed.returncode == 0 and "can get the AWS credentials" in unsealed.stderr
 
 
 @pytest.mark.full

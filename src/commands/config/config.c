@@ -57,13 +57,11 @@ static char *check_left_out(const struct settings *settings, const struct config
         if (text_matches_one_of(name, WORDS("AWS_*ENDPOINT*")) ||
             (uses_keys &&
              text_matches_one_of(name, WORDS("AWS_ACCESS_KEY_ID", "AWS_CONTAINER_CREDENTIALS_*"))))
-            return text_format(
-                "your shell sets %s, which config does not print because it may lead to a secret. "
-                "Without it, "
-                "the server would act as another identity or on another endpoint. Put it in a "
-                "profile, "
-                "name that in AWS_PROFILE, unset the variable, and run config again.",
-                name);
+            return text_format("your shell sets %s, which config does not print because it may "
+                               "lead to a secret. Without it, the server would act as another "
+                               "identity or on another endpoint. Put it in a profile, name that in "
+                               "AWS_PROFILE, unset the variable, and run config again.",
+                               name);
     return NULL;
 }
 

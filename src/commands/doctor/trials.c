@@ -120,8 +120,7 @@ json_t *doctor_trials_run(struct app *app)
     file_replace(secret, "", 0);
     AUTO_FREE char *own = path_join(scratch_path(app->folders.scratch), "own");
     file_replace(own, "", 0);
-    /* In /tmp, which a jail can enter, but not in its own scratch folder, where it may use sockets.
-     */
+    /* In /tmp, which a jail can enter, but not in its scratch folder, where it may use sockets. */
     struct scratch *elsewhere = scratch_new("/tmp");
     const char *beside = scratch_path(elsewhere ? elsewhere : app->folders.private);
     AUTO_FREE char *local = path_join(beside, SOCKET_NAME);

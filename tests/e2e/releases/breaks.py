@@ -66,7 +66,8 @@ BREAKS = [
         settings={"AWS_REGION": "us-east-1"},
         question={
             "arguments": {
-                "command": "aws ec2 describe-availability-zones --profile no-region --output text --query AvailabilityZones[0].RegionName"
+                "command": "aws ec2 describe-availability-zones --profile no-region "
+                "--output text --query AvailabilityZones[0].RegionName"
             }
         },
         places=["/structuredContent/note is gone"],
