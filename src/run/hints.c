@@ -98,8 +98,8 @@ static const struct hint {
      "get-caller-identity` with that profile in a terminal; the session is then cached."},
     {{"CredentialProcessFailed"},
      "the sandbox may have refused something to the profile's credential_process. The user can "
-     "grant it files with AWS_MCP_HELPER_PATHS, and variables with "
-     "AWS_MCP_PASS_ENV. It cannot reach a key ring's socket.",
+     "grant it files with AWS_MCP_HELPER_PATHS, and variables with AWS_MCP_PASS_ENV. It cannot "
+     "reach a key ring's socket.",
      .is_about_sandbox = true},
     {{"SealedHelperFailed"},
      "the profile's credential_process failed. It can read the home folder and reach local "
@@ -107,8 +107,7 @@ static const struct hint {
      "elsewhere, the user can name that folder, or a file that exists, in AWS_MCP_HELPER_PATHS."},
     {{"NoRegionError"},
      "pass --region. The user can set a default with AWS_REGION in the server's environment, or "
-     "with "
-     "`aws configure set region` in a terminal."},
+     "with `aws configure set region` in a terminal."},
     {{"AccessDenied*", "UnauthorizedOperation", "AuthorizationError"},
      "IAM refused this, not the server.",
      refused_actions},

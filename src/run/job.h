@@ -1,5 +1,5 @@
 /* A job is a call that a client can come back to. It holds the call's open question until somebody
- * looks, and its result after it has ended. Every call of a tool is one, so that a cancelled call's
+ * polls, and its result after it has ended. Every call of a tool is one, so that a cancelled call's
  * output is not lost. jobs.h has the table of them all, and owns them.
  *
  * A job starts as JOB_RUNNING, also while its call waits in the registry, and ends once, in one of

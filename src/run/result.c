@@ -160,8 +160,8 @@ static void add_timeout(struct result *result, const struct denial_scene *scene)
                                      : "for long work, pass `background: true` and follow it with "
                                        "aws_cli_job. Else pass a larger `timeout`, ");
     buf_add_text(&result->hints, "or ask for less with filters or --max-items. ");
-    /* The gateway counts a sealed call's requests. Otherwise any program with a network may send.
-     */
+    /* The gateway counts a sealed call's requests. Otherwise any program with a network may
+     * send. */
     bool may_have_sent =
         scene->plan->options.is_sealed ? outcome->group->request_count : outcome->any_acted;
     buf_add_text(&result->hints,

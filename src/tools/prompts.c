@@ -9,7 +9,7 @@
     {                                                                                              \
         "resource_id", "The resource's name, id or ARN", NULL                                      \
     }
-#define POLL_UP "Find commands with aws_cli_search, and check their flags with aws_cli_help.\n"
+#define LOOK_UP "Find commands with aws_cli_search, and check their flags with aws_cli_help.\n"
 #define READ_ONLY                                                                                  \
     "Change nothing, and use aws_cli_read if it is there. Say which checks were denied or "        \
     "skipped.\n"
@@ -26,7 +26,7 @@ const struct mcp_prompt prompts[] = {
      "1. Check that the name is free, and what the resource depends on.\n"
      "2. Turn on encryption and logging where they exist, and allow no public access.\n"
      "3. Give any role only the actions that it needs.\n"
-     "4. Tag it with its name, owner and environment.\n" POLL_UP ASK_FIRST IN_BACKGROUND
+     "4. Tag it with its name, owner and environment.\n" LOOK_UP ASK_FIRST IN_BACKGROUND
      "Answer with the commands in order, one that verifies the result, and one that undoes it."},
     {"security_audit",
      "Audit one service for security risks",
@@ -62,7 +62,7 @@ const struct mcp_prompt prompts[] = {
      "1. Loop over the regions in one script; a global service needs only one call.\n"
      "2. Use the service's own list commands, since the tagging API misses untagged resources.\n"
      "3. Keep the output small with --query.\n"
-     "4. Note resources with no owner tag, and those that look unused.\n" POLL_UP IN_BACKGROUND
+     "4. Note resources with no owner tag, and those that look unused.\n" LOOK_UP IN_BACKGROUND
          READ_ONLY
      "Answer with a table of region, id, name, type, state and tags, then the totals by region."},
     {"troubleshoot_service",
@@ -74,7 +74,7 @@ const struct mcp_prompt prompts[] = {
      "1. Describe its state and configuration.\n"
      "2. Read its alarms, metrics and recent logs.\n"
      "3. Check its permissions, network path and quotas.\n"
-     "4. Check what it depends on.\n" POLL_UP READ_ONLY
+     "4. Check what it depends on.\n" LOOK_UP READ_ONLY
      "Answer with the likeliest cause, the evidence for it, the fix, and how to verify the fix."},
     {"iam_policy_generator",
      "Write a least-privilege IAM policy",
@@ -98,7 +98,7 @@ const struct mcp_prompt prompts[] = {
      "1. Pick the few metrics that show what users feel.\n"
      "2. Take thresholds from two weeks of real data.\n"
      "3. Decide what missing data means for each alarm.\n"
-     "4. Send alarms to an SNS topic, and put the metrics on one dashboard.\n" POLL_UP ASK_FIRST
+     "4. Send alarms to an SNS topic, and put the metrics on one dashboard.\n" LOOK_UP ASK_FIRST
      "Answer with a table of metric, threshold, period and reason, then the commands."},
     {"disaster_recovery",
      "Plan backups and recovery",
@@ -108,7 +108,7 @@ const struct mcp_prompt prompts[] = {
      "1. Find each resource's newest recovery point, and compare its age with the objective.\n"
      "2. Check for copies in another region and another account.\n"
      "3. Check that keys, secrets and network settings would be there too.\n"
-     "4. Plan a restore that can be tried without touching production.\n" POLL_UP ASK_FIRST
+     "4. Plan a restore that can be tried without touching production.\n" LOOK_UP ASK_FIRST
      "Answer with a table of gaps, the commands that close them, and a numbered recovery runbook."},
     {"compliance_check",
      "Check the account against a standard",
@@ -131,7 +131,7 @@ const struct mcp_prompt prompts[] = {
      "1. Show evidence for each: last use, metrics, age and tags.\n"
      "2. Check what refers to it, and whether a stack manages it.\n"
      "3. Plan a backup of anything that holds data.\n"
-     "4. Use --dry-run where a command has it.\n" POLL_UP ASK_FIRST
+     "4. Use --dry-run where a command has it.\n" LOOK_UP ASK_FIRST
      "Answer with a table of resource, evidence, monthly cost and delete command, in a safe "
      "order."},
     {"serverless_deployment",
@@ -144,7 +144,7 @@ const struct mcp_prompt prompts[] = {
      "1. Write the template in the workspace: the function, its own role and an HTTP API.\n"
      "2. Keep secrets in Secrets Manager or Parameter Store.\n"
      "3. Set a timeout, memory, log retention and an alarm on errors.\n"
-     "4. Publish a version behind an alias, so that it can be rolled back.\n" POLL_UP ASK_FIRST
+     "4. Publish a version behind an alias, so that it can be rolled back.\n" LOOK_UP ASK_FIRST
          IN_BACKGROUND
      "Answer with the template, the commands, a test request, and how to remove it all."},
     {"container_orchestration",
@@ -157,7 +157,7 @@ const struct mcp_prompt prompts[] = {
      "1. Run tasks in private subnets in two zones, behind a load balancer.\n"
      "2. Keep images in ECR, with scanning and immutable tags.\n"
      "3. Separate the role that starts a task from the role that it runs as.\n"
-     "4. Add health checks, logs, scaling and rollback of failed deployments.\n" POLL_UP ASK_FIRST
+     "4. Add health checks, logs, scaling and rollback of failed deployments.\n" LOOK_UP ASK_FIRST
          IN_BACKGROUND
      "Answer with the design in a few lines, the commands in order, and the monthly cost."},
     {"vpc_network_design",
@@ -168,7 +168,7 @@ const struct mcp_prompt prompts[] = {
      "1. Lay out public, private and isolated subnets in at least two zones, with room to grow.\n"
      "2. Plan route tables and NAT gateways, and say what the gateways cost.\n"
      "3. Add gateway endpoints for S3 and DynamoDB.\n"
-     "4. Turn on flow logs, and keep the default security group closed.\n" POLL_UP ASK_FIRST
+     "4. Turn on flow logs, and keep the default security group closed.\n" LOOK_UP ASK_FIRST
      "Answer with a table of subnet, zone, range and route, then one script that builds it."},
     {"infrastructure_automation",
      "Automate a routine task",
@@ -180,7 +180,7 @@ const struct mcp_prompt prompts[] = {
      "1. Choose the simplest fit: CloudFormation, Systems Manager, EventBridge or Step Functions.\n"
      "2. Make it safe to run twice, and able to roll back.\n"
      "3. Give it a role of its own, and select its targets by tag.\n"
-     "4. Have it report failures.\n" POLL_UP ASK_FIRST
+     "4. Have it report failures.\n" LOOK_UP ASK_FIRST
      "Answer with the template or document, the commands that install it, and a trial on one "
      "target."},
     {"security_posture_assessment",
@@ -203,7 +203,7 @@ const struct mcp_prompt prompts[] = {
      "1. Take a week's baseline of latency, throughput, errors and saturation, with percentiles.\n"
      "2. Find the one limit that it hits first.\n"
      "3. Compare its size and settings with that load.\n"
-     "4. Propose one change at a time.\n" POLL_UP ASK_FIRST
+     "4. Propose one change at a time.\n" LOOK_UP ASK_FIRST
      "Answer with the bottleneck and its evidence, then a table: change, gain, cost, downtime, "
      "command."},
     {"multi_account_governance",

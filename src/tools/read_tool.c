@@ -26,8 +26,7 @@ const struct mcp_tool read_tool = {
         "aws ec2 describe-instances --query 'Reservations[].Instances[].InstanceId'\n"
         "aws s3 cp s3://my-bucket/app.log - | grep ERROR | tail\n"
         "The server refuses every request that would change something, hides or refuses secrets, "
-        "and "
-        "files can be written only in $TMPDIR. JSON comes back compact. Check failed_commands.",
+        "and files can be written only in $TMPDIR. JSON comes back compact. Check failed_commands.",
     .parameters = read_parameters,
     .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,
     .hints = MCP_READ_ONLY | MCP_OPEN_WORLD,

@@ -52,18 +52,15 @@ static char *instructions(const struct tools *tools)
         return buf_take(&text);
     }
     if (!tools_are_confined(tools)) {
-        buf_add_text(&text,
-                     "WARNING: the sandbox is off. Commands run unconfined, and can read and "
-                     "write all of the user's files and reach the network.");
+        buf_add_text(&text, "WARNING: the sandbox is off. Commands run unconfined, and can read "
+                            "and write all of the user's files and reach the network.");
         return buf_take(&text);
     }
     buf_add_text(&text, "A sandbox lets them write only there and in /tmp, and closes the rest of "
                         "the home folder, unless the user has granted more.");
     if (options->is_sealed)
-        buf_add_text(
-            &text,
-            " Only `aws` and boto3 can reach AWS, and any key that they show is a stand-in that "
-            "works only here.");
+        buf_add_text(&text, " Only `aws` and boto3 can reach AWS, and any key that they show is a "
+                            "stand-in that works only here.");
     else if (options->tool_access == TOOL_ACCESS_OFFLINE)
         buf_add_text(&text,
                      " Only `aws` and boto3 can reach AWS, and no other program has the network.");
