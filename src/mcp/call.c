@@ -220,6 +220,14 @@ bool mcp_call_is_heard(const struct mcp_call *call)
     return call->exchange && call->exchange->sink.finish;
 }
 
+bool mcp_call_send(const struct mcp_call *call, const json_t *message, bool essential)
+{
+    AUTO_BUF text = {0};
+    json_write(&text, message);
+    const struct mcp_sink *sink = &call->exchange->sink;
+    return sink->send && sink->send(sink->arg, &text, essential);
+}
+
 static json_t *progress_token(const struct mcp_call *call)
 {
     json_t *token = json_object_get(json_object_get(call->params, "_meta"), "progressToken");
@@ -235,10 +243,7 @@ static void on_progress(int fd, short what, void *arg)
         json_pack("{ss ss s{sO si so}}", "jsonrpc", "2.0", "method", "notifications/progress",
                   "params", "progressToken", progress_token(call), "progress",
                   ++call->progress_count, "message", json_text(said ? said : "running"));
-    AUTO_BUF text = {0};
-    json_write(&text, message);
-    if (call->exchange->sink.notify)
-        call->exchange->sink.notify(call->exchange->sink.arg, &text);
+    mcp_call_send(call, message, false);
     clock_arm(call->progress, PROGRESS_MS);
 }
 

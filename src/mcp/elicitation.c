@@ -30,7 +30,7 @@ bool mcp_call_can_ask(const struct mcp_call *call)
         return false;
     if (call->revision->stateless)
         return mcp_declares_elicitation(mcp_call_declared_capabilities(call));
-    return mcp_session_can_be_asked(call->exchange->session) && call->exchange->sink.request;
+    return mcp_session_can_be_asked(call->exchange->session) && call->exchange->sink.send;
 }
 
 /* It has one required string. Clients draw a boolean as True and False and send "accept" for both,
@@ -48,14 +48,6 @@ json_t *mcp_question_form(const char *message, json_t *choices)
     return json_pack("{ss s{so s{ss s{so} s[s]}}}", "method", "elicitation/create", "params",
                      "message", json_text(message), "requestedSchema", "type", "object",
                      "properties", ANSWER_KEY, field, "required", ANSWER_KEY);
-}
-
-static bool send_to_client(const struct mcp_call *call, const json_t *message)
-{
-    AUTO_BUF text = {0};
-    json_write(&text, message);
-    const struct mcp_sink *sink = &call->exchange->sink;
-    return sink->request && sink->request(sink->arg, &text);
 }
 
 static void forget(struct mcp_question *question)
@@ -110,7 +102,7 @@ bool mcp_call_ask(struct mcp_call *call, const char *message, json_t *choices,
     renew_ticket(question);
     AUTO_JSON *request = json_pack("{ss ss}", "jsonrpc", "2.0", "id", question->ticket);
     json_object_update(request, question->form);
-    if (!send_to_client(call, request))
+    if (!mcp_call_send(call, request, true))
         forget(question);
     return question->form != NULL;
 }
@@ -122,7 +114,7 @@ void mcp_call_withdraw_question(struct mcp_call *call)
         AUTO_JSON *notice =
             json_pack("{ss ss s{ss}}", "jsonrpc", "2.0", "method", "notifications/cancelled",
                       "params", "requestId", question->ticket);
-        send_to_client(call, notice);
+        mcp_call_send(call, notice, true);
     }
     forget(question);
 }

@@ -75,6 +75,8 @@ void mcp_call_park(struct mcp_call *call, json_t *input_required);
 /* Gives a parked call the request of `repeat`, which is freed. Returns false if the call has ended
  * with that, because its result was waiting. */
 bool mcp_call_unpark(struct mcp_call *call, struct mcp_call *repeat);
+/* As the sink's `send`, for a call that is not parked. */
+bool mcp_call_send(const struct mcp_call *call, const json_t *message, bool essential);
 /* For a call that did not end at once. */
 void mcp_call_start_progress(struct mcp_call *call);
 /* Starts the next reply of the exchange, and returns where to write it. */

@@ -20,13 +20,12 @@ struct mcp_reply {
 
 /* Where the answers to one incoming message go. No function of it may call into the server. */
 struct mcp_sink {
-    /* A notification, which may be dropped if the client is behind. */
-    void (*notify)(void *arg, const struct buf *message);
+    /* A notification or a request. One that is not `essential` may be dropped if the client is
+     * behind. False if there is no way to send it. May be NULL. */
+    bool (*send)(void *arg, const struct buf *message, bool essential);
     /* The last call. */
     void (*finish)(void *arg, const struct mcp_reply *reply);
     void *arg;
-    /* A message that must not be dropped. False if there is no way to send it. May be NULL. */
-    bool (*request)(void *arg, const struct buf *message);
 };
 
 /* What HTTP repeats outside the message. Each is NULL if absent. */

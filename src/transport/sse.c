@@ -39,25 +39,18 @@ void sse_open(struct sse *sse, struct response *response)
     response_send_event(response, "endpoint", address, true);
 }
 
-static void on_notify(void *arg, const struct buf *message)
-{
-    const struct sse_stream *stream = arg;
-    response_send_event(stream->response, "message", message->data, false);
-}
-
-static bool on_request(void *arg, const struct buf *message)
+static bool on_send(void *arg, const struct buf *message, bool essential)
 {
     const struct sse_stream *stream = arg;
     if (stream->response)
-        response_send_event(stream->response, "message", message->data, true);
+        response_send_event(stream->response, "message", message->data, essential);
     return stream->response != NULL;
 }
 
 static void on_finish(void *arg, const struct mcp_reply *reply)
 {
-    const struct sse_stream *stream = arg;
-    if (stream->response && reply->text.len)
-        response_send_event(stream->response, "message", reply->text.data, true);
+    if (reply->text.len)
+        on_send(arg, &reply->text, true);
 }
 
 static struct sse_stream *find_stream(const struct sse *sse, const struct response *response)
@@ -86,7 +79,7 @@ void sse_post(struct sse *sse, struct response *response)
         size_t len;
         const char *body = response_request_body(response, &len);
         mcp_server_receive(stream->session, NULL, body, len,
-                           (struct mcp_sink){on_notify, on_finish, stream, on_request});
+                           (struct mcp_sink){on_send, on_finish, stream});
         response_send(response, HTTP_ACCEPTED, &(struct buf){0});
     }
 }

@@ -48,15 +48,10 @@ static void send_line(struct stdio_transport *transport, const struct buf *messa
         event_base_loopbreak(transport->base);
 }
 
-static void send_notification(void *arg, const struct buf *message)
+static bool send_message(void *arg, const struct buf *message, bool essential)
 {
-    if (!is_behind(arg))
+    if (essential || !is_behind(arg))
         send_line(arg, message);
-}
-
-static bool send_request(void *arg, const struct buf *message)
-{
-    send_line(arg, message);
     return true;
 }
 
@@ -73,9 +68,8 @@ static void take_line(struct stdio_transport *transport, const char *line, size_
         len -= strlen(UTF8_BOM);
     }
     if (strspn(line, " \t\r") < len)
-        mcp_server_receive(
-            transport->session, NULL, line, len,
-            (struct mcp_sink){send_notification, send_reply, transport, send_request});
+        mcp_server_receive(transport->session, NULL, line, len,
+                           (struct mcp_sink){send_message, send_reply, transport});
 }
 
 static void take_lines(struct stdio_transport *transport)

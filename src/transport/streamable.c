@@ -31,18 +31,11 @@ static int status_for(const struct mcp_reply *reply)
     return error == MCP_INVALID_PARAMS ? HTTP_BADREQUEST : HTTP_OK;
 }
 
-static void on_notify(void *arg, const struct buf *message)
+static bool on_send(void *arg, const struct buf *message, bool essential)
 {
     const struct post *post = arg;
     if (post->streaming)
-        response_send_event(post->response, "message", message->data, false);
-}
-
-static bool on_request(void *arg, const struct buf *message)
-{
-    const struct post *post = arg;
-    if (post->streaming)
-        response_send_event(post->response, "message", message->data, true);
+        response_send_event(post->response, "message", message->data, essential);
     return post->streaming;
 }
 
@@ -107,8 +100,8 @@ static void handle_post(struct mcp_server *server, struct response *response)
     size_t len;
     const char *body = response_request_body(response, &len);
     struct mcp_session *session = open_session(server, response, version);
-    struct mcp_exchange *exchange = mcp_server_receive(
-        session, &headers, body, len, (struct mcp_sink){on_notify, on_finish, post, on_request});
+    struct mcp_exchange *exchange = mcp_server_receive(session, &headers, body, len,
+                                                       (struct mcp_sink){on_send, on_finish, post});
     mcp_session_release(session);
     if (!exchange)
         return;
