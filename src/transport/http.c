@@ -76,16 +76,21 @@ static void route(struct http_transport *transport, struct response *response, c
 {
     bool sse = transport->options.sse;
     if (!text_is_one_of(path, sse ? WORDS("/sse", SSE_MESSAGES_PATH, "/messages")
-                                  : WORDS("/mcp", "/mcp/")))
+                                  : WORDS("/mcp", "/mcp/"))) {
         response_refuse(response, HTTP_NOTFOUND, sse ? "MCP is at /sse." : "MCP is at /mcp.");
-    else if (text_equal(path, "/sse"))
+    } else if (text_equal(path, "/sse")) {
         sse_open(&transport->sse, response);
-    else if (response_request_method(response) == EVHTTP_REQ_POST && !has_json_body(response))
+    } else if (response_request_method(response) != EVHTTP_REQ_POST) {
+        /* DELETE too is refused: no replica could make the others forget a session. */
+        response_add_header(response, "Allow", "POST");
+        response_refuse(response, HTTP_BADMETHOD, "Send each message in a POST.");
+    } else if (!has_json_body(response)) {
         response_refuse(response, HTTP_UNSUPPORTED_MEDIA, "Content-Type must be application/json.");
-    else if (sse)
+    } else if (sse) {
         sse_post(&transport->sse, response);
-    else
-        streamable_handle(transport->server, response);
+    } else {
+        streamable_post(transport->server, response);
+    }
 }
 
 static void on_request(struct evhttp_request *request, void *arg)

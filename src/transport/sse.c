@@ -70,10 +70,7 @@ static struct sse_stream *find_stream(const struct sse *sse, const struct respon
 void sse_post(struct sse *sse, struct response *response)
 {
     struct sse_stream *stream = find_stream(sse, response);
-    if (response_request_method(response) != EVHTTP_REQ_POST) {
-        response_add_header(response, "Allow", "POST");
-        response_refuse(response, HTTP_BADMETHOD, "Send each message in a POST.");
-    } else if (!stream) {
+    if (!stream) {
         response_refuse(response, HTTP_NOTFOUND, "No open stream has this session_id.");
     } else {
         size_t len;

@@ -15,7 +15,7 @@ struct sse {
     LIST_HEAD(, sse_stream) streams;
 };
 
-/* Each answers a request, and takes over the response: the first for the stream, the second for a
- * message. */
+/* Each answers a request, and takes over the response: the first for the stream, the second for the
+ * POST of a message. */
 void sse_open(struct sse *sse, struct response *response);
 void sse_post(struct sse *sse, struct response *response);

@@ -86,7 +86,7 @@ static struct mcp_session *open_session(struct mcp_server *server, const struct 
     return session;
 }
 
-static void handle_post(struct mcp_server *server, struct response *response)
+void streamable_post(struct mcp_server *server, struct response *response)
 {
     AUTO_FREE char *version = header(response, "MCP-Protocol-Version");
     AUTO_FREE char *method = header(response, "Mcp-Method");
@@ -111,15 +111,4 @@ static void handle_post(struct mcp_server *server, struct response *response)
     /* At once, since only a reply that has started notices a closed connection. */
     if (may_stream)
         response_start_stream(response);
-}
-
-void streamable_handle(struct mcp_server *server, struct response *response)
-{
-    /* DELETE too is refused: no replica could make the others forget a session. */
-    if (response_request_method(response) == EVHTTP_REQ_POST) {
-        handle_post(server, response);
-    } else {
-        response_add_header(response, "Allow", "POST");
-        response_refuse(response, HTTP_BADMETHOD, "Send each message in a POST.");
-    }
 }

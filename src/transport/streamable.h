@@ -6,5 +6,5 @@
 #include "mcp/server.h"
 #include "transport/response.h"
 
-/* Answers a request, at once or later, and takes over the response. */
-void streamable_handle(struct mcp_server *server, struct response *response);
+/* Answers a POST, at once or later, and takes over the response. */
+void streamable_post(struct mcp_server *server, struct response *response);
