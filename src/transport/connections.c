@@ -41,7 +41,6 @@ struct connection {
 };
 
 struct connections {
-    struct event_base *base;
     TAILQ_HEAD(, connection) list;
     size_t count, unhandled;
     long idle_seconds;
@@ -224,10 +223,10 @@ static struct bufferevent *on_accept(struct event_base *base, void *arg)
     return connection->socket;
 }
 
-struct connections *connections_new(struct event_base *base, struct evhttp *http, long idle_seconds)
+struct connections *connections_new(struct evhttp *http, long idle_seconds)
 {
     struct connections *connections = mem_alloc(sizeof *connections);
-    *connections = (struct connections){.base = base, .idle_seconds = idle_seconds};
+    connections->idle_seconds = idle_seconds;
     TAILQ_INIT(&connections->list);
     /* These two only back up the measuring here, which has to reach its limits first. evhttp counts
      * the carriage return of an unfinished line, and so gets one byte more. */

@@ -12,8 +12,7 @@ struct connections;
 struct connection;
 
 /* Watches every connection of `http`, which must be freed first. */
-struct connections *connections_new(struct event_base *base, struct evhttp *http,
-                                    long idle_seconds);
+struct connections *connections_new(struct evhttp *http, long idle_seconds);
 /* Whether any has output that has not been sent yet. */
 bool connections_have_output(const struct connections *connections);
 void connections_free(struct connections *connections);

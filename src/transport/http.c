@@ -42,7 +42,7 @@ static void answer_preflight(struct response *response)
     response_add_header(response, "Access-Control-Allow-Headers",
                         "Authorization, Content-Type, MCP-Protocol-Version, Mcp-Method, Mcp-Name, "
                         "Mcp-Session-Id, Last-Event-ID");
-    response_send(response, HTTP_NOCONTENT, &(struct buf){0});
+    response_send(response, HTTP_NOCONTENT, "");
 }
 
 /* Returns false if it has answered the request. */
@@ -103,9 +103,7 @@ static void on_request(struct evhttp_request *request, void *arg)
         response_refuse(response, HTTP_SERVUNAVAIL, "The server is shutting down.");
     } else if (text_equal(path, "/healthz")) {
         /* Before the guards: a probe has no token, and calls the pod by its address. */
-        AUTO_BUF health = {0};
-        buf_add_text(&health, "{\"status\":\"ok\"}");
-        response_send(response, HTTP_OK, &health);
+        response_send(response, HTTP_OK, "{\"status\":\"ok\"}");
     } else if (pass_guard(transport, response)) {
         route(transport, response, path);
     }
@@ -147,7 +145,7 @@ struct http_transport *http_transport_new(struct event_base *base, struct mcp_se
         .server = server,
         .options = *options,
         .http = http,
-        .connections = connections_new(base, http, options->idle_seconds),
+        .connections = connections_new(http, options->idle_seconds),
         .sse.server = server,
         .drain_tick = clock_timer(base, on_drain_tick, transport),
     };

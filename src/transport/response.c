@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "mcp/message.h"
 
 enum { KEEP_ALIVE_MS = 10000, BEHIND = 64 * KIB, HOPELESSLY_BEHIND = 32 * MIB };
@@ -76,11 +77,11 @@ void response_on_gone(struct response *response, void (*gone)(void *arg), void *
     response->gone_arg = arg;
 }
 
-void response_send(struct response *response, int status, const struct buf *json)
+void response_send(struct response *response, int status, const char *json)
 {
-    if (json->len) {
+    if (*json) {
         response_add_header(response, "Content-Type", "application/json");
-        evbuffer_add(evhttp_request_get_output_buffer(response->request), json->data, json->len);
+        evbuffer_add(evhttp_request_get_output_buffer(response->request), json, strlen(json));
     }
     connection_end(response->connection);
     evhttp_send_reply(response->request, status, NULL, NULL);
@@ -92,7 +93,7 @@ void response_refuse(struct response *response, int status, const char *message)
     const char *version = response_request_header(response, "MCP-Protocol-Version");
     AUTO_BUF json = {0};
     mcp_message_error(&json, mcp_revision_named(version), NULL, MCP_INVALID_REQUEST, message, NULL);
-    response_send(response, status, &json);
+    response_send(response, status, buf_text(&json));
 }
 
 static void send_chunk(const struct response *response, const char *const *pieces, bool essential)
@@ -112,7 +113,7 @@ static void send_chunk(const struct response *response, const char *const *piece
 static void on_keep_alive(int fd, short what, void *arg)
 {
     struct response *response = arg;
-    send_chunk(response, (const char *const[]){": keep-alive\n\n", NULL}, false);
+    send_chunk(response, WORDS(": keep-alive\n\n"), false);
     clock_arm(response->keep_alive, KEEP_ALIVE_MS);
 }
 
@@ -132,8 +133,7 @@ void response_start_stream(struct response *response)
 void response_send_event(struct response *response, const char *name, const char *data,
                          bool essential)
 {
-    send_chunk(response, (const char *const[]){"event: ", name, "\ndata: ", data, "\n\n", NULL},
-               essential);
+    send_chunk(response, WORDS("event: ", name, "\ndata: ", data, "\n\n"), essential);
 }
 
 void response_end_stream(struct response *response)

@@ -3,7 +3,6 @@
 
 #include <event2/http.h>
 
-#include "base/buf.h"
 #include "transport/connections.h"
 
 /* libevent names the other status codes that are used here, and this one only from 2.2 on. */
@@ -27,7 +26,7 @@ void response_add_header(struct response *response, const char *name, const char
 void response_on_gone(struct response *response, void (*gone)(void *arg), void *arg);
 
 /* Each of these three frees the response. `json` may be empty. */
-void response_send(struct response *response, int status, const struct buf *json);
+void response_send(struct response *response, int status, const char *json);
 void response_refuse(struct response *response, int status, const char *message);
 void response_end_stream(struct response *response);
 

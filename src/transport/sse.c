@@ -77,6 +77,6 @@ void sse_post(struct sse *sse, struct response *response)
         const char *body = response_request_body(response, &len);
         mcp_server_receive(stream->session, NULL, body, len,
                            (struct mcp_sink){on_send, on_finish, stream});
-        response_send(response, HTTP_ACCEPTED, &(struct buf){0});
+        response_send(response, HTTP_ACCEPTED, "");
     }
 }

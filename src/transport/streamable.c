@@ -56,7 +56,7 @@ static void on_finish(void *arg, const struct mcp_reply *reply)
         AUTO_FREE char *id = reply->is_handshake && !reply->error ? new_session_id(reply) : NULL;
         if (id)
             response_add_header(post->response, SESSION_HEADER, id);
-        response_send(post->response, status_for(reply), &reply->text);
+        response_send(post->response, status_for(reply), buf_text(&reply->text));
     }
     free(post);
 }
