@@ -12,7 +12,7 @@ const struct mcp_revision *mcp_revision_of(const struct mcp_session *session, co
 {
     const json_t *meta = json_object_get(json_object_get(message, "params"), "_meta");
     const struct mcp_revision *named = mcp_revision_named(json_text_at(meta, VERSION_KEY));
-    return named ? named : mcp_session_revision(session);
+    return named ? named : session->revision;
 }
 
 const json_t *mcp_call_declared_capabilities(const struct mcp_call *call)
@@ -79,7 +79,7 @@ static void admit_handshake(struct mcp_call *call)
     struct mcp_session *session = call->exchange->session;
     call->revision = mcp_revision_negotiate(json_text_at(call->params, "protocolVersion"));
     call->exchange->reply.is_handshake = true;
-    mcp_session_set_revision(session, call->revision);
+    session->revision = call->revision;
     mcp_session_declare(session, call->revision, json_object_get(call->params, "clientInfo"),
                         json_object_get(call->params, "capabilities"));
     call->exchange->reply.can_be_asked =
@@ -91,7 +91,7 @@ static void admit_handshake(struct mcp_call *call)
 bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const char *method)
 {
     struct mcp_session *session = call->exchange->session;
-    const struct mcp_revision *known = mcp_session_revision(session);
+    const struct mcp_revision *known = session->revision;
     const json_t *meta = json_object_get(call->params, "_meta");
     bool is_handshake = text_equal(method, "initialize");
     if (json_object_get(meta, VERSION_KEY) || json_object_get(meta, CAPABILITIES_KEY) ||
@@ -100,7 +100,7 @@ bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const c
         if (!admit_self_contained(call, headers, method))
             return false;
         if (!known)
-            mcp_session_set_revision(session, call->revision);
+            session->revision = call->revision;
     } else if (is_handshake) {
         admit_handshake(call);
     } else if (known) {

@@ -49,7 +49,7 @@ bool mcp_exchange_release(struct mcp_exchange *exchange)
         buf_add_char(&reply->text, ']');
         reply->error = 0;
     }
-    mcp_session_server(exchange->session)->held_bytes -= exchange->held_bytes;
+    exchange->session->server->held_bytes -= exchange->held_bytes;
     if (exchange->sink.finish)
         exchange->sink.finish(exchange->sink.arg, reply);
     buf_free(&reply->text);
@@ -62,7 +62,7 @@ struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *reque
 {
     struct mcp_call *call = mem_alloc(sizeof *call);
     *call = (struct mcp_call){
-        .server = mcp_session_server(exchange->session),
+        .server = exchange->session->server,
         .exchange = exchange,
         .revision = mcp_revision_assumed(),
         .id = json_incref(json_object_get(request, "id")),

@@ -30,7 +30,9 @@ bool mcp_call_can_ask(const struct mcp_call *call)
         return false;
     if (call->revision->stateless)
         return mcp_declares_elicitation(mcp_call_declared_capabilities(call));
-    return mcp_session_can_be_asked(call->exchange->session) && call->exchange->sink.send;
+    /* An answer could not find its way back to an anonymous session. */
+    const struct mcp_session *session = call->exchange->session;
+    return session->can_be_asked && session->id && call->exchange->sink.send;
 }
 
 /* It has one required string. Clients draw a boolean as True and False and send "accept" for both,
@@ -140,7 +142,10 @@ void mcp_question_answer(struct mcp_call *call, const json_t *result)
 
 void mcp_question_take_response(const struct mcp_session *session, const json_t *response)
 {
-    struct mcp_call *call = mcp_session_find_asker(session, json_text_at(response, "id"));
+    struct mcp_call *call;
+    TAILQ_FOREACH (call, &session->calls, link)
+        if (call->question.form && text_equal(call->question.ticket, json_text_at(response, "id")))
+            break;
     if (call)
         mcp_question_answer(
             call, json_object_get(response, "error") ? NULL : json_object_get(response, "result"));

@@ -21,6 +21,21 @@ struct mcp_server {
     struct buf tool_list;          /* the members of the result, written once */
 };
 
+/* Whatever the server keeps for one client belongs here, and is freed in mcp_session_release(). */
+struct mcp_session {
+    TAILQ_ENTRY(mcp_session) link;
+    struct mcp_server *server;
+    size_t references; /* one for each transport that holds it, and for each open exchange */
+    char *id;
+    /* The revision of requests that name none. NULL until the client has said. */
+    const struct mcp_revision *revision;
+    /* What the client last declared, or NULL, so that only a change is logged. It is kept as JSON
+     * text, because a tree can need eighty times the memory. */
+    char *client_info, *capabilities;
+    bool can_be_asked;
+    TAILQ_HEAD(, mcp_call) calls; /* the unanswered requests, in order of arrival */
+};
+
 struct mcp_exchange {
     struct mcp_session *session;
     struct mcp_sink sink;
@@ -87,10 +102,6 @@ bool mcp_exchange_release(struct mcp_exchange *exchange);
 /* session.c */
 /* Takes another reference, for mcp_session_release(), and returns the session. */
 struct mcp_session *mcp_session_retain(struct mcp_session *session);
-struct mcp_server *mcp_session_server(const struct mcp_session *session);
-/* The revision of requests that name none. NULL until the client has said. */
-const struct mcp_revision *mcp_session_revision(const struct mcp_session *session);
-void mcp_session_set_revision(struct mcp_session *session, const struct mcp_revision *revision);
 /* Records what the client says about itself: in the handshake, or in each stateless request. What
  * is not an object of at most 4 KiB counts as not declared. */
 void mcp_session_declare(struct mcp_session *session, const struct mcp_revision *revision,
@@ -101,9 +112,6 @@ void mcp_session_remove_call(struct mcp_session *session, struct mcp_call *call)
 struct mcp_call *mcp_session_find_call(const struct mcp_session *session, const json_t *id);
 struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
                                            const struct mcp_exchange *exchange);
-bool mcp_session_can_be_asked(const struct mcp_session *session);
-/* The call whose open question has this id, or NULL. */
-struct mcp_call *mcp_session_find_asker(const struct mcp_session *session, const char *id);
 
 /* elicitation.c */
 bool mcp_declares_elicitation(const json_t *capabilities);

@@ -164,7 +164,7 @@ static void take_batch(struct mcp_exchange *exchange, const struct mcp_headers *
                        const json_t *batch)
 {
     size_t count = json_array_size(batch);
-    const struct mcp_revision *revision = mcp_session_revision(exchange->session);
+    const struct mcp_revision *revision = exchange->session->revision;
     if (revision && !revision->has_batches) {
         refuse(exchange, batch, "Only revision 2025-03-26 has batches.");
     } else if (!count || count > MAX_BATCH) {
@@ -182,7 +182,7 @@ struct mcp_exchange *mcp_server_receive(struct mcp_session *session,
 {
     /* Another replica would know nothing of earlier messages, so only the header may count. */
     if (headers)
-        mcp_session_set_revision(session, mcp_revision_named(headers->version));
+        session->revision = mcp_revision_named(headers->version);
     struct mcp_exchange *exchange = mem_alloc(sizeof *exchange);
     *exchange = (struct mcp_exchange){
         .session = mcp_session_retain(session),
@@ -190,15 +190,15 @@ struct mcp_exchange *mcp_server_receive(struct mcp_session *session,
         .unfinished = 1,
         .held_bytes = len,
     };
-    mcp_session_server(session)->held_bytes += len;
+    session->server->held_bytes += len;
     struct mcp_reply *reply = &exchange->reply;
     AUTO_JSON *message =
-        mcp_message_parse(text, len, mcp_session_revision(session), &reply->text, &reply->error);
+        mcp_message_parse(text, len, session->revision, &reply->text, &reply->error);
     if (json_is_array(message))
         take_batch(exchange, headers, message);
     else if (message)
         take_message(exchange, headers, message);
-    reply->revision = mcp_session_revision(session);
+    reply->revision = session->revision;
     return mcp_exchange_release(exchange) ? NULL : exchange;
 }
 

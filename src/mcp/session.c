@@ -6,20 +6,6 @@
 
 enum { MAX_DECLARATION = 4 * KIB };
 
-/* Whatever the server keeps for one client belongs here, and is freed in mcp_session_release(). */
-struct mcp_session {
-    TAILQ_ENTRY(mcp_session) link;
-    struct mcp_server *server;
-    size_t references; /* one for each transport that holds it, and for each open exchange */
-    char *id;
-    const struct mcp_revision *revision;
-    /* What the client last declared, or NULL, so that only a change is logged. It is kept as JSON
-     * text, because a tree can need eighty times the memory. */
-    char *client_info, *capabilities;
-    bool can_be_asked;
-    TAILQ_HEAD(, mcp_call) calls; /* the unanswered requests, in order of arrival */
-};
-
 static struct mcp_session *find_session(const struct mcp_server *server, const char *id)
 {
     struct mcp_session *session;
@@ -64,21 +50,6 @@ const char *mcp_session_id(const struct mcp_session *session)
     return session->id;
 }
 
-struct mcp_server *mcp_session_server(const struct mcp_session *session)
-{
-    return session->server;
-}
-
-const struct mcp_revision *mcp_session_revision(const struct mcp_session *session)
-{
-    return session->revision;
-}
-
-void mcp_session_set_revision(struct mcp_session *session, const struct mcp_revision *revision)
-{
-    session->revision = revision;
-}
-
 /* Replaces `*kept` with the text of `declared`, and returns whether that changed it. */
 static bool keep_declaration(char **kept, const json_t *declared)
 {
@@ -108,21 +79,6 @@ void mcp_session_declare(struct mcp_session *session, const struct mcp_revision 
 void mcp_session_allow_questions(struct mcp_session *session)
 {
     session->can_be_asked = true;
-}
-
-/* An answer could not find its way back to an anonymous session. */
-bool mcp_session_can_be_asked(const struct mcp_session *session)
-{
-    return session->can_be_asked && session->id;
-}
-
-struct mcp_call *mcp_session_find_asker(const struct mcp_session *session, const char *id)
-{
-    struct mcp_call *call;
-    TAILQ_FOREACH (call, &session->calls, link)
-        if (call->question.form && text_equal(call->question.ticket, id))
-            break;
-    return call;
 }
 
 void mcp_session_add_call(struct mcp_session *session, struct mcp_call *call)
