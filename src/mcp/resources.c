@@ -59,6 +59,7 @@ void mcp_resource_succeed(struct mcp_call *call, json_t *content)
 
 void mcp_resource_missing(struct mcp_call *call, const char *message)
 {
-    mcp_call_error(call, call->revision->resource_not_found,
-                   json_pack("{sO}", "uri", json_object_get(call->params, "uri")), "%s", message);
+    int code = call->revision->stateless ? MCP_INVALID_PARAMS : MCP_RESOURCE_NOT_FOUND;
+    mcp_call_error(call, code, json_pack("{sO}", "uri", json_object_get(call->params, "uri")), "%s",
+                   message);
 }

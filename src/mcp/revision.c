@@ -2,31 +2,17 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "mcp/message.h"
 
 static const struct mcp_revision revisions[] = {
     {.name = "2026-07-28",
      .has_elicitation = true,
      .has_tasks = true,
      .stateless = true,
-     .omits_unknown_id = true,
-     .resource_not_found = MCP_INVALID_PARAMS,
-     .busy = MCP_BUSY},
-    {.name = "2025-11-25",
-     .has_elicitation = true,
-     .has_tasks = true,
-     .omits_unknown_id = true,
-     .resource_not_found = MCP_RESOURCE_NOT_FOUND,
-     .busy = MCP_LEGACY_BUSY},
-    {.name = "2025-06-18",
-     .has_elicitation = true,
-     .resource_not_found = MCP_RESOURCE_NOT_FOUND,
-     .busy = MCP_LEGACY_BUSY},
-    {.name = "2025-03-26",
-     .has_batches = true,
-     .resource_not_found = MCP_RESOURCE_NOT_FOUND,
-     .busy = MCP_LEGACY_BUSY},
-    {.name = "2024-11-05", .resource_not_found = MCP_RESOURCE_NOT_FOUND, .busy = MCP_LEGACY_BUSY},
+     .omits_unknown_id = true},
+    {.name = "2025-11-25", .has_elicitation = true, .has_tasks = true, .omits_unknown_id = true},
+    {.name = "2025-06-18", .has_elicitation = true},
+    {.name = "2025-03-26", .has_batches = true},
+    {.name = "2024-11-05"},
 };
 
 const struct mcp_revision *mcp_revision_named(const char *name)

@@ -13,7 +13,6 @@ struct mcp_revision {
     bool stateless; /* no handshake: each request names its revision */
     /* An error for a request whose id cannot be read has no id, where JSON-RPC would send null. */
     bool omits_unknown_id;
-    int resource_not_found, busy; /* error codes */
 };
 
 /* NULL if there is no such revision. */

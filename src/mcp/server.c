@@ -92,6 +92,7 @@ static void dispatch(struct mcp_call *call, const char *name)
 {
     const struct mcp_server *server = call->server;
     const struct method *method = find_method(name, call);
+    int busy = call->revision->stateless ? MCP_BUSY : MCP_LEGACY_BUSY;
     if (!method) {
         mcp_call_error(call, MCP_METHOD_NOT_FOUND, NULL, "Method not found: %s", name);
     } else if (call->params && !json_is_object(call->params) && !json_is_null(call->params)) {
@@ -101,11 +102,9 @@ static void dispatch(struct mcp_call *call, const char *name)
                        "Invalid cursor: this list has only one page.");
     } else if (method->kind == SLOW &&
                server->call_count + server->parked_count > server->max_calls + MCP_MAX_WAITING) {
-        mcp_call_error(call, call->revision->busy, NULL,
-                       "The limit of 1,024 waiting calls is reached.");
+        mcp_call_error(call, busy, NULL, "The limit of 1,024 waiting calls is reached.");
     } else if (method->kind == SLOW && server->held_bytes > MAX_HELD_BYTES) {
-        mcp_call_error(call, call->revision->busy, NULL,
-                       "The unanswered calls pass the limit of 256 MiB.");
+        mcp_call_error(call, busy, NULL, "The unanswered calls pass the limit of 256 MiB.");
     } else {
         call->cache_ms = method->cache_ms;
         if (method->kind == SLOW)
