@@ -7,8 +7,20 @@
 #pragma once
 
 #include "approval/consent.h"
-#include "run/context.h"
+#include "catalog/catalog.h"
+#include "cli/cli.h"
+#include "output/store.h"
 #include "run/result.h"
+
+/* What running a call needs. Made by app/, which owns the parts. */
+struct run_context {
+    struct cli *cli;
+    struct catalog *catalog;
+    struct store *store;
+    size_t max_output;
+    bool limits_size;       /* of a whole result, besides the characters of its output */
+    bool private_workspace; /* it is not where the server was started */
+};
 
 struct call_request {
     struct actor *actor; /* or NULL for the cli's own */

@@ -1,5 +1,3 @@
-#include "tools/completion.h"
-
 #include "base/text.h"
 #include "tools/catalog_call.h"
 

@@ -3,7 +3,6 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "tools/gather.h"
-#include "tools/region_locations.h"
 
 enum { MAX_CODE = 40 };
 
@@ -68,6 +67,62 @@ const struct mcp_resource regions_resource = {
     .read = read_regions,
 };
 
+/* Where the regions are. The CLI's data does not say. */
+static const struct location {
+    const char *region, *continent, *country, *city;
+} locations[] = {
+    {"af-south-1", "Africa", "South Africa", "Cape Town"},
+    {"ap-east-1", "Asia", "China", "Hong Kong"},
+    {"ap-east-2", "Asia", "Taiwan", "Taipei"},
+    {"ap-northeast-1", "Asia", "Japan", "Tokyo"},
+    {"ap-northeast-2", "Asia", "South Korea", "Seoul"},
+    {"ap-northeast-3", "Asia", "Japan", "Osaka"},
+    {"ap-south-1", "Asia", "India", "Mumbai"},
+    {"ap-south-2", "Asia", "India", "Hyderabad"},
+    {"ap-southeast-1", "Asia", "Singapore", "Singapore"},
+    {"ap-southeast-2", "Oceania", "Australia", "Sydney"},
+    {"ap-southeast-3", "Asia", "Indonesia", "Jakarta"},
+    {"ap-southeast-4", "Oceania", "Australia", "Melbourne"},
+    {"ap-southeast-5", "Asia", "Malaysia", NULL},
+    {"ap-southeast-6", "Oceania", "New Zealand", NULL},
+    {"ap-southeast-7", "Asia", "Thailand", NULL},
+    {"ca-central-1", "North America", "Canada", "Montreal"},
+    {"ca-west-1", "North America", "Canada", "Calgary"},
+    {"cn-north-1", "Asia", "China", "Beijing"},
+    {"cn-northwest-1", "Asia", "China", "Ningxia"},
+    {"eu-central-1", "Europe", "Germany", "Frankfurt"},
+    {"eu-central-2", "Europe", "Switzerland", "Zurich"},
+    {"eu-north-1", "Europe", "Sweden", "Stockholm"},
+    {"eu-south-1", "Europe", "Italy", "Milan"},
+    {"eu-south-2", "Europe", "Spain", NULL},
+    {"eu-west-1", "Europe", "Ireland", "Dublin"},
+    {"eu-west-2", "Europe", "United Kingdom", "London"},
+    {"eu-west-3", "Europe", "France", "Paris"},
+    {"eusc-de-east-1", "Europe", "Germany", NULL},
+    {"il-central-1", "Middle East", "Israel", "Tel Aviv"},
+    {"me-central-1", "Middle East", "United Arab Emirates", NULL},
+    {"me-south-1", "Middle East", "Bahrain", "Manama"},
+    {"mx-central-1", "North America", "Mexico", NULL},
+    {"sa-east-1", "South America", "Brazil", "São Paulo"},
+    {"us-east-1", "North America", "United States", "Northern Virginia"},
+    {"us-east-2", "North America", "United States", "Ohio"},
+    {"us-gov-east-1", "North America", "United States", NULL},
+    {"us-gov-west-1", "North America", "United States", NULL},
+    {"us-west-1", "North America", "United States", "Northern California"},
+    {"us-west-2", "North America", "United States", "Oregon"},
+};
+
+/* Each member is null if it is not known or AWS does not name it. */
+static json_t *location_of(const char *region)
+{
+    struct location location = {0};
+    for (size_t i = 0; i < COUNT_OF(locations); i++)
+        if (text_equal(locations[i].region, region))
+            location = locations[i];
+    return json_pack("{ss? ss? ss?}", "continent", location.continent, "country", location.country,
+                     "city", location.city);
+}
+
 static json_t *zones_in(const json_t *answer)
 {
     json_t *zones = json_array(), *zone;
@@ -95,11 +150,11 @@ static void finish_region(struct mcp_call *call, struct tools *tools,
         "%sThe services are those in the CLI's endpoint data, which leaves out some new ones.",
         answer ? "" : "AWS did not list the availability zones. ");
     json_t *services = json_object_get(known, "services");
-    mcp_resource_succeed(
-        call, json_pack("{ss ss so sO so sb ss}", "code", code, "name", description_of(known, code),
-                        "geographic_location", region_locations_find(code), "availability_zones",
-                        zones, "services", services ? json_incref(services) : json_array(),
-                        "is_current", is_current(tools, code), "note", note));
+    mcp_resource_succeed(call, json_pack("{ss ss so sO so sb ss}", "code", code, "name",
+                                         description_of(known, code), "geographic_location",
+                                         location_of(code), "availability_zones", zones, "services",
+                                         services ? json_incref(services) : json_array(),
+                                         "is_current", is_current(tools, code), "note", note));
 }
 
 static void read_region(struct mcp_call *call, void *tools, const char *code)

@@ -1,7 +1,5 @@
 #include "tools/tools.h"
 
-#include "tools/completion.h"
-
 /* The first is left out where it cannot be enforced. */
 static const struct mcp_tool *const all_tools[] = {
     &read_tool, &pipeline_tool, &script_tool, &job_tool, &help_tool, &search_tool, NULL};

@@ -29,6 +29,8 @@ extern const struct mcp_resource profiles_resource, regions_resource, region_res
     environment_resource, account_resource, sandbox_resource;
 extern const struct mcp_tasks jobs_as_tasks;
 extern const struct mcp_prompt prompts[];
+/* Completes the `service` and `region` arguments from the installed CLI's data. */
+void completion_complete(struct mcp_call *call, void *tools, const char *argument);
 
 /* Fills in all but the server's name and version. The caller frees its `instructions`. */
 struct mcp_features tools_features(struct tools *tools);
