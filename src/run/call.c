@@ -352,7 +352,6 @@ struct call *call_start(struct run_context *context, const struct call_request *
             {
                 .group = &call->group,
                 .is_script = request->is_script,
-                .is_background = request->is_background,
                 .compacts_json = actor_launcher(actor)->only_reads,
                 .limits_size = context->limits_size,
                 .output =

@@ -35,8 +35,10 @@ static char *find_ungranted_path(const struct denial_scene *scene, const char *e
     return NULL;
 }
 
-static char *hint_for_files(const struct denial_scene *scene, const char *errors, bool may_be_file)
+char *denial_hint(const struct denial_scene *scene, const char *errors, bool may_be_file)
 {
+    if (!scene->backend)
+        return NULL;
     bool forbidden = text_has_one_of(errors, forbidden_signs);
     bool hidden = scene->backend->hides_ungranted && text_has_one_of(errors, missing_signs);
     AUTO_FREE char *path =
@@ -64,15 +66,4 @@ static char *hint_for_files(const struct denial_scene *scene, const char *errors
                        path ? path : "this", scene->plan->options.workspace,
                        path || is_sealed ? ""
                                          : ", and the network with AWS_MCP_TOOL_ACCESS=network");
-}
-
-bool denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors,
-                     bool may_be_file)
-{
-    AUTO_FREE char *hint = scene->backend ? hint_for_files(scene, errors, may_be_file) : NULL;
-    if (hint) {
-        buf_separate(hints, "\n");
-        buf_add_text(hints, hint);
-    }
-    return hint != NULL;
 }

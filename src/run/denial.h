@@ -12,8 +12,7 @@ struct denial_scene {
     const struct sandbox_policy *tool_policy;
 };
 
-/* If `errors` suggest such a refusal, adds a line that names the setting which would grant the
- * file, and returns true. AWS's messages say "Permission denied" too, so one that names no closed
+/* If `errors` suggest such a refusal: an allocated line that names the setting which would grant
+ * the file. Otherwise NULL. AWS's messages say "Permission denied" too, so one that names no closed
  * path counts only if `may_be_file`. */
-bool denial_add_hint(struct buf *hints, const struct denial_scene *scene, const char *errors,
-                     bool may_be_file);
+char *denial_hint(const struct denial_scene *scene, const char *errors, bool may_be_file);

@@ -12,7 +12,6 @@ struct outcome {
     /* Set at the start. */
     const struct run_group *group;
     bool is_script;
-    bool is_background;
     bool compacts_json, limits_size;
     long timeout_seconds;
     struct capture output;

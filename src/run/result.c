@@ -155,7 +155,7 @@ static void add_timeout(struct result *result, const struct denial_scene *scene)
     if (outcome->group->awaited.count && !outcome->group->request_count)
         return;
     buf_separate(&result->hints, "\n");
-    buf_add_text(&result->hints, outcome->is_background
+    buf_add_text(&result->hints, outcome->group->is_background
                                      ? "pass a larger `timeout`, "
                                      : "for long work, pass `background: true` and follow it with "
                                        "aws_cli_job. Else pass a larger `timeout`, ");
@@ -196,8 +196,10 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
             &result->hints, &(struct program_scene){denial->plan, outcome->findings, is_confined},
             errors);
     bool may_be_file = ran_others || hints_have_finding(outcome->findings, WORDS("FileRefused"));
-    if (is_explained || denial_add_hint(&result->hints, denial, errors, may_be_file) ||
-        !outcome->closed_paths.count)
+    AUTO_FREE char *guess = is_explained ? NULL : denial_hint(denial, errors, may_be_file);
+    if (guess)
+        add_line(&result->hints, guess);
+    if (is_explained || guess || !outcome->closed_paths.count)
         return;
     AUTO_FREE char *paths = strv_join(&outcome->closed_paths, ", ");
     buf_separate(&result->notes, "\n");

@@ -135,8 +135,9 @@ static void check_hints(const char *errors)
     credentials_refresh(&plan.credentials);
     AUTO_BUF hints = {0};
     program_hints_add(&hints, &(struct program_scene){&plan, NULL, true}, errors);
-    denial_add_hint(&hints, &(struct denial_scene){&backend, &plan, &nothing_granted}, errors,
-                    true);
+    AUTO_FREE char *denial =
+        denial_hint(&(struct denial_scene){&backend, &plan, &nothing_granted}, errors, true);
+    buf_printf(&hints, "\n%s", denial ? denial : "");
     AUTO_STRV closed = {0};
     closed_paths_named_in(errors, &plan, &nothing_granted, &closed);
     STRV_FOREACH (path, &closed)
