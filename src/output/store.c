@@ -65,16 +65,6 @@ void store_free(struct store *store)
     free(store);
 }
 
-static struct store_file *create(struct store *store)
-{
-    int fd = scratch_open_nameless(store->scratch);
-    if (fd < 0)
-        return NULL;
-    struct store_file *file = mem_alloc(sizeof *file);
-    file->fd = fd;
-    return file;
-}
-
 static char *describe_failure(const struct store *store)
 {
     return text_errno("cannot keep the output in %s", scratch_path(store->scratch));
@@ -82,10 +72,13 @@ static char *describe_failure(const struct store *store)
 
 char *store_write(struct store *store, struct store_file **file, const void *bytes, size_t len)
 {
-    if (!*file)
-        *file = create(store);
-    if (!*file)
-        return describe_failure(store);
+    if (!*file) {
+        int fd = scratch_open_nameless(store->scratch);
+        if (fd < 0)
+            return describe_failure(store);
+        *file = mem_alloc(sizeof **file);
+        (*file)->fd = fd;
+    }
     if ((*file)->size + len > store->limits.one_file)
         return text_copy("the output passed the limit of 1 GiB for one call");
     while (store->total + len > store->limits.all_files)
