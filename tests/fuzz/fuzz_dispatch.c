@@ -23,8 +23,9 @@ static void *find_task(void *context, const char *client, const char *id)
 
 static struct mcp_task_state describe_task(const void *task)
 {
-    static json_t *result;
+    static json_t *result, *choices;
     result = result ? result : json_object();
+    choices = choices ? choices : json_pack("{ss ss}", "no", "No", "once", "Yes");
     const char *const *id = (const char *const *)task;
     enum mcp_task_status status = (enum mcp_task_status)(id - task_ids);
     return (struct mcp_task_state){
@@ -37,7 +38,7 @@ static struct mcp_task_state describe_task(const void *task)
         .failure = "failed",
         .question_id = status == MCP_TASK_ASKING ? "q" : NULL,
         .question = "May it?",
-        .choice = "Always",
+        .choices = choices,
     };
 }
 
@@ -46,7 +47,7 @@ static void await_task(struct mcp_call *call, void *context, void *task)
     mcp_tool_succeed(call, json_object());
 }
 
-static void answer_task(void *task, const char *question_id, enum mcp_answer answer)
+static void answer_task(void *task, const char *question_id, const char *answer)
 {
     require(task == &task_ids[MCP_TASK_ASKING] && text_equal(question_id, "q"));
 }
