@@ -5,9 +5,8 @@
 #include "cli/plugin_channel.h"
 
 struct cold_worker {
-    struct worker worker;
-    struct plugin_host host;
     struct plugin_channel channel;
+    struct plugin_host host;
     const struct launch *launch; /* NULL for a spare */
     bool has_begun, is_being_killed;
 };
@@ -33,7 +32,7 @@ static void on_process_end(void *arg, const struct process_end *process_end)
         end.code = end.code ? end.code : EXIT_CANNOT_RUN;
     }
     end.problem = problem;
-    struct worker_listener listener = cold->worker.listener;
+    struct worker_listener listener = cold->channel.worker.listener;
     cold_free(cold);
     listener.ended(listener.arg, &end, declined);
 }
@@ -42,23 +41,13 @@ static void on_change(struct worker *worker)
 {
     struct cold_worker *cold = (struct cold_worker *)worker;
     if (cold->channel.closed) {
-        plugin_channel_hang_up(&cold->channel); /* its questions would get no answer */
+        worker->interrupt(worker); /* its questions would get no answer */
     } else if (cold->channel.started && cold->launch && !cold->has_begun &&
                !cold->is_being_killed) {
         /* It was started with the command's variables. */
         cold->has_begun = true;
         plugin_channel_send(&cold->channel, cold->launch, &(struct strv){0});
     }
-}
-
-static void cold_allow(struct worker *worker)
-{
-    plugin_channel_allow(&((struct cold_worker *)worker)->channel);
-}
-
-static void cold_interrupt(struct worker *worker)
-{
-    plugin_channel_hang_up(&((struct cold_worker *)worker)->channel);
 }
 
 static void cold_kill(struct worker *worker)
@@ -72,16 +61,16 @@ struct worker *cold_worker_start(const struct plugin_start *start, const struct 
                                  struct worker_listener listener)
 {
     struct cold_worker *cold = mem_alloc(sizeof *cold);
-    *cold = (struct cold_worker){.worker = {cold_allow, cold_interrupt, cold_kill, listener},
-                                 .launch = launch};
+    cold->launch = launch;
     int fd = plugin_host_start(&cold->host, start, (struct process_listener){on_process_end, cold});
     if (fd < 0) {
         plugin_host_free(&cold->host);
         free(cold);
         return NULL;
     }
-    plugin_channel_open(&cold->channel, spawner_base(start->spawner), fd, &cold->worker, on_change);
-    return &cold->worker;
+    plugin_channel_open(&cold->channel, spawner_base(start->spawner), fd, listener, cold_kill,
+                        on_change);
+    return &cold->channel.worker;
 }
 
 /* A spare reports that it has started only once it has read the command. So if it has died

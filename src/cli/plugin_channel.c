@@ -14,6 +14,16 @@ _Static_assert((int)CONTROL_FD == WIRE_CHANNEL_FD,
 /* The longest report lists every word of the longest command as hidden. */
 enum { MAX_LINE = 2 * MIB, CHUNK = 16 * KIB, MAX_LAST_READS = MAX_LINE / CHUNK };
 
+static void allow(struct worker *worker)
+{
+    send(((struct plugin_channel *)worker)->fd, "y", 1, MSG_DONTWAIT);
+}
+
+static void hang_up(struct worker *worker)
+{
+    shutdown(((struct plugin_channel *)worker)->fd, SHUT_WR);
+}
+
 static void stop_listening(struct plugin_channel *channel)
 {
     channel->closed = true;
@@ -31,7 +41,7 @@ static void take_line(struct plugin_channel *channel, const char *line, size_t l
     if (!valid)
         stop_listening(channel);
     else if (tell)
-        channel->worker->listener.heard(channel->worker->listener.arg, &report);
+        channel->worker.listener.heard(channel->worker.listener.arg, &report);
     if (valid && report.event == PLUGIN_ENDED) {
         channel->ended = true;
         channel->last = report;
@@ -70,7 +80,7 @@ static void on_readable(int fd, short what, void *arg)
 {
     struct plugin_channel *channel = arg;
     read_some(channel, true);
-    channel->changed(channel->worker);
+    channel->changed(&channel->worker);
 }
 
 static void on_writable(int fd, short what, void *arg)
@@ -80,7 +90,7 @@ static void on_writable(int fd, short what, void *arg)
     ssize_t sent = fd_send(fd, message->data, message->len, channel->unsent_fds.here,
                            channel->unsent_fds.count);
     if (sent < 0 && !fd_would_block()) {
-        plugin_channel_hang_up(channel); /* a worker never runs a part of a request */
+        hang_up(&channel->worker); /* a worker never runs a part of a request */
         return;
     }
     if (sent > 0) {
@@ -94,13 +104,15 @@ static void on_writable(int fd, short what, void *arg)
 }
 
 void plugin_channel_open(struct plugin_channel *channel, struct event_base *base, int fd,
-                         struct worker *worker, void (*changed)(struct worker *worker))
+                         struct worker_listener listener,
+                         void (*kill_worker)(struct worker *worker),
+                         void (*changed)(struct worker *worker))
 {
     fd_set_nonblocking(fd);
     os_identify_senders(fd);
     *channel = (struct plugin_channel){
+        .worker = {allow, hang_up, kill_worker, listener},
         .fd = fd,
-        .worker = worker,
         .changed = changed,
         .readable = clock_watch(base, fd, on_readable, channel),
         .writable = mem_check(event_new(base, fd, EV_WRITE, on_writable, channel)),
@@ -122,16 +134,6 @@ void plugin_channel_send(struct plugin_channel *channel, const struct launch *la
     };
     wire_encode(&request, &channel->outgoing);
     on_writable(channel->fd, EV_WRITE, channel);
-}
-
-void plugin_channel_allow(const struct plugin_channel *channel)
-{
-    send(channel->fd, "y", 1, MSG_DONTWAIT);
-}
-
-void plugin_channel_hang_up(const struct plugin_channel *channel)
-{
-    shutdown(channel->fd, SHUT_WR);
 }
 
 void plugin_channel_drain(struct plugin_channel *channel, bool tell)

@@ -7,8 +7,10 @@
 
 #include "cli/worker.h"
 
-/* Read-only to others. It must not move while it is open. */
+/* The first member of a cold or warm worker, whose `allow` and `interrupt` it provides. Read-only
+ * to others, but for the worker's listener. It must not move while it is open. */
 struct plugin_channel {
+    struct worker worker;
     int fd;
     bool started; /* the worker has taken the command */
     bool ended;   /* it has sent `last` */
@@ -16,7 +18,6 @@ struct plugin_channel {
     pid_t pid;    /* once started, as the kernel reports it, so also from another PID namespace */
     struct plugin_report last;
 
-    struct worker *worker;
     void (*changed)(struct worker *worker);
     struct event *readable, *writable;
     struct buf incoming, outgoing;
@@ -26,12 +27,12 @@ struct plugin_channel {
 /* Takes over `fd`. Each report goes to the worker's listener. After each batch of them, and when
  * the socket closes, `changed` is called, which may close the channel. */
 void plugin_channel_open(struct plugin_channel *channel, struct event_base *base, int fd,
-                         struct worker *worker, void (*changed)(struct worker *worker));
+                         struct worker_listener listener,
+                         void (*kill_worker)(struct worker *worker),
+                         void (*changed)(struct worker *worker));
 /* Sends the command, with `env` in place of its own. If that fails, the channel closes. */
 void plugin_channel_send(struct plugin_channel *channel, const struct launch *launch,
                          const struct strv *env);
-void plugin_channel_allow(const struct plugin_channel *channel);
-void plugin_channel_hang_up(const struct plugin_channel *channel);
 /* Takes in what has already arrived, and then listens no more. `changed` is not called, and the
  * listener only if `tell` is set. */
 void plugin_channel_drain(struct plugin_channel *channel, bool tell);

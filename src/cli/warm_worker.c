@@ -13,9 +13,8 @@
 enum { DEATH_WAIT_MS = 1000 };
 
 struct warm_worker {
-    struct worker worker;
-    struct spawner *spawner;
     struct plugin_channel channel;
+    struct spawner *spawner;
     bool is_being_killed;
     struct event *gone; /* ends it from the loop, when there is nothing to kill */
 };
@@ -28,7 +27,7 @@ static void finish(struct warm_worker *warm)
         .had_orphans = channel->last.orphans,
     };
     bool declined = !channel->started;
-    struct worker_listener listener = warm->worker.listener;
+    struct worker_listener listener = channel->worker.listener;
     plugin_channel_close(&warm->channel);
     clock_release(&warm->gone);
     free(warm);
@@ -99,27 +98,13 @@ static void on_change(struct worker *worker)
         warm_kill(worker);
 }
 
-static void warm_allow(struct worker *worker)
-{
-    plugin_channel_allow(&((struct warm_worker *)worker)->channel);
-}
-
-static void warm_interrupt(struct worker *worker)
-{
-    plugin_channel_hang_up(&((struct warm_worker *)worker)->channel);
-}
-
 struct worker *warm_worker_start(struct spawner *spawner, int channel, const struct launch *launch,
                                  const struct strv *env, struct worker_listener listener)
 {
     struct event_base *base = spawner_base(spawner);
     struct warm_worker *warm = mem_alloc(sizeof *warm);
-    *warm = (struct warm_worker){
-        .worker = {warm_allow, warm_interrupt, warm_kill, listener},
-        .spawner = spawner,
-        .gone = clock_timer(base, on_gone, warm),
-    };
-    plugin_channel_open(&warm->channel, base, channel, &warm->worker, on_change);
+    *warm = (struct warm_worker){.spawner = spawner, .gone = clock_timer(base, on_gone, warm)};
+    plugin_channel_open(&warm->channel, base, channel, listener, warm_kill, on_change);
     plugin_channel_send(&warm->channel, launch, env);
-    return &warm->worker;
+    return &warm->channel.worker;
 }
