@@ -18,7 +18,7 @@ enum { MAX_REPORT = MIB };
 struct gateway_permit {
     struct gateway_process *gateway;
     struct gateway_client client;
-    char *cli_version, *cli_ca_file, *profile;
+    char *profile;
     int link, control;
     struct event *first_request, *reports;
     struct buf incoming;
@@ -26,13 +26,6 @@ struct gateway_permit {
     bool only_reads;
     struct gateway_listener listener;
 };
-
-static void on_lost(void *arg, const char *reason)
-{
-    struct gateway_permit *permit = arg;
-    send(permit->client.control, reason, strlen(reason), MSG_DONTWAIT);
-    control_hang_up(&permit->client.control);
-}
 
 struct gateway_permit *gateway_permit_new(struct gateway_process *gateway, bool only_reads,
                                           struct gateway_listener listener)
@@ -42,7 +35,7 @@ struct gateway_permit *gateway_permit_new(struct gateway_process *gateway, bool 
     struct gateway_permit *permit = mem_alloc(sizeof *permit);
     *permit = (struct gateway_permit){
         .gateway = gateway,
-        .client = {.link = link[1], .control = control[1], .lost = on_lost, .arg = permit},
+        .client = {.link = link[1], .control = control[1]},
         .link = link[0],
         .control = control[0],
         .only_reads = only_reads,
@@ -103,7 +96,7 @@ static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run 
     AUTO_STRV proxies = {0};
     AUTO_STRV ca_files = {0};
     cli_inputs_copy(&proxies, &plan->cli_env, INPUT_PROXY);
-    strv_add(&ca_files, permit->cli_ca_file);
+    strv_add(&ca_files, permit->client.cli_ca_file);
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
     return json_pack(
         "{sb so so so so sI so so so so sb ss*}", "only_reads", permit->only_reads, "read_only",
@@ -128,17 +121,20 @@ void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run)
         return;
     if (!run.cli_version || !text_is_word(run.cli_version, ".-+") || !run.cli_ca_file ||
         run.cli_ca_file[0] != '/') {
-        on_lost(permit, "this CLI has not said its version, or where its CA bundle is");
+        gateway_process_turn_away(&permit->client,
+                                  "this CLI has not said its version, or where its CA bundle is");
         return;
     }
-    permit->client.cli_version = permit->cli_version = text_copy(run.cli_version);
-    permit->client.cli_ca_file = permit->cli_ca_file = text_copy(run.cli_ca_file);
+    permit->client.cli_version = text_copy(run.cli_version);
+    permit->client.cli_ca_file = text_copy(run.cli_ca_file);
     permit->profile = text_copy(run.profile);
     AUTO_JSON *rules = rules_of(permit, run);
     AUTO_BUF line = {0};
     json_write_line(&line, rules);
     if (send(permit->link, line.data, line.len, 0) != (ssize_t)line.len) {
-        on_lost(permit, "the user's config has more endpoints than the gateway can be told of");
+        gateway_process_turn_away(
+            &permit->client,
+            "the user's config has more endpoints than the gateway can be told of");
         return;
     }
     struct event_base *base = spawner_base(gateway_process_options(permit->gateway)->spawner);
@@ -173,8 +169,8 @@ void gateway_permit_end(struct gateway_permit **pointer)
     fd_close(&permit->client.control);
     fd_map_close(&permit->sockets);
     buf_free(&permit->incoming);
-    free(permit->cli_version);
-    free(permit->cli_ca_file);
+    free(permit->client.cli_version);
+    free(permit->client.cli_ca_file);
     free(permit->profile);
     free(permit);
 }

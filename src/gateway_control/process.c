@@ -2,6 +2,7 @@
  * other has had its control socket closed, and exits when its last permit has ended. */
 #include "gateway_control/process.h"
 
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -52,32 +53,31 @@ void gateway_process_detach(struct gateway_client *client)
     client->is_listed = false;
 }
 
+void gateway_process_turn_away(struct gateway_client *client, const char *reason)
+{
+    gateway_process_detach(client);
+    send(client->control, reason, strlen(reason), MSG_DONTWAIT);
+    control_hang_up(&client->control);
+}
+
 static void enlist(struct clients *list, struct gateway_client *client)
 {
     LIST_INSERT_HEAD(list, client, entry);
     client->is_listed = true;
 }
 
-static void lose_all(struct clients *list, const char *reason)
+static void turn_all_away(struct clients *list, const char *reason)
 {
-    while (!LIST_EMPTY(list)) {
-        struct gateway_client *client = LIST_FIRST(list);
-        gateway_process_detach(client);
-        client->lost(client->arg, reason);
-    }
-}
-
-static void close_control(struct instance *instance)
-{
-    clock_release(&instance->watch);
-    fd_close(&instance->control);
+    while (!LIST_EMPTY(list))
+        gateway_process_turn_away(LIST_FIRST(list), reason);
 }
 
 static void instance_free(struct instance *instance)
 {
     if (instance->gateway->current == instance)
         instance->gateway->current = NULL;
-    close_control(instance);
+    clock_release(&instance->watch);
+    fd_close(&instance->control);
     plugin_host_free(&instance->host);
     LIST_REMOVE(instance, entry);
     free(instance->table);
@@ -126,7 +126,7 @@ static void on_instance_end(void *arg, const struct process_end *end)
     AUTO_FREE char *reason = instance->has_been_ready || !end->code
                                  ? text_copy("the gateway has died")
                                  : text_format("the gateway cannot start: %s", gateway->failure);
-    lose_all(&instance->clients, reason);
+    turn_all_away(&instance->clients, reason);
     instance_free(instance);
 }
 
@@ -219,7 +219,7 @@ static void on_table(void *arg, const char *problem)
     struct gateway_process *gateway = arg;
     gateway->table_build = NULL;
     if (problem)
-        lose_all(&gateway->waiting, problem);
+        turn_all_away(&gateway->waiting, problem);
     struct clients waiting = LIST_HEAD_INITIALIZER(waiting);
     struct gateway_client *client;
     while ((client = LIST_FIRST(&gateway->waiting))) {
@@ -254,7 +254,7 @@ void gateway_process_attach(struct gateway_process *gateway, struct gateway_clie
     AUTO_FREE char *reason = instance
                                  ? text_errno("the gateway takes no more")
                                  : text_format("the gateway cannot start: %s", gateway->failure);
-    client->lost(client->arg, reason);
+    gateway_process_turn_away(client, reason);
 }
 
 struct gateway_process *gateway_process_new(const struct gateway_options *options)

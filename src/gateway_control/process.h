@@ -32,19 +32,19 @@ char *gateway_process_awaited(const struct gateway_process *gateway, const char 
 /* It must have no clients. */
 void gateway_process_free(struct gateway_process *gateway);
 
-/* A permit on its way to the gateway, or in use there. The owner fills in the first six, and keeps
- * all in place until it detaches or is told that the permit is lost. */
+/* A permit on its way to the gateway, or in use there. The owner fills in the first four, and keeps
+ * all in place until it detaches. */
 struct gateway_client {
-    const char *cli_version, *cli_ca_file;
+    char *cli_version, *cli_ca_file;
     int link, control; /* the gateway's ends */
-    /* The gateway could not start, or has died. It may be called before attaching has returned. */
-    void (*lost)(void *arg, const char *reason);
-    void *arg;
 
     LIST_ENTRY(gateway_client) entry;
     bool is_listed;
 };
 
+/* If the gateway cannot start or dies, the client is turned away, perhaps before this returns. */
 void gateway_process_attach(struct gateway_process *gateway, struct gateway_client *client);
-/* Does nothing for one that is not attached, or is lost. */
+/* Does nothing for one that is not attached. */
 void gateway_process_detach(struct gateway_client *client);
+/* Detaches the client, writes the reason to its control socket, and closes that socket. */
+void gateway_process_turn_away(struct gateway_client *client, const char *reason);
