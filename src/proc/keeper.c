@@ -18,10 +18,15 @@
 enum { ORPHAN_GRACE_MS = 250, GROUP_CHECK_MS = 2, LOW_PRIORITY = 10 };
 enum { QUICK_TRIES = 10, QUICK_PAUSE_US = 500 };
 
+static void send_report(int channel, enum keeper_status status, int value)
+{
+    struct keeper_report report = {.status = (int)status, .value = value};
+    fd_write_all(channel, &report, sizeof report);
+}
+
 static _Noreturn void give_up(int channel, enum keeper_status status)
 {
-    struct keeper_report report = {.status = (int)status, .value = errno};
-    fd_write_all(channel, &report, sizeof report);
+    send_report(channel, status, errno);
     _exit(EXIT_CANNOT_RUN);
 }
 
@@ -192,12 +197,6 @@ static void kill_everything(struct watch *watch)
         kill(-watch->program, SIGKILL);
 }
 
-static void send_report(enum keeper_status status, int value)
-{
-    struct keeper_report report = {.status = (int)status, .value = value};
-    fd_write_all(STDIN_FILENO, &report, sizeof report);
-}
-
 static void interrupt_wait(int number)
 {
 }
@@ -226,11 +225,11 @@ _Noreturn void keeper_main(const struct keeper_spec *keeper)
     while (reap(&watch) && watch.code < 0 && await_change(&watch, NULL))
         continue;
     if (watch.code >= 0 && orphans_outlast_grace(&watch)) {
-        send_report(KEEPER_HOLDS_ORPHANS, 0);
+        send_report(STDIN_FILENO, KEEPER_HOLDS_ORPHANS, 0);
         while (await_change(&watch, NULL))
             reap(&watch);
     }
     kill_everything(&watch);
-    send_report(KEEPER_ENDED, watch.code);
+    send_report(STDIN_FILENO, KEEPER_ENDED, watch.code);
     _exit(0);
 }
