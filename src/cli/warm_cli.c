@@ -429,8 +429,6 @@ bool warm_cli_is_loading(const struct warm_cli *warm)
 
 void warm_cli_free(struct warm_cli *warm)
 {
-    if (!warm)
-        return;
     cold_worker_discard(warm->spare);
     fork_server_free(warm->fork_server);
     clock_release(&warm->deadline);
