@@ -22,6 +22,8 @@ MAX_ERROR_CHARS = 2000
 # Besides the API's own operations, the commands that have nothing left to do once they print.
 ONLY_PRINT = ("s3 ls", "s3 presign", "logs ", "ddb select", "configure ", "history ", "eks get-")
 
+Original = Callable[..., Any]  # the function that a wrapper replaces: see around()
+
 
 class Refusal(BaseException):
     """The command must not run. It is no Exception, so that the CLI's handlers let it pass."""

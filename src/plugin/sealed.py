@@ -17,7 +17,7 @@ from botocore import credentials, exceptions, session, signers
 
 from . import set_variable
 from .gateway import ControlSocket, ServerRefusalError, ask, control
-from .run import Refusal, around, run
+from .run import Original, Refusal, around, run
 
 STAND_IN_PREFIX = "aws-mcp-stand-in-"  # as in base/stand_in.h
 # The server sets a bearer token's variable to this.
@@ -59,7 +59,6 @@ OTHER_SOURCES = (
     "AWS_ROLE_ARN",
 )
 
-Original = Callable[..., Any]
 # By profile: a command has one for all, and a script one for each.
 Controls = Callable[[str], ControlSocket]
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import inspect
 import os
-from typing import Any, Callable
+from typing import Any
 
 import botocore
 from botocore import configprovider, credentials
 
 from .. import sealed
-from ..run import around
+from ..run import Original, around
 from .link import permits, settings, unavailable
 
 # Two variables for one choice. The CLI prefers the first, and boto3 the second.
@@ -28,8 +28,6 @@ FIRST_PROVIDER_OF_THE_MACHINE = "ec2-credentials-file"
 FIRST_WITH_CONFIGURED_ENDPOINTS = (1, 31)
 # The credentials file of a session for which the script has named none.
 NO_FILE = os.path.join(os.devnull, "credentials")
-
-Original = Callable[..., Any]
 
 
 def first_values() -> dict[str, str]:

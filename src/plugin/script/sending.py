@@ -9,19 +9,17 @@ from __future__ import annotations
 import functools
 import re
 import weakref
-from typing import Any, Callable
+from typing import Any
 from urllib.parse import unquote
 
 from botocore import client, endpoint, signers
 
 from .. import gateway, operations, sealed
-from ..run import around
+from ..run import Original, around
 from . import identity
 from .link import Permit, permits, settings, unavailable
 
 KEY_ID = re.compile(r"Credential=([^/]+)/")
-
-Original = Callable[..., Any]
 
 # A permit for keys that the script chose lasts as long as a client has those keys.
 permits_in_use: weakref.WeakKeyDictionary[Any, Permit] = weakref.WeakKeyDictionary()

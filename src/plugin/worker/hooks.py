@@ -15,7 +15,7 @@ import re
 import shlex
 import stat
 import sys
-from typing import Any, Callable
+from typing import Any
 
 import awscli
 from awscli import alias, argparser, clidriver
@@ -23,7 +23,7 @@ from awscli.customizations import commands
 from botocore import client, endpoint, session
 
 from .. import IS_SEALED, findings, gateway, operations, sealed
-from ..run import EXIT_NOT_RUN, Refusal, around, run
+from ..run import EXIT_NOT_RUN, Original, Refusal, around, run
 from . import sensitive
 
 # The commands that get a module of their own, which is loaded only for them.
@@ -42,8 +42,6 @@ ENDLESS = ("logs tail", "logs start-live-tail")
 SIGN_INS = ("sso login", "login", "configure sso")
 # They read the region before they make a client.
 READ_REGION_FIRST = ("configure list", "emr ", "emr-containers ", "dlm ", "deploy ", "gamelift ")
-
-Original = Callable[..., Any]
 
 
 def note_session(main: Original, driver: Any, *args: Any, **kwargs: Any) -> Any:

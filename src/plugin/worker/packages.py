@@ -8,18 +8,16 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-from typing import Any, Callable
+from typing import Any
 
 from awscli.customizations.cloudformation import artifact_exporter
 from awscli.customizations.codedeploy.push import Push
 from awscli.customizations.gamelift.uploadbuild import UploadBuildCommand
 
-from ..run import Refusal, around
+from ..run import Original, Refusal, around
 from . import grants
 
 PLACEHOLDER_URL = "s3://dry-run/archive"
-
-Original = Callable[..., Any]
 
 
 def refuse_closed_links(folder: str, into_folders: bool = True) -> None:

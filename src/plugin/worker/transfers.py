@@ -13,19 +13,18 @@ import sys
 import threading
 import time
 import weakref
-from typing import Any, Callable
+from typing import Any
 
 from awscli.customizations.s3 import results, subcommands, utils
 from botocore.awsrequest import AWSConnection
 
-from ..run import around, run
+from ..run import Original, around, run
 from . import grants, sync_links
 
 STOP_CHECK_SECONDS = 0.05
 STALLED_AFTER_SECONDS = 1
 READ_SIZE = 1 << 20
 
-Original = Callable[..., Any]
 sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
 
