@@ -38,6 +38,11 @@ def receive(source: socket.socket, size: int) -> tuple[bytes, list[int]]:
     return data, [fd for _, _, raw in extras for (fd,) in struct.iter_unpack("i", raw)]
 
 
+def send_sockets(target: socket.socket, byte: bytes, sockets: list[socket.socket]) -> None:
+    numbers = struct.pack(f"{len(sockets)}i", *(each.fileno() for each in sockets))
+    target.sendmsg([byte], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
+
+
 def move_above(fd: int, lowest: int) -> int:
     moved = fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, lowest)
     os.close(fd)

@@ -11,7 +11,6 @@ import json
 import os
 import select
 import socket
-import struct
 import threading
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,7 +18,7 @@ from urllib.parse import urlsplit
 import urllib3
 from botocore import awsrequest, exceptions, httpsession
 
-from .channel import open_socket
+from .channel import open_socket, send_sockets
 
 CONTROL_FD = 41
 # A request takes up to four descriptors, where a connection of the CLI's own takes one.
@@ -86,10 +85,9 @@ class Conversation:
         self.socket, self.data = pairs[0][0], pairs[-1][0]
         self.control, self.unread = control, b""
         self.socket.settimeout(None)  # a script may have set a default, and a question takes long
-        rights = struct.pack(f"{len(pairs)}i", *(theirs.fileno() for _, theirs in pairs))
         try:
             if control.socket:
-                control.socket.sendmsg([b"+"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, rights)])
+                send_sockets(control.socket, b"+", [theirs for _, theirs in pairs])
                 self.socket.sendall(json.dumps(message).encode() + b"\n")
                 # Their ends stay open until then, since macOS drops a socket that is in flight.
                 await_readable([self.socket, control.socket], None)

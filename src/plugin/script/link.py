@@ -11,7 +11,6 @@ import functools
 import json
 import os
 import socket
-import struct
 import sys
 import threading
 import weakref
@@ -19,7 +18,7 @@ from typing import Any
 
 from aws_mcp_hook import CHANNEL_FD, has_channel
 
-from ..channel import open_socket, receive
+from ..channel import open_socket, receive, send_sockets
 from ..gateway import MAX_REQUESTS, ControlSocket, await_readable
 
 FROM_PYTHON, WELCOME, FAILED = b"p", b"+", b"!"
@@ -42,8 +41,7 @@ def connect() -> socket.socket:
     ours.settimeout(None)
     with theirs, open_socket(os.dup(CHANNEL_FD)) as channel:
         channel.settimeout(None)
-        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", theirs.fileno()))
-        channel.sendmsg([FROM_PYTHON], [rights])
+        send_sockets(channel, FROM_PYTHON, [theirs])
         # Their end stays open until then, since macOS drops a socket that is in flight.
         await_readable([ours, channel], WELCOME_MS)
     return ours

@@ -14,13 +14,12 @@ import shlex
 import signal
 import socket
 import stat
-import struct
 import subprocess
 import threading
 from typing import Any
 
 from .. import setting
-from ..channel import YES, Channel, open_socket, receive
+from ..channel import YES, Channel, open_socket, receive, send_sockets
 from ..gateway import CONTROL_FD, control
 from ..run import run
 
@@ -37,8 +36,7 @@ def connect_to_parent() -> Channel | None:
         ours, theirs = socket.socketpair()
         with theirs:
             parent = open_socket(os.dup(int(os.environ.pop(PARENT_VARIABLE))))
-            rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", theirs.fileno()))
-            parent.sendmsg([b"+"], [rights])
+            send_sockets(parent, b"+", [theirs])
             channel = Channel(ours.detach())
             # Waits for the parent, since macOS drops a socket that is closed before it arrives.
             channel.ask("confirm")
