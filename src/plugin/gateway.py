@@ -1,7 +1,7 @@
 """Sends botocore's requests through the gateway.
 
 Only botocore's socket is replaced, so retries, streaming and error messages stay the CLI's own.
-gateway/control.h describes a request, and gateway/exchange.h the one that sends a request.
+gateway/control.h describes a conversation, and gateway/exchange.h the one that sends a request.
 """
 
 from __future__ import annotations
