@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { MAX_TAG = 600, POLL_AHEAD = 8 };
+enum { MAX_TAG = 600, LOOK_AHEAD = 8 };
 
 struct renderer {
     struct buf out;
@@ -112,9 +112,9 @@ static bool ends_sentence(const char *text, size_t i)
 
 static char *shorten(const char *markup, size_t max, bool one_sentence)
 {
-    AUTO_FREE char *main_text = render(markup, true, max + POLL_AHEAD);
+    AUTO_FREE char *main_text = render(markup, true, max + LOOK_AHEAD);
     AUTO_FREE char *text =
-        *main_text ? text_copy(main_text) : render(markup, false, max + POLL_AHEAD);
+        *main_text ? text_copy(main_text) : render(markup, false, max + LOOK_AHEAD);
     size_t len = 0, last_space = 0;
     for (size_t i = 0; i < max && text[i] && !(one_sentence && len); i++) {
         if (ends_sentence(text, i))

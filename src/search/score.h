@@ -13,4 +13,4 @@ struct concept_values {
 struct concept_values score_concepts(const struct query *query, const struct evidence *evidence);
 double score_evidence(const struct query *query, const struct concept_values *values,
                       const struct command_evidence *command);
-double score_name(const struct name_match *fit);
+double score_name(const struct name_match *match);
