@@ -91,84 +91,75 @@ static uint64_t hash_of(struct json_slice id)
     return text_hash(text ? text : "");
 }
 
-/* In the order of the names in take_line(). */
-enum member {
-    VERSION,
-    EVENT,
-    TIME,
-    RUN,
-    CALL,
-    TOOL,
-    ARGV,
-    PROFILE,
-    ACCESS_KEY_ID,
-    EXIT_CODE,
-    DURATION_MS,
-    OPERATIONS,
-    UNLISTED_REQUESTS,
-    MEMBER_COUNT
-};
-
-static struct held_run *new_run(const struct json_slice *members, size_t size)
+/* The run gets none of the facts that only an end line gives. */
+static struct held_run *new_run(const struct logged_run *facts, size_t size)
 {
     struct held_run *run = mem_alloc(sizeof *run);
-    struct json_slice call = members[CALL].start ? members[CALL] : members[RUN];
-    *run = (struct held_run){
-        .size = size,
-        .call_hash = hash_of(call),
-        .run_hash = hash_of(members[RUN]),
-        .facts =
-            {
-                .time = members[TIME],
-                .call = call,
-                .run = members[RUN],
-                .tool = members[TOOL],
-                .argv = members[ARGV],
-                .profile = members[PROFILE],
-                .access_key_id = members[ACCESS_KEY_ID],
-            },
+    run->size = size;
+    run->facts = (struct logged_run){
+        .time = facts->time,
+        .call = facts->call.start ? facts->call : facts->run,
+        .run = facts->run,
+        .tool = facts->tool,
+        .argv = facts->argv,
+        .profile = facts->profile,
+        .access_key_id = facts->access_key_id,
     };
+    run->call_hash = hash_of(run->facts.call);
+    run->run_hash = hash_of(run->facts.run);
     return run;
 }
 
-/* Takes over `line`, into which the members point. */
-static void take_end(struct reader *reader, char *line, size_t len,
-                     const struct json_slice *members)
+/* Takes over `line`, into which the facts point. */
+static void take_end(struct reader *reader, char *line, size_t len, const struct logged_run *facts)
 {
-    uint64_t id = hash_of(members[RUN]);
+    uint64_t id = hash_of(facts->run);
     struct held_run *run = find_unended(&reader->window, id);
     if (!run) {
         run = find_unended(&reader->stragglers, id);
-        run = run ? take_out(&reader->stragglers, run) : new_run(members, 0);
+        run = run ? take_out(&reader->stragglers, run) : new_run(facts, 0);
         add(&reader->window, run);
     }
     run->end_line = line;
     run->size += len;
     reader->window.size += len;
-    run->facts.exit_code = members[EXIT_CODE];
-    run->facts.duration_ms = members[DURATION_MS];
-    run->facts.operations = members[OPERATIONS];
-    run->facts.unlisted_requests = members[UNLISTED_REQUESTS];
+    run->facts.exit_code = facts->exit_code;
+    run->facts.duration_ms = facts->duration_ms;
+    run->facts.operations = facts->operations;
+    run->facts.unlisted_requests = facts->unlisted_requests;
 }
 
 static void take_line(struct reader *reader, const char *text, size_t len)
 {
     char *line = text_slice(text, len);
-    struct json_slice object, members[MEMBER_COUNT] = {0};
+    struct json_slice object, version = {0}, event = {0};
+    struct logged_run facts = {0};
+    const struct json_member members[] = {
+        {"v", &version},
+        {"event", &event},
+        {"time", &facts.time},
+        {"run", &facts.run},
+        {"call", &facts.call},
+        {"tool", &facts.tool},
+        {"argv", &facts.argv},
+        {"profile", &facts.profile},
+        {"access_key_id", &facts.access_key_id},
+        {"exit_code", &facts.exit_code},
+        {"duration_ms", &facts.duration_ms},
+        {"operations", &facts.operations},
+        {"unlisted_requests", &facts.unlisted_requests},
+        {0},
+    };
     if (strlen(line) == len && utf8_is_valid(line) &&
         json_scan_value((struct json_slice){line, line + len}, &object))
-        json_scan_members(object,
-                          WORDS("v", "event", "time", "run", "call", "tool", "argv", "profile",
-                                "access_key_id", "exit_code", "duration_ms", "operations",
-                                "unlisted_requests"),
-                          members);
-    bool is_known = json_scan_number(members[VERSION]) == 1 && members[TIME].start;
-    if (is_known && json_scan_is(members[EVENT], "start")) {
-        struct held_run *run = new_run(members, len);
+        json_scan_members(object, members);
+    bool is_known = json_scan_number(version) == 1 && facts.time.start;
+    if (is_known && json_scan_is(event, "start")) {
+        struct held_run *run = new_run(&facts, len);
         run->start_line = line;
         add(&reader->window, run);
-    } else if (is_known && json_scan_is(members[EVENT], "end")) {
-        take_end(reader, line, len, members);
+    } else if (is_known && json_scan_is(event, "end")) {
+        take_end(reader, line, len, &facts);
     } else {
         reader->reading->unreadable_lines +=
             line[strspn(line, " \r\n")] != '\0' || strlen(line) < len;
@@ -222,27 +213,26 @@ char *log_reader_read(struct log_reading *reading)
 
 bool logged_operation_next(struct json_slice *rest, struct logged_operation *operation)
 {
-    const struct {
-        const char *key;
-        struct json_slice *value;
-    } members[] = {
-        {"service", &operation->service}, {"operation", &operation->operation},
-        {"region", &operation->region},   {"access", &operation->access},
-        {"account", &operation->account}, {"count", &operation->count},
-        {"error", &operation->error},     {"decision", &operation->decision},
-        {"answer", &operation->answer},   {"resources", &operation->resources},
-        {"sources", &operation->sources}, {"unlisted_resources", &operation->unlisted_resources},
+    const struct json_member members[] = {
+        {"service", &operation->service},
+        {"operation", &operation->operation},
+        {"region", &operation->region},
+        {"access", &operation->access},
+        {"account", &operation->account},
+        {"count", &operation->count},
+        {"error", &operation->error},
+        {"decision", &operation->decision},
+        {"answer", &operation->answer},
+        {"resources", &operation->resources},
+        {"sources", &operation->sources},
+        {"unlisted_resources", &operation->unlisted_resources},
+        {0},
     };
     struct json_slice entry;
     if (!json_scan_next(rest, NULL, &entry))
         return false;
-    const char *keys[COUNT_OF(members) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        keys[i] = members[i].key;
-    struct json_slice values[COUNT_OF(members)];
-    json_scan_members(entry, keys, values);
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        *members[i].value = values[i];
+    *operation = (struct logged_operation){0};
+    json_scan_members(entry, members);
     return true;
 }
 

@@ -112,14 +112,12 @@ bool json_scan_next(struct json_slice *rest, struct json_slice *key, struct json
     return true;
 }
 
-void json_scan_members(struct json_slice object, const char *const *keys, struct json_slice *values)
+void json_scan_members(struct json_slice object, const struct json_member *members)
 {
-    for (size_t i = 0; keys[i]; i++)
-        values[i] = (struct json_slice){0};
     for (struct json_slice key, value; json_scan_next(&object, &key, &value);)
-        for (size_t i = 0; keys[i]; i++)
-            if (key.start[1] == keys[i][0] && json_scan_is(key, keys[i]))
-                values[i] = value;
+        for (const struct json_member *member = members; member->key; member++)
+            if (key.start[1] == member->key[0] && json_scan_is(key, member->key))
+                *member->value = value;
 }
 
 bool json_scan_is(struct json_slice value, const char *text)

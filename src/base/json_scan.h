@@ -11,6 +11,11 @@ struct json_slice {
     const char *start, *end;
 };
 
+struct json_member {
+    const char *key;
+    struct json_slice *value;
+};
+
 /* Whether the text starts with a well-formed value, which `value` then covers. The functions below
  * take only such values, and parts of them. */
 bool json_scan_value(struct json_slice text, struct json_slice *value);
@@ -18,9 +23,9 @@ bool json_scan_value(struct json_slice text, struct json_slice *value);
 /* Steps through an object, or with a NULL `key` through a list. `rest` starts as the whole value,
  * and is false at once for one of another type. */
 bool json_scan_next(struct json_slice *rest, struct json_slice *key, struct json_slice *value);
-/* Fills each of `values` with the member of the same place in `keys`, which ends with NULL. */
-void json_scan_members(struct json_slice object, const char *const *keys,
-                       struct json_slice *values);
+/* Sets each `value` to the object's member with that `key`, if it has one. The list ends with a
+ * NULL key. */
+void json_scan_members(struct json_slice object, const struct json_member *members);
 
 /* Whether the value is this string, which has to be one that needs no escape. */
 bool json_scan_is(struct json_slice value, const char *text);
