@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -129,20 +128,6 @@ bool fd_write_all(int fd, const void *bytes, size_t len)
         }
         at += written;
         len -= (size_t)written;
-    }
-    return true;
-}
-
-bool fd_write_within(int fd, const void *bytes, size_t len, int ms)
-{
-    for (size_t done = 0; done < len; done += PIPE_BUF) {
-        if (!fd_poll(fd, POLLOUT, ms)) {
-            errno = EAGAIN;
-            return false;
-        }
-        size_t piece = len - done < PIPE_BUF ? len - done : PIPE_BUF;
-        if (!fd_write_all(fd, (const char *)bytes + done, piece))
-            return false;
     }
     return true;
 }

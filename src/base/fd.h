@@ -43,8 +43,6 @@ int fd_poll(int fd, short events, int ms);
 /* Whether the other end of a pipe or socket has been closed. */
 bool fd_has_no_reader(int fd);
 bool fd_write_all(int fd, const void *bytes, size_t len);
-/* Like fd_write_all(), but gives up when a reader makes it wait longer than `ms`. */
-bool fd_write_within(int fd, const void *bytes, size_t len, int ms);
 /* One read(2), added to `buf`. */
 ssize_t fd_read_some(int fd, struct buf *buf);
 /* Writes all that is left to read, and returns whether it could. */

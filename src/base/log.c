@@ -1,5 +1,7 @@
 #include "base/log.h"
 
+#include <limits.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/buf.h"
@@ -36,5 +38,10 @@ void log_write(enum log_level level, const char *format, ...)
             buf_add_char(&line, (char)c);
     }
     buf_add_char(&line, '\n');
-    fd_write_within(STDERR_FILENO, line.data, line.len, 0);
+    for (size_t done = 0; done < line.len; done += PIPE_BUF) {
+        size_t piece = line.len - done < PIPE_BUF ? line.len - done : PIPE_BUF;
+        if (!fd_poll(STDERR_FILENO, POLLOUT, 0) ||
+            !fd_write_all(STDERR_FILENO, line.data + done, piece))
+            return;
+    }
 }
