@@ -5,7 +5,6 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "catalog/help_examples.h"
 #include "catalog/markup.h"
 
 enum {
@@ -17,6 +16,7 @@ enum {
     MAX_KEYS = 8,
     MAX_FIELD = 600,
 };
+enum { MAX_EXAMPLES = 3, EXAMPLES_BUDGET = 700, LONGEST_EXAMPLE = 2000 };
 
 static void add_joined(struct buf *out, const json_t *array, const char *key, const char *separator,
                        size_t max)
@@ -123,6 +123,63 @@ static void add_flags(struct buf *out, const json_t *flags, bool required, struc
     }
 }
 
+/* Joins the lines of the command at `first`, and returns the index of its last. */
+static size_t read_command(const struct strv *lines, size_t first, struct buf *command)
+{
+    size_t quotes = 0, i = first;
+    for (; i < lines->count; i++) {
+        const char *line = lines->items[i];
+        bool continued = text_ends(line, "\\");
+        buf_separate(command, " ");
+        buf_add(command, line, strlen(line) - continued);
+        buf_trim_end(command);
+        for (; *line; line++)
+            quotes += *line == '\'';
+        if (command->len > LONGEST_EXAMPLE ||
+            !(continued || quotes % 2 || text_starts(strv_at(lines, i + 1), "--")))
+            break;
+    }
+    return i;
+}
+
+static char *title_in(const char *line)
+{
+    const char *start = text_starts(line, "**Example") ? text_after(line, ": ") : NULL;
+    start = start ? start : line + strlen("**");
+    return text_slice(start, strcspn(start, "*"));
+}
+
+/* Adds the first few commands from one of the CLI's example files, each on one line under its
+ * title. Adds nothing if there are none. */
+static void add_examples(struct buf *out, const char *file)
+{
+    AUTO_STRV lines = {0};
+    AUTO_BUF examples = {0};
+    AUTO_FREE char *title = NULL;
+    strv_add_split(&lines, file, "\n");
+    for (size_t i = 0, count = 0; i < lines.count && count < MAX_EXAMPLES; i++) {
+        if (text_starts(lines.items[i], "**")) {
+            free(title);
+            title = title_in(lines.items[i]);
+        }
+        if (!text_starts(lines.items[i], "aws "))
+            continue;
+        AUTO_BUF command = {0};
+        i = read_command(&lines, i, &command);
+        if (command.len > LONGEST_EXAMPLE ||
+            (count && examples.len + command.len > EXAMPLES_BUDGET))
+            continue;
+        if (title)
+            buf_printf(&examples, "\n# %s", title);
+        buf_printf(&examples, "\n%s", command.data);
+        free(title);
+        title = NULL;
+        count++;
+    }
+    if (examples.len)
+        buf_printf(out, "\n\nExamples:%s", examples.data);
+}
+
 static void render_command(struct buf *out, const json_t *answer, struct detail detail)
 {
     add_title(out, answer);
@@ -134,7 +191,7 @@ static void render_command(struct buf *out, const json_t *answer, struct detail 
     add_list(out, "Global flags: ", json_object_get(answer, "global_flags"), NULL);
     add_list(out, "Output keys: ", json_object_get(answer, "outputs"), NULL);
     add_list(out, "Subcommands: ", json_object_get(answer, "commands"), "name");
-    help_examples_add(out, json_text_or_empty(answer, "examples"));
+    add_examples(out, json_text_or_empty(answer, "examples"));
     buf_add_text(out, "\n\nPass `parameter` for one flag in full.");
 }
 
