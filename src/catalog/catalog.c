@@ -4,9 +4,9 @@
 #include <sys/queue.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "cli/lookup.h"
 
 enum { MAX_AT_ONCE = 3, TIMEOUT_MS = 60000, MAX_REMEMBERED_BYTES = 1 * MIB };
@@ -24,7 +24,6 @@ struct catalog_question {
 struct catalog {
     struct cli *cli;
     TAILQ_HEAD(, catalog_question) questions;
-    size_t under_way;
     struct event *next;
     json_t *remembered; /* key -> [size, answer], oldest first */
     size_t remembered_bytes;
@@ -37,7 +36,6 @@ void catalog_cancel(struct catalog_question **pointer)
     if (!question)
         return;
     struct catalog *catalog = question->catalog;
-    catalog->under_way -= question->lookup != NULL;
     lookup_cancel(&question->lookup);
     TAILQ_REMOVE(&catalog->questions, question, link);
     strv_free(&question->words);
@@ -74,7 +72,6 @@ static void on_lookup(void *arg, const struct lookup_result *result)
     struct catalog_question *question = arg;
     const char *output = result->output, *errors = result->errors;
     question->lookup = NULL;
-    question->catalog->under_way--;
     AUTO_JSON *value = result->succeeded ? json_loads(output, 0, NULL) : NULL;
     if (value)
         remember(question->catalog, question->key, value, strlen(output) + strlen(question->key));
@@ -89,7 +86,9 @@ static void on_next(int fd, short what, void *arg)
 {
     struct catalog *catalog = arg;
     struct catalog_question *question;
+    size_t place = 0; /* look-ups start in order, so those under way have the first places */
     TAILQ_FOREACH (question, &catalog->questions, link) {
+        place++;
         if (question->lookup)
             continue;
         json_t *known = json_array_get(json_object_get(catalog->remembered, question->key), 1);
@@ -97,11 +96,9 @@ static void on_next(int fd, short what, void *arg)
             answer(question, known, NULL); /* which brings this function round again */
             return;
         }
-        if (catalog->under_way < MAX_AT_ONCE) {
-            catalog->under_way++;
+        if (place <= MAX_AT_ONCE)
             question->lookup = lookup_start(catalog->cli, NULL, strv_items(&question->words),
                                             TIMEOUT_MS, on_lookup, question);
-        }
     }
 }
 
@@ -125,8 +122,7 @@ struct catalog_question *catalog_ask(struct catalog *catalog, const char *const 
     launch_plan_refresh(catalog->cli->plan);
     AUTO_FREE char *line = strv_quote(&question->words);
     AUTO_FREE char *key = text_format("%s%s", buf_text(&catalog->cli->plan->install.version), line);
-    AUTO_JSON *valid_key = json_text(key);
-    question->key = text_copy(json_string_value(valid_key));
+    question->key = utf8_repair(key);
     TAILQ_INSERT_TAIL(&catalog->questions, question, link);
     clock_arm(catalog->next, 0);
     return question;
