@@ -54,18 +54,14 @@ void aws_line_command(const struct strv *argv, struct strv *words)
     }
 }
 
-static const char *value_at(const struct strv *argv, size_t index)
-{
-    const char *attached = text_after(strv_at(argv, index), "=");
-    return attached ? attached : strv_at(argv, index + 1);
-}
-
 const char *aws_line_option(const struct strv *argv, const char *flag)
 {
     const char *value = NULL;
-    for (size_t i = 1; i < argv->count; i++)
+    for (size_t i = 1; i < argv->count; i++) {
+        const char *attached = text_after(argv->items[i], "=");
         if (aws_line_word_is_flag(argv->items[i], flag))
-            value = value_at(argv, i);
+            value = attached ? attached : strv_at(argv, i + 1);
+    }
     return value;
 }
 

@@ -39,7 +39,8 @@ bool word_at_boundary(struct word_reader *reader)
 /* Call with the reader after a dollar sign, which is plain text if nothing is refused. */
 static void check_dollar(struct word_reader *reader, bool in_quotes)
 {
-    char next = word_peek(reader);
+    struct word_reader ahead = *reader;
+    char next = word_peek(&ahead);
     if (next == '(')
         word_refuse(reader, "command substitution, $(...)");
     else if (next && (isalnum((unsigned char)next) || strchr("_{[@*#?-$!", next)))
@@ -54,11 +55,8 @@ static void add_unescaped(struct word_reader *reader, struct word *word, bool in
     buf_add_char(&word->text, c);
     if (c == '`')
         word_refuse(reader, "command substitution with backticks, `...`");
-    if (c == '$') {
-        struct word_reader ahead = *reader;
-        check_dollar(&ahead, in_quotes);
-        reader->problem = ahead.problem;
-    }
+    if (c == '$')
+        check_dollar(reader, in_quotes);
 }
 
 static void read_single_quoted(struct word_reader *reader, struct word *word)
