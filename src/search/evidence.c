@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/mem.h"
-#include "base/text.h"
 
 /* The long fields hold so many words that only what was typed, term 0, means anything there. */
 static bool is_searched(const struct query_concept *part, size_t term, enum index_field field)

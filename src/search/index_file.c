@@ -201,7 +201,7 @@ int index_file_build(const char *path)
         builder.failed ? NULL : sqlite3_serialize(builder.db, "main", &size, 0);
     if (bytes && file_replace(path, bytes, (size_t)size))
         return 0;
-    AUTO_FREE char *problem = bytes ? text_errno("cannot write %s", (const char *)path)
+    AUTO_FREE char *problem = bytes ? text_errno("cannot write %s", path)
                                     : text_format("SQLite: %s", sqlite3_errmsg(builder.db));
     fd_write_all(STDERR_FILENO, problem, strlen(problem));
     return 1;

@@ -3,10 +3,10 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-static sqlite3_stmt *prepare(struct index_reader *reader, sqlite3 *db, const char *sql)
+static sqlite3_stmt *prepare(struct index_reader *reader, const char *sql)
 {
     sqlite3_stmt *statement = NULL;
-    reader->damaged |= sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK;
+    reader->damaged |= sqlite3_prepare_v2(reader->db, sql, -1, &statement, NULL) != SQLITE_OK;
     return statement;
 }
 
@@ -23,10 +23,10 @@ static const char *text_in(sqlite3_stmt *statement, int column)
     return text ? (const char *)text : "";
 }
 
-static void read_services(struct index_reader *reader, sqlite3 *db)
+static void read_services(struct index_reader *reader)
 {
     sqlite3_stmt *rows =
-        prepare(reader, db, "SELECT last_number, name, names FROM services ORDER BY 1");
+        prepare(reader, "SELECT last_number, name, names FROM services ORDER BY 1");
     while (next_row(reader, rows)) {
         sqlite3_int64 last = sqlite3_column_int64(rows, 0);
         if (last < (sqlite3_int64)reader->command_count || last >= INDEX_MAX_COMMANDS) {
@@ -52,13 +52,12 @@ void index_reader_open(struct index_reader *reader, sqlite3 *db)
     /* Outside a transaction, each look-up would lock the file and check it for changes. */
     reader->db = db;
     reader->damaged = !db || sqlite3_exec(db, "BEGIN", NULL, NULL, NULL) != SQLITE_OK;
-    read_services(reader, db);
+    read_services(reader);
     for (int field = 0; field < FIELD_COUNT; field++) {
         AUTO_FREE char *sql = text_format("SELECT rowid FROM %s(?)", index_tables[field]);
-        reader->find[field] = prepare(reader, db, sql);
+        reader->find[field] = prepare(reader, sql);
     }
-    reader->fetch =
-        prepare(reader, db, "SELECT name, summary, access FROM commands WHERE number = ?");
+    reader->fetch = prepare(reader, "SELECT name, summary, access FROM commands WHERE number = ?");
 }
 
 void index_reader_find(struct index_reader *reader, enum index_field field, const char *stems)

@@ -22,7 +22,6 @@ static const char *const services[POPULARITY_COUNT] = {
          "redshift-data transcribe translate polly rekognition textract comprehend iot login "
          "ec2-instance-connect route53resolver datasync transfer fsx ram shield elb s3control "
          "sagemaker-runtime bedrock-agent bedrock-agent-runtime iot-data appconfig "),
-    [POPULARITY_NICHE] = "",
 };
 
 static const struct {

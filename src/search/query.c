@@ -19,8 +19,8 @@ struct parser {
     bool has_object;
     bool empties; /* "remove all messages from a queue" acts on the queue too */
     enum concept_role thing_role;
-    struct query_concept
-        *previous; /* that of the word before `at`, if that was a thing of one word */
+    /* That of the word before `at`, if that was a thing of one word. */
+    struct query_concept *previous;
 };
 
 static char *phrase_at(const struct strv *words, size_t first, size_t count)
@@ -46,7 +46,7 @@ static size_t longest_phrase_at(const struct strv *words, size_t at)
 static void add_terms(struct query_concept *part, const char *list)
 {
     AUTO_STRV terms = {0};
-    strv_add_split(&terms, list ? list : "", ",");
+    strv_add_split(&terms, list, ",");
     STRV_FOREACH (term, &terms) {
         AUTO_FREE char *stems = stem_text(term);
         strv_add_unique(&part->terms, stems);
