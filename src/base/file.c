@@ -101,15 +101,11 @@ void file_remove_tree(const char *path)
 static void add_fingerprint(struct buf *fingerprint, const char *path, bool with_content)
 {
     struct stat status;
-    long long facts[4] = {0};
-    if (stat(path, &status) == 0) {
-        facts[0] = (long long)status.st_dev;
-        facts[1] = (long long)status.st_ino;
-        facts[2] = with_content ? status.st_size : 0;
-        facts[3] = with_content ? os_change_time_ns(&status) : 0;
-    }
-    buf_printf(fingerprint, "%s %llx %llx %llx %llx\n", path, facts[0], facts[1], facts[2],
-               facts[3]);
+    if (stat(path, &status) < 0)
+        status = (struct stat){0};
+    buf_printf(fingerprint, "%s %llx %llx %llx %llx\n", path, (long long)status.st_dev,
+               (long long)status.st_ino, with_content ? (long long)status.st_size : 0,
+               with_content ? os_change_time_ns(&status) : 0);
 }
 
 void file_fingerprint_inode(struct buf *fingerprint, const char *path)
