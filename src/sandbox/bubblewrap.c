@@ -98,8 +98,8 @@ static void add_careful_cd(struct strv *options)
     for (const char *const *name = WORDS("cd", "pushd"); *name; name++) {
         AUTO_FREE char *variable = text_format("BASH_FUNC_%s%%%%", *name);
         AUTO_FREE char *function = text_format(
-            "() { if [[ ${_cd_stranded-} == \"$PWD\" ]]; then builtin cd -- \"$_cd_back\" || :; "
-            "fi; "
+            "() { if [[ ${_cd_stranded-} == \"$PWD\" ]]; then "
+            "builtin cd -- \"$_cd_back\" || :; fi; "
             "_cd_stranded=; builtin %s \"$@\" && return; local status=$? at; _cd_back=$PWD; "
             "at=$(realpath -m -- \"${*: -1}\" 2>/dev/null) || at=${*: -1}; "
             "while [[ $at == */* && ! -e $at ]]; do at=${at%%/*}; done; "

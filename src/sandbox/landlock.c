@@ -165,11 +165,10 @@ static void landlock_list_gaps(const struct sandbox *sandbox, struct strv *gaps)
 {
     strv_add(gaps, "Landlock does not hide whether a file exists or its size.");
     if (!sandbox->is_supervised)
-        strv_adopt(
-            gaps,
-            text_format("Here a command can change the mode, times and extended attributes "
-                        "of any file that is yours, because %s. The bubblewrap backend stops that.",
-                        sandbox->why_unsupervised));
+        strv_adopt(gaps, text_format("Here a command can change the mode, times and extended "
+                                     "attributes of any file that is yours, because %s. The "
+                                     "bubblewrap backend stops that.",
+                                     sandbox->why_unsupervised));
     if (!landlock_stops_signals(sandbox))
         strv_add(gaps, "Before ABI 6 (Linux 6.12) Landlock cannot stop signals to your other "
                        "processes, this server among them. The bubblewrap backend can.");

@@ -1,5 +1,4 @@
 /* Seatbelt, through macOS's sandbox-exec. It is built everywhere so that its profile is tested. */
-#include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/backend.h"

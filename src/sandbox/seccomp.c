@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #include "base/mem.h"
-#include "base/text.h"
 #include "sandbox/attributes.h"
 
 enum { SOCKET_TYPE_MASK = 0xF, LANDLOCK_ABI_TRUNCATE = 3, WAIT_KILLABLE_RECV = 1 << 5 };

@@ -1,8 +1,6 @@
 /* Undoes what a chat window or an editor does to a command. */
 #pragma once
 
-#include <stddef.h>
-
 /* A copy without a byte order mark, a code fence round it or a leading "$ " prompt. */
 char *paste_cleanup_unwrap(const char *text);
 /* Like paste_cleanup_unwrap(), and a script whose every line ends in CRLF gets plain line ends. */

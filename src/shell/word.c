@@ -4,7 +4,6 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "base/mem.h"
 #include "base/text.h"
 #include "shell/paste_cleanup.h"
 
