@@ -65,20 +65,22 @@ def restore_environment() -> None:
 
 
 def take_over() -> NoReturn:
+    # The arguments of a nested run are a command's, and may be any words.
+    words = [] if NESTED in sys.argv else sys.argv
     try:
-        if SERVE in sys.argv:
+        if SERVE in words:
             from .warm import fork_server
 
             fork_server.serve()
-        elif SPARE in sys.argv and NESTED not in sys.argv:
+        elif SPARE in words:
             from .warm import spare
 
             spare.serve()
-        elif TABLE in sys.argv and NESTED not in sys.argv:
+        elif TABLE in words:
             from . import table
 
             table.write()
-        elif RESOLVE in sys.argv and NESTED not in sys.argv:
+        elif RESOLVE in words:
             from . import resolver
 
             restore_environment()
@@ -87,7 +89,7 @@ def take_over() -> NoReturn:
             from . import worker
 
             restore_environment()
-            if RUN in sys.argv and NESTED not in sys.argv:
+            if RUN in words:
                 worker.serve_cold()
             worker.serve_nested()
     except Exception as error:

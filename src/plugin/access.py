@@ -13,16 +13,7 @@ from __future__ import annotations
 import re
 from typing import Any, Iterator
 
-from .access_exceptions import (
-    DESCRIBE_SECRETS,
-    DOCUMENTS,
-    HIDDEN,
-    HIDDEN_IN_DOCUMENTS,
-    READ_IF,
-    READS,
-    SECRETS,
-    WRITES,
-)
+from . import access_exceptions as tables
 
 READ_VERB = re.compile(
     "(Admin|Batch)?(Calculate|Check|Count|Describe|Estimate|Filter|Get|Head|List|Lookup|Query|Scan"
@@ -39,22 +30,16 @@ def lists(table: dict[str, str], service: str, name: str) -> bool:
 
 
 def of_name(service: str, name: str) -> str:
-    for table, access in ((WRITES, "write"), (SECRETS, "secret"), (READS, "read")):
+    for table, access in (
+        (tables.WRITES, "write"),
+        (tables.SECRETS, "secret"),
+        (tables.READS, "read"),
+    ):
         if lists(table, service, name):
             return access
-    if SECRET_NOUN.match(name) or lists(DESCRIBE_SECRETS, service, name):
+    if SECRET_NOUN.match(name):
         return "secret"
     return "read" if READ_VERB.match(name) else "write"
-
-
-def of_call(service: str, name: str, parameters: dict[str, Any]) -> str:
-    """For the log of an unsealed run. The gateway judges a sealed one by its request."""
-    wants_values = any(map(parameters.get, ("WithDecryption", "includeValue", "includeValues")))
-    if wants_values and lists(READ_IF["no_values"], service, name):
-        return "secret"
-    return (
-        "read" if service == "ec2" and parameters.get("DryRun") is True else of_name(service, name)
-    )
 
 
 def members_under(
@@ -73,17 +58,17 @@ def members_under(
         yield from members_under(shapes, member["shape"], names, seen)
 
 
-def hidden_in(service: str, shapes: dict[str, Any], output: str) -> list[str]:
-    """The paths from HIDDEN that a reply can have, as they are written in it."""
-    paths, found = HIDDEN.get(service, "").split(), set()
-    for parent, member in members_under(shapes, output, ("", ""), set()):
+def members_in(table: dict[str, str], service: str, name: str, model: dict[str, Any]) -> set[str]:
+    """The table's paths that the operation's reply can have, as they are written in it."""
+    paths, found = table.get(service, "").split(), set()
+    output = model["operations"][name].get("output", {}).get("shape")
+    members = members_under(model["shapes"], output, ("", ""), set()) if paths and output else ()
+    for parent, member in members:
         if member[0] in paths:
             found.add(member[1])
         elif f"{parent[0]}.{member[0]}" in paths:
             found.add(f"{parent[1]}.{member[1]}")
-        elif lists(DOCUMENTS, service, member[0]):
-            found.update(HIDDEN_IN_DOCUMENTS.split())
-    return sorted(found)
+    return found
 
 
 def facts_of(service: str, name: str, model: dict[str, Any]) -> dict[str, Any]:
@@ -91,22 +76,35 @@ def facts_of(service: str, name: str, model: dict[str, Any]) -> dict[str, Any]:
     operation, shapes = model["operations"][name], model["shapes"]
     sent, output = (operation.get(key, {}).get("shape") for key in ("input", "output"))
     access = of_name(service, name)
-    conditions = [key for key, table in READ_IF.items() if lists(table, service, name)]
-    if (
-        service == "ec2"
-        and access != "read"
-        and "DryRun" in shapes.get(sent, {}).get("members", ())
-    ):
-        conditions = ["dry_run"]
-    describes = access == "read" or lists(DESCRIBE_SECRETS, service, name)
-    may_hide = describes and output and (service in HIDDEN or service in DOCUMENTS)
+    condition = next(
+        (key for key, table in tables.READ_IF.items() if lists(table, service, name)), None
+    )
+    hidden: set[str] = set()
+    if access == "read":
+        hidden = members_in(tables.SECRET_MEMBERS, service, name, model)
+        access = "secret" if hidden and condition != "no_values" else access
+        hidden |= members_in(tables.HIDDEN, service, name, model)
+        if members_in(tables.DOCUMENTS, service, name, model):
+            hidden.update(tables.HIDDEN_IN_DOCUMENTS.split())
+    has_dry_run = service == "ec2" and "DryRun" in shapes.get(sent, {}).get("members", ())
     facts = {
         "access": access,
-        "read_if": conditions and conditions[0],
-        "hidden": may_hide and hidden_in(service, shapes, output),
+        "read_if": "dry_run" if has_dry_run and access != "read" else condition,
+        "hidden": sorted(hidden),
         "issues_keys": service in ("sts", "s3")
         and "Credentials" in shapes.get(output, {}).get("members", ()),
         "is_unsigned": operation.get("authtype") == "none"
         or operation.get("auth") == ["smithy.api#noAuth"],
     }
     return {key: value for key, value in facts.items() if value}
+
+
+def of_call(operation: Any, parameters: dict[str, Any]) -> str:
+    """For help, and for the log of an unsealed run. The gateway judges a sealed one's request."""
+    service = operation.service_model
+    facts = facts_of(service.service_name, operation.name, service._service_description)
+    wants_values = any(map(parameters.get, ("WithDecryption", "includeValue", "includeValues")))
+    if facts.get("read_if") == "no_values" and wants_values:
+        return "secret"
+    is_dry_run = facts.get("read_if") == "dry_run" and parameters.get("DryRun") is True
+    return "read" if is_dry_run else str(facts["access"])

@@ -91,173 +91,60 @@ taxsettings: GetTaxRegistrationDocument
 wickr: GetOidcInfo
 """)
 
-# They describe something, and may have a secret among it. The read tool lets them pass, so HIDDEN
-# must cover every secret that they return.
-DESCRIBE_SECRETS = by_service("""
-amplify: GetApp GetBranch GetJob GetWebhook ListApps ListBranches ListWebhooks
-amplifybackend: GetBackendAuth
-amplifyuibuilder: GetCodegenJob
-apigateway: GetUsagePlanKeys
-appsync: ListApiKeys
-bedrock-agentcore-control: GetDataset GetGatewayTarget ListGatewayTargets
-chime: GetBot GetUser ListBots ListUsers
-chime-sdk-media-pipelines: GetMediaPipeline
-chime-sdk-meetings: GetAttendee ListAttendees
-cloudhsmv2: DescribeClusters
-codebuild: BatchGetProjects
-codepipeline: ListWebhooks
-cognito-idp: DescribeIdentityProvider DescribeUserImportJob DescribeUserPoolClient
-  GetIdentityProviderByIdentifier ListUserImportJobs ListUserPoolClientSecrets
-connecthealth: GetPatientInsightsJob
-dataexchange: GetAsset GetJob ListJobs ListRevisionAssets
-datazone: GetConnection ListConnections
-devicefarm: GetJob GetRemoteAccessSession GetRun GetUpload ListArtifacts ListJobs
-  ListRemoteAccessSessions ListRuns ListSamples ListTestGridSessionArtifacts ListUploads
-directconnect: DescribeVirtualInterfaces
-discovery: DescribeExportConfigurations DescribeExportTasks DescribeImportTasks
-dms: DescribeReplicationTaskAssessmentResults
-ds: DescribeDirectories
-ec2: DescribeBundleTasks DescribeVpnConnections
-eks: DescribeEksAnywhereSubscription ListEksAnywhereSubscriptions
-evs: GetEnvironment
-firehose: DescribeDeliveryStream
-gamelift: DescribeFleetEvents
-gameliftstreams: GetStreamSession GetStreamUrl ListStreamUrls
-glue: BatchGetJobs GetConnection GetConnections GetJob GetJobs
-grafana: DescribeWorkspace ListWorkspaces
-inspector2: GetCodeSecurityIntegration
-interconnect: GetConnection
-invoicing: GetProcurementPortalPreference
-iot: GetTopicRule
-iot-managed-integrations: GetAccountAssociation GetManagedThing ListDiscoveredDevices
-iotwireless: GetWirelessDevice
-ivs: BatchGetChannel GetChannel GetStreamSession
-ivs-realtime: GetIngestConfiguration
-lambda: GetFunction GetLayerVersion GetLayerVersionByArn
-lex-models: GetBotChannelAssociation GetBotChannelAssociations GetExport
-lexv2-models: DescribeBotRecommendation DescribeBotResourceGeneration DescribeExport
-  DescribeTestSetDiscrepancyReport
-lightsail: GetBucketAccessKeys GetRelationalDatabase GetRelationalDatabases
-location: DescribeKey
-machinelearning: GetBatchPrediction GetDataSource GetEvaluation GetMLModel
-mailmanager: GetAddressListImportJob ListAddressListImportJobs
-managedblockchain: GetAccessor
-marketplace-agreement: GetAgreementEntitlements
-mediaconvert: GetJob GetJobTemplate GetJobsQueryResults ListJobTemplates ListJobs SearchJobs
-medialive: DescribeChannel
-mediapackage: DescribeChannel ListChannels
-odb: GetOciOnboardingStatus
-omics: GetWorkflow GetWorkflowVersion
-partnercentral-account: GetVerification
-pinpoint: GetBaiduChannel GetGcmChannel
-pinpoint-sms-voice-v2: DescribeRegistrationAttachments
-qconnect: GetContent GetImportJob GetMessageTemplate
-quicksight: DescribeAssetBundleExportJob DescribeAssetBundleImportJob
-sagemaker: DescribeHumanTaskUi
-securityagent: BatchGetFindings
-serverlessrepo: GetApplication GetCloudFormationTemplate
-sesv2: GetExportJob GetImportJob
-snowball: DescribeJob
-socialmessaging: GetWhatsAppFlow ListWhatsAppFlowAssets
-transcribe: GetCallAnalyticsJob GetMedicalTranscriptionJob GetMedicalVocabulary GetTranscriptionJob
-  GetVocabulary GetVocabularyFilter
-translate: GetParallelData GetTerminology
-wafv2: ListAPIKeys
-wickr: GetOpentdfConfig ListSecurityGroupUsers ListUsers
-wisdom: GetContent GetImportJob
-workdocs: DescribeDocumentVersions DescribeFolderContents GetDocument GetDocumentVersion
-  GetResources SearchResources
-workspaces-thin-client: GetEnvironment ListEnvironments
-workspaces-web: GetIdentityProvider
-""")
-
-# The members whose strings the read tool hides, in every read of the service and in
-# DESCRIBE_SECRETS. Each is the end of a path of member names, which skips lists.
-HIDDEN = by_service("""
+# The members whose strings the read tool hides. Each is the end of a path of member names, which
+# skips lists. Those in this table are secrets, so an operation that returns one has that class.
+SECRET_MEMBERS = by_service("""
 amplify: artifactsUrl basicAuthCredentials buildSpec environmentVariables logUrl screenshots
-  sourceUrl testArtifactsUrl testConfigUrl thumbnailUrl webhookUrl
+  testArtifactsUrl testConfigUrl thumbnailUrl webhookUrl
 amplifybackend: ClientSecret PrivateKey
 amplifyuibuilder: downloadUrl
-apigateway: items.value variables
-apigatewayv2: StageVariables
-apprunner: RuntimeEnvironmentVariables
-appstream: AccountPassword
-appsync: apiKeys.id environmentVariables
-batch: args env.value environment.value parameters
-bedrock-agentcore-control: authorizationUrl customParameters downloadUrl environmentVariables
-  remoteMcp.headers remoteMcp.url staticQueryParameters
+apigateway: items.value
+appsync: apiKeys.id
+bedrock-agentcore-control: authorizationUrl downloadUrl staticQueryParameters
 chime: PersonalPIN SecurityToken
 chime-sdk-media-pipelines: RTMPConfiguration.Url
 chime-sdk-meetings: JoinToken
-cleanroomsml: arguments environment
-cloudfront: HeaderValue
 cloudhsmv2: PreCoPassword
-codebuild: buildspec environmentVariables.value exportedEnvironmentVariables.value payloadUrl
-  webhook.secret
-codepipeline: SecretToken environmentVariables.value output.outputVariables resolvedValue
-  variables.defaultValue webhooks.url
+codebuild: payloadUrl webhook.secret
+codepipeline: SecretToken webhooks.url
 cognito-idp: ClientSecret ClientSecretValue PreSignedUrl ProviderDetails
 connecthealth: oauthToken
 dataexchange: ApiKey ApiSpecificationDownloadUrl ApiSpecificationUploadUrl SignedUrl
-datasync: Password
 datazone: accessToken athenaProperties authorizationCode configurations.properties
   connectionProperties jwtToken managedEndpointCredentials.token password pythonProperties
   refreshToken secretAccessKey sessionToken sparkProperties tokenUrlParametersMap
   userManagedClientApplicationClientSecret
-devicefarm: environmentVariables.value interactiveEndpoint jobDetailsUrl parsingResultUrl
-  remoteDriverEndpoint testDetailsUrl url
-devops-agent: customHeaders
+devicefarm: interactiveEndpoint jobDetailsUrl parsingResultUrl remoteDriverEndpoint testDetailsUrl
+  url
 directconnect: authKey customerRouterConfig
 discovery: configurationsDownloadUrl errorsAndFailedEntriesZip
-dms: AsmPassword AuthPassword Password S3ObjectUrl SaslPassword SecurityDbEncryption
-  SslClientKeyPassword
-docdb: MasterUserPassword
+dms: S3ObjectUrl
 ds: SharedSecret
-ec2: ClientSecret CustomerGatewayConfiguration ImportManifestUrl PreSharedKey UploadPolicySignature
-  Url
-ecs: environment.value
-eks: activationCode licenses.token
-elasticbeanstalk: OptionSettings.Value
-elbv2: ClientSecret
-emr: ADDomainJoinPassword Args CrossRealmTrustPrincipalPassword EnvironmentVariables
-  KdcAdminPassword Properties
-emr-containers: entryPointArguments properties sparkSqlParameters sparkSubmitParameters
-emr-serverless: entryPointArguments hive.parameters properties sparkSubmitParameters
-events: BodyParameters.Value HeaderParameters.Value HttpParameters.HeaderParameters
-  HttpParameters.QueryStringParameters QueryStringParameters.Value
+ec2: CustomerGatewayConfiguration PreSharedKey UploadPolicySignature
+eks: licenses.token
 evs: solutionKey vsanKey
-finspace: commandLineArguments.value
 firehose: AttributeValue EndpointConfiguration.Url HECToken
-fsx: FsxAdminPassword
-gamelift: EnvironmentOverride.Value PreSignedLogUrl
+gamelift: PreSignedLogUrl
 gameliftstreams: AdditionalEnvironmentVariables AdditionalLaunchArgs SignalRequest SignalResponse
   StreamUrl
-glue: AdvancedOptions.Value Arguments AthenaProperties AuthToken ConnectionProperties
-  ConnectorDataSource.Data ConnectorDataTarget.Data Data.AdditionalOptions DefaultArguments
-  JDBCConnectorTarget.AdditionalOptions NonOverridableArguments PythonProperties
-  SparkConnectorSource.AdditionalOptions SparkConnectorTarget.AdditionalOptions SparkProperties
-  TokenUrlParametersMap
+glue: AdvancedOptions.Value AthenaProperties AuthToken ConnectionProperties ConnectorDataSource.Data
+  ConnectorDataTarget.Data Data.AdditionalOptions JDBCConnectorTarget.AdditionalOptions
+  NonOverridableArguments PythonProperties SparkConnectorSource.AdditionalOptions
+  SparkConnectorTarget.AdditionalOptions SparkProperties TokenUrlParametersMap
 grafana: grafanaToken
-greengrass: ExecArgs Variables
 inspector2: authorizationUrl
 interconnect: activationKey
 invoicing: ProcurementPortalSharedSecret
 iot: clientProperties headers.value salesforce.token
 iot-managed-integrations: AuthenticationMaterial DeviceSpecificKey OAuthAuthorizationUrl
-iotsitewise: environmentVariables executionEnvironmentVariables requestEnvironmentVariables
 iotwireless: AppKey GenAppKey NwkKey PrivateKeys.Value SessionKeys
 ivs: passphrase
 ivs-realtime: streamKey
-kafkaconnect: connectorConfiguration originConnectorConfiguration propertiesFileContent
-  targetConnectorConfiguration
-kinesisanalyticsv2: PropertyMap
-lambda: Code.Location Content.Location Environment.Variables
-lambda-microvms: environmentVariables
-launch-wizard: deployment.specifications
+lambda: Code.Location Content.Location
 lex-models: botConfiguration url
 lexv2-models: associatedTranscriptsPassword associatedTranscriptsUrl botLocaleExportPassword
   botLocaleExportUrl downloadUrl generatedBotLocaleUrl testSetDiscrepancyRawOutputUrl
-lightsail: environment masterUserPassword secretAccessKey
+lightsail: masterUserPassword secretAccessKey
 location: Key
 machinelearning: LogUri
 mailmanager: PreSignedUrl
@@ -266,41 +153,91 @@ marketplace-agreement: registrationToken
 mediaconvert: StaticKeyValue
 medialive: StaticKeyValue
 mediapackage: Password
-mediatailor: Headers
-mwaa: AirflowConfigurationOptions
-mwaa-serverless: OverrideParameters
-neptune: MasterUserPassword
 odb: existingTenancyActivationLink newTenancyActivationLink
-omics: definition readme
+omics: readme
 partnercentral-account: CompletionUrl
-pcs: arguments
 pinpoint: Credential
 pinpoint-sms-voice-v2: AttachmentUrl
-pipes: Environment.Value Environment.value HeaderParameters QueryStringParameters
 qconnect: attachments.url content.url failedRecordReport importJob.url
 quicksight: AssetBundleImportSource.Body DownloadUrl Password
-rds: MasterUserPassword
-redshift: MasterUserPassword
-sagemaker: Arguments ContainerArguments ContainerEnvironmentVariables Environment
-  EnvironmentVariables OptimizationEnvironment OverrideEnvironment UiTemplate.Url
-securityagent: customHeaders.value envVars.value scriptUrl
-securityhub: Environment.Value EnvironmentVariables.Value InsertHeaders.Value MasterUserPassword
-  PreSharedKey StageVariables Variables
+sagemaker: UiTemplate.Url
+securityagent: envVars.value scriptUrl
 serverlessrepo: LicenseUrl ReadmeUrl SourceCodeArchiveUrl TemplateUrl
 sesv2: ExportDestination.S3Url FailedRecordsS3Url
 snowball: JobLogInfo
 socialmessaging: downloadUrl previewUrl
-ssm: AttachmentsContent.Url TargetLocationsURL
-transcribe: DownloadUri RedactedTranscriptFileUri SubtitleFileUris TranscriptFileUri
+transcribe: DownloadUri RedactedTranscriptFileUri SubtitleFileUris Transcript.TranscriptFileUri
 translate: Location
-waf: Headers.Value
-waf-regional: Headers.Value
-wafv2: APIKey Headers.Value InsertHeaders.Value
+wafv2: APIKey
 wickr: clientSecret inviteCode
 wisdom: content.url failedRecordReport importJob.url
 workdocs: Source Thumbnail
 workspaces-thin-client: activationCode
 workspaces-web: identityProviderDetails
+""")
+
+# These are settings that only may hold a secret, so an operation that returns one stays a read.
+HIDDEN = by_service("""
+amplify: sourceUrl
+apigateway: variables
+apigatewayv2: StageVariables
+apprunner: RuntimeEnvironmentVariables
+appstream: AccountPassword
+appsync: environmentVariables
+batch: args env.value environment.value parameters
+bedrock-agentcore-control: customParameters environmentVariables remoteMcp.headers remoteMcp.url
+cleanroomsml: arguments environment
+cloudfront: HeaderValue
+codebuild: buildspec environmentVariables.value exportedEnvironmentVariables.value
+codepipeline: environmentVariables.value output.outputVariables resolvedValue variables.defaultValue
+datasync: Password
+devicefarm: environmentVariables.value
+devops-agent: customHeaders
+dms: AsmPassword AuthPassword Password SaslPassword SecurityDbEncryption SslClientKeyPassword
+docdb: MasterUserPassword
+ec2: ClientSecret ImportManifestUrl Url
+ecs: environment.value
+eks: activationCode
+elasticbeanstalk: OptionSettings.Value
+elbv2: ClientSecret
+emr: ADDomainJoinPassword Args CrossRealmTrustPrincipalPassword EnvironmentVariables
+  KdcAdminPassword Properties
+emr-containers: entryPointArguments properties sparkSqlParameters sparkSubmitParameters
+emr-serverless: entryPointArguments hive.parameters properties sparkSubmitParameters
+events: BodyParameters.Value HeaderParameters.Value HttpParameters.HeaderParameters
+  HttpParameters.QueryStringParameters QueryStringParameters.Value
+finspace: commandLineArguments.value
+fsx: FsxAdminPassword
+gamelift: EnvironmentOverride.Value
+glue: Arguments DefaultArguments
+greengrass: ExecArgs Variables
+iotsitewise: environmentVariables executionEnvironmentVariables requestEnvironmentVariables
+kafkaconnect: connectorConfiguration originConnectorConfiguration propertiesFileContent
+  targetConnectorConfiguration
+kinesisanalyticsv2: PropertyMap
+lambda: Environment.Variables
+lambda-microvms: environmentVariables
+launch-wizard: deployment.specifications
+lightsail: environment
+mediatailor: Headers
+mwaa: AirflowConfigurationOptions
+mwaa-serverless: OverrideParameters
+neptune: MasterUserPassword
+omics: definition
+pcs: arguments
+pipes: Environment.Value Environment.value HeaderParameters QueryStringParameters
+rds: MasterUserPassword
+redshift: MasterUserPassword
+sagemaker: Arguments ContainerArguments ContainerEnvironmentVariables Environment
+  EnvironmentVariables OptimizationEnvironment OverrideEnvironment
+securityagent: customHeaders.value
+securityhub: Environment.Value EnvironmentVariables.Value InsertHeaders.Value MasterUserPassword
+  PreSharedKey StageVariables Variables
+ssm: AttachmentsContent.Url TargetLocationsURL
+transcribe: TranscriptFileUri
+waf: Headers.Value
+waf-regional: Headers.Value
+wafv2: Headers.Value InsertHeaders.Value
 """)
 
 # Members that hold another service's configuration as JSON text, and the paths to hide in that.

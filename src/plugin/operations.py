@@ -33,14 +33,12 @@ def account_of(key_id: str) -> str | None:
 
 
 def facts_of(request: Any, operation: Any, context: dict[str, Any]) -> dict[str, Any]:
-    service = operation.service_model.service_name
     scope = SCOPE.search(header(request, "Authorization"))
     region = scope and (scope[2] or header(request, "X-Amz-Region-Set"))
     return {
-        "service": service,
+        "service": operation.service_model.service_name,
         "operation": operation.name,
         "region": region or context.get("client_region") or "",
-        "access": access.of_call(service, operation.name, context.get("aws_mcp_parameters", {})),
         "account": scope and account_of(scope[1]),
     }
 
@@ -79,6 +77,7 @@ def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict
         add_claims(request, operation, context)
         return send()
     facts, arns = describe(request, operation, context)
+    facts["access"] = access.of_call(operation, context.get("aws_mcp_parameters", {}))
     body = request.body.getvalue() if hasattr(request.body, "getvalue") else request.body
     if HIDDEN_MARK in f"{request.url} {request.headers} {body}":
         reason = f"{operation.name} holds {HIDDEN_MARK}, and would overwrite the real value."

@@ -5,7 +5,11 @@ import runpy
 
 from harness import ROOT
 
-HIDDEN = runpy.run_path(str(ROOT / "src/plugin/access_exceptions.py"))["HIDDEN"]
+TABLES = runpy.run_path(str(ROOT / "src/plugin/access_exceptions.py"))
+HIDDEN = {
+    service: " ".join(TABLES[name].get(service, "") for name in ("SECRET_MEMBERS", "HIDDEN"))
+    for service in {*TABLES["SECRET_MEMBERS"], *TABLES["HIDDEN"]}
+}
 
 SECRET_MEMBER = re.compile(
     "(secret(access)?(key|string|binary|value|token)?|password|passphrase|privatekey|plaintext"

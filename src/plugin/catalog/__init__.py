@@ -125,7 +125,7 @@ def flags_of(command: Any) -> Json:
 def access_of(command: Any) -> str | None:
     """Its class, if it is one operation. That of a read stays so unless a flag asks for a secret."""
     operation = getattr(command, "_operation_model", None)
-    return operation and access.of_name(operation.service_model.service_name, operation.name)
+    return operation and access.of_call(operation, {})
 
 
 def describe(driver: Any, path: list[str]) -> Json:
