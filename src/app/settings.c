@@ -122,8 +122,7 @@ static char *describe_values(const struct setting *setting)
         return text_format("%ld..%ld", setting->min, setting->max);
     if (setting->kind != CHOICE)
         return text_copy(forms[setting->kind]);
-    AUTO_STRV choices = {0};
-    strv_add_all(&choices, setting->choices);
+    AUTO_STRV choices = strv_of(setting->choices);
     return strv_join(&choices, "|");
 }
 

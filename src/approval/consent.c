@@ -8,13 +8,12 @@
 #include "approval/consent.h"
 
 #include <sys/queue.h>
-#include <sys/socket.h>
 
 #include "approval/question.h"
 #include "base/clock.h"
-#include "base/fd.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "gateway/control.h"
 
 enum { SILENCE_MS = 600000 };
 
@@ -69,10 +68,7 @@ static void drop(struct question *question)
 /* Answers the gateway, and frees the question. Takes over `answer`. */
 static void settle(struct question *question, json_t *answer)
 {
-    AUTO_BUF line = {0};
-    json_write_line(&line, answer);
-    json_decref(answer);
-    send(question->socket, line.data, line.len, MSG_DONTWAIT);
+    control_tell(question->socket, answer, -1);
     drop(question);
 }
 

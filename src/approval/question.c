@@ -47,9 +47,8 @@ static bool looks_secret(const char *name, const char *value)
         buf_add_char(&flag,
                      (char)(isalnum((unsigned char)*at) ? tolower((unsigned char)*at) : '-'));
     }
-    AUTO_STRV words = {0};
+    AUTO_STRV words = strv_of(WORDS("aws", flag.data));
     AUTO_STRV safe = {0};
-    strv_add_all(&words, WORDS("aws", flag.data));
     strv_adopt(&words, text_format(" %s", value));
     redact_reported(&words, NULL, 0, &safe);
     return !text_equal(strv_at(&safe, 2), words.items[2]);
@@ -128,8 +127,7 @@ static const json_t *scope_of(const json_t *facts)
 
 json_t *question_choices(const json_t *facts)
 {
-    AUTO_STRV scope = {0};
-    json_collect(scope_of(facts), NULL, &scope);
+    AUTO_STRV scope = json_strings(scope_of(facts), NULL);
     AUTO_BUF same = {0};
     buf_printf(&same, "Yes, and for the rest of this call every %s %s",
                json_text_or_empty(facts, "service"), json_text_or_empty(facts, "operation"));

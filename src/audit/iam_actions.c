@@ -24,8 +24,7 @@ static const struct {
 
 static bool is_listed(const char *name, const char *list)
 {
-    AUTO_STRV patterns = {0};
-    strv_add_split(&patterns, list, " ");
+    AUTO_STRV patterns = strv_split(list, " ");
     return text_matches_one_of(name, strv_items(&patterns));
 }
 
@@ -52,8 +51,7 @@ void iam_actions_of(const char *service, const char *operation, struct strv *act
     /* What the gateway could not name is in lower case. */
     if (!prefix || !text_is_word(operation, "") || !text_matches_one_of(operation, WORDS("[A-Z]*")))
         return;
-    AUTO_STRV names = {0};
-    strv_add_split(&names, names_of(service, operation), " ");
+    AUTO_STRV names = strv_split(names_of(service, operation), " ");
     STRV_FOREACH (name, &names)
         strv_adopt(actions,
                    strchr(name, ':') ? text_copy(name) : text_format("%s:%s", prefix, name));

@@ -107,8 +107,7 @@ static void add_operation(struct iam_policy *policy, const struct logged_operati
 {
     if (logged_operation_was_held_back(entry) || (was_denied(entry->error) && !policy->with_denied))
         return;
-    AUTO_STRV actions = {0};
-    json_collect(actions_for(policy, entry), NULL, &actions);
+    AUTO_STRV actions = json_strings(actions_for(policy, entry), NULL);
     bool is_wide = entry->unlisted_resources.start != NULL;
     STRV_FOREACH (action, &actions)
         allow_on_each(policy, action, entry->resources, is_wide);

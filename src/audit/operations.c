@@ -33,8 +33,7 @@ static void count_arns(json_t *entry, const char *list, const json_t *report, js
     json_t *counts = json_object_get(entry, list);
     if (!counts)
         json_object_set_new(entry, list, counts = json_object());
-    AUTO_STRV arns = {0};
-    json_collect(json_object_get(report, list), NULL, &arns);
+    AUTO_STRV arns = json_strings(json_object_get(report, list), NULL);
     if (!arns.count)
         strv_add(&arns, "*");
     STRV_FOREACH (arn, &arns) {

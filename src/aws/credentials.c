@@ -37,8 +37,7 @@ static void add_named(const struct credentials *credentials, struct strv *paths,
 
 static void add_folders(const struct credentials *credentials, struct strv *paths, const char *list)
 {
-    AUTO_STRV names = {0};
-    strv_add_split(&names, list, ":");
+    AUTO_STRV names = strv_split(list, ":");
     STRV_FOREACH (name, &names)
         if (name[0] == '/')
             add_named(credentials, paths, name);
@@ -61,8 +60,7 @@ static void add_helper(struct credentials *credentials, const char *command)
     for (size_t i = 1, outer = words.count; i < outer; i++) {
         if (!text_matches_one_of(words.items[i - 1], WORDS("-c", "-[a-z]c")))
             continue;
-        AUTO_STRV steps = {0};
-        strv_add_split(&steps, words.items[i], ";|&<>()`");
+        AUTO_STRV steps = strv_split(words.items[i], ";|&<>()`");
         STRV_FOREACH (step, &steps)
             aws_config_split(step, &words);
     }

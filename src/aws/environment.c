@@ -43,8 +43,7 @@ static char *expand_entry(const char *entry, const struct environment_options *o
     if (!(kind &
           (INPUTS_READ_FILES | INPUTS_READ_FOLDERS | INPUT_CACHE_FOLDER | INPUT_HISTORY_FILE)))
         return text_copy(entry);
-    AUTO_STRV paths = {0};
-    strv_add_split(&paths, text_after(entry, "="), kind & INPUTS_READ_FOLDERS ? ":" : "");
+    AUTO_STRV paths = strv_split(text_after(entry, "="), kind & INPUTS_READ_FOLDERS ? ":" : "");
     AUTO_STRV expanded = {0};
     STRV_FOREACH (path, &paths)
         strv_adopt(&expanded,
@@ -169,9 +168,8 @@ void environment_guard_paths(struct strv *for_cli, const struct sandbox_policy *
 {
     AUTO_FREE char *own_folder = path_parent(cli_program);
     for (const char *const *name = environment_search_paths; *name; name++) {
-        AUTO_STRV entries = {0};
+        AUTO_STRV entries = strv_split(env_get(for_cli, *name), ":");
         AUTO_STRV safe = {0};
-        strv_add_split(&entries, env_get(for_cli, *name), ":");
         STRV_FOREACH (entry, &entries)
             if (text_equal(entry, own_folder) ||
                 (entry[0] == '/' && !sandbox_policy_can_influence(base, entry)))

@@ -75,8 +75,7 @@ char *identity_login_command(const struct credentials *credentials, const char *
         bool sso = aws_config_value(config, profile, "sso_session") ||
                    aws_config_value(config, profile, "sso_start_url");
         if (sso || aws_config_value(config, profile, "login_session")) {
-            AUTO_STRV words = {0};
-            strv_add_all(&words, sso ? WORDS("aws", "sso", "login") : WORDS("aws", "login"));
+            AUTO_STRV words = strv_of(sso ? WORDS("aws", "sso", "login") : WORDS("aws", "login"));
             strv_add_all(&words, WORDS("--profile", profile));
             return strv_quote(&words);
         }

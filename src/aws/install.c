@@ -64,8 +64,7 @@ static void list_folders(const char *path, const char *home, struct strv *folder
 char *install_search_path(const char *path, const char *home)
 {
     AUTO_STRV folders = {0};
-    AUTO_STRV given = {0};
-    strv_add_split(&given, path, ":");
+    AUTO_STRV given = strv_split(path, ":");
     list_folders(path, home, &folders);
     /* A shim would take its version from the folder of the command. */
     for (size_t i = folders.count; i-- > given.count;)

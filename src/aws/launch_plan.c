@@ -12,11 +12,9 @@
 static void build_shared_policy(struct launch_plan *plan)
 {
     const struct launch_options *options = &plan->options;
-    AUTO_STRV reads = {0};
-    AUTO_STRV writes = {0};
-    strv_add_all(&reads, WORDS(options->self, plan->shim_folder, plan->plugin_folder));
+    AUTO_STRV reads = strv_of(WORDS(options->self, plan->shim_folder, plan->plugin_folder));
     strv_add_all(&reads, strv_items(options->read_paths));
-    strv_add_all(&writes, WORDS(options->workspace, scratch_path(options->scratch)));
+    AUTO_STRV writes = strv_of(WORDS(options->workspace, scratch_path(options->scratch)));
     strv_add_all(&writes, strv_items(options->write_paths));
     jails_build_base(&plan->shared_policy, &(struct jails_options){
                                                .home = options->home,

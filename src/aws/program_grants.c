@@ -113,8 +113,7 @@ static void allow_linked_programs(struct sandbox_policy *policy, const char *hom
 void program_grants_allow_search_path(struct sandbox_policy *policy, const char *home,
                                       const char *search_path)
 {
-    AUTO_STRV entries = {0};
-    strv_add_split(&entries, search_path, ":");
+    AUTO_STRV entries = strv_split(search_path, ":");
     STRV_FOREACH (entry, &entries) {
         if (entry[0] != '/' || sandbox_policy_can_influence(policy, entry))
             continue;

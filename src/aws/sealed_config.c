@@ -82,8 +82,7 @@ static void write_setting(struct buf *text, const char *indent, const char *key,
 static void write_section(struct buf *text, const char *type, const char *name, json_t *section,
                           bool has_plugins)
 {
-    AUTO_STRV words = {0};
-    strv_add_all(&words, WORDS(type, name));
+    AUTO_STRV words = strv_of(WORDS(type, name));
     AUTO_FREE char *title = strv_quote(&words);
     buf_printf(text, "[%s]\n", title);
     const char *key, *inner_key;

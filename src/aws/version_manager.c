@@ -53,8 +53,7 @@ static _Noreturn void become_manager(const struct strv *argv, const struct strv 
 static void copy_safe_variables(struct strv *env, const struct install_search *search)
 {
     STRV_FOREACH (entry, search->env) {
-        AUTO_STRV parts = {0};
-        strv_add_split(&parts, text_after(entry, "="), ":");
+        AUTO_STRV parts = strv_split(text_after(entry, "="), ":");
         bool is_safe = text_matches_one_of(entry, WORDS("PYENV_*=*", "ASDF_*=*", "MISE_*=*",
                                                         "XDG_*=*", "USER=*")) &&
                        !text_starts(entry, "PYENV_DIR=");
@@ -73,9 +72,8 @@ static void copy_safe_variables(struct strv *env, const struct install_search *s
 static char *ask(const char *manager, const char *shim, const char *root,
                  const struct install_search *search)
 {
-    AUTO_STRV argv = {0};
+    AUTO_STRV argv = strv_of(WORDS(manager, "which", path_name(shim)));
     AUTO_STRV env = {0};
-    strv_add_all(&argv, WORDS(manager, "which", path_name(shim)));
     copy_safe_variables(&env, search);
     environment_guard_paths(&env, search->commands, manager);
     for (const char *const *name = WORDS("PYENV_ROOT", "ASDF_DATA_DIR", "MISE_DATA_DIR"); *name;

@@ -41,14 +41,16 @@ const char *json_text_or_empty(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-void json_collect(const json_t *array, const char *key, struct strv *list)
+struct strv json_strings(const json_t *array, const char *key)
 {
+    struct strv list = {0};
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *element = json_array_get(array, i);
         const char *text = key ? json_text_at(element, key) : whole_text(element);
         if (text)
-            strv_add(list, text);
+            strv_add(&list, text);
     }
+    return list;
 }
 
 static int add_piece(const char *piece, size_t len, void *out)

@@ -15,8 +15,8 @@ json_t *json_texts(const struct strv *list);
 const char *json_text_at(const json_t *object, const char *key);
 /* Like json_text_at(), but "" in place of NULL. */
 const char *json_text_or_empty(const json_t *object, const char *key);
-/* Adds the strings of an array, or with a `key` the string under it in each element. */
-void json_collect(const json_t *array, const char *key, struct strv *list);
+/* A new list of the strings of an array, or with a `key` of the string under it in each. */
+struct strv json_strings(const json_t *array, const char *key);
 /* Adds the value as one line with no spaces. */
 void json_write(struct buf *out, const json_t *value);
 /* The same, and a newline. */

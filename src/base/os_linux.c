@@ -140,8 +140,7 @@ static bool is_live_child(long pid, pid_t parent)
     const char *name_end = file_read(path, 4 * KIB, &stat) ? strrchr(buf_text(&stat), ')') : NULL;
     if (!name_end || strlen(name_end) < 4 || strtol(name_end + 3, NULL, 10) != parent)
         return false;
-    AUTO_STRV fields = {0};
-    strv_add_split(&fields, name_end + 1, " ");
+    AUTO_STRV fields = strv_split(name_end + 1, " ");
     /* A process whose first thread has exited looks dead while the others run. */
     return !text_is_one_of(strv_at(&fields, STATE), WORDS("Z", "X")) ||
            strtol(strv_at(&fields, THREADS), NULL, 10) > 1;

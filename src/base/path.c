@@ -29,7 +29,7 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-char *path_absolute(const char *path, const char *folder)
+static char *path_absolute(const char *path, const char *folder)
 {
     return path[0] == '/' ? text_copy(path) : path_join(folder, path);
 }
@@ -134,8 +134,7 @@ char *path_find_program(const char *name, const char *search_path, const char *f
         AUTO_FREE char *path = path_absolute(name, folder);
         return path_exists(path) ? text_copy(path) : NULL;
     }
-    AUTO_STRV entries = {0};
-    strv_add_split(&entries, search_path, ":");
+    AUTO_STRV entries = strv_split(search_path, ":");
     STRV_FOREACH (entry, &entries) {
         AUTO_FREE char *base = path_absolute(entry, folder);
         AUTO_FREE char *path = path_join(base, name);

@@ -8,9 +8,7 @@
 char *path_join(const char *folder, const char *name);
 char *path_parent(const char *path);
 const char *path_name(const char *path);
-/* A relative path is taken to be under `folder`. */
-char *path_absolute(const char *path, const char *folder);
-/* The same, with a leading ~ as `home`, and ~NAME as that user's. */
+/* Takes a relative path to be under `folder`, a leading ~ as `home`, and ~NAME as that user's. */
 char *path_expand(const char *path, const char *home, const char *folder);
 /* Whether `path` is `folder` or lies below it, going by the names alone. */
 bool path_within(const char *path, const char *folder);

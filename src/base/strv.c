@@ -45,6 +45,20 @@ void strv_add_split(struct strv *list, const char *text, const char *separators)
     }
 }
 
+struct strv strv_of(const char *const *texts)
+{
+    struct strv list = {0};
+    strv_add_all(&list, texts);
+    return list;
+}
+
+struct strv strv_split(const char *text, const char *separators)
+{
+    struct strv list = {0};
+    strv_add_split(&list, text, separators);
+    return list;
+}
+
 void strv_remove(struct strv *list, size_t index)
 {
     free(list->items[index]);

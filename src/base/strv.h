@@ -22,6 +22,9 @@ void strv_add_unique(struct strv *list, const char *text);
 /* Adds the parts of `text` between any of the `separators`, trimmed, but for the empty ones. A
  * NULL text has none. */
 void strv_add_split(struct strv *list, const char *text, const char *separators);
+/* New lists, as strv_add_all() and strv_add_split() would fill an empty one. */
+struct strv strv_of(const char *const *texts);
+struct strv strv_split(const char *text, const char *separators);
 void strv_remove(struct strv *list, size_t index);
 
 /* Never NULL, and ends with a NULL. */

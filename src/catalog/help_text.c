@@ -21,8 +21,7 @@ enum { MAX_EXAMPLES = 3, EXAMPLES_BUDGET = 700, LONGEST_EXAMPLE = 2000 };
 static void add_joined(struct buf *out, const json_t *array, const char *key, const char *separator,
                        size_t max)
 {
-    AUTO_STRV names = {0};
-    json_collect(array, key, &names);
+    AUTO_STRV names = json_strings(array, key);
     for (size_t i = 0; i < names.count && i < max; i++)
         buf_printf(out, "%s%s", i ? separator : "", names.items[i]);
     if (names.count > max)
@@ -102,8 +101,7 @@ struct detail {
 
 static void add_flags(struct buf *out, const json_t *flags, bool required, struct detail detail)
 {
-    AUTO_STRV names = {0};
-    json_collect(flags, "name", &names);
+    AUTO_STRV names = json_strings(flags, "name");
     for (size_t i = 0; i < names.count; i++) {
         const json_t *flag = json_array_get(flags, i);
         const char *name = names.items[i], *doc = json_text_or_empty(flag, "doc");
@@ -153,10 +151,9 @@ static char *title_in(const char *line)
  * title. Adds nothing if there are none. */
 static void add_examples(struct buf *out, const char *file)
 {
-    AUTO_STRV lines = {0};
+    AUTO_STRV lines = strv_split(file, "\n");
     AUTO_BUF examples = {0};
     AUTO_FREE char *title = NULL;
-    strv_add_split(&lines, file, "\n");
     for (size_t i = 0, count = 0; i < lines.count && count < MAX_EXAMPLES; i++) {
         if (text_starts(lines.items[i], "**")) {
             free(title);

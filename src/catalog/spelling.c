@@ -18,13 +18,12 @@ struct spelling {
 
 static char *describe(const json_t *answer, const char *name, const struct strv *choices)
 {
-    AUTO_STRV path = {0};
-    strv_add(&path, "aws");
-    json_collect(json_object_get(answer, "path"), NULL, &path);
-    AUTO_FREE char *place = strv_join(&path, " ");
+    AUTO_STRV path = json_strings(json_object_get(answer, "path"), NULL);
+    AUTO_FREE char *words = strv_join(&path, " ");
+    AUTO_FREE char *place = text_format("aws%s%s", path.count ? " " : "", words);
     AUTO_FREE char *nearest = nearest_names(name, choices);
     bool is_flag = name[0] == '-';
-    const char *kind = is_flag ? "flag" : path.count > 1 ? "command" : "service";
+    const char *kind = is_flag ? "flag" : path.count ? "command" : "service";
     struct buf line = {0};
     buf_printf(&line, "`%s` has no %s `%.*s`.", place, kind, MAX_NAME, name);
     if (nearest)
@@ -39,8 +38,7 @@ static char *describe(const json_t *answer, const char *name, const struct strv 
 char *spelling_describe_unknown(const json_t *answer)
 {
     const char *name = json_text_at(answer, "unknown");
-    AUTO_STRV choices = {0};
-    json_collect(json_object_get(answer, "choices"), NULL, &choices);
+    AUTO_STRV choices = json_strings(json_object_get(answer, "choices"), NULL);
     return name ? describe(answer, name, &choices) : NULL;
 }
 
@@ -54,8 +52,7 @@ static bool is_known_flag(const char *word, const struct strv *flags)
 
 static char *describe_unknown_flags(const json_t *answer, const struct strv *argv)
 {
-    AUTO_STRV flags = {0};
-    json_collect(json_object_get(answer, "flags"), NULL, &flags);
+    AUTO_STRV flags = json_strings(json_object_get(answer, "flags"), NULL);
     struct buf lines = {0};
     size_t named = 0;
     STRV_FOREACH (word, argv) {

@@ -37,7 +37,7 @@ bool cli_is_idle(const struct cli *cli)
 
 void cli_free(struct cli *cli)
 {
-    cli_facts_free(&cli->runs.facts);
+    json_decref(cli->runs.facts.report);
     run_group_free(&cli->own_runs);
     run_queue_free(cli->runs.queue);
     run_queue_free(cli->runs.background_queue);

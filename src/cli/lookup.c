@@ -84,8 +84,7 @@ struct lookup *lookup_start(struct cli *cli, const char *tool, const char *const
         return lookup;
     }
     struct fd_map fds = fd_map_streams(in, out, err);
-    AUTO_STRV argv = {0};
-    strv_add(&argv, "aws");
+    AUTO_STRV argv = strv_of(WORDS("aws"));
     strv_add_all(&argv, words);
     struct cli_request request = {
         .tool = tool,

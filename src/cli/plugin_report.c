@@ -33,10 +33,13 @@ static int index_of_name(const json_t *facts, const char *key, const char *const
     return -1;
 }
 
-static char *text_at(const json_t *facts, const char *key)
+/* Cuts the text short, if it is long. */
+static const char *text_at(json_t *facts, const char *key)
 {
-    const char *text = json_text_at(facts, key);
-    return text ? utf8_abridge(text, MAX_TEXT) : NULL;
+    AUTO_FREE char *kept =
+        json_text_at(facts, key) ? utf8_abridge(json_text_at(facts, key), MAX_TEXT) : NULL;
+    json_object_set_new(facts, key, json_text(kept));
+    return json_text_at(facts, key);
 }
 
 static bool is_number_up_to(const json_t *value, json_int_t max)
@@ -45,11 +48,11 @@ static bool is_number_up_to(const json_t *value, json_int_t max)
            json_integer_value(value) <= max;
 }
 
-static bool take_command(const json_t *facts, struct plugin_report *report)
+static bool take_command(json_t *facts, struct plugin_report *report)
 {
     report->profile = text_at(facts, "profile");
     report->access_key_id = text_at(facts, "access_key_id");
-    json_collect(json_object_get(facts, "path"), NULL, &report->path);
+    report->path = json_strings(json_object_get(facts, "path"), NULL);
     size_t i;
     json_t *number;
     json_array_foreach (json_object_get(facts, "inputs"), i, number) {
@@ -68,7 +71,7 @@ static bool take_command(const json_t *facts, struct plugin_report *report)
     return true;
 }
 
-static bool take_end(const json_t *facts, struct plugin_report *report)
+static bool take_end(json_t *facts, struct plugin_report *report)
 {
     const json_t *code = json_object_get(facts, "code");
     int result = index_of_name(facts, "result", result_names);
@@ -84,7 +87,7 @@ static bool take_end(const json_t *facts, struct plugin_report *report)
 
 bool plugin_report_parse(const char *line, size_t len, struct plugin_report *report)
 {
-    AUTO_JSON *facts = json_loadb(line, len, JSON_ALLOW_NUL, NULL);
+    json_t *facts = report->facts = json_loadb(line, len, JSON_ALLOW_NUL, NULL);
     int event = index_of_name(facts, "event", event_names);
     if (event < 0)
         return false;
@@ -96,9 +99,6 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
     case PLUGIN_STARTED:
         report->version = text_at(facts, "version");
         report->ca_file = text_at(facts, "ca_file");
-        return true;
-    case PLUGIN_REQUEST:
-        report->request = json_incref(facts);
         return true;
     case PLUGIN_COMMAND:
         return take_command(facts, report);
@@ -115,17 +115,8 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
 
 void plugin_report_free(struct plugin_report *report)
 {
-    free(report->version);
-    free(report->ca_file);
-    json_decref(report->request);
-    free(report->profile);
+    json_decref(report->facts);
     strv_free(&report->path);
     free(report->hidden);
-    free(report->access_key_id);
-    free(report->finding);
-    free(report->detail);
-    free(report->reason);
-    free(report->unseen_error);
-    free(report->problem);
     *report = (struct plugin_report){0};
 }

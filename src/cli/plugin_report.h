@@ -28,34 +28,32 @@ enum run_result {
 /* A string that was not reported is NULL. */
 struct plugin_report {
     enum plugin_event event;
+    json_t *facts; /* the whole line, which holds the strings below; all that PLUGIN_REQUEST has */
 
     /* PLUGIN_STARTED, which is sent before the process has acted on any command */
-    char *version; /* of the CLI and its models */
-    char *ca_file; /* the CLI's own bundle */
+    const char *version; /* of the CLI and its models */
+    const char *ca_file; /* the CLI's own bundle */
 
     /* PLUGIN_COMMAND */
-    char *profile;
-    char *access_key_id; /* if keys in variables are to sign, in place of the profile's */
-    struct strv path;    /* such as "s3", "sync", with aliases expanded; empty if unknown */
-    size_t *hidden;      /* the indexes of the secret words in argv; NULL if unknown */
+    const char *profile;
+    const char *access_key_id; /* if keys in variables are to sign, in place of the profile's */
+    struct strv path;          /* such as "s3", "sync", with aliases expanded; empty if unknown */
+    size_t *hidden;            /* the indexes of the secret words in argv; NULL if unknown */
     size_t hidden_count;
     bool inputs[FD_NUMBER_LIMIT]; /* the descriptors that it may wait to read from */
 
     /* PLUGIN_READY, if the spare could load only the CLI's modules */
-    char *reason;
+    const char *reason;
 
     /* PLUGIN_FINDING */
-    char *finding, *detail;
-
-    /* PLUGIN_REQUEST */
-    json_t *request;
+    const char *finding, *detail;
 
     /* PLUGIN_ENDED */
     int code;
     enum run_result result;
-    char *unseen_error; /* why it failed, if it could not print that */
-    char *problem;      /* why it could not take the command on */
-    bool orphans;       /* it has left processes behind, and waits to be killed with them */
+    const char *unseen_error; /* why it failed, if it could not print that */
+    const char *problem;      /* why it could not take the command on */
+    bool orphans;             /* it has left processes behind, and waits to be killed with them */
 };
 
 /* Fills a zeroed `report`, which the caller frees in any case. False if the line is no report. */

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "audit/redact.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
@@ -15,10 +14,9 @@ static bool is_name(const char *text)
 static bool take_permit(const json_t *facts, struct python_message *message)
 {
     message->ask = PYTHON_ASKS_PERMIT;
-    message->profile = text_copy(json_text_at(facts, "profile"));
-    message->access_key_id = text_copy(json_text_at(facts, "access_key_id"));
-    AUTO_STRV argv = {0};
-    strv_add(&argv, "python");
+    message->profile = json_text_at(facts, "profile");
+    message->access_key_id = json_text_at(facts, "access_key_id");
+    AUTO_STRV argv = strv_of(WORDS("python"));
     if (*json_text_or_empty(facts, "program"))
         strv_adopt(&argv, utf8_abridge(json_text_at(facts, "program"), PYTHON_MESSAGE_MAX_NAME));
     redact_reported(&argv, NULL, 0, &message->safe_argv);
@@ -28,15 +26,15 @@ static bool take_permit(const json_t *facts, struct python_message *message)
 
 bool python_message_parse(const char *line, size_t len, struct python_message *message)
 {
-    AUTO_JSON *facts = len <= PYTHON_MESSAGE_MAX_BYTES ? json_loadb(line, len, 0, NULL) : NULL;
+    json_t *facts = message->facts =
+        len <= PYTHON_MESSAGE_MAX_BYTES ? json_loadb(line, len, 0, NULL) : NULL;
     const char *ask = json_text_at(facts, "ask");
     return text_equal(ask, "permit") ? take_permit(facts, message) : text_equal(ask, "settings");
 }
 
 void python_message_free(struct python_message *message)
 {
-    free(message->profile);
-    free(message->access_key_id);
+    json_decref(message->facts);
     strv_free(&message->safe_argv);
     *message = (struct python_message){0};
 }

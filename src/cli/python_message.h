@@ -2,8 +2,8 @@
  * plugin/script/link.py sends. It comes from the tool jail, so nothing in it is trusted. */
 #pragma once
 
+#include "base/json.h"
 #include "base/mem.h"
-#include "base/strv.h"
 
 enum { PYTHON_MESSAGE_MAX_BYTES = 16 * KIB, PYTHON_MESSAGE_MAX_NAME = 256 };
 
@@ -14,10 +14,11 @@ enum python_ask {
 
 struct python_message {
     enum python_ask ask;
+    json_t *facts; /* the whole line, which holds the strings below */
 
     /* PYTHON_ASKS_PERMIT */
-    char *profile;
-    char *access_key_id; /* if keys of the script's choice are to sign; else NULL */
+    const char *profile;
+    const char *access_key_id; /* if keys of the script's choice are to sign; else NULL */
     /* For the audit log, with secrets hidden. It starts with "python" whatever the message says, so
      * it cannot pass for a run of `aws`. */
     struct strv safe_argv;

@@ -68,19 +68,10 @@ static void finish(struct python_run *run, int code)
     clock_arm(run->ended, 0);
 }
 
-/* Takes over `message`. An answer is far smaller than a socket's buffer. */
-static void answer(const struct python_run *run, json_t *message, int control)
-{
-    AUTO_BUF line = {0};
-    json_write_line(&line, message);
-    json_decref(message);
-    fd_send_now(run->socket, line.data, line.len, &control, control >= 0);
-}
-
 /* Takes over `problem`. */
 static void refuse(struct python_run *run, char *problem)
 {
-    answer(run, json_pack("{so}", "problem", json_text(problem)), -1);
+    control_tell(run->socket, json_pack("{so}", "problem", json_text(problem)), -1);
     free(problem);
     finish(run, EXIT_CANNOT_RUN);
 }
@@ -117,8 +108,8 @@ static void on_logged(void *arg, const char *problem)
     gateway_permit_issue(run->permit,
                          (struct gateway_run){facts->version, facts->ca_file, run->message.profile,
                                               .is_held = true, run->message.access_key_id});
-    answer(run, json_pack("{so}", "ca_file", json_text(facts->ca_file)),
-           gateway_permit_control(run->permit));
+    control_tell(run->socket, json_pack("{so}", "ca_file", json_text(facts->ca_file)),
+                 gateway_permit_control(run->permit));
 }
 
 static void start_logging(struct python_run *run)
@@ -165,7 +156,7 @@ static void take_message(struct python_run *run)
     struct python_route route = python_route_of(run->cli, actor_plan(run->caller.actor));
     AUTO_FREE char *problem = route.problem;
     if (run->message.ask == PYTHON_ASKS_SETTINGS) {
-        answer(run, python_route_describe(&route, actor_plan(run->caller.actor)), -1);
+        control_tell(run->socket, python_route_describe(&route, actor_plan(run->caller.actor)), -1);
         finish(run, EXIT_SUCCESS);
     } else if (problem) {
         refuse(run, text_copy(problem));

@@ -236,13 +236,6 @@ static void note_request(void *arg, const json_t *report)
         run_group_note(run->spec.group, run->audit_entry, report);
 }
 
-void cli_facts_free(struct cli_facts *facts)
-{
-    free(facts->version);
-    free(facts->ca_file);
-    *facts = (struct cli_facts){0};
-}
-
 static void on_report(void *arg, const struct plugin_report *report)
 {
     struct run *run = arg;
@@ -250,14 +243,14 @@ static void on_report(void *arg, const struct plugin_report *report)
     case PLUGIN_READY: /* from a spare that got the command while it was loading */
         break;
     case PLUGIN_STARTED:
-        cli_facts_free(&run->services->facts);
+        json_decref(run->services->facts.report);
         run->services->facts =
-            (struct cli_facts){text_copy(report->version), text_copy(report->ca_file), true};
+            (struct cli_facts){json_incref(report->facts), report->version, report->ca_file, true};
         break;
     case PLUGIN_REQUEST:
         /* A sealed CLI is not believed, and the gateway reports for it. */
         if (!run->spec.launcher->is_sealed)
-            note_request(run, report->request);
+            note_request(run, report->facts);
         break;
     case PLUGIN_COMMAND:
         on_command(run, report);

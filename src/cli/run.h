@@ -8,7 +8,8 @@
 
 /* What the latest worker said of the CLI, before it took on any command. Either may be NULL. */
 struct cli_facts {
-    char *version, *ca_file;
+    json_t *report; /* a reference, which holds both strings */
+    const char *version, *ca_file;
     bool is_current; /* the CLI has not been replaced since */
 };
 
@@ -53,8 +54,6 @@ struct run_spec {
     void (*summarise)(void *arg, const struct run_summary *summary);
     void *summarise_arg;
 };
-
-void cli_facts_free(struct cli_facts *facts);
 
 /* Never NULL: any failure to start reaches the listener as a problem. A run that is stopped ends
  * with EXIT_KILLED. */

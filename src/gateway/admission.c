@@ -36,7 +36,7 @@ static char *check_unsigned(struct request *request)
         !operation->is_by_pattern || text_is_one_of(request->head.method, WORDS("GET", "HEAD"));
     if (is_trusted && operation->access == ACCESS_READ)
         return NULL;
-    request->credential.profile = text_copy(json_text_at(request->permit->rules, "run_profile"));
+    request->credential.profile = json_text_at(request->permit->rules, "run_profile");
     if (is_trusted && request->credential.profile &&
         json_object_get(operation->facts, "is_unsigned"))
         return permission_check(request);

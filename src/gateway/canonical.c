@@ -24,9 +24,8 @@ void canonical_sort(struct strv *entries)
 
 static void add_tidy_path(struct buf *out, const char *path)
 {
-    AUTO_STRV segments = {0};
+    AUTO_STRV segments = strv_split(path, "/");
     AUTO_STRV kept = {0};
-    strv_add_split(&segments, path, "/");
     STRV_FOREACH (segment, &segments) {
         if (text_equal(segment, "..") && kept.count)
             strv_remove(&kept, kept.count - 1);
@@ -43,9 +42,8 @@ static void add_tidy_path(struct buf *out, const char *path)
 
 static void add_query(struct buf *out, const char *query)
 {
-    AUTO_STRV pairs = {0};
+    AUTO_STRV pairs = strv_split(query, "&");
     AUTO_STRV covered = {0};
-    strv_add_split(&pairs, query, "&");
     STRV_FOREACH (pair, &pairs)
         if (!text_starts(pair, "X-Amz-Signature="))
             strv_adopt(&covered, text_format("%s%s", pair, strchr(pair, '=') ? "" : "="));
@@ -60,8 +58,7 @@ static void add_header(struct buf *out, const struct http_head *request, const c
     for (size_t i = 0; i < request->names.count; i++) {
         if (strcasecmp(request->names.items[i], name) != 0)
             continue;
-        AUTO_STRV words = {0};
-        strv_add_split(&words, request->values.items[i], " \t\v\f");
+        AUTO_STRV words = strv_split(request->values.items[i], " \t\v\f");
         strv_adopt(&values, strv_join(&words, " "));
     }
     AUTO_FREE char *joined = strv_join(&values, ",");

@@ -25,6 +25,14 @@ bool control_receive(int control, struct fd_map *fds)
     return is_open;
 }
 
+bool control_tell(int fd, json_t *message, int passed)
+{
+    AUTO_BUF line = {0};
+    json_write_line(&line, message);
+    json_decref(message);
+    return fd_send_now(fd, line.data, line.len, &passed, passed >= 0) == (ssize_t)line.len;
+}
+
 static bool await(int fd, short events, int cancel)
 {
     return fd_would_block() &&

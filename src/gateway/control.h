@@ -16,6 +16,9 @@ bool control_send(int control, const int *fds, size_t count);
 /* Adds to the empty `fds` what has arrived, which may be nothing. False once the control socket is
  * closed. */
 bool control_receive(int control, struct fd_map *fds);
+/* For the server, which never waits: writes one line, with the descriptor `passed` unless that is
+ * -1. Takes over `message`. False unless all of it fitted the socket's buffer. */
+bool control_tell(int fd, json_t *message, int passed);
 
 /* The rest is for threads that may wait. Each gives up when `cancel` becomes readable, and trusts
  * nothing about `fd`, which a command may have made. */

@@ -8,8 +8,7 @@
 
 static void add_form(struct fields_reader reader, const char *form)
 {
-    AUTO_STRV pairs = {0};
-    strv_add_split(&pairs, form, "&");
+    AUTO_STRV pairs = strv_split(form, "&");
     for (size_t i = 0; i < pairs.count; i++) {
         char *pair = pairs.items[i];
         for (char *plus = pair; (plus = strchr(plus, '+'));)

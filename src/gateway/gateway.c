@@ -8,42 +8,26 @@
 #include "base/text.h"
 #include "gateway/control.h"
 #include "gateway/dispatch.h"
+#include "gateway/permit.h"
 #include "gateway/threads.h"
 
-enum { MAX_PERMITS = 4096, SWEEP_MS = 10000 };
+enum { MAX_PERMITS = 4096, MAX_REQUESTS_OF_A_PERMIT = 128 };
 
-/* The two sockets of a permit that the server has just sent. */
-struct arrival {
-    const struct gateway_parts *parts;
-    int link, control;
-};
-
-static void serve_permit(void *arg)
+/* The server has sent the permit's link and its control socket. */
+static void serve_permit(void *parts, struct fd_map *sockets)
 {
-    AUTO_FREE struct arrival *arrival = arg;
     struct permit permit;
-    if (permit_open(&permit, arrival->parts, arrival->link))
-        dispatch_requests(&permit, arrival->control);
-    control_hang_up(&arrival->control);
+    if (permit_open(&permit, parts, sockets->here[0]) && sockets->count == 2)
+        threads_serve(&(struct threads_service){sockets->here[1], permit.link,
+                                                MAX_REQUESTS_OF_A_PERMIT, .takes_turns = true,
+                                                dispatch_request, .arg = &permit});
     permit_free(&permit);
+    sockets->here[0] = -1;
 }
 
-/* Starts a thread for each permit, and closes idle connections between arrivals. */
-static void serve(const struct gateway_parts *parts)
+static void close_idle_connections(void *parts)
 {
-    struct threads *threads = threads_new(MAX_PERMITS);
-    for (struct fd_map fds = {0}; control_receive(CONTROL_FD, &fds); fds.count = 0) {
-        struct arrival *arrival = mem_alloc(sizeof *arrival);
-        *arrival = (struct arrival){parts, fds.here[0], fds.here[1]};
-        if (fds.count != 2 || !threads_start(threads, serve_permit, arrival)) {
-            while (fds.count)
-                control_hang_up(&fds.here[--fds.count]);
-            free(arrival);
-        }
-        while (!fd_poll(CONTROL_FD, POLLIN, SWEEP_MS))
-            pool_sweep(parts->pool, false);
-    }
-    threads_finish(threads);
+    pool_sweep(((struct gateway_parts *)parts)->pool, false);
 }
 
 static int fail(char *problem, int code)
@@ -78,6 +62,7 @@ int gateway_main(const char *const *arguments)
     json_object_seed(0);
     /* A byte with no socket tells the server that all is well. */
     if (control_send(CONTROL_FD, NULL, 0))
-        serve(&parts);
+        threads_serve(&(struct threads_service){CONTROL_FD, -1, MAX_PERMITS, .serve = serve_permit,
+                                                close_idle_connections, &parts});
     return EXIT_SUCCESS;
 }

@@ -107,9 +107,9 @@ static bool stays_in_domain(const char *prefix, const char *host)
 static bool match_host(const struct host_rules *rules, const json_t *service, const char *template,
                        bool is_the_users, const char *host, struct host_match *match)
 {
-    AUTO_STRV prefixes = {0};
-    strv_add(&prefixes, "");
-    json_collect(json_object_get(service, "prefixes"), NULL, &prefixes);
+    AUTO_STRV its_prefixes = json_strings(json_object_get(service, "prefixes"), NULL);
+    AUTO_STRV prefixes = strv_of(WORDS(""));
+    strv_add_all(&prefixes, strv_items(&its_prefixes));
     STRV_FOREACH (prefix, &prefixes) {
         if (is_the_users && !stays_in_domain(prefix, template))
             continue;
@@ -161,9 +161,9 @@ struct host_match hosts_match(const struct host_rules *rules, const json_t *serv
                               const struct url *url, const char *target)
 {
     struct host_match match;
-    AUTO_STRV templates = {0};
-    if (url->is_secure && url->port == URL_HTTPS_PORT)
-        json_collect(json_object_get(service, "hosts"), NULL, &templates);
+    bool is_plain_https = url->is_secure && url->port == URL_HTTPS_PORT;
+    AUTO_STRV templates =
+        json_strings(is_plain_https ? json_object_get(service, "hosts") : NULL, NULL);
     STRV_FOREACH (template, &templates)
         if (match_host(rules, service, template, false, url->host, &match))
             return match;

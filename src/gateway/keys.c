@@ -21,17 +21,13 @@ static json_t *resolve(const struct permit *permit, const json_t *query, bool is
                             json_integer_value(files_version(permit)), is_for_new_command);
 }
 
-static struct credential credential_of(const json_t *resolved, json_t *query)
+/* A resolver's answer as a record for the vault. A new reference. */
+static json_t *record_of(json_t *resolved, json_t *query)
 {
-    return (struct credential){
-        .key_id = text_copy(json_text_at(resolved, "key_id")),
-        .secret = text_copy(json_text_at(resolved, "secret")),
-        .token = text_copy(json_text_at(resolved, "token")),
-        .profile = text_copy(json_text_at(query, "profile")),
-        .account = text_copy(json_text_at(resolved, "account")),
-        .origin = json_incref(query),
-        .definition = text_copy(json_text_at(resolved, "definition")),
-    };
+    json_t *record =
+        json_pack("{sO sO}", "profile", json_object_get(query, "profile"), "origin", query);
+    json_object_update_missing(record, resolved);
+    return record;
 }
 
 json_t *keys_hand_out(struct permit *permit, const json_t *message)
@@ -53,10 +49,11 @@ json_t *keys_hand_out(struct permit *permit, const json_t *message)
     AUTO_JSON *resolved = resolve(permit, query, true);
     if (json_text_at(resolved, "problem"))
         return control_refusal(text_copy(json_text_at(resolved, "problem")));
-    struct credential real = credential_of(resolved, query);
-    AUTO_FREE char *stand_in = real.secret ? vault_add(permit->parts->vault, &real) : NULL;
-    json_t *answer = json_pack("{ss* sb}", "stand_in", stand_in, "has_token", real.token != NULL);
-    credential_free(&real);
+    AUTO_FREE char *stand_in = json_text_at(resolved, "secret")
+                                   ? vault_add(permit->parts->vault, record_of(resolved, query))
+                                   : NULL;
+    json_t *answer = json_pack("{ss* sb}", "stand_in", stand_in, "has_token",
+                               json_text_at(resolved, "token") != NULL);
     pthread_mutex_lock(&permit->state.lock);
     json_object_set_new(permit->state.stand_ins, stand_in, json_true());
     pthread_mutex_unlock(&permit->state.lock);
@@ -103,10 +100,9 @@ char *keys_refuse_foreign(const struct request *request)
 char *keys_identify(struct request *request)
 {
     request->payload = request->signature.key_id ? payload_of(request) : NULL;
-    return vault_find(request->permit->parts->vault, request->signature.key_id, is_by, request,
-                      &request->credential)
-               ? NULL
-               : keys_refuse_foreign(request);
+    request->credential =
+        vault_find(request->permit->parts->vault, request->signature.key_id, is_by, request);
+    return request->credential.record ? NULL : keys_refuse_foreign(request);
 }
 
 /* Whether this run got the keys from their profile, and not from an earlier command's export. */
@@ -138,13 +134,14 @@ static bool follow_profile(struct request *request)
         return true;
     AUTO_JSON *resolved = resolve(request->permit, held->origin, false);
     if (follows && succeeds(resolved, held)) {
-        struct credential current = credential_of(resolved, held->origin);
-        current.stand_in = text_copy(held->stand_in);
-        credential_free(held);
-        *held = current;
+        AUTO_JSON *before = held->record;
+        json_t *record = record_of(resolved, held->origin);
+        json_object_set_new(record, "stand_in", json_string(held->stand_in));
+        *held = credential_of(record);
     }
     return json_object_get(resolved, "secret") || json_object_get(resolved, "error") ||
-           (json_object_get(resolved, "problem") && !json_object_get(resolved, "is_gone"));
+           (json_object_get(resolved, "problem") &&
+            !json_is_true(json_object_get(resolved, "is_gone")));
 }
 
 char *keys_sign(struct request *request)

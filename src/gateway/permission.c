@@ -153,7 +153,7 @@ char *permission_check(struct request *request)
     const struct permit *permit = request->permit;
     /* Keys from an unsigned request, as for a web identity, belong to no profile of their own. */
     if (!request->credential.profile)
-        request->credential.profile = text_copy(json_text_or_empty(permit->rules, "profile"));
+        request->credential.profile = json_text_or_empty(permit->rules, "profile");
     if (!is_as_logged(request))
         return text_copy("the keys are not those that the audit log names for this run.");
     const char *profile = request->credential.profile;

@@ -16,15 +16,15 @@ bool permit_open(struct permit *permit, const struct gateway_parts *parts, int l
         .only_reads = json_is_true(json_object_get(rules, "only_reads")),
         .state = {.uploads = json_object(), .retries = json_object(), .stand_ins = json_object()},
         .hosts.table = parts->table,
+        .profile_rules.read_only = json_strings(json_object_get(rules, "read_only"), NULL),
+        .profile_rules.confirm = json_strings(json_object_get(rules, "confirm"), NULL),
+        .hosts.endpoints = json_strings(json_object_get(rules, "endpoints"), NULL),
+        .hosts.patterns = json_strings(json_object_get(rules, "host_patterns"), NULL),
+        .proxies = json_strings(json_object_get(rules, "proxies"), NULL),
+        .ca_files = json_strings(json_object_get(rules, "ca_files"), NULL),
     };
     pthread_mutex_init(&permit->link_lock, NULL);
     pthread_mutex_init(&permit->state.lock, NULL);
-    json_collect(json_object_get(rules, "read_only"), NULL, &permit->profile_rules.read_only);
-    json_collect(json_object_get(rules, "confirm"), NULL, &permit->profile_rules.confirm);
-    json_collect(json_object_get(rules, "endpoints"), NULL, &permit->hosts.endpoints);
-    json_collect(json_object_get(rules, "host_patterns"), NULL, &permit->hosts.patterns);
-    json_collect(json_object_get(rules, "proxies"), NULL, &permit->proxies);
-    json_collect(json_object_get(rules, "ca_files"), NULL, &permit->ca_files);
     return rules != NULL;
 }
 

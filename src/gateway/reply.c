@@ -147,8 +147,7 @@ static void hide_in_xml(struct buf *body, const char *name, struct strv *found)
 
 bool reply_hide_members(struct buf *body, const json_t *paths, struct strv *found)
 {
-    AUTO_STRV members = {0};
-    json_collect(paths, NULL, &members);
+    AUTO_STRV members = json_strings(paths, NULL);
     const char *text = buf_text(body);
     if (text[0] == '<' && strlen(text) == body->len && !strstr(text, "<!")) {
         STRV_FOREACH (member, &members)
@@ -185,25 +184,21 @@ static bool is_key_text(const char *text)
 bool reply_exchange_keys(struct buf *body, struct vault *vault, const struct credential *like)
 {
     const char *xml = buf_text(body);
-    char *account = account_in(xml);
-    struct credential issued = {
-        .key_id = element(xml, "AccessKeyId"),
-        .secret = element(xml, "SecretAccessKey"),
-        .token = element(xml, "SessionToken"),
-        .profile = text_copy(like->profile),
-        .account = account ? account : text_copy(like->account),
-        .is_express = like->is_express,
-        .origin = json_incref(like->origin),
-    };
-    bool is_usual = strlen(xml) == body->len && is_key_text(issued.key_id) &&
-                    is_key_text(issued.secret) && is_key_text(issued.token) &&
-                    occurs_once(xml, "SecretAccessKey") && occurs_once(xml, "SessionToken");
-    if (is_usual) {
-        AUTO_FREE char *stand_in = vault_add(vault, &issued);
-        AUTO_FREE char *for_token = text_format("%s-token", stand_in);
-        replace(body, issued.token, for_token);
-        replace(body, issued.secret, stand_in);
-    }
-    credential_free(&issued);
-    return is_usual;
+    AUTO_FREE char *account = account_in(xml);
+    AUTO_FREE char *key_id = element(xml, "AccessKeyId");
+    AUTO_FREE char *secret = element(xml, "SecretAccessKey");
+    AUTO_FREE char *token = element(xml, "SessionToken");
+    if (strlen(xml) != body->len || !is_key_text(key_id) || !is_key_text(secret) ||
+        !is_key_text(token) || !occurs_once(xml, "SecretAccessKey") ||
+        !occurs_once(xml, "SessionToken"))
+        return false;
+    AUTO_FREE char *stand_in =
+        vault_add(vault, json_pack("{ss ss ss so so sb sO*}", "key_id", key_id, "secret", secret,
+                                   "token", token, "profile", json_text(like->profile), "account",
+                                   json_text(account ? account : like->account), "is_express",
+                                   like->is_express, "origin", like->origin));
+    AUTO_FREE char *for_token = text_format("%s-token", stand_in);
+    replace(body, token, for_token);
+    replace(body, secret, stand_in);
+    return true;
 }

@@ -74,8 +74,7 @@ json_t *request_facts(const struct request *request)
  * not bear out every one, none is believed. */
 static json_t *claimed_arns(const struct request *request, const char *key)
 {
-    AUTO_STRV arns = {0};
-    json_collect(json_object_get(request->message, key), NULL, &arns);
+    AUTO_STRV arns = json_strings(json_object_get(request->message, key), NULL);
     STRV_FOREACH (arn, &arns)
         if (arns.count > MAX_ARNS || !target_mentions(request, arn))
             return json_array();
@@ -110,5 +109,5 @@ void request_free(struct request *request)
     http_head_free(&request->head);
     spool_free(&request->body);
     signature_free(&request->signature);
-    credential_free(&request->credential);
+    json_decref(request->credential.record);
 }

@@ -67,8 +67,7 @@ static char *rank_of(const json_t *route, const struct parsed_request *parsed)
     json_object_foreach (query, name, value)
         if (!has_parameter(parsed, name, value))
             return NULL;
-    AUTO_STRV headers = {0};
-    json_collect(json_object_get(route, "headers"), NULL, &headers);
+    AUTO_STRV headers = json_strings(json_object_get(route, "headers"), NULL);
     STRV_FOREACH (header, &headers)
         if (!http_head_get(parsed->head, header))
             return NULL;
@@ -78,8 +77,7 @@ static char *rank_of(const json_t *route, const struct parsed_request *parsed)
 
 static bool knows_the_query(const json_t *route, const struct parsed_request *parsed)
 {
-    AUTO_STRV optional = {0};
-    json_collect(json_object_get(route, "optional"), NULL, &optional);
+    AUTO_STRV optional = json_strings(json_object_get(route, "optional"), NULL);
     /* A signature may travel in the query, and the SDKs name the operation there for logs. */
     STRV_FOREACH (name, &parsed->names)
         if (!json_object_get(json_object_get(route, "query"), name) && !strv_has(&optional, name) &&
@@ -131,8 +129,7 @@ void routes_match(const json_t *service, const struct http_head *head,
 {
     const char *path = head->target + match->base_len;
     struct parsed_request parsed = {.head = head};
-    AUTO_STRV pairs = {0};
-    strv_add_split(&pairs, text_after(path, "?"), "&");
+    AUTO_STRV pairs = strv_split(text_after(path, "?"), "&");
     STRV_FOREACH (pair, &pairs) {
         const char *value = text_after(pair, "=");
         strv_adopt(&parsed.names, url_decode(pair, strcspn(pair, "=")));

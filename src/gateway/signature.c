@@ -14,8 +14,8 @@ enum { DAY_LENGTH = 8, TIME_LENGTH = 16, MAX_NAME = 128 };
 
 /* What a signature consists of, as it stood in the headers or in the query. Any may be NULL. */
 struct signature_fields {
-    char *algorithm, *credential, *signed_headers, *value, *time;
-    char *region_set; /* SigV4a has no region in its credential */
+    const char *algorithm, *credential, *signed_headers, *value, *time;
+    const char *region_set; /* SigV4a has no region in its credential */
 };
 
 static bool is_name(const char *text, const char *others)
@@ -26,8 +26,7 @@ static bool is_name(const char *text, const char *others)
 static bool assemble(const struct signature_fields *fields, struct signature *signature)
 {
     signature->is_asymmetric = text_equal(fields->algorithm, SIGNING_V4A);
-    AUTO_STRV scope = {0};
-    strv_add_split(&scope, fields->credential, "/");
+    AUTO_STRV scope = strv_split(fields->credential, "/");
     if ((!signature->is_asymmetric && !text_equal(fields->algorithm, SIGNING_V4)) ||
         scope.count != (signature->is_asymmetric ? 4 : 5))
         return false;
@@ -40,17 +39,6 @@ static bool assemble(const struct signature_fields *fields, struct signature *si
     return is_name(signature->region, "-_*,") && is_name(signature->service, "-_.") &&
            is_name(signature->time, "") && strlen(signature->time) == TIME_LENGTH &&
            signature->value && strv_has(&signature->signed_headers, "host");
-}
-
-/* Frees the fields. */
-static bool take_fields(struct signature_fields fields, struct signature *signature)
-{
-    bool is_whole = assemble(&fields, signature);
-    char *all[] = {fields.algorithm, fields.credential, fields.signed_headers,
-                   fields.value,     fields.time,       fields.region_set};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        free(all[i]);
-    return is_whole;
 }
 
 /* The value of the one NAME=value entry with this name, or NULL. */
@@ -71,39 +59,34 @@ bool signature_of_header(const struct http_head *request, struct signature *sign
 {
     if (http_head_count(request, "Authorization") != 1)
         return false;
-    AUTO_STRV words = {0};
-    strv_add_split(&words, http_head_get(request, "Authorization"), " ,");
-    return take_fields(
-        (struct signature_fields){
-            .algorithm = text_copy(strv_at(&words, 0)),
-            .credential = text_copy(only_value(&words, "Credential")),
-            .signed_headers = text_copy(only_value(&words, "SignedHeaders")),
-            .value = text_copy(only_value(&words, "Signature")),
-            .time = text_copy(http_head_get(request, "X-Amz-Date")),
-            .region_set = text_copy(http_head_get(request, "X-Amz-Region-Set")),
+    AUTO_STRV words = strv_split(http_head_get(request, "Authorization"), " ,");
+    return assemble(
+        &(struct signature_fields){
+            .algorithm = strv_at(&words, 0),
+            .credential = only_value(&words, "Credential"),
+            .signed_headers = only_value(&words, "SignedHeaders"),
+            .value = only_value(&words, "Signature"),
+            .time = http_head_get(request, "X-Amz-Date"),
+            .region_set = http_head_get(request, "X-Amz-Region-Set"),
         },
         signature);
 }
 
-static char *parameter(const struct strv *pairs, const char *name)
-{
-    const char *value = only_value(pairs, name);
-    return value ? url_decode(value, strlen(value)) : NULL;
-}
-
 bool signature_of_query(const struct http_head *request, struct signature *signature)
 {
-    AUTO_STRV pairs = {0};
-    strv_add_split(&pairs, text_after(request->target, "?"), "&");
+    AUTO_STRV pairs = strv_split(text_after(request->target, "?"), "&");
+    AUTO_STRV decoded = {0};
+    STRV_FOREACH (pair, &pairs)
+        strv_adopt(&decoded, url_decode(pair, strlen(pair)));
     signature->is_in_query = true;
-    return take_fields(
-        (struct signature_fields){
-            .algorithm = parameter(&pairs, "X-Amz-Algorithm"),
-            .credential = parameter(&pairs, "X-Amz-Credential"),
-            .signed_headers = parameter(&pairs, "X-Amz-SignedHeaders"),
-            .value = parameter(&pairs, "X-Amz-Signature"),
-            .time = parameter(&pairs, "X-Amz-Date"),
-            .region_set = parameter(&pairs, "X-Amz-Region-Set"),
+    return assemble(
+        &(struct signature_fields){
+            .algorithm = only_value(&decoded, "X-Amz-Algorithm"),
+            .credential = only_value(&decoded, "X-Amz-Credential"),
+            .signed_headers = only_value(&decoded, "X-Amz-SignedHeaders"),
+            .value = only_value(&decoded, "X-Amz-Signature"),
+            .time = only_value(&decoded, "X-Amz-Date"),
+            .region_set = only_value(&decoded, "X-Amz-Region-Set"),
         },
         signature);
 }
@@ -164,9 +147,8 @@ static void set_parameter(struct http_head *request, const char *name, const cha
         buf_printf(&entry, "%s=", name);
         url_encode(&entry, value, "");
     }
-    AUTO_STRV pairs = {0};
+    AUTO_STRV pairs = strv_split(text_after(request->target, "?"), "&");
     AUTO_STRV kept = {0};
-    strv_add_split(&pairs, text_after(request->target, "?"), "&");
     STRV_FOREACH (pair, &pairs) {
         AUTO_FREE char *its_name = url_decode(pair, strcspn(pair, "="));
         if (strcasecmp(its_name, name) != 0)

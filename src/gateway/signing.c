@@ -41,8 +41,7 @@ static struct digest hmac(const void *key, size_t key_len, const char *bytes, si
 /* Each part of the scope, and at last the text, is signed with the result of the step before. */
 static char *sign_symmetric(const struct signing_input *input)
 {
-    AUTO_STRV steps = {0};
-    strv_add_split(&steps, input->scope, "/");
+    AUTO_STRV steps = strv_split(input->scope, "/");
     strv_add(&steps, input->text);
     AUTO_FREE char *first_key = text_format("AWS4%s", input->secret);
     struct digest key = hmac(first_key, strlen(first_key), steps.items[0], strlen(steps.items[0]));

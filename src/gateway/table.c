@@ -14,7 +14,6 @@
 struct table {
     const char *text;
     size_t len;
-    bool is_mapped;
     regex_t regions;
     struct strv suffixes;
     pthread_mutex_t lock;
@@ -43,7 +42,7 @@ struct table *table_of_text(const char *text, size_t len)
         free(table);
         return NULL;
     }
-    json_collect(json_object_get(partitions, "suffixes"), NULL, &table->suffixes);
+    table->suffixes = json_strings(json_object_get(partitions, "suffixes"), NULL);
     pthread_mutex_init(&table->lock, NULL);
     table->parsed = json_object();
     return table;
@@ -57,27 +56,7 @@ struct table *table_open(const char *path)
         return NULL;
     size_t len = (size_t)status.st_size;
     void *text = mmap(NULL, len, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (text == MAP_FAILED)
-        return NULL;
-    struct table *table = table_of_text(text, len);
-    if (table)
-        table->is_mapped = true;
-    else
-        munmap(text, len);
-    return table;
-}
-
-void table_free(struct table *table)
-{
-    if (!table)
-        return;
-    if (table->is_mapped)
-        munmap((void *)table->text, table->len);
-    regfree(&table->regions);
-    strv_free(&table->suffixes);
-    json_decref(table->parsed);
-    pthread_mutex_destroy(&table->lock);
-    free(table);
+    return text == MAP_FAILED ? NULL : table_of_text(text, len);
 }
 
 const json_t *table_services(struct table *table, const char *signing_name)

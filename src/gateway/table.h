@@ -1,8 +1,8 @@
 /* What the installed CLI's models say about AWS: each service's hosts and operations.
  *
  * plugin/table/ writes the file and describes it. A line is parsed when it is first
- * needed, so the services that are not in use take no memory. Any thread may call this, and what it
- * returns lasts as long as the table. */
+ * needed, so the services that are not in use take no memory. Any thread may call this. A table,
+ * and all that it returns, lasts as long as the process. */
 #pragma once
 
 #include "base/json.h"
@@ -13,7 +13,6 @@ struct table;
 struct table *table_open(const char *path);
 /* Like table_open(), for a text that outlives the table. */
 struct table *table_of_text(const char *text, size_t len);
-void table_free(struct table *table);
 
 /* The services that accept signatures under this name, or NULL. */
 const json_t *table_services(struct table *table, const char *signing_name);

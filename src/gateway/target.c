@@ -36,8 +36,7 @@ static void add_to_scope(struct target *target, const char *name)
 /* `name` is a path such as Tags.member.1.Key, of which the last proper part says what it is. */
 static void add(struct target *target, const char *name, const char *value)
 {
-    AUTO_STRV parts = {0};
-    strv_add_split(&parts, name, ".");
+    AUTO_STRV parts = strv_split(name, ".");
     bool is_sensitive = false, identifies = false;
     STRV_FOREACH (part, &parts) {
         is_sensitive |= strv_has(&target->sensitive, part);
@@ -101,12 +100,10 @@ static void add_body(struct target *target, const struct request *request)
 static void add_scope_of_path(struct target *target, const struct request *request,
                               const char *path)
 {
-    AUTO_STRV route = {0};
-    AUTO_STRV segments = {0};
-    json_collect(json_object_get(json_object_get(request->operation.facts, "route"), "path"), NULL,
-                 &route);
+    AUTO_STRV route = json_strings(
+        json_object_get(json_object_get(request->operation.facts, "route"), "path"), NULL);
     AUTO_FREE char *without_query = text_slice(path, strcspn(path, "?"));
-    strv_add_split(&segments, without_query, "/");
+    AUTO_STRV segments = strv_split(without_query, "/");
     size_t label = 0;
     while (label < route.count && route.items[label][0] != '*')
         label++;
@@ -157,8 +154,8 @@ json_t *target_of(const struct request *request)
     struct target target = {.identifying = json_array(),
                             .others = json_array(),
                             .is_presigned = request->signature.is_in_query};
-    json_collect(json_object_get(request->operation.facts, "sensitive"), NULL, &target.sensitive);
-    json_collect(json_object_get(request->operation.facts, "required"), NULL, &target.required);
+    target.sensitive = json_strings(json_object_get(request->operation.facts, "sensitive"), NULL);
+    target.required = json_strings(json_object_get(request->operation.facts, "required"), NULL);
     add_host_and_path(&target, request);
     fields_of_query(&request->head, (struct fields_reader){add_field, &target});
     add_body(&target, request);
@@ -186,9 +183,8 @@ json_t *target_of(const struct request *request)
 
 bool target_mentions(const struct request *request, const char *arn)
 {
-    AUTO_STRV parts = {0};
     AUTO_FREE char *plain = text_slice(arn, strcspn(arn, "?$"));
-    strv_add_split(&parts, plain, ":/*");
+    AUTO_STRV parts = strv_split(plain, ":/*");
     const char *last = parts.count ? parts.items[parts.count - 1] : "";
     AUTO_FREE char *name = text_slice(last, strlen(last) - text_ends(last, "-"));
     const char *source = http_head_get(&request->head, "X-Amz-Copy-Source");

@@ -3,74 +3,86 @@
 #include <pthread.h>
 
 #include "base/mem.h"
+#include "gateway/control.h"
+#include "net/wait.h"
 
-enum { STACK_SIZE = 512 * KIB };
+enum { STACK_SIZE = 512 * KIB, IDLE_MS = 10000 };
 
-struct threads {
+struct group {
+    const struct threads_service *service;
     pthread_mutex_t lock;
     pthread_cond_t one_has_ended;
-    size_t running, limit;
+    size_t running;
 };
 
-struct thread {
-    struct threads *group;
-    void (*work)(void *arg);
-    void *arg;
+struct batch {
+    struct group *group;
+    struct fd_map sockets;
 };
 
-struct threads *threads_new(size_t limit)
+/* Frees the batch, and gives its place in the group to the next. */
+static void finish(struct batch *batch)
 {
-    struct threads *threads = mem_alloc(sizeof *threads);
-    threads->limit = limit;
-    pthread_mutex_init(&threads->lock, NULL);
-    pthread_cond_init(&threads->one_has_ended, NULL);
-    return threads;
+    struct group *group = batch->group;
+    while (batch->sockets.count)
+        control_hang_up(&batch->sockets.here[--batch->sockets.count]);
+    free(batch);
+    pthread_mutex_lock(&group->lock);
+    group->running--;
+    pthread_cond_signal(&group->one_has_ended);
+    pthread_mutex_unlock(&group->lock);
 }
 
-static void *run(void *arg)
+static void *serve(void *arg)
 {
-    struct thread thread = *(struct thread *)arg;
-    free(arg);
-    thread.work(thread.arg);
-    pthread_mutex_lock(&thread.group->lock);
-    thread.group->running--;
-    pthread_cond_signal(&thread.group->one_has_ended);
-    pthread_mutex_unlock(&thread.group->lock);
+    struct batch *batch = arg;
+    batch->group->service->serve(batch->group->service->arg, &batch->sockets);
+    finish(batch);
     return NULL;
 }
 
-/* Returns with the lock held. */
-static void wait_until_below(struct threads *threads, size_t count)
+/* Waits until fewer than `limit` are running. */
+static void take_place(struct group *group, size_t limit)
 {
-    pthread_mutex_lock(&threads->lock);
-    while (threads->running >= count)
-        pthread_cond_wait(&threads->one_has_ended, &threads->lock);
+    pthread_mutex_lock(&group->lock);
+    while (group->running >= limit)
+        pthread_cond_wait(&group->one_has_ended, &group->lock);
+    group->running++;
+    pthread_mutex_unlock(&group->lock);
 }
 
-bool threads_start(struct threads *threads, void (*work)(void *arg), void *arg)
+static void start(struct group *group, const struct fd_map *sockets)
 {
-    struct thread *thread = mem_alloc(sizeof *thread);
-    *thread = (struct thread){threads, work, arg};
+    struct batch *batch = mem_alloc(sizeof *batch);
+    *batch = (struct batch){group, *sockets};
+    take_place(group, group->service->limit);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    wait_until_below(threads, threads->limit);
-    pthread_t id;
-    bool is_started = pthread_create(&id, &attributes, run, thread) == 0;
-    threads->running += is_started;
-    pthread_mutex_unlock(&threads->lock);
+    bool is_started = pthread_create(&(pthread_t){0}, &attributes, serve, batch) == 0;
     pthread_attr_destroy(&attributes);
-    if (!is_started)
-        free(thread);
-    return is_started;
+    if (!is_started && group->service->takes_turns)
+        serve(batch);
+    else if (!is_started)
+        finish(batch);
 }
 
-void threads_finish(struct threads *threads)
+void threads_serve(const struct threads_service *service)
 {
-    wait_until_below(threads, 1);
-    pthread_mutex_unlock(&threads->lock);
-    pthread_mutex_destroy(&threads->lock);
-    pthread_cond_destroy(&threads->one_has_ended);
-    free(threads);
+    struct group group = {service, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    struct wait_limit limit = {service->idle ? IDLE_MS : WAIT_FOR_EVER, service->cancel};
+    for (enum wait_result waited;
+         (waited = wait_for(service->control, POLLIN, limit)) != WAIT_CANCELLED;) {
+        struct fd_map sockets = {0};
+        if (waited == WAIT_TIMED_OUT && service->idle)
+            service->idle(service->arg);
+        else if (!control_receive(service->control, &sockets))
+            break;
+        if (sockets.count)
+            start(&group, &sockets);
+    }
+    take_place(&group, 1);
+    pthread_mutex_destroy(&group.lock);
+    pthread_cond_destroy(&group.one_has_ended);
 }

@@ -1,13 +1,18 @@
-/* A bounded group of threads, which one owner starts and waits for. */
+/* Serves a control socket, with a thread for each batch of sockets that arrives on it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/fd.h"
 
-struct threads;
+struct threads_service {
+    int control;
+    int cancel;       /* as in struct wait_limit */
+    size_t limit;     /* further batches wait at the control socket */
+    bool takes_turns; /* if the system has no thread to give, serve a batch and do not drop it */
+    /* The sockets are hung up afterwards, but for any that it has replaced with -1. */
+    void (*serve)(void *arg, struct fd_map *sockets);
+    void (*idle)(void *arg); /* called after each ten seconds with no batch; may be NULL */
+    void *arg;
+};
 
-struct threads *threads_new(size_t limit);
-/* Waits until fewer than the limit are running. False if the system has no thread to give. */
-bool threads_start(struct threads *threads, void (*work)(void *arg), void *arg);
-/* Waits for all, and frees the group. */
-void threads_finish(struct threads *threads);
+/* Returns once the control socket is closed or the wait cancelled, and all threads have ended. */
+void threads_serve(const struct threads_service *service);

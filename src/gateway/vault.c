@@ -1,126 +1,87 @@
 #include "gateway/vault.h"
 
 #include <pthread.h>
-#include <sys/queue.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 
-enum { MAX_ENTRIES = 4096 };
-
-struct entry {
-    TAILQ_ENTRY(entry) link;
-    struct credential credential;
-};
+enum { MAX_RECORDS = 4096 };
 
 struct vault {
     pthread_mutex_t lock;
-    TAILQ_HEAD(entries, entry) entries; /* the last used first */
-    size_t count;
+    json_t *records; /* by stand-in, with the one that was used last at the end */
 };
 
-static struct credential copy_of(const struct credential *credential)
+struct credential credential_of(json_t *record)
 {
     return (struct credential){
-        .key_id = text_copy(credential->key_id),
-        .secret = text_copy(credential->secret),
-        .token = text_copy(credential->token),
-        .stand_in = text_copy(credential->stand_in),
-        .profile = text_copy(credential->profile),
-        .account = text_copy(credential->account),
-        .origin = json_incref(credential->origin),
-        .definition = text_copy(credential->definition),
-        .is_express = credential->is_express,
+        .record = record,
+        .key_id = json_text_at(record, "key_id"),
+        .secret = json_text_at(record, "secret"),
+        .token = json_text_at(record, "token"),
+        .account = json_text_at(record, "account"),
+        .stand_in = json_text_at(record, "stand_in"),
+        .profile = json_text_at(record, "profile"),
+        .origin = json_object_get(record, "origin"),
+        .definition = json_text_at(record, "definition"),
+        .is_express = json_is_true(json_object_get(record, "is_express")),
     };
-}
-
-void credential_free(struct credential *credential)
-{
-    free(credential->key_id);
-    free(credential->secret);
-    free(credential->token);
-    free(credential->stand_in);
-    free(credential->profile);
-    free(credential->account);
-    json_decref(credential->origin);
-    free(credential->definition);
-    *credential = (struct credential){0};
 }
 
 struct vault *vault_new(void)
 {
     struct vault *vault = mem_alloc(sizeof *vault);
     pthread_mutex_init(&vault->lock, NULL);
-    TAILQ_INIT(&vault->entries);
+    vault->records = json_object();
     return vault;
 }
 
-static void forget_last(struct vault *vault)
+/* The caller holds a reference of its own. */
+static void put_last(struct vault *vault, json_t *record)
 {
-    struct entry *entry = TAILQ_LAST(&vault->entries, entries);
-    TAILQ_REMOVE(&vault->entries, entry, link);
-    vault->count--;
-    credential_free(&entry->credential);
-    free(entry);
+    json_object_del(vault->records, json_text_at(record, "stand_in"));
+    json_object_set(vault->records, json_text_at(record, "stand_in"), record);
+    if (json_object_size(vault->records) > MAX_RECORDS)
+        json_object_del(vault->records, json_object_iter_key(json_object_iter(vault->records)));
 }
 
-void vault_free(struct vault *vault)
+static bool are_the_same(const json_t *a, const json_t *b)
 {
-    while (vault->count)
-        forget_last(vault);
-    pthread_mutex_destroy(&vault->lock);
-    free(vault);
+    for (const char *const *key = WORDS("key_id", "secret", "token", "profile", "definition"); *key;
+         key++)
+        if (!text_equal(json_text_at(a, *key), json_text_at(b, *key)))
+            return false;
+    return true;
 }
 
-static void move_to_front(struct vault *vault, struct entry *entry)
+char *vault_add(struct vault *vault, json_t *record)
 {
-    TAILQ_REMOVE(&vault->entries, entry, link);
-    TAILQ_INSERT_HEAD(&vault->entries, entry, link);
+    AUTO_JSON *added = record;
+    AUTO_FREE char *random = text_random_id();
+    json_object_set_new(added, "stand_in", json_sprintf(STAND_IN_PREFIX "%s", random));
+    pthread_mutex_lock(&vault->lock);
+    const char *stand_in;
+    json_t *known;
+    json_object_foreach (vault->records, stand_in, known)
+        if (are_the_same(known, added))
+            record = known;
+    AUTO_JSON *kept = json_incref(record);
+    put_last(vault, kept);
+    pthread_mutex_unlock(&vault->lock);
+    return text_copy(json_text_at(kept, "stand_in"));
 }
 
-static bool are_the_same(const struct credential *a, const struct credential *b)
-{
-    return text_equal(a->key_id, b->key_id) && text_equal(a->secret, b->secret) &&
-           text_equal(a->token, b->token) && text_equal(a->profile, b->profile) &&
-           text_equal(a->definition, b->definition);
-}
-
-char *vault_add(struct vault *vault, const struct credential *credential)
+struct credential vault_find(struct vault *vault, const char *key_id,
+                             bool (*test)(void *arg, const char *stand_in), void *arg)
 {
     pthread_mutex_lock(&vault->lock);
-    struct entry *entry = TAILQ_FIRST(&vault->entries);
-    while (entry && !are_the_same(&entry->credential, credential))
-        entry = TAILQ_NEXT(entry, link);
-    if (entry) {
-        move_to_front(vault, entry);
-    } else {
-        if (vault->count == MAX_ENTRIES)
-            forget_last(vault);
-        AUTO_FREE char *random = text_random_id();
-        entry = mem_alloc(sizeof *entry);
-        entry->credential = copy_of(credential);
-        free(entry->credential.stand_in);
-        entry->credential.stand_in = text_format(STAND_IN_PREFIX "%s", random);
-        TAILQ_INSERT_HEAD(&vault->entries, entry, link);
-        vault->count++;
-    }
-    char *stand_in = text_copy(entry->credential.stand_in);
+    const char *stand_in;
+    json_t *known, *found = NULL;
+    json_object_foreach (vault->records, stand_in, known)
+        if (!found && text_equal(json_text_at(known, "key_id"), key_id) && test(arg, stand_in))
+            found = json_incref(known);
+    if (found)
+        put_last(vault, found);
     pthread_mutex_unlock(&vault->lock);
-    return stand_in;
-}
-
-bool vault_find(struct vault *vault, const char *key_id,
-                bool (*test)(void *arg, const char *stand_in), void *arg, struct credential *found)
-{
-    pthread_mutex_lock(&vault->lock);
-    struct entry *entry = TAILQ_FIRST(&vault->entries);
-    while (entry &&
-           !(text_equal(entry->credential.key_id, key_id) && test(arg, entry->credential.stand_in)))
-        entry = TAILQ_NEXT(entry, link);
-    if (entry) {
-        move_to_front(vault, entry);
-        *found = copy_of(&entry->credential);
-    }
-    pthread_mutex_unlock(&vault->lock);
-    return entry != NULL;
+    return credential_of(found);
 }

@@ -94,9 +94,8 @@ static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run 
     struct launch_plan *plan = options->plan;
     seal_obstacle(plan); /* for its endpoints */
     AUTO_STRV proxies = {0};
-    AUTO_STRV ca_files = {0};
     cli_inputs_copy(&proxies, &plan->cli_env, INPUT_PROXY);
-    strv_add(&ca_files, permit->client.cli_ca_file);
+    AUTO_STRV ca_files = strv_of(WORDS(permit->client.cli_ca_file));
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
     return json_pack(
         "{sb so so so so sI so so so so sb ss*}", "only_reads", permit->only_reads, "read_only",
@@ -128,10 +127,7 @@ void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run)
     permit->client.cli_version = text_copy(run.cli_version);
     permit->client.cli_ca_file = text_copy(run.cli_ca_file);
     permit->profile = text_copy(run.profile);
-    AUTO_JSON *rules = rules_of(permit, run);
-    AUTO_BUF line = {0};
-    json_write_line(&line, rules);
-    if (send(permit->link, line.data, line.len, 0) != (ssize_t)line.len) {
+    if (!control_tell(permit->link, rules_of(permit, run), -1)) {
         gateway_process_turn_away(
             &permit->client,
             "the user's config has more endpoints than the gateway can be told of");

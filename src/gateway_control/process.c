@@ -134,28 +134,14 @@ static bool launch(struct instance *instance, const struct strv *files, int cont
 {
     const struct gateway_options *options = &instance->gateway->options;
     AUTO_FREE char *spool = path_join(scratch_path(options->plan->options.private), "spool");
-    AUTO_FD nothing = fd_open_null();
-    AUTO_FD output = pipe_reader_open(&instance->host.reader, spawner_base(options->spawner),
-                                      excerpt_add, &instance->host.output);
-    if (nothing < 0 || output < 0 || !file_make_folders(spool))
+    if (!file_make_folders(spool))
         return false;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->plan, files, spool);
-    struct fd_map fds = fd_map_streams(nothing, output, output);
-    fd_map_set(&fds, CONTROL_FD, control);
-    AUTO_STRV argv = {0};
-    strv_add_all(&argv,
-                 WORDS(context.program, GATEWAY_COMMAND, AWS_MCP_VERSION, instance->table, spool));
-    struct child_spec spec = {
-        .program = context.program,
-        .argv = &argv,
-        .env = &context.env,
-        .policy = &context.policy,
-        .folder = "/",
-        .fds = &fds,
-    };
-    instance->host.process =
-        child_start(options->spawner, &spec, (struct process_listener){on_instance_end, instance});
-    return true;
+    AUTO_STRV argv =
+        strv_of(WORDS(context.program, GATEWAY_COMMAND, AWS_MCP_VERSION, instance->table, spool));
+    struct child_spec spec = {.argv = &argv, .env = &context.env, .policy = &context.policy};
+    return plugin_host_spawn(&instance->host, options->spawner, spec, CONTROL_FD, control,
+                             (struct process_listener){on_instance_end, instance});
 }
 
 /* Returns NULL, or an allocated message. */
@@ -195,8 +181,7 @@ static void keep_current(struct gateway_process *gateway, const char *cli_ca_fil
                          const char *table)
 {
     const struct launch_plan *plan = gateway->options.plan;
-    AUTO_STRV files = {0};
-    strv_add_all(&files, strv_items(&plan->credentials.ca_files));
+    AUTO_STRV files = strv_of(strv_items(&plan->credentials.ca_files));
     strv_add_all(&files, WORDS("/etc/resolv.conf", "/etc/hosts", cli_ca_file));
     struct buf fingerprint = {0};
     STRV_FOREACH (file, &files)

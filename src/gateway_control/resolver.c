@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/queue.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "aws/identity.h"
@@ -14,6 +13,7 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "gateway/control.h"
 #include "plugin/host.h"
 
 /* A helper may be waiting for a fingerprint or a tap on a key. */
@@ -49,11 +49,9 @@ struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *pla
  * `problem`. */
 static void finish(struct resolver *resolver, char *problem)
 {
-    AUTO_JSON *answer = json_pack("{so so*}", "problem", json_text(problem), "is_gone",
-                                  resolver->is_gone ? json_true() : NULL);
-    AUTO_BUF line = {0};
-    json_write_line(&line, answer);
-    send(resolver->socket, line.data, line.len, MSG_DONTWAIT);
+    json_t *answer =
+        json_pack("{so sb}", "problem", json_text(problem), "is_gone", resolver->is_gone);
+    control_tell(resolver->socket, answer, -1);
     free(problem);
     free(resolver->profile);
     fd_close(&resolver->socket);

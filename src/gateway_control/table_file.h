@@ -1,5 +1,4 @@
-/* The gateway's table (gateway/table.h) in the cache. It is made once for each version of the CLI.
- */
+/* The gateway's table (gateway/table.h) in the cache, made once for each version of the CLI. */
 #pragma once
 
 #include "aws/launch_plan.h"

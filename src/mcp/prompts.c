@@ -51,8 +51,7 @@ static char *fill_in(const char *text, const json_t *values)
             buf_add_char(&filled, *text++);
             continue;
         }
-        AUTO_STRV word = {0};
-        strv_add(&word, value);
+        AUTO_STRV word = strv_of(WORDS(value));
         AUTO_FREE char *shown = quoted ? strv_quote(&word) : text_copy(value);
         buf_add_text(&filled, shown);
         text += len + 1;

@@ -21,8 +21,7 @@ static bool is_in_domain(const char *host, const char *domain)
 static bool is_exempt(const char *no_proxy, const struct url *url)
 {
     AUTO_FREE char *list = text_lowered(no_proxy ? no_proxy : "");
-    AUTO_STRV domains = {0};
-    strv_add_split(&domains, list, ",");
+    AUTO_STRV domains = strv_split(list, ",");
     AUTO_FREE char *authority = url_authority(url);
     STRV_FOREACH (entry, &domains) {
         const char *domain = entry + strspn(entry, ".");

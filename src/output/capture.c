@@ -109,8 +109,7 @@ char *capture_last_line(const struct capture *capture)
     struct cleaner cleaner = {.max_chars = SIZE_MAX};
     cleaner_add(&cleaner, capture->tail.data, capture->tail.len);
     AUTO_BUF text = cleaner.text;
-    AUTO_STRV lines = {0};
-    strv_add_split(&lines, text.data, "\r\n");
+    AUTO_STRV lines = strv_split(text.data, "\r\n");
     const char *line = strv_at(&lines, lines.count - 1);
     return *line && !strstr(line, UTF8_REPLACEMENT) ? utf8_abridge(line, MAX_LAST_LINE) : NULL;
 }

@@ -76,8 +76,7 @@ static void build_env(const struct plugin_start *start, struct strv *env)
     bool runs_commands = text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_SPARE, PLUGIN_RUN));
     env_set(env, SETTING("SEALED"), plan->options.is_sealed && runs_commands ? "1" : NULL);
     if (backend) {
-        AUTO_STRV readable = {0};
-        strv_add_all(&readable, strv_items(&start->context->policy.readable));
+        AUTO_STRV readable = strv_of(strv_items(&start->context->policy.readable));
         strv_add_all(&readable, strv_items(&start->context->policy.writable));
         set_list(env, SETTING("READABLE"), &readable);
         env_set(env, SETTING("HIDES_UNGRANTED"), backend->hides_ungranted ? "1" : NULL);
@@ -92,31 +91,34 @@ static void build_env(const struct plugin_start *start, struct strv *env)
     }
 }
 
-bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
-                          struct process_listener listener)
+bool plugin_host_spawn(struct plugin_host *host, struct spawner *spawner, struct child_spec spec,
+                       int number, int socket, struct process_listener listener)
 {
-    struct event_base *base = spawner_base(start->spawner);
     AUTO_FD nothing = fd_open_null();
-    AUTO_FD output = pipe_reader_open(&host->reader, base, excerpt_add, &host->output);
+    AUTO_FD output =
+        pipe_reader_open(&host->reader, spawner_base(spawner), excerpt_add, &host->output);
     if (nothing < 0 || output < 0)
         return false;
     struct fd_map fds = fd_map_streams(nothing, output, output);
-    fd_map_set(&fds, CHANNEL_FD, channel);
-    AUTO_STRV argv = {0};
-    AUTO_STRV env = {0};
-    strv_add_all(&argv, WORDS(start->context->program, start->word));
-    build_env(start, &env);
-    struct child_spec spec = {
-        .program = start->context->program,
-        .argv = &argv,
-        .env = &env,
-        .policy = &start->context->policy,
-        .folder = "/",
-        .fds = &fds,
-        .in_background = start->in_background,
-    };
-    host->process = child_start(start->spawner, &spec, listener);
+    fd_map_set(&fds, number, socket);
+    spec.program = spec.argv->items[0];
+    spec.folder = "/";
+    spec.fds = &fds;
+    host->process = child_start(spawner, &spec, listener);
     return true;
+}
+
+bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
+                          struct process_listener listener)
+{
+    AUTO_STRV argv = strv_of(WORDS(start->context->program, start->word));
+    AUTO_STRV env = {0};
+    build_env(start, &env);
+    struct child_spec spec = {.argv = &argv,
+                              .env = &env,
+                              .policy = &start->context->policy,
+                              .in_background = start->in_background};
+    return plugin_host_spawn(host, start->spawner, spec, CHANNEL_FD, channel, listener);
 }
 
 int plugin_host_start(struct plugin_host *host, const struct plugin_start *start,
@@ -172,8 +174,7 @@ bool plugin_is_nested(void)
 
 int plugin_exec_nested(const char *const *arguments, const char *const *inherited)
 {
-    AUTO_STRV env = {0};
-    strv_add_all(&env, inherited);
+    AUTO_STRV env = strv_of(inherited);
     /* The gateway would sign with the user's profile, whatever these files say. */
     if (getenv(SETTING("SEALED")) &&
         (!text_equal(getenv("AWS_CONFIG_FILE"), getenv(SETTING("CONFIG_FILE"))) ||
@@ -182,8 +183,7 @@ int plugin_exec_nested(const char *const *arguments, const char *const *inherite
         return EXIT_CANNOT_RUN;
     }
     /* Or a wrapper that looks `aws` up would come back here for ever. */
-    AUTO_STRV folders = {0};
-    strv_add_split(&folders, env_get(&env, "PATH"), ":");
+    AUTO_STRV folders = strv_split(env_get(&env, "PATH"), ":");
     for (size_t i = folders.count; i--;)
         if (text_equal(folders.items[i], getenv(SETTING("SHIM_FOLDER"))))
             strv_remove(&folders, i);
@@ -191,8 +191,7 @@ int plugin_exec_nested(const char *const *arguments, const char *const *inherite
     env_set(&env, "PATH", search_path);
     point_at_plugin(&env, getenv(SETTING("PLUGIN_FOLDER")));
 
-    AUTO_STRV argv = {0};
-    strv_add_all(&argv, WORDS(getenv(SETTING("CLI")), PLUGIN_NESTED));
+    AUTO_STRV argv = strv_of(WORDS(getenv(SETTING("CLI")), PLUGIN_NESTED));
     strv_add_all(&argv, arguments);
     execve(argv.items[0], argv.items, env.items);
     AUTO_FREE char *problem = text_errno("cannot run %s", argv.items[0]);

@@ -15,8 +15,7 @@
 #define PLUGIN_SPARE "aws-mcp-spare"     /* load, and then be the worker for one run */
 #define PLUGIN_RESOLVE "aws-mcp-resolve" /* find credentials, and tell the gateway */
 #define PLUGIN_TABLE "aws-mcp-table"     /* write the gateway's table */
-/* In place of "aws" as the first word of a request, it makes that a question for plugin/catalog/.
- */
+/* In place of "aws" as the first word of a request, it asks plugin/catalog/ a question. */
 #define PLUGIN_QUERY "aws-mcp-query"
 
 /* The exit status of a fork server or spare that does not work with this CLI, where a kind that
@@ -57,6 +56,9 @@ int plugin_host_start(struct plugin_host *host, const struct plugin_start *start
 /* Likewise, but the plugin gets `channel`, which stays the caller's. */
 bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
                           struct process_listener listener);
+/* Starts any program as a host: the first word of `spec`, with `socket` under this number. */
+bool plugin_host_spawn(struct plugin_host *host, struct spawner *spawner, struct child_spec spec,
+                       int number, int socket, struct process_listener listener);
 /* The last line that the host, which has ended, printed. Allocated. */
 char *plugin_host_last_words(struct plugin_host *host);
 /* Whether a signal gave a host this exit status. */

@@ -62,10 +62,9 @@ static char *try_backend(struct spawner *spawner, const struct sandbox_policy *p
         return problem;
     if (sandbox->helper && sandbox_policy_can_influence(policy, sandbox->helper))
         return text_format("commands could replace %s, which starts unconfined", sandbox->helper);
-    AUTO_STRV argv = {0};
+    AUTO_STRV argv = strv_of(WORDS("/bin/sh", "-c", "echo started"));
     AUTO_STRV env = {0};
     AUTO_BUF output = {0};
-    strv_add_all(&argv, WORDS("/bin/sh", "-c", "echo started"));
     struct child_spec spec = {
         .program = "/bin/sh", .argv = &argv, .env = &env, .policy = policy, .folder = "/"};
     int code = trial_run(spawner, spec, &output);

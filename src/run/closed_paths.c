@@ -33,9 +33,8 @@ void closed_paths_named_in(const char *text, const struct launch_plan *plan,
     for (size_t i = 0; text[i] && i < MAX_TEXT; i++)
         if (text[i] != '"' && text[i] != '\'')
             buf_add_char(&unquoted, text[i]);
-    AUTO_STRV words = {0};
+    AUTO_STRV words = strv_split(unquoted.data, " \t\n`;|&()<>=*");
     AUTO_STRV seen = {0};
-    strv_add_split(&words, unquoted.data, " \t\n`;|&()<>=*");
     STRV_FOREACH (word, &words) {
         if (word[0] == '-' || strv_has(&seen, word))
             continue;

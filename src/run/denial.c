@@ -17,8 +17,7 @@ static const char *const missing_signs[] = {"No such file", "does not exist", "n
 static char *find_ungranted_path(const struct denial_scene *scene, const char *errors,
                                  bool only_unreadable)
 {
-    AUTO_STRV words = {0};
-    strv_add_split(&words, errors, " \n\t'\"`:,()\xE2\x80\x98\x99");
+    AUTO_STRV words = strv_split(errors, " \n\t'\"`:,()\xE2\x80\x98\x99");
     size_t tried = 0;
     STRV_FOREACH (word, &words) {
         if (!(word[0] == '/' || text_starts(word, "../")) || text_starts(word, "//") ||

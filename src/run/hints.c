@@ -33,14 +33,13 @@ static char *sign_in_to(const struct credentials *credentials, const char *profi
     if (credentials->mode == CREDENTIALS_ENV)
         return text_copy("AWS_MCP_SANDBOX_CREDENTIALS=env hides ~/.aws, so keys must be in the "
                          "server's environment.");
-    AUTO_STRV words = {0};
+    AUTO_STRV words = strv_of(WORDS("aws", "login"));
     if (!text_equal(identity.profile, "default"))
         strv_add_all(&words, WORDS("--profile", identity.profile));
-    AUTO_FREE char *option = strv_quote(&words);
-    return text_format(
-        "Ask the user to run `aws login%s%s` in a terminal, or likewise `aws configure "
-        "sso` or `aws configure`. aws://config/profiles lists the other profiles.",
-        *option ? " " : "", option);
+    AUTO_FREE char *command = strv_quote(&words);
+    return text_format("Ask the user to run `%s` in a terminal, or likewise `aws configure sso` or "
+                       "`aws configure`. aws://config/profiles lists the other profiles.",
+                       command);
 }
 
 static char *how_to_sign_in(const struct causes *causes)
@@ -104,7 +103,8 @@ static const struct hint {
     {{"SealedHelperFailed"},
      "the profile's credential_process failed. It can read the home folder and reach local "
      "sockets, but write only the CLI's caches and its own TMPDIR. If it keeps a session "
-     "elsewhere, the user can name that folder, or a file that exists, in AWS_MCP_HELPER_PATHS."},
+     "elsewhere, the user can name that folder, or a file that exists, in AWS_MCP_HELPER_PATHS.",
+     .is_about_sandbox = true},
     {{"NoRegionError"},
      "pass --region. The user can set a default with AWS_REGION in the server's environment, or "
      "with `aws configure set region` in a terminal."},

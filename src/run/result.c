@@ -323,8 +323,7 @@ static char *marked_output(const struct result *result)
 
 static void add_hints(struct buf *text, const struct result *result)
 {
-    AUTO_STRV hints = {0};
-    strv_add_split(&hints, result->hints.data, "\n");
+    AUTO_STRV hints = strv_split(result->hints.data, "\n");
     STRV_FOREACH (hint, &hints) {
         buf_separate(text, "\n");
         buf_printf(text, "Hint: %s", hint);

@@ -132,9 +132,8 @@ static char *bubblewrap_prepare(struct sandbox *sandbox, const struct sandbox_po
     if (!filter_fd)
         return text_errno("cannot prepare the seccomp filter");
 
-    AUTO_STRV options = {0};
-    strv_add_all(&options, WORDS("--unshare-user-try", "--unshare-pid", "--unshare-ipc",
-                                 "--cap-drop", "ALL", "--seccomp", filter_fd));
+    AUTO_STRV options = strv_of(WORDS("--unshare-user-try", "--unshare-pid", "--unshare-ipc",
+                                      "--cap-drop", "ALL", "--seccomp", filter_fd));
     if (!policy->network)
         strv_add(&options, "--unshare-net");
     add_mounts(&options, sandbox, policy);

@@ -124,8 +124,7 @@ static void start_build(struct index *index)
         fail_build(index, cause);
         return;
     }
-    AUTO_STRV argv = {0};
-    strv_add_all(&argv, WORDS("aws", "index"));
+    AUTO_STRV argv = strv_of(WORDS("aws", "index"));
     struct fd_map reader_fds = fd_map_streams(nothing, lines_out, errors);
     struct cli_request request = {
         .argv = &argv, .folder = "/", .fds = &reader_fds, .in_background = true};

@@ -88,8 +88,7 @@ static const char *column(const json_t *row, enum column column)
 
 static char *joined_column(const json_t *row, enum column column)
 {
-    AUTO_STRV texts = {0};
-    json_collect(json_array_get(row, column), NULL, &texts);
+    AUTO_STRV texts = json_strings(json_array_get(row, column), NULL);
     return strv_join(&texts, " ");
 }
 
@@ -127,8 +126,7 @@ static char *split_identifiers(const json_t *row, enum column column)
 
 static void add_service(struct index_builder *builder, const json_t *row, const char *service)
 {
-    AUTO_STRV titles = {0};
-    json_collect(json_array_get(row, SERVICE_TITLES), NULL, &titles);
+    AUTO_STRV titles = json_strings(json_array_get(row, SERVICE_TITLES), NULL);
     AUTO_FREE char *names = service_names_of(service, &titles);
     insert(builder, builder->add_service, builder->count, WORDS(service, names));
 }

@@ -113,8 +113,7 @@ static void measure_verb(struct name_match *match, const struct query *query, co
 
 static bool is_typed_in_full(const struct query *query, const char *command)
 {
-    AUTO_STRV words = {0};
-    strv_add_split(&words, command + strcspn(command, " "), " -");
+    AUTO_STRV words = strv_split(command + strcspn(command, " "), " -");
     AUTO_FREE char *name = strv_join(&words, " ");
     AUTO_FREE char *typed = strv_join(&query->words, " ");
     if (words.count == 1)

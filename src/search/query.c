@@ -45,8 +45,7 @@ static size_t longest_phrase_at(const struct strv *words, size_t at)
 
 static void add_terms(struct query_concept *part, const char *list)
 {
-    AUTO_STRV terms = {0};
-    strv_add_split(&terms, list, ",");
+    AUTO_STRV terms = strv_split(list, ",");
     STRV_FOREACH (term, &terms) {
         AUTO_FREE char *stems = stem_text(term);
         strv_add_unique(&part->terms, stems);

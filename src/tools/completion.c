@@ -4,8 +4,7 @@
 static void offer_services(struct mcp_call *call, struct tools *tools, json_t *answer,
                            const char *problem)
 {
-    AUTO_STRV names = {0};
-    json_collect(json_object_get(answer, "commands"), "name", &names);
+    AUTO_STRV names = json_strings(json_object_get(answer, "commands"), "name");
     mcp_completion_succeed(call, &names);
 }
 

@@ -90,8 +90,7 @@ void gather_start(struct mcp_call *call, struct tools *tools, const struct gathe
         .deadline = clock_timer(spawner_base(tools->cli->spawner), finish, gather),
     };
     for (size_t i = 0; i < GATHER_MAX_COMMANDS && plan->commands[i]; i++) {
-        AUTO_STRV words = {0};
-        strv_add_all(&words, plan->commands[i]);
+        AUTO_STRV words = strv_of(plan->commands[i]);
         strv_add_all(&words, WORDS("--output", "json"));
         struct part *part = &gather->parts[i];
         part->gather = gather;

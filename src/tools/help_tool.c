@@ -29,8 +29,7 @@ static void on_answer(struct mcp_call *call, struct tools *tools, json_t *answer
 /* DescribeVpcs, describe_vpcs and --filters all name something. */
 static void add_names(struct strv *names, const char *text)
 {
-    AUTO_STRV words = {0};
-    strv_add_split(&words, text, " \t\r\n");
+    AUTO_STRV words = strv_split(text, " \t\r\n");
     STRV_FOREACH (word, &words) {
         struct buf name = {0};
         for (const char *at = word + strspn(word, "-"); *at; at++) {
@@ -79,9 +78,8 @@ const struct mcp_tool help_tool = {
                    "command: every flag, the output keys and examples. With a parameter: that flag "
                    "in full, with its choices, filter names, and shorthand and JSON syntax.",
     .parameters = help_parameters,
-    .output_schema =
-        "{\"type\":\"object\",\"required\":[\"help_text\"],"
-        "\"properties\":{\"help_text\":{\"type\":\"string\"},\"access\":{\"type\":\"string\"}}}",
+    .output_schema = "{\"type\":\"object\",\"required\":[\"help_text\"],\"properties\":{\"help_"
+                     "text\":{\"type\":\"string\"},\"access\":{\"type\":\"string\"}}}",
     .hints = MCP_READ_ONLY,
     .call = help_call,
 };

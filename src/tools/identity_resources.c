@@ -10,8 +10,7 @@
 /* The account and the name of a role, from its ARN. */
 static void add_role(json_t *facts, const char *arn)
 {
-    AUTO_STRV parts = {0};
-    strv_add_split(&parts, arn, ":/");
+    AUTO_STRV parts = strv_split(arn, ":/");
     if (parts.count > 5 && text_equal(parts.items[4], "role"))
         json_object_update_new(facts, json_pack("{ss ss}", "account_id", parts.items[3], "role",
                                                 parts.items[parts.count - 1]));
@@ -59,8 +58,7 @@ static char *configured_by(const char *listing, const char *setting, const char 
 {
     const char *rest = listing ? text_after(listing, setting) : NULL;
     AUTO_FREE char *line = rest ? text_slice(rest, strcspn(rest, "\n")) : NULL;
-    AUTO_STRV fields = {0};
-    strv_add_split(&fields, line, " :");
+    AUTO_STRV fields = strv_split(line, " :");
     return text_is_one_of(strv_at(&fields, 1), types) ? text_copy(fields.items[0]) : NULL;
 }
 

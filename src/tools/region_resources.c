@@ -34,8 +34,7 @@ static void finish_regions(struct mcp_call *call, struct tools *tools,
                            const struct gather_results *results)
 {
     AUTO_JSON *answer = gather_json(results, 0);
-    AUTO_STRV codes = {0};
-    json_collect(json_object_get(answer, "Regions"), "RegionName", &codes);
+    AUTO_STRV codes = json_strings(json_object_get(answer, "Regions"), "RegionName");
     const char *note = NULL;
     if (!codes.count) {
         add_known_regions(&codes, tools, results->catalog_answer);

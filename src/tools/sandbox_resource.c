@@ -9,8 +9,7 @@ static void read_sandbox(struct mcp_call *call, void *context, const char *varia
     AUTO_LAUNCH_CONTEXT jail = launch_context_for_tools(plan);
     /* Unconfined, the policy limits nothing. */
     bool confined = tools_are_confined(tools);
-    AUTO_STRV everything = {0};
-    strv_add(&everything, "/");
+    AUTO_STRV everything = strv_of(WORDS("/"));
     mcp_resource_succeed(
         call,
         json_pack("{ss so so so ss sb}", "backend", cli_backend_name(tools->cli), "workspace",

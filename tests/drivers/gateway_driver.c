@@ -20,8 +20,8 @@ static json_t *sign_again(const json_t *question, struct http_head *head)
                  signature_is_by(&signature, head, payload, json_text_at(question, "stand_in"));
     AUTO_FREE char *key_id = text_copy(signature.key_id);
     struct credential real = {.key_id = key_id,
-                              .secret = (char *)json_text_at(question, "secret"),
-                              .token = (char *)json_text_at(question, "token")};
+                              .secret = json_text_at(question, "secret"),
+                              .token = json_text_at(question, "token")};
     if (is_readable)
         signature_renew(&signature, head, payload, &real,
                         (time_t)json_integer_value(json_object_get(question, "time")));
@@ -100,7 +100,8 @@ static json_t *answer(struct table *table, const json_t *question)
 int main(int argc, char **argv)
 {
     AUTO_FREE char *problem = openssl_load();
-    struct table *table = argc == 2 && !problem ? table_open(argv[1]) : NULL;
+    static struct table *table; /* as in the gateway, it lasts as long as the process */
+    table = argc == 2 && !problem ? table_open(argv[1]) : NULL;
     if (!table)
         return EXIT_FAILURE;
     for (json_t *question; (question = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL));
@@ -109,6 +110,5 @@ int main(int argc, char **argv)
         json_dumpf(reply, stdout, JSON_ENCODE_ANY);
         putchar('\n');
     }
-    table_free(table);
     return EXIT_SUCCESS;
 }

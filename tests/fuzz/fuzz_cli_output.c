@@ -73,8 +73,7 @@ static void check_search(const char *path)
     sqlite3 *db = NULL;
     require(sqlite3_open_v2(path, &db, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK);
     AUTO_JSON *matches = ranking_search(db, "list buckets", INDEX_MAX_COMMANDS);
-    AUTO_STRV commands = {0};
-    json_collect(matches, "command", &commands);
+    AUTO_STRV commands = json_strings(matches, "command");
     require(strv_has(&commands, "aws s3 list-buckets"));
     sqlite3_close(db);
 }

@@ -7,6 +7,7 @@
 
 #include "base/os.h"
 #include "gateway/dispatch.h"
+#include "gateway/permit.h"
 
 /* Returns the end that has the bytes to read, and after them the end. */
 static int filled_socket(const char *bytes, size_t len, int *other)
@@ -51,6 +52,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     struct permit permit;
     require(permit_open(&permit, &parts, link[1]));
     dispatch_request(&permit, &fds);
+    fd_map_close(&fds);
     AUTO_BUF said = {0};
     fd_read_some(conversation, &said);
     require(strstr(said.data, "\"refused\"") || strstr(said.data, "\"closed\""));

@@ -27,7 +27,7 @@ static void check_report(const struct plugin_report *report)
     if (report->event == PLUGIN_ENDED)
         require((report->code == 0) == (report->result == RUN_SUCCEEDED));
     struct operations operations = {0};
-    operations_add(&operations, report->request);
+    operations_add(&operations, report->event == PLUGIN_REQUEST ? report->facts : NULL);
     require(json_object_size(operations.entries) <= 1 && !operations.unlisted);
     operations_free(&operations);
     AUTO_STRV argv = {0};

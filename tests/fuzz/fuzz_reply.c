@@ -6,22 +6,21 @@
 
 #define TOKEN "the/session/token"
 
-static bool is_any(void *arg, const char *stand_in)
+static bool is_quoted_by(void *body, const char *stand_in)
 {
-    return true;
+    return strstr(((struct buf *)body)->data, stand_in) != NULL;
 }
 
 static void check_keys(struct buf *body)
 {
-    struct vault *vault = vault_new();
-    struct credential kept = {0};
-    if (reply_exchange_keys(body, vault, &(struct credential){0}) &&
-        vault_find(vault, "ASIAEXAMPLE", is_any, NULL, &kept)) {
-        AUTO_FREE char *secret = text_format("<SecretAccessKey>%s<", kept.secret);
-        require(!strstr(body->data, secret));
-    }
-    credential_free(&kept);
-    vault_free(vault);
+    static struct vault *vault;
+    vault = vault ? vault : vault_new();
+    if (!reply_exchange_keys(body, vault, &(struct credential){0}))
+        return;
+    struct credential kept = vault_find(vault, "ASIAEXAMPLE", is_quoted_by, body);
+    AUTO_FREE char *secret = kept.record ? text_format("<SecretAccessKey>%s<", kept.secret) : NULL;
+    require(!secret || !strstr(body->data, secret));
+    json_decref(kept.record);
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)

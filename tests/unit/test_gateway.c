@@ -14,7 +14,8 @@ static const char table_text[] =
 
 static struct host_match match_of(const char *endpoint, const char *pattern, const char *text)
 {
-    struct table *table = table_of_text(table_text, strlen(table_text));
+    static struct table *table;
+    table = table ? table : table_of_text(table_text, strlen(table_text));
     struct host_rules rules = {.table = table};
     strv_add_all(&rules.endpoints, WORDS(endpoint));
     strv_add_all(&rules.patterns, WORDS(pattern));
@@ -25,7 +26,6 @@ static struct host_match match_of(const char *endpoint, const char *pattern, con
             hosts_match(&rules, json_array_get(table_services(table, "svc"), 0), &url, url.rest);
     strv_free(&rules.endpoints);
     strv_free(&rules.patterns);
-    table_free(table);
     return match;
 }
 

@@ -183,7 +183,7 @@ static void world_free(struct world *world)
     event_base_free(world->services.base);
     for (size_t i = 0; i < GROUPS; i++)
         run_group_free(&world->groups[i]);
-    cli_facts_free(&world->services.facts);
+    json_decref(world->services.facts.report);
     free(world);
 }
 

@@ -22,8 +22,7 @@ enum { TIMEOUT_MARGIN = 10, GEMINI_DEFAULT_TIMEOUT = 600 };
 
 static void write_claude_code(const struct config_entry *entry, struct buf *out)
 {
-    AUTO_STRV words = {0};
-    strv_add_all(&words, WORDS("claude", "mcp", "add", "--scope", "user", SERVER_NAME));
+    AUTO_STRV words = strv_of(WORDS("claude", "mcp", "add", "--scope", "user", SERVER_NAME));
     STRV_FOREACH (variable, &entry->env)
         strv_add_all(&words, WORDS("--env", variable));
     strv_add_all(&words, WORDS("--", entry->command));
@@ -154,8 +153,7 @@ static char *why_not_literal(const struct config_client *client, const char *wor
 
 char *config_client_check(const struct config_client *client, const struct config_entry *entry)
 {
-    AUTO_STRV words = {0};
-    strv_add(&words, entry->command);
+    AUTO_STRV words = strv_of(WORDS(entry->command));
     strv_add_all(&words, strv_items(&entry->flags));
     strv_add_all(&words, strv_items(&entry->env));
     for (size_t i = 0; i < words.count; i++) {

@@ -67,8 +67,7 @@ static char *check_left_out(const struct settings *settings, const struct config
 
 static void report_variables(const struct settings *settings, const struct config_entry *entry)
 {
-    AUTO_STRV taken = {0};
-    strv_add_all(&taken, strv_items(&settings->inherited));
+    AUTO_STRV taken = strv_of(strv_items(&settings->inherited));
     STRV_FOREACH (variable, &entry->env)
         strv_adopt(&taken, env_entry_name(variable));
     AUTO_FREE char *taken_names = strv_join(&taken, ", ");

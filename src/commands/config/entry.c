@@ -42,8 +42,7 @@ static char *lasting_path(const struct app *app, const char *self,
                           const struct sandbox_policy *writable)
 {
     AUTO_FREE char *search_path = install_search_path(env_get(&app->env, "PATH"), app->home);
-    AUTO_STRV folders = {0};
-    strv_add_split(&folders, search_path, ":");
+    AUTO_STRV folders = strv_split(search_path, ":");
     STRV_FOREACH (folder, &folders) {
         AUTO_FREE char *link = path_join(folder, "aws-mcp");
         AUTO_FREE char *real = link[0] == '/' ? path_resolve(link, NULL) : NULL;
@@ -157,9 +156,8 @@ static char *with_absolute_paths(const struct app *app, const char *name, const 
     enum cli_input kind = cli_input_of(name);
     if (!(kind & INPUTS_PATHS))
         return text_copy(value);
-    AUTO_STRV paths = {0};
+    AUTO_STRV paths = strv_split(value, kind & INPUTS_READ_FOLDERS ? ":" : "");
     AUTO_STRV absolute = {0};
-    strv_add_split(&paths, value, kind & INPUTS_READ_FOLDERS ? ":" : "");
     STRV_FOREACH (path, &paths)
         strv_adopt(&absolute, env_expand_path(&app->env, path, app->home, app->start_folder));
     return strv_join(&absolute, ":");

@@ -9,10 +9,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "commands/commands.h"
-#include "commands/doctor/identity.h"
-#include "commands/doctor/seal.h"
-#include "commands/doctor/text.h"
-#include "commands/doctor/trials.h"
+#include "commands/doctor/parts.h"
 
 enum { VERSION_MS = 30000 };
 
@@ -77,8 +74,7 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
 
 static bool none_failed(const json_t *findings)
 {
-    AUTO_STRV statuses = {0};
-    json_collect(findings, "status", &statuses);
+    AUTO_STRV statuses = json_strings(findings, "status");
     return !strv_has(&statuses, "failed");
 }
 

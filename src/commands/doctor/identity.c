@@ -1,4 +1,4 @@
-#include "commands/doctor/identity.h"
+#include "commands/doctor/parts.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "commands/doctor/seal.h"
+#include "commands/doctor/parts.h"
 
 #include "base/text.h"
 #include "run/hints.h"

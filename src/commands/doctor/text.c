@@ -1,4 +1,4 @@
-#include "commands/doctor/text.h"
+#include "commands/doctor/parts.h"
 
 #include <string.h>
 
@@ -35,8 +35,7 @@ static void add_row(struct page *page, const char *label, char *value)
         buf_printf(&page->text, "  \033[%sm%-*s\033[0m", colour_of(label), LABEL_WIDTH - 1, label);
     else
         buf_printf(&page->text, "  %-*s", LABEL_WIDTH - 1, label);
-    AUTO_STRV words = {0};
-    strv_add_split(&words, value, " \n\r\033");
+    AUTO_STRV words = strv_split(value, " \n\r\033");
     free(value);
     size_t column = INDENT;
     STRV_FOREACH (word, &words) {
@@ -59,10 +58,8 @@ static char *field(const json_t *object, const char *key, const char *otherwise)
 /* Without those that `known` has too. */
 static char *list_paths(const json_t *jail, const json_t *known, const char *key)
 {
-    AUTO_STRV paths = {0};
-    AUTO_STRV shared = {0};
-    json_collect(json_object_get(jail, key), NULL, &paths);
-    json_collect(json_object_get(known, key), NULL, &shared);
+    AUTO_STRV paths = json_strings(json_object_get(jail, key), NULL);
+    AUTO_STRV shared = json_strings(json_object_get(known, key), NULL);
     struct buf list = {0};
     buf_add_text(&list, known ? "the same" : "");
     STRV_FOREACH (path, &paths) {
@@ -140,8 +137,7 @@ static void add_overview(struct page *page, const json_t *report)
     add_row(page, "read tool",
             no_reading ? text_format("aws_cli_read is not offered: %s", no_reading)
                        : text_copy("aws_cli_read is offered"));
-    AUTO_STRV limits = {0};
-    json_collect(json_object_get(sandbox, "limits"), NULL, &limits);
+    AUTO_STRV limits = json_strings(json_object_get(sandbox, "limits"), NULL);
     STRV_FOREACH (limit, &limits)
         add_row(page, "limit", text_copy(limit));
 }

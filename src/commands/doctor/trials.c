@@ -1,4 +1,4 @@
-#include "commands/doctor/trials.h"
+#include "commands/doctor/parts.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -71,8 +71,7 @@ static struct finding judge(struct app *app, const struct restriction *trial, st
         return trial->must_work
                    ? (struct finding){"warning", "it is read-only; set AWS_MCP_WORKSPACE"}
                    : (struct finding){"skipped", "it fails here without a sandbox too"};
-    AUTO_STRV argv = {0};
-    strv_add_all(&argv, WORDS(app->self, PROBE_COMMAND, trial->act, trial->target));
+    AUTO_STRV argv = strv_of(WORDS(app->self, PROBE_COMMAND, trial->act, trial->target));
     struct child_spec confined = {
         .program = app->self,
         .argv = &argv,
