@@ -96,8 +96,11 @@ char *admission_of_request(struct request *request)
     char *refusal = check_host(request);
     if (refusal || (refusal = check_contents(request)))
         return refusal;
-    if (!http_head_get(&request->head, "Authorization"))
+    const char *authorization = http_head_get(&request->head, "Authorization");
+    if (!authorization)
         return check_unsigned(request);
+    if (text_matches_one_of(authorization, WORDS("AWS4-* Credential=*[0-9]//*")))
+        return request_refusal(request, "is signed for an empty region. Pass --region.");
     /* It is a whole credential, and a server that echoed it would hand it to the command. */
     if (!request->signature.key_id && request->operation.is_by_pattern)
         return text_copy("a bearer token goes only to AWS's own hosts and to endpoints in the "

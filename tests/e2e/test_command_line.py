@@ -142,7 +142,7 @@ def test_doctor_names_what_is_missing_or_broken(machine):
     assert "No credentials" in problems(doctor(machine, sandbox_credentials="env"))
     assert "/no/such, which does not exist" in problems(doctor(machine, read_paths="/no/such"))
     machine.write(".aws/config", "\ufeff[default]\ncredential_process = ./keys.sh\n")
-    found = problems(doctor(machine))
+    found = problems(doctor(machine, sealed=False))
     assert "byte order mark" in found and "relative path" in found
 
 

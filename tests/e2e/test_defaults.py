@@ -177,6 +177,11 @@ def test_a_script_can_unset_the_servers_region(machine, serve, front):
     assert "specify a region" in text and not front.requests
 
 
+def test_an_empty_region_is_refused_as_that(server, front):
+    assert "empty region" in server.script_failure("AWS_REGION=$NOT_SET aws ec2 describe-vpcs")
+    assert not front.requests
+
+
 def test_a_failure_with_little_output_keeps_its_errors_and_names_a_refused_file(machine, share):
     server = share()
     assert "left out" not in server.script_failure("printf %5000s x | tr ' ' x >&2; exit 1")

@@ -170,6 +170,7 @@ DIFFERENT_WHEN_SEALED = (
     "export-credentials",
     "aws configure set",
     "aws history list",
+    "AWS_REGION=.NOT_SET",
 )
 # A terminal would let these write to the home folder, so the ways are only held to each other.
 REFUSED_BY_THE_SANDBOX = (

@@ -67,7 +67,6 @@ def test_credentials_created_or_replaced_are_used_next(machine, serve_warm, sett
     assert "no credentials" in server.pipeline_failure("aws s3 ls")
     machine.write_keys("first", "s", name)
     assert server.output(KEYS_IN_USE) == "first"
-    server.await_warm(1 if name.startswith(".aws") else 2)
     machine.write_keys("second", "s", f"{name}.new").rename(machine.home / name)
     assert server.output(KEYS_IN_USE) == "second"
 

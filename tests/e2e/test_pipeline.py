@@ -210,13 +210,9 @@ def test_a_broken_pipe_is_a_failure_if_the_reader_is_still_there(server, end):
 
 
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
-@pytest.mark.parametrize(
-    "config", first_is_quick(["[default]\nregion = us-east-1\n", ""]), ids=["region", "none"]
-)
 @pytest.mark.full
-def test_a_failure_is_not_taken_for_a_closed_pipe(machine, serve_warm, s3, bucket, cli, config):
-    machine.write(".aws/config", config)
-    server = serve_warm(cli=cli_path(cli))
+def test_a_failure_is_not_taken_for_a_closed_pipe(serve_warm, s3, bucket, cli):
+    server = serve_warm(cli=cli_path(cli), endpoints="127.0.0.1:*")
     download = f"aws s3 cp s3://{bucket}/missing -"
     unreachable = f"AWS_MAX_ATTEMPTS=1 aws iam list-users --endpoint-url {NO_ENDPOINT}"
     for command, code in [(download, 1), (unreachable, 255)]:

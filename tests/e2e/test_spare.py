@@ -190,7 +190,7 @@ def test_a_cli_that_does_not_survive_a_fork_gets_spares(machine, serve_warm):
 
 @pytest.mark.full
 def test_a_cli_that_cannot_be_loaded_in_full_gets_its_modules_loaded(machine, serve_spare):
-    server = serve_spare(**changed_cli(machine, "sys.modules['aws_mcp.shortcuts'] = None"))
+    server = serve_spare(**changed_cli(machine, "sys.modules['aws_mcp.warm.shortcuts'] = None"))
     assert "load only the CLI's modules" in server.log()
     assert server.output(WHO) == ACCOUNT and taken(server)
     assert "declined" not in server.log()

@@ -182,7 +182,8 @@ def test_a_package_never_lacks_what_the_sandbox_hides(
 def test_no_build_is_begun_that_would_lack_a_file(machine, share_each_way, proxy, aws, command):
     library = machine.write("shared/library.py", "pass")
     (machine.write("project/code/appspec.yml", "").parent / "lib.py").symlink_to(library)
-    text = share_each_way().pipeline_failure(f"{aws} {command}")
+    server = share_each_way(sealed=not command.startswith("gamelift"))
+    text = server.pipeline_failure(f"{aws} {command}")
     assert "not run" in text and str(library) in text and not proxy.requests
 
 

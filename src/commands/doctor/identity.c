@@ -46,8 +46,9 @@ static void judge_failure(const struct question *question, const json_t *result)
     const json_t *findings = json_object_get(result, "findings");
     bool timed_out = json_object_get(result, "timed_out");
     AUTO_FREE char *said = utf8_abridge(json_text_or_empty(result, "errors"), MAX_ERROR);
-    bool is_unconfigured = !question->identity.source &&
-                           (timed_out || hints_have_finding(findings, WORDS("NoCredentialsError")));
+    bool is_unconfigured =
+        !question->identity.source &&
+        (timed_out || hints_have_finding(findings, WORDS("NoCredentialsError", "NoRegionError")));
     if (is_unconfigured) {
         doctor_add_problem(
             question->problems, "warning",
