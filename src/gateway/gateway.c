@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "base/mem.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "gateway/control.h"

@@ -19,7 +19,7 @@ struct profiles *profiles_new(int control);
  *   is_named    by the command, so that keys in the server's variables do not count
  *   token_for   null for keys; for a bearer token, a signing name or ""
  *   region      the command's, in case a role has to be assumed and the profile has none
- *   files_version  when it was first asked; keys.c keeps it there
+ *   and the files_version under which it was first asked, which only keys.c reads
  *
  * The answer is never NULL. It has a "secret" on success, an "error" that the CLI met, a "problem"
  * if the resolver could not run or the profile "is_gone", or none of them if there are no keys. */

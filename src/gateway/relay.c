@@ -85,14 +85,25 @@ bool relay_send(struct relay *relay, const char *bytes, size_t len)
     return true;
 }
 
+/* Looking for one rare letter is several times as quick as memmem(3). */
+static bool has_mark(const char *bytes, size_t len)
+{
+    size_t mark = strlen(HIDDEN_MARK), before = strcspn(HIDDEN_MARK, "v");
+    for (const char *at = bytes; (at = memchr(at, 'v', len - (size_t)(at - bytes))); at++) {
+        size_t start = (size_t)(at - bytes) - before; /* beyond `len` if it wraps */
+        if (start < len && len - start >= mark && memcmp(bytes + start, HIDDEN_MARK, mark) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Whether these bytes hold HIDDEN_MARK, or complete one that the bytes before them began. */
 static bool meets_mark(struct relay *relay, const char *bytes, size_t len)
 {
     struct buf *seam = &relay->seam;
     size_t mark = strlen(HIDDEN_MARK), edge = len < mark ? len : mark;
     buf_add(seam, bytes, edge);
-    relay->has_met_mark = memmem(buf_text(seam), seam->len, HIDDEN_MARK, mark) ||
-                          memmem(bytes, len, HIDDEN_MARK, mark);
+    relay->has_met_mark = has_mark(buf_text(seam), seam->len) || has_mark(bytes, len);
     buf_add(seam, bytes + len - edge, len > mark ? edge : 0);
     buf_consume(seam, seam->len > mark ? seam->len - mark : 0);
     return relay->has_met_mark;

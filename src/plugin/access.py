@@ -11,10 +11,11 @@ IAM's own access levels, and to what the models say that each operation returns.
 from __future__ import annotations
 
 import re
-from typing import Any, Iterator
+from typing import Any
 
 from . import access_exceptions as tables
 
+NESTING = ("structure", "list", "map")
 READ_VERB = re.compile(
     "(Admin|Batch)?(Calculate|Check|Count|Describe|Estimate|Filter|Get|Head|List|Lookup|Query|Scan"
     "|Search|Select|Simulate|Suggest|View)(?![a-z])"
@@ -42,32 +43,27 @@ def of_name(service: str, name: str) -> str:
     return "read" if READ_VERB.match(name) else "write"
 
 
-def members_under(
-    shapes: dict[str, Any], name: str, parent: tuple[str, str], seen: set[Any]
-) -> Iterator[tuple[tuple[str, str], tuple[str, str]]]:
-    """Each member at any depth, after the one that holds it. Both have their name and wire name."""
-    if (name, parent) in seen:
-        return
-    seen.add((name, parent))
-    for key in ("member", "value"):
-        if key in shapes[name]:
-            yield from members_under(shapes, shapes[name][key]["shape"], parent, seen)
-    for title, member in shapes[name].get("members", {}).items():
-        names = (title, member.get("locationName", title))
-        yield parent, names
-        yield from members_under(shapes, member["shape"], names, seen)
-
-
 def members_in(table: dict[str, str], service: str, name: str, model: dict[str, Any]) -> set[str]:
     """The table's paths that the operation's reply can have, as they are written in it."""
-    paths, found = table.get(service, "").split(), set()
-    output = model["operations"][name].get("output", {}).get("shape")
-    members = members_under(model["shapes"], output, ("", ""), set()) if paths and output else ()
-    for parent, member in members:
-        if member[0] in paths:
-            found.add(member[1])
-        elif f"{parent[0]}.{member[0]}" in paths:
-            found.add(f"{parent[1]}.{member[1]}")
+    paths, shapes = set(table.get(service, "").split()), model["shapes"]
+    output = model["operations"][name].get("output")
+    found, seen = set(), set()
+    # The members to look into, each with its name in the model and in a reply, and its shape.
+    waiting = [("", "", output["shape"])] if paths and output else []
+    while waiting:
+        parent, parent_in_reply, shape = holder = waiting.pop()
+        if holder in seen:
+            continue
+        seen.add(holder)
+        if element := shapes[shape].get("member") or shapes[shape].get("value"):
+            waiting.append((parent, parent_in_reply, element["shape"]))
+        for title, member in shapes[shape].get("members", {}).items():
+            if title in paths:
+                found.add(member.get("locationName", title))
+            elif f"{parent}.{title}" in paths:
+                found.add(f"{parent_in_reply}.{member.get('locationName', title)}")
+            elif shapes[member["shape"]]["type"] in NESTING:
+                waiting.append((title, member.get("locationName", title), member["shape"]))
     return found
 
 

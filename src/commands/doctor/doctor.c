@@ -1,5 +1,5 @@
 /* `aws-mcp doctor`: gathers the report. */
-#include <unistd.h>
+#include <stdio.h>
 
 #include "app/grant_warnings.h"
 #include "app/guards.h"

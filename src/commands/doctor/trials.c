@@ -1,7 +1,6 @@
 #include "commands/doctor/parts.h"
 
 #include <arpa/inet.h>
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -48,12 +48,10 @@ OTHER_HOSTS = {
 
 
 def values_under(key: str, tree: Any) -> Iterator[Any]:
-    if isinstance(tree, dict):
-        if key in tree:
-            yield tree[key]
-        tree = list(tree.values())
-    if isinstance(tree, list):
-        for branch in tree:
+    if isinstance(tree, dict) and key in tree:
+        yield tree[key]
+    for branch in tree.values() if isinstance(tree, dict) else tree:
+        if isinstance(branch, (dict, list)):
             yield from values_under(key, branch)
 
 
@@ -152,9 +150,10 @@ def sensitive_names(name: str | None, shapes: Json, seen: set[str]) -> Iterator[
                 wire_name.lower() if member.get("location") == "header" else wire_name,
             )
             yield from ["body"] if shape.get("payload") == title else []
-        yield from sensitive_names(member["shape"], shapes, seen)
-    for key in ("member", "value"):
-        yield from sensitive_names(shape.get(key, {}).get("shape"), shapes, seen)
+        if kind["type"] in access.NESTING:
+            yield from sensitive_names(member["shape"], shapes, seen)
+    if element := shape.get("member") or shape.get("value"):
+        yield from sensitive_names(element["shape"], shapes, seen)
 
 
 def describe_service(name: str, model: Json, rules: Json) -> Json:
