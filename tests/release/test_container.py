@@ -92,7 +92,8 @@ def service(machine, emulator):
     )
     machine.write(
         ".aws/config",
-        f"[default]\nregion = us-east-1\n[profile role]\nrole_arn = {role['Role']['Arn']}\nsource_profile = default\n",
+        f"[default]\nregion = us-east-1\n[profile role]\nregion = us-east-1\n"
+        f"role_arn = {role['Role']['Arn']}\nsource_profile = default\n",
     )
     machine.hand_to_ordinary_user()
     owner, machine.user = str(machine.user), None
