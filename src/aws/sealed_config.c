@@ -89,14 +89,14 @@ static void write_section(struct buf *text, const char *type, const char *name, 
     json_t *value, *inner;
     json_object_foreach (section, key, value) {
         bool is_known = text_matches_one_of(key, harmless);
+        bool may_be_read = has_plugins && !text_matches_one_of(key, not_needed);
         if (json_is_string(value))
-            write_setting(text, "", key, json_string_value(value), is_known,
-                          has_plugins && !text_matches_one_of(key, not_needed));
+            write_setting(text, "", key, json_string_value(value), is_known, may_be_read);
         AUTO_BUF block = {0};
         json_object_foreach (value, inner_key, inner)
             write_setting(&block, "  ", inner_key, json_string_value(inner),
-                          is_known || text_matches_one_of(inner_key, about_endpoints), has_plugins);
-        if (block.len)
+                          is_known || text_matches_one_of(inner_key, about_endpoints), may_be_read);
+        if (block.len && !text_matches_one_of(key, WORDS("aws_*", "credential_*")))
             buf_printf(text, "%s =\n%s", key, block.data);
     }
 }

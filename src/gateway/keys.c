@@ -134,9 +134,9 @@ static bool follow_profile(struct request *request)
         return true;
     AUTO_JSON *resolved = resolve(request->permit, held->origin, false);
     if (follows && succeeds(resolved, held)) {
-        AUTO_JSON *before = held->record;
         json_t *record = record_of(resolved, held->origin);
         json_object_set_new(record, "stand_in", json_string(held->stand_in));
+        json_decref(held->record);
         *held = credential_of(record);
     }
     return json_object_get(resolved, "secret") || json_object_get(resolved, "error") ||

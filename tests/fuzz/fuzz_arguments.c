@@ -13,7 +13,7 @@ static bool is_unset_or_absolute(const char *path)
 static void check_accepted(const struct settings *settings)
 {
     require(settings->port >= 0 && settings->port <= UINT16_MAX && *settings->host);
-    require(settings->timeout > 0 && settings->max_calls > 0 && settings->max_output > 0);
+    require(settings->timeout > 0 && settings->max_calls > 0 && settings->max_output >= 0);
     require(settings->transport >= TRANSPORT_STDIO && settings->transport <= TRANSPORT_SSE);
     require(is_unset_or_absolute(settings->workspace) &&
             is_unset_or_absolute(settings->token_file));

@@ -32,7 +32,8 @@ static void check_signature(struct http_head *head)
                      : signature_of_query(head, &signature)) {
         require(!signature_is_by(&signature, head, "payload", "unguessed"));
         signature_renew(&signature, head, "payload",
-                        &(struct credential){.secret = "secret", .token = "a/b"}, 0);
+                        &(struct credential){.key_id = "id", .secret = "secret", .token = "a/b"},
+                        0);
         check_rewriting(head);
         /* A signature cannot cover the header that it stands in. */
         bool covers_itself = false;
