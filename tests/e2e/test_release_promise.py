@@ -92,6 +92,7 @@ def test_every_break_is_announced_and_narrow(recording):
     ]
 
 
+@pytest.mark.slow
 def test_every_setting_of_a_break_is_needed(emulator, cache, recording):
     def count_differences(group, settings):
         alone = {
