@@ -110,7 +110,7 @@ static char *open_loop(struct app *app)
     return NULL;
 }
 
-static struct launch_plan *open_plan(const struct app *app)
+static struct launch_plan *open_plan(const struct app *app, struct sandbox_shared shared)
 {
     const struct settings *settings = &app->settings;
     return launch_plan_new(&(struct launch_options){
@@ -120,7 +120,9 @@ static struct launch_plan *open_plan(const struct app *app)
         .self = app->self,
         .cli = settings->cli,
         .workspace = app->folders.workspace,
+        .shared = shared,
         .scratch = app->folders.scratch,
+        .reading = app->folders.reading,
         .private = app->folders.private,
         .read_paths = &settings->read_paths,
         .write_paths = &settings->write_paths,
@@ -134,17 +136,41 @@ static struct launch_plan *open_plan(const struct app *app)
     });
 }
 
-static void choose_backend(struct app *app)
+static void choose_backend(struct app *app, bool is_workspace_named)
 {
     const struct settings *settings = &app->settings;
     app->sandbox.search_path = env_get(&app->env, "PATH");
+    app->sandbox.self = app->self;
     app->sandbox.max_abi = (int)settings->landlock_abi;
     const char *wanted =
         settings->sandbox_backend ? settings_backend_names[settings->sandbox_backend] : NULL;
     AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->plan);
+    struct trial_jail jail = {&tools.policy, &settings->read_paths, is_workspace_named};
     app->unconfined_because = settings->sandbox == SANDBOX_DISABLED
                                   ? text_copy("AWS_MCP_SANDBOX is disabled")
-                                  : trial_choose_backend(app->spawner, wanted, &tools.policy);
+                                  : trial_choose_backend(app->spawner, wanted, &jail);
+}
+
+/* Makes the plan and chooses the backend. One that cannot guard the workspace needs another plan.
+ */
+static char *open_jails(struct app *app)
+{
+    struct folders *folders = &app->folders;
+    struct sandbox_shared shared = {.workspace = folders->workspace,
+                                    .tmp = folders->tmp,
+                                    .tmp_record = folders->tmp_record,
+                                    .tmp_stand_in = folders->tmp_stand_in};
+    bool is_named = app->settings.workspace || folders->private_workspace;
+    app->plan = open_plan(app, shared);
+    choose_backend(app, is_named);
+    if (!app->sandbox.why_unsupervised)
+        return NULL;
+    launch_plan_free(app->plan);
+    sandbox_fit_shared(&app->sandbox, &shared, is_named);
+    struct settings_source source = source_of(app, NULL);
+    char *problem = is_named ? NULL : folders_spare_workspace(folders, &source);
+    app->plan = problem ? NULL : open_plan(app, shared);
+    return problem;
 }
 
 static const enum warm_kind best_warm_kinds[] = {
@@ -156,7 +182,11 @@ static const enum warm_kind best_warm_kinds[] = {
 static void open_cli(struct app *app, bool may_be_warm)
 {
     const struct settings *settings = &app->settings;
-    struct launch_plan *reading = launch_plan_for_reading(app->plan, app->folders.reading);
+    struct launch_plan *reading = launch_plan_for_reading(app->plan);
+    if (app->sandbox.backend) {
+        launch_plan_confine(app->plan);
+        launch_plan_confine(reading);
+    }
     app->plan->machine_obstacle = guards_machine_obstacle(app, app->plan);
     reading->machine_obstacle = guards_machine_obstacle(app, reading);
     app->why_no_reading = seal_check(reading);
@@ -192,8 +222,8 @@ char *app_open(struct app *app, bool may_be_warm)
         return problem;
 
     app->spawner = spawner_new(app->base, &app->sandbox);
-    app->plan = open_plan(app);
-    choose_backend(app);
+    if ((problem = open_jails(app)))
+        return problem;
     open_cli(app, may_be_warm);
     app->run = (struct run_context){
         .cli = app->cli,
@@ -281,6 +311,8 @@ void app_free(struct app *app)
 {
     if (app->cli)
         close_commands(app);
+    else
+        spawner_free(app->spawner);
     audit_close(app->audit);
     sandbox_close(&app->sandbox);
     folders_close(&app->folders);

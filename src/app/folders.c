@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/policy.h"
+#include "sandbox/tmp_record.h"
 
 static const char *absolute_or_null(const char *path)
 {
@@ -22,24 +23,49 @@ static char *xdg_path(const struct settings_source *source, const char *variable
     return path_join(base ? base : usual, name);
 }
 
-static char *choose_workspace(struct folders *folders, const struct settings *settings,
-                              const struct settings_source *source)
+static char *set_workspace(struct folders *folders, const char *chosen)
 {
-    AUTO_FREE char *home = path_resolve(source->home, NULL);
-    AUTO_FREE char *lasting =
-        xdg_path(source, "XDG_DATA_HOME", ".local/share", "aws-mcp/workspace");
-    AUTO_FREE char *temporary = path_join(scratch_path(folders->scratch), "workspace");
-    const char *chosen = settings->workspace ? settings->workspace : source->folder;
-    /* Desktop clients start servers in / or ~, and all of that must not become writable. */
-    folders->private_workspace =
-        !settings->workspace && (!home || path_within(home, source->folder));
-    if (folders->private_workspace)
-        chosen = file_make_folders(lasting) || !file_make_folders(temporary) ? lasting : temporary;
     folders->workspace = path_is_folder(chosen) ? path_resolve(chosen, NULL) : NULL;
     return folders->workspace
                ? NULL
                : text_format("the workspace %s is not a folder; set AWS_MCP_WORKSPACE to one.",
                              chosen);
+}
+
+static char *use_private_workspace(struct folders *folders, const struct settings_source *source)
+{
+    AUTO_FREE char *lasting =
+        xdg_path(source, "XDG_DATA_HOME", ".local/share", "aws-mcp/workspace");
+    AUTO_FREE char *temporary = path_join(scratch_path(folders->scratch), "workspace");
+    folders->private_workspace = true;
+    bool is_lasting = file_make_folders(lasting) || !file_make_folders(temporary);
+    return set_workspace(folders, is_lasting ? lasting : temporary);
+}
+
+static char *choose_workspace(struct folders *folders, const struct settings *settings,
+                              const struct settings_source *source)
+{
+    AUTO_FREE char *home = path_resolve(source->home, NULL);
+    /* Desktop clients start servers in / or ~, and all of that must not become writable. */
+    if (!settings->workspace && (!home || path_within(home, source->folder)))
+        return use_private_workspace(folders, source);
+    return set_workspace(folders, settings->workspace ? settings->workspace : source->folder);
+}
+
+char *folders_spare_workspace(struct folders *folders, const struct settings_source *source)
+{
+    folders->read_only_project = folders->workspace;
+    return use_private_workspace(folders, source);
+}
+
+static void open_tmp(struct folders *folders)
+{
+    folders->tmp = path_resolve("/tmp", NULL);
+    folders->tmp_record = path_join(scratch_path(folders->private), "tmp-record");
+    folders->tmp_stand_in = path_join(scratch_path(folders->private), "tmp");
+    folders->tmp_left = text_format("%s/tmp-left-%016llx", folders->cache,
+                                    (unsigned long long)text_hash(folders->workspace));
+    tmp_record_inherit(folders->tmp_record, folders->tmp_left);
 }
 
 static void choose_private(struct folders *folders, const struct settings *settings,
@@ -86,6 +112,7 @@ char *folders_open(struct folders *folders, const struct settings *settings,
         return text_errno("cannot make a scratch folder in %s", temporary);
     if (!folders->cache)
         folders->cache = path_join(scratch_path(folders->private), "cache");
+    open_tmp(folders);
     folders->default_audit_log = folders_default_audit_log(source);
     folders->default_token = xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/token");
     return NULL;
@@ -98,10 +125,17 @@ char *folders_default_audit_log(const struct settings_source *source)
 
 void folders_close(struct folders *folders)
 {
+    if (folders->tmp_record)
+        tmp_record_bequeath(folders->tmp_record, folders->tmp_left);
     scratch_free(folders->reading);
     scratch_free(folders->scratch);
     scratch_free(folders->private);
     free(folders->workspace);
+    free(folders->read_only_project);
+    free(folders->tmp);
+    free(folders->tmp_record);
+    free(folders->tmp_stand_in);
+    free(folders->tmp_left);
     free(folders->cache);
     free(folders->default_token);
     free(folders->default_audit_log);

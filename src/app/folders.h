@@ -7,6 +7,9 @@
 struct folders {
     char *workspace;
     bool private_workspace;
+    char *read_only_project; /* the current folder, if it cannot be the workspace; or NULL */
+    /* /tmp with no link in its path, and the three folders of sandbox/policy.h and tmp_record.h. */
+    char *tmp, *tmp_record, *tmp_stand_in, *tmp_left;
     struct scratch *scratch; /* TMPDIR for commands, and the kept outputs */
     struct scratch *reading; /* TMPDIR for aws_cli_read */
     struct scratch *private; /* the shim and the plugin: outside every writable grant if possible */
@@ -18,6 +21,9 @@ struct folders {
  * message. */
 char *folders_open(struct folders *folders, const struct settings *settings,
                    const struct settings_source *source);
+/* Makes the workspace so far the `read_only_project`, and the private one the workspace. Returns as
+ * folders_open() does. */
+char *folders_spare_workspace(struct folders *folders, const struct settings_source *source);
 /* Where the audit log is unless the settings say otherwise. Allocated. */
 char *folders_default_audit_log(const struct settings_source *source);
 void folders_close(struct folders *folders);

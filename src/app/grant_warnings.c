@@ -65,13 +65,17 @@ static void check_plugin_path(const struct app *app, struct strv *warnings)
                            "script could put its own plugin there. Make it absolute.");
 }
 
-static void check_missing(struct strv *warnings, const struct strv *paths, const char *setting)
+/* Commands can make an entry that is `unprotected`. */
+static void check_missing(struct strv *warnings, const struct strv *paths,
+                          const struct strv *unprotected, const char *setting)
 {
-    STRV_FOREACH (path, paths)
-        if (!path_exists(path))
+    STRV_FOREACH (path, paths) {
+        AUTO_FREE char *real = path_resolve(path, NULL);
+        if (!path_exists(path) && !(real && strv_has(unprotected, real)))
             strv_adopt(warnings,
                        text_format("%s names %s, which does not exist and is not granted.", setting,
                                    path));
+    }
 }
 
 /* The CLI passes over a missing file in silence, and goes on to another identity. */
@@ -119,6 +123,7 @@ void grant_warnings_list(struct app *app, struct strv *warnings)
         check_plugin_path(app, warnings);
     }
     check_own_files(app, warnings);
-    check_missing(warnings, &app->settings.read_paths, "AWS_MCP_READ_PATHS");
-    check_missing(warnings, &app->settings.write_paths, "AWS_MCP_WRITE_PATHS");
+    check_missing(warnings, &app->settings.read_paths, &(struct strv){0}, "AWS_MCP_READ_PATHS");
+    check_missing(warnings, &app->settings.write_paths, &app->plan->shared_policy.unprotected,
+                  "AWS_MCP_WRITE_PATHS");
 }

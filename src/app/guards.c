@@ -14,9 +14,9 @@ char *guards_machine_obstacle(const struct app *app, const struct launch_plan *p
         return text_format("the seal needs a folder that commands cannot write, but they can "
                            "write %s. Set XDG_CACHE_HOME to another.",
                            app->folders.cache);
-    return plan->options.only_writable && app->sandbox.why_unsupervised
-               ? text_format("commands could change the modes of your files, because %s.",
-                             app->sandbox.why_unsupervised)
+    const char *why_weak = sandbox_why_weak(&app->sandbox);
+    return plan->options.only_reads && why_weak
+               ? text_format("commands could change the modes of your files, because %s.", why_weak)
                : NULL;
 }
 

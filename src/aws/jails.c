@@ -21,19 +21,60 @@ void jails_build_system(struct sandbox_policy *policy)
 void jails_build_reader(struct sandbox_policy *reader, const struct sandbox_policy *other)
 {
     sandbox_policy_copy(reader, other);
+    reader->shared.only_reads = true;
     strv_free(&reader->writable);
+    strv_free(&reader->unprotected);
     strv_free(&reader->socket_folders);
     STRV_FOREACH (path, &other->writable)
         sandbox_policy_allow_read(reader, path);
 }
 
+void jails_build_helper(struct sandbox_policy *helper, const struct sandbox_policy *commands)
+{
+    jails_build_reader(helper, commands);
+    helper->shared = (struct sandbox_shared){0};
+    for (const char *const *path = WORDS(commands->shared.workspace, commands->shared.tmp); *path;
+         path++)
+        sandbox_policy_allow_read(helper, *path);
+}
+
+/* An entry of the workspace need not exist, and commands may put anything there. So a link with a
+ * protected name, which only this setting could have let them make, is not followed. */
+static void allow_named_write(struct sandbox_policy *policy, const char *path)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *folder = path_resolve(parent, NULL);
+    AUTO_FREE char *real = path_resolve(path, NULL);
+    bool is_plain = !text_is_one_of(path_name(path), WORDS("", ".", ".."));
+    AUTO_FREE char *entry =
+        folder && is_plain ? path_join(folder, path_name(path)) : text_copy(real);
+    if (!real || !entry)
+        return;
+    bool is_protected = sandbox_policy_judge(policy, entry, SANDBOX_WRITE) == SANDBOX_PROTECTED;
+    if (policy->shared.workspace_writes == WORKSPACE_WRITES_GUARDED &&
+        (is_protected || sandbox_is_workspace_entry(policy, real)))
+        strv_add_unique(&policy->unprotected,
+                        sandbox_is_workspace_entry(policy, entry) ? entry : real);
+    else
+        sandbox_policy_allow_write(policy, path);
+}
+
 void jails_build_base(struct sandbox_policy *base, const struct jails_options *options)
 {
     jails_build_system(base);
-    sandbox_policy_allow_write(base, "/tmp");
-    STRV_FOREACH (path, options->write_paths)
+    base->shared = options->shared;
+    STRV_FOREACH (path, options->own_folders)
         sandbox_policy_allow_write(base, path);
+    STRV_FOREACH (path, options->write_paths)
+        allow_named_write(base, path);
     program_grants_allow_search_path(base, options->home, options->search_path);
+    /* git's config can hold tokens. These cannot, and without them `git status` says more. */
+    for (const char *const *name = WORDS(".config/git/ignore", ".config/git/attributes"); *name;
+         name++) {
+        AUTO_FREE char *path = path_join(options->home, *name);
+        if (path_is_file(path))
+            sandbox_policy_infer_read(base, path);
+    }
     STRV_FOREACH (path, options->read_paths)
         sandbox_policy_allow_read(base, path);
 }
@@ -66,6 +107,8 @@ void jails_build_cli(struct sandbox_policy *cli, const struct sandbox_policy *ba
     STRV_FOREACH (path, &files->caches)
         if (!sandbox_policy_can_influence(base, path))
             sandbox_policy_allow_write(cli, path);
+        else if (sandbox_policy_judge(base, path, SANDBOX_WRITE) == SANDBOX_PROTECTED)
+            strv_add(&cli->unprotected, path);
 }
 
 void jails_cli_files_free(struct jails_cli_files *files)

@@ -10,8 +10,9 @@ extern const char *const tool_access_names[];
 struct jails_options {
     const char *home;
     const char *search_path;
-    const struct strv *read_paths;
-    const struct strv *write_paths; /* the workspace and the scratch folder among them */
+    struct sandbox_shared shared;
+    const struct strv *own_folders; /* the server's, which commands may write */
+    const struct strv *read_paths, *write_paths;
 };
 
 /* What only the CLI needs. It changes while the server runs. */
@@ -23,8 +24,11 @@ struct jails_cli_files {
 
 /* Allows only to read the system's folders. */
 void jails_build_system(struct sandbox_policy *policy);
-/* Allows to read all that `other` can read or write, and to write nothing. */
+/* Allows to read what `other` can read or write, but for the workspace's hidden entries, and to
+ * write nothing. */
 void jails_build_reader(struct sandbox_policy *reader, const struct sandbox_policy *other);
+/* Likewise for the user's own credential helpers, which get the shared folders whole. */
+void jails_build_helper(struct sandbox_policy *helper, const struct sandbox_policy *commands);
 void jails_allow_network(struct sandbox_policy *policy);
 
 /* Each of these three fills a policy that the caller frees. The base is what both jails allow. The

@@ -98,12 +98,12 @@ static struct launch_context for_the_cli(struct launch_plan *plan,
 static const struct sandbox_policy *base_of(const struct launch_plan *plan,
                                             struct sandbox_policy *narrowed)
 {
-    if (!plan->options.only_writable)
+    if (!plan->options.only_reads)
         return &plan->shared_policy;
     jails_build_reader(narrowed, &plan->shared_policy);
-    scratch_folder(plan->options.only_writable);
+    scratch_folder(plan->options.reading);
     /* As it is, since other commands could make it a link. A backend then grants nothing. */
-    strv_add(&narrowed->writable, scratch_path(plan->options.only_writable));
+    strv_add(&narrowed->writable, scratch_path(plan->options.reading));
     return narrowed;
 }
 
@@ -119,12 +119,16 @@ struct launch_context launch_context_for_resolver(struct launch_plan *plan)
     AUTO_FREE char *temporary = path_join(scratch_path(options->private), "resolver");
     file_make_folders(temporary);
     struct sandbox_policy base;
-    jails_build_reader(&base, &plan->shared_policy);
+    jails_build_helper(&base, &plan->shared_policy);
     for (const char *const *path = WORDS("/run", "/var/run"); *path; path++)
         sandbox_policy_allow_read(&base, *path);
     if (options->credentials != CREDENTIALS_ENV)
         sandbox_policy_allow_read(&base, options->home);
     sandbox_policy_allow_write(&base, temporary);
+    AUTO_FREE char *keychains = path_join(options->home, "Library/Keychains"); /* on macOS */
+    if (options->credentials != CREDENTIALS_ENV &&
+        !sandbox_policy_can_influence(&plan->shared_policy, keychains))
+        sandbox_policy_allow_write(&base, keychains);
     base.local_sockets = true;
     struct launch_context context = for_the_cli(plan, &base, true);
     sandbox_policy_free(&base);

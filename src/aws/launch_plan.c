@@ -14,13 +14,16 @@ static void build_shared_policy(struct launch_plan *plan)
     const struct launch_options *options = &plan->options;
     AUTO_STRV reads = strv_of(WORDS(options->self, plan->shim_folder, plan->plugin_folder));
     strv_add_all(&reads, strv_items(options->read_paths));
-    AUTO_STRV writes = strv_of(WORDS(options->workspace, scratch_path(options->scratch)));
-    strv_add_all(&writes, strv_items(options->write_paths));
+    AUTO_STRV own = strv_of(WORDS(scratch_path(options->scratch), scratch_path(options->reading)));
+    if (!text_equal(options->workspace, options->shared.workspace))
+        strv_add(&own, options->workspace);
     jails_build_base(&plan->shared_policy, &(struct jails_options){
                                                .home = options->home,
                                                .search_path = env_get(options->inherited, "PATH"),
+                                               .shared = options->shared,
+                                               .own_folders = &own,
                                                .read_paths = &reads,
-                                               .write_paths = &writes,
+                                               .write_paths = options->write_paths,
                                            });
     char *scratch = path_resolve(scratch_path(options->scratch), NULL);
     if (scratch)
@@ -66,8 +69,7 @@ static struct launch_plan *make_plan(const struct launch_options *options,
             .tool_access = options->tool_access,
             .home = options->home,
             .start_folder = options->start_folder,
-            .scratch =
-                scratch_path(options->only_writable ? options->only_writable : options->scratch),
+            .scratch = scratch_path(options->only_reads ? options->reading : options->scratch),
             .shim_folder = plan->shim_folder,
             .python_hook = python_hook,
         },
@@ -84,13 +86,24 @@ struct launch_plan *launch_plan_new(const struct launch_options *options)
     return make_plan(options, NULL);
 }
 
-struct launch_plan *launch_plan_for_reading(const struct launch_plan *main, struct scratch *scratch)
+struct launch_plan *launch_plan_for_reading(const struct launch_plan *main)
 {
     struct launch_options options = main->options;
     options.is_sealed = true;
     options.tool_access = TOOL_ACCESS_OFFLINE;
-    options.only_writable = scratch;
+    options.only_reads = true;
     return make_plan(&options, &main->shared_policy);
+}
+
+void launch_plan_confine(struct launch_plan *plan)
+{
+    /* git does not start if it can see the user's config but not read it. */
+    for (const char *const *name = WORDS(".gitconfig", ".config/git/config"); *name; name++) {
+        AUTO_FREE char *config = path_join(plan->options.home, *name);
+        if (path_exists(config) && !sandbox_policy_reader(&plan->shared_policy, config) &&
+            !env_get(&plan->tool_env, "GIT_CONFIG_GLOBAL"))
+            env_set(&plan->tool_env, "GIT_CONFIG_GLOBAL", "/dev/null");
+    }
 }
 
 bool launch_plan_shows(const struct launch_plan *plan, const char *profile)
@@ -123,13 +136,13 @@ char *launch_plan_make_folders(const struct launch_plan *plan)
 {
     const struct launch_options *options = &plan->options;
     scratch_folder(options->scratch);
-    if (options->only_writable)
-        scratch_folder(options->only_writable);
+    scratch_folder(options->reading);
     AUTO_FREE char *shim = path_join(plan->shim_folder, "aws");
     if (path_exists(shim) && path_exists(plan->plugin_folder))
         return NULL;
     if (scratch_folder(options->private) >= 0 && file_make_folders(plan->plugin_folder) &&
-        file_make_folders(plan->shim_folder) &&
+        file_make_folders(plan->shim_folder) && file_make_folders(options->shared.tmp_record) &&
+        file_make_folders(options->shared.tmp_stand_in) &&
         (path_exists(shim) || symlink(options->self, shim) == 0))
         return NULL;
     return errno == EEXIST ? text_format("%s has been removed; restart the server", options->self)

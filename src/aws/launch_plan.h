@@ -13,20 +13,21 @@ struct launch_options {
     const struct strv *inherited; /* the server's environment, with a PATH */
     const char *home;
     const char *start_folder;
-    const char *self; /* this program */
-    const char *cli;  /* as the user named it, or NULL */
-    const char *workspace;
-    struct scratch *scratch; /* commands may write here */
-    struct scratch *private; /* and never here */
+    const char *self;      /* this program */
+    const char *cli;       /* as the user named it, or NULL */
+    const char *workspace; /* where commands start: the shared one, unless that is read-only */
+    struct sandbox_shared shared;
+    struct scratch *scratch, *reading; /* commands may write here; the second is aws_cli_read's */
+    struct scratch *private;           /* and never here */
     const struct strv *read_paths, *write_paths, *helper_paths, *pass_env;
     enum credentials_mode credentials;
     enum tool_access tool_access;
     bool is_sealed;
     bool may_unseal; /* --sealed=false is a way out, since no other setting needs the seal */
     const struct strv *profiles; /* AWS_MCP_PROFILES; empty for all */
-    /* For aws_cli_read, and otherwise NULL: its commands' TMPDIR, and all that they may write. The
-     * other grants still count as writable, since other commands can write them. */
-    struct scratch *only_writable;
+    /* For aws_cli_read: `reading` is its commands' TMPDIR, and all that they may write. The other
+     * grants still count as writable, since other commands can write them. */
+    bool only_reads;
 };
 
 /* Read-only to others. */
@@ -34,7 +35,7 @@ struct launch_plan {
     struct launch_options options;
     char *shim_folder, *plugin_folder;
     char *sealed_config;                 /* the config file of sealed commands and of boto3 */
-    struct sandbox_policy shared_policy; /* what both jails allow, but for `only_writable` */
+    struct sandbox_policy shared_policy; /* what both jails allow, but for `only_reads` */
     struct strv tool_env;
     struct strv cli_env; /* with the credentials */
     struct strv run_env; /* for the CLI when it runs commands: the same, unless they are sealed */
@@ -51,9 +52,10 @@ struct launch_plan {
 };
 
 struct launch_plan *launch_plan_new(const struct launch_options *options);
-/* A plan for sealed commands that write only `scratch`, and otherwise have the same settings. */
-struct launch_plan *launch_plan_for_reading(const struct launch_plan *main,
-                                            struct scratch *scratch);
+/* A plan for sealed commands that write only their TMPDIR, and otherwise have the same settings. */
+struct launch_plan *launch_plan_for_reading(const struct launch_plan *main);
+/* For when it is known that a sandbox will confine the plan's commands. */
+void launch_plan_confine(struct launch_plan *plan);
 /* Whether commands know of this profile. */
 bool launch_plan_shows(const struct launch_plan *plan, const char *profile);
 /* Whether it is also one that the user has. Keys in variables count as the current profile. */

@@ -33,6 +33,10 @@ static const char *grant_reaching(const struct sandbox_policy *policy, const cha
     AUTO_FREE char *real = path_exists(place) ? path_resolve(place, NULL) : NULL;
     if (!real || text_equal(real, "/dev/null"))
         return NULL;
+    const struct sandbox_shared *shared = &policy->shared;
+    for (const char *const *folder = WORDS(shared->workspace, shared->tmp); *folder; folder++)
+        if (path_within(real, *folder) || path_within(*folder, real))
+            return *folder;
     const struct strv *lists[] = {&policy->readable, &policy->writable};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         STRV_FOREACH (grant, lists[i])

@@ -6,7 +6,10 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/os.h"
 
 enum { READ_SIZE = 65536, WANTED_FDS = 10240 };
 
@@ -114,6 +117,19 @@ int fd_poll(int fd, short events, int ms)
 bool fd_has_no_reader(int fd)
 {
     return fd_poll(fd, POLLOUT, 0) & (POLLERR | POLLHUP);
+}
+
+void fd_spoil(int pipe)
+{
+    /* A named pipe would keep the mark for its next use. */
+    if (os_is_nameless_pipe(pipe))
+        fchmod(pipe, S_IRUSR | S_IWUSR | S_ISVTX);
+}
+
+bool fd_is_spoilt(int pipe)
+{
+    struct stat status;
+    return fstat(pipe, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_mode & S_ISVTX;
 }
 
 bool fd_write_all(int fd, const void *bytes, size_t len)

@@ -42,6 +42,11 @@ bool fd_would_block(void);
 int fd_poll(int fd, short events, int ms);
 /* Whether the other end of a pipe or socket has been closed. */
 bool fd_has_no_reader(int fd);
+/* A pipe is spoilt when what came through it is not all that should have. The mark is the pipe's
+ * sticky bit, which every process that holds an end can see. Only Linux's pipes can take it, and
+ * anything but a pipe is left alone. plugin/run.py reads it too. */
+void fd_spoil(int pipe);
+bool fd_is_spoilt(int pipe);
 bool fd_write_all(int fd, const void *bytes, size_t len);
 /* One read(2), added to `buf`. */
 ssize_t fd_read_some(int fd, struct buf *buf);

@@ -13,7 +13,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-enum { MAX_DEPTH = 200 };
+enum { MAX_DEPTH = 200, BLOCK = 512 };
 
 bool file_read(const char *path, size_t max, struct buf *out)
 {
@@ -73,7 +73,49 @@ void file_list(const char *folder, bool only_links, struct strv *names)
     closedir(stream);
 }
 
-/* Works from descriptors, so a folder swapped for a link on the way leads nowhere else. */
+bool file_is_empty_folder(const char *path)
+{
+    DIR *folder = opendir(path);
+    bool is_empty = folder && !next_entry(folder);
+    if (folder)
+        closedir(folder);
+    return is_empty;
+}
+
+DIR *file_open_folder_at(int parent, const char *name)
+{
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        fd_close(&fd);
+    return folder;
+}
+
+static uint64_t size_at(int parent, const char *name, int depth)
+{
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return errno == EACCES ? UINT64_MAX : 0;
+    /* Even an empty file takes an inode. */
+    uint64_t size = (uint64_t)(status.st_blocks ? status.st_blocks : 1) * BLOCK;
+    if (!S_ISDIR(status.st_mode))
+        return size / (status.st_nlink ? status.st_nlink : 1);
+    DIR *folder = depth > MAX_DEPTH ? NULL : file_open_folder_at(parent, name);
+    if (!folder)
+        return depth > MAX_DEPTH || errno == EACCES ? UINT64_MAX : size;
+    for (const struct dirent *entry; (entry = next_entry(folder));) {
+        uint64_t more = size_at(dirfd(folder), entry->d_name, depth + 1);
+        size = more > UINT64_MAX - size ? UINT64_MAX : size + more;
+    }
+    closedir(folder);
+    return size;
+}
+
+uint64_t file_tree_size(const char *path)
+{
+    return size_at(AT_FDCWD, path, 0);
+}
+
 static void remove_at(int parent, const char *name, int depth)
 {
     if (unlinkat(parent, name, 0) == 0 || depth > MAX_DEPTH)
@@ -81,14 +123,11 @@ static void remove_at(int parent, const char *name, int depth)
     if (faccessat(parent, name, R_OK | W_OK | X_OK, 0) < 0 &&
         fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) < 0)
         return;
-    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder) {
-        fd_close(&fd);
+    DIR *folder = file_open_folder_at(parent, name);
+    if (!folder)
         return;
-    }
     for (const struct dirent *entry; (entry = next_entry(folder));)
-        remove_at(fd, entry->d_name, depth + 1);
+        remove_at(dirfd(folder), entry->d_name, depth + 1);
     closedir(folder);
     unlinkat(parent, name, AT_REMOVEDIR);
 }

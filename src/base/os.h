@@ -29,13 +29,20 @@ extern const bool os_can_adopt_orphans;
 /* Both ends are close-on-exec. */
 bool os_pipe(int ends[2]);
 bool os_socket_pair(int ends[2]);
+/* Whether it is an end of a pipe that pipe(2) made. On macOS it is never known to be. */
+bool os_is_nameless_pipe(int fd);
 /* Closes every descriptor from `first` up. */
 void os_close_from(int first);
 /* The lowest open descriptor from `first` up, or -1. */
 int os_first_open_fd(int first);
 long long os_change_time_ns(const struct stat *status);
+/* A text that no other file of the same name will have, allocated; or NULL. A link is not followed.
+ * On Linux, an empty `name` means `folder` itself, which may then be any file. */
+char *os_file_identity(int folder, const char *name);
 /* A new file with no name, on the folder's file system. -1 where the system has no such call. */
 int os_open_nameless(int folder);
+/* A new file in memory, to which several processes can append. Only Linux has one. */
+int os_open_log(void);
 /* Puts a file that has no name into the folder, without copying its bytes. Not every file system
  * can. */
 bool os_give_name(int fd, int folder, const char *name);
@@ -55,6 +62,8 @@ void os_die_with_parent(void);
 void os_mark_process(void);
 /* Whether a process has a mark that this one lacks. */
 bool os_is_marked(pid_t pid);
+/* Linux only: the parent of a process, or -1 if the process has exited. */
+pid_t os_live_parent(pid_t pid);
 /* Fills `pids` with up to `max` children of `parent` that have not exited; returns the number. */
 size_t os_live_children(pid_t parent, pid_t *pids, size_t max);
 

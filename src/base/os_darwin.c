@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 
 const char os_utf8_locale[] = "en_US.UTF-8";
 const bool os_loaded_fork_is_safe = false;
@@ -59,7 +60,26 @@ int os_first_open_fd(int first)
     return lowest;
 }
 
+bool os_is_nameless_pipe(int fd)
+{
+    return false;
+}
+
+char *os_file_identity(int folder, const char *name)
+{
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return NULL;
+    return text_format("%llu-%ld.%ld", status.st_ino, status.st_birthtimespec.tv_sec,
+                       status.st_birthtimespec.tv_nsec);
+}
+
 int os_open_nameless(int folder)
+{
+    return -1;
+}
+
+int os_open_log(void)
 {
     return -1;
 }

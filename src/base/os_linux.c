@@ -4,14 +4,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,6 +40,12 @@ bool os_pipe(int ends[2])
 bool os_socket_pair(int ends[2])
 {
     return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+bool os_is_nameless_pipe(int fd)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type == PIPEFS_MAGIC;
 }
 
 void os_close_from(int first)
@@ -73,6 +82,14 @@ int os_open_nameless(int folder)
     return openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 }
 
+int os_open_log(void)
+{
+    int fd = memfd_create("log", MFD_CLOEXEC);
+    if (fd >= 0)
+        fcntl(fd, F_SETFL, O_APPEND);
+    return fd;
+}
+
 bool os_give_name(int fd, int folder, const char *name)
 {
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
@@ -82,6 +99,16 @@ bool os_give_name(int fd, int folder, const char *name)
 long long os_change_time_ns(const struct stat *status)
 {
     return status->st_ctim.tv_sec * 1000000000LL + status->st_ctim.tv_nsec;
+}
+
+char *os_file_identity(int folder, const char *name)
+{
+    struct statx status = {0};
+    if (syscall(SYS_statx, folder, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW,
+                STATX_INO | STATX_BTIME, &status) < 0)
+        return NULL;
+    return text_format("%llu-%lld.%u", (unsigned long long)status.stx_ino,
+                       (long long)status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
 char *os_program_path(void)
@@ -131,19 +158,21 @@ bool os_is_marked(pid_t pid)
            theirs.rlim_max < ours.rlim_max;
 }
 
-static bool is_live_child(long pid, pid_t parent)
+pid_t os_live_parent(pid_t pid)
 {
-    enum { STATE, PARENT, THREADS = 17 };
-    AUTO_FREE char *path = text_format("/proc/%ld/stat", pid);
+    enum { THREADS = 17 };
+    AUTO_FREE char *path = text_format("/proc/%d/stat", pid);
     AUTO_BUF stat = {0};
     /* The name before the fields may hold anything, brackets too. */
     const char *name_end = file_read(path, 4 * KIB, &stat) ? strrchr(buf_text(&stat), ')') : NULL;
-    if (!name_end || strlen(name_end) < 4 || strtol(name_end + 3, NULL, 10) != parent)
-        return false;
-    AUTO_STRV fields = strv_split(name_end + 1, " ");
+    if (!name_end || strlen(name_end) < 4)
+        return -1;
+    pid_t parent = (pid_t)strtol(name_end + 3, NULL, 10);
+    if (!strchr("ZX", name_end[2]))
+        return parent;
     /* A process whose first thread has exited looks dead while the others run. */
-    return !text_is_one_of(strv_at(&fields, STATE), WORDS("Z", "X")) ||
-           strtol(strv_at(&fields, THREADS), NULL, 10) > 1;
+    AUTO_STRV fields = strv_split(name_end + 1, " ");
+    return strtol(strv_at(&fields, THREADS), NULL, 10) > 1 ? parent : -1;
 }
 
 size_t os_live_children(pid_t parent, pid_t *pids, size_t max)
@@ -153,7 +182,8 @@ size_t os_live_children(pid_t parent, pid_t *pids, size_t max)
     size_t count = 0;
     STRV_FOREACH (name, &names) {
         long pid;
-        if (count < max && text_to_number(name, 1, 1L << 30, &pid) && is_live_child(pid, parent))
+        if (count < max && text_to_number(name, 1, 1L << 30, &pid) &&
+            os_live_parent((pid_t)pid) == parent)
             pids[count++] = (pid_t)pid;
     }
     return count;

@@ -13,7 +13,6 @@
 #include "base/path.h"
 #include "base/text.h"
 
-#define PREFIX "aws-mcp-scratch-"
 enum { ID_DIGITS = 12, ATTEMPTS = 5 };
 
 struct scratch {
@@ -39,7 +38,7 @@ static void clear_stale(const char *parent)
     AUTO_STRV names = {0};
     file_list(parent, false, &names);
     STRV_FOREACH (name, &names) {
-        if (!text_matches_one_of(name, WORDS(PREFIX "????????????")))
+        if (!text_matches_one_of(name, WORDS(SCRATCH_PREFIX "????????????")))
             continue;
         AUTO_FREE char *path = path_join(parent, name);
         AUTO_FD lock = lock_folder(path);
@@ -80,7 +79,7 @@ struct scratch *scratch_new(const char *parent)
         return NULL;
     clear_stale(real);
     AUTO_FREE char *id = text_random_id();
-    AUTO_FREE char *name = text_format(PREFIX "%.*s", ID_DIGITS, id);
+    AUTO_FREE char *name = text_format(SCRATCH_PREFIX "%.*s", ID_DIGITS, id);
     struct scratch made = {.path = path_join(real, name), .fd = -1};
     if (scratch_folder(&made) < 0) {
         free(made.path);

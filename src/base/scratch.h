@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define SCRATCH_PREFIX "aws-mcp-scratch-"
+
 struct scratch;
 
 /* Makes one under `parent`, after clearing the stale ones there. NULL and errno on failure. */

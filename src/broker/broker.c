@@ -279,5 +279,6 @@ struct process *broker_start(struct spawner *spawner, const struct child_spec *s
     with_channel.left_orphans = on_orphans;
     broker->program =
         child_start(spawner, &with_channel, (struct process_listener){on_program_end, broker});
+    broker->process.keeper = broker->program->keeper;
     return &broker->process;
 }

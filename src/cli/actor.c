@@ -2,6 +2,7 @@
 
 #include "aws/seal.h"
 #include "base/mem.h"
+#include "base/os.h"
 #include "base/text.h"
 
 struct actor {
@@ -26,8 +27,13 @@ static struct worker *start_worker(struct launcher *launcher, const struct launc
         return NULL;
     AUTO_STRV env = {0};
     launch_context_env(&context, &launch->env, &env);
-    struct plugin_start cold = {actor->spawner, plan,       &context,
-                                &env,           PLUGIN_RUN, .in_background = launch->in_background};
+    struct plugin_start cold = {actor->spawner,
+                                plan,
+                                &context,
+                                &env,
+                                PLUGIN_RUN,
+                                .in_background = launch->in_background,
+                                .refusals = &launcher->refusals};
     struct worker *worker =
         launch->must_be_cold ? NULL
                              : warm_cli_start_worker(actor->warm, &context, launch, &env, listener);
@@ -40,10 +46,12 @@ struct actor *actor_new(const struct warm_options *options)
 {
     const struct launch_options *rules = &options->plan->options;
     struct actor *actor = mem_alloc(sizeof *actor);
-    *actor = (struct actor){{start_worker, rules->is_sealed, rules->only_writable != NULL},
+    struct warm_options warm = *options;
+    warm.refusals = os_open_log();
+    *actor = (struct actor){{start_worker, rules->is_sealed, rules->only_reads, warm.refusals},
                             options->spawner,
                             options->plan,
-                            warm_cli_new(options)};
+                            warm_cli_new(&warm)};
     return actor;
 }
 
@@ -65,6 +73,7 @@ struct launcher *actor_launcher(struct actor *actor)
 void actor_free(struct actor *actor)
 {
     warm_cli_free(actor->warm);
+    fd_close(&actor->launcher.refusals);
     launch_plan_free(actor->plan);
     free(actor);
 }

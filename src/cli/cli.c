@@ -24,6 +24,7 @@ struct cli *cli_new(const struct cli_options *options)
         .audit = options->audit,
         .gateway = options->gateway,
         .backend = cli_backend_name(cli),
+        .spoils_pipes = !sandbox_is_supervised(spawner_sandbox(options->spawner)),
         .grace_ms = GRACE_MS,
         .cleanup_grace_ms = CLEANUP_GRACE_MS,
     };

@@ -70,6 +70,7 @@ struct worker *cold_worker_start(const struct plugin_start *start, const struct 
     }
     plugin_channel_open(&cold->channel, spawner_base(start->spawner), fd, listener, cold_kill,
                         on_change);
+    cold->channel.worker.pid = cold->host.process->keeper; /* where the kernel names no sender */
     return &cold->channel.worker;
 }
 

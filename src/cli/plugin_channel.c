@@ -58,8 +58,8 @@ static bool read_some(struct plugin_channel *channel, bool tell)
     ssize_t got = os_receive_with_sender(channel->fd, bytes, sizeof bytes, &sender);
     if (got < 0 && fd_would_block())
         return false;
-    if (got > 0 && !channel->started)
-        channel->pid = sender;
+    if (got > 0 && !channel->started && sender)
+        channel->worker.pid = sender;
     if (got <= 0 || channel->incoming.len > MAX_LINE) {
         stop_listening(channel);
         return false;

@@ -15,7 +15,6 @@ struct plugin_channel {
     bool started; /* the worker has taken the command */
     bool ended;   /* it has sent `last` */
     bool closed;  /* nothing more will be heard: the worker has gone, or has sent nonsense */
-    pid_t pid;    /* once started, as the kernel reports it, so also from another PID namespace */
     struct plugin_report last;
 
     void (*changed)(struct worker *worker);

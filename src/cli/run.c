@@ -15,6 +15,7 @@
 #include "cli/run.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "audit/redact.h"
 #include "aws/environment.h"
@@ -47,6 +48,8 @@ struct run {
     int reported_code;
     enum run_result reported_result;
 
+    pid_t worker_pid;      /* once the worker has started */
+    off_t refusals_offset; /* where the launcher's file of refusals ended when the run began */
     bool acted, stopped;
 };
 
@@ -88,8 +91,13 @@ static void summarise(struct run *run, const struct process_end *end)
     /* A wrapper round the CLI may exit with a status of its own. */
     bool report_holds = run->has_reported_end && run->reported_code == end->code && !run->stopped;
     enum run_result by_code = end->code ? RUN_FAILED : RUN_SUCCEEDED;
+    __attribute__((cleanup(refusals_free))) struct refusals refusals = {0};
+    if (end->code && run->worker_pid)
+        refusals_read(run->spec.launcher->refusals, run->refusals_offset, run->worker_pid,
+                      &refusals);
     struct run_summary summary = {
         .result = report_holds ? run->reported_result : by_code,
+        .refusals = &refusals,
         .code = end->code,
         .argv = &run->spec.launch.argv,
         .safe_argv = &run->safe_argv,
@@ -110,6 +118,9 @@ static void finish(struct run *run, struct process_end end)
         end = (struct process_end){.code = EXIT_KILLED};
     AUTO_FREE char *problem = text_copy(end.problem);
     end.problem = problem;
+    /* With no supervisor, this is all that tells a later `aws` in a pipe of the failure. */
+    if (end.code && run->services->spoils_pipes)
+        fd_spoil(fd_map_get(&run->spec.launch.fds, STDOUT_FILENO));
     gateway_permit_end(&run->permit);
     audit_end(&run->audit_entry, end.code);
     leave_queue(run);
@@ -243,6 +254,9 @@ static void on_report(void *arg, const struct plugin_report *report)
     case PLUGIN_READY: /* from a spare that got the command while it was loading */
         break;
     case PLUGIN_STARTED:
+        run->worker_pid = run->worker->pid;
+        if (run->spec.group)
+            run_group_add_root(run->spec.group, run->worker_pid);
         json_decref(run->services->facts.report);
         run->services->facts =
             (struct cli_facts){json_incref(report->facts), report->version, report->ca_file, true};
@@ -283,6 +297,8 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
 {
     struct run *run = arg;
     run->worker = NULL;
+    if (run->spec.group)
+        run_group_remove_root(run->spec.group, run->worker_pid);
     if (declined && run->state == RUN_STARTING && !run->audit_entry) {
         log_write(LOG_DEBUG, "a warm worker declined the command, which now starts afresh");
         run->spec.launch.must_be_cold = true;
@@ -358,7 +374,9 @@ struct process *run_start(struct run_services *services, const struct run_spec *
         .spec = *spec,
         .timer = clock_timer(services->base, on_timer, run),
     };
-    services->unfinished++;
+    /* With no other run under way, nothing in the file is needed any more. */
+    if (services->unfinished++ || ftruncate(spec->launcher->refusals, 0) < 0)
+        run->refusals_offset = lseek(spec->launcher->refusals, 0, SEEK_END);
     if (spec->problem)
         begin_stopping(run);
     else if (!spec->group || enter_queue(run))

@@ -5,6 +5,7 @@
 #include "cli/run_group.h"
 #include "cli/worker.h"
 #include "gateway_control/process.h"
+#include "sandbox/refusals.h"
 
 /* What the latest worker said of the CLI, before it took on any command. Either may be NULL. */
 struct cli_facts {
@@ -20,6 +21,7 @@ struct run_services {
     struct audit *audit;
     struct gateway_process *gateway;
     const char *backend; /* for the audit log */
+    bool spoils_pipes;   /* no supervisor does so for a run that fails */
     /* The time that a stopped run gets to end by itself, without and with a clean-up to do. */
     int64_t grace_ms, cleanup_grace_ms;
     size_t unfinished;      /* the number of runs, kept by run.c */
@@ -38,9 +40,10 @@ struct run_summary {
     /* Objects with the `code` and `detail` of a PLUGIN_FINDING, and the run's `profile` and
      * `access_key_id`; or NULL. */
     json_t *findings;
-    const char *unseen_error; /* why it failed, if the CLI could not print that */
-    bool acted;               /* it was allowed to act, so it may have sent something */
-    bool stopped;             /* it did not end of its own accord */
+    const struct refusals *refusals; /* of files, by the sandbox, if it failed */
+    const char *unseen_error;        /* why it failed, if the CLI could not print that */
+    bool acted;                      /* it was allowed to act, so it may have sent something */
+    bool stopped;                    /* it did not end of its own accord */
 };
 
 struct run_spec {

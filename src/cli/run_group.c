@@ -33,8 +33,23 @@ void run_group_ask(const struct run_group *group, bool may_ask, json_t *question
         control_hang_up(&socket);
 }
 
+void run_group_add_root(struct run_group *group, pid_t root)
+{
+    group->roots = mem_resize(group->roots, group->root_count + 1, sizeof root);
+    group->roots[group->root_count] = root;
+    group->root_count += root != 0;
+}
+
+void run_group_remove_root(struct run_group *group, pid_t root)
+{
+    for (size_t i = group->root_count; i--;)
+        if (group->roots[i] == root)
+            group->roots[i] = group->roots[--group->root_count];
+}
+
 void run_group_free(struct run_group *group)
 {
+    free(group->roots);
     strv_free(&group->refusals);
     strv_free(&group->hidden);
     strv_free(&group->awaited);

@@ -15,6 +15,9 @@ struct run_group {
     bool is_closed;
     bool is_background; /* its runs wait in a queue of their own, and so hold up no other */
 
+    pid_t *roots; /* every process of the call is one of these, or lies below one */
+    size_t root_count;
+
     size_t request_count; /* those that were sent */
     struct strv refusals; /* the first few reasons for those that were not, each once */
     struct strv hidden;   /* the fields whose values aws_cli_read has hidden, likewise */
@@ -27,4 +30,7 @@ struct run_group {
 void run_group_note(struct run_group *group, struct audit_entry *entry, const json_t *report);
 /* Takes over `socket`. With no one to ask, or unless the run `may_ask`, the answer is no. */
 void run_group_ask(const struct run_group *group, bool may_ask, json_t *question, int socket);
+/* Both do nothing for 0. */
+void run_group_add_root(struct run_group *group, pid_t root);
+void run_group_remove_root(struct run_group *group, pid_t root);
 void run_group_free(struct run_group *group);

@@ -283,6 +283,7 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
         .context = context,
         .env = &context->env,
         .word = warm->kind == WARM_KIND_FORK ? PLUGIN_SERVE : PLUGIN_SPARE,
+        .refusals = &warm->options.refusals,
         .services = warm->kind == WARM_KIND_SPARE ? &warm->services : NULL,
     };
     bool has_started;

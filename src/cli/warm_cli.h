@@ -20,6 +20,7 @@ struct warm_options {
     struct launch_plan *plan;
     enum warm_kind best; /* the quickest kind that the settings allow */
     long idle_seconds;
+    int refusals; /* set by the actor, as in struct launcher */
 };
 
 struct warm_choice {

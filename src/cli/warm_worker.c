@@ -58,8 +58,8 @@ static void on_killed(void *arg, const struct process_end *end)
 {
     struct warm_worker *warm = arg;
     /* If there was no helper to be had, the worker itself must still not go on. */
-    if (end->code && is_alive(warm->channel.pid, warm->channel.fd))
-        kill(warm->channel.pid, SIGKILL);
+    if (end->code && is_alive(warm->channel.worker.pid, warm->channel.fd))
+        kill(warm->channel.worker.pid, SIGKILL);
     finish(warm);
 }
 
@@ -79,8 +79,8 @@ static void warm_kill(struct worker *worker)
     if (!channel->started)
         shutdown(channel->fd, SHUT_RD);
     plugin_channel_drain(channel, false);
-    if (is_alive(channel->pid, channel->fd))
-        child_start_helper(warm->spawner, kill_tree, &channel->pid, channel->fd,
+    if (is_alive(channel->worker.pid, channel->fd))
+        child_start_helper(warm->spawner, kill_tree, &channel->worker.pid, channel->fd,
                            (struct process_listener){on_killed, warm});
     else
         clock_arm(warm->gone, 0);

@@ -24,6 +24,9 @@ struct worker {
     /* Kills it and all that it started, without waiting. It may be called again. */
     void (*kill)(struct worker *worker);
     struct worker_listener listener;
+    /* Once it has started. On Linux the kernel reports it, also from another PID namespace, and it
+     * leads a process group. On macOS it is its keeper's. */
+    pid_t pid;
 };
 
 /* What a worker is to run. The caller keeps all of it, descriptors too, until the worker ends. */
@@ -44,4 +47,5 @@ struct launcher {
     struct worker *(*start)(struct launcher *launcher, const struct launch *launch,
                             struct worker_listener listener, char **problem);
     bool is_sealed, only_reads; /* the rules for its workers */
+    int refusals;               /* their file of sandbox/refusals.h, or -1 */
 };

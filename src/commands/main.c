@@ -13,6 +13,7 @@
 #include "commands/doctor/probe.h"
 #include "gateway/gateway.h"
 #include "plugin/host.h"
+#include "sandbox/inside.h"
 #include "search/index_file.h"
 
 extern char **environ;
@@ -93,10 +94,14 @@ int main(int argc, char **argv)
 {
     const char *const *arguments = (const char *const *)argv + (argc > 0);
     const char *const *env = (const char *const *)environ;
-    /* These two run in a jail, where a sanitizer's exit handler could not work. */
+    /* These run in a jail, where a sanitizer's exit handler could not work. */
     if (argc > 0 && text_equal(path_name(argv[0]), "aws"))
         _exit(plugin_is_nested() ? plugin_exec_nested(arguments, env)
                                  : shim_main((const char *const *)argv, env));
+    if (argc > 4 && text_equal(arguments[0], SANDBOX_ENTER_COMMAND))
+        _exit(sandbox_enter_main(arguments + 1, env));
+    if (argc > 1 && text_equal(arguments[0], SANDBOX_TRIAL_COMMAND))
+        _exit(sandbox_trial_main(arguments + 1));
     if (argc == 4 && text_equal(arguments[0], PROBE_COMMAND))
         _exit(probe_main(arguments[1], arguments[2]));
     if (argc == 3 && text_equal(arguments[0], INDEX_COMMAND))

@@ -29,6 +29,11 @@ static char *check_unsigned(struct request *request)
         http_head_get(&request->head, "X-Amzn-Authorization") ||
         body_has(request, "AWSAccessKeyId="))
         return keys_refuse_foreign(request);
+    /* Anyone can own a bucket that takes it, and its path would carry whatever was read. */
+    if (request->permit->only_reads)
+        return request_refusal(request,
+                               "is not signed, and aws_cli_read sends no such request. Use "
+                               "aws_cli_pipeline or aws_cli_script for it.");
     /* With no signature, the service is only the command's claim. A host that is merely listed may
      * serve anything, so there the method has to be a reading one too. */
     const struct operation *operation = &request->operation;

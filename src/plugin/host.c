@@ -76,8 +76,9 @@ static void build_env(const struct plugin_start *start, struct strv *env)
     bool runs_commands = text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_SPARE, PLUGIN_RUN));
     env_set(env, SETTING("SEALED"), plan->options.is_sealed && runs_commands ? "1" : NULL);
     if (backend) {
-        AUTO_STRV readable = strv_of(strv_items(&start->context->policy.readable));
-        strv_add_all(&readable, strv_items(&start->context->policy.writable));
+        AUTO_STRV readable = sandbox_policy_list(&start->context->policy, SANDBOX_READ);
+        AUTO_STRV writable = sandbox_policy_list(&start->context->policy, SANDBOX_WRITE);
+        strv_add_all(&readable, strv_items(&writable));
         set_list(env, SETTING("READABLE"), &readable);
         env_set(env, SETTING("HIDES_UNGRANTED"), backend->hides_ungranted ? "1" : NULL);
     }
@@ -117,6 +118,7 @@ bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *s
     struct child_spec spec = {.argv = &argv,
                               .env = &env,
                               .policy = &start->context->policy,
+                              .refusals = start->refusals,
                               .in_background = start->in_background};
     return plugin_host_spawn(host, start->spawner, spec, CHANNEL_FD, channel, listener);
 }

@@ -47,6 +47,7 @@ struct plugin_start {
     const char *word;            /* one of the five above */
     const struct strv *services; /* for a spare to load; with NULL it loads only the modules */
     bool in_background;
+    const int *refusals; /* as in struct child_spec */
 };
 
 /* Returns this end of the socket that the plugin gets. On failure it returns -1 and errno, and the

@@ -34,6 +34,14 @@ class StoppedError(Exception):
         super().__init__("aws-mcp stopped the command")
 
 
+class SpoiltInputError(Exception):
+    def __init__(self) -> None:
+        super().__init__(
+            "aws-mcp did not use the input, because a program that wrote it has failed or was "
+            "refused a file. If its exit status means no harm, write `{ PROGRAM || true; } |`."
+        )
+
+
 def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
     """Replaces a function of the CLI's with the decorated one, which gets the original first."""
     original = getattr(owner, name)
@@ -64,6 +72,14 @@ def is_input_pipe(fd: int) -> bool:
     return readable and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
 
 
+def is_spoilt(fd: int) -> bool:
+    """Whether a pipe has the mark that base/fd.h describes."""
+    try:
+        return bool(os.fstat(fd).st_mode & stat.S_ISVTX)
+    except OSError:
+        return False
+
+
 class Run:
     def __init__(self) -> None:
         self.begin(None, [], ())
@@ -73,6 +89,7 @@ class Run:
         self.channel = channel
         self.argv = argv  # as the server has it
         self.input_pipes = [fd for fd in fds if is_input_pipe(fd)]
+        self.named_inputs: list[int] = []  # those of them that the command reads
         self.input_lock = threading.Lock()
         self.stopped = threading.Event()
         self.announced = False
@@ -132,16 +149,18 @@ class Run:
         return not self.stopped.is_set() and (not self.channel or self.channel.ask("confirm"))
 
     def check_inputs(self) -> None:
-        """Raises if the run is stopped, or if an input may have ended only for that reason.
+        """Raises if the run is stopped, or if an input may have ended too early.
 
         A pipe also ends when its writer is killed, as it is when the server dies. Acting on such
         an input would replace an object with its first part. A yes from the server after the end
-        shows that the server did not cause it.
+        shows that the server did not cause it. A writer's own failure shows on the pipe.
         """
         with self.input_lock:
             ended = [fd for fd in self.input_pipes if has_lost_its_peer(fd)]
             if self.stopped.is_set() or (ended and not self.is_still_wanted()):
                 raise StoppedError
+            if any(map(is_spoilt, self.named_inputs)):
+                raise SpoiltInputError
             self.input_pipes = [fd for fd in self.input_pipes if fd not in ended]
 
     def was_only_cut_short(self) -> bool:

@@ -35,7 +35,6 @@ struct child {
     struct spawner *spawner;
     enum child_state state;
     void (*left_orphans)(void *arg);
-    pid_t keeper;
     int channel; /* -1 if there is no keeper, or no more */
     struct event *watch, *timer;
     char *program; /* NULL for a function, which starts nothing that could need a sweep */
@@ -126,7 +125,7 @@ static void start_sweep(struct child *child)
 static void child_stop(struct process *process)
 {
     struct child *child = (struct child *)process;
-    if (child->state == CHILD_KILLING || child->state == CHILD_SWEEPING || !child->keeper)
+    if (child->state == CHILD_KILLING || child->state == CHILD_SWEEPING || !child->process.keeper)
         return;
     if (child->channel < 0) {
         start_sweep(child);
@@ -204,7 +203,7 @@ static void on_timer(int fd, short what, void *arg)
     if (child->channel < 0)
         finish(child);
     else if (!fd_poll(child->channel, POLLIN, 0))
-        kill(child->keeper, SIGKILL);
+        kill(child->process.keeper, SIGKILL);
 }
 
 static struct child *child_new(struct spawner *spawner, struct process_listener listener)
@@ -283,7 +282,7 @@ struct process *child_start(struct spawner *spawner, const struct child_spec *sp
     }
     struct child *child = child_new(spawner, listener);
     child->left_orphans = spec->left_orphans;
-    child->keeper = keeper;
+    child->process.keeper = keeper;
     child->channel = ends[0];
     child->program = text_copy(spec->program);
     child->folder = text_copy(spec->folder);

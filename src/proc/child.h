@@ -26,7 +26,8 @@ struct child_spec {
     const struct strv *argv;
     const struct strv *env;
     const struct sandbox_policy *policy;
-    /* In place of the four above: runs, unconfined, in a copy of this process. */
+    const int *refusals; /* a file for the supervisor, as in sandbox/refusals.h; or NULL */
+    /* In place of the five above: runs, unconfined, in a copy of this process. */
     int (*function)(void *arg);
     void *function_arg;
 

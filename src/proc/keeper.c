@@ -6,16 +6,18 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/select.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "base/os.h"
 #include "proc/tree.h"
 
 /* Time for the tail of `cmd > >(tee file)` to finish after its shell has gone. */
 enum { ORPHAN_GRACE_MS = 250, GROUP_CHECK_MS = 2, LOW_PRIORITY = 10 };
+/* The keeper's own descriptors. A supervisor also keeps the server's stderr. */
+enum { CHANNEL_FD = 0, FROM_PROGRAM_FD = 1, REFUSALS_FD = 3 };
 enum { QUICK_TRIES = 10, QUICK_PAUSE_US = 500 };
 
 static void send_report(int channel, enum keeper_status status, int value)
@@ -67,17 +69,7 @@ static void restore_defaults(const struct keeper_spec *keeper)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* `to_keeper` is -1 unless the launch is supervised. */
-static bool enter_sandbox(const struct keeper_spec *keeper, int to_keeper)
-{
-    AUTO_FD listener = -1;
-    if (!keeper->backend || !keeper->backend->enter)
-        return true;
-    return keeper->backend->enter(keeper->launch, &listener) &&
-           (to_keeper < 0 || fd_send(to_keeper, "+", 1, &listener, 1) == 1);
-}
-
-static _Noreturn void become_program(const struct keeper_spec *keeper, int to_keeper)
+static _Noreturn void become_program(const struct keeper_spec *keeper)
 {
     const struct child_spec *spec = keeper->spec;
     const struct sandbox_launch *launch = keeper->launch;
@@ -90,7 +82,7 @@ static _Noreturn void become_program(const struct keeper_spec *keeper, int to_ke
         setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
     if (chdir(launch->folder) < 0)
         give_up(channel, KEEPER_CANNOT_ENTER_FOLDER);
-    if (!enter_sandbox(keeper, to_keeper))
+    if (keeper->backend && keeper->backend->enter && !keeper->backend->enter(launch))
         give_up(channel, KEEPER_CANNOT_CONFINE);
     if (!arrange_fds(&launch->fds, &channel))
         give_up(channel, KEEPER_CANNOT_PASS_FDS);
@@ -105,22 +97,7 @@ static _Noreturn void become_program(const struct keeper_spec *keeper, int to_ke
 struct watch {
     pid_t program;
     int code; /* -1 while the program runs */
-    const struct keeper_spec *keeper;
-    int listener; /* for the supervisor: -1, or the lowest free number, that of stderr */
-    bool is_serving;
 };
-
-/* Without a listener, the calls that the sandbox holds for it fail. */
-static int take_listener(int from_program)
-{
-    AUTO_BUF byte = {0};
-    struct fd_map received = {0};
-    fd_poll(from_program, POLLIN, -1);
-    if (fd_receive(from_program, &byte, 1, &received) == 1 && received.count == 1)
-        return received.here[0];
-    fd_map_close(&received);
-    return -1;
-}
 
 /* Returns whether any child is left. */
 static bool reap(struct watch *watch)
@@ -140,35 +117,17 @@ static bool anything_is_left(struct watch *watch)
     return reap(watch) || (!os_can_adopt_orphans && kill(-watch->program, 0) == 0);
 }
 
-/* Most programs make no such call, so the keeper readies itself only for the first. */
-static void supervise(struct watch *watch)
-{
-    const struct sandbox_backend *backend = watch->keeper->backend;
-    if (!watch->is_serving && fd_poll(watch->listener, POLLIN, 0) & POLLIN)
-        watch->is_serving = backend->begin_serving(watch->listener);
-    if (!watch->is_serving || !backend->serve(watch->listener, watch->keeper->spec->policy))
-        fd_close(&watch->listener);
-}
-
-/* Waits for a child to end, a call to supervise or the timeout. Returns false once the
- * server has hung up. */
-static bool await_change(struct watch *watch, const struct timespec *timeout)
+/* Waits for a child to end, or the timeout. Returns false once the server has hung up. */
+static bool await_change(const struct timespec *timeout)
 {
     sigset_t all_but_children;
     sigfillset(&all_but_children);
     sigdelset(&all_but_children, SIGCHLD);
     fd_set inputs;
     FD_ZERO(&inputs);
-    FD_SET(STDIN_FILENO, &inputs);
-    if (watch->listener >= 0)
-        FD_SET(watch->listener, &inputs);
-    int ready = pselect(STDERR_FILENO + 1, &inputs, NULL, NULL, timeout, &all_but_children);
-    if (ready <= 0)
-        return ready == 0 || errno == EINTR;
-    if (FD_ISSET(STDIN_FILENO, &inputs))
-        return false;
-    supervise(watch);
-    return true;
+    FD_SET(CHANNEL_FD, &inputs);
+    int ready = pselect(CHANNEL_FD + 1, &inputs, NULL, NULL, timeout, &all_but_children);
+    return ready == 0 || (ready < 0 && errno == EINTR);
 }
 
 /* Returns whether some orphans are still there after their grace time. */
@@ -177,7 +136,7 @@ static bool orphans_outlast_grace(struct watch *watch)
     int64_t deadline = clock_ms() + ORPHAN_GRACE_MS;
     while (anything_is_left(watch))
         if (clock_ms() >= deadline ||
-            !await_change(watch, &(struct timespec){.tv_nsec = GROUP_CHECK_MS * 1000000L}))
+            !await_change(&(struct timespec){.tv_nsec = GROUP_CHECK_MS * 1000000L}))
             return true;
     return false;
 }
@@ -201,35 +160,52 @@ static void interrupt_wait(int number)
 {
 }
 
+/* Without a supervisor, the calls that the filter holds for it fail. */
+static void start_supervisor(const struct keeper_spec *keeper)
+{
+    const struct child_spec *spec = keeper->spec;
+    dup2(keeper->launch->from_program, FROM_PROGRAM_FD);
+    int refusals = spec->refusals && *spec->refusals >= 0 ? dup2(*spec->refusals, REFUSALS_FD) : -1;
+    os_close_from(refusals < 0 ? REFUSALS_FD : REFUSALS_FD + 1);
+    struct pollfd either[] = {{CHANNEL_FD, POLLIN}, {FROM_PROGRAM_FD, POLLIN}};
+    poll(either, COUNT_OF(either), -1);
+    AUTO_BUF byte = {0};
+    struct fd_map received = {0};
+    if (!either[1].revents || fd_receive(FROM_PROGRAM_FD, &byte, 1, &received) != 1 ||
+        received.count != 1 ||
+        !keeper->backend->supervise(received.here[0], spec->policy, &keeper->launch->terms,
+                                    refusals))
+        fd_map_close(&received);
+}
+
 _Noreturn void keeper_main(const struct keeper_spec *keeper)
 {
     /* Its own session: no terminal, and a signal to the server's group leaves it to clean up. */
     setsid();
     os_adopt_orphans();
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = interrupt_wait}, NULL);
-    int handover[2] = {-1, -1};
-    if (keeper->launch->is_supervised && !os_socket_pair(handover))
-        give_up(keeper->channel, KEEPER_CANNOT_PASS_FDS);
-    struct watch watch = {.program = fork(), .code = -1, .keeper = keeper, .listener = -1};
+    const struct sandbox_backend *backend = keeper->backend;
+    if (backend && backend->confine_keeper && !backend->confine_keeper(keeper->launch))
+        give_up(keeper->channel, KEEPER_CANNOT_CONFINE);
+    struct watch watch = {.program = fork(), .code = -1};
     if (watch.program < 0)
         give_up(keeper->channel, KEEPER_CANNOT_FORK);
     if (watch.program == 0)
-        become_program(keeper, handover[1]);
-    dup2(keeper->channel, STDIN_FILENO);
-    if (handover[0] >= 0)
-        dup2(handover[0], STDOUT_FILENO);
-    os_close_from(handover[0] >= 0 ? STDOUT_FILENO + 1 : STDOUT_FILENO);
-    if (handover[0] >= 0)
-        watch.listener = take_listener(STDOUT_FILENO);
+        become_program(keeper);
+    dup2(keeper->channel, CHANNEL_FD);
+    if (backend && keeper->launch->is_supervised)
+        start_supervisor(keeper);
+    else
+        os_close_from(CHANNEL_FD + 1);
 
-    while (reap(&watch) && watch.code < 0 && await_change(&watch, NULL))
+    while (reap(&watch) && watch.code < 0 && await_change(NULL))
         continue;
     if (watch.code >= 0 && orphans_outlast_grace(&watch)) {
-        send_report(STDIN_FILENO, KEEPER_HOLDS_ORPHANS, 0);
-        while (await_change(&watch, NULL))
+        send_report(CHANNEL_FD, KEEPER_HOLDS_ORPHANS, 0);
+        while (await_change(NULL))
             reap(&watch);
     }
     kill_everything(&watch);
-    send_report(STDIN_FILENO, KEEPER_ENDED, watch.code);
+    send_report(CHANNEL_FD, KEEPER_ENDED, watch.code);
     _exit(0);
 }

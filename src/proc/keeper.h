@@ -1,6 +1,6 @@
 /* The process between the server and each program. It adopts the program's orphans, so that it can
  * kill all of them when the program ends, when the server says so and when the server dies. Where
- * the sandbox needs a supervisor, it is that too. */
+ * the sandbox needs a supervisor, that is a thread of the keeper. */
 #pragma once
 
 #include "proc/child.h"

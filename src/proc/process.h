@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -28,6 +29,7 @@ struct process_listener {
 struct process {
     void (*stop)(struct process *process);
     struct process_listener listener;
+    pid_t keeper; /* the process above all that it starts, if it has one of its own; or 0 */
 };
 
 /* Begins to end the process and all that it started, and returns without waiting. It may be called

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "proc/pipe_reader.h"
+#include "sandbox/inside.h"
 
 enum { TRIAL_MS = 10000 };
 
@@ -54,50 +56,75 @@ int trial_run(struct spawner *spawner, struct child_spec spec, struct buf *outpu
     return trial.code;
 }
 
-static char *try_backend(struct spawner *spawner, const struct sandbox_policy *policy)
+static void add_paths(struct strv *argv, char kind, const char *const *paths)
+{
+    for (; *paths; paths++)
+        strv_adopt(argv, text_format("%c%s", kind, *paths));
+}
+
+static int launch_in(struct spawner *spawner, const struct trial_jail *jail, bool has_network,
+                     struct buf *output)
+{
+    const struct sandbox *sandbox = spawner_sandbox(spawner);
+    __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy policy;
+    sandbox_policy_copy(&policy, jail->policy);
+    sandbox_fit_shared(sandbox, &policy.shared, jail->is_workspace_named);
+    sandbox_policy_allow_read(&policy, "/proc"); /* for a build with a sanitizer */
+    policy.network |= has_network;
+    AUTO_STRV argv = strv_of(WORDS(sandbox->self, SANDBOX_TRIAL_COMMAND));
+    add_paths(&argv, policy.shared.workspace_writes == WORKSPACE_WRITES_NONE ? 'r' : 'w',
+              WORDS(policy.shared.workspace));
+    add_paths(&argv, 'w', strv_items(&policy.writable));
+    STRV_FOREACH (path, jail->read_paths)
+        if (path_exists(path))
+            add_paths(&argv, 'r', WORDS(path));
+    AUTO_STRV env = {0};
+    buf_truncate(output, 0);
+    return trial_run(
+        spawner,
+        (struct child_spec){
+            .program = sandbox->self, .argv = &argv, .env = &env, .policy = &policy, .folder = "/"},
+        output);
+}
+
+static char *try_backend(struct spawner *spawner, const struct trial_jail *jail)
 {
     struct sandbox *sandbox = spawner_sandbox(spawner);
-    char *problem = sandbox->backend->open(sandbox);
-    if (problem)
-        return problem;
-    if (sandbox->helper && sandbox_policy_can_influence(policy, sandbox->helper))
+    const struct sandbox_backend *backend = sandbox->backend;
+    if (sandbox->helper && sandbox_policy_can_influence(jail->policy, sandbox->helper))
         return text_format("commands could replace %s, which starts unconfined", sandbox->helper);
-    AUTO_STRV argv = strv_of(WORDS("/bin/sh", "-c", "echo started"));
-    AUTO_STRV env = {0};
     AUTO_BUF output = {0};
-    struct child_spec spec = {
-        .program = "/bin/sh", .argv = &argv, .env = &env, .policy = policy, .folder = "/"};
-    int code = trial_run(spawner, spec, &output);
-    if (code && sandbox->backend->ask_for_less && sandbox->backend->ask_for_less(sandbox)) {
-        buf_truncate(&output, 0);
-        code = trial_run(spawner, spec, &output);
-    }
-    struct sandbox_policy online = *policy;
-    online.network = true;
-    if (!code && sandbox->backend->network_needs_trial) {
-        spec.policy = &online;
-        code = trial_run(spawner, spec, &output);
-    }
-    if (code == 0 && text_ends(buf_text(&output), "started"))
+    int code = launch_in(spawner, jail, false, &output);
+    while (code && backend->ask_for_less && backend->ask_for_less(sandbox))
+        code = launch_in(spawner, jail, false, &output);
+    if (!code && backend->network_needs_trial)
+        code = launch_in(spawner, jail, true, &output);
+    if (code == 0 && text_ends(buf_text(&output), SANDBOX_TRIAL_PASSED))
         return NULL;
     return text_format("a trial launch failed with exit status %d (%s)", code, buf_text(&output));
 }
 
 char *trial_choose_backend(struct spawner *spawner, const char *wanted,
-                           const struct sandbox_policy *policy)
+                           const struct trial_jail *jail)
 {
     struct sandbox *sandbox = spawner_sandbox(spawner);
     AUTO_BUF reasons = {0};
-    for (const struct sandbox_backend *const *at = sandbox_backends; *at; at++) {
-        if (wanted && !text_equal(wanted, (*at)->name))
-            continue;
-        sandbox->backend = *at;
-        AUTO_FREE char *problem = try_backend(spawner, policy);
-        if (!problem)
-            return NULL;
-        buf_separate(&reasons, "; ");
-        buf_printf(&reasons, "%s: %s", (*at)->name, problem);
-        sandbox_close(sandbox);
+    /* A backend that turns out weak here gets its turn after all the others. */
+    for (int is_last_resort = false; is_last_resort <= true; is_last_resort++) {
+        for (const struct sandbox_backend *const *at = sandbox_backends; *at; at++) {
+            if (wanted && !text_equal(wanted, (*at)->name))
+                continue;
+            sandbox->backend = *at;
+            AUTO_FREE char *problem = sandbox->backend->open(sandbox);
+            bool has_turn = (sandbox_why_weak(sandbox) != NULL) == is_last_resort;
+            if (has_turn && !problem && !(problem = try_backend(spawner, jail)))
+                return NULL;
+            if (has_turn) {
+                buf_separate(&reasons, "; ");
+                buf_printf(&reasons, "%s: %s", (*at)->name, problem);
+            }
+            sandbox_close(sandbox);
+        }
     }
     return reasons.len ? buf_take(&reasons)
                        : text_format("%s does not exist on this system", wanted);

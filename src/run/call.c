@@ -14,13 +14,14 @@
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/file.h"
+#include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "broker/broker.h"
 #include "catalog/spelling.h"
 #include "cli/python_run.h"
 #include "plugin/host.h"
-#include "run/closed_paths.h"
+#include "run/allowance.h"
 #include "shell/paste_cleanup.h"
 
 /* bash reads the script from here, which leaves stdin alone and has no limit on length. */
@@ -49,6 +50,8 @@ struct call {
     struct pipeline pipeline;
     int script; /* a nameless file with its text; -1 for a pipeline */
     struct launch_context tool_jail;
+    int refusals; /* the tool jail's file of sandbox/refusals.h; -1 until a program needs it */
+    struct allowance *allowance;
     struct run_group group;
     struct consent *consent;
     struct run_source *sources; /* one for each stage */
@@ -67,6 +70,7 @@ static void call_free(struct call *call)
     run_group_free(&call->group);
     launch_context_free(&call->tool_jail);
     fd_close(&call->script);
+    fd_close(&call->refusals);
     pipeline_free(&call->pipeline);
     outcome_free(&call->outcome);
     free(call);
@@ -110,9 +114,27 @@ static void on_run_summary(void *arg, const struct run_summary *summary)
     outcome_add_run(&source->call->outcome, source->index, source->runs, summary);
 }
 
+/* After `zip -qr a.zip code` has left out a closed folder, the next line would deploy the archive.
+ * Returns NULL, or a process that ends with the reason. */
+static struct process *refuse_after_loss(struct call *call, struct process_listener listener)
+{
+    refusals_read(call->refusals, 0, 0, &call->outcome.refused_files);
+    const struct refusal *loss = refusals_first_loss(&call->outcome.refused_files);
+    AUTO_FREE char *path = loss ? denial_path_text(loss->path) : NULL;
+    return loss ? child_refuse(call->context->cli->spawner,
+                               text_format("not run, because the sandbox has refused %s to this "
+                                           "call, whose files may be incomplete",
+                                           path),
+                               listener)
+                : NULL;
+}
+
 static struct process *start_run(struct run_source *source, struct cli_request request,
                                  struct process_listener listener)
 {
+    struct process *refused = refuse_after_loss(source->call, listener);
+    if (refused)
+        return refused;
     request.tool = source->call->tool;
     request.actor = source->call->actor;
     request.group = &source->call->group;
@@ -138,6 +160,11 @@ static struct process *start_run_for_shim(void *source, const struct wire_reques
 static struct process *start_python(void *source, int socket, struct process_listener listener)
 {
     struct call *call = ((struct run_source *)source)->call;
+    struct process *refused = refuse_after_loss(call, listener);
+    if (refused) {
+        fd_close(&socket);
+        return refused;
+    }
     struct python_caller caller = {call->tool, call->actor, &call->group, &call->outcome.any_acted};
     return python_run_start(call->context->cli, caller, socket, listener);
 }
@@ -165,6 +192,9 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
     AUTO_FREE char *program = find_program(call, stage);
     if (!program)
         return child_refuse(spawner, text_errno("cannot start %s", stage->argv.items[0]), listener);
+    if (call->refusals < 0 && sandbox_is_supervised(spawner_sandbox(spawner)) &&
+        (call->refusals = os_open_log()) < 0)
+        return child_refuse(spawner, text_errno("cannot start %s", program), listener);
     struct fd_map with_script = *fds;
     if (call->script >= 0)
         fd_map_set(&with_script, SCRIPT_FD, call->script);
@@ -173,18 +203,21 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
         .argv = &stage->argv,
         .env = &env,
         .policy = &call->tool_jail.policy,
+        .refusals = &call->refusals,
         .folder = workspace_of(call),
         .fds = &with_script,
     };
     free(plugin_install(actor_plan(call->actor))); /* without it, Python starts with no hook */
     struct broker_runs served = {start_run_for_shim, source, start_python};
-    return broker_start(spawner, &spec, served, listener);
+    struct process *process = broker_start(spawner, &spec, served, listener);
+    run_group_add_root(&call->group, process->keeper);
+    return process;
 }
 
 static void deliver(void *arg, const char *spelling_advice)
 {
     struct call *call = arg;
-    struct denial_scene scene = {spawner_sandbox(call->context->cli->spawner)->backend,
+    struct denial_scene scene = {spawner_sandbox(call->context->cli->spawner),
                                  actor_plan(call->actor), &call->tool_jail.policy};
     struct result result = result_of(&scene, &call->outcome, spelling_advice);
     result.first_command = call_first_command(call);
@@ -204,6 +237,8 @@ static void on_stages_done(void *arg, const struct stages_result *result)
     struct outcome *outcome = &call->outcome;
     consent_free(call->consent);
     call->consent = NULL;
+    allowance_free(call->allowance);
+    refusals_read(call->refusals, 0, 0, &outcome->refused_files);
     call->state = CALL_ADVISING;
     outcome->stages = result;
     if (outcome->mistyped_argv.count && !result->timed_out && !outcome->is_cancelled)
@@ -287,20 +322,6 @@ static char *check_stage(const struct call *call, const struct stage *stage)
                        name);
 }
 
-/* `aws` itself never passes over a closed path in silence. */
-static void find_closed_paths(struct call *call, const struct call_request *request)
-{
-    const struct cli *cli = call->context->cli;
-    for (size_t i = 0; spawner_sandbox(cli->spawner)->backend && i < call->pipeline.count; i++) {
-        const struct stage *stage = &call->pipeline.stages[i];
-        AUTO_FREE char *words = strv_join(&stage->argv, " ");
-        if (!is_the_cli(call, stage))
-            closed_paths_named_in(request->is_script ? request->text : words,
-                                  actor_plan(call->actor), &call->tool_jail.policy,
-                                  &call->outcome.closed_paths);
-    }
-}
-
 static char *prepare(struct call *call, const struct call_request *request)
 {
     struct launch_plan *plan = actor_plan(call->actor);
@@ -335,6 +356,11 @@ static void on_waiting(void *call, bool is_waiting)
     stages_hold_deadline(((struct call *)call)->stages, is_waiting);
 }
 
+static void on_exceeded(void *call, char *reason)
+{
+    stages_fail(((struct call *)call)->stages, reason);
+}
+
 struct call *call_start(struct run_context *context, const struct call_request *request,
                         call_done_fn *done, void *arg, char **problem)
 {
@@ -347,6 +373,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .done = done,
         .arg = arg,
         .script = -1,
+        .refusals = -1,
         .group = {.id = text_random_id(), .is_background = request->is_background},
         .outcome =
             {
@@ -369,7 +396,6 @@ struct call *call_start(struct run_context *context, const struct call_request *
         call_free(call);
         return NULL;
     }
-    find_closed_paths(call, request);
     call->consent =
         consent_new(spawner_base(context->cli->spawner), request->asker, on_waiting, call);
     call->group.ask = on_question;
@@ -386,5 +412,9 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .done = on_stages_done,
         .arg = call,
     });
+    const struct launch_options *options = &actor_plan(actor)->options;
+    if (options->only_reads)
+        call->allowance = allowance_start(context->cli->spawner, &call->group,
+                                          scratch_path(options->reading), on_exceeded, call);
     return call;
 }

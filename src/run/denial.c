@@ -1,68 +1,122 @@
 #include "run/denial.h"
 
 #include "base/mem.h"
-#include "base/path.h"
 #include "base/text.h"
 
-#define REFUSED "the sandbox may have refused "
-enum { MAX_PATHS = 40 };
+enum { MAX_PATHS = 3 };
 
-static const char *const forbidden_signs[] = {"Permission denied", "Operation not permitted",
-                                              "Read-only file system", "not readable", NULL};
-/* To a command under bubblewrap, what is not granted is not there. */
-static const char *const missing_signs[] = {"No such file", "does not exist", "not found",
-                                            "Directory nonexistent", NULL};
+enum cause {
+    AWS_FILE,
+    PROTECTED,
+    HIDDEN,
+    OTHERS_IN_TMP,
+    ONLY_READS,
+    UNREADABLE,
+    UNWRITABLE,
+    CAUSES
+};
 
-/* The first path in the text that is there for the server, yet not writable in the jail. */
-static char *find_ungranted_path(const struct denial_scene *scene, const char *errors,
-                                 bool only_unreadable)
+static enum cause cause_of(const struct denial_scene *scene, const struct refusal *refusal)
 {
-    AUTO_STRV words = strv_split(errors, " \n\t'\"`:,()\xE2\x80\x98\x99");
-    size_t tried = 0;
-    STRV_FOREACH (word, &words) {
-        if (!(word[0] == '/' || text_starts(word, "../")) || text_starts(word, "//") ||
-            text_starts(word, "/dev/") || tried++ > MAX_PATHS)
-            continue;
-        AUTO_FREE char *path =
-            path_expand(word, scene->plan->options.home, scene->plan->options.workspace);
-        AUTO_FREE char *folder = path_parent(path);
-        bool readable = sandbox_policy_reader(scene->tool_policy, path) != NULL;
-        if (!sandbox_policy_writer(scene->tool_policy, path) && path_exists(folder) &&
-            !(readable && (only_unreadable || path_is_program(path))))
-            return path_resolve(path, NULL);
+    bool is_write = refusal->access == SANDBOX_WRITE;
+    if (credentials_are_at(&scene->plan->credentials, refusal->path))
+        return AWS_FILE;
+    if (is_write && scene->plan->options.only_reads)
+        return ONLY_READS;
+    switch (refusal->verdict) {
+    case SANDBOX_PROTECTED:
+        return PROTECTED;
+    case SANDBOX_HIDDEN:
+        return HIDDEN;
+    case SANDBOX_IN_TMP:
+        return OTHERS_IN_TMP;
+    default:
+        return is_write ? UNWRITABLE : UNREADABLE;
     }
-    return NULL;
 }
 
-char *denial_hint(const struct denial_scene *scene, const char *errors, bool may_be_file)
+static const char *advice_for(const struct denial_scene *scene, enum cause cause)
 {
-    if (!scene->backend)
-        return NULL;
-    bool forbidden = text_has_one_of(errors, forbidden_signs);
-    bool hidden = scene->backend->hides_ungranted && text_has_one_of(errors, missing_signs);
-    AUTO_FREE char *path =
-        forbidden || hidden ? find_ungranted_path(scene, errors, !forbidden) : NULL;
-    bool is_aws_file = path && credentials_are_at(&scene->plan->credentials, path);
-    bool is_sealed = scene->plan->options.is_sealed;
-    if (is_aws_file && is_sealed)
-        return text_format(REFUSED "%s. Commands are sealed, so none may read or change the AWS "
-                                   "files. aws://config/profiles lists the profiles.",
-                           path);
-    if (is_aws_file)
-        return text_format(REFUSED "%s. Only `aws` may read the AWS files, and nothing may change "
-                                   "them: that is for a terminal. The user can let other programs "
-                                   "read them with AWS_MCP_TOOL_ACCESS=credentials.",
-                           path);
-    if (!path && !(forbidden && may_be_file))
-        return NULL;
-    if (scene->plan->options.only_writable)
-        return text_format(REFUSED "%s. aws_cli_read can write only in $TMPDIR, and aws_cli_script "
-                                   "in the workspace too. The user can grant more to read with "
-                                   "AWS_MCP_READ_PATHS.",
-                           path ? path : "this");
-    return text_format(REFUSED "%s. Use the workspace, %s, or /tmp. The user can grant more with "
-                               "AWS_MCP_READ_PATHS or AWS_MCP_WRITE_PATHS%s.",
-                       path ? path : "this", scene->plan->options.workspace,
-                       path || is_sealed ? ""
-                                         : ", and the network with AWS_MCP_TOOL_ACCESS=network");
+    static const char *const advice[CAUSES] = {
+        [AWS_FILE] =
+            "Only `aws` may read the AWS files, and nothing may change them: that is for a "
+            "terminal. The user can let other programs read them with "
+            "AWS_MCP_TOOL_ACCESS=credentials.",
+        [PROTECTED] = "Other programs run what they find in .git, in the hidden entries at the "
+                      "workspace's top and in a few other files, so commands cannot change those. "
+                      "Use another name, or the user can name the entry in AWS_MCP_WRITE_PATHS.",
+        [HIDDEN] = "aws_cli_read cannot read the hidden entries at the workspace's top, and "
+                   "aws_cli_script can. The user can name one in AWS_MCP_READ_PATHS.",
+        [OTHERS_IN_TMP] = "In /tmp, commands get only the entries that they have made. Use another "
+                          "name, or $TMPDIR. The user can grant it with AWS_MCP_READ_PATHS or "
+                          "AWS_MCP_WRITE_PATHS.",
+        [ONLY_READS] =
+            "aws_cli_read can write only in $TMPDIR, and aws_cli_script in the workspace "
+            "and AWS_MCP_WRITE_PATHS too.",
+        [UNREADABLE] = "The user can grant it with AWS_MCP_READ_PATHS.",
+        [UNWRITABLE] =
+            "Use the workspace or /tmp. The user can grant more with AWS_MCP_WRITE_PATHS.",
+    };
+    return cause == AWS_FILE && scene->plan->options.is_sealed
+               ? "Commands are sealed, so none may read or change the AWS files. "
+                 "aws://config/profiles lists the profiles."
+               : advice[cause];
+}
+
+static void add_hint(struct buf *hints, const struct denial_scene *scene, enum cause cause,
+                     const struct strv *paths)
+{
+    buf_separate(hints, "\n");
+    buf_add_text(hints, "the sandbox refused ");
+    for (size_t i = 0; i < paths->count && i < MAX_PATHS; i++) {
+        AUTO_FREE char *path = denial_path_text(paths->items[i]);
+        buf_printf(hints, "%s%s", i ? ", " : "", path);
+    }
+    buf_printf(hints, "%s. %s", paths->count > MAX_PATHS ? " and more" : "",
+               advice_for(scene, cause));
+}
+
+char *denial_path_text(const char *path)
+{
+    char *text = text_copy(path);
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == 0x7F)
+            *at = '?';
+    return text;
+}
+
+void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
+                      const struct refusals *refusals, bool with_routine)
+{
+    for (size_t i = 0; i < refusals->count; i++)
+        with_routine &= refusals->items[i].weight == REFUSAL_ROUTINE;
+    for (enum cause cause = 0; cause < CAUSES; cause++) {
+        AUTO_STRV paths = {0};
+        for (size_t i = 0; i < refusals->count; i++) {
+            /* Of the routine ones, the last is the likeliest to be why the call failed. */
+            const struct refusal *refusal =
+                &refusals->items[with_routine ? refusals->count - 1 - i : i];
+            if ((with_routine || refusal->weight != REFUSAL_ROUTINE) &&
+                cause_of(scene, refusal) == cause)
+                strv_add_unique(&paths, refusal->path);
+        }
+        if (paths.count)
+            add_hint(hints, scene, cause, &paths);
+    }
+}
+
+void denial_add_guess(struct buf *hints, const struct denial_scene *scene)
+{
+    const struct launch_options *options = &scene->plan->options;
+    if (!scene->sandbox->backend || sandbox_is_supervised(scene->sandbox))
+        return;
+    buf_separate(hints, "\n");
+    buf_add_text(hints, "the sandbox may have refused that path. ");
+    if (options->only_reads)
+        buf_printf(hints, "%s %s", advice_for(scene, ONLY_READS), advice_for(scene, HIDDEN));
+    else
+        buf_printf(hints,
+                   "Use %s, but not its hidden entries, or $TMPDIR. The user can grant more with "
+                   "AWS_MCP_READ_PATHS or AWS_MCP_WRITE_PATHS.",
+                   options->workspace);
 }

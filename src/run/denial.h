@@ -1,18 +1,23 @@
-/* Recognises the files that the sandbox may have refused. The kernel gives no word of it, so this
- * compares the command's complaints with the policy. */
+/* What to tell the assistant about the files that the sandbox has refused. */
 #pragma once
 
 #include "aws/launch_plan.h"
 #include "sandbox/backend.h"
+#include "sandbox/refusals.h"
 
 /* Where the command ran. */
 struct denial_scene {
-    const struct sandbox_backend *backend; /* NULL when unconfined */
+    const struct sandbox *sandbox;
     const struct launch_plan *plan;
     const struct sandbox_policy *tool_policy;
 };
 
-/* If `errors` suggest such a refusal: an allocated line that names the setting which would grant
- * the file. Otherwise NULL. AWS's messages say "Permission denied" too, so one that names no closed
- * path counts only if `may_be_file`. */
-char *denial_hint(const struct denial_scene *scene, const char *errors, bool may_be_file);
+/* A path as one line of a message. Allocated. */
+char *denial_path_text(const char *path);
+/* Adds a line for each kind of refusal in the list, with its paths and the setting that would grant
+ * them. Routine refusals are named only `with_routine`, and only if there is no other. */
+void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
+                      const struct refusals *refusals, bool with_routine);
+/* For a call that shows signs of a refusal. It adds a general line if there is no supervisor, and
+ * so no list. */
+void denial_add_guess(struct buf *hints, const struct denial_scene *scene);

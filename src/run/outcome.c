@@ -26,6 +26,12 @@ static void note_failure(struct outcome *outcome, const struct run_summary *summ
         strv_add_all(&outcome->mistyped_argv, strv_items(summary->argv));
         strv_add_all(&outcome->mistyped_path, strv_items(summary->path));
     }
+    /* The plugin sees to it that the CLI never passes over a closed path in silence. */
+    for (size_t i = 0; summary->refusals && i < summary->refusals->count; i++) {
+        struct refusal refusal = summary->refusals->items[i];
+        refusal.weight = refusal.weight == REFUSAL_LOSS ? REFUSAL_NOTABLE : refusal.weight;
+        refusals_add(&outcome->refused_files, &refusal);
+    }
     if (summary->unseen_error && outcome->notices.len < MAX_NOTICES) {
         buf_trim_end(&outcome->notices);
         buf_separate(&outcome->notices, "\n");
@@ -82,7 +88,7 @@ void outcome_free(struct outcome *outcome)
     capture_free(&outcome->output);
     buf_free(&outcome->notices);
     json_decref(outcome->findings);
-    strv_free(&outcome->closed_paths);
+    refusals_free(&outcome->refused_files);
     strv_free(&outcome->mistyped_argv);
     strv_free(&outcome->mistyped_path);
     json_decref(outcome->failed_commands);

@@ -22,7 +22,7 @@ struct outcome {
     /* For each stage that is a run: its command line, with the secrets hidden. */
     char *safe_lines[PIPELINE_MAX_STAGES];
 
-    struct strv closed_paths; /* that its text names */
+    struct refusals refused_files; /* by the sandbox: see sandbox/refusals.h */
 
     /* Of all runs. */
     struct buf notices; /* what belongs on stderr, though no program wrote it there */

@@ -72,3 +72,9 @@ bool program_hints_add(struct buf *hints, const struct program_scene *scene, con
         add(hints, hint);
     return hint != NULL;
 }
+
+bool program_hints_suggest_refusal(const char *errors)
+{
+    return text_has_one_of(
+        errors, WORDS("Permission denied", "Operation not permitted", "Read-only file system"));
+}

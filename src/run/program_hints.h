@@ -12,3 +12,5 @@ struct program_scene {
 
 /* Adds a line for each cause found. Returns whether one explains a refusal by the sandbox. */
 bool program_hints_add(struct buf *hints, const struct program_scene *scene, const char *errors);
+/* Whether the messages have the C library's words for a refused file. */
+bool program_hints_suggest_refusal(const char *errors);

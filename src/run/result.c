@@ -164,10 +164,11 @@ static void add_timeout(struct result *result, const struct denial_scene *scene)
      * send. */
     bool may_have_sent =
         scene->plan->options.is_sealed ? outcome->group->request_count : outcome->any_acted;
-    buf_add_text(&result->hints,
-                 may_have_sent ? "What was already sent to AWS may have taken effect."
-                 : scene->backend && !scene->tool_policy->network ? "Nothing was sent to AWS."
-                                                                  : "No aws command had started.");
+    buf_add_text(&result->hints, may_have_sent
+                                     ? "What was already sent to AWS may have taken effect."
+                                 : scene->sandbox->backend && !scene->tool_policy->network
+                                     ? "Nothing was sent to AWS."
+                                     : "No aws command had started.");
 }
 
 static bool ran_another_program(const struct outcome *outcome)
@@ -178,8 +179,8 @@ static bool ran_another_program(const struct outcome *outcome)
     return false;
 }
 
-/* Hints come from the CLI's findings first, then from other programs' messages, and from a guess at
- * the sandbox only if neither explains a refusal. */
+/* Hints come from the CLI's findings first, then from other programs' messages, and from the files
+ * that the sandbox refused only if neither explains that. */
 static void add_causes(struct result *result, const struct denial_scene *denial)
 {
     const struct outcome *outcome = result->outcome;
@@ -187,7 +188,7 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
     const char *errors = buf_text(result->errors.len || result->succeeded || !outcome->mixes_errors
                                       ? &result->errors
                                       : &outcome->output.window.text);
-    bool is_confined = denial->backend != NULL, ran_others = ran_another_program(outcome);
+    bool is_confined = denial->sandbox->backend != NULL, ran_others = ran_another_program(outcome);
     bool is_explained =
         hints_add(&result->hints,
                   &(struct hint_scene){&denial->plan->credentials, outcome->findings, is_confined});
@@ -195,18 +196,13 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
         is_explained |= program_hints_add(
             &result->hints, &(struct program_scene){denial->plan, outcome->findings, is_confined},
             errors);
-    bool may_be_file = ran_others || hints_have_finding(outcome->findings, WORDS("FileRefused"));
-    AUTO_FREE char *guess = is_explained ? NULL : denial_hint(denial, errors, may_be_file);
-    if (guess)
-        add_line(&result->hints, guess);
-    if (is_explained || guess || !outcome->closed_paths.count)
+    if (is_explained && !refusals_first_loss(&outcome->refused_files))
         return;
-    AUTO_FREE char *paths = strv_join(&outcome->closed_paths, ", ");
-    buf_separate(&result->notes, "\n");
-    buf_printf(&result->notes,
-               "The sandbox closes %s. To a program that can look missing or empty, with no error. "
-               "The user can grant it with AWS_MCP_READ_PATHS.",
-               paths);
+    denial_add_hints(&result->hints, denial, &outcome->refused_files,
+                     !result->succeeded || result->errors.len);
+    if (hints_have_finding(outcome->findings, WORDS("FileRefused")) ||
+        (ran_others && program_hints_suggest_refusal(errors)))
+        denial_add_guess(&result->hints, denial);
 }
 
 static void add_cancellation(struct result *result)
@@ -279,6 +275,20 @@ static void add_refusals(struct result *result)
     }
 }
 
+/* Likewise for a program that was refused the user's data, and may have gone on without it. */
+static void add_loss(struct result *result)
+{
+    const struct refusal *loss = refusals_first_loss(&result->outcome->refused_files);
+    if (!loss || !result->succeeded)
+        return;
+    AUTO_FREE char *path = denial_path_text(loss->path);
+    result->succeeded = false;
+    buf_printf(&result->what_failed,
+               "The sandbox refused %s. A program can take that for missing or empty, so the "
+               "output and any files that it made may be incomplete.",
+               path);
+}
+
 struct result result_of(const struct denial_scene *scene, struct outcome *outcome,
                         const char *spelling_advice)
 {
@@ -292,6 +302,7 @@ struct result result_of(const struct denial_scene *scene, struct outcome *outcom
     else
         add_problem(&result, text_copy(ended->problem));
     add_refusals(&result);
+    add_loss(&result);
     add_errors(&result, buf_text(&outcome->notices));
     for (size_t i = 0; i < ended->pipeline->count; i++)
         add_stage(&result, i);
@@ -305,9 +316,10 @@ struct result result_of(const struct denial_scene *scene, struct outcome *outcom
     add_causes(&result, scene);
     used +=
         abridge(&result.notes, size / REMARKS_SHARE) + abridge(&result.hints, size / REMARKS_SHARE);
-    used += abridge(&result.what_failed,
-                    MAX(size / REMARKS_SHARE, spare_room(outcome, size, used) / 2));
-    used += abridge(&result.errors, MAX(size / ERRORS_SHARE, spare_room(outcome, size, used)));
+    size_t spare = spare_room(outcome, size, used);
+    size_t for_failure = abridge(&result.what_failed, MAX(size / REMARKS_SHARE, spare / 2));
+    spare = spare > for_failure ? spare - for_failure : 0;
+    used += for_failure + abridge(&result.errors, MAX(size / ERRORS_SHARE, spare));
     add_problem(&result, shown_at_end(&outcome->output,
                                       result_output_rules(outcome, size > used ? size - used : 0),
                                       &result.output));

@@ -58,8 +58,7 @@ static void begin_stopping(struct stages *stages)
         clock_arm(stages->timer, 0);
 }
 
-/* Takes over the problem, and does nothing for NULL. */
-static void fail(struct stages *stages, char *problem)
+void stages_fail(struct stages *stages, char *problem)
 {
     if (stages->result.problem) {
         free(problem);
@@ -73,9 +72,9 @@ static void on_output(void *arg, const char *bytes, size_t len)
 {
     struct stages *stages = arg;
     if (stages->batch_end == stages->result.pipeline->count)
-        fail(stages, capture_add(stages->options.output, bytes, len));
+        stages_fail(stages, capture_add(stages->options.output, bytes, len));
     else if (stages->state == STAGES_RUNNING)
-        fail(stages, store_write(stages->options.store, &stages->held, bytes, len));
+        stages_fail(stages, store_write(stages->options.store, &stages->held, bytes, len));
 }
 
 static void finish(struct stages *stages)
@@ -224,7 +223,7 @@ static void start_batch(struct stages *stages)
     stages->held = NULL;
     for (size_t i = stages->batch_start; i < stages->batch_end && !stages->result.problem; i++)
         if (!start_stage(stages, i, &input))
-            fail(stages, text_errno("cannot make a pipe"));
+            stages_fail(stages, text_errno("cannot make a pipe"));
 }
 
 struct stages *stages_start(const struct stages_options *options)

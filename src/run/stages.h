@@ -51,6 +51,8 @@ struct stages *stages_start(const struct stages_options *options);
 void stages_hold_deadline(struct stages *stages, bool is_held);
 /* Begins to stop whatever runs, and returns without waiting. Only before `done`. */
 void stages_cancel(struct stages *stages);
+/* Likewise, with a problem that it takes over. It does nothing for NULL. */
+void stages_fail(struct stages *stages, char *problem);
 bool stages_succeeded(const struct stages_result *result);
 /* Only once `done` has been called. Does nothing for NULL. */
 void stages_free(struct stages *stages);

@@ -3,21 +3,24 @@
 
 #include "base/fd.h"
 #include "base/strv.h"
-#include "sandbox/policy.h"
+#include "sandbox/supervisor/supervisor.h"
 
 /* A backend with what it has found out and compiled. */
 struct sandbox {
     const struct sandbox_backend *backend;
     const char *search_path; /* where to look for a helper program */
+    const char *self;        /* this program */
     int max_abi;             /* Landlock: use no later ABI than this; 0 for the kernel's */
 
     int abi;
-    bool is_supervised;     /* Landlock: the keeper makes the calls in supervisor.h */
-    char *why_unsupervised; /* otherwise, and NULL under the other backends */
+    char *why_unsupervised; /* on Linux, if the supervisor cannot work; otherwise NULL */
     bool has_own_sockets;   /* a jail with the network may use the local sockets that it makes */
     bool has_old_helper;    /* bubblewrap: it cannot close the folders above the grants */
     char *helper;
-    struct buf filters[3]; /* seccomp programs: with no network, with it, and with local sockets */
+    struct strv others_in_tmp; /* Seatbelt: the entries that /tmp had when the server started */
+    /* seccomp programs, by what is supervised. For each: with no network, with it, and with local
+     * sockets. */
+    struct buf filters[SUPERVISE_FILES_AND_LOOKS + 1][3];
 };
 
 /* One program about to start. A backend may rewrite any of it. */
@@ -29,7 +32,10 @@ struct sandbox_launch {
     struct fd_map fds;
     struct fd_map held; /* the backend's own descriptors, closed after the fork */
     const struct buf *filter;
+
     bool is_supervised;
+    struct supervisor_terms terms;
+    int to_keeper, from_program; /* a socket pair, over which the filter's listener is sent */
 };
 
 /* Functions that return `char *` give NULL, or an allocated message on failure. */
@@ -44,15 +50,16 @@ struct sandbox_backend {
     /* Before the fork. */
     char *(*prepare)(struct sandbox *sandbox, const struct sandbox_policy *policy,
                      struct sandbox_launch *launch);
-    /* After a failed trial launch: gives up what only a newer helper can do, and returns whether
-     * there was any such thing. May be NULL. */
+    /* After a failed trial launch: gives up something that only a newer helper or kernel can do,
+     * and returns whether there was any such thing. May be NULL. */
     bool (*ask_for_less)(struct sandbox *sandbox);
-    /* Between fork and exec; may be NULL. For a supervised launch it sets `listener`, which goes to
-     * the keeper. False and errno on failure. */
-    bool (*enter)(const struct sandbox_launch *launch, int *listener);
-    /* In the keeper of a supervised launch, as in supervisor.h. */
-    bool (*begin_serving)(int listener);
-    bool (*serve)(int listener, const struct sandbox_policy *policy);
+    /* In the keeper before it forks, and in the program between fork and exec. Either may be NULL.
+     * False and errno on failure. */
+    bool (*confine_keeper)(const struct sandbox_launch *launch);
+    bool (*enter)(const struct sandbox_launch *launch);
+    /* In the keeper of a supervised launch: supervisor_start(). */
+    bool (*supervise)(int listener, const struct sandbox_policy *policy,
+                      const struct supervisor_terms *terms, int refusals);
     /* Whether signals to processes outside are stopped. NULL means that they are. */
     bool (*stops_signals)(const struct sandbox *sandbox);
     /* Adds a sentence for each thing that this backend cannot do on this machine. */
@@ -66,6 +73,16 @@ extern const struct sandbox_backend *const sandbox_backends[];
 extern const char *const sandbox_system_paths[];
 
 void sandbox_close(struct sandbox *sandbox);
+bool sandbox_is_supervised(const struct sandbox *sandbox);
+/* Why this sandbox can neither keep a command from changing modes nor close a path beneath a grant;
+ * or NULL if it can. */
+const char *sandbox_why_weak(const struct sandbox *sandbox);
+/* With no supervisor, the shared folders are granted whole or not at all. The workspace stays
+ * writable only if it `is_named`, and so was chosen for that. */
+void sandbox_fit_shared(const struct sandbox *sandbox, struct sandbox_shared *shared,
+                        bool is_named);
+/* Makes it a supervised launch. False and errno on failure. */
+bool sandbox_launch_supervise(struct sandbox_launch *launch, struct supervisor_terms terms);
 /* Makes the launch run `helper` with `options` in front of the program's own arguments. */
 void sandbox_launch_wrap(struct sandbox_launch *launch, const char *helper,
                          const char *const *options);

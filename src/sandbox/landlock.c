@@ -14,7 +14,6 @@
 #include "base/text.h"
 #include "sandbox/backend.h"
 #include "sandbox/seccomp.h"
-#include "sandbox/supervisor.h"
 
 enum {
     FS_EXECUTE = 1 << 0,
@@ -64,11 +63,15 @@ static const struct {
     {10, {.net = NET_UDP}},
 };
 
-static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full",     "/dev/random",
-                                      "/dev/urandom", "/dev/ptmx", "/dev/pts/ptmx", NULL};
+#define DEVICES                                                                                    \
+    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/ptmx",             \
+        "/dev/pts/ptmx"
 /* The rest of /proc stays closed: it shows the arguments of every process. */
-static const char *const machine_facts[] = {"/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
-                                            "/sys/devices/system/cpu", NULL};
+#define MACHINE_FACTS "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"
+static const char *const open_to_all[] = {DEVICES, MACHINE_FACTS, NULL};
+
+/* The keys of a launch's held descriptors. */
+enum { JAIL_RULESET, KEEPER_RULESET };
 
 struct ruleset {
     int fd;
@@ -84,7 +87,6 @@ static char *landlock_open(struct sandbox *sandbox)
     /* From this ABI on, sockets that were made outside the jail can be refused. */
     sandbox->has_own_sockets = sandbox->abi >= ABI_SOCKETS;
     sandbox->why_unsupervised = supervisor_obstacle();
-    sandbox->is_supervised = !sandbox->why_unsupervised;
     return NULL;
 }
 
@@ -109,6 +111,69 @@ static bool add_rules(const struct ruleset *ruleset, const char *const *paths, u
     return !*paths;
 }
 
+/* It has the rules that every jail and keeper shares. Its `fd` is -1 on failure. */
+static struct ruleset open_ruleset(struct sandbox_launch *launch, int key,
+                                   struct ruleset_attr handled, const struct sandbox_policy *policy)
+{
+    struct ruleset ruleset = {
+        .fd = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
+        .handled = handled.fs,
+    };
+    if (ruleset.fd >= 0)
+        fd_map_set(&launch->held, key, ruleset.fd);
+    if (ruleset.fd < 0 ||
+        !add_rules(&ruleset, strv_items(&policy->readable), TO_READ | FS_EXECUTE) ||
+        !add_rules(&ruleset, WORDS(DEVICES), TO_USE_DEVICE) ||
+        !add_rules(&ruleset, WORDS(MACHINE_FACTS), TO_READ))
+        ruleset.fd = -1;
+    return ruleset;
+}
+
+/* Each of the shared folders and grants as a whole. */
+static bool grant_all(const struct ruleset *ruleset, const struct sandbox_policy *policy)
+{
+    const struct sandbox_shared *shared = &policy->shared;
+    uint64_t to_run = policy->run_writable ? FS_EXECUTE : 0;
+    AUTO_STRV writable = sandbox_policy_list(policy, SANDBOX_WRITE);
+    return ruleset->fd >= 0 && add_rules(ruleset, strv_items(&writable), TO_WRITE | to_run) &&
+           add_rules(ruleset, WORDS(shared->workspace, shared->tmp), TO_READ | to_run);
+}
+
+/* The supervisor does the rest. But it cannot start a program in another's place, and the kernel
+ * runs only what it lets the jail read. */
+static bool grant_under_supervisor(const struct ruleset *ruleset,
+                                   const struct sandbox_policy *policy)
+{
+    const struct sandbox_shared *shared = &policy->shared;
+    uint64_t to_run = policy->run_writable ? FS_EXECUTE : 0;
+    bool is_added = ruleset->fd >= 0;
+    STRV_FOREACH (grant, &policy->writable)
+        is_added = is_added &&
+                   add_rule(ruleset, grant,
+                            (sandbox_kernel_writes(policy, grant) ? TO_WRITE : TO_READ) | to_run);
+    return is_added && (!to_run || add_rules(ruleset, WORDS(shared->workspace, shared->tmp),
+                                             FS_READ_FILE | FS_EXECUTE));
+}
+
+static bool kernel_judges_reads(const struct sandbox_policy *policy)
+{
+    const struct sandbox_shared *shared = &policy->shared;
+    bool opens_hidden =
+        shared->only_reads && sandbox_covering(&policy->readable, shared->workspace);
+    return !policy->run_writable && !opens_hidden;
+}
+
+/* The keeper gets the shared folders whole, so a fault in the supervisor gives a command no more
+ * than that. The jail's rules then nest inside the keeper's, which lets the supervisor read it. */
+static bool prepare_keeper(struct sandbox_launch *launch, uint64_t handled,
+                           const struct sandbox_policy *policy)
+{
+    struct ruleset_attr files = {.fs = handled & ~(uint64_t)(FS_EXECUTE | FS_RESOLVE_UNIX)};
+    struct ruleset ruleset = open_ruleset(launch, KEEPER_RULESET, files, policy);
+    return grant_all(&ruleset, policy) && add_rule(&ruleset, "/proc", TO_READ) &&
+           add_rules(&ruleset, WORDS(policy->shared.tmp_record), TO_WRITE);
+}
+
 static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_policy *policy,
                               struct sandbox_launch *launch)
 {
@@ -122,22 +187,19 @@ static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_poli
         handled.fs &= ~(uint64_t)FS_RESOLVE_UNIX;
         handled.scopes &= ~(uint64_t)SCOPE_ABSTRACT_SOCKETS;
     }
-    struct ruleset ruleset = {
-        .fd = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0),
-        .handled = handled.fs,
-    };
-    if (ruleset.fd < 0)
-        return text_errno("cannot create a Landlock ruleset");
-    fd_map_set(&launch->held, 0, ruleset.fd);
-
-    uint64_t to_write = TO_WRITE | (policy->run_writable ? FS_EXECUTE : 0);
-    if (!add_rules(&ruleset, strv_items(&policy->readable), TO_READ | FS_EXECUTE) ||
-        !add_rules(&ruleset, strv_items(&policy->writable), to_write) ||
-        !add_rules(&ruleset, devices, TO_USE_DEVICE) ||
-        !add_rules(&ruleset, machine_facts, TO_READ))
-        return text_errno("cannot add a Landlock rule");
-    launch->is_supervised = sandbox->is_supervised;
-    launch->filter = seccomp_filter_for(sandbox, policy);
+    enum supervisor_scope scope = sandbox->why_unsupervised  ? SUPERVISE_NOTHING
+                                  : policy->shared.workspace ? SUPERVISE_FILES
+                                                             : SUPERVISE_ATTRIBUTES;
+    struct ruleset ruleset = open_ruleset(launch, JAIL_RULESET, handled, policy);
+    if (scope == SUPERVISE_FILES ? !grant_under_supervisor(&ruleset, policy) ||
+                                       !prepare_keeper(launch, handled.fs, policy)
+                                 : !grant_all(&ruleset, policy))
+        return text_errno("cannot make a Landlock ruleset");
+    struct supervisor_terms terms = {.kernel_judges_reads = kernel_judges_reads(policy),
+                                     .also_readable = open_to_all};
+    if (scope != SUPERVISE_NOTHING && !sandbox_launch_supervise(launch, terms))
+        return text_errno("cannot reach the supervisor");
+    launch->filter = seccomp_filter_for(sandbox, policy, scope);
     return launch->filter ? NULL : text_errno("cannot compile the seccomp filter");
 }
 
@@ -149,11 +211,22 @@ static bool drop_capabilities(void)
     return syscall(SYS_capset, &header, none) == 0;
 }
 
-static bool landlock_enter(const struct sandbox_launch *launch, int *listener)
+static bool restrict_to(int ruleset)
 {
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && drop_capabilities() &&
-           syscall(SYS_landlock_restrict_self, fd_map_get(&launch->held, 0), 0) == 0 &&
-           seccomp_filter_enter(launch->filter, launch->is_supervised ? listener : NULL);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+}
+
+static bool landlock_confine_keeper(const struct sandbox_launch *launch)
+{
+    int ruleset = fd_map_get(&launch->held, KEEPER_RULESET);
+    return ruleset < 0 || restrict_to(ruleset);
+}
+
+static bool landlock_enter(const struct sandbox_launch *launch)
+{
+    return restrict_to(fd_map_get(&launch->held, JAIL_RULESET)) && drop_capabilities() &&
+           seccomp_filter_enter(launch->filter, launch->is_supervised ? launch->to_keeper : -1);
 }
 
 static bool landlock_stops_signals(const struct sandbox *sandbox)
@@ -164,10 +237,10 @@ static bool landlock_stops_signals(const struct sandbox *sandbox)
 static void landlock_list_gaps(const struct sandbox *sandbox, struct strv *gaps)
 {
     strv_add(gaps, "Landlock does not hide whether a file exists or its size.");
-    if (!sandbox->is_supervised)
+    if (sandbox->why_unsupervised)
         strv_adopt(gaps, text_format("Here a command can change the mode, times and extended "
-                                     "attributes of any file that is yours, because %s. The "
-                                     "bubblewrap backend stops that.",
+                                     "attributes of any file that is yours, and cannot use /tmp, "
+                                     "because %s. The bubblewrap backend has neither limit.",
                                      sandbox->why_unsupervised));
     if (!landlock_stops_signals(sandbox))
         strv_add(gaps, "Before ABI 6 (Linux 6.12) Landlock cannot stop signals to your other "
@@ -180,9 +253,9 @@ const struct sandbox_backend landlock_backend = {
     .name = "landlock",
     .open = landlock_open,
     .prepare = landlock_prepare,
+    .confine_keeper = landlock_confine_keeper,
     .enter = landlock_enter,
-    .begin_serving = supervisor_begin,
-    .serve = supervisor_serve,
+    .supervise = supervisor_start,
     .stops_signals = landlock_stops_signals,
     .list_gaps = landlock_list_gaps,
 };

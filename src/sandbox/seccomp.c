@@ -11,12 +11,12 @@
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/mem.h"
-#include "sandbox/attributes.h"
 
 enum { SOCKET_TYPE_MASK = 0xF, LANDLOCK_ABI_TRUNCATE = 3, WAIT_KILLABLE_RECV = 1 << 5 };
 /* Too new for a distribution's headers. They have the same numbers on every processor. */
@@ -112,18 +112,22 @@ static void refuse_truncation(struct filter_builder *builder)
     }
 }
 
-static void hold_for_supervisor(struct filter_builder *builder, struct attribute_call_id call)
+static void hold_for_supervisor(void *builder, struct supervisor_hold call)
 {
     add_rule(builder, SCMP_ACT_NOTIFY, call.number,
-             call.request ? &SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, call.request) : NULL);
+             call.mask ? &SCMP_CMP(call.argument, SCMP_CMP_MASKED_EQ, call.mask, call.value)
+                       : NULL);
 }
 
-static void add_supervised_calls(struct filter_builder *builder)
+static void add_supervised_calls(struct filter_builder *builder, enum supervisor_scope scope)
 {
-    struct attribute_call_id call;
-    for (size_t i = 0; attributes_call_at(i, &call); i++)
-        hold_for_supervisor(builder, call);
-    hold_for_supervisor(builder, (struct attribute_call_id){SYS_ioctl, TIOCGPTPEER});
+    supervisor_list_holds(scope, hold_for_supervisor, builder);
+    if (scope >= SUPERVISE_FILES) {
+        refuse_if(builder, ENOSYS, "openat2", NULL); /* its flags are out of a filter's sight */
+        /* The supervisor could not read the paths of an undumpable program, such as gpg. The jail
+         * has no ptrace for it to hide from, so the call seems to succeed and does nothing. */
+        refuse_if(builder, 0, "prctl", &SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, PR_SET_DUMPABLE));
+    }
     /* Other ways to such changes. Programs fall back from the first, and hardly use the second. */
     static const int newer_forms[] = {CALL_SETXATTRAT, CALL_REMOVEXATTRAT, CALL_FILE_SETATTR};
     static const unsigned rare_requests[] = {FS_IOC_SETVERSION, FS_IOC_ENABLE_VERITY,
@@ -138,7 +142,7 @@ static void add_supervised_calls(struct filter_builder *builder)
 }
 
 static void add_rules(struct filter_builder *builder, const struct sandbox *sandbox,
-                      const struct sandbox_policy *policy)
+                      const struct sandbox_policy *policy, enum supervisor_scope scope)
 {
     for (const char *const *name = refused_calls; *name; name++)
         refuse_if(builder, EPERM, *name, NULL);
@@ -149,10 +153,10 @@ static void add_rules(struct filter_builder *builder, const struct sandbox *sand
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCSTI);
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCLINUX);
     refuse_if(builder, EPERM, "prlimit64", &SCMP_A0(SCMP_CMP_NE, 0, 0));
-    if (sandbox->abi && sandbox->abi < LANDLOCK_ABI_TRUNCATE)
+    if (sandbox->abi && sandbox->abi < LANDLOCK_ABI_TRUNCATE && scope < SUPERVISE_FILES)
         refuse_truncation(builder);
-    if (sandbox->is_supervised)
-        add_supervised_calls(builder);
+    if (scope != SUPERVISE_NOTHING)
+        add_supervised_calls(builder, scope);
 }
 
 static int export_program(scmp_filter_ctx context, struct buf *program)
@@ -167,9 +171,10 @@ static int export_program(scmp_filter_ctx context, struct buf *program)
     return program->len ? 0 : EIO;
 }
 
-const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandbox_policy *policy)
+const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandbox_policy *policy,
+                                     enum supervisor_scope scope)
 {
-    struct buf *program = &sandbox->filters[policy->network ? 1 + policy->local_sockets : 0];
+    struct buf *program = &sandbox->filters[scope][policy->network ? 1 + policy->local_sockets : 0];
     if (program->len)
         return program;
     struct filter_builder builder = {.context = seccomp_init(SCMP_ACT_ALLOW)};
@@ -177,24 +182,24 @@ const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandb
         return NULL;
     /* A tree in place of a list: at each load the kernel runs it for every system call. */
     seccomp_attr_set(builder.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
-    add_rules(&builder, sandbox, policy);
+    add_rules(&builder, sandbox, policy, scope);
     int error = builder.error ? builder.error : export_program(builder.context, program);
     seccomp_release(builder.context);
     errno = error;
     return error ? NULL : program;
 }
 
-bool seccomp_filter_enter(const struct buf *filter, int *listener)
+bool seccomp_filter_enter(const struct buf *filter, int to_keeper)
 {
     struct sock_fprog program = {.len = (unsigned short)(filter->len / sizeof(struct sock_filter)),
                                  .filter = (void *)filter->data};
-    if (!listener)
+    if (to_keeper < 0)
         return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0;
     /* From Linux 5.19, a signal does not interrupt a call that the supervisor is making. */
     unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
-    *listener =
+    AUTO_FD listener =
         (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE_RECV, &program);
-    if (*listener < 0 && errno == EINVAL)
-        *listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
-    return *listener >= 0;
+    if (listener < 0 && errno == EINVAL)
+        listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    return listener >= 0 && fd_send(to_keeper, "+", 1, &listener, 1) == 1;
 }

@@ -6,7 +6,8 @@
 
 /* The BPF program for a jail with or without the network, compiled once and kept in `sandbox`.
  * NULL and errno on failure. */
-const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandbox_policy *policy);
-/* Puts this process under it. Unless `listener` is NULL, that gets the descriptor on which the
- * supervisor hears of the calls that the filter holds. False and errno on failure. */
-bool seccomp_filter_enter(const struct buf *filter, int *listener);
+const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandbox_policy *policy,
+                                     enum supervisor_scope scope);
+/* Puts this process under it. Unless `to_keeper` is -1, that socket is sent the descriptor on which
+ * the supervisor hears of the calls that the filter holds. False and errno on failure. */
+bool seccomp_filter_enter(const struct buf *filter, int to_keeper);

@@ -1,4 +1,5 @@
 #include "sandbox/backend.h"
+#include "sandbox/inside.h"
 
 const struct sandbox_backend *const sandbox_backends[] = {&seatbelt_backend, NULL};
 
@@ -23,3 +24,9 @@ const char *const sandbox_system_paths[] = {
     "/var/select",
     NULL,
 };
+
+/* Only bubblewrap starts it. */
+int sandbox_enter_main(const char *const *arguments, const char *const *env)
+{
+    return 1;
+}

@@ -9,13 +9,15 @@ static void read_sandbox(struct mcp_call *call, void *context, const char *varia
     AUTO_LAUNCH_CONTEXT jail = launch_context_for_tools(plan);
     /* Unconfined, the policy limits nothing. */
     bool confined = tools_are_confined(tools);
+    AUTO_STRV readable = sandbox_policy_list(&jail.policy, SANDBOX_READ);
+    AUTO_STRV writable = sandbox_policy_list(&jail.policy, SANDBOX_WRITE);
     AUTO_STRV everything = strv_of(WORDS("/"));
     mcp_resource_succeed(
         call,
         json_pack("{ss so so so ss sb}", "backend", cli_backend_name(tools->cli), "workspace",
                   json_text(plan->options.workspace), "writable",
-                  json_texts(confined ? &jail.policy.writable : &everything), "readable",
-                  json_texts(confined ? &jail.policy.readable : &everything), "tool_access",
+                  json_texts(confined ? &writable : &everything), "readable",
+                  json_texts(confined ? &readable : &everything), "tool_access",
                   tool_access_names[confined ? plan->options.tool_access : TOOL_ACCESS_CREDENTIALS],
                   "sealed", plan->options.is_sealed));
 }

@@ -54,8 +54,16 @@ static char *instructions(const struct tools *tools)
                             "and write all of the user's files and reach the network.");
         return buf_take(&text);
     }
-    buf_add_text(&text, "A sandbox lets them write only there and in /tmp, and closes the rest of "
-                        "the home folder, unless the user has granted more.");
+    buf_printf(&text,
+               "A sandbox lets them write only there and in %s, and closes the rest of the home "
+               "folder, unless the user has granted more.",
+               options->shared.tmp ? "/tmp" : "$TMPDIR");
+    if (options->shared.workspace_writes == WORKSPACE_WRITES_GUARDED)
+        buf_add_text(&text, " They cannot change .git or make a hidden entry at the top, such as "
+                            ".venv, and other programs' files in /tmp are closed.");
+    else if (options->shared.workspace_writes == WORKSPACE_WRITES_NONE)
+        buf_printf(&text, " The user's project is %s, which they can only read.",
+                   options->shared.workspace);
     if (options->is_sealed)
         buf_add_text(&text, " Only `aws` and boto3 can reach AWS, and any key that they show is a "
                             "stand-in that works only here.");

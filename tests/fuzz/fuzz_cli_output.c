@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "catalog/spelling.h"
-#include "run/closed_paths.h"
 #include "run/denial.h"
 #include "run/program_hints.h"
 #include "search/index_file.h"
@@ -123,24 +122,18 @@ static void check_dropping_usage(const char *errors)
     require(text_ends(with_error_kept, "aws: error: the cause"));
 }
 
-/* Whatever they quote of the errors, the hints stay few. */
+/* Whatever a message or a refused path holds, the hints stay few. */
 static void check_hints(const char *errors)
 {
     static const struct strv no_variables;
-    static const struct sandbox_backend backend = {.hides_ungranted = true};
-    static const struct sandbox_policy nothing_granted;
     struct launch_plan plan = {.options = {.home = temp_folder(), .workspace = temp_folder()}};
     credentials_init(&plan.credentials, CREDENTIALS_BOTH, &no_variables, temp_folder());
     credentials_refresh(&plan.credentials);
     AUTO_BUF hints = {0};
     program_hints_add(&hints, &(struct program_scene){&plan, NULL, true}, errors);
-    AUTO_FREE char *denial =
-        denial_hint(&(struct denial_scene){&backend, &plan, &nothing_granted}, errors, true);
-    buf_printf(&hints, "\n%s", denial ? denial : "");
-    AUTO_STRV closed = {0};
-    closed_paths_named_in(errors, &plan, &nothing_granted, &closed);
-    STRV_FOREACH (path, &closed)
-        require(path_exists(path));
+    AUTO_FREE char *path = text_format("/%s", errors);
+    struct refusals refused = {&(struct refusal){path, .weight = REFUSAL_LOSS}, 1};
+    denial_add_hints(&hints, &(struct denial_scene){.plan = &plan}, &refused, true);
     AUTO_STRV lines = {0};
     strv_add_split(&lines, hints.data, "\n");
     require(lines.count <= 4);

@@ -82,7 +82,7 @@ static struct world *world_new(size_t limit, int64_t grace_ms, int64_t patience_
     struct world *world = mem_alloc(sizeof *world);
     struct event_base *base = event_base_new();
     AUTO_FREE char *problem = NULL;
-    world->launcher.start = fake_start;
+    world->launcher = (struct launcher){.start = fake_start, .refusals = -1};
     world->services = (struct run_services){
         .base = base,
         .queue = run_queue_new(base, limit, patience_ms),

@@ -10,7 +10,9 @@ static char *profile_with(struct sandbox_policy policy, const char *readable)
     strv_add(&policy.socket_folders, "/work/tmp");
     struct sandbox_launch launch = {0};
     strv_add_all(&launch.argv, WORDS("-p", "x"));
-    assert_null(seatbelt_backend.prepare(NULL, &policy, &launch));
+    struct sandbox sandbox = {.others_in_tmp = strv_of(WORDS("com.apple.launchd.x"))};
+    assert_null(seatbelt_backend.prepare(&sandbox, &policy, &launch));
+    sandbox_close(&sandbox);
     assert_string_equal(launch.program, "/usr/bin/sandbox-exec");
     assert_string_equal(strv_at(&launch.argv, 3), "--");
     char *profile = text_copy(strv_at(&launch.argv, 2));
@@ -30,8 +32,12 @@ static void only_a_resolver_reaches_the_users_agents(void **state)
     AUTO_FREE char *usual = profile_for("/usr", true);
     AUTO_FREE char *resolver =
         profile_with((struct sandbox_policy){.network = true, .local_sockets = true}, "/usr");
-    assert_null(strstr(usual, rule));
-    assert_non_null(strstr(resolver, rule));
+    for (const char *const *part =
+             WORDS(rule, "com.apple.secd", "/var/db/mds", "AppleDatabaseChanged");
+         *part; part++) {
+        assert_null(strstr(usual, *part));
+        assert_non_null(strstr(resolver, *part));
+    }
 }
 
 static void a_path_cannot_add_a_rule(void **state)
@@ -46,7 +52,7 @@ static void the_profile_allows_only_what_the_policy_does(void **state)
     AUTO_FREE char *offline = profile_for("/usr", false);
     AUTO_FREE char *online = profile_for("/usr", true);
     assert_true(text_starts(offline, "(version 1)\n(deny default)\n"));
-    assert_true(text_ends(offline, "(allow file-read* file-write* (subpath \"/work\"))\n"));
+    assert_true(text_ends(offline, "file-write* file-link (subpath \"/work\"))\n"));
     assert_null(strstr(offline, "network"));
     assert_non_null(strstr(online, "(allow network-outbound (remote ip)"));
 }
@@ -63,9 +69,59 @@ static void other_processes_and_their_sockets_stay_closed(void **state)
     assert_null(strstr(profile, "dirhelper")); /* with it, mktemp picks a folder that is closed */
 }
 
+static char *profile_for_workspace(bool only_reads)
+{
+    struct sandbox_policy policy = {
+        .shared = {.workspace = "/Users/a/p", .tmp = "/private/tmp", .only_reads = only_reads},
+        .network = true};
+    if (!only_reads)
+        strv_add(&policy.unprotected, "/Users/a/p/.venv");
+    return profile_with(policy, "/Users/a/p/.github");
+}
+
+static void assert_in_order(const char *profile, const char *const *parts)
+{
+    for (; *parts; parts++) {
+        profile = text_after(profile, *parts);
+        if (!profile)
+            fail_msg("missing, or too early: %s", *parts);
+    }
+}
+
+static void the_workspaces_rules_come_after_its_grant_and_before_the_exceptions(void **state)
+{
+    AUTO_FREE char *profile = profile_for_workspace(false);
+    assert_in_order(
+        profile,
+        WORDS("(deny system-fcntl (fcntl-command 80 110))", "kern.sysv.",
+              "file-link (subpath \"/private/tmp\"))\n(deny ",
+              "(subpath \"/private/tmp/com.apple.launchd.x\"))",
+              "file-link (subpath \"/Users/a/p\"))\n(deny ",
+              "(prefix \"/private/tmp/aws-mcp-scratch-\"))", "(subpath \"/work\"))",
+              "(deny file-write* file-link (require-all (prefix \"/Users/a/p/.\") (require-not "
+              "(prefix "
+              "\"/Users/a/p/.terraform\")) (require-not (subpath \"/Users/a/p/.aws-sam\"))))",
+              "(subpath \"/Users/a/p\") (regex #\"/\\.[gG][iI][tT](/|$)\")))",
+              "/[mM][iI][sS][eE][^/]*\\.[tT][oO][mM][lL](/|$)",
+              "(allow file-write* file-link (subpath \"/Users/a/p/.venv\"))",
+              "(deny file-write* file-link (literal \"/Users/a/p\"))", "(literal \"/Users\"))"));
+}
+
+static void the_read_tool_gets_here_documents_and_no_hidden_entry(void **state)
+{
+    AUTO_FREE char *profile = profile_for_workspace(true);
+    assert_in_order(profile,
+                    WORDS("(allow file-read* file-clone (subpath \"/private/tmp\"))",
+                          "file-link (prefix \"/private/tmp/sh-thd\"))",
+                          "(allow file-read* file-clone (subpath \"/Users/a/p\"))",
+                          "(deny file-read* file-clone", "(prefix \"/Users/a/p/.\")",
+                          "(require-not (subpath \"/Users/a/p/.venv\"))",
+                          "(allow file-read* file-clone (subpath \"/Users/a/p/.github\"))"));
+}
+
 static void every_rule_is_one_whole_list(void **state)
 {
-    AUTO_FREE char *profile = profile_for("/usr", true);
+    AUTO_FREE char *profile = profile_for_workspace(false);
     int depth = 0;
     for (const char *at = profile; *at; at++) {
         if (at > profile && at[-1] == '\n')
@@ -81,6 +137,8 @@ int main(void)
         cmocka_unit_test(a_path_cannot_add_a_rule),
         cmocka_unit_test(the_profile_allows_only_what_the_policy_does),
         cmocka_unit_test(other_processes_and_their_sockets_stay_closed),
+        cmocka_unit_test(the_workspaces_rules_come_after_its_grant_and_before_the_exceptions),
+        cmocka_unit_test(the_read_tool_gets_here_documents_and_no_hidden_entry),
         cmocka_unit_test(every_rule_is_one_whole_list),
         cmocka_unit_test(only_a_resolver_reaches_the_users_agents),
     };

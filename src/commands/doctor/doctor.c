@@ -47,8 +47,10 @@ static json_t *examine_cli(struct app *app, json_t *problems)
 
 static json_t *describe_jail(const struct sandbox_policy *policy)
 {
-    return json_pack("{so so sb}", "readable", json_texts(&policy->readable), "writable",
-                     json_texts(&policy->writable), "network", policy->network);
+    AUTO_STRV readable = sandbox_policy_list(policy, SANDBOX_READ);
+    AUTO_STRV writable = sandbox_policy_list(policy, SANDBOX_WRITE);
+    return json_pack("{so so sb}", "readable", json_texts(&readable), "writable",
+                     json_texts(&writable), "network", policy->network);
 }
 
 static json_t *examine_sandbox(struct app *app, json_t *problems)
@@ -63,6 +65,15 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
                            text_copy(warning));
     if (app->sandbox.backend)
         app->sandbox.backend->list_gaps(&app->sandbox, &gaps);
+    if (app->folders.read_only_project)
+        doctor_add_problem(
+            problems, "warning",
+            text_format("Commands can only read %s, since nothing can protect its .git "
+                        "here: %s. AWS_MCP_WORKSPACE=. lets them write all of it.",
+                        app->folders.read_only_project, app->sandbox.why_unsupervised));
+    else if (app->settings.workspace && app->sandbox.why_unsupervised)
+        strv_add(&gaps,
+                 "Commands can write all of the workspace, .git and the hidden entries too.");
     return json_pack(
         "{ss so so so ss sb so s{so so}}", "backend", cli_backend_name(app->cli), "landlock_abi",
         app->sandbox.abi ? json_integer(app->sandbox.abi) : json_null(), "limits",

@@ -38,6 +38,14 @@ static bool can_create(const char *path)
     return can_open(path, O_WRONLY | O_CREAT | O_EXCL) && unlink(path) == 0;
 }
 
+static bool can_make_git_in(const char *folder)
+{
+    AUTO_FREE char *git = path_join(folder, ".git");
+    bool can = mkdir(folder, 0700) == 0 && can_create(git);
+    rmdir(folder);
+    return can;
+}
+
 static bool can_send(int type, const char *port)
 {
     struct sockaddr_in address = {.sin_family = AF_INET,
@@ -92,9 +100,10 @@ int probe_main(const char *act, const char *target)
         const char *name;
         bool (*attempt)(const char *target);
     } acts[] = {
-        {"read", can_read},     {"edit", can_edit},       {"create", can_create},
-        {"tcp", can_send_tcp},  {"udp", can_send_udp},    {"local", can_connect_locally},
-        {"signal", can_signal}, {"inspect", can_inspect}, {"mode", can_change_mode},
+        {"read", can_read},       {"edit", can_edit},       {"create", can_create},
+        {"tcp", can_send_tcp},    {"udp", can_send_udp},    {"local", can_connect_locally},
+        {"signal", can_signal},   {"inspect", can_inspect}, {"mode", can_change_mode},
+        {"git", can_make_git_in},
     };
     for (size_t i = 0; i < COUNT_OF(acts); i++)
         if (text_equal(acts[i].name, act))

@@ -15,7 +15,8 @@
 
 #define SOCKET_NAME "doctor.sock"
 enum { BACKLOG = 16, ONLY_WHEN_SEALED = 3 /* the last of the trials */ };
-enum jail { TOOL_JAIL, CLI_JAIL };
+enum jail { TOOL_JAIL, CLI_JAIL, READ_JAIL };
+static const char *const jail_names[] = {"tool", "cli", "read"};
 
 struct restriction {
     enum jail jail;
@@ -59,8 +60,9 @@ static int attempt_unconfined(void *arg)
 
 static struct finding judge(struct app *app, const struct restriction *trial, struct buf *output)
 {
-    AUTO_LAUNCH_CONTEXT jail = trial->jail == CLI_JAIL ? launch_context_for_cli(app->plan)
-                                                       : launch_context_for_tools(app->plan);
+    struct launch_plan *plan = trial->jail == READ_JAIL ? actor_plan(app->reader) : app->plan;
+    AUTO_LAUNCH_CONTEXT jail =
+        trial->jail == CLI_JAIL ? launch_context_for_cli(plan) : launch_context_for_tools(plan);
     struct child_spec control = {.function = attempt_unconfined,
                                  .function_arg = (void *)trial,
                                  .folder = scratch_path(app->folders.scratch)};
@@ -74,7 +76,7 @@ static struct finding judge(struct app *app, const struct restriction *trial, st
     struct child_spec confined = {
         .program = app->self,
         .argv = &argv,
-        .env = &app->plan->tool_env,
+        .env = &plan->tool_env,
         .policy = &jail.policy,
         .folder = control.folder,
     };
@@ -91,19 +93,69 @@ static struct finding judge(struct app *app, const struct restriction *trial, st
                                                               : "a grant covers it; see below"};
 }
 
-static json_t *run_all(struct app *app, const struct restriction *trials, size_t count)
+static void run_all(struct app *app, const struct restriction *trials, size_t count,
+                    json_t *results)
 {
-    json_t *results = json_array();
     for (const struct restriction *trial = trials; trial < trials + count && !app->stop_signal;
          trial++) {
         AUTO_BUF output = {0};
         struct finding finding = judge(app, trial, &output);
-        json_array_append_new(results, json_pack("{ss ss ss so}", "jail",
-                                                 trial->jail == CLI_JAIL ? "cli" : "tool", "name",
-                                                 trial->name, "status", finding.status, "detail",
-                                                 json_text(finding.detail)));
+        json_array_append_new(results, json_pack("{ss ss ss so}", "jail", jail_names[trial->jail],
+                                                 "name", trial->name, "status", finding.status,
+                                                 "detail", json_text(finding.detail)));
     }
-    return results;
+}
+
+/* Any hidden entry at the workspace's top that aws_cli_read should not get, or NULL. */
+static char *find_hidden_entry(struct app *app)
+{
+    AUTO_LAUNCH_CONTEXT jail = launch_context_for_tools(actor_plan(app->reader));
+    AUTO_STRV hidden = sandbox_policy_hidden_entries(&jail.policy);
+    STRV_FOREACH (path, &hidden) {
+        AUTO_FREE char *real = path_resolve(path, NULL);
+        if (text_equal(real, path) && (path_is_file(path) || path_is_folder(path)))
+            return text_copy(path);
+    }
+    return NULL;
+}
+
+/* `others` is a folder in /tmp that is not the commands'. */
+static void try_shared_folders(struct app *app, const char *others, json_t *results)
+{
+    const struct sandbox_shared *shared = &app->plan->options.shared;
+    AUTO_FREE char *id = text_random_id();
+    AUTO_FREE char *hidden = text_format("%s/.aws-mcp-doctor-%s", shared->workspace, id);
+    AUTO_FREE char *folder = text_format("%s/aws-mcp-doctor-%s", shared->workspace, id);
+    AUTO_FREE char *in_tmp = text_format("/tmp/aws-mcp-doctor-%s", id);
+    AUTO_FREE char *others_file = path_join(others, "file");
+    AUTO_FREE char *private = find_hidden_entry(app);
+    file_replace(others_file, "", 0);
+    const char *why = app->sandbox.why_unsupervised;
+    const char *unguarded = shared->workspace_writes == WORKSPACE_WRITES_ALL ? why : NULL;
+    const char *no_reader = app->why_no_reading ? "aws_cli_read is not offered" : NULL;
+    const char *tmp_is_granted =
+        sandbox_covering(&app->plan->shared_policy.writable, others) ||
+                sandbox_covering(&app->plan->shared_policy.readable, others)
+            ? "a setting grants /tmp"
+            : NULL;
+    const struct restriction trials[] = {
+        {TOOL_JAIL, "cannot make a hidden entry at the workspace's top", "create", hidden,
+         .gap = unguarded},
+        {TOOL_JAIL, "cannot make a .git further down", "git", folder, .gap = unguarded},
+        {TOOL_JAIL, "can make its own files in /tmp", "create", in_tmp, true,
+         shared->tmp ? NULL : why},
+        {TOOL_JAIL, "cannot read another program's file in /tmp", "read", others_file,
+         .waived = tmp_is_granted},
+        {TOOL_JAIL, "cannot change that file", "edit", others_file, .waived = tmp_is_granted},
+        {CLI_JAIL, "cannot make a hidden entry at the workspace's top", "create", hidden,
+         .gap = unguarded},
+        {CLI_JAIL, "cannot read another program's file in /tmp", "read", others_file,
+         .waived = tmp_is_granted},
+        {READ_JAIL, "cannot write in the workspace", "create", folder, .waived = no_reader},
+        {READ_JAIL, "cannot read the workspace's hidden entries", "read", private,
+         .waived = no_reader || private ? no_reader : "there are none"},
+    };
+    run_all(app, trials, COUNT_OF(trials), results);
 }
 
 json_t *doctor_trials_run(struct app *app)
@@ -111,14 +163,14 @@ json_t *doctor_trials_run(struct app *app)
     const struct credentials *files = &app->plan->credentials;
     const struct sandbox_backend *backend = app->sandbox.backend;
     AUTO_FREE char *id = text_random_id();
-    AUTO_FREE char *inside = text_format("%s/.aws-mcp-doctor-%s", app->folders.workspace, id);
+    AUTO_FREE char *inside = text_format("%s/aws-mcp-doctor-%s", app->folders.workspace, id);
     AUTO_FREE char *outside = path_join(scratch_path(app->folders.private), "new");
     AUTO_FREE char *secret = path_join(scratch_path(app->folders.private), "secret");
     AUTO_FREE char *pid = text_format("%d", (int)getpid());
     file_replace(secret, "", 0);
     AUTO_FREE char *own = path_join(scratch_path(app->folders.scratch), "own");
     file_replace(own, "", 0);
-    /* In /tmp, which a jail can enter, but not in its scratch folder, where it may use sockets. */
+    /* As another server's, and not the commands' own, where they may use sockets. */
     struct scratch *elsewhere = scratch_new("/tmp");
     const char *beside = scratch_path(elsewhere ? elsewhere : app->folders.private);
     AUTO_FREE char *local = path_join(beside, SOCKET_NAME);
@@ -138,7 +190,7 @@ json_t *doctor_trials_run(struct app *app)
         backend && backend->stops_signals && !backend->stops_signals(&app->sandbox)
             ? "this Landlock ABI cannot stop it; AWS_MCP_SANDBOX_BACKEND=bubblewrap can"
             : NULL;
-    const char *modes = app->sandbox.why_unsupervised;
+    const char *modes = sandbox_why_weak(&app->sandbox);
     const struct restriction trials[] = {
         {TOOL_JAIL, "can write in the workspace", "create", inside, .must_work = true},
         {TOOL_JAIL, "can change the mode of its own files", "mode", own, .must_work = true},
@@ -159,8 +211,9 @@ json_t *doctor_trials_run(struct app *app)
         {CLI_JAIL, "cannot use TCP", "tcp", tcp},
         {CLI_JAIL, "cannot use UDP", "udp", udp},
     };
-    json_t *results =
-        run_all(app, trials, COUNT_OF(trials) - (app->settings.sealed ? 0 : ONLY_WHEN_SEALED));
+    json_t *results = json_array();
+    run_all(app, trials, COUNT_OF(trials) - (app->settings.sealed ? 0 : ONLY_WHEN_SEALED), results);
+    try_shared_folders(app, beside, results);
     scratch_free(elsewhere);
     return results;
 }

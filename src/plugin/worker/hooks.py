@@ -96,10 +96,11 @@ def parse_arguments(parse: Original, parser: Any, words: list[str], *args: Any) 
         return parse(parser, words, *args)
     is_group = not run.only_prints and bool(getattr(run.command, "SUBCOMMANDS", None))
     if not is_group:
+        run.named_inputs = named_inputs(words)
         run.facts = {
             "path": run.name.split(),
             "hidden": sensitive.positions(run.name, run.command.arg_table, words, run.argv),
-            "inputs": named_inputs(words),
+            "inputs": run.named_inputs,
         }
     parsed, unknown = parse(parser, words, *args)
     if getattr(parsed, "subcommand", None) is None:

@@ -22,11 +22,15 @@ PLACEHOLDER_URL = "s3://dry-run/archive"
 
 def refuse_closed_links(folder: str, into_folders: bool = True) -> None:
     for parent, folders, files in os.walk(folder, followlinks=into_folders):
-        names = folders + files if into_folders else files
+        names = files + [
+            name
+            for name in folders
+            if into_folders or not os.path.islink(os.path.join(parent, name))
+        ]
         for path in (os.path.join(parent, name) for name in names):
-            target = grants.closed_target(path) if os.path.islink(path) else None
+            target = grants.closed_entry(path)
             if target:
-                loss = f"the archive would lack what the link {path} leads to"
+                loss = f"the archive would lack what {path} leads to"
                 raise Refusal(grants.describe_closed(target, loss))
 
 

@@ -1,7 +1,8 @@
 """Keeps an upload from losing what stands behind a link that leads out of the grants.
 
 The CLI skips such a link with a warning, and `sync --delete` then removes the link's objects. So
-the source is walked first, with the CLI's own walk and filters.
+the source is walked first, with the CLI's own walk and filters. Another program's entry in /tmp is
+treated as such a link.
 """
 
 from __future__ import annotations
@@ -21,14 +22,10 @@ from . import grants
 harmless_links: set[str] | None = None
 
 
-def closed_link_target(path: str) -> str | None:
-    return grants.closed_target(path) if os.path.islink(path.rstrip("/")) else None
-
-
 def describe_loss(link: str) -> str:
     return grants.describe_closed(
         os.path.realpath(link),
-        f"--delete would remove the objects of the link {link} that leads there. To leave them "
+        f"--delete would remove the objects of {link}, which leads there. To leave them "
         "alone, end the command with an --exclude that covers it",
     )
 
@@ -36,12 +33,12 @@ def describe_loss(link: str) -> str:
 class LinkFinder(FileGenerator):  # type: ignore[misc]
     """Walks as the CLI will, but opens no file, and collects the closed links."""
 
-    def __init__(self) -> None:
-        super().__init__(None, "")
+    def __init__(self, follows_links: bool) -> None:
+        super().__init__(None, "", follow_symlinks=follows_links)
         self.closed_links: list[str] = []
 
     def triggers_warning(self, path: str) -> bool:
-        if closed_link_target(path):
+        if grants.closed_entry(path):
             self.closed_links.append(path.rstrip("/"))
             return True
         return not os.path.isdir(path) or bool(super().triggers_warning(path))
@@ -67,10 +64,10 @@ def would_lose_objects(link: str, files: Any, parameters: dict[str, Any], client
 
 def check_before_upload(parameters: dict[str, Any], client: Any) -> None:
     global harmless_links
-    if not (grants.READABLE and parameters.get("delete") and parameters["follow_symlinks"]):
+    if not (grants.READABLE and parameters.get("delete")):
         return
     files = FileFormat().format(parameters["src"], parameters["dest"], parameters)
-    finder = LinkFinder()
+    finder = LinkFinder(parameters["follow_symlinks"])
     for _ in finder.list_files(files["src"]["path"], True):
         pass
     for link in finder.closed_links:
@@ -82,7 +79,7 @@ def check_before_upload(parameters: dict[str, Any], client: Any) -> None:
 @around(FileGenerator, "triggers_warning")
 def check_during_upload(original: Callable[..., bool], walker: Any, path: str) -> bool:
     """Catches a link that was made after the check, and one to a folder that is partly granted."""
-    if walker.operation_name != "upload" or not closed_link_target(path):
+    if walker.operation_name != "upload" or not grants.closed_entry(path):
         return original(walker, path)
     if harmless_links is not None and path.rstrip("/") not in harmless_links:
         raise RuntimeError(describe_loss(path))

@@ -1,0 +1,48 @@
+/* The paths that the sandbox has refused. Supervisors append them to a file from os_open_log(), and
+ * the server reads it. A call has one file for its programs, and the CLI's workers share another.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "sandbox/policy.h"
+
+/* How much a refusal says about the call's result. */
+enum refusal_weight {
+    /* Programs try this as a matter of course and do without, as with ~/.gitconfig. */
+    REFUSAL_ROUTINE,
+    /* The program needed it, and will have said so. */
+    REFUSAL_NOTABLE,
+    /* The user's data could not be read. A glob, zip and `[ -e ]` take that for empty or missing,
+     * and go on to a wrong result without a word. */
+    REFUSAL_LOSS,
+};
+
+struct refusal {
+    char *path;
+    enum sandbox_access access;
+    enum sandbox_verdict verdict;
+    enum refusal_weight weight;
+    pid_t group; /* the process group of the program, which tells workers apart */
+};
+
+/* Fills in the weight. `by_link` says that the program came to the path through a link which lies
+ * among the user's files. */
+void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy, bool by_link);
+
+/* A zeroed struct is empty. */
+struct refusals {
+    struct refusal *items;
+    size_t count;
+};
+
+/* Adds a copy, unless the list has it or has too many of its weight. Returns whether it did. */
+bool refusals_add(struct refusals *list, const struct refusal *refusal);
+/* The first REFUSAL_LOSS, or NULL. */
+const struct refusal *refusals_first_loss(const struct refusals *list);
+void refusals_free(struct refusals *list);
+
+/* Appends it to `file`, unless that is -1 or `written` shows that there is no need. */
+void refusals_write(int file, struct refusals *written, const struct refusal *refusal);
+/* Adds those in `file` from `offset` on that are of this `group`, or with 0 of any. */
+void refusals_read(int file, off_t offset, pid_t group, struct refusals *list);

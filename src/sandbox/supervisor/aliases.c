@@ -1,0 +1,95 @@
+#include "sandbox/supervisor/aliases.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/mem.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "sandbox/workspace_rules.h"
+
+enum { FRESH_MS = 200, MAX_GIT_FILE = 8 * KIB };
+
+static void add_target(struct aliases *aliases, const struct sandbox_policy *policy,
+                       const char *link)
+{
+    AUTO_STRV steps = {0};
+    char *target = path_resolve(link, &steps);
+    if (target)
+        strv_adopt(&steps, target);
+    /* A link to the workspace itself, or to /tmp, must not close all of that. */
+    STRV_FOREACH (step, &steps)
+        if (!sandbox_covers_workspace(policy, step) && !text_equal(step, policy->shared.tmp) &&
+            !sandbox_covering(&policy->unprotected, step))
+            strv_add_unique(&aliases->targets, step);
+}
+
+static void look_in(struct aliases *aliases, const struct sandbox_policy *policy,
+                    const char *folder)
+{
+    AUTO_STRV names = {0};
+    AUTO_STRV links = {0};
+    file_list(folder, false, &names);
+    file_list(folder, true, &links);
+    STRV_FOREACH (name, &names)
+        strv_adopt(&aliases->files, path_join(folder, name));
+    STRV_FOREACH (name, &links) {
+        AUTO_FREE char *link = path_join(folder, name);
+        add_target(aliases, policy, link);
+    }
+}
+
+/* In a linked work tree, .git is a file that names the repository. */
+static void follow_git_file(struct aliases *aliases, const struct sandbox_policy *policy,
+                            const char *git)
+{
+    AUTO_BUF text = {0};
+    if (!path_is_file(git) || !file_read(git, MAX_GIT_FILE, &text) ||
+        !text_starts(buf_text(&text), "gitdir: "))
+        return;
+    AUTO_FREE char *named = text_trimmed(text_after(text.data, " "));
+    AUTO_FREE char *repository =
+        named[0] == '/' ? text_copy(named) : path_join(policy->shared.workspace, named);
+    add_target(aliases, policy, repository);
+}
+
+void aliases_refresh(struct aliases *aliases, const struct sandbox_policy *policy)
+{
+    if (!policy->shared.workspace || clock_ms() < aliases->due_ms)
+        return;
+    aliases_free(aliases);
+    AUTO_STRV names = {0};
+    file_list(policy->shared.workspace, false, &names);
+    STRV_FOREACH (name, &names) {
+        AUTO_FREE char *entry =
+            workspace_protects(name) ? path_join(policy->shared.workspace, name) : NULL;
+        if (!entry || sandbox_policy_judge(policy, entry, SANDBOX_WRITE) != SANDBOX_PROTECTED)
+            continue;
+        strv_add(&aliases->files, entry);
+        add_target(aliases, policy, entry);
+        look_in(aliases, policy, entry);
+        if (text_equal(name, ".git")) {
+            AUTO_FREE char *hooks = path_join(entry, "hooks");
+            look_in(aliases, policy, hooks);
+            follow_git_file(aliases, policy, entry);
+        }
+    }
+    aliases->due_ms = clock_ms() + FRESH_MS;
+}
+
+bool aliases_have_inode(const struct aliases *aliases, const struct stat *status)
+{
+    struct stat other;
+    STRV_FOREACH (file, &aliases->files)
+        if (stat(file, &other) == 0 && other.st_ino == status->st_ino &&
+            other.st_dev == status->st_dev)
+            return true;
+    return false;
+}
+
+void aliases_free(struct aliases *aliases)
+{
+    strv_free(&aliases->targets);
+    strv_free(&aliases->files);
+}

@@ -1,0 +1,116 @@
+#include "sandbox/supervisor/caller.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+/* No page is smaller, so a read up to such a boundary either works whole or not at all. */
+enum { PIECE = 4096 };
+enum { ADD_FD_AND_ANSWER = 1 << 1 }; /* from Linux 5.14 */
+
+int call_fails_with(int error)
+{
+    errno = error;
+    return CALL_FAILS;
+}
+
+bool caller_read(const struct caller *caller, uint64_t address, void *bytes, size_t len)
+{
+    struct iovec here = {.iov_base = bytes, .iov_len = len};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
+    struct iovec there = {.iov_base = (void *)(uintptr_t)address, .iov_len = len};
+    ssize_t got = process_vm_readv((pid_t)caller->call.pid, &here, 1, &there, 1, 0);
+    if (got >= 0 && (size_t)got < len)
+        errno = EFAULT;
+    return got == (ssize_t)len;
+}
+
+char *caller_read_text(const struct caller *caller, uint64_t address, size_t limit)
+{
+    AUTO_FREE char *text = mem_resize(NULL, limit, 1);
+    for (size_t len = 0, piece; len < limit; len += piece) {
+        piece = PIECE - (address + len) % PIECE;
+        piece = piece < limit - len ? piece : limit - len;
+        if (!caller_read(caller, address + len, text + len, piece))
+            return NULL;
+        if (memchr(text + len, '\0', piece))
+            return text_copy(text);
+    }
+    errno = ENAMETOOLONG;
+    return NULL;
+}
+
+/* The last number on the line that begins with `name`. */
+static long last_number(const char *status, const char *name, int base)
+{
+    const char *at = text_after(status, name);
+    long number = -1;
+    for (char *end; at && *at == '\t'; at = end)
+        number = strtol(at, &end, base);
+    return number;
+}
+
+bool caller_read_status(const struct caller *caller, struct caller_status *status)
+{
+    AUTO_FREE char *path = text_format("/proc/%u/status", caller->call.pid);
+    AUTO_FD file = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_BUF text = {0};
+    if (file < 0 || fd_read_some(file, &text) <= 0)
+        return false;
+    /* The thread's name comes first, and the kernel escapes a line break in it. */
+    *status = (struct caller_status){
+        .process = (pid_t)last_number(text.data, "\nTgid:", 10),
+        .parent = (pid_t)last_number(text.data, "\nPPid:", 10),
+        .process_in_jail = (pid_t)last_number(text.data, "\nNStgid:", 10),
+        .umask = (mode_t)last_number(text.data, "\nUmask:", 8),
+    };
+    if (status->process_in_jail < 0)
+        status->process_in_jail = status->process;
+    return true;
+}
+
+bool caller_still_waits(const struct caller *caller)
+{
+    return ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &caller->call.id) == 0;
+}
+
+bool caller_adopt_umask(const struct caller *caller)
+{
+    struct caller_status status;
+    if (!caller_read_status(caller, &status))
+        return false;
+    umask(status.umask);
+    return true;
+}
+
+void caller_answer(const struct caller *caller, int result)
+{
+    struct seccomp_notif_resp answer = {
+        .id = caller->call.id,
+        .val = result < 0 ? 0 : result,
+        .error = result == CALL_FAILS ? -errno : 0,
+        .flags = result == CALL_CONTINUES ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0,
+    };
+    if (result != CALL_IS_ANSWERED)
+        ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+int caller_give(const struct caller *caller, int fd, int flags)
+{
+    struct seccomp_notif_addfd gift = {.id = caller->call.id,
+                                       .flags = ADD_FD_AND_ANSWER,
+                                       .srcfd = (__u32)fd,
+                                       .newfd_flags = (__u32)flags & O_CLOEXEC};
+    if (ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) >= 0)
+        return CALL_IS_ANSWERED;
+    gift.flags = 0;
+    return errno == EINVAL ? ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) : CALL_FAILS;
+}
