@@ -3,16 +3,17 @@ ARG BASE_IMAGE=debian:bookworm-slim
 
 FROM ${BASE_IMAGE} AS build
 RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-    ca-certificates cmake curl gcc jq libc6-dev libevent-dev libjansson-dev libseccomp-dev \
+    ca-certificates cmake curl gcc gpg jq libc6-dev libevent-dev libjansson-dev libseccomp-dev \
     libsqlite3-dev libssl-dev make mawk media-types pkg-config unzip
 
-# The URL of a zip with AWS's build of the CLI. By default, the latest from AWS.
+ARG CLI_VERSION=2.36.47
+# The key of the AWS CLI team, as AWS's guide to installing the CLI gives it.
+ARG CLI_KEY_FINGERPRINT=FB5DB77FD5C118B80511ADA8A6310ACC4672475C
+# Other sources for the zip, with its signature at CLI_URL.sig, and for the key. The checks stay.
 ARG CLI_URL=""
-RUN curl -fsSL -o /tmp/cli.zip \
-      "${CLI_URL:-https://awscli.amazonaws.com/awscli-exe-linux-$(uname -m).zip}" \
-    && unzip -q /tmp/cli.zip -d /tmp/cli \
-    && mv "$(find /tmp/cli -type d -name dist -prune | head -n 1)" /opt/aws-cli \
-    && rm -r /tmp/cli /tmp/cli.zip /opt/aws-cli/aws_completer
+ARG CLI_KEY_URL=""
+COPY deploy/fetch-cli.sh /
+RUN /fetch-cli.sh /opt/aws-cli && rm /opt/aws-cli/aws_completer
 
 COPY . /source
 RUN cmake -S /source -B /build -DCMAKE_BUILD_TYPE=Release \

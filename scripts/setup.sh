@@ -57,7 +57,7 @@ apt_update() { as_root apt-get update >/dev/null 2>&1 || true; }
 need_libraries() {
   if has apt-get; then
     apt_install build-essential cmake ccache pkg-config libevent-dev libjansson-dev libseccomp-dev \
-      libsqlite3-dev libssl-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl file python3
+      libsqlite3-dev libssl-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl file gnupg python3
   elif has cmake && has jq && pkg-config --exists libevent jansson sqlite3 libssl cmocka 2>/dev/null; then
     return
   elif has dnf; then

@@ -1,13 +1,10 @@
 """The real Dockerfile, built by podman and run with the compose file's settings."""
 
 import contextlib
-import functools
-import http.server
 import json
 import os
 import shutil
 import subprocess
-import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,6 +14,7 @@ import yaml
 from harness import CACHE, ROOT, eventually, free_port
 from harness.client import Server, failure, success, tool_call
 from harness.machine import Machine
+from harness.publisher import Publisher
 from harness.web import WebClient
 
 PODMAN = ["podman", "--runtime", "runc"]
@@ -26,31 +24,38 @@ WHO = "aws sts get-caller-identity"
 
 
 @pytest.fixture(scope="module")
-def image():
+def build():
+    """Builds from a local base, and from a local zip that a test key has signed."""
+    base = f"localhost/aws-mcp-test-{uuid.uuid4().hex[:8]}-base"
+    command = f"tar -C {CACHE}/base-image -c . | podman import --quiet - {base}"
+    subprocess.run(command, shell=True, check=True)
+    with Machine() as holder, Publisher(holder.root) as publisher:
+        cli = next((CACHE / "cli-frozen/awscli/v2").glob("2*"))
+        shutil.make_archive(publisher.zip.with_suffix(""), "zip", cli.parent, cli.name)
+        usual = {"BASE_IMAGE": base, **publisher.release(cli.name)}
+
+        def run(*options, without=None):
+            arguments = [f"--build-arg={name}={usual[name]}" for name in usual if name != without]
+            command = [*PODMAN, "build", *SHARED, "--pull=never", "--layers=false", *options]
+            return subprocess.run([*command, *arguments, ROOT], stderr=subprocess.PIPE, text=True)
+
+        yield run
+    subprocess.run(["podman", "rmi", "--force", base], check=True)
+
+
+@pytest.fixture(scope="module")
+def image(build):
     name = f"localhost/aws-mcp-test-{uuid.uuid4().hex[:8]}"
-    with Machine() as holder:
-        base = f"tar -C {CACHE}/base-image -c . | podman import --quiet - {name}-base"
-        subprocess.run(base, shell=True, check=True)
-        shutil.make_archive(
-            holder.root / "cli",
-            "zip",
-            CACHE / "cli-frozen/awscli/v2",
-            next((CACHE / "cli-frozen/awscli/v2").glob("2*")).name,
-        )
-        files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=holder.root)
-        with http.server.HTTPServer(("127.0.0.1", 0), files) as source:
-            threading.Thread(target=source.serve_forever, daemon=True).start()
-            arguments = [
-                f"BASE_IMAGE={name}-base",
-                f"CLI_URL=http://127.0.0.1:{source.server_port}/cli.zip",
-            ]
-            build = [*PODMAN, "build", *SHARED, "--pull=never", "--layers=false", "--tag", name]
-            subprocess.run(
-                [*build, *(f"--build-arg={each}" for each in arguments), ROOT], check=True
-            )
-            source.shutdown()
+    built = build("--tag", name)
+    assert built.returncode == 0, built.stderr
     yield name
-    subprocess.run(["podman", "rmi", "--force", name, f"{name}-base"], check=True)
+    subprocess.run(["podman", "rmi", "--force", name], check=True)
+
+
+def test_a_zip_that_aws_did_not_sign_fails_the_build(build):
+    """test_cli_download.py has the other ways in which the check fails."""
+    built = build(without="CLI_KEY_FINGERPRINT")
+    assert built.returncode != 0 and "no valid signature by the key FB5DB77F" in built.stderr
 
 
 def compose(machine, **variables):
