@@ -62,9 +62,11 @@ spec:
           startupProbe:
             exec: {command: [aws-mcp, run, "true"]}
             timeoutSeconds: 10
+          # A replica that is not ready loses its clients, so a busy one is given time.
           readinessProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 5
+            timeoutSeconds: 5
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 20
@@ -98,5 +100,10 @@ metadata:
   namespace: aws-mcp
 spec:
   selector: {app: aws-mcp}
+  # A job, a question and a file live in one replica, so each client has to stay with its own. A day
+  # is the longest timeout of a job, and the most that Kubernetes allows. An ingress defeats this.
+  sessionAffinity: ClientIP
+  sessionAffinityConfig:
+    clientIP: {timeoutSeconds: 86400}
   ports:
     - {name: http, port: 8000, targetPort: http}

@@ -38,8 +38,9 @@ class Reply:
 
 
 class WebClient:
-    def __init__(self, port: int, token: str | None = None) -> None:
+    def __init__(self, port: int, token: str | None = None, source: str = "127.0.0.1") -> None:
         self.port = port
+        self.source = source  # the address that its connections come from
         self.headers = {
             "Content-Type": "application/json",
             "Accept": "application/json, text/event-stream",
@@ -48,7 +49,7 @@ class WebClient:
 
     def send(self, method: str, path: str, body: Any = None, **headers: str) -> Reply:
         """Underscores in the headers' names stand for dashes."""
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE, (self.source, 0))
         named = {name.replace("_", "-"): value for name, value in headers.items()}
         encoded = body if body is None or isinstance(body, bytes) else json.dumps(body)
         connection.request(method, path, encoded, {**self.headers, **named})
