@@ -135,6 +135,14 @@ need_installers() {
   once installers "Python's installers" conda_env python=3.12 uv pip pipx wheel twine
 }
 
+# Elsewhere the tests that need it are skipped.
+need_kubernetes() {
+  if [ -n "$CONDA" ] && [ "$(uname -sm)" = "Linux x86_64" ]; then
+    once kubernetes "a Kubernetes API server, etcd and kubectl" conda_env \
+      kubernetes-server=1.34 kubernetes-client=1.34 etcd
+  fi
+}
+
 frozen_cli() {
   mkdir -p "$1/bin"
   quietly with_node npm pack --pack-destination "$1" "$2"
