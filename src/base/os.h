@@ -28,6 +28,7 @@ extern const bool os_can_adopt_orphans;
 
 /* Both ends are close-on-exec. */
 bool os_pipe(int ends[2]);
+/* Likewise. Each end takes at least 128 KiB before the other has to read. */
 bool os_socket_pair(int ends[2]);
 /* Whether it is an end of a pipe that pipe(2) made. On macOS it is never known to be. */
 bool os_is_nameless_pipe(int fd);

@@ -14,6 +14,10 @@
 #include "base/mem.h"
 #include "base/text.h"
 
+/* A socket pair starts with 8 KiB, and the server writes each control message without waiting. This
+ * is twice the resolver's longest answer, and more than a permit's rules can take on Linux. */
+enum { SOCKET_BUFFER = 512 * KIB };
+
 const char os_utf8_locale[] = "en_US.UTF-8";
 const bool os_loaded_fork_is_safe = false;
 const bool os_can_adopt_orphans = false;
@@ -29,9 +33,21 @@ bool os_pipe(int ends[2])
     return pipe(ends) == 0 && close_on_exec(ends);
 }
 
+/* If the system refuses, the socket still works for all but long messages. */
+static void raise_buffers(int socket)
+{
+    int size = SOCKET_BUFFER;
+    setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &size, sizeof size);
+    setsockopt(socket, SOL_SOCKET, SO_RCVBUF, &size, sizeof size);
+}
+
 bool os_socket_pair(int ends[2])
 {
-    return socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && close_on_exec(ends);
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+        return false;
+    raise_buffers(ends[0]);
+    raise_buffers(ends[1]);
+    return close_on_exec(ends);
 }
 
 /* Returns how many there are. The caller frees `*open_fds`. */

@@ -7,6 +7,7 @@ its side, which is also how its death shows.
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import json
 import os
@@ -18,6 +19,8 @@ from typing import Any, NamedTuple
 HEADER = struct.Struct("=6I")
 MAX_FDS = 65  # the command's own, and the control socket to the gateway
 YES = b"y"
+LONGEST_MESSAGE = 128 * 1024  # that the gateway takes from a command
+SOCKET_BUFFER = 512 * 1024  # as in base/os_darwin.c
 
 
 class Request(NamedTuple):
@@ -30,6 +33,17 @@ class Request(NamedTuple):
 
 def open_socket(fd: int) -> socket.socket:
     return socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, fd)
+
+
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    """On macOS a pair starts with 8 KiB, which slows every transfer. Linux's is left as it is."""
+    pair = socket.socketpair()
+    with contextlib.suppress(OSError):
+        if pair[0].getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) < LONGEST_MESSAGE:
+            for end in pair:
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, SOCKET_BUFFER)
+    return pair
 
 
 def receive(source: socket.socket, size: int) -> tuple[bytes, list[int]]:

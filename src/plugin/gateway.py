@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import urllib3
 from botocore import awsrequest, exceptions, httpsession
 
-from .channel import open_socket, send_sockets
+from .channel import open_socket, send_sockets, socket_pair
 
 CONTROL_FD = 41
 # A request takes up to four descriptors, where a connection of the CLI's own takes one.
@@ -81,7 +81,7 @@ class Conversation:
     def __init__(
         self, control: ControlSocket, message: dict[str, Any], has_data: bool = False
     ) -> None:
-        pairs = [socket.socketpair() for _ in range(1 + has_data)]
+        pairs = [socket_pair() for _ in range(1 + has_data)]
         self.socket, self.data = pairs[0][0], pairs[-1][0]
         self.control, self.unread = control, b""
         self.socket.settimeout(None)  # a script may have set a default, and a question takes long

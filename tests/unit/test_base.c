@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/nearest.h"
+#include "base/os.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/utf8.h"
@@ -85,6 +86,20 @@ static void only_near_names_are_suggested(void **state)
     expect_text(nearest_names("", &names), NULL);
 }
 
+static void a_socket_pair_takes_a_long_message_with_nobody_reading(void **state)
+{
+    enum { LENGTH = 128 * KIB };
+    AUTO_FREE char *message = mem_alloc(LENGTH);
+    int ends[2];
+    assert_true(os_socket_pair(ends));
+    AUTO_FD first = ends[0];
+    AUTO_FD second = ends[1];
+    for (size_t i = 0; i < 2; i++) {
+        fd_set_nonblocking(ends[i]);
+        assert_int_equal(fd_send_now(ends[i], message, LENGTH, NULL, 0), LENGTH);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +109,7 @@ int main(void)
         cmocka_unit_test(resolving_follows_links_and_notes_them),
         cmocka_unit_test(a_nameless_file_gets_a_name_by_a_link_or_a_copy),
         cmocka_unit_test(only_near_names_are_suggested),
+        cmocka_unit_test(a_socket_pair_takes_a_long_message_with_nobody_reading),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,7 +18,7 @@ from typing import Any
 
 from aws_mcp_hook import CHANNEL_FD, has_channel
 
-from ..channel import open_socket, receive, send_sockets
+from ..channel import open_socket, receive, send_sockets, socket_pair
 from ..gateway import MAX_REQUESTS, ControlSocket, await_readable
 
 FROM_PYTHON, WELCOME, FAILED = b"p", b"+", b"!"
@@ -37,7 +37,7 @@ def unavailable(reason: str) -> GatewayUnavailableError:
 def connect() -> socket.socket:
     if not has_channel():
         raise unavailable(f"this program has closed descriptor {CHANNEL_FD}, its link to aws-mcp.")
-    ours, theirs = socket.socketpair()
+    ours, theirs = socket_pair()
     ours.settimeout(None)
     with theirs, open_socket(os.dup(CHANNEL_FD)) as channel:
         channel.settimeout(None)
