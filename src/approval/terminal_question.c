@@ -1,6 +1,10 @@
+/* On macOS, this lets select(2) take a descriptor from FD_SETSIZE up. */
+#define _DARWIN_UNLIMITED_SELECT 1 /* NOLINT(bugprone-reserved-identifier) */
+
 #include "approval/terminal_question.h"
 
 #include <fcntl.h>
+#include <sys/select.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -9,18 +13,29 @@
 #include "base/mem.h"
 #include "base/text.h"
 
+/* The event loop waits in poll(2), which on macOS fails on /dev/tty. So a timer asks select(2). */
+enum { CHECK_MS = 50 };
+
 void terminal_question_close(void *arg)
 {
     struct terminal_question *question = arg;
-    AUTO_FD terminal = question->answer ? event_get_fd(question->answer) : -1;
-    clock_release(&question->answer);
+    if (question->timer)
+        fd_close(&question->terminal);
+    clock_release(&question->timer);
 }
 
-static void on_line(int fd, short what, void *arg)
+static bool is_readable(int fd)
 {
-    struct terminal_question *question = arg;
+    size_t word = (size_t)fd / NFDBITS, bit = (size_t)fd % NFDBITS;
+    AUTO_FREE fd_mask *set = mem_alloc((word + 1) * sizeof *set);
+    set[word] = (fd_mask)(1UL << bit);
+    return select(fd + 1, (fd_set *)set, NULL, NULL, &(struct timeval){0}) > 0;
+}
+
+static void take_answer(struct terminal_question *question)
+{
     AUTO_BUF line = {0};
-    bool has_typed = fd_read_some(fd, &line) > 0;
+    bool has_typed = fd_read_some(question->terminal, &line) > 0;
     AUTO_FREE char *word = text_trimmed(buf_text(&line));
     text_lower(word);
     const char *answer = has_typed ? "no" : "dismissed";
@@ -30,6 +45,15 @@ static void on_line(int fd, short what, void *arg)
         answer = "same"; /* where that is not offered, it is a no */
     terminal_question_close(question);
     consent_answer(question->consent, answer);
+}
+
+static void on_timer(int fd, short what, void *arg)
+{
+    struct terminal_question *question = arg;
+    if (is_readable(question->terminal))
+        take_answer(question);
+    else
+        clock_arm(question->timer, CHECK_MS);
 }
 
 static bool ask(void *arg, struct consent *consent, const char *text, json_t *choices)
@@ -48,7 +72,9 @@ static bool ask(void *arg, struct consent *consent, const char *text, json_t *ch
         return false;
     }
     question->consent = consent;
-    question->answer = clock_watch(question->base, terminal, on_line, question);
+    question->terminal = terminal;
+    question->timer = clock_timer(question->base, on_timer, question);
+    clock_arm(question->timer, CHECK_MS);
     return true;
 }
 

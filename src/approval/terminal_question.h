@@ -6,7 +6,8 @@
 /* A zeroed struct with `base` set. It must not move while a question is open. */
 struct terminal_question {
     struct event_base *base;
-    struct event *answer;
+    struct event *timer; /* NULL unless a question is open */
+    int terminal;
     struct consent *consent;
 };
 

@@ -11,10 +11,12 @@ add_executable(gateway_driver ../drivers/gateway_driver.c)
 target_link_libraries(gateway_driver PRIVATE core)
 
 if(NOT APPLE)
-  add_library(settable_clock MODULE ../drivers/settable_clock.c)
-  # It is loaded before a sanitizer's runtime, and into programs that have none. Its poll() would
-  # clash with the fortified one.
-  set_target_properties(settable_clock PROPERTIES COMPILE_OPTIONS "${warnings}" LINK_OPTIONS "")
-  target_compile_options(settable_clock PRIVATE -U_FORTIFY_SOURCE $<$<BOOL:${AWS_MCP_WERROR}>:-Werror>)
-  target_compile_definitions(settable_clock PRIVATE _GNU_SOURCE)
+  foreach(name settable_clock poll_like_macos)
+    add_library(${name} MODULE ../drivers/${name}.c)
+    # It is loaded before a sanitizer's runtime, and into programs that have none. Its poll() would
+    # clash with the fortified one.
+    set_target_properties(${name} PROPERTIES COMPILE_OPTIONS "${warnings}" LINK_OPTIONS "")
+    target_compile_options(${name} PRIVATE -U_FORTIFY_SOURCE $<$<BOOL:${AWS_MCP_WERROR}>:-Werror>)
+    target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  endforeach()
 endif()
