@@ -28,7 +28,7 @@ jobs:
         uses: actions/upload-artifact@v4
         with: {name: dist, path: dist, if-no-files-found: error}
 
-  # Nothing is published unless each binary starts on its own kind of machine, and can seal there.
+  # Nothing is published unless each binary runs a sealed script over TLS on its kind of machine.
   try:
     needs: check
     strategy:
@@ -39,18 +39,15 @@ jobs:
           - {runner: macos-15-intel, target: macos-x86_64}
           - {runner: macos-15, target: macos-arm64}
     runs-on: ${{ matrix.runner }}
-    env:
-      AWS_ACCESS_KEY_ID: dummy
-      AWS_SECRET_ACCESS_KEY: dummy
-      AWS_EC2_METADATA_DISABLED: "true"
+    timeout-minutes: 30
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
-        with: {name: dist}
-      # Outside the workspace, where a command could replace it. Presigning sends no request.
+        with: {name: dist, path: dist}
       - run: |
           mkdir ~/release
-          tar -xf ./*-${{ matrix.target }}.tar.gz -C ~/release --strip-components=1
-          ~/release/aws-mcp --sealed run 'aws s3 presign s3://bucket/key --region us-east-1'
+          tar -xf dist/*-${{ matrix.target }}.tar.gz -C ~/release --strip-components=1
+          scripts/try-binary ~/release/aws-mcp
 
   github:
     needs: try
