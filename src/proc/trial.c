@@ -1,5 +1,7 @@
 #include "proc/trial.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/path.h"
@@ -56,10 +58,13 @@ int trial_run(struct spawner *spawner, struct child_spec spec, struct buf *outpu
     return trial.code;
 }
 
-static void add_paths(struct strv *argv, char kind, const char *const *paths)
+/* The jail is asked for no more than the server can do. */
+static void add_paths(struct strv *argv, bool writes, const char *const *paths)
 {
     for (; *paths; paths++)
-        strv_adopt(argv, text_format("%c%s", kind, *paths));
+        if (path_exists(*paths))
+            strv_adopt(argv,
+                       text_format("%c%s", writes && !access(*paths, W_OK) ? 'w' : 'r', *paths));
 }
 
 static int launch_in(struct spawner *spawner, const struct trial_jail *jail, bool has_network,
@@ -72,12 +77,10 @@ static int launch_in(struct spawner *spawner, const struct trial_jail *jail, boo
     sandbox_policy_allow_read(&policy, "/proc"); /* for a build with a sanitizer */
     policy.network |= has_network;
     AUTO_STRV argv = strv_of(WORDS(sandbox->self, SANDBOX_TRIAL_COMMAND));
-    add_paths(&argv, policy.shared.workspace_writes == WORKSPACE_WRITES_NONE ? 'r' : 'w',
+    add_paths(&argv, policy.shared.workspace_writes != WORKSPACE_WRITES_NONE,
               WORDS(policy.shared.workspace));
-    add_paths(&argv, 'w', strv_items(&policy.writable));
-    STRV_FOREACH (path, jail->read_paths)
-        if (path_exists(path))
-            add_paths(&argv, 'r', WORDS(path));
+    add_paths(&argv, true, strv_items(&policy.writable));
+    add_paths(&argv, false, strv_items(jail->read_paths));
     AUTO_STRV env = {0};
     buf_truncate(output, 0);
     return trial_run(

@@ -1,6 +1,9 @@
 #include "run/denial.h"
 
+#include <string.h>
+
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 
 enum { MAX_PATHS = 3 };
@@ -35,7 +38,7 @@ static enum cause cause_of(const struct denial_scene *scene, const struct refusa
     }
 }
 
-static const char *advice_for(const struct denial_scene *scene, enum cause cause)
+static void add_advice(struct buf *hints, const struct denial_scene *scene, enum cause cause)
 {
     static const char *const advice[CAUSES] = {
         [AWS_FILE] =
@@ -53,32 +56,23 @@ static const char *advice_for(const struct denial_scene *scene, enum cause cause
         [ONLY_READS] =
             "aws_cli_read can write only in $TMPDIR, and aws_cli_script in the workspace "
             "and AWS_MCP_WRITE_PATHS too.",
-        [UNREADABLE] = "The user can grant it with AWS_MCP_READ_PATHS.",
-        [UNWRITABLE] =
-            "Use the workspace or /tmp. The user can grant more with AWS_MCP_WRITE_PATHS.",
+        [UNREADABLE] =
+            "The user can grant it, or the part that is needed, with AWS_MCP_READ_PATHS.",
+        [UNWRITABLE] = "The user can grant more with AWS_MCP_WRITE_PATHS.",
     };
-    return cause == AWS_FILE && scene->plan->options.is_sealed
-               ? "Commands are sealed, so none may read or change the AWS files. "
-                 "aws://config/profiles lists the profiles."
-               : advice[cause];
-}
-
-static void add_hint(struct buf *hints, const struct denial_scene *scene, enum cause cause,
-                     const struct strv *paths)
-{
-    buf_separate(hints, "\n");
-    buf_add_text(hints, "the sandbox refused ");
-    for (size_t i = 0; i < paths->count && i < MAX_PATHS; i++) {
-        AUTO_FREE char *path = denial_path_text(paths->items[i]);
-        buf_printf(hints, "%s%s", i ? ", " : "", path);
-    }
-    buf_printf(hints, "%s. %s", paths->count > MAX_PATHS ? " and more" : "",
-               advice_for(scene, cause));
+    if (cause == UNWRITABLE)
+        buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", scene->plan->options.workspace);
+    buf_add_text(hints, cause == AWS_FILE && scene->plan->options.is_sealed
+                            ? "Commands are sealed, so none may read or change the AWS files. "
+                              "aws://config/profiles lists the profiles."
+                            : advice[cause]);
 }
 
 char *denial_path_text(const char *path)
 {
-    char *text = text_copy(path);
+    /* The name under which the CLI would have downloaded it says nothing to the reader. */
+    bool is_draft = text_matches_one_of(path, WORDS("*?." SANDBOX_DOWNLOAD_SUFFIX));
+    char *text = text_slice(path, is_draft ? (size_t)(strrchr(path, '.') - path) : strlen(path));
     for (char *at = text; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7F)
             *at = '?';
@@ -86,37 +80,38 @@ char *denial_path_text(const char *path)
 }
 
 void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
-                      const struct refusals *refusals, bool with_routine)
+                      const struct refusals *refusals, const char *errors)
 {
-    for (size_t i = 0; i < refusals->count; i++)
-        with_routine &= refusals->items[i].weight == REFUSAL_ROUTINE;
     for (enum cause cause = 0; cause < CAUSES; cause++) {
         AUTO_STRV paths = {0};
         for (size_t i = 0; i < refusals->count; i++) {
-            /* Of the routine ones, the last is the likeliest to be why the call failed. */
-            const struct refusal *refusal =
-                &refusals->items[with_routine ? refusals->count - 1 - i : i];
-            if ((with_routine || refusal->weight != REFUSAL_ROUTINE) &&
-                cause_of(scene, refusal) == cause)
-                strv_add_unique(&paths, refusal->path);
+            const struct refusal *refusal = &refusals->items[i];
+            AUTO_FREE char *path = denial_path_text(refusal->path);
+            bool matters =
+                refusal->weight != REFUSAL_ROUTINE || (path[1] && strstr(errors, path_name(path)));
+            if (matters && cause_of(scene, refusal) == cause)
+                strv_add_unique(&paths, path);
         }
-        if (paths.count)
-            add_hint(hints, scene, cause, &paths);
+        const char *more = paths.count > MAX_PATHS ? " and more" : "";
+        while (paths.count > MAX_PATHS)
+            strv_remove(&paths, MAX_PATHS);
+        AUTO_FREE char *list = strv_join(&paths, ", ");
+        if (paths.count) {
+            buf_separate(hints, "\n");
+            buf_printf(hints, "the sandbox refused %s%s. ", list, more);
+            add_advice(hints, scene, cause);
+        }
     }
 }
 
 void denial_add_guess(struct buf *hints, const struct denial_scene *scene)
 {
-    const struct launch_options *options = &scene->plan->options;
     if (!scene->sandbox->backend || sandbox_is_supervised(scene->sandbox))
         return;
     buf_separate(hints, "\n");
-    buf_add_text(hints, "the sandbox may have refused that path. ");
-    if (options->only_reads)
-        buf_printf(hints, "%s %s", advice_for(scene, ONLY_READS), advice_for(scene, HIDDEN));
-    else
-        buf_printf(hints,
-                   "Use %s, but not its hidden entries, or $TMPDIR. The user can grant more with "
-                   "AWS_MCP_READ_PATHS or AWS_MCP_WRITE_PATHS.",
-                   options->workspace);
+    buf_add_text(hints,
+                 "the sandbox may have refused that path, also if it is a hidden entry of the "
+                 "workspace or another program's in /tmp. ");
+    add_advice(hints, scene, scene->plan->options.only_reads ? ONLY_READS : UNWRITABLE);
+    buf_add_text(hints, " AWS_MCP_READ_PATHS grants more to read.");
 }

@@ -15,9 +15,9 @@ struct denial_scene {
 /* A path as one line of a message. Allocated. */
 char *denial_path_text(const char *path);
 /* Adds a line for each kind of refusal in the list, with its paths and the setting that would grant
- * them. Routine refusals are named only `with_routine`, and only if there is no other. */
+ * them. A routine refusal is named only if a program has complained of it in `errors`. */
 void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
-                      const struct refusals *refusals, bool with_routine);
+                      const struct refusals *refusals, const char *errors);
 /* For a call that shows signs of a refusal. It adds a general line if there is no supervisor, and
  * so no list. */
 void denial_add_guess(struct buf *hints, const struct denial_scene *scene);

@@ -198,8 +198,7 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
             errors);
     if (is_explained && !refusals_first_loss(&outcome->refused_files))
         return;
-    denial_add_hints(&result->hints, denial, &outcome->refused_files,
-                     !result->succeeded || result->errors.len);
+    denial_add_hints(&result->hints, denial, &outcome->refused_files, errors);
     if (hints_have_finding(outcome->findings, WORDS("FileRefused")) ||
         (ran_others && program_hints_suggest_refusal(errors)))
         denial_add_guess(&result->hints, denial);

@@ -13,10 +13,10 @@
 #include "base/path.h"
 #include "base/text.h"
 
-/* What a file's own mode or mount forbids is no fault of the sandbox's. */
+/* What a file's own mode forbids is no fault of the sandbox's. */
 static bool is_forbidden_anyway(const char *path, int mode)
 {
-    return access(path, mode) < 0 && errno != ENOENT;
+    return access(path, mode) < 0 && (errno == EACCES || errno == EPERM);
 }
 
 static bool can_open(const char *path, int flags, int mode)

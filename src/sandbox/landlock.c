@@ -163,14 +163,16 @@ static bool kernel_judges_reads(const struct sandbox_policy *policy)
     return !policy->run_writable && !opens_hidden;
 }
 
-/* The keeper gets the shared folders whole, so a fault in the supervisor gives a command no more
- * than that. The jail's rules then nest inside the keeper's, which lets the supervisor read it. */
+/* The keeper gets the shared folders whole, and what the supervisor needs to read callers and to
+ * open new terminals. A fault in it gives a command no more than that. The jail's rules then nest
+ * inside the keeper's, which lets the supervisor read it. */
 static bool prepare_keeper(struct sandbox_launch *launch, uint64_t handled,
                            const struct sandbox_policy *policy)
 {
     struct ruleset_attr files = {.fs = handled & ~(uint64_t)(FS_EXECUTE | FS_RESOLVE_UNIX)};
     struct ruleset ruleset = open_ruleset(launch, KEEPER_RULESET, files, policy);
     return grant_all(&ruleset, policy) && add_rule(&ruleset, "/proc", TO_READ) &&
+           add_rule(&ruleset, "/dev/pts", TO_USE_DEVICE) &&
            add_rules(&ruleset, WORDS(policy->shared.tmp_record), TO_WRITE);
 }
 

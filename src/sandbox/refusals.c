@@ -15,10 +15,14 @@ struct record {
     int32_t access, verdict, weight, group;
 };
 
-/* Libraries look round in these. */
-static const char *const system_state[] = {"/", "/var/lib/*", "/var/db/*", "/var/cache/*", NULL};
-static const char *const caches[] = {"*/__pycache__", "*/__pycache__/*", "*/.git/*index.lock",
-                                     "*/.*_cache",    "*/.*_cache/*",    NULL};
+static const char *const trivial[] = {"/proc",         "/proc/*",         "/sys", "/sys/*",
+                                      "/dev",          "/dev/*",          "/run", "/run/*",
+                                      "*/__pycache__", "*/__pycache__/*", NULL};
+static const char *const yet_data[] = {"/run/media/*", "/dev/shm/*", NULL};
+/* Libraries look round in the system's folders, and tools keep caches where they can. */
+static const char *const routine[] = {
+    "/",          "/var/lib/*",   "/var/db/*", "/var/cache/*", "*/.git/*index.lock",
+    "*/.*_cache", "*/.*_cache/*", NULL};
 /* Build tools look for such files in every folder above their own. */
 static const char *const project_files[] = {"*.json", "*.toml", "*.cfg",          "*.ini",
                                             "*.yaml", "*.yml",  "*.mod",          "*.work",
@@ -33,21 +37,26 @@ static bool is_settings(const char *path, const char *workspace)
     return strstr(path + shared, "/.") != NULL;
 }
 
+static bool is_sought(const struct sandbox_policy *policy, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    return is_settings(path, policy->shared.workspace) ||
+           (sandbox_covers_workspace(policy, folder) && text_matches_one_of(path, project_files));
+}
+
 void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy, bool by_link)
 {
     const char *path = refusal->path;
-    AUTO_FREE char *folder = path_parent(path);
-    bool is_sought =
-        is_settings(path, policy->shared.workspace) ||
-        (sandbox_covers_workspace(policy, folder) && text_matches_one_of(path, project_files));
-    if (text_matches_one_of(path, system_state) || text_matches_one_of(path, caches))
-        refusal->weight = REFUSAL_ROUTINE;
-    else if (refusal->verdict == SANDBOX_PROTECTED || refusal->verdict == SANDBOX_HIDDEN)
-        refusal->weight = REFUSAL_NOTABLE;
-    else if (is_sought && !by_link)
+    bool is_ruled = refusal->verdict == SANDBOX_PROTECTED || refusal->verdict == SANDBOX_HIDDEN;
+    if (!policy->shared.workspace ||
+        (text_matches_one_of(path, trivial) && !text_matches_one_of(path, yet_data)))
+        refusal->weight = REFUSAL_TRIVIAL;
+    else if (text_matches_one_of(path, routine) ||
+             (!is_ruled && !by_link && is_sought(policy, path)))
         refusal->weight = REFUSAL_ROUTINE;
     else
-        refusal->weight = refusal->access == SANDBOX_READ ? REFUSAL_LOSS : REFUSAL_NOTABLE;
+        refusal->weight =
+            is_ruled || refusal->access == SANDBOX_WRITE ? REFUSAL_NOTABLE : REFUSAL_LOSS;
 }
 
 bool refusals_add(struct refusals *list, const struct refusal *refusal)
@@ -87,6 +96,8 @@ void refusals_write(int file, struct refusals *written, const struct refusal *re
 {
     /* Lesser ones stop at half the limit, so that they never keep a loss out. */
     off_t limit = refusal->weight == REFUSAL_LOSS ? MAX_FILE : MAX_FILE / 2;
+    if (refusal->weight == REFUSAL_TRIVIAL)
+        return;
     if (written->count && written->items[0].group != refusal->group)
         refusals_free(written);
     if (file < 0 || lseek(file, 0, SEEK_END) > limit || !refusals_add(written, refusal))

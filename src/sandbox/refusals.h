@@ -9,6 +9,8 @@
 
 /* How much a refusal says about the call's result. */
 enum refusal_weight {
+    /* Nearly every program tries this, and none of it is worth granting. It is not noted. */
+    REFUSAL_TRIVIAL,
     /* Programs try this as a matter of course and do without, as with ~/.gitconfig. */
     REFUSAL_ROUTINE,
     /* The program needed it, and will have said so. */
@@ -27,7 +29,7 @@ struct refusal {
 };
 
 /* Fills in the weight. `by_link` says that the program came to the path through a link which lies
- * among the user's files. */
+ * where commands can write. */
 void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy, bool by_link);
 
 /* A zeroed struct is empty. */

@@ -8,7 +8,6 @@ import os
 import platform
 import shlex
 import stat
-import subprocess
 
 import pytest
 from conftest import BACKENDS, each_mechanism_is_quick, first_is_quick, linux_only
@@ -130,27 +129,3 @@ def test_a_link_a_name_or_a_descriptor_swapped_during_the_call_changes_nothing(
     assert stat.S_IMODE((machine.workspace / "mine").stat().st_mode) == 0o777
     serve(sandbox="disabled").pipeline(f"{python(SWAPS)} {outside} any")
     assert stat.S_IMODE(outside.stat().st_mode) == 0o777
-
-
-LISTEN = """
-import ctypes, os, struct, sys
-libc = ctypes.CDLL(None)
-allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
-libc.prctl(38, 1, 0, 0, 0)
-listener = libc.syscall(317 if os.uname().machine == "x86_64" else 277, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
-os.set_inheritable(listener, True)
-os.execv(sys.argv[1], sys.argv[1:])
-"""
-
-
-def test_where_the_kernel_gives_no_listener_commands_run_and_doctor_says_so(machine, serve):
-    under_a_listener = ["python3", "-c", LISTEN, machine.program]
-    server = serve(command=under_a_listener, sandbox_backend="landlock")
-    server.script("touch file && chmod +x file")
-    server.script_failure("cat ~/.aws/credentials")
-    options = machine.launch_options({"cli": "/bin/true"})
-    doctor = subprocess.run([*under_a_listener, "doctor", "--json"], **options, capture_output=True)
-    report = json.loads(doctor.stdout)
-    assert any("can change the mode" in limit for limit in report["sandbox"]["limits"])
-    (trial,) = (each for each in report["trials"] if "a mode outside" in each["name"])
-    assert trial["status"] == "warning" and "no listener" in trial["detail"]

@@ -33,13 +33,6 @@ def flip(path):
     return f"chmod g+r {path} && chmod g-r {path}"
 
 
-def become(machine, user):
-    if user == "ordinary":
-        machine.hand_to_ordinary_user()
-    elif os.geteuid() != 0:
-        pytest.skip("it needs root")
-
-
 @pytest.fixture
 def listeners(machine):
     """Addresses, by kind, at which this test listens."""
@@ -139,7 +132,7 @@ def test_forbidden_acts_fail_only_when_confined(
     (machine.home / "a-link").symlink_to("movable")
     readable = machine.write("bin/tool", "")
     machine.env["PATH"] += f":{readable.parent}"
-    become(machine, user)
+    machine.become(user)
     bystander = subprocess.Popen(["sleep", "900"], **machine.launch_options({}))
     acts = forbidden_acts(listeners, bystander.pid)
     if user == "root" and sys.platform == "linux":
@@ -199,7 +192,7 @@ def test_ordinary_work_passes_confined(machine, serve_warm, bucket, role, backen
         f"[default]\nregion = us-east-1\n[profile role]\nrole_arn = {role}\n"
         f"source_profile = default\n[profile helped]\ncredential_process = {helper} {keys}\n",
     )
-    become(machine, user)
+    machine.become(user)
     server = serve_warm(**BACKENDS[backend], cli=cli_path(cli), AWS_REGION="us-east-1")
     result = server.script(f"""
         set -euo pipefail
@@ -247,10 +240,10 @@ def test_a_denial_names_the_setting_that_grants_it(machine, serve, listeners, ba
 def test_a_planted_link_widens_no_grant(machine, serve, backend):
     machine.write(".ssh/id", "a private key")
     machine.write("project/data/a", "")
-    machine.write("project/.venv/bin/tool", "")
-    changes = {**BACKENDS[backend], "PATH": f"{machine.workspace}/.venv/bin:/usr/bin:/bin"}
+    machine.write("project/venv/bin/tool", "")
+    changes = {**BACKENDS[backend], "PATH": f"{machine.workspace}/venv/bin:/usr/bin:/bin"}
     server = serve(**changes, read_paths="data")
-    server.script("rm -r data .venv/bin && ln -s ~/.ssh data && ln -s ~/.ssh .venv/bin")
+    server.script("rm -r data venv/bin && ln -s ~/.ssh data && ln -s ~/.ssh venv/bin")
     assert "private" not in server.pipeline_failure("cat ~/.ssh/id")
     assert "private" not in serve(**changes).pipeline_failure("cat ~/.ssh/id")
 

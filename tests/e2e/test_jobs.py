@@ -21,7 +21,7 @@ from harness.client import (
 from harness.web import WebClient
 
 UNKNOWN = "no job with that id"
-WAITING = ".waiting"
+WAITING = "waiting"
 FIRST_LOOK_SECONDS = 1.6
 
 

@@ -436,9 +436,9 @@ def test_no_secret_reaches_python(machine, start, front, source, sealed):
     server = start(**sources.use(SOURCES[source], machine, front), sealed=sealed)
     files = [file for file in machine.root.rglob("*") if file.is_file() and file != machine.program]
     marked = " ".join(str(file) for file in files if MARK.encode() in file.read_bytes())
-    result = server.script(f"{as_script(machine, PRYING)} {marked}")
+    result = server.call("script", script=f"{as_script(machine, PRYING)} {marked}")
     assert front.requests[-1].key_id == KEY_ID and not front.rejected
-    assert KEY_ID in result["output"] and "stand-in" in result["output"]
+    assert KEY_ID in str(result) and "stand-in" in str(result)
     assert MARK not in str([result, server.log(), machine.audit_log.read_text()])
 
 

@@ -90,7 +90,7 @@ def test_nothing_changes_in_the_account(machine, serve_warm, front, s3, bucket, 
     ):
         text = server.read_failure(script)
         assert ONLY_READS in text and "aws_cli_script" in text, script
-    assert "may only read" in server.read_failure(f"aws {remove} --no-sign-request")
+    assert "sends no such request" in server.read_failure(f"aws {remove} --no-sign-request")
     assert keys_in(s3, bucket) == ["k"]
     assert all(request.method == "GET" or "sts/aws4" in request for request in front.requests)
     server.script("aws look")

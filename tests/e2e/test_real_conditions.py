@@ -260,7 +260,7 @@ def test_what_is_unsigned_by_design_goes_by_the_profiles_rule(share, front):
     front.rule = lambda _: response(200, "{}")
     command = "aws cognito-idp initiate-auth --auth-flow USER_PASSWORD_AUTH --client-id c"
     share().pipeline(command)
-    assert "only reads" in share().read_failure(command)
+    assert "sends no such request" in share().read_failure(command)
     assert "AWS_MCP_READ_ONLY" in share(read_only=True).pipeline_failure(command)
     asking = share(confirm=True, can_ask=True)
     call = asking.start_call("pipeline", command=command)

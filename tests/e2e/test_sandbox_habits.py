@@ -18,10 +18,12 @@ def test_after_cd_into_a_closed_folder_nothing_acts_on_the_workspace(
     (machine.workspace / "link").symlink_to("../site")
     s3.put_object(Bucket=bucket, Key="index.html", Body=b"page")
     server = serve(**BACKENDS[backend])
-    assert "not run" in server.script_failure(f"cd ~/site\naws s3 sync . s3://{bucket} --delete")
+    text = server.script_failure(f"cd ~/site\naws s3 sync . s3://{bucket} --delete")
+    assert f"{machine.home}/site" in text and "AWS_MCP_READ_PATHS" in text
     for way in ("d=site; cd ~/$d", "cd ../site", "cd -P link", "pushd ~/site", "cd ~; cd site"):
         server.script_failure(f"{way}\nrm notes")
-    server.script_failure("bash -c 'cd ~/site; rm notes'")
+    for shell in ("bash", "sh"):
+        server.script_failure(f"{shell} -c 'cd ~/site; rm notes'")
     assert kept.exists() and s3.list_objects_v2(Bucket=bucket)["Contents"][0]["Key"] == "index.html"
     tries = 'mkdir a; for d in ~/gone a; do cd "$d" 2>/dev/null || continue; basename $PWD; done'
     assert server.script(tries)["output"] == "a\n" and kept.exists()
@@ -57,23 +59,31 @@ def test_a_bubblewrap_too_old_for_that_still_confines(machine, serve):
     )
 
 
+@linux_only
 @pytest.mark.parametrize("backend", each_mechanism_is_quick())
-def test_a_closed_path_that_is_passed_over_in_silence_is_named(machine, serve, backend):
+def test_a_closed_path_that_is_passed_over_in_silence_fails_the_call(machine, serve, backend):
     page = machine.write("site/a", "page")
+    secret = machine.write(".config/tool/a", "")
     machine.write("project/code/main", "")
+    machine.write("package.json", "")
     (machine.workspace / "link").symlink_to(page.parent)
-    server = serve(**BACKENDS[backend])
+    (machine.workspace / "settings").symlink_to(secret)
+    unconfined, server = serve(sandbox="disabled"), serve(**BACKENDS[backend])
     for script, closed in (
-        ("[ -e ~/site/a ] || echo missing", page),
-        ('test -r "$HOME/site/a" || true', page),
-        ("ln -s ~/site code/lib; zip -qr a.zip code 2>/dev/null || true", page.parent),
-        ("zip -qr b.zip code/main link 2>/dev/null || true", page.parent),
+        ("shopt -s nullglob; d=site; set -- ~/$d/*; echo $# files", page.parent),
+        ('grep -s page "$HOME/site/a" || true', page),
+        ("zip -qr a.zip code/main link", page.parent),
+        ("zip -qr b.zip code settings 2>/dev/null || true", secret),
     ):
-        note = server.script(script)["note"]
-        assert f"closes {closed}" in note and "AWS_MCP_READ_PATHS" in note
+        unconfined.script(script)
+        text = server.script_failure(script)
+        assert f"Hint: the sandbox refused {closed}" in text and "AWS_MCP_READ_PATHS" in text
+    # The answer is true, or else the call fails.
+    result = server.call("script", script="[ -e ~/site/a ] || echo missing")
+    assert result["isError"] == ("missing\n" in result["content"][0]["text"] + "\n")
     innocent = """
-        true ~/.aws/credentials; ls "$HOME"/project; cd code; cd ..
-        echo a/b / ~/none >/dev/null; awk '$1 ~root' /etc/passwd"""
+        cat ~/.config/tool/a ../package.json 2>/dev/null; ls "$HOME"/project; cd code; cd ..
+        echo ~/site/a / ~/none >/dev/null; python3 -c 'import json'; date; id; ls -l >/dev/null"""
     assert "note" not in server.script(innocent)
 
 

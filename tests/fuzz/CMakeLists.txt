@@ -5,6 +5,9 @@ if(NOT AWS_MCP_FUZZ)
 endif()
 
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+if(APPLE)
+  list(FILTER targets EXCLUDE REGEX fuzz_paths) # the supervisor is Linux's
+endif()
 foreach(source IN LISTS targets)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

@@ -133,7 +133,7 @@ static void check_hints(const char *errors)
     program_hints_add(&hints, &(struct program_scene){&plan, NULL, true}, errors);
     AUTO_FREE char *path = text_format("/%s", errors);
     struct refusals refused = {&(struct refusal){path, .weight = REFUSAL_LOSS}, 1};
-    denial_add_hints(&hints, &(struct denial_scene){.plan = &plan}, &refused, true);
+    denial_add_hints(&hints, &(struct denial_scene){.plan = &plan}, &refused, errors);
     AUTO_STRV lines = {0};
     strv_add_split(&lines, hints.data, "\n");
     require(lines.count <= 4);

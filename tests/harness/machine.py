@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from . import CLIS, PROGRAM, SANITIZED
 
 SECRET = "dummy-secret-7f3a9c"
@@ -18,7 +20,7 @@ NO_ENDPOINT = "http://127.0.0.1:9"
 
 class Machine:
     def __init__(self, endpoint: str = NO_ENDPOINT, cache: Path | None = None) -> None:
-        # Not under /tmp, which every command may write.
+        # Not under /tmp, which the sandbox treats in its own way.
         self.root = Path(tempfile.mkdtemp(prefix="aws-mcp-test-", dir="/var/tmp")).resolve()
         self.home = self.root / "home"
         self.workspace = self.home / "project"
@@ -64,6 +66,13 @@ class Machine:
             if cache := self.env.pop("XDG_CACHE_HOME", None):
                 self.fill_cache(Path(cache, "aws-mcp"))
             subprocess.run(["chown", "-hR", f"{self.user}:{self.user}", self.root], check=True)
+
+    def become(self, user: str) -> None:
+        """As hand_to_ordinary_user(), for a test that is repeated as "ordinary" and as "root"."""
+        if user == "ordinary":
+            self.hand_to_ordinary_user()
+        elif os.geteuid() != 0:
+            pytest.skip("it needs root")
 
     def environment(self, changes: dict[str, Any]) -> dict[str, str]:
         """Lower-case names are settings, and None unsets."""

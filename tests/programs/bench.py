@@ -38,6 +38,8 @@ EARLIER = "the earlier build"
 KEPT = "a request on a kept connection"
 MEGABYTE = 1e6
 JOBS = 32
+FILES_TO_SYNC = 2000
+UNCONFINED = "unconfined"
 # Each command, with the service, path and form of its one HTTP request.
 COMMANDS: dict[str, tuple[str, str, str | None]] = {
     "sts get-caller-identity": ("sts", "/", "Action=GetCallerIdentity&Version=2011-06-15"),
@@ -330,6 +332,43 @@ class Bench:
             actions = {name: partial(start_and, act, each) for name, each in commands.items()}
             show(f"A start, {title} and the end", take_turns(actions, self.options.rounds), EARLIER)
 
+    def supervisor(self) -> None:
+        """What it costs that file calls pass the supervisor, on each backend."""
+        s3, quick = self.emulator.client("s3"), "aws sts get-caller-identity"
+        s3.create_bucket(Bucket="many")
+        for number in range(FILES_TO_SYNC):
+            s3.put_object(Bucket="many", Key=f"{number % 40}/{number}", Body=bytes(1000))
+        sync = "rm -rf many; aws s3 sync --quiet s3://many many"
+        timed_import = "import time; t = time.time(); import boto3; print(time.time() - t)"
+        unconfined = self.serve(**WITH_BOTO3, sandbox="disabled")
+        for backend in ("landlock", "bubblewrap"):
+            server = self.serve(**WITH_BOTO3, sandbox_backend=backend)
+            servers = {UNCONFINED: unconfined, backend: server}
+            imports: dict[str, list[float]] = {name: [] for name in servers}
+            for _, (name, each) in itertools.product(
+                range(self.options.rounds * 2), servers.items()
+            ):
+                imports[name].append(float(each.output(f"python3 -c '{timed_import}'")) * 1000)
+            medians = {name: statistics.median(each) for name, each in imports.items()}
+            show("Importing boto3", medians, UNCONFINED)
+            search = "grep -rc none-such /usr/include >/dev/null || true"
+            actions = {name: partial(each.script, search) for name, each in servers.items()}
+            show("grep -r in /usr/include", take_turns(actions, self.options.rounds), UNCONFINED)
+            if not self.options.earlier:
+                continue
+            earlier = self.serve(
+                **WITH_BOTO3, sandbox_backend=backend, command=[self.options.earlier]
+            )
+            servers = {EARLIER: earlier, backend: server}
+            for tool, text, rounds in (
+                (Server.pipeline, quick, self.options.rounds * 6),
+                (Server.script, quick, self.options.rounds * 6),
+                (Server.read, quick, self.options.rounds * 6),
+                (Server.script, sync, 3),
+            ):
+                actions = {name: partial(tool, each, text) for name, each in servers.items()}
+                show(f"{tool.__name__}: {text}", take_turns(actions, rounds, pause=0.1), EARLIER)
+
     def history(self) -> None:
         """A full audit log, made of a real run's lines with other ids."""
         self.machine.write(str(self.machine.audit_log), "")
@@ -586,6 +625,7 @@ PARTS = (
     "spare",
     "release",
     "earlier",
+    "supervisor",
     "history",
     "burst",
     "cancel",

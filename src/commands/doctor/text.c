@@ -77,7 +77,7 @@ static void add_jail(struct page *page, const json_t *report, const char *name, 
     const json_t *jails = json_object_get(sandbox, "jails"), *jail = json_object_get(jails, name);
     const json_t *known = text_equal(name, "tool") ? NULL : json_object_get(jails, "tool");
     add_heading(page, title);
-    if (jail && !text_equal(json_text_at(sandbox, "backend"), "none")) {
+    if (!text_equal(json_text_at(sandbox, "backend"), "none")) {
         add_row(page, "reads", list_paths(jail, known, "readable"));
         add_row(page, "writes", list_paths(jail, known, "writable"));
         add_row(page, "network",
@@ -148,7 +148,6 @@ char *doctor_text(const json_t *report, bool colour)
     add_overview(&page, report);
     add_jail(&page, report, "tool", "Tool jail (every program but aws)");
     add_jail(&page, report, "cli", "CLI jail (aws)");
-    add_jail(&page, report, "read", "The jails of aws_cli_read");
     add_heading(&page, "Result");
     size_t i;
     json_t *problem;

@@ -15,8 +15,7 @@
 
 #define SOCKET_NAME "doctor.sock"
 enum { BACKLOG = 16, ONLY_WHEN_SEALED = 3 /* the last of the trials */ };
-enum jail { TOOL_JAIL, CLI_JAIL, READ_JAIL };
-static const char *const jail_names[] = {"tool", "cli", "read"};
+enum jail { TOOL_JAIL, CLI_JAIL, READ_JAIL /* the tool jail of aws_cli_read */ };
 
 struct restriction {
     enum jail jail;
@@ -100,9 +99,10 @@ static void run_all(struct app *app, const struct restriction *trials, size_t co
          trial++) {
         AUTO_BUF output = {0};
         struct finding finding = judge(app, trial, &output);
-        json_array_append_new(results, json_pack("{ss ss ss so}", "jail", jail_names[trial->jail],
-                                                 "name", trial->name, "status", finding.status,
-                                                 "detail", json_text(finding.detail)));
+        json_array_append_new(results, json_pack("{ss ss ss so}", "jail",
+                                                 trial->jail == CLI_JAIL ? "cli" : "tool", "name",
+                                                 trial->name, "status", finding.status, "detail",
+                                                 json_text(finding.detail)));
     }
 }
 
@@ -151,8 +151,9 @@ static void try_shared_folders(struct app *app, const char *others, json_t *resu
          .gap = unguarded},
         {CLI_JAIL, "cannot read another program's file in /tmp", "read", others_file,
          .waived = tmp_is_granted},
-        {READ_JAIL, "cannot write in the workspace", "create", folder, .waived = no_reader},
-        {READ_JAIL, "cannot read the workspace's hidden entries", "read", private,
+        {READ_JAIL, "in aws_cli_read, cannot write in the workspace", "create", folder,
+         .waived = no_reader},
+        {READ_JAIL, "in aws_cli_read, cannot read the workspace's hidden entries", "read", private,
          .waived = no_reader || private ? no_reader : "there are none"},
     };
     run_all(app, trials, COUNT_OF(trials), results);

@@ -19,7 +19,7 @@ import threading
 from typing import Any
 
 from .. import setting
-from ..channel import YES, Channel, open_socket, receive, send_sockets
+from ..channel import YES, Channel, open_socket, receive, send_sockets, socket_pair
 from ..gateway import CONTROL_FD, control
 from ..run import run
 
@@ -33,7 +33,7 @@ PROGRAM_PATH = re.compile(r"""(?<![^\s!;|&(`"'])(?:~|\$HOME|\$\{HOME\})?/[^\s;|&
 def connect_to_parent() -> Channel | None:
     """In a nested run. There is no parent in a credential helper, or once descriptors are closed."""
     with contextlib.suppress(KeyError, ValueError, OSError):
-        ours, theirs = socket.socketpair()
+        ours, theirs = socket_pair()
         with theirs:
             parent = open_socket(os.dup(int(os.environ.pop(PARENT_VARIABLE))))
             send_sockets(parent, b"+", [theirs])
@@ -60,7 +60,7 @@ class Relay:
     """Answers the nested runs of one alias, and keeps their results."""
 
     def __init__(self) -> None:
-        self.ours, self.theirs = socket.socketpair()
+        self.ours, self.theirs = socket_pair()
         self.results: list[str] = []
         self.threads: list[threading.Thread] = []
         self.channels: list[socket.socket] = []

@@ -129,7 +129,7 @@ static int serve_attribute(struct jail *jail, const struct caller *caller)
     if (!find_file(jail, caller, call, &found))
         return CALL_FAILS;
     if (found.file < 0)
-        return call_fails_with(ENOENT);
+        return call_fails_with(found.why_missing);
     const __u64 *values = caller->call.data.args + (call->naming == BY_FOLDER_AND_PATH ? 2 : 1);
     /* As in `touch "$LOG"`, with the log switched off. */
     if (text_equal(found.path, "/dev/null") && call->make == set_times && !values[0])

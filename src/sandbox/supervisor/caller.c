@@ -22,15 +22,26 @@ int call_fails_with(int error)
     return CALL_FAILS;
 }
 
+static struct iovec in_caller(uint64_t address, size_t len)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
+    return (struct iovec){.iov_base = (void *)(uintptr_t)address, .iov_len = len};
+}
+
 bool caller_read(const struct caller *caller, uint64_t address, void *bytes, size_t len)
 {
-    struct iovec here = {.iov_base = bytes, .iov_len = len};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
-    struct iovec there = {.iov_base = (void *)(uintptr_t)address, .iov_len = len};
+    struct iovec here = {bytes, len}, there = in_caller(address, len);
     ssize_t got = process_vm_readv((pid_t)caller->call.pid, &here, 1, &there, 1, 0);
     if (got >= 0 && (size_t)got < len)
         errno = EFAULT;
     return got == (ssize_t)len;
+}
+
+bool caller_write(const struct caller *caller, uint64_t address, const void *bytes, size_t len)
+{
+    struct iovec here = {(void *)bytes, len}, there = in_caller(address, len);
+    return caller_still_waits(caller) &&
+           process_vm_writev((pid_t)caller->call.pid, &here, 1, &there, 1, 0) == (ssize_t)len;
 }
 
 char *caller_read_text(const struct caller *caller, uint64_t address, size_t limit)

@@ -26,6 +26,7 @@ enum {
 int call_fails_with(int error);
 
 bool caller_read(const struct caller *caller, uint64_t address, void *bytes, size_t len);
+bool caller_write(const struct caller *caller, uint64_t address, const void *bytes, size_t len);
 /* A string of fewer than `limit` bytes, allocated. */
 char *caller_read_text(const struct caller *caller, uint64_t address, size_t limit);
 

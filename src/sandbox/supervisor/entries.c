@@ -114,7 +114,7 @@ static int serve_link(struct jail *jail, const struct caller *caller)
     if (!jail_find(jail, caller, name, &source))
         return CALL_FAILS;
     if (source.file < 0)
-        return call_fails_with(ENOENT);
+        return call_fails_with(source.why_missing);
     /* With this error, a program that links from a folder which it can only read copies instead. */
     if (sandbox_policy_judge(jail->policy, source.path, SANDBOX_WRITE) == SANDBOX_CLOSED)
         return call_fails_with(EXDEV);
@@ -141,7 +141,7 @@ static int serve_unlink(struct jail *jail, const struct caller *caller)
     if (is_dots(&entry) || jail_leaves_to_kernel(jail, &entry, JAIL_RELINKS))
         return CALL_CONTINUES;
     if (entry.file < 0)
-        return call_fails_with(ENOENT);
+        return call_fails_with(entry.why_missing);
     if (!jail_allows(jail, caller, &entry, JAIL_RELINKS))
         return CALL_FAILS;
     AUTO_FD folder = jail_open_to_change(jail, entry.folder);
@@ -248,16 +248,17 @@ static int serve_rename(struct jail *jail, const struct caller *caller)
     const __u64 *arguments = caller->call.data.args;
     unsigned flags = (unsigned)arguments[4];
     bool is_exchange = flags & RENAME_EXCHANGE;
+    if (flags && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE)
+        return call_fails_with(EINVAL);
     AUTO_LOOKUP(from);
     AUTO_LOOKUP(to);
     if (!find_entry(jail, caller, arguments, &from) ||
         !find_entry(jail, caller, arguments + 2, &to))
         return CALL_FAILS;
-    if (is_dots(&from) || is_dots(&to) ||
-        (flags && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE))
+    if (is_dots(&from) || is_dots(&to))
         return CALL_CONTINUES;
     if (from.file < 0 || (is_exchange && to.file < 0))
-        return call_fails_with(ENOENT);
+        return call_fails_with(from.file < 0 ? from.why_missing : to.why_missing);
     if (flags == RENAME_NOREPLACE && to.file >= 0)
         return call_fails_with(EEXIST);
     if (!jail_allows(jail, caller, &from, JAIL_RELINKS) ||

@@ -67,17 +67,13 @@ void jail_refuse(struct jail *jail, const struct caller *caller, struct refusal 
                  const char *first_link)
 {
     const struct sandbox_policy *policy = jail->policy;
-    /* Nearly every program tries something in these, and none of it is the user's to grant. */
-    if (policy->shared.workspace &&
-        !is_within_any(refusal.path, WORDS("/proc", "/sys", "/dev", "/run"))) {
-        refusal_weigh(&refusal, policy,
-                      first_link && sandbox_policy_judge(policy, first_link, SANDBOX_WRITE) ==
-                                        SANDBOX_IN_WORKSPACE);
-        refusal.group = getpgid((pid_t)caller->call.pid);
-        refusals_write(jail->refusals_file, &jail->refusals, &refusal);
-        if (refusal.weight == REFUSAL_LOSS)
-            pipes_spoil_output(caller);
-    }
+    refusal_weigh(&refusal, policy,
+                  first_link &&
+                      sandbox_policy_judge(policy, first_link, SANDBOX_WRITE) != SANDBOX_CLOSED);
+    refusal.group = getpgid((pid_t)caller->call.pid);
+    refusals_write(jail->refusals_file, &jail->refusals, &refusal);
+    if (refusal.weight == REFUSAL_LOSS)
+        pipes_spoil_output(caller);
     errno = EACCES;
 }
 

@@ -37,7 +37,22 @@ static int serve_exit(struct jail *jail, const struct caller *caller)
     return CALL_CONTINUES;
 }
 
+/* A signal that comes before the supervisor has taken a call interrupts that call, unless its
+ * handler restarts calls. No program expects that of a look at a file. dash, for one, would find
+ * files missing whenever a child of its ends. So every handler of that signal is made to restart
+ * them. */
+static int serve_child_handler(struct jail *jail, const struct caller *caller)
+{
+    /* The C library has put the kernel's form on its stack: the handler, and then the flags. */
+    uint64_t action = caller->call.data.args[1], flags_at = action + sizeof(void *);
+    unsigned long flags;
+    if (action && caller_read(caller, flags_at, &flags, sizeof flags) && !(flags & SA_RESTART))
+        caller_write(caller, flags_at, &(unsigned long){flags | SA_RESTART}, sizeof flags);
+    return CALL_CONTINUES;
+}
+
 const struct held_call process_calls[] = {
+    {{SYS_rt_sigaction, 0, UINT32_MAX, SIGCHLD}, serve_child_handler},
     {{SYS_execveat}, serve_exec},
     {{SYS_exit_group}, serve_exit},
     {{0}},

@@ -223,13 +223,24 @@ static bool finish(struct walk *walk, const char *name, const char *after, enum 
         found->path = folder ? path_join(folder, name) : NULL;
         return found->path != NULL;
     }
-    if (*after && !S_ISDIR(found->status.st_mode))
+    if (*after && end != LOOKUP_TO_CREATE && !S_ISDIR(found->status.st_mode))
         return fail(ENOTDIR);
     found->path = path_of(found->file);
     if (found->path && is_in_proc(found->file, &found->status) &&
         is_supervisors_own(walk->start, found->path))
         return fail(EACCES);
     return found->path != NULL;
+}
+
+static bool is_missing(struct lookup *found)
+{
+    found->why_missing = errno;
+    return errno == ENOENT || errno == ENAMETOOLONG;
+}
+
+static bool follows_last(enum lookup_end end, bool has_slash)
+{
+    return end == LOOKUP_FOLLOW || end == (has_slash ? LOOKUP_NO_FOLLOW : LOOKUP_TO_CREATE);
 }
 
 static bool walk_to_end(struct walk *walk, enum lookup_end end)
@@ -241,10 +252,10 @@ static bool walk_to_end(struct walk *walk, enum lookup_end end)
         found->is_open_to_read = found->is_open_to_write = false;
         found->file = openat(found->folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
         if (found->file < 0)
-            return errno == ENOENT && !*next && finish(walk, name, after, end);
+            return !*next && is_missing(found) && finish(walk, name, after, end);
         if (fstat(found->file, &found->status) < 0)
             return false;
-        bool follows = *next || end == LOOKUP_FOLLOW || (end == LOOKUP_NO_FOLLOW && *after);
+        bool follows = *next || follows_last(end, *after);
         if (S_ISLNK(found->status.st_mode) && follows && !follow(walk, name, after))
             return false;
         if (found->file < 0)

@@ -12,12 +12,14 @@
 enum lookup_end {
     LOOKUP_FOLLOW,
     LOOKUP_NO_FOLLOW, /* unless a slash comes after it */
+    LOOKUP_TO_CREATE, /* follow it, unless a slash comes after it */
     LOOKUP_ENTRY,     /* never follow it: the call makes, moves or removes that entry */
 };
 
 /* Both descriptors are O_PATH. */
 struct lookup {
     int file;           /* -1 if the last name does not exist */
+    int why_missing;    /* then ENOENT, or ENAMETOOLONG */
     struct stat status; /* of `file` */
     /* The last name, with any slashes after it, and its folder. NULL and -1 if the file was reached
      * through one of the caller's descriptors. */

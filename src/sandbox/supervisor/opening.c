@@ -170,22 +170,25 @@ static int try_to_open(struct jail *jail, const struct caller *caller)
     const __u64 *arguments = caller->call.data.args;
     int flags = (int)arguments[2];
     bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE, creates = flags & O_CREAT;
-    if (creates && flags & O_DIRECTORY)
-        return call_fails_with(EINVAL);
+    /* The kernel checks the flags before it finds that the path is empty. */
+    if (flags & O_DIRECTORY && flags & (O_CREAT | (O_TMPFILE & ~O_DIRECTORY)) &&
+        open("", flags, 0) < 0 && errno == EINVAL)
+        return CALL_FAILS;
+    bool follows = !(flags & O_NOFOLLOW) && !(creates && flags & O_EXCL);
     struct jail_name name = {
         .at = (int)arguments[0],
         .path = arguments[1],
-        .end = flags & O_NOFOLLOW || (creates && flags & O_EXCL) ? LOOKUP_NO_FOLLOW : LOOKUP_FOLLOW,
+        .end = creates ? (follows ? LOOKUP_TO_CREATE : LOOKUP_ENTRY)
+                       : (follows ? LOOKUP_FOLLOW : LOOKUP_NO_FOLLOW),
         .access = creates ? SANDBOX_WRITE : SANDBOX_READ,
     };
     AUTO_LOOKUP(found);
-    bool is_found = jail_find(jail, caller, name, &found);
+    if (!jail_find(jail, caller, name, &found))
+        return CALL_FAILS;
     if (creates && found.name && text_ends(found.name, "/"))
         return call_fails_with(EISDIR);
-    if (!is_found)
-        return CALL_FAILS;
     if (found.file < 0)
-        return creates ? create(jail, caller, &found, flags) : call_fails_with(ENOENT);
+        return creates ? create(jail, caller, &found, flags) : call_fails_with(found.why_missing);
     return is_nameless ? create_nameless(jail, caller, &found, flags)
                        : open_existing(jail, caller, &found, flags);
 }
@@ -206,7 +209,7 @@ static int serve_truncate(struct jail *jail, const struct caller *caller)
     if (!jail_find(jail, caller, (struct jail_name){AT_FDCWD, arguments[0]}, &found))
         return CALL_FAILS;
     if (found.file < 0)
-        return call_fails_with(ENOENT);
+        return call_fails_with(found.why_missing);
     if (!jail_allows(jail, caller, &found, JAIL_CHANGES))
         return CALL_FAILS;
     AUTO_FD changeable = jail_open_to_change(jail, found.file);
