@@ -338,10 +338,10 @@ class Bench:
         s3.create_bucket(Bucket="many")
         for number in range(FILES_TO_SYNC):
             s3.put_object(Bucket="many", Key=f"{number % 40}/{number}", Body=bytes(1000))
-        sync = "rm -rf many; aws s3 sync --quiet s3://many many"
+        sync = "aws s3 sync --quiet s3://many many-$RANDOM$RANDOM"
         timed_import = "import time; t = time.time(); import boto3; print(time.time() - t)"
         unconfined = self.serve(**WITH_BOTO3, sandbox="disabled")
-        for backend in ("landlock", "bubblewrap"):
+        for backend in self.options.backends:
             server = self.serve(**WITH_BOTO3, sandbox_backend=backend)
             servers = {UNCONFINED: unconfined, backend: server}
             imports: dict[str, list[float]] = {name: [] for name in servers}
@@ -364,7 +364,7 @@ class Bench:
                 (Server.pipeline, quick, self.options.rounds * 6),
                 (Server.script, quick, self.options.rounds * 6),
                 (Server.read, quick, self.options.rounds * 6),
-                (Server.script, sync, 3),
+                (Server.script, sync, 5),
             ):
                 actions = {name: partial(tool, each, text) for name, each in servers.items()}
                 show(f"{tool.__name__}: {text}", take_turns(actions, rounds, pause=0.1), EARLIER)
@@ -650,6 +650,7 @@ def main() -> None:
         "--compare-tool", default="aws_cli_pipeline:command", metavar="TOOL:ARGUMENT"
     )
     parser.add_argument("--earlier", type=Path, metavar="PROGRAM", help="a build to compare with")
+    parser.add_argument("--backends", nargs="+", default=["landlock", "bubblewrap"])
     parser.add_argument("--chart", type=Path, metavar="SVG", help="where to draw the single calls")
     options = parser.parse_args()
     if not set(options.parts) <= set(PARTS):

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -14,7 +15,6 @@
 
 /* No page is smaller, so a read up to such a boundary either works whole or not at all. */
 enum { PIECE = 4096 };
-enum { ADD_FD_AND_ANSWER = 1 << 1 }; /* from Linux 5.14 */
 
 int call_fails_with(int error)
 {
@@ -114,14 +114,30 @@ void caller_answer(const struct caller *caller, int result)
         ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
+/* The caller has to run to take the descriptor. The kernel would wake it on an idle processor, and
+ * then the supervisor on another, which takes several times as long as all else in the call. So
+ * both are held to this processor for the moment. The caller is still in its call when that ends.
+ */
 int caller_give(const struct caller *caller, int fd, int flags)
 {
-    struct seccomp_notif_addfd gift = {.id = caller->call.id,
-                                       .flags = ADD_FD_AND_ANSWER,
-                                       .srcfd = (__u32)fd,
-                                       .newfd_flags = (__u32)flags & O_CLOEXEC};
-    if (ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) >= 0)
-        return CALL_IS_ANSWERED;
-    gift.flags = 0;
-    return errno == EINVAL ? ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) : CALL_FAILS;
+    pid_t thread = (pid_t)caller->call.pid;
+    cpu_set_t theirs, ours, here;
+    int processor = sched_getcpu();
+    CPU_ZERO(&here);
+    bool is_held = processor >= 0 && processor < CPU_SETSIZE &&
+                   sched_getaffinity(thread, sizeof theirs, &theirs) == 0 &&
+                   sched_getaffinity(0, sizeof ours, &ours) == 0;
+    if (is_held) {
+        CPU_SET((size_t)processor, &here);
+        sched_setaffinity(thread, sizeof here, &here);
+        sched_setaffinity(0, sizeof here, &here);
+    }
+    struct seccomp_notif_addfd gift = {
+        .id = caller->call.id, .srcfd = (__u32)fd, .newfd_flags = (__u32)flags & O_CLOEXEC};
+    int given = ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift), error = errno;
+    if (is_held) {
+        sched_setaffinity(thread, sizeof theirs, &theirs);
+        sched_setaffinity(0, sizeof ours, &ours);
+    }
+    return given < 0 ? call_fails_with(error) : given;
 }

@@ -269,11 +269,29 @@ static bool walk_to_end(struct walk *walk, enum lookup_end end)
     return false;
 }
 
+/* Most opens are of libraries and modules, by an absolute path that has no link or dots in it. */
+static bool find_plain(struct lookup *found, const struct lookup_start *start, const char *path)
+{
+    if (path[0] != '/' || text_ends(path, "/") ||
+        text_has_one_of(path, WORDS("//", "/./", "/../")) || text_ends(path, "/.") ||
+        text_ends(path, "/.."))
+        return false;
+    found->file = lookup_open_exactly(start->root, path + 1, 0);
+    if (found->file >= 0 && fstat(found->file, &found->status) == 0 &&
+        !is_in_proc(found->file, &found->status))
+        found->path = text_copy(path);
+    else
+        fd_close(&found->file);
+    return found->path != NULL;
+}
+
 bool lookup_path(struct lookup *found, const struct lookup_start *start, const char *path,
                  enum lookup_end end)
 {
     if (!*path)
         return fail(ENOENT);
+    if (end != LOOKUP_ENTRY && find_plain(found, start, path))
+        return true;
     struct walk walk = {.start = start, .found = found, .todo = text_copy(path)};
     bool is_found =
         (path[0] == '/' || move_to(&walk, open_start(start))) && walk_to_end(&walk, end);

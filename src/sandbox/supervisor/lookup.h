@@ -21,8 +21,8 @@ struct lookup {
     int file;           /* -1 if the last name does not exist */
     int why_missing;    /* then ENOENT, or ENAMETOOLONG */
     struct stat status; /* of `file` */
-    /* The last name, with any slashes after it, and its folder. NULL and -1 if the file was reached
-     * through one of the caller's descriptors. */
+    /* The last name, with any slashes after it, and its folder. They may be NULL and -1 if the file
+     * exists, except with LOOKUP_ENTRY. */
     char *name;
     int folder;
     char *path;       /* with no link in it. A pipe's or a socket's does not start with a slash */

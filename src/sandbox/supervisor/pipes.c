@@ -86,8 +86,9 @@ static struct pipe_writer *find(const struct pipes *pipes, pid_t process)
 void pipes_note_start(struct pipes *pipes, const struct caller *caller)
 {
     struct caller_status status;
+    /* The server knows how the keeper's own child ends. */
     if (pipes->count == MAX_WRITERS || !caller_read_status(caller, &status) ||
-        find(pipes, status.process))
+        status.parent == getpid() || find(pipes, status.process))
         return;
     struct pipe_writer writer = open_writer(&status);
     writer.death = writer.output < 0 ? -1 : (int)syscall(SYS_pidfd_open, status.process, 0);
