@@ -344,6 +344,10 @@ class Bench:
         for backend in self.options.backends:
             server = self.serve(**WITH_BOTO3, sandbox_backend=backend)
             servers = {UNCONFINED: unconfined, backend: server}
+            if program := self.options.earlier:
+                servers[EARLIER] = self.serve(
+                    **WITH_BOTO3, sandbox_backend=backend, command=[program]
+                )
             imports: dict[str, list[float]] = {name: [] for name in servers}
             for _, (name, each) in itertools.product(
                 range(self.options.rounds * 2), servers.items()
@@ -354,12 +358,9 @@ class Bench:
             search = "grep -rc none-such /usr/include >/dev/null || true"
             actions = {name: partial(each.script, search) for name, each in servers.items()}
             show("grep -r in /usr/include", take_turns(actions, self.options.rounds), UNCONFINED)
-            if not self.options.earlier:
+            if EARLIER not in servers:
                 continue
-            earlier = self.serve(
-                **WITH_BOTO3, sandbox_backend=backend, command=[self.options.earlier]
-            )
-            servers = {EARLIER: earlier, backend: server}
+            del servers[UNCONFINED]
             for tool, text, rounds in (
                 (Server.pipeline, quick, self.options.rounds * 6),
                 (Server.script, quick, self.options.rounds * 6),

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -114,30 +113,43 @@ void caller_answer(const struct caller *caller, int result)
         ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
-/* The caller has to run to take the descriptor. The kernel would wake it on an idle processor, and
- * then the supervisor on another, which takes several times as long as all else in the call. So
- * both are held to this processor for the moment. The caller is still in its call when that ends.
- */
+/* Holds the supervisor to the processor that it is on, and returns that. */
+static const cpu_set_t *stay_for(struct processor *processor, pid_t thread)
+{
+    if (!processor->is_held) {
+        CPU_ZERO(&processor->here);
+        CPU_SET((size_t)sched_getcpu(), &processor->here);
+        processor->is_held =
+            sched_getaffinity(0, sizeof processor->usual, &processor->usual) == 0 &&
+            sched_setaffinity(0, sizeof processor->here, &processor->here) == 0;
+    }
+    processor->thread = thread;
+    return &processor->here;
+}
+
+void caller_begin(const struct caller *caller)
+{
+    struct processor *processor = caller->processor;
+    if (processor->is_held && processor->thread != (pid_t)caller->call.pid) {
+        sched_setaffinity(0, sizeof processor->usual, &processor->usual);
+        processor->is_held = false;
+    }
+}
+
+/* The caller has to run to take the descriptor. The kernel would wake it on an idle processor,
+ * which takes as long as all else in the call and costs it its caches. So it is held to the
+ * supervisor's processor for the moment. It is still in its call when that ends. */
 int caller_give(const struct caller *caller, int fd, int flags)
 {
     pid_t thread = (pid_t)caller->call.pid;
-    cpu_set_t theirs, ours, here;
-    int processor = sched_getcpu();
-    CPU_ZERO(&here);
-    bool is_held = processor >= 0 && processor < CPU_SETSIZE &&
-                   sched_getaffinity(thread, sizeof theirs, &theirs) == 0 &&
-                   sched_getaffinity(0, sizeof ours, &ours) == 0;
-    if (is_held) {
-        CPU_SET((size_t)processor, &here);
-        sched_setaffinity(thread, sizeof here, &here);
-        sched_setaffinity(0, sizeof here, &here);
-    }
+    cpu_set_t usual;
+    bool is_held =
+        caller->processor && sched_getaffinity(thread, sizeof usual, &usual) == 0 &&
+        sched_setaffinity(thread, sizeof usual, stay_for(caller->processor, thread)) == 0;
     struct seccomp_notif_addfd gift = {
         .id = caller->call.id, .srcfd = (__u32)fd, .newfd_flags = (__u32)flags & O_CLOEXEC};
     int given = ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift), error = errno;
-    if (is_held) {
-        sched_setaffinity(thread, sizeof theirs, &theirs);
-        sched_setaffinity(0, sizeof ours, &ours);
-    }
+    if (is_held)
+        sched_setaffinity(thread, sizeof usual, &usual);
     return given < 0 ? call_fails_with(error) : given;
 }

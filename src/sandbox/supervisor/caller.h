@@ -4,13 +4,23 @@
 #pragma once
 
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
+/* The processor on which the supervisor stays while one thread makes call after call. A zeroed
+ * struct holds it to none. */
+struct processor {
+    bool is_held;
+    pid_t thread;
+    cpu_set_t here, usual;
+};
+
 struct caller {
     int listener;
+    struct processor *processor; /* NULL in any thread but the supervisor's own */
     struct seccomp_notif call;
     const void *details; /* from the entry that lists this call, in calls.h */
 };
@@ -24,6 +34,9 @@ enum {
 
 /* Sets errno, and returns CALL_FAILS. */
 int call_fails_with(int error);
+
+/* For each call that the supervisor takes. */
+void caller_begin(const struct caller *caller);
 
 bool caller_read(const struct caller *caller, uint64_t address, void *bytes, size_t len);
 bool caller_write(const struct caller *caller, uint64_t address, const void *bytes, size_t len);

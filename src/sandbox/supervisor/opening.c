@@ -77,6 +77,7 @@ static int open_fifo(const struct caller *caller, int file, int flags)
 {
     struct fifo_wait *wait = mem_alloc(sizeof *wait);
     *wait = (struct fifo_wait){*caller, file, flags};
+    wait->caller.processor = NULL;
     pthread_attr_t detached;
     pthread_attr_init(&detached);
     pthread_attr_setdetachstate(&detached, PTHREAD_CREATE_DETACHED);

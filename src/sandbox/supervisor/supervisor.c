@@ -166,16 +166,18 @@ static bool drop_capabilities(void)
 
 struct supervisor {
     int listener;
+    struct processor processor;
     struct jail jail;
 };
 
 /* Returns false once no process is left under the filter. */
 static bool serve_next(struct supervisor *supervisor)
 {
-    struct caller caller = {.listener = supervisor->listener};
+    struct caller caller = {supervisor->listener, &supervisor->processor};
     pipes_watch_until_ready(&supervisor->jail.pipes, caller.listener);
     if (ioctl(caller.listener, SECCOMP_IOCTL_NOTIF_RECV, &caller.call) < 0)
         return !(fd_poll(caller.listener, POLLIN, 0) & POLLHUP); /* or the caller was interrupted */
+    caller_begin(&caller);
     caller_answer(&caller, supervisor_serve(&supervisor->jail, &caller));
     return true;
 }
