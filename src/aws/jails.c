@@ -38,23 +38,18 @@ void jails_build_helper(struct sandbox_policy *helper, const struct sandbox_poli
         sandbox_policy_allow_read(helper, *path);
 }
 
-/* An entry of the workspace need not exist, and commands may put anything there. So a link with a
- * protected name, which only this setting could have let them make, is not followed. */
-static void allow_named_write(struct sandbox_policy *policy, const char *path)
+/* An entry of the workspace need not exist yet. */
+static void allow_named(struct sandbox_policy *policy, const char *path, enum sandbox_access access)
 {
-    AUTO_FREE char *parent = path_parent(path);
-    AUTO_FREE char *folder = path_resolve(parent, NULL);
-    AUTO_FREE char *real = path_resolve(path, NULL);
-    bool is_plain = !text_is_one_of(path_name(path), WORDS("", ".", ".."));
-    AUTO_FREE char *entry =
-        folder && is_plain ? path_join(folder, path_name(path)) : text_copy(real);
-    if (!real || !entry)
+    AUTO_FREE char *real = path_resolve(path, &policy->named);
+    if (!real)
         return;
-    bool is_protected = sandbox_policy_judge(policy, entry, SANDBOX_WRITE) == SANDBOX_PROTECTED;
-    if (policy->shared.workspace_writes == WORKSPACE_WRITES_GUARDED &&
-        (is_protected || sandbox_is_workspace_entry(policy, real)))
-        strv_add_unique(&policy->unprotected,
-                        sandbox_is_workspace_entry(policy, entry) ? entry : real);
+    strv_add_unique(&policy->named, real);
+    if (access == SANDBOX_READ)
+        sandbox_policy_allow_read(policy, path);
+    else if (policy->shared.workspace_writes == WORKSPACE_WRITES_GUARDED &&
+             sandbox_is_workspace_entry(policy, real))
+        strv_add_unique(&policy->unprotected, real);
     else
         sandbox_policy_allow_write(policy, path);
 }
@@ -66,7 +61,7 @@ void jails_build_base(struct sandbox_policy *base, const struct jails_options *o
     STRV_FOREACH (path, options->own_folders)
         sandbox_policy_allow_write(base, path);
     STRV_FOREACH (path, options->write_paths)
-        allow_named_write(base, path);
+        allow_named(base, path, SANDBOX_WRITE);
     program_grants_allow_search_path(base, options->home, options->search_path);
     /* git's config can hold tokens. These cannot, and without them `git status` says more. */
     for (const char *const *name = WORDS(".config/git/ignore", ".config/git/attributes"); *name;
@@ -76,7 +71,7 @@ void jails_build_base(struct sandbox_policy *base, const struct jails_options *o
             sandbox_policy_infer_read(base, path);
     }
     STRV_FOREACH (path, options->read_paths)
-        sandbox_policy_allow_read(base, path);
+        allow_named(base, path, SANDBOX_READ);
 }
 
 void jails_allow_network(struct sandbox_policy *policy)

@@ -62,15 +62,16 @@ static const struct dirent *next_entry(DIR *folder)
     return entry;
 }
 
-void file_list(const char *folder, bool only_links, struct strv *names)
+bool file_list(const char *folder, bool only_links, struct strv *names)
 {
     DIR *stream = opendir(folder);
     if (!stream)
-        return;
+        return false;
     for (const struct dirent *entry; (entry = next_entry(stream));)
         if (!only_links || entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
             strv_add(names, entry->d_name);
     closedir(stream);
+    return true;
 }
 
 bool file_is_empty_folder(const char *path)

@@ -15,7 +15,7 @@ bool file_replace(const char *path, const void *bytes, size_t len);
 /* Like mkdir -p, with mode 0700. */
 bool file_make_folders(const char *path);
 /* Adds the names in a folder, or only those of its links. */
-void file_list(const char *folder, bool only_links, struct strv *names);
+bool file_list(const char *folder, bool only_links, struct strv *names);
 /* It follows no link, so a walk that uses it cannot be led elsewhere by a swap. NULL on failure. */
 DIR *file_open_folder_at(int parent, const char *name);
 bool file_is_empty_folder(const char *path);

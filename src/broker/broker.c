@@ -13,6 +13,9 @@
 #include "base/clock.h"
 #include "base/os.h"
 #include "base/text.h"
+#include "sandbox/refusals.h"
+
+_Static_assert((int)REFUSALS_ALARM_FD == WIRE_CHANNEL_FD, "every program of a call has it");
 
 enum { MAX_SHIMS = 1024, MAX_HELD_BYTES = 64 * MIB, MAX_NOTICE = 4 * KIB };
 /* For the filters of a script to pass on what a stopped run still prints. */

@@ -219,6 +219,9 @@ static void deliver(void *arg, const char *spelling_advice)
     struct call *call = arg;
     struct denial_scene scene = {spawner_sandbox(call->context->cli->spawner),
                                  actor_plan(call->actor), &call->tool_jail.policy};
+    scene.was_killed = scene.sandbox->backend && scene.sandbox->backend->hides_ungranted &&
+                       call->outcome.stages->stages[0].code == EXIT_KILLED &&
+                       !call->outcome.stages->timed_out;
     struct result result = result_of(&scene, &call->outcome, spelling_advice);
     result.first_command = call_first_command(call);
     call->done(call->arg, &result);

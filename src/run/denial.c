@@ -45,9 +45,11 @@ static void add_advice(struct buf *hints, const struct denial_scene *scene, enum
             "Only `aws` may read the AWS files, and nothing may change them: that is for a "
             "terminal. The user can let other programs read them with "
             "AWS_MCP_TOOL_ACCESS=credentials.",
-        [PROTECTED] = "Other programs run what they find in .git, in the hidden entries at the "
-                      "workspace's top and in a few other files, so commands cannot change those. "
-                      "Use another name, or the user can name the entry in AWS_MCP_WRITE_PATHS.",
+        [PROTECTED] =
+            "Other programs run what they find in .git, in the hidden entries at the "
+            "workspace's top and in a few other files, so commands cannot change those, nor "
+            "move or redirect a granted path. Use another name, or the user can name a "
+            "protected entry in AWS_MCP_WRITE_PATHS.",
         [HIDDEN] = "aws_cli_read cannot read the hidden entries at the workspace's top, and "
                    "aws_cli_script can. The user can name one in AWS_MCP_READ_PATHS.",
         [OTHERS_IN_TMP] = "In /tmp, commands get only the entries that they have made. Use another "
@@ -60,6 +62,10 @@ static void add_advice(struct buf *hints, const struct denial_scene *scene, enum
             "The user can grant it, or the part that is needed, with AWS_MCP_READ_PATHS.",
         [UNWRITABLE] = "The user can grant more with AWS_MCP_WRITE_PATHS.",
     };
+    if (cause == UNREADABLE && scene->was_killed)
+        buf_add_text(
+            hints,
+            "A shell that tries to enter it is killed, or it would go on in another folder. ");
     if (cause == UNWRITABLE)
         buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", scene->plan->options.workspace);
     buf_add_text(hints, cause == AWS_FILE && scene->plan->options.is_sealed

@@ -10,6 +10,7 @@ struct denial_scene {
     const struct sandbox *sandbox;
     const struct launch_plan *plan;
     const struct sandbox_policy *tool_policy;
+    bool was_killed; /* its shell was, under a backend whose supervisor does that */
 };
 
 /* A path as one line of a message. Allocated. */

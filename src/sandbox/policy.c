@@ -247,6 +247,7 @@ void sandbox_policy_copy(struct sandbox_policy *copy, const struct sandbox_polic
     strv_add_all(&copy->readable, strv_items(&policy->readable));
     strv_add_all(&copy->writable, strv_items(&policy->writable));
     strv_add_all(&copy->links, strv_items(&policy->links));
+    strv_add_all(&copy->named, strv_items(&policy->named));
     strv_add_all(&copy->unprotected, strv_items(&policy->unprotected));
     strv_add_all(&copy->socket_folders, strv_items(&policy->socket_folders));
 }
@@ -256,6 +257,7 @@ void sandbox_policy_free(struct sandbox_policy *policy)
     strv_free(&policy->readable);
     strv_free(&policy->writable);
     strv_free(&policy->links);
+    strv_free(&policy->named);
     strv_free(&policy->unprotected);
     strv_free(&policy->socket_folders);
 }

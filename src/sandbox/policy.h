@@ -41,6 +41,8 @@ struct sandbox_policy {
     struct sandbox_shared shared;
     /* Entries of the workspace that may be made, changed and removed, whatever their names. */
     struct strv unprotected;
+    /* The paths that the user has named, and the links on the way. Commands put no link there. */
+    struct strv named;
     /* With the network, a backend that can keep a jail's local sockets apart from all others allows
      * them. If it goes by paths, they have to be in these writable folders. */
     struct strv socket_folders;

@@ -18,11 +18,17 @@ struct record {
 static const char *const trivial[] = {"/proc",         "/proc/*",         "/sys", "/sys/*",
                                       "/dev",          "/dev/*",          "/run", "/run/*",
                                       "*/__pycache__", "*/__pycache__/*", NULL};
+/* These hold people's files all the same. */
 static const char *const yet_data[] = {"/run/media/*", "/dev/shm/*", NULL};
-/* Libraries look round in the system's folders, and tools keep caches where they can. */
-static const char *const routine[] = {
-    "/",          "/var/lib/*",   "/var/db/*", "/var/cache/*", "*/.git/*index.lock",
-    "*/.*_cache", "*/.*_cache/*", NULL};
+/* The C library looks round in the system's folders, and tools keep caches where they can. */
+static const char *const routine[] = {"/",          "/var/lib/sss/*", "/var/lib/extrausers/*",
+                                      "/var/db/*",  "/var/cache/*",   "*/.git/*index.lock",
+                                      "*/.*_cache", "*/.*_cache/*",   NULL};
+/* These read only what they are told to, and leave out what they cannot read. */
+static const char *const copiers[] = {"zip", "tar", "bsdtar", "cpio", "7z*", "cp", "rsync", NULL};
+static const char *const shells[] = {"bash", "dash", "sh", "zsh", NULL};
+/* These report each folder that they cannot enter, and in /tmp there are always some. */
+static const char *const searchers[] = {"find", "du", "grep", "rg", NULL};
 /* Build tools look for such files in every folder above their own. */
 static const char *const project_files[] = {"*.json", "*.toml", "*.cfg",          "*.ini",
                                             "*.yaml", "*.yml",  "*.mod",          "*.work",
@@ -37,26 +43,43 @@ static bool is_settings(const char *path, const char *workspace)
     return strstr(path + shared, "/.") != NULL;
 }
 
-static bool is_sought(const struct sandbox_policy *policy, const char *path)
+/* Whether a program may have tried it of its own accord. */
+static bool is_sought(const struct sandbox_policy *policy, const char *path,
+                      const struct refusal_context *context)
 {
     AUTO_FREE char *folder = path_parent(path);
-    return is_settings(path, policy->shared.workspace) ||
-           (sandbox_covers_workspace(policy, folder) && text_matches_one_of(path, project_files));
+    bool is_project_file =
+        text_matches_one_of(path, project_files) || (context->is_look && !context->is_folder);
+    bool is_above = is_project_file && sandbox_covers_workspace(policy, folder);
+    return is_above || is_settings(path, policy->shared.workspace) || path_within(path, "/var/lib");
 }
 
-void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy, bool by_link)
+static enum refusal_weight weight_of(const struct refusal *refusal,
+                                     const struct sandbox_policy *policy,
+                                     const struct refusal_context *context)
 {
-    const char *path = refusal->path;
-    bool is_ruled = refusal->verdict == SANDBOX_PROTECTED || refusal->verdict == SANDBOX_HIDDEN;
+    const char *path = refusal->path, *program = context->program;
+    bool reads = refusal->access == SANDBOX_READ;
     if (!policy->shared.workspace ||
-        (text_matches_one_of(path, trivial) && !text_matches_one_of(path, yet_data)))
-        refusal->weight = REFUSAL_TRIVIAL;
-    else if (text_matches_one_of(path, routine) ||
-             (!is_ruled && !by_link && is_sought(policy, path)))
-        refusal->weight = REFUSAL_ROUTINE;
-    else
-        refusal->weight =
-            is_ruled || refusal->access == SANDBOX_WRITE ? REFUSAL_NOTABLE : REFUSAL_LOSS;
+        (text_matches_one_of(path, trivial) && !(reads && text_matches_one_of(path, yet_data))))
+        return REFUSAL_TRIVIAL;
+    if (text_matches_one_of(path, routine))
+        return REFUSAL_ROUTINE;
+    if (refusal->verdict == SANDBOX_PROTECTED || refusal->verdict == SANDBOX_HIDDEN)
+        return REFUSAL_NOTABLE;
+    bool is_glob = context->is_folder && !context->is_look && text_is_one_of(program, shells);
+    if (reads && (context->by_link || is_glob || text_matches_one_of(program, copiers)))
+        return REFUSAL_LOSS;
+    if (!context->by_link && is_sought(policy, path, context))
+        return REFUSAL_ROUTINE;
+    bool is_search = refusal->verdict == SANDBOX_IN_TMP && text_is_one_of(program, searchers);
+    return reads && !context->is_look && !is_search ? REFUSAL_LOSS : REFUSAL_NOTABLE;
+}
+
+void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy,
+                   const struct refusal_context *context)
+{
+    refusal->weight = weight_of(refusal, policy, context);
 }
 
 bool refusals_add(struct refusals *list, const struct refusal *refusal)

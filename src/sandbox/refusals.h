@@ -28,9 +28,21 @@ struct refusal {
     pid_t group; /* the process group of the program, which tells workers apart */
 };
 
-/* Fills in the weight. `by_link` says that the program came to the path through a link which lies
- * where commands can write. */
-void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy, bool by_link);
+/* After a REFUSAL_LOSS, the socket that a jail's programs have under this number is spoilt as a
+ * pipe would be (base/fd.h). That tells a Python which is already connected to the gateway. */
+enum { REFUSALS_ALARM_FD = 41 };
+
+/* How the refusal came about. */
+struct refusal_context {
+    const char *program; /* its name */
+    bool is_folder;
+    bool is_look; /* the program only asked about the file, and was told that it is missing */
+    bool by_link; /* it came to the path through a link that lies where commands can write */
+};
+
+/* Fills in the weight. */
+void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy,
+                   const struct refusal_context *context);
 
 /* A zeroed struct is empty. */
 struct refusals {

@@ -217,6 +217,11 @@ static char *seatbelt_prepare(struct sandbox *sandbox, const struct sandbox_poli
     if (policy->shared.workspace)
         add_workspace_rules(&profile, policy);
     add_grants(&profile, policy, true);
+    STRV_FOREACH (path, &policy->named) {
+        buf_add_text(&profile, "(deny file-write-create (require-all (vnode-type SYMLINK)");
+        add_filter(&profile, "literal", path, "");
+        buf_add_text(&profile, "))\n");
+    }
     sandbox_launch_wrap(launch, HELPER, WORDS("-p", profile.data, "--"));
     return NULL;
 }

@@ -119,6 +119,21 @@ static void hold_for_supervisor(void *builder, struct supervisor_hold call)
                        : NULL);
 }
 
+/* btrfs and bcachefs make and remove folders by ioctl, on a descriptor that only reads, and
+ * Landlock does not see it. Of btrfs's requests, 9 and 13 are left: cp clones a file's content with
+ * them. */
+static void refuse_subvolumes(struct filter_builder *builder)
+{
+    enum { BTRFS = 0x9400, BCACHEFS = 0xBC00, TYPE_AND_NUMBER = 0xFFFF };
+    static const struct {
+        unsigned first, count;
+    } ranges[] = {{BTRFS, 8},         {BTRFS + 8, 1},   {BTRFS + 10, 2},  {BTRFS + 12, 1},
+                  {BTRFS + 14, 2},    {BTRFS + 16, 16}, {BTRFS + 32, 32}, {BTRFS + 64, 64},
+                  {BTRFS + 128, 128}, {BCACHEFS, 256}};
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        refuse_bits(builder, "ioctl", 1, TYPE_AND_NUMBER & ~(ranges[i].count - 1), ranges[i].first);
+}
+
 static void add_supervised_calls(struct filter_builder *builder, enum supervisor_scope scope)
 {
     supervisor_list_holds(scope, hold_for_supervisor, builder);
@@ -149,6 +164,7 @@ static void add_rules(struct filter_builder *builder, const struct sandbox *sand
     for (const char *const *name = absent_calls; *name; name++)
         refuse_if(builder, ENOSYS, *name, NULL);
     refuse_sockets(builder, sandbox, policy);
+    refuse_subvolumes(builder);
     refuse_bits(builder, "clone", 0, CLONE_NEWUSER, CLONE_NEWUSER);
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCSTI);
     refuse_bits(builder, "ioctl", 1, UINT32_MAX, TIOCLINUX);

@@ -72,10 +72,10 @@ static bool is_hidden_but_for(const char *relative, const char *const *exception
 
 bool workspace_protects(const char *relative)
 {
-    for (const char *at = relative; at; at = text_after(at, "/"))
-        if (workspace_protects_name(at))
-            return true;
-    return is_hidden_but_for(relative, workspace_writable_hidden_names);
+    bool is_protected = is_hidden_but_for(relative, workspace_writable_hidden_names);
+    for (const char *at = relative; at && !is_protected; at = text_after(at, "/"))
+        is_protected = workspace_protects_name(at);
+    return is_protected;
 }
 
 bool workspace_hides(const char *relative)

@@ -62,8 +62,8 @@ class Calls:
     def rename(self) -> object:
         old, new, flags = self.path(), self.path(), self.random.choice(RENAME_FLAGS)
         if not flags:
-            return os.rename(old, new, src_dir_fd=self.at())
-        if libc.renameat2(AT_FDCWD, old.encode(), self.top, new.encode(), flags):
+            os.rename(old, new, src_dir_fd=self.at())
+        elif libc.renameat2(AT_FDCWD, old.encode(), self.top, new.encode(), flags):
             raise OSError(ctypes.get_errno(), "")
         return flags
 

@@ -387,6 +387,17 @@ def bucket(s3):
     return name
 
 
+@pytest.fixture
+def put(bucket):
+    """A command that lacks only the key."""
+    return f"aws s3api put-object --bucket {bucket} --key"
+
+
+@pytest.fixture
+def stored(s3, bucket):
+    return lambda: [each["Key"] for each in s3.list_objects_v2(Bucket=bucket).get("Contents", [])]
+
+
 @pytest.fixture(scope="session")
 def role(emulator):
     created = emulator.client("iam").create_role(

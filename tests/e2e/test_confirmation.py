@@ -35,17 +35,6 @@ def asking(share):
     return share(confirm=True, can_ask=True)
 
 
-@pytest.fixture
-def put(bucket):
-    """A command that lacks only the key."""
-    return f"aws s3api put-object --bucket {bucket} --key"
-
-
-@pytest.fixture
-def stored(s3, bucket):
-    return lambda: [each["Key"] for each in s3.list_objects_v2(Bucket=bucket).get("Contents", [])]
-
-
 def text_of(question):
     return question["params"]["message"]
 

@@ -243,7 +243,10 @@ def test_a_planted_link_widens_no_grant(machine, serve, backend):
     machine.write("project/venv/bin/tool", "")
     changes = {**BACKENDS[backend], "PATH": f"{machine.workspace}/venv/bin:/usr/bin:/bin"}
     server = serve(**changes, read_paths="data")
-    server.script("rm -r data venv/bin && ln -s ~/.ssh data && ln -s ~/.ssh venv/bin")
+    server.script("rm -r data venv/bin && ln -s ~/.ssh venv/bin")
+    (machine.workspace / "data").symlink_to(
+        machine.home / ".ssh"
+    )  # as another server's command can
     assert "private" not in server.pipeline_failure("cat ~/.ssh/id")
     assert "private" not in serve(**changes).pipeline_failure("cat ~/.ssh/id")
 

@@ -3,6 +3,8 @@
 import pytest
 from conftest import BACKENDS, MECHANISMS, linux_only
 
+from harness import WITH_BOTO3
+
 pytestmark = linux_only
 CONFINED = [name for name in MECHANISMS if name != "disabled"]
 
@@ -78,5 +80,23 @@ def test_an_archive_that_the_sandbox_left_incomplete_is_not_uploaded(
         body, text = body_after(server, s3, bucket, script)
         assert body == b"good" and "AWS_MCP_READ_PATHS" in text, script
         assert f"Hint: the sandbox refused {machine.home if 'tar' in script else photos}." in text
+    machine.write(".config/app/a", "setting")
+    for script in (
+        "zip -qr b.zip code/main ~/.config/app; aws s3 cp b.zip s3://BUCKET/k",
+        "shopt -s nullglob; for f in ~/.config/app/*; do cat $f; done | UPLOAD",
+    ):
+        assert body_after(server, s3, bucket, script)[0] == b"good", script
     granted = serve(**BACKENDS[backend], read_paths=photos)
     assert b"code/lib/a.jpg" in body_after(granted, s3, bucket, scripts[2])[0]
+
+
+def test_a_client_of_boto3_that_was_made_earlier_sends_nothing_more(machine, serve, s3, bucket):
+    photos = machine.write("photos/a.jpg", "photo").parent
+    script = f"""python3 - > log <<'END'
+import boto3, glob
+s3 = boto3.client("s3")
+s3.list_buckets()
+s3.put_object(Bucket="BUCKET", Key="k", Body=str(glob.glob("{photos}/*")))
+END"""
+    body, text = body_after(serve(**WITH_BOTO3), s3, bucket, script)
+    assert body == b"good" and "may be incomplete" in text

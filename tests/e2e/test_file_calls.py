@@ -38,7 +38,7 @@ def test_random_calls_give_the_kernels_results(machine, serve, backend, seeds):
             results.append((machine.workspace / "results").read_text().splitlines())
         assert results[1] == results[0], f"seed {seed}"
         outcomes.update(results[0])
-    assert {"rename None", "rename 2", "link None", "open ELOOP", "rmdir None"} <= outcomes
+    assert {"rename 0", "rename 2", "link None", "open ELOOP", "rmdir None"} <= outcomes
 
 
 EVERYDAY = """
@@ -123,3 +123,13 @@ def test_a_shell_whose_children_keep_ending_loses_no_call(serve, backend):
         "output": "300\n",
         "failed_commands": [],
     }
+
+
+@pytest.mark.parametrize("backend", CONFINED)
+def test_signals_still_interrupt_what_waits(serve, backend):
+    script = """
+        mkfifo pipe; timeout 0.2 bash -c 'trap "echo stopped; exit" TERM; read line < pipe'
+        (sleep 0.05 & sleep 0.2; echo late > pipe) & sleep 0.05 & read -r line < pipe; echo $line
+        python3 -c 'import os, signal, subprocess as s
+signal.signal(signal.SIGCHLD, lambda *_: os._exit(0)); s.Popen(["sleep", ".1"]); os.read(os.pipe()[0], 1)'"""
+    assert serve(**BACKENDS[backend]).script(script, timeout=20)["output"] == "stopped\nlate\n"

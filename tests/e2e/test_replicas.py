@@ -78,17 +78,6 @@ def replicas(clock, serve):
     return [server.await_port() for server in servers]
 
 
-@pytest.fixture
-def put(bucket):
-    """A command that lacks only the key."""
-    return f"aws s3api put-object --bucket {bucket} --key"
-
-
-@pytest.fixture
-def stored(s3, bucket):
-    return lambda: [each["Key"] for each in s3.list_objects_v2(Bucket=bucket).get("Contents", [])]
-
-
 def test_each_client_finds_its_job_also_when_a_replica_is_added(machine, replicas):
     with Balancer(shipped("Service")["spec"], replicas[:1]) as balancer:
         early = Client(balancer, "127.0.0.2")

@@ -66,6 +66,7 @@ def test_a_closed_path_that_is_passed_over_in_silence_fails_the_call(machine, se
     secret = machine.write(".config/tool/a", "")
     machine.write("project/code/main", "")
     machine.write("package.json", "")
+    machine.write("setup.py", "")
     (machine.workspace / "link").symlink_to(page.parent)
     (machine.workspace / "settings").symlink_to(secret)
     unconfined, server = serve(sandbox="disabled"), serve(**BACKENDS[backend])
@@ -78,11 +79,13 @@ def test_a_closed_path_that_is_passed_over_in_silence_fails_the_call(machine, se
         unconfined.script(script)
         text = server.script_failure(script)
         assert f"Hint: the sandbox refused {closed}" in text and "AWS_MCP_READ_PATHS" in text
-    # The answer is true, or else the call fails.
-    result = server.call("script", script="[ -e ~/site/a ] || echo missing")
-    assert result["isError"] == ("missing\n" in result["content"][0]["text"] + "\n")
+    # The answer is true, or else the note says why not.
+    result = server.script("[ -e ~/site/a ] || echo missing")
+    assert (str(page) in result.get("note", "")) == (result["output"] == "missing\n")
+    server.script("find /tmp -name none-such 2>/dev/null; aws --version")
     innocent = """
-        cat ~/.config/tool/a ../package.json 2>/dev/null; ls "$HOME"/project; cd code; cd ..
+        cat ~/.config/tool/a ../package.json 2>/dev/null; test -f ../setup.py
+        ls "$HOME"/project; cd code; cd ..
         echo ~/site/a / ~/none >/dev/null; python3 -c 'import json'; date; id; ls -l >/dev/null"""
     assert "note" not in server.script(innocent)
 
@@ -130,6 +133,8 @@ def test_a_command_can_have_a_new_terminal_and_never_the_users(machine, serve, b
     server = serve(**BACKENDS[backend])
     assert "a terminal" in server.script("script -qec 'aws tty' /dev/null")["output"]
     server.pipeline("python3 -c 'import os; os.openpty()'")
+    if backend == "bubblewrap":
+        assert "own" in server.script("script -qec 'echo own > /dev/tty' /dev/null")["output"]
     ends = pty.openpty()
     try:
         write = f"echo x > {os.ttyname(ends[1])}"

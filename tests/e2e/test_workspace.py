@@ -73,10 +73,13 @@ def make_project(machine):
         "scripts/check",
         "editor/settings.json",
         "plain/file",
+        "skills/a/run.sh",
+        ".claude/skills/other",
         "file",
     ):
         machine.write(f"project/{name}", "mine\n", 0o644)
     (machine.workspace / ".git/hooks/pre-push").symlink_to("../../scripts/check")
+    (machine.workspace / ".claude/skills/a").symlink_to("../../skills/a")
     (machine.workspace / ".vscode").symlink_to("editor")
     (machine.workspace / ".cursor").symlink_to("later/cursor")
     os.link(machine.workspace / ".mcp.json", machine.workspace / "twin")
@@ -145,6 +148,8 @@ ON_LINUX = {
     "write what a hidden link leads to": "echo x > editor/tasks.json",
     "fill a hidden link that leads nowhere": "ln -s plain later",
     "write the user's hard link to one": "echo x > twin",
+    "write what a deeper link leads to": "echo x > skills/a/run.sh",
+    "hide the links first": "chmod 300 .; sleep .3; echo x > twin; s=$?; chmod 755 .; test $s = 0",
 }
 
 
@@ -186,16 +191,83 @@ def test_a_grant_above_the_workspace_lifts_no_protection(machine, serve, backend
 
 @pytest.mark.parametrize("backend", CONFINED)
 def test_what_write_paths_names_is_writable(machine, serve, s3, bucket, backend):
-    machine.write(".ssh/id", "a private key")
     machine.write("project/.github/workflows/ci.yml", "")
     s3.put_object(Bucket=bucket, Key="env", Body=b"A=1")
     settings = {**BACKENDS[backend], "write_paths": ".venv:.env:.github/workflows/"}
     server = serve(**settings)
     server.script(f"""set -e; mkdir .venv; touch .venv/x .github/workflows/new.yml; rm -r .venv
-        aws s3 cp s3://{bucket}/env .env; sed -i s/1/2/ .env; ln -s ~/.ssh .venv""")
+        aws s3 cp s3://{bucket}/env .env; sed -i s/1/2/ .env""")
     assert (machine.workspace / ".env").read_text() == "A=2" and "WRITE_PATHS" not in server.log()
-    acts = {"beside": "touch .github/other", "alike": "touch .env.local", "led": "cat .venv/id"}
-    assert succeeding(server, acts) == succeeding(serve(**settings), acts) == set()
+    assert (
+        succeeding(server, {"beside": "touch .github/other", "alike": "touch .env.local"}) == set()
+    )
+
+
+@pytest.mark.parametrize("backend", CONFINED)
+def test_no_link_is_put_where_a_named_path_leads(machine, serve, backend):
+    """The next server would grant what the link leads to."""
+    acts = {
+        "make one": "ln -s ~/.ssh out",
+        "make one above": "ln -s ~ data",
+        "move one there": "ln -sfn ~/.ssh new && mv -T new out",
+        "move a folder with one there": "mkdir -p d && ln -sfn ~/.ssh d/in && mv -T d data",
+        "give one that name too": "ln -sfn ~/.ssh new && ln -P new out",
+    }
+
+    def clear():
+        subprocess.run(["rm", "-rf", "out", "data", "d"], cwd=machine.workspace, check=True)
+
+    if sys.platform != "linux":  # docs/security.md says so
+        acts = {"make one": acts["make one"]}
+    settings = {"write_paths": "out", "read_paths": "data/in"}
+    assert succeeding(serve(sandbox="disabled", **settings), acts, before=clear) == set(acts)
+    clear()
+    server = serve(**BACKENDS[backend], **settings)
+    assert succeeding(server, acts, before=clear) == set()
+    clear()
+    server.script("mkdir build && touch build/file && mv build out && test -f out/file")
+
+
+@linux_only
+def test_no_subvolume_is_made_by_ioctl(serve):
+    """On btrfs that makes a folder of any name. Other file systems do not know the request."""
+    code = (
+        "libc = ctypes.CDLL(None, use_errno=True); fd = os.open('.', 0); "
+        "print(*((libc.ioctl(fd, ctypes.c_ulong(request), None), ctypes.get_errno())[1] == 1 "
+        "for request in (0x50009401, 0x5000940E, 0x50009417, 0x5000943F, 0x4020BC10, 0x40049409)))"
+    )
+    assert serve(sandbox="disabled").output(python(code)) == "False " * 5 + "False"
+    assert serve().output(python(code)) == "True " * 5 + "False"
+
+
+PIPE_SWAPS = """
+import ctypes, os, stat, sys, threading
+libc, name = ctypes.CDLL(None), ctypes.create_string_buffer(4096)
+def flicker():
+    while True:
+        for path in ("/dev/null", sys.argv[1]):
+            name.value = path.encode()
+            libc.sched_yield()
+threading.Thread(target=flicker, daemon=True).start()
+for _ in range(int(sys.argv[2])):
+    if (fd := libc.open(name, os.O_RDWR)) >= 0:
+        if stat.S_ISFIFO(os.fstat(fd).st_mode):
+            sys.exit(print("it is open"))
+        os.close(fd)
+print("it stayed closed")
+"""
+
+
+@linux_only
+@pytest.mark.parametrize("backend", CONFINED)
+def test_no_swap_opens_another_programs_named_pipe(machine, serve, tmp_name, backend):
+    """A read-only mount would let it be opened."""
+    os.mkfifo(tmp_name)
+    swaps = f"python3 {machine.write('project/swaps.py', PIPE_SWAPS)} {tmp_name}"
+    assert serve(sandbox="disabled").output(f"{swaps} 1000000") == "it is open"
+    assert "it stayed closed" in str(
+        serve(**BACKENDS[backend]).call("script", script=f"{swaps} 5000")
+    )
 
 
 @pytest.mark.parametrize("warm", first_is_quick(["auto", "off", "spare"]))

@@ -48,7 +48,8 @@ static void check_verdict(const struct lookup *found, const char *workspace)
     if (verdict == SANDBOX_IN_WORKSPACE)
         require(path_within(found->path, workspace));
     struct refusal refusal = {found->path, SANDBOX_WRITE, verdict};
-    refusal_weigh(&refusal, &policy, found->first_link != NULL);
+    refusal_weigh(&refusal, &policy,
+                  &(struct refusal_context){"zip", .by_link = found->first_link});
     require(refusal.weight != REFUSAL_LOSS);
 }
 

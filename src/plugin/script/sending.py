@@ -12,10 +12,11 @@ import weakref
 from typing import Any
 from urllib.parse import unquote
 
+from aws_mcp_hook import CHANNEL_FD
 from botocore import client, endpoint, signers
 
 from .. import gateway, operations, sealed
-from ..run import Original, around
+from ..run import Original, around, is_spoilt
 from . import identity
 from .link import Permit, permits, settings, unavailable
 
@@ -83,6 +84,10 @@ def send(send_direct: Original, sender: Any, request: Any) -> Any:
     )
     if settings()["has_network"] and not is_ours:
         return send_direct(sender, request)
+    if is_spoilt(CHANNEL_FD):  # REFUSALS_ALARM_FD in sandbox/refusals.h
+        raise unavailable(
+            "the sandbox has refused this call a file, so its data may be incomplete."
+        )
     proxy = sender.http_session._proxy_config.proxy_url_for(request.url)
     if proxy and not proxy.endswith(tuple(filter(None, identity.first_values().values()))):
         raise unavailable("a script cannot choose a proxy. Only the server's own is used.")

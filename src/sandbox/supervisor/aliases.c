@@ -1,6 +1,6 @@
 #include "sandbox/supervisor/aliases.h"
 
-#include <string.h>
+#include <errno.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -9,35 +9,48 @@
 #include "base/text.h"
 #include "sandbox/workspace_rules.h"
 
-enum { FRESH_MS = 200, MAX_GIT_FILE = 8 * KIB };
+enum { FRESH_MS = 200, MAX_FOLDERS = 64, MAX_GIT_FILE = 8 * KIB };
 
 static void add_target(struct aliases *aliases, const struct sandbox_policy *policy,
                        const char *link)
 {
     AUTO_STRV steps = {0};
     char *target = path_resolve(link, &steps);
+    struct stat status;
+    aliases->is_blind |= target && sandbox_is_workspace_entry(policy, target) &&
+                         lstat(target, &status) < 0 && errno == EACCES;
     if (target)
         strv_adopt(&steps, target);
     /* A link to the workspace itself, or to /tmp, must not close all of that. */
     STRV_FOREACH (step, &steps)
         if (!sandbox_covers_workspace(policy, step) && !text_equal(step, policy->shared.tmp) &&
             !sandbox_covering(&policy->unprotected, step))
-            strv_add_unique(&aliases->targets, step);
+            strv_adopt(&aliases->targets, text_lowered(step));
 }
 
+/* Adds the folders in it to `folders`. Commands cannot change its mode, so one that is closed is so
+ * by the user's choice. */
 static void look_in(struct aliases *aliases, const struct sandbox_policy *policy,
-                    const char *folder)
+                    const char *folder, struct strv *folders)
 {
-    AUTO_STRV names = {0};
-    AUTO_STRV links = {0};
-    file_list(folder, false, &names);
-    file_list(folder, true, &links);
-    STRV_FOREACH (name, &names)
-        strv_adopt(&aliases->files, path_join(folder, name));
-    STRV_FOREACH (name, &links) {
-        AUTO_FREE char *link = path_join(folder, name);
-        add_target(aliases, policy, link);
+    DIR *stream = opendir(folder);
+    if (!stream) {
+        aliases->is_blind |= errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+        return;
     }
+    for (const struct dirent *entry; (entry = readdir(stream));) {
+        if (text_is_one_of(entry->d_name, WORDS(".", "..")))
+            continue;
+        char *path = path_join(folder, entry->d_name);
+        if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
+            add_target(aliases, policy, path);
+        if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+            !text_matches_one_of(
+                path, WORDS("*/.git/objects", "*/.git/refs", "*/.git/logs", "*/site-packages")))
+            strv_add(folders, path);
+        strv_adopt(&aliases->files, path);
+    }
+    closedir(stream);
 }
 
 /* In a linked work tree, .git is a file that names the repository. */
@@ -60,7 +73,7 @@ void aliases_refresh(struct aliases *aliases, const struct sandbox_policy *polic
         return;
     aliases_free(aliases);
     AUTO_STRV names = {0};
-    file_list(policy->shared.workspace, false, &names);
+    aliases->is_blind = !file_list(policy->shared.workspace, false, &names) && errno != ENOENT;
     STRV_FOREACH (name, &names) {
         AUTO_FREE char *entry =
             workspace_protects(name) ? path_join(policy->shared.workspace, name) : NULL;
@@ -68,14 +81,13 @@ void aliases_refresh(struct aliases *aliases, const struct sandbox_policy *polic
             continue;
         strv_add(&aliases->files, entry);
         add_target(aliases, policy, entry);
-        look_in(aliases, policy, entry);
-        if (text_equal(name, ".git")) {
-            AUTO_FREE char *hooks = path_join(entry, "hooks");
-            look_in(aliases, policy, hooks);
+        AUTO_STRV folders = strv_of(WORDS(entry));
+        for (size_t i = 0; i < folders.count && i < MAX_FOLDERS; i++)
+            look_in(aliases, policy, folders.items[i], &folders);
+        if (text_equal(name, ".git"))
             follow_git_file(aliases, policy, entry);
-        }
     }
-    aliases->due_ms = clock_ms() + FRESH_MS;
+    aliases->due_ms = aliases->is_blind ? 0 : clock_ms() + FRESH_MS;
 }
 
 bool aliases_have_inode(const struct aliases *aliases, const struct stat *status)

@@ -5,11 +5,14 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 
 /* No page is smaller, so a read up to such a boundary either works whole or not at all. */
@@ -64,7 +67,7 @@ static long last_number(const char *status, const char *name, int base)
     const char *at = text_after(status, name);
     long number = -1;
     for (char *end; at && *at == '\t'; at = end)
-        number = strtol(at, &end, base);
+        number = (long)strtoull(at, &end, base);
     return number;
 }
 
@@ -82,9 +85,31 @@ bool caller_read_status(const struct caller *caller, struct caller_status *statu
         .process_in_jail = (pid_t)last_number(text.data, "\nNStgid:", 10),
         .umask = (mode_t)last_number(text.data, "\nUmask:", 8),
     };
+    long pending = last_number(text.data, "\nSigPnd:", 16);
+    if (last_number(text.data, "\nThreads:", 10) == 1)
+        pending |= last_number(text.data, "\nShdPnd:", 16);
+    status->has_signal = pending & ~last_number(text.data, "\nSigBlk:", 16);
     if (status->process_in_jail < 0)
         status->process_in_jail = status->process;
     return true;
+}
+
+char *caller_program(const struct caller *caller)
+{
+    AUTO_FREE char *link = text_format("/proc/%u/exe", caller->call.pid);
+    AUTO_FREE char *program = path_read_link(link);
+    return text_copy(program ? path_name(program) : "");
+}
+
+char *caller_terminal(const struct caller *caller)
+{
+    enum { TERMINAL_FIELD = 4, PTS_MAJOR = 136 };
+    AUTO_FREE char *path = text_format("/proc/%u/stat", caller->call.pid);
+    AUTO_BUF text = {0};
+    AUTO_STRV fields =
+        strv_split(file_read(path, PIECE, &text) ? strrchr(buf_text(&text), ')') : NULL, ") ");
+    dev_t device = strtoul(strv_at(&fields, TERMINAL_FIELD), NULL, 10);
+    return major(device) == PTS_MAJOR ? text_format("/dev/pts/%u", minor(device)) : NULL;
 }
 
 bool caller_still_waits(const struct caller *caller)

@@ -23,6 +23,7 @@ struct caller {
     struct processor *processor; /* NULL in any thread but the supervisor's own */
     struct seccomp_notif call;
     const void *details; /* from the entry that lists this call, in calls.h */
+    bool is_look;        /* it only asks about a file */
 };
 
 /* What serving a call gives, besides the call's own result from 0 up. */
@@ -47,8 +48,13 @@ struct caller_status {
     pid_t process, parent;
     pid_t process_in_jail; /* as the jail's /proc numbers it */
     mode_t umask;
+    bool has_signal; /* one waits to be delivered to this very thread */
 };
 bool caller_read_status(const struct caller *caller, struct caller_status *status);
+/* The name of the program's file, allocated. A script has its interpreter's. */
+char *caller_program(const struct caller *caller);
+/* The path of its terminal in /dev/pts, allocated, or NULL. */
+char *caller_terminal(const struct caller *caller);
 /* Whether it still waits. If so, all that was read so far came from it, and not from a later
  * process with the same id. */
 bool caller_still_waits(const struct caller *caller);

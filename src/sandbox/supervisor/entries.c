@@ -24,13 +24,20 @@ static bool find_entry(struct jail *jail, const struct caller *caller, const __u
 {
     struct jail_name name = {(int)arguments[0], arguments[1], LOOKUP_ENTRY,
                              .access = SANDBOX_WRITE};
-    return jail_find(jail, caller, name, entry);
+    return jail_find(jail, caller, name, entry) && entry->name;
 }
 
 /* No such call can succeed, and the kernel knows best which error it deserves. */
 static bool is_dots(const struct lookup *entry)
 {
     return text_is_one_of(path_name(entry->path), WORDS(".", ".."));
+}
+
+/* A link there would redirect the grant when the next server starts. */
+static int refuse_link(struct jail *jail, const struct caller *caller, const struct lookup *entry)
+{
+    jail_refuse(jail, caller, entry, SANDBOX_WRITE, SANDBOX_PROTECTED);
+    return CALL_FAILS;
 }
 
 struct making {
@@ -62,13 +69,15 @@ static int make_hard_link(const struct making *making)
 }
 
 static int make_entry(struct jail *jail, const struct caller *caller, const __u64 *arguments,
-                      int (*make)(const struct making *making), const char *source)
+                      int (*make)(const struct making *making), const char *source, bool is_link)
 {
     AUTO_LOOKUP(entry);
     if (!find_entry(jail, caller, arguments, &entry))
         return CALL_FAILS;
     if (entry.file >= 0)
         return call_fails_with(EEXIST);
+    if (is_link && jail_is_named(jail, &entry))
+        return refuse_link(jail, caller, &entry);
     enum jail_use use = source ? JAIL_RELINKS : JAIL_CHANGES;
     if (make != make_hard_link && jail_leaves_to_kernel(jail, &entry, use))
         return CALL_CONTINUES;
@@ -83,12 +92,12 @@ static int make_entry(struct jail *jail, const struct caller *caller, const __u6
 
 static int serve_mkdir(struct jail *jail, const struct caller *caller)
 {
-    return make_entry(jail, caller, caller->call.data.args, make_folder, NULL);
+    return make_entry(jail, caller, caller->call.data.args, make_folder, NULL, false);
 }
 
 static int serve_mknod(struct jail *jail, const struct caller *caller)
 {
-    return make_entry(jail, caller, caller->call.data.args, make_node, NULL);
+    return make_entry(jail, caller, caller->call.data.args, make_node, NULL, false);
 }
 
 static int serve_symlink(struct jail *jail, const struct caller *caller)
@@ -97,7 +106,7 @@ static int serve_symlink(struct jail *jail, const struct caller *caller)
     AUTO_FREE char *target = caller_read_text(caller, arguments[0], PATH_MAX);
     if (target && !*target)
         return call_fails_with(ENOENT);
-    return target ? make_entry(jail, caller, arguments + 1, make_link, target) : CALL_FAILS;
+    return target ? make_entry(jail, caller, arguments + 1, make_link, target, true) : CALL_FAILS;
 }
 
 /* A second name would let the file be changed, so it must be one that may be changed already. */
@@ -122,7 +131,8 @@ static int serve_link(struct jail *jail, const struct caller *caller)
         return CALL_FAILS;
     AUTO_FD file = jail_open_to_change(jail, source.file);
     AUTO_FREE char *file_name = lookup_name_of(file);
-    return make_entry(jail, caller, arguments + 2, make_hard_link, file_name);
+    return make_entry(jail, caller, arguments + 2, make_hard_link, file_name,
+                      S_ISLNK(source.status.st_mode));
 }
 
 static void review_if_in_tmp(const struct jail *jail, const struct lookup *entry)
@@ -184,11 +194,12 @@ static char *find_protected(int parent, const char *name, const char *path, int 
 static bool may_move(struct jail *jail, const struct caller *caller, const struct lookup *entry)
 {
     AUTO_FREE char *name = text_slice(entry->name, strcspn(entry->name, "/"));
-    AUTO_FREE char *found =
+    AUTO_LOOKUP(found);
+    found.path =
         is_guarded(jail, entry->path) ? find_protected(entry->folder, name, entry->path, 0) : NULL;
-    if (found)
-        jail_refuse(jail, caller, (struct refusal){found, SANDBOX_WRITE, SANDBOX_PROTECTED}, NULL);
-    return !found;
+    if (found.path)
+        jail_refuse(jail, caller, &found, SANDBOX_WRITE, SANDBOX_PROTECTED);
+    return !found.path;
 }
 
 static int rename_at(int from_folder, const char *from, int to_folder, const char *to,
@@ -197,11 +208,12 @@ static int rename_at(int from_folder, const char *from, int to_folder, const cha
     return (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
 }
 
-/* Outside the workspace, a folder can gain a .git at any moment, and a file can be swapped for such
- * a folder. So a file comes in by a hard link, which no folder can have. For anything else the
- * answer is that of two file systems, and mv then copies it entry by entry. */
-static int move_into_workspace(const struct jail *jail, const struct lookup *from,
-                               const struct lookup *to, unsigned flags)
+/* Outside the workspace a folder can gain a .git at any moment, and anywhere a file can be swapped
+ * for a folder or a link. Where that matters, the very file that was judged moves, by a hard link,
+ * which no folder can have. For a folder the answer is that of two file systems, and mv then copies
+ * it. */
+static int move_file_only(const struct jail *jail, const struct lookup *from,
+                          const struct lookup *to, unsigned flags)
 {
     AUTO_FD from_folder = jail_open_to_change(jail, from->folder);
     AUTO_FD to_folder = jail_open_to_change(jail, to->folder);
@@ -219,7 +231,10 @@ static int move_into_workspace(const struct jail *jail, const struct lookup *fro
         return CALL_FAILS;
     if (make_hard_link(&(struct making){to_folder, passing, source}) < 0)
         return call_fails_with(errno == EACCES ? EACCES : EXDEV);
-    if (rename_at(to_folder, passing, to_folder, to->name, flags) == 0)
+    jail_begin_making(jail, to);
+    bool has_arrived = rename_at(to_folder, passing, to_folder, to->name, flags) == 0;
+    jail_end_making(jail, to, has_arrived);
+    if (has_arrived)
         return unlinkat(from_folder, from->name, 0);
     int error = errno;
     unlinkat(to_folder, passing, 0);
@@ -231,8 +246,9 @@ static int move(const struct jail *jail, const struct lookup *from, const struct
 {
     bool is_exchange = flags & RENAME_EXCHANGE;
     bool leaves = is_guarded(jail, from->path), enters = is_guarded(jail, to->path);
-    if (enters != leaves && (enters || is_exchange))
-        return move_into_workspace(jail, from, to, flags);
+    if ((enters != leaves && (enters || is_exchange)) || jail_is_named(jail, to) ||
+        (is_exchange && jail_is_named(jail, from)))
+        return move_file_only(jail, from, to, flags);
     AUTO_FD from_folder = jail_open_to_change(jail, from->folder);
     AUTO_FD to_folder = jail_open_to_change(jail, to->folder);
     jail_begin_making(jail, jail_tmp_entry(jail, to) || !is_exchange ? to : from);
@@ -265,6 +281,8 @@ static int serve_rename(struct jail *jail, const struct caller *caller)
         !jail_allows(jail, caller, &to, JAIL_RELINKS) || !may_move(jail, caller, &from) ||
         (is_exchange && !may_move(jail, caller, &to)))
         return CALL_FAILS;
+    if (jail_is_named(jail, &to) && S_ISLNK(from.status.st_mode))
+        return refuse_link(jail, caller, &to);
     int result = move(jail, &from, &to, flags);
     review_if_in_tmp(jail, &from);
     return result;

@@ -63,17 +63,25 @@ static bool is_within_any(const char *path, const char *const *folders)
     return *folders != NULL;
 }
 
-void jail_refuse(struct jail *jail, const struct caller *caller, struct refusal refusal,
-                 const char *first_link)
+void jail_refuse(struct jail *jail, const struct caller *caller, const struct lookup *found,
+                 enum sandbox_access access, enum sandbox_verdict verdict)
 {
     const struct sandbox_policy *policy = jail->policy;
+    AUTO_FREE char *program = caller_program(caller);
+    struct refusal refusal = {found->path, access, verdict,
+                              .group = getpgid((pid_t)caller->call.pid)};
     refusal_weigh(&refusal, policy,
-                  first_link &&
-                      sandbox_policy_judge(policy, first_link, SANDBOX_WRITE) != SANDBOX_CLOSED);
-    refusal.group = getpgid((pid_t)caller->call.pid);
+                  &(struct refusal_context){
+                      .program = program,
+                      .is_folder = found->file >= 0 && S_ISDIR(found->status.st_mode),
+                      .is_look = caller->is_look,
+                      .by_link = found->first_link &&
+                                 sandbox_policy_judge(policy, found->first_link, SANDBOX_WRITE) !=
+                                     SANDBOX_CLOSED,
+                  });
     refusals_write(jail->refusals_file, &jail->refusals, &refusal);
     if (refusal.weight == REFUSAL_LOSS)
-        pipes_spoil_output(caller);
+        pipes_tell_of_loss(caller);
     errno = EACCES;
 }
 
@@ -94,8 +102,7 @@ static bool note_if_left_out(struct jail *jail, const struct lookup_start *start
         (outside.file < 0 && name.access == SANDBOX_READ) ||
         sandbox_policy_judge(jail->policy, outside.path, name.access) != SANDBOX_CLOSED)
         return false;
-    jail_refuse(jail, start->caller, (struct refusal){outside.path, name.access, SANDBOX_CLOSED},
-                outside.first_link);
+    jail_refuse(jail, start->caller, &outside, name.access, SANDBOX_CLOSED);
     return S_ISDIR(outside.status.st_mode);
 }
 
@@ -168,15 +175,26 @@ static bool is_protected_indirectly(struct jail *jail, const struct lookup *foun
     struct aliases *aliases = &jail->aliases;
     const char *path = found->path;
     aliases_refresh(aliases, policy);
-    if (sandbox_covering(&aliases->targets, path) && !sandbox_covering(&policy->unprotected, path))
+    /* A folder's mode may still be put right. */
+    if (aliases->is_blind && sandbox_is_workspace_entry(policy, path) &&
+        (use == JAIL_RELINKS || found->file < 0 || !S_ISDIR(found->status.st_mode)))
+        return true;
+    AUTO_FREE char *lowered = text_lowered(path);
+    if (sandbox_covering(&aliases->targets, lowered) &&
+        !sandbox_covering(&policy->unprotected, path))
         return true;
     if (use == JAIL_RELINKS)
         return sandbox_covers_workspace(policy, path) ||
                has_any_within(&policy->writable, path, true) ||
-               has_any_within(&aliases->targets, path, true) ||
+               has_any_within(&aliases->targets, lowered, true) ||
                has_any_within(&policy->unprotected, path, false);
     return found->file >= 0 && S_ISREG(found->status.st_mode) && found->status.st_nlink > 1 &&
            aliases_have_inode(aliases, &found->status);
+}
+
+bool jail_is_named(const struct jail *jail, const struct lookup *entry)
+{
+    return has_any_within(&jail->policy->named, entry->path, true);
 }
 
 bool jail_allows(struct jail *jail, const struct caller *caller, const struct lookup *found,
@@ -194,8 +212,7 @@ bool jail_allows(struct jail *jail, const struct caller *caller, const struct lo
     if (is_allowed && (reads || !is_protected_indirectly(jail, found, use)))
         return true;
     verdict = is_allowed ? SANDBOX_PROTECTED : verdict;
-    jail_refuse(jail, caller, (struct refusal){found->path, access_of(use), verdict},
-                found->first_link);
+    jail_refuse(jail, caller, found, access_of(use), verdict);
     return false;
 }
 

@@ -51,8 +51,11 @@ bool jail_leaves_to_kernel(struct jail *jail, const struct lookup *found, enum j
 bool jail_allows(struct jail *jail, const struct caller *caller, const struct lookup *found,
                  enum jail_use use);
 /* Notes a refusal, and sets errno to EACCES. */
-void jail_refuse(struct jail *jail, const struct caller *caller, struct refusal refusal,
-                 const char *first_link);
+void jail_refuse(struct jail *jail, const struct caller *caller, const struct lookup *found,
+                 enum sandbox_access access, enum sandbox_verdict verdict);
+/* Whether a path that the user has named goes through this entry, so that no link may be put there.
+ */
+bool jail_is_named(const struct jail *jail, const struct lookup *entry);
 
 /* A new descriptor for the same file as the O_PATH descriptor `fd`, through which it can be
  * changed: the jail's own mount of it may be read-only. -1 and errno on failure. */

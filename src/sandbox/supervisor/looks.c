@@ -8,6 +8,7 @@
 
 #include "base/fd.h"
 #include "base/mem.h"
+#include "base/text.h"
 #include "sandbox/supervisor/calls.h"
 
 /* For the calls whose first two arguments name a file. */
@@ -38,15 +39,18 @@ static int serve_exit(struct jail *jail, const struct caller *caller)
 }
 
 /* A signal that comes before the supervisor has taken a call interrupts that call, unless its
- * handler restarts calls. No program expects that of a look at a file. dash, for one, would find
- * files missing whenever a child of its ends. So every handler of that signal is made to restart
- * them. */
+ * handler restarts calls. Most programs then report an error. But these shells would take a file
+ * for missing whenever a child of theirs ends, so their handler for that is made to restart calls.
+ */
 static int serve_child_handler(struct jail *jail, const struct caller *caller)
 {
     /* The C library has put the kernel's form on its stack: the handler, and then the flags. */
     uint64_t action = caller->call.data.args[1], flags_at = action + sizeof(void *);
     unsigned long flags;
-    if (action && caller_read(caller, flags_at, &flags, sizeof flags) && !(flags & SA_RESTART))
+    if (!action || !caller_read(caller, flags_at, &flags, sizeof flags) || flags & SA_RESTART)
+        return CALL_CONTINUES;
+    AUTO_FREE char *program = caller_program(caller);
+    if (text_is_one_of(program, WORDS("dash", "busybox", "sh")))
         caller_write(caller, flags_at, &(unsigned long){flags | SA_RESTART}, sizeof flags);
     return CALL_CONTINUES;
 }

@@ -15,6 +15,8 @@
 
 /* Another program can make a file between the lookup and the supervisor's own try. */
 enum { MAX_TRIES = 20, TRY_AGAIN = -100 };
+/* The kernel's ERESTARTSYS, which becomes EINTR or a restart, as the signal's handler says. */
+enum { INTERRUPTED = 512 };
 enum { FIFO_CHECK_MS = 2, FIFO_STACK = 256 * KIB };
 #define OF_THE_NAME (O_CREAT | O_EXCL | O_NOFOLLOW)
 #define OWN_FLAGS (O_CLOEXEC | O_NOCTTY)
@@ -32,7 +34,7 @@ static int give(const struct caller *caller, int opened, int flags)
 }
 
 /* Opening a named pipe waits for its other end, which the supervisor may have to open too. So a
- * thread waits, and it looks out for the caller's death meanwhile. */
+ * thread waits, and it looks out for the caller's death and its signals meanwhile. */
 struct fifo_wait {
     struct caller caller;
     int file, flags;
@@ -54,12 +56,16 @@ static int await_other_end(const struct fifo_wait *wait)
     AUTO_FD sink = ends[1];
     AUTO_FD fifo = -1;
     for (; caller_still_waits(&wait->caller); poll(NULL, 0, FIFO_CHECK_MS)) {
+        struct caller_status status;
+        bool has_signal = caller_read_status(&wait->caller, &status) && status.has_signal;
         if (fifo < 0 && (fifo = reopen(wait->file, wait->flags | O_NONBLOCK)) < 0 && errno != ENXIO)
             return CALL_FAILS;
         if (fifo >= 0 && (!reads || has_had_a_writer(fifo, sink))) {
             fcntl(fifo, F_SETFL, wait->flags);
             return caller_give(&wait->caller, fifo, wait->flags);
         }
+        if (has_signal)
+            return call_fails_with(INTERRUPTED);
     }
     return CALL_IS_ANSWERED;
 }
@@ -92,16 +98,18 @@ static int open_fifo(const struct caller *caller, int file, int flags)
     return call_fails_with(ENOMEM);
 }
 
-/* Only then does the kernel ask for the right to write, whatever the path has become. */
-static bool is_for_writing(int flags)
+/* Landlock checks the right to write whatever the path has become, if the flags ask for it. A
+ * read-only mount does not, since it lets a named pipe be written and read. */
+static bool kernel_judges_write(const struct jail *jail, int flags)
 {
-    return (flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR;
+    return !jail->terms.has_own_mounts &&
+           ((flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR);
 }
 
 static int create(struct jail *jail, const struct caller *caller, const struct lookup *entry,
                   int flags)
 {
-    if (is_for_writing(flags) && jail_leaves_to_kernel(jail, entry, JAIL_CHANGES))
+    if (kernel_judges_write(jail, flags) && jail_leaves_to_kernel(jail, entry, JAIL_CHANGES))
         return CALL_CONTINUES;
     if (!jail_allows(jail, caller, entry, JAIL_CHANGES) || !caller_adopt_umask(caller))
         return CALL_FAILS;
@@ -139,6 +147,17 @@ static int misfit(mode_t mode, int flags, bool changes)
     return S_ISDIR(mode) && (changes || flags & O_CREAT) ? EISDIR : 0;
 }
 
+/* In a jail that has a /dev of its own. For the supervisor, /dev/tty would be another terminal. */
+static int open_own_device(const struct jail *jail, const struct caller *caller,
+                           const struct lookup *device, int flags)
+{
+    if (!text_equal(device->path, "/dev/tty"))
+        return give(caller, reopen(device->file, flags), flags);
+    AUTO_FREE char *path = caller_terminal(caller);
+    AUTO_FD terminal = path ? lookup_open_exactly(jail->root, path + 1, 0) : -1;
+    return terminal < 0 ? call_fails_with(ENXIO) : give(caller, reopen(terminal, flags), flags);
+}
+
 static int open_existing(struct jail *jail, const struct caller *caller, const struct lookup *found,
                          int flags)
 {
@@ -148,10 +167,12 @@ static int open_existing(struct jail *jail, const struct caller *caller, const s
     if (error)
         return call_fails_with(error);
     enum jail_use use = changes ? JAIL_CHANGES : JAIL_READS;
-    /* A terminal has to be opened by the caller itself, to become its own. */
-    if (is_for_writing(flags) ? S_ISCHR(mode) || jail_leaves_to_kernel(jail, found, use)
-                              : !changes && jail_leaves_to_kernel(jail, found, use))
+    if (changes ? kernel_judges_write(jail, flags) &&
+                      (S_ISCHR(mode) || jail_leaves_to_kernel(jail, found, use))
+                : jail_leaves_to_kernel(jail, found, use))
         return CALL_CONTINUES;
+    if (S_ISCHR(mode) && jail->terms.has_own_mounts && path_within(found->path, "/dev"))
+        return open_own_device(jail, caller, found, flags);
     if (!jail_allows(jail, caller, found, use))
         return CALL_FAILS;
     bool waits = S_ISFIFO(mode) && found->path[0] == '/' && !(flags & (O_NONBLOCK | O_RDWR));
@@ -189,7 +210,8 @@ static int try_to_open(struct jail *jail, const struct caller *caller)
     if (creates && found.name && text_ends(found.name, "/"))
         return call_fails_with(EISDIR);
     if (found.file < 0)
-        return creates ? create(jail, caller, &found, flags) : call_fails_with(found.why_missing);
+        return creates && found.name ? create(jail, caller, &found, flags)
+                                     : call_fails_with(found.why_missing);
     return is_nameless ? create_nameless(jail, caller, &found, flags)
                        : open_existing(jail, caller, &found, flags);
 }

@@ -143,6 +143,7 @@ int supervisor_serve(struct jail *jail, struct caller *caller)
         for (const struct held_call *call = groups[i].calls; call->serve; call++) {
             const struct supervisor_hold *when = &call->when;
             caller->details = call->details;
+            caller->is_look = groups[i].calls == look_calls && asked->nr != SYS_chdir;
             if (when->number == asked->nr &&
                 (asked->args[when->argument] & when->mask) == when->value)
                 return call->serve(jail, caller);
