@@ -43,7 +43,7 @@ static int refuse_link(struct jail *jail, const struct caller *caller, const str
 struct making {
     int folder;
     const char *name;
-    const char *source;  /* of a link */
+    const char *source;  /* of a link, or else "" */
     const __u64 *values; /* the arguments after the path */
 };
 
@@ -78,10 +78,10 @@ static int make_entry(struct jail *jail, const struct caller *caller, const __u6
         return call_fails_with(EEXIST);
     if (is_link && jail_is_named(jail, &entry))
         return refuse_link(jail, caller, &entry);
-    enum jail_use use = source ? JAIL_RELINKS : JAIL_CHANGES;
+    enum jail_use use = *source ? JAIL_RELINKS : JAIL_CHANGES;
     if (make != make_hard_link && jail_leaves_to_kernel(jail, &entry, use))
         return CALL_CONTINUES;
-    if (!jail_allows(jail, caller, &entry, use) || (!source && !caller_adopt_umask(caller)))
+    if (!jail_allows(jail, caller, &entry, use) || (!*source && !caller_adopt_umask(caller)))
         return CALL_FAILS;
     AUTO_FD folder = jail_open_to_change(jail, entry.folder);
     jail_begin_making(jail, &entry);
@@ -92,12 +92,12 @@ static int make_entry(struct jail *jail, const struct caller *caller, const __u6
 
 static int serve_mkdir(struct jail *jail, const struct caller *caller)
 {
-    return make_entry(jail, caller, caller->call.data.args, make_folder, NULL, false);
+    return make_entry(jail, caller, caller->call.data.args, make_folder, "", false);
 }
 
 static int serve_mknod(struct jail *jail, const struct caller *caller)
 {
-    return make_entry(jail, caller, caller->call.data.args, make_node, NULL, false);
+    return make_entry(jail, caller, caller->call.data.args, make_node, "", false);
 }
 
 static int serve_symlink(struct jail *jail, const struct caller *caller)

@@ -150,7 +150,8 @@ static const char *pass_folders(struct walk *walk)
     if (last > rest) {
         AUTO_FREE char *folders = text_slice(rest, (size_t)(last - rest));
         int folder = lookup_open_exactly(from, folders, O_DIRECTORY);
-        if (folder >= 0 || errno != ELOOP)
+        /* With the text of links put in, a path can be longer than one call takes. */
+        if (folder >= 0 || (errno != ELOOP && errno != ENAMETOOLONG))
             return move_to(walk, folder) ? last : NULL;
     }
     return !is_absolute || move_to(walk, fcntl(from, F_DUPFD_CLOEXEC, 0)) ? rest : NULL;
