@@ -51,7 +51,7 @@ STEPS = [
         "The sandbox refuses a piped program the credentials file",
         "pipeline",
         "aws s3 ls | cat - ~/.aws/credentials",
-        "sandbox may have refused",
+        "the sandbox refused",
     ),
     (
         "The server is sealed, so even aws has only a stand-in for the key",
