@@ -156,7 +156,7 @@ def test_the_main_job_in_the_hardened_container(machine, service, image, sealed)
         assert (
             "assumed-role" in success(script(client, f"{WHO} --profile role | jq .Arn"))["output"]
         )
-        assert "sandbox may have refused" in failure(script(client, "cat ~/.aws/credentials"))
+        assert "the sandbox refused" in failure(script(client, "cat ~/.aws/credentials"))
         job = "n=$RANDOM$RANDOM; seq 9 > $n; aws s3 mb s3://b-$n && aws s3 cp $n s3://b-$n/ | sort | wc -l"
         with ThreadPoolExecutor(16) as pool:
             results = list(pool.map(lambda _: success(script(client, job)), range(16)))
