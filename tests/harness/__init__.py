@@ -42,5 +42,11 @@ def eventually(check: Callable[[], T], seconds: float = 30) -> T:
 
 
 def free_port() -> int:
+    """A port for a server that takes a while to start, and binds with SO_REUSEADDR.
+
+    A connection is left in TIME_WAIT on it, so for a minute the kernel gives it to no other test.
+    """
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
         return int(listener.getsockname()[1])

@@ -54,8 +54,9 @@ def runs_a_sealed_script(machine):
             script = (
                 "aws sts get-caller-identity | jq -r .Account; aws configure export-credentials"
             )
-            output = server.script(script)["output"]
-            assert output.startswith("123456789012\n")
+            result = server.script(script)
+            output = result["output"]
+            assert output.startswith("123456789012\n"), f"{result}\n{server.log()}"
             assert "SecretAccessKey" in output and SECRET not in output
             assert server.resource("sandbox")["sealed"]
 
