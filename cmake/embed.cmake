@@ -1,6 +1,6 @@
-# Writes the Python files of a folder as the C table that plugin/host.h declares.
+# Writes the Python and JavaScript files of a folder as the C table that plugin/host.h declares.
 function(embed_plugin folder output)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py ${folder}/*.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(rows "")
   foreach(path IN LISTS files)

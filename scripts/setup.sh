@@ -143,6 +143,17 @@ need_kubernetes() {
   fi
 }
 
+# Elsewhere the tests that need OpenTofu or the session plugin are skipped.
+need_aws_programs() {
+  once javascript "the CDK and the SDK for JavaScript" npm_packages aws-cdk@2.1149.0 aws-cdk-lib@2.278.0 \
+    constructs@10.8.1 @aws-sdk/{client-s3,client-sts,client-kinesis,lib-storage,s3-request-presigner}@3
+  if [ -n "$CONDA" ] && [ "$(uname -sm)" = "Linux x86_64" ]; then
+    # The plugin's package would bring another CLI, and none of the three needs a library.
+    once programs "OpenTofu, its provider for AWS, and the session plugin" conda_env --no-deps \
+      opentofu=1.11 terraform-provider-aws=6.46 aws-session-manager-plugin
+  fi
+}
+
 frozen_cli() {
   mkdir -p "$1/bin"
   quietly with_node npm pack --pack-destination "$1" "$2"

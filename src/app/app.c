@@ -197,9 +197,9 @@ static void open_cli(struct app *app, bool may_be_warm)
     warm.plan = reading;
     app->reader = actor_new(&warm);
     /* The read tool and boto3 are sealed even where the server is not. */
-    app->gateway = gateway_process_new(
-        &(struct gateway_options){app->spawner, settings->sealed ? app->plan : reading,
-                                  &settings->endpoints, &settings->rules, app->folders.cache});
+    app->gateway = gateway_process_new(&(struct gateway_options){
+        app->spawner, settings->sealed ? app->plan : reading, &settings->endpoints,
+        &settings->rules, app->folders.cache, &settings->tunnels});
     app->cli = cli_new(&(struct cli_options){app->actor, app->spawner, app->audit, app->gateway,
                                              (size_t)settings->max_calls});
 }

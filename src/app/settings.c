@@ -74,6 +74,8 @@ static const struct setting {
      "Give commands no key and no network; the gateway signs and sends for them"},
     {"ENDPOINTS", NAMES, AT(endpoints), NULL,
      "More that sealed commands may reach, as host or host:port, with * as a wildcard"},
+    {"TUNNELS", NAMES, AT(tunnels), NULL,
+     "Hosts outside AWS that programs may reach, likewise; no rule sees inside a tunnel"},
     {"PROFILES", NAMES, AT(profiles), NULL,
      "Patterns for the only profiles that the assistant has; implies --sealed"},
     {"READ_ONLY", SWITCH_OR_NAMES, AT(rules.read_only), "false",
@@ -242,21 +244,36 @@ static char *read_flags(const char *const *arguments, struct strv *values, struc
     return NULL;
 }
 
-static char *check_endpoints(const struct settings *settings)
+/* `setting` is its variable and its flag. */
+static char *check_hosts(const struct strv *entries, const char *setting)
 {
-    STRV_FOREACH (entry, &settings->endpoints) {
+    STRV_FOREACH (entry, entries) {
         if (!hosts_is_pattern(entry))
-            return text_format(PREFIX "ENDPOINTS (--endpoints) has \"%s\", but takes host or "
-                                      "host:port, with no scheme or path, such as "
-                                      "*.vpce.amazonaws.com or localhost:4566.",
-                               entry);
+            return text_format(
+                "%s has \"%s\", but takes host or host:port, with no scheme or path, "
+                "such as *.vpce.amazonaws.com or localhost:4566.",
+                setting, entry);
         if (hosts_is_open_to_anyone(entry))
-            return text_format(PREFIX "ENDPOINTS (--endpoints) has \"%s\", which covers hosts that "
-                                      "anyone can own, such as a bucket's or an API's. AWS's own "
-                                      "hosts need no entry. Name the others one by one.",
-                               entry);
+            return text_format(
+                "%s has \"%s\", which covers hosts that anyone can own, such as a "
+                "bucket's or an API's. AWS's own hosts need no entry. Name the others "
+                "one by one.",
+                setting, entry);
     }
     return NULL;
+}
+
+static char *check_endpoints_and_tunnels(const struct settings *settings)
+{
+    STRV_FOREACH (entry, &settings->tunnels)
+        if (hosts_look_like_api(entry) || hosts_is_metadata(entry))
+            return text_format(PREFIX "TUNNELS (--tunnels) has \"%s\", which %s", entry,
+                               hosts_is_metadata(entry)
+                                   ? "would give commands this machine's own keys."
+                                   : "is a host of AWS's API. Programs reach those with no entry, "
+                                     "and never in a tunnel, where no rule would hold.");
+    char *problem = check_hosts(&settings->endpoints, PREFIX "ENDPOINTS (--endpoints)");
+    return problem ? problem : check_hosts(&settings->tunnels, PREFIX "TUNNELS (--tunnels)");
 }
 
 static void note_given(struct settings *settings, const char *variable, const char *value,
@@ -294,7 +311,7 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
                            settings->gateway != GATEWAY_OFF &&
                            settings->tool_access == TOOL_ACCESS_OFFLINE;
     settings->sealed |= settings_need_seal(settings);
-    return problem ? problem : check_endpoints(settings);
+    return problem ? problem : check_endpoints_and_tunnels(settings);
 }
 
 bool settings_need_seal(const struct settings *settings)

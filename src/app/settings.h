@@ -23,7 +23,7 @@ struct settings {
     long max_output; /* 0 if it is unset */
     long sandbox, sandbox_backend, sandbox_credentials, tool_access, landlock_abi;
     long sealed, gateway;
-    struct strv endpoints, profiles;
+    struct strv endpoints, tunnels, profiles;
     struct rules rules; /* a switch that is on has the one pattern * */
     char *workspace;
     struct strv read_paths, write_paths, helper_paths, pass_env;

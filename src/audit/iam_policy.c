@@ -105,7 +105,9 @@ static bool was_denied(struct json_slice error)
 
 static void add_operation(struct iam_policy *policy, const struct logged_operation *entry)
 {
-    if (logged_operation_was_held_back(entry) || (was_denied(entry->error) && !policy->with_denied))
+    /* One with a host went there without the user's identity. */
+    if (entry->host.start || logged_operation_was_held_back(entry) ||
+        (was_denied(entry->error) && !policy->with_denied))
         return;
     AUTO_STRV actions = json_strings(actions_for(policy, entry), NULL);
     bool is_wide = entry->unlisted_resources.start != NULL;

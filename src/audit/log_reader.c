@@ -224,6 +224,7 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
         {"decision", &operation->decision},
         {"answer", &operation->answer},
         {"resources", &operation->resources},
+        {"host", &operation->host},
         {"sources", &operation->sources},
         {"unlisted_resources", &operation->unlisted_resources},
         {0},

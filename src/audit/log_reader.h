@@ -18,7 +18,7 @@ struct logged_run {
 /* Likewise, one entry of a run's `operations`. */
 struct logged_operation {
     struct json_slice service, operation, region, access, account, count, error, decision, answer;
-    struct json_slice resources, sources, unlisted_resources;
+    struct json_slice resources, sources, unlisted_resources, host;
 };
 
 /* Steps through the entries. `rest` starts as the run's `operations`. */

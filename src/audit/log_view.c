@@ -33,7 +33,7 @@ static struct summary summarise(const struct logged_run *run)
         bool is_write = json_scan_is(entry.access, "write");
         bool may_have_worked = !logged_operation_was_held_back(&entry) &&
                                (!entry.error.start || json_scan_is(entry.error, "NoAnswer"));
-        summary.tried_change |= is_write;
+        summary.tried_change |= is_write || !entry.access.start; /* as in a tunnel */
         summary.changed |= is_write && may_have_worked;
         summary.saw_secret |= json_scan_is(entry.access, "secret") && may_have_worked;
         summary.refused |= json_scan_is(entry.decision, "refused");
@@ -118,6 +118,7 @@ static void add_operation(const struct log_view *view, const struct logged_opera
     add_value(out, " ", entry->operation);
     if (json_scan_number(entry->count) > 1)
         buf_printf(out, " x%lld", json_scan_number(entry->count));
+    add_value(out, "  ", entry->host);
     add_value(out, "  ", entry->account);
     add_value(out, "  ", entry->region);
     if (!is_read)

@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-enum { MAX_ARN = 2 * KIB };
+enum { MAX_ARN = 2 * KIB, MAX_HOST = 260 };
 
 /* While it is counted, an entry has each of these as an object: ARN -> the number of requests. A
  * request that names none counts for *. */
@@ -75,6 +75,9 @@ void operations_add(struct operations *operations, const json_t *report)
              WORDS("service", "operation", "region", "access", "account", "decision", "answer");
          *key; key++)
         copy_plain_name(facts, json_object_get(report, "request"), *key);
+    const char *host = json_text_at(json_object_get(report, "request"), "host");
+    if (host && strlen(host) <= MAX_HOST && text_is_word(host, ".-_:[]"))
+        json_object_set_new(facts, "host", json_string(host));
     if (!json_object_get(facts, "operation"))
         return;
     /* The request was counted when it was sent, and now moves to the entry that has its error. */

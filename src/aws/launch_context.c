@@ -104,6 +104,7 @@ static const struct sandbox_policy *base_of(const struct launch_plan *plan,
     scratch_folder(plan->options.reading);
     /* As it is, since other commands could make it a link. A backend then grants nothing. */
     strv_add(&narrowed->writable, scratch_path(plan->options.reading));
+    strv_add(&narrowed->socket_folders, scratch_path(plan->options.reading));
     return narrowed;
 }
 
@@ -147,7 +148,8 @@ struct launch_context launch_context_for_gateway(const struct launch_plan *plan,
     STRV_FOREACH (file, files)
         if (path_is_file(file))
             sandbox_policy_allow_read(&context.policy, file);
-    sandbox_policy_allow_write(&context.policy, folder);
+    if (folder)
+        sandbox_policy_allow_write(&context.policy, folder);
     return context;
 }
 

@@ -19,7 +19,7 @@ struct launch_context launch_context_for_cli(struct launch_plan *plan);
  * read the home folder and reach local sockets, as helpers need to, and writes nothing that they
  * read. */
 struct launch_context launch_context_for_resolver(struct launch_plan *plan);
-/* For the gateway, which may read the `files` and write the `folder`. */
+/* For the gateway, which may read the `files` and write the `folder`, unless that is NULL. */
 struct launch_context launch_context_for_gateway(const struct launch_plan *plan,
                                                  const struct strv *files, const char *folder);
 /* For every other program. */

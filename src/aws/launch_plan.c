@@ -95,15 +95,57 @@ struct launch_plan *launch_plan_for_reading(const struct launch_plan *main)
     return make_plan(&options, &main->shared_policy);
 }
 
+/* Whether the user has one of these in the home folder, and commands cannot read it. */
+static bool has_closed(const struct launch_plan *plan, const char *const *names)
+{
+    for (; *names; names++) {
+        AUTO_FREE char *path = path_join(plan->options.home, *names);
+        if (path_exists(path) && !sandbox_policy_reader(&plan->shared_policy, path))
+            return true;
+    }
+    return false;
+}
+
+/* Unless commands may write the program's usual folder, it gets one in their TMPDIR. */
+static void move_folder(struct launch_plan *plan, const char *variable, const char *usual)
+{
+    AUTO_FREE char *path = path_join(plan->options.home, usual);
+    AUTO_FREE char *moved = path_join(env_get(&plan->tool_env, "TMPDIR"), usual);
+    if (!env_get(&plan->tool_env, variable) &&
+        (plan->options.only_reads || !sandbox_policy_writer(&plan->shared_policy, path)))
+        env_set(&plan->tool_env, variable, moved);
+}
+
+/* `aws eks update-kubeconfig` writes it and kubectl reads it, also in aws_cli_read. */
+static void move_kubeconfig(struct launch_plan *plan)
+{
+    AUTO_STRV named = strv_split(env_get(&plan->tool_env, "KUBECONFIG"), ":");
+    AUTO_FREE char *path = path_expand(named.count ? named.items[0] : "~/.kube/config",
+                                       plan->options.home, plan->options.workspace);
+    if (sandbox_policy_reader(&plan->shared_policy, path))
+        return;
+    AUTO_FREE char *moved = path_join(scratch_path(plan->options.scratch), "kubeconfig");
+    struct strv *all[] = {&plan->tool_env, &plan->cli_env, &plan->run_env};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        env_set(all[i], "KUBECONFIG", moved);
+}
+
 void launch_plan_confine(struct launch_plan *plan)
 {
-    /* git does not start if it can see the user's config but not read it. */
-    for (const char *const *name = WORDS(".gitconfig", ".config/git/config"); *name; name++) {
-        AUTO_FREE char *config = path_join(plan->options.home, *name);
-        if (path_exists(config) && !sandbox_policy_reader(&plan->shared_policy, config) &&
-            !env_get(&plan->tool_env, "GIT_CONFIG_GLOBAL"))
-            env_set(&plan->tool_env, "GIT_CONFIG_GLOBAL", "/dev/null");
-    }
+    struct strv *env = &plan->tool_env;
+    /* These fail if they can see the user's settings but not read them. */
+    if (has_closed(plan, WORDS(".gitconfig", ".config/git/config")) &&
+        !env_get(env, "GIT_CONFIG_GLOBAL"))
+        env_set(env, "GIT_CONFIG_GLOBAL", "/dev/null");
+    if (has_closed(plan, WORDS(".terraformrc", ".tofurc", ".terraform.d", ".config/opentofu")) &&
+        !env_get(env, "TF_CLI_CONFIG_FILE"))
+        env_set(env, "TF_CLI_CONFIG_FILE", "/dev/null");
+    move_folder(plan, "CDK_HOME", ".cdk");
+    move_folder(plan, "npm_config_cache", ".npm");
+    move_kubeconfig(plan);
+    /* Taking the lock on a state is a change. */
+    if (plan->options.only_reads && !env_get(env, "TF_CLI_ARGS_plan"))
+        env_set(env, "TF_CLI_ARGS_plan", "-lock=false");
 }
 
 bool launch_plan_shows(const struct launch_plan *plan, const char *profile)
@@ -163,6 +205,7 @@ void launch_plan_free(struct launch_plan *plan)
     strv_free(&plan->run_env);
     strv_free(&plan->endpoints);
     buf_free(&plan->sealed_version);
+    buf_free(&plan->trust_version);
     free(plan->machine_obstacle);
     free(plan->seal_obstacle);
     free(plan->sealed_config);

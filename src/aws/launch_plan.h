@@ -34,7 +34,7 @@ struct launch_options {
 struct launch_plan {
     struct launch_options options;
     char *shim_folder, *plugin_folder;
-    char *sealed_config;                 /* the config file of sealed commands and of boto3 */
+    char *sealed_config;                 /* the config file of a sealed CLI */
     struct sandbox_policy shared_policy; /* what both jails allow, but for `only_reads` */
     struct strv tool_env;
     struct strv cli_env; /* with the credentials */
@@ -49,6 +49,8 @@ struct launch_plan {
     struct buf sealed_version;
     char *seal_obstacle;
     struct strv endpoints;
+
+    struct buf trust_version; /* kept by sdk_files.c */
 };
 
 struct launch_plan *launch_plan_new(const struct launch_options *options);

@@ -2,6 +2,7 @@
 
 #include "aws/cli_inputs.h"
 #include "aws/launch_context.h"
+#include "aws/sdk_files.h"
 #include "aws/sealed_config.h"
 #include "base/file.h"
 #include "base/mem.h"
@@ -105,7 +106,8 @@ static char *write_config(struct launch_plan *plan)
         if (text_starts(entry, "AWS_ENDPOINT_URL"))
             strv_add_unique(&plan->endpoints, text_after(entry, "="));
     if (scratch_folder(plan->options.private) < 0 || !file_make_folders(folder) ||
-        !file_replace(plan->sealed_config, buf_text(&text), text.len))
+        !file_replace(plan->sealed_config, buf_text(&text), text.len) ||
+        !sdk_files_write_profiles(plan, config))
         return text_errno("cannot write %s", plan->sealed_config);
     /* Half of a file might be another identity's half. */
     return config->problem ? text_format("the user has to mend an AWS file: %s.", config->problem)

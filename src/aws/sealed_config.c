@@ -82,7 +82,7 @@ static void write_setting(struct buf *text, const char *indent, const char *key,
 static void write_section(struct buf *text, const char *type, const char *name, json_t *section,
                           bool has_plugins)
 {
-    AUTO_STRV words = strv_of(WORDS(type, name));
+    AUTO_STRV words = strv_of(type ? WORDS(type, name) : WORDS(name));
     AUTO_FREE char *title = strv_quote(&words);
     buf_printf(text, "[%s]\n", title);
     const char *key, *inner_key;
@@ -115,6 +115,18 @@ void sealed_config_write(const struct aws_config *config, struct buf *text)
         const char *module = json_text_or_empty(config->plugins, name);
         buf_printf(text, "%s = %.*s\n", name, (int)strcspn(module, "\n"), module);
     }
+}
+
+void sealed_config_write_for_sdks(const char *profile, json_t *settings, struct buf *text)
+{
+    AUTO_JSON *kept = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach (settings, key, value)
+        if (!text_matches_one_of(key, WORDS("role_arn", "source_profile", "credential_source",
+                                            "mfa_serial", "sso_*", "ca_bundle", "cli_*")))
+            json_object_set(kept, key, value);
+    write_section(text, text_equal(profile, "default") ? NULL : "profile", profile, kept, false);
 }
 
 static void add_endpoints(struct strv *urls, json_t *settings)

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -126,10 +127,45 @@ void fd_spoil(int pipe)
         fchmod(pipe, S_IRUSR | S_IWUSR | S_ISVTX);
 }
 
-bool fd_is_spoilt(int pipe)
+void fd_spoil_log(int file)
+{
+    fchmod(file, S_IRUSR | S_IWUSR | S_ISVTX);
+}
+
+bool fd_is_spoilt(int fd)
 {
     struct stat status;
-    return fstat(pipe, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_mode & S_ISVTX;
+    return fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode) && status.st_mode & S_ISVTX;
+}
+
+int fd_open_local(const char *path, bool listens)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    errno = ENAMETOOLONG;
+    int fd = strlen(path) < sizeof address.sun_path ? socket(AF_UNIX, SOCK_STREAM, 0) : -1;
+    if (fd < 0)
+        return -1;
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    memcpy(address.sun_path, path, strlen(path));
+    if (listens)
+        fd_set_nonblocking(fd);
+    if (listens
+            ? bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0
+            : connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+        fd_close(&fd);
+    return fd;
+}
+
+int fd_accept(int listener)
+{
+    int fd = accept(listener, NULL, NULL); /* macOS has no accept4() */
+    if (fd < 0 && errno == ECONNABORTED)
+        errno = EAGAIN;
+    if (fd >= 0) {
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+        fd_set_nonblocking(fd);
+    }
+    return fd;
 }
 
 bool fd_write_all(int fd, const void *bytes, size_t len)

@@ -46,13 +46,19 @@ bool fd_has_no_reader(int fd);
  * sticky bit, which every process that holds an end can see. Only Linux's pipes can take it, and
  * anything but a pipe is left alone. plugin/run.py reads it too. */
 void fd_spoil(int pipe);
-bool fd_is_spoilt(int pipe);
+/* The same mark on a file from os_open_log(). */
+void fd_spoil_log(int file);
+bool fd_is_spoilt(int fd);
 bool fd_write_all(int fd, const void *bytes, size_t len);
 /* One read(2), added to `buf`. */
 ssize_t fd_read_some(int fd, struct buf *buf);
 /* Writes all that is left to read, and returns whether it could. */
 bool fd_copy(int from, int to);
 
+/* A local socket that is connected to `path`, or one that `listens` there and does not block. */
+int fd_open_local(const char *path, bool listens);
+/* accept(2), for a process with one thread. The socket is close-on-exec, and does not block. */
+int fd_accept(int listener);
 /* One sendmsg(2) with descriptors attached. */
 ssize_t fd_send(int socket, const void *bytes, size_t len, const int *fds, size_t count);
 /* Likewise, but it does not wait for room. O_NONBLOCK is not enough for a socket that came from a

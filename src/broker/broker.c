@@ -9,13 +9,11 @@
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/os.h"
 #include "base/text.h"
-#include "sandbox/refusals.h"
-
-_Static_assert((int)REFUSALS_ALARM_FD == WIRE_CHANNEL_FD, "every program of a call has it");
 
 enum { MAX_SHIMS = 1024, MAX_HELD_BYTES = 64 * MIB, MAX_NOTICE = 4 * KIB };
 /* For the filters of a script to pass on what a stopped run still prints. */
@@ -23,7 +21,6 @@ enum { LAST_WORDS_MS = 300 };
 
 enum broker_state { BROKER_SERVING, BROKER_STOPPING };
 
-/* Also a connection of Python's, which has no `fd` or `event` since its run has the socket. */
 struct shim {
     LIST_ENTRY(shim) link;
     struct broker *broker;
@@ -40,8 +37,9 @@ struct broker {
     enum broker_state state;
     struct event_base *base;
     struct broker_runs runs;
-    int channel;
-    struct event *watch, *last_words;
+    int channel, listener;
+    char *socket_path; /* of the listener, if there is one */
+    struct event *watch, *arrivals, *last_words;
     LIST_HEAD(, shim) shims;
     size_t shim_count, run_count, held_bytes;
 
@@ -71,7 +69,12 @@ static void finish(struct broker *broker)
     }
     clock_release(&broker->watch);
     clock_release(&broker->last_words);
+    clock_release(&broker->arrivals);
     fd_close(&broker->channel);
+    fd_close(&broker->listener);
+    if (broker->socket_path)
+        unlink(broker->socket_path);
+    free(broker->socket_path);
     AUTO_FREE char *problem = broker->problem;
     struct process_end end = broker->end;
     end.problem = problem;
@@ -117,10 +120,8 @@ static void on_run_end(void *arg, const struct process_end *end)
     broker->run_count--;
     if (broker->state != BROKER_SERVING)
         go_on_stopping(broker);
-    else if (shim->event)
-        send_end(shim, end->code, end->problem);
     else
-        shim_free(shim);
+        send_end(shim, end->code, end->problem);
 }
 
 static void refuse(struct shim *shim, const char *problem)
@@ -139,15 +140,6 @@ static void start_run(struct shim *shim)
     send_notice(shim, &notice);
     wire_request_free(&shim->request);
     buf_free(&shim->message);
-}
-
-static void start_python(struct shim *shim)
-{
-    struct broker *broker = shim->broker;
-    broker->run_count++;
-    shim->run = broker->runs.start_python(broker->runs.arg, shim->fd,
-                                          (struct process_listener){on_run_end, shim});
-    shim->fd = -1;
 }
 
 static void on_shim_readable(int fd, short what, void *arg)
@@ -189,6 +181,36 @@ static bool is_stream_socket(int fd)
     return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_STREAM;
 }
 
+/* Takes over `fd`. */
+static void welcome(struct broker *broker, int fd, bool is_feed)
+{
+    fd_set_nonblocking(fd); /* on macOS, fd_send_now() relies on it */
+    fd_send_now(fd, &(char){WIRE_WELCOME}, 1, NULL, 0);
+    if (is_feed) {
+        broker->runs.take_feed(broker->runs.arg, fd);
+        return;
+    }
+    struct shim *shim = mem_alloc(sizeof *shim);
+    *shim = (struct shim){.broker = broker, .fd = fd};
+    LIST_INSERT_HEAD(&broker->shims, shim, link);
+    if (++broker->shim_count > MAX_SHIMS)
+        refuse(shim, "more than the limit of 1,024 aws commands are unfinished in this call");
+    else
+        shim->event = clock_watch(broker->base, fd, on_shim_readable, shim);
+}
+
+static void on_arrival(int listener, short what, void *arg)
+{
+    struct broker *broker = arg;
+    int fd = fd_accept(listener);
+    if (fd >= 0) {
+        welcome(broker, fd, false);
+    } else if (!fd_would_block()) {
+        clock_release(&broker->arrivals);
+        fd_close(&broker->listener); /* shims then use the channel */
+    }
+}
+
 static void on_channel_readable(int fd, short what, void *arg)
 {
     struct broker *broker = arg;
@@ -201,18 +223,7 @@ static void on_channel_readable(int fd, short what, void *arg)
         fd_map_close(&received);
         return;
     }
-    struct shim *shim = mem_alloc(sizeof *shim);
-    shim->broker = broker;
-    shim->fd = received.here[0];
-    fd_set_nonblocking(shim->fd); /* on macOS, fd_send_now() relies on it */
-    LIST_INSERT_HEAD(&broker->shims, shim, link);
-    fd_send_now(shim->fd, &(char){WIRE_WELCOME}, 1, NULL, 0);
-    if (++broker->shim_count > MAX_SHIMS)
-        refuse(shim, "more than the limit of 1,024 aws commands are unfinished in this call");
-    else if (byte.data[0] == WIRE_FROM_PYTHON)
-        start_python(shim);
-    else
-        shim->event = clock_watch(broker->base, shim->fd, on_shim_readable, shim);
+    welcome(broker, received.here[0], byte.data[0] == WIRE_FROM_PYTHON);
 }
 
 static void stop_runs(struct broker *broker)
@@ -220,12 +231,13 @@ static void stop_runs(struct broker *broker)
     if (broker->state == BROKER_STOPPING)
         return;
     broker->state = BROKER_STOPPING;
+    broker->runs.stopping(broker->runs.arg);
     event_del(broker->watch);
+    clock_release(&broker->arrivals);
     clock_arm(broker->last_words, LAST_WORDS_MS);
     struct shim *shim;
     LIST_FOREACH (shim, &broker->shims, link) {
-        if (shim->event)
-            event_del(shim->event);
+        event_del(shim->event);
         process_stop(shim->run);
     }
 }
@@ -272,13 +284,19 @@ struct process *broker_start(struct spawner *spawner, const struct child_spec *s
         .base = base,
         .runs = runs,
         .channel = ends[0],
+        .listener = runs.socket_path ? fd_open_local(runs.socket_path, true) : -1,
         .watch = clock_watch(base, ends[0], on_channel_readable, broker),
         .last_words = clock_timer(base, on_last_words_over, broker),
     };
+    if (broker->listener >= 0) {
+        broker->socket_path = text_copy(runs.socket_path);
+        broker->arrivals = clock_watch(base, broker->listener, on_arrival, broker);
+    }
     struct fd_map fds = *spec->fds;
     fd_map_set(&fds, WIRE_CHANNEL_FD, theirs);
     struct child_spec with_channel = *spec;
     with_channel.fds = &fds;
+    with_channel.channel = &theirs;
     with_channel.left_orphans = on_orphans;
     broker->program =
         child_start(spawner, &with_channel, (struct process_listener){on_program_end, broker});

@@ -1,5 +1,5 @@
-/* Runs a program that is not the CLI, and serves the `aws` shims that it and its children start,
- * and their Pythons. The broker owns the runs that it makes for them. */
+/* Runs a program that is not the CLI, and serves the `aws` shims that it and its children start.
+ * The broker owns the runs that it makes for them. */
 #pragma once
 
 #include "broker/wire.h"
@@ -10,9 +10,10 @@ struct broker_runs {
      * `notice` goes to the shim's stderr. The run is stopped if the shim dies. */
     struct process *(*start)(void *arg, const struct wire_request *request, struct buf *notice,
                              struct process_listener listener);
-    void *arg; /* for both functions */
-    /* Starts the run that serves a connection of Python's, and takes over `socket`. */
-    struct process *(*start_python)(void *arg, int socket, struct process_listener listener);
+    void (*take_feed)(void *arg, int socket); /* of Python's; it takes over `socket` */
+    void (*stopping)(void *arg);              /* called once, before any run or the program is */
+    void *arg;                                /* for all three functions */
+    const char *socket_path;                  /* where to listen for shims too; may be NULL */
 };
 
 /* Like child_start(), with WIRE_CHANNEL_FD added to the program's descriptors. The process ends,

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "base/text.h"
 #include "broker/wire.h"
 #include "proc/process.h"
+#include "sandbox/supervisor/supervisor.h"
 
 enum { WELCOME_MS = 5000 };
 
@@ -37,15 +39,35 @@ static bool collect_fds(struct fd_map *fds)
     return true;
 }
 
+/* Most programs close all but the standard streams before they start another. */
+static int open_channel(void)
+{
+    struct stat inherited;
+    int given = ioctl(STDIN_FILENO, SUPERVISOR_ASK_FOR_CHANNEL, 0);
+    if (given > 0 || fstat(WIRE_CHANNEL_FD, &inherited) < 0 || !S_ISSOCK(inherited.st_mode))
+        return given > 0 ? given : -1;
+    return WIRE_CHANNEL_FD;
+}
+
 /* Returns this shim's own connection to the server, or -1. */
-static int connect_to_server(void)
+static int connect_by_path(void)
+{
+    const char *path = getenv(WIRE_SOCKET_VARIABLE);
+    int fd = path ? fd_open_local(path, false) : -1;
+    if (fd >= 0 && read(fd, &(char){0}, 1) != 1)
+        fd_close(&fd);
+    return fd;
+}
+
+/* Likewise. */
+static int connect_by_channel(int channel)
 {
     int ends[2];
     if (!os_socket_pair(ends))
         return -1;
     /* macOS flushes a socket whose only reference is in flight, so ours stays open until the server
      * has it. With no descriptor free the server drops it unanswered, hence the limit. */
-    bool is_sent = fd_send(WIRE_CHANNEL_FD, &(char){WIRE_FROM_SHIM}, 1, &ends[1], 1) == 1;
+    bool is_sent = fd_send(channel, &(char){WIRE_FROM_SHIM}, 1, &ends[1], 1) == 1;
     if (is_sent)
         fd_poll(ends[0], POLLIN, WELCOME_MS);
     fd_close(&ends[1]);
@@ -87,26 +109,32 @@ static int await_exit(int connection)
 
 int shim_main(const char *const *argv, const char *const *env)
 {
-    struct stat channel;
-    if (fstat(WIRE_CHANNEL_FD, &channel) < 0 || !S_ISSOCK(channel.st_mode))
-        return complain(text_format(
-            "the program that started aws closed descriptor %d, its link to aws-mcp. Run aws from "
-            "bash, or keep the descriptor open. Python 3.8 and later does, unless PYTHONPATH was "
-            "replaced or it has -I, -E or -S; then pass close_fds=False to subprocess.",
-            WIRE_CHANNEL_FD));
     signal(SIGPIPE, SIG_IGN);
     struct wire_request request = {.umask = umask(0)};
-    int too_high = os_first_open_fd(FD_NUMBER_LIMIT);
+    /* The CLI uses a further descriptor only if an argument names it. */
+    bool needs_all = false;
+    for (const char *const *word = argv; *word; word++)
+        needs_all |= strstr(*word, "/fd/") != NULL;
+    int too_high = needs_all ? os_first_open_fd(FD_NUMBER_LIMIT) : -1;
     if (too_high >= 0)
         return complain(text_format("descriptor %d is open, and aws can be handed only those below "
                                     "the limit of %d. Use a lower number, or close it with %d>&-.",
                                     too_high, FD_NUMBER_LIMIT, too_high));
-    if (!collect_fds(&request.fds))
+    if (!collect_fds(&request.fds) && needs_all)
         return complain(text_format("more than the limit of %d descriptors are open", FD_MAP_MAX));
     AUTO_FREE char *folder = getcwd(NULL, 0);
     if (!folder)
         return complain(text_errno("cannot find the current folder"));
-    AUTO_FD connection = connect_to_server();
+    AUTO_FD connection = connect_by_path();
+    int channel = connection < 0 ? open_channel() : -1;
+    if (connection < 0 && channel < 0)
+        return complain(text_format(
+            "the program that started aws closed descriptor %d, its link to aws-mcp, and this "
+            "sandbox "
+            "has no supervisor to give it back. Run aws from bash or Python, or keep it open.",
+            WIRE_CHANNEL_FD));
+    if (connection < 0)
+        connection = connect_by_channel(channel);
     if (connection < 0)
         return complain(text_errno("cannot reach aws-mcp"));
 

@@ -18,8 +18,10 @@
  * what scripts pick by hand and below where bash puts <(...). */
 enum { WIRE_CHANNEL_FD = 41 };
 /* The byte that comes with that socket says who sends it. After the welcome below, Python's socket
- * carries what cli/python_run.h describes. */
+ * is a feed, as in sandbox/feed.h. */
 enum { WIRE_FROM_SHIM = '+', WIRE_FROM_PYTHON = 'p' };
+/* Where it is set, it has the path of a socket to which a shim can connect instead. */
+#define WIRE_SOCKET_VARIABLE "_AWS_MCP_BROKER"
 enum { WIRE_MAX_BYTES = 4 * MIB, WIRE_MAX_STRINGS = 200000 };
 
 /* What the server sends a shim: this byte, when it has the socket; a NUL-terminated notice for its

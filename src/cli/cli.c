@@ -103,7 +103,8 @@ struct process *cli_run(struct cli *cli, const struct cli_request *request,
         .launcher = actor_launcher(actor),
         .tool = request->tool,
         .summarise = request->summarise,
-        .summarise_arg = request->summarise_arg,
+        .start_helper = request->start_helper,
+        .arg = request->arg,
     };
     if (request->tool)
         spec.group = request->group ? request->group : &cli->own_runs;

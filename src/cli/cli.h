@@ -49,7 +49,8 @@ struct cli_request {
     struct buf *notice; /* gets what to tell the command about its variables; not kept */
     /* As in struct run_spec. */
     void (*summarise)(void *arg, const struct run_summary *summary);
-    void *summarise_arg;
+    run_helper_fn *start_helper;
+    void *arg;
 };
 
 /* Never NULL: any failure to start reaches the listener as a problem. */

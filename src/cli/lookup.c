@@ -92,7 +92,7 @@ struct lookup *lookup_start(struct cli *cli, const char *tool, const char *const
         .folder = "/",
         .fds = &fds,
         .summarise = on_summary,
-        .summarise_arg = lookup,
+        .arg = lookup,
     };
     lookup->run = cli_run(cli, &request, listener);
     return lookup;

@@ -14,9 +14,9 @@ _Static_assert((int)CONTROL_FD == WIRE_CHANNEL_FD,
 /* The longest report lists every word of the longest command as hidden. */
 enum { MAX_LINE = 2 * MIB, CHUNK = 16 * KIB, MAX_LAST_READS = MAX_LINE / CHUNK };
 
-static void allow(struct worker *worker)
+static void answer(struct worker *worker, bool is_yes)
 {
-    send(((struct plugin_channel *)worker)->fd, "y", 1, MSG_DONTWAIT);
+    send(((struct plugin_channel *)worker)->fd, is_yes ? "y" : "n", 1, MSG_DONTWAIT);
 }
 
 static void hang_up(struct worker *worker)
@@ -111,7 +111,7 @@ void plugin_channel_open(struct plugin_channel *channel, struct event_base *base
     fd_set_nonblocking(fd);
     os_identify_senders(fd);
     *channel = (struct plugin_channel){
-        .worker = {allow, hang_up, kill_worker, listener},
+        .worker = {answer, hang_up, kill_worker, listener},
         .fd = fd,
         .changed = changed,
         .readable = clock_watch(base, fd, on_readable, channel),

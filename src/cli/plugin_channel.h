@@ -1,5 +1,5 @@
 /* The server's end of the socket to a worker that has the plugin. The command goes out as a wire
- * request, and reports come back. One byte answers a question with yes. Closing this side of the
+ * request, and reports come back. One byte answers a question. Closing this side of the
  * socket stops the worker, so the death of the server does too. */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 #include "cli/worker.h"
 
-/* The first member of a cold or warm worker, whose `allow` and `interrupt` it provides. Read-only
+/* The first member of a cold or warm worker, whose `answer` and `interrupt` it provides. Read-only
  * to others, but for the worker's listener. It must not move while it is open. */
 struct plugin_channel {
     struct worker worker;

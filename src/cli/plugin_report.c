@@ -1,5 +1,7 @@
 #include "cli/plugin_report.h"
 
+#include <string.h>
+
 #include "base/json.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -15,6 +17,7 @@ static const char *const event_names[] = {
     [PLUGIN_NEEDS_CLEANUP] = "needs_cleanup",
     [PLUGIN_FINDING] = "finding",
     [PLUGIN_REQUEST] = "request",
+    [PLUGIN_HELPER] = "helper",
     [PLUGIN_ENDED] = "ended",
     NULL,
 };
@@ -85,6 +88,16 @@ static bool take_end(json_t *facts, struct plugin_report *report)
     return (report->code == 0) == (report->result == RUN_SUCCEEDED);
 }
 
+static bool take_helper(const json_t *facts, struct plugin_report *report)
+{
+    report->argv = json_strings(json_object_get(facts, "argv"), NULL);
+    report->variables = json_strings(json_object_get(facts, "variables"), NULL);
+    STRV_FOREACH (entry, &report->variables)
+        if (!strchr(entry, '='))
+            return false;
+    return strv_at(&report->argv, 0)[0] == '/';
+}
+
 bool plugin_report_parse(const char *line, size_t len, struct plugin_report *report)
 {
     json_t *facts = report->facts = json_loadb(line, len, JSON_ALLOW_NUL, NULL);
@@ -106,6 +119,8 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
         report->finding = text_at(facts, "code");
         report->detail = text_at(facts, "detail");
         return report->finding && report->detail;
+    case PLUGIN_HELPER:
+        return take_helper(facts, report);
     case PLUGIN_ENDED:
         return take_end(facts, report);
     default:
@@ -117,6 +132,8 @@ void plugin_report_free(struct plugin_report *report)
 {
     json_decref(report->facts);
     strv_free(&report->path);
+    strv_free(&report->argv);
+    strv_free(&report->variables);
     free(report->hidden);
     *report = (struct plugin_report){0};
 }

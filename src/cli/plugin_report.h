@@ -14,6 +14,7 @@ enum plugin_event {
     PLUGIN_NEEDS_CLEANUP, /* if it is stopped, it has files and uploads to remove */
     PLUGIN_FINDING,       /* an error that it met, or a likely mistake; plugin/findings.py */
     PLUGIN_REQUEST,       /* an unsealed request, or its failure; audit/operations.h */
+    PLUGIN_HELPER,        /* question: run this in the tool jail; did it succeed? */
     PLUGIN_ENDED,
 };
 
@@ -47,6 +48,9 @@ struct plugin_report {
 
     /* PLUGIN_FINDING */
     const char *finding, *detail;
+
+    /* PLUGIN_HELPER, for session-manager-plugin */
+    struct strv argv, variables; /* the first word is the program's path */
 
     /* PLUGIN_ENDED */
     int code;

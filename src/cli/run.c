@@ -10,8 +10,8 @@
  * RUNNING   It acts. From here on no other worker ever gets the command.
  * STOPPING  It was stopped or refused. A run that had not acted is killed at once, and never will.
  *           One that had is interrupted, as by Ctrl-C, and killed if it outlasts its grace time.
- * ENDED     The worker is gone. The run is logged, leaves the queue, is freed, and tells its
- *           listener. No field holds this state. */
+ * ENDED     The worker and any helper are gone. The run is logged, leaves the queue, is freed, and
+ * tells its listener. No field holds this state. */
 #include "cli/run.h"
 
 #include <string.h>
@@ -37,7 +37,8 @@ struct run {
     struct worker *worker;
     struct audit_entry *audit_entry;
     struct gateway_permit *permit;
-    struct event *timer; /* in STOPPING: kills the worker, or ends a run that has none */
+    struct process *helper; /* a program in the tool jail, for which the worker waits */
+    struct event *timer;    /* in STOPPING: kills the worker, or ends a run that has none */
 
     /* What the worker has reported. */
     struct strv safe_argv, path;
@@ -107,7 +108,7 @@ static void summarise(struct run *run, const struct process_end *end)
         .acted = run->acted,
         .stopped = run->stopped,
     };
-    run->spec.summarise(run->spec.summarise_arg, &summary);
+    run->spec.summarise(run->spec.arg, &summary);
 }
 
 static void finish(struct run *run, struct process_end end)
@@ -136,7 +137,7 @@ static void on_timer(int fd, short what, void *arg)
     struct run *run = arg;
     if (run->worker)
         run->worker->kill(run->worker);
-    else
+    else if (!run->helper)
         finish(run, (struct process_end){0});
 }
 
@@ -144,6 +145,7 @@ static void begin_stopping(struct run *run)
 {
     const struct run_services *services = run->services;
     run->state = RUN_STOPPING;
+    process_stop(run->helper);
     if (!run->worker) {
         leave_queue(run);
         clock_arm(run->timer, 0);
@@ -191,9 +193,9 @@ static void on_logged(void *arg, const char *problem)
         run->state = RUN_RUNNING;
         run->acted = true;
         const struct cli_facts *facts = &run->services->facts;
-        gateway_permit_issue(run->permit,
-                             (struct gateway_run){facts->version, facts->ca_file, run->profile});
-        run->worker->allow(run->worker);
+        gateway_permit_issue(run->permit, (struct gateway_run){facts->version, facts->ca_file,
+                                                               run->profile, run->spec.group->id});
+        run->worker->answer(run->worker, true);
     }
 }
 
@@ -247,6 +249,25 @@ static void note_request(void *arg, const json_t *report)
         run_group_note(run->spec.group, run->audit_entry, report);
 }
 
+static void on_helper_end(void *arg, const struct process_end *end)
+{
+    struct run *run = arg;
+    run->helper = NULL;
+    if (run->worker)
+        run->worker->answer(run->worker, !end->code);
+    else
+        finish(run, (struct process_end){.code = EXIT_KILLED});
+}
+
+static void start_helper(struct run *run, const struct plugin_report *asked)
+{
+    if (run->state == RUN_RUNNING && is_wanted(run) && run->spec.start_helper && !run->helper)
+        run->helper = run->spec.start_helper(run->spec.arg, asked, &run->spec.launch,
+                                             (struct process_listener){on_helper_end, run});
+    else
+        run->worker->answer(run->worker, false);
+}
+
 static void on_report(void *arg, const struct plugin_report *report)
 {
     struct run *run = arg;
@@ -271,7 +292,7 @@ static void on_report(void *arg, const struct plugin_report *report)
         break;
     case PLUGIN_CONFIRM:
         if (run->state == RUN_RUNNING && is_wanted(run))
-            run->worker->allow(run->worker);
+            run->worker->answer(run->worker, true);
         else
             stop(run);
         break;
@@ -280,6 +301,9 @@ static void on_report(void *arg, const struct plugin_report *report)
         break;
     case PLUGIN_FINDING:
         keep_finding(run, report);
+        break;
+    case PLUGIN_HELPER:
+        start_helper(run, report);
         break;
     case PLUGIN_ENDED:
         run->has_reported_end = true;
@@ -299,6 +323,10 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
     run->worker = NULL;
     if (run->spec.group)
         run_group_remove_root(run->spec.group, run->worker_pid);
+    if (run->helper) {
+        process_stop(run->helper);
+        return;
+    }
     if (declined && run->state == RUN_STARTING && !run->audit_entry) {
         log_write(LOG_DEBUG, "a warm worker declined the command, which now starts afresh");
         run->spec.launch.must_be_cold = true;

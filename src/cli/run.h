@@ -46,6 +46,11 @@ struct run_summary {
     bool stopped;                    /* it did not end of its own accord */
 };
 
+/* Starts a program in the tool jail for a run, in its folder and on its descriptors. Never NULL. */
+typedef struct process *run_helper_fn(void *arg, const struct plugin_report *asked,
+                                      const struct launch *launch,
+                                      struct process_listener listener);
+
 struct run_spec {
     struct launcher *launcher;
     const char *tool;        /* for the audit log; a literal. NULL for a query. */
@@ -55,7 +60,8 @@ struct run_spec {
     /* If set, it is called just before the listener, unless the run was abandoned. The summary
      * lasts until it returns. */
     void (*summarise)(void *arg, const struct run_summary *summary);
-    void *summarise_arg;
+    run_helper_fn *start_helper; /* may be NULL */
+    void *arg;                   /* for both functions */
 };
 
 /* Never NULL: any failure to start reaches the listener as a problem. A run that is stopped ends

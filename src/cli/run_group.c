@@ -23,6 +23,13 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
     keep(&group->refusals, json_text_at(report, "refusal"));
     keep(&group->hidden, json_text_at(report, "hidden"));
     keep(&group->awaited, json_text_at(report, "awaited"));
+    keep(&group->notes, json_text_at(report, "note"));
+    keep(&group->hints, json_text_at(report, "hint"));
+    json_t *finding = json_object_get(report, "finding");
+    if (finding && !group->findings)
+        group->findings = json_array();
+    if (finding && json_array_size(group->findings) < MAX_KEPT)
+        json_array_append(group->findings, finding);
 }
 
 void run_group_ask(const struct run_group *group, bool may_ask, json_t *question, int socket)
@@ -53,6 +60,9 @@ void run_group_free(struct run_group *group)
     strv_free(&group->refusals);
     strv_free(&group->hidden);
     strv_free(&group->awaited);
+    strv_free(&group->notes);
+    strv_free(&group->hints);
+    json_decref(group->findings);
     free(group->id);
     free(group->first_command);
 }

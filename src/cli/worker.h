@@ -17,8 +17,8 @@ struct worker_listener {
 
 /* The first member of each kind of worker. */
 struct worker {
-    /* Answers yes to its question. */
-    void (*allow)(struct worker *worker);
+    /* Answers its question. */
+    void (*answer)(struct worker *worker, bool is_yes);
     /* As Ctrl-C. Only for a worker that has been allowed to act; it is also the answer no. */
     void (*interrupt)(struct worker *worker);
     /* Kills it and all that it started, without waiting. It may be called again. */

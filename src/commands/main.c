@@ -100,6 +100,10 @@ int main(int argc, char **argv)
                                  : shim_main((const char *const *)argv, env));
     if (argc > 4 && text_equal(arguments[0], SANDBOX_ENTER_COMMAND))
         _exit(sandbox_enter_main(arguments + 1, env));
+    if (argc > 3 && text_equal(arguments[0], SANDBOX_LISTEN_COMMAND))
+        _exit(sandbox_listen_main(arguments + 1));
+    if (argc == 2 && text_equal(arguments[0], GATEWAY_AUTHORITY_COMMAND))
+        _exit(gateway_authority_main());
     if (argc > 1 && text_equal(arguments[0], SANDBOX_TRIAL_COMMAND))
         _exit(sandbox_trial_main(arguments + 1));
     if (argc == 4 && text_equal(arguments[0], PROBE_COMMAND))

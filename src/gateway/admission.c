@@ -4,9 +4,12 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "gateway/chunks.h"
 #include "gateway/control.h"
 #include "gateway/keys.h"
 #include "gateway/permission.h"
+
+enum { MAX_RANGE = 40 };
 
 static bool body_has(const struct request *request, const char *text)
 {
@@ -78,32 +81,85 @@ static char *check_contents(const struct request *request)
     if (body_has(request, STAND_IN_PREFIX))
         return request_refusal(request, "would store a stand-in, which is no real key and works "
                                         "only in this server.");
+    const char *payload = http_head_get(&request->head, "X-Amz-Content-SHA256");
+    if (payload && text_starts(payload, "STREAMING-AWS4-") &&
+        (request->body.bytes || !chunks_are_signed(payload)))
+        return request_refusal(request,
+                               "signs its body piece by piece, which the gateway does only "
+                               "for an object in S3. Events to AWS need HTTP/2.");
     /* STS and S3 Express might answer a request that cannot be named with keys, in a form that the
      * gateway would not recognise. The holder of a URL gets the reply without the gateway. */
     const char *name = request_signing_name(request);
     bool may_issue_keys = text_is_one_of(name, WORDS("sts", "s3express")) ||
                           (signature_is_for_s3(name) && query_has(request, WORDS("session")));
-    if (request->operation.name ? request->operation.issues_keys && request->signature.is_in_query
+    if (request->operation.name ? request->operation.issues_keys && request->is_presigning
                                 : may_issue_keys)
         return request_refusal(request, "might return real keys, which no command may have.");
     return NULL;
+}
+
+/* So that CloudTrail shows which requests were the assistant's. The plugin does it for the CLI. */
+static void mark_user_agent(struct http_head *head)
+{
+    const char *agent = http_head_get(head, "User-Agent");
+    AUTO_FREE char *marked =
+        agent && !strstr(agent, " app/") ? text_format("%s app/aws-mcp", agent) : NULL;
+    if (marked)
+        http_head_set(head, "User-Agent", marked);
 }
 
 static char *sign(struct request *request)
 {
     char *refusal = keys_identify(request);
     refusal = refusal ? refusal : permission_check(request);
+    if (request->program && !request->is_presigning)
+        mark_user_agent(&request->head);
     return refusal ? refusal : keys_sign(request);
+}
+
+/* Anyone can put a URL into a reply, as into a tag. So such a URL only fetches from S3, and in
+ * aws_cli_read nothing of the request but its range reaches the bucket's owner. */
+static char *check_given(struct request *request)
+{
+    struct http_head *head = &request->head;
+    const char *own_method = json_text_at(request->given, "own_method");
+    request->credential.profile = json_text_at(request->given, "profile");
+    /* An error could quote a session token in the URL, and would be searched for it. */
+    request->credential.token = json_text_at(request->given, "token");
+    http_head_set(head, "Accept-Encoding", "identity");
+    if (own_method)
+        return text_equal(head->method, own_method) ? permission_check(request)
+                                                    : keys_refuse_foreign(request);
+    if (!text_is_one_of(head->method, WORDS("GET", "HEAD")) || !request->body.bytes ||
+        request->body.len)
+        return request_refusal(request, "uses a URL from a reply, which can only be fetched.");
+    if (request->permit->only_reads && !json_is_true(json_object_get(request->given, "is_hidden")))
+        return request_refusal(request, "uses a URL that aws_cli_read was not given as a stand-in. "
+                                        "Use aws_cli_script for it.");
+    for (size_t i = head->names.count; request->permit->only_reads && i-- > 0;) {
+        AUTO_FREE char *name = text_lowered(head->names.items[i]);
+        if (!text_is_one_of(name, WORDS("host", "accept-encoding")) &&
+            !(text_equal(name, "range") && text_is_word(head->values.items[i], "=-") &&
+              strlen(head->values.items[i]) < MAX_RANGE)) {
+            strv_remove(&head->names, i);
+            strv_remove(&head->values, i);
+        }
+    }
+    request->operation.access = ACCESS_READ;
+    return NULL;
 }
 
 char *admission_of_request(struct request *request)
 {
-    char *refusal = check_host(request);
-    if (refusal || (refusal = check_contents(request)))
+    char *refusal = request->obstacle ? text_copy(request->obstacle) : check_host(request);
+    if (refusal || (refusal = check_contents(request)) ||
+        (refusal = permit_why_halted(request->permit)))
         return refusal;
+    if (request->given)
+        return check_given(request);
     const char *authorization = http_head_get(&request->head, "Authorization");
     if (!authorization)
-        return check_unsigned(request);
+        return request->signature.key_id ? sign(request) : check_unsigned(request);
     if (text_matches_one_of(authorization, WORDS("AWS4-* Credential=*[0-9]//*")))
         return request_refusal(request, "is signed for an empty region. Pass --region.");
     /* It is a whole credential, and a server that echoed it would hand it to the command. */
@@ -135,6 +191,7 @@ static bool read_presigned(struct request *request)
 
 static char *presign(struct request *request)
 {
+    request->is_presigning = true;
     if (!read_presigned(request))
         return text_copy("this is no URL with a SigV4 signature.");
     request_name(request);
@@ -150,15 +207,25 @@ static char *presign(struct request *request)
     return refusal ? refusal : sign(request);
 }
 
-json_t *admission_of_url(struct permit *permit, const json_t *message, int conversation)
+static void note_as_given(const struct request *request)
 {
-    struct request request = REQUEST_OF(permit, message, conversation);
-    char *refusal = presign(&request);
-    request.is_refused = refusal != NULL;
-    if (request.operation.name && !request_report(&request) && !refusal)
-        refusal = text_copy("the command has ended.");
+    AUTO_FREE char *authority = url_authority(&request->url);
+    AUTO_FREE char *url = text_format("http%s://%s%s", request->url.is_secure ? "s" : "", authority,
+                                      request->head.target);
+    given_urls_add(request->permit->parts->given_urls,
+                   (struct given_url){url, request->credential.profile, request->head.method});
+}
+
+json_t *admission_of_url(struct request *request)
+{
+    char *refusal = presign(request);
+    request->is_refused = refusal != NULL;
+    AUTO_FREE char *problem = request->operation.name ? request_report(request) : NULL;
+    refusal = refusal ? refusal : text_copy(problem);
+    if (!refusal)
+        note_as_given(request);
     json_t *answer = refusal ? control_refusal(refusal)
-                             : json_pack("{ss}", "query", text_after(request.head.target, "?"));
-    request_free(&request);
+                             : json_pack("{ss}", "query", text_after(request->head.target, "?"));
+    request_free(request);
     return answer;
 }

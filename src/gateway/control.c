@@ -39,7 +39,7 @@ static bool await(int fd, short events, int cancel)
            wait_for(fd, events, (struct wait_limit){WAIT_FOR_EVER, cancel}) == WAIT_READY;
 }
 
-bool control_write(int fd, const char *bytes, size_t len, int cancel)
+static bool write_all(int fd, const char *bytes, size_t len, int cancel)
 {
     for (size_t done = 0; done < len;) {
         ssize_t sent = send(fd, bytes + done, len - done, MSG_DONTWAIT);
@@ -51,7 +51,7 @@ bool control_write(int fd, const char *bytes, size_t len, int cancel)
     return true;
 }
 
-bool control_read(int fd, struct buf *input, int cancel)
+static bool read_some(int fd, struct buf *input, int cancel)
 {
     ssize_t got;
     while ((got = recv(fd, buf_reserve(input, READ_SIZE), READ_SIZE, MSG_DONTWAIT)) < 0 &&
@@ -66,7 +66,7 @@ bool control_say(int fd, json_t *message, int cancel)
     AUTO_BUF line = {0};
     json_write_line(&line, message);
     json_decref(message);
-    return control_write(fd, line.data, line.len, cancel);
+    return write_all(fd, line.data, line.len, cancel);
 }
 
 json_t *control_hear(int fd, size_t max, int cancel)
@@ -74,7 +74,7 @@ json_t *control_hear(int fd, size_t max, int cancel)
     AUTO_BUF input = {0};
     const char *end = NULL;
     for (size_t seen = 0; !end; seen = input.len) {
-        if (seen > max || !control_read(fd, &input, cancel))
+        if (seen > max || !read_some(fd, &input, cancel))
             return NULL;
         end = memchr(input.data + seen, '\n', input.len - seen);
     }

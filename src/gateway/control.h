@@ -29,9 +29,6 @@ bool control_say(int fd, json_t *message, int cancel);
 /* Reads the one line that the other side sends, as a new reference. NULL if it is no JSON object,
  * or longer than `max`. */
 json_t *control_hear(int fd, size_t max, int cancel);
-bool control_write(int fd, const char *bytes, size_t len, int cancel);
-/* Waits for some bytes, and adds them to `input`. False at the end. */
-bool control_read(int fd, struct buf *input, int cancel);
 /* Ends the conversation, even if the other side holds a copy of this end, and closes `*fd`. */
 void control_hang_up(int *fd);
 /* The answer that refuses a command's message. Takes over `reason`. */

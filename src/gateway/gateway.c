@@ -2,26 +2,50 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/mem.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "gateway/control.h"
-#include "gateway/dispatch.h"
+#include "gateway/conversation.h"
 #include "gateway/permit.h"
+#include "gateway/proxy/connection.h"
 #include "gateway/threads.h"
 
 enum { MAX_PERMITS = 4096, MAX_REQUESTS_OF_A_PERMIT = 128 };
 
-/* The server has sent the permit's link and its control socket. */
-static void serve_permit(void *parts, struct fd_map *sockets)
+/* A server has only one, which comes with each of the proxy's permits. */
+static struct authority *authority_in(int secret)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct authority *known;
+    pthread_mutex_lock(&lock);
+    struct authority *authority = known = known ? known : authority_open(secret);
+    pthread_mutex_unlock(&lock);
+    return authority;
+}
+
+static void serve_permit(void *parts, struct fd_map *fds)
 {
     struct permit permit;
-    if (permit_open(&permit, parts, sockets->here[0]) && sockets->count == 2)
-        threads_serve(&(struct threads_service){sockets->here[1], permit.link,
-                                                MAX_REQUESTS_OF_A_PERMIT, .takes_turns = true,
-                                                dispatch_request, .arg = &permit});
+    bool is_open = permit_open(&permit, parts, fds->here[PERMIT_LINK]);
+    struct threads_service service = {fds->here[PERMIT_CONTROL], permit.link, .arg = &permit};
+    if (fds->count == PERMIT_FDS_OF_PROXY) {
+        permit.authority = authority_in(fds->here[PERMIT_AUTHORITY]);
+        permit.alarm = fds->here[PERMIT_ALARM];
+        service.limit = CONNECTION_MAX_OPEN;
+        service.serve = connection_serve;
+        service.turn_away = connection_turn_away;
+    } else {
+        service.limit = MAX_REQUESTS_OF_A_PERMIT;
+        service.serve = conversation_serve;
+        service.takes_turns = true;
+    }
+    if (is_open && fds->count > PERMIT_CONTROL)
+        threads_serve(&service);
     permit_free(&permit);
-    sockets->here[0] = -1;
+    fds->here[PERMIT_LINK] = -1;
 }
 
 static void close_idle_connections(void *parts)
@@ -53,6 +77,7 @@ int gateway_main(const char *const *arguments)
         .vault = vault_new(),
         .profiles = profiles_new(CONTROL_FD),
         .table = table_open(arguments[1]),
+        .given_urls = given_urls_new(),
         .spool_folder = arguments[2],
     };
     if (!parts.table)
@@ -64,4 +89,11 @@ int gateway_main(const char *const *arguments)
         threads_serve(&(struct threads_service){CONTROL_FD, -1, MAX_PERMITS, .serve = serve_permit,
                                                 close_idle_connections, &parts});
     return EXIT_SUCCESS;
+}
+
+int gateway_authority_main(void)
+{
+    os_hide_memory();
+    AUTO_FREE char *problem = openssl_load();
+    return !problem && authority_create(STDOUT_FILENO, CONTROL_FD) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

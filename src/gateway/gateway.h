@@ -4,15 +4,15 @@
  * Unlike the server it has threads, one for each permit and each request, so that a request reads
  * as one sequence of steps. gateway_control/process.c is the server's side.
  *
- * Each run has a permit (permit.h), and starts a conversation (dispatch.h) for each thing that it
- * wants. A request for AWS goes through these files in turn:
+ * Each run of the CLI has a permit (permit.h), and starts a conversation (conversation.h) for each
+ * thing that it wants. All other programs of a stage share a permit, and come in through the proxy
+ * (proxy/connection.h). Either way, a request for AWS goes through these files in turn:
  *
- *   exchange.c    reads it from the command, and holds its body in a spool unless that streams
- *   naming.c      finds its operation and class, with hosts.c, routes.c, access.c and the table
- *   admission.c   checks its host and its contents
- *   permission.c  applies the profile's rules, and asks the person if they say so
- *   keys.c        finds the real keys behind its stand-in, and signs with them
- *   relay.c       sends it on a connection from the pool, and passes on the response
+ *   exchange.c    reads its body, and holds that in a spool unless it streams
+ *   naming.c      finds its operation and class, with hosts.c, rest_routes.c, access.c and the
+ * table admission.c   checks its host and its contents permission.c  applies the profile's rules,
+ * and asks the person if they say so keys.c        finds the real keys behind its stand-in, and
+ * signs with them relay.c       sends it on a connection from the pool, and passes on the response
  *   reply.c       takes the secrets out of a reply, and exchanges any keys for stand-ins */
 #pragma once
 
@@ -23,3 +23,9 @@
  * control socket has closed and the last permit has ended. */
 int gateway_main(const char *const *arguments);
 enum { GATEWAY_EXIT_BAD_TABLE = 3 };
+
+/* Makes the proxy's certificate authority, as in net/authority.h, and returns an exit code. The
+ * certificate goes to stdout, and the secret to CONTROL_FD. This is a process of its own because a
+ * program reads the certificate as it starts, long before a gateway may be needed. */
+#define GATEWAY_AUTHORITY_COMMAND "--internal-authority"
+int gateway_authority_main(void);

@@ -79,6 +79,50 @@ bool hosts_is_open_to_anyone(const char *pattern)
                                              ".cloudfront.net", ".co.??", ".com.??"));
 }
 
+const char *hosts_loopback_port(const char *pattern)
+{
+    const char *port;
+    AUTO_FREE char *host = host_of_pattern(pattern, &port);
+    if (!url_is_loopback(host) && !text_equal(host, "127.0.0.*") && !text_ends(host, ".localhost"))
+        return NULL;
+    return port ? port : "443";
+}
+
+const char *hosts_signing_name(struct table *table, const char *host)
+{
+    const char *template;
+    json_t *name, *templates = table_index(table, TABLE_HOSTS);
+    json_object_foreach (templates, template, name)
+        if (matches_template(table, template, host))
+            return json_string_value(name);
+    return NULL;
+}
+
+/* SERVICE.amazonaws.com, SERVICE.REGION.amazonaws.com, and anything under S3's names. Longer names,
+ * such as a cluster's, a registry's or a load balancer's, are an account's own servers. */
+bool hosts_look_like_api(const char *pattern)
+{
+    const char *port;
+    AUTO_FREE char *host = host_of_pattern(pattern, &port);
+    AUTO_FREE char *domain = text_format(".%s", host);
+    if (!text_matches_one_of(domain, WORDS("*.amazonaws.com", "*.amazonaws.com.cn", "*.api.aws",
+                                           "*.amazonaws.com.", "*.api.aws.")))
+        return false;
+    char *end = strstr(domain, ".amazonaws.com");
+    *(end ? end : strstr(domain, ".api.aws")) = '\0';
+    AUTO_STRV labels = strv_split(domain, ".");
+    return labels.count < 2 ||
+           (labels.count == 2 &&
+            text_matches_one_of(labels.items[1], WORDS("[a-z][a-z]-*-[0-9]*"))) ||
+           text_matches_one_of(domain, WORDS("*.s3", "*.s3.*", "*.s3-[!w]*"));
+}
+
+bool hosts_is_metadata(const char *pattern)
+{
+    AUTO_FREE char *lower = text_lowered(pattern);
+    return text_matches_one_of(lower, WORDS("169.254.*", "?fd00:ec2:*", "instance-data*"));
+}
+
 bool hosts_match_pattern(const char *pattern, const struct url *url)
 {
     const char *port;

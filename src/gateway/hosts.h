@@ -26,9 +26,18 @@ struct host_match {
 struct host_match hosts_match(const struct host_rules *rules, const json_t *service,
                               const struct url *url, const char *target);
 
-/* For an entry of AWS_MCP_ENDPOINTS: `host` or `host:port`, with * as a wildcard. The first form,
- * and port 443, mean HTTPS only. */
+/* A signing name under which this is a host of AWS's API, or NULL. It belongs to the table. */
+const char *hosts_signing_name(struct table *table, const char *host);
+/* Whether a host, or a pattern with or without a port, has the form of those. It needs no table. */
+bool hosts_look_like_api(const char *pattern);
+/* Likewise for the addresses at which an instance or a container gets its keys. */
+bool hosts_is_metadata(const char *pattern);
+
+/* For an entry of AWS_MCP_ENDPOINTS or AWS_MCP_TUNNELS: `host` or `host:port`, with * as a
+ * wildcard. The first form, and port 443, mean HTTPS only. */
 bool hosts_match_pattern(const char *pattern, const struct url *url);
+/* If such an entry may be a host on loopback: its port, or "*". Otherwise NULL. */
+const char *hosts_loopback_port(const char *pattern);
 /* Whether the text is well formed as such an entry. */
 bool hosts_is_pattern(const char *text);
 /* Whether such an entry also covers a host that anyone can get, such as a bucket's. */

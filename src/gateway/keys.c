@@ -30,22 +30,28 @@ static json_t *record_of(json_t *resolved, json_t *query)
     return record;
 }
 
+/* As profiles.h describes it. A new reference. */
+static json_t *query_for(const struct permit *permit, const char *profile, bool is_named,
+                         const char *token_for, const char *region)
+{
+    /* Keys in the server's variables must get the rules of the current profile, and no other. */
+    is_named |= !text_equal(profile, json_text_at(permit->rules, "profile"));
+    bool is_region = text_is_plain_name(region) && table_is_region(permit->parts->table, region);
+    return json_pack("{so sb ss? ss* sO*}", "profile", json_text(profile), "is_named", is_named,
+                     "token_for", token_for, "region", is_region ? region : NULL, "files_version",
+                     files_version(permit));
+}
+
 json_t *keys_hand_out(struct permit *permit, const json_t *message)
 {
     const char *profile = json_text_or_empty(message, "profile");
     const char *token_for = json_text_at(message, "token_for");
-    const char *region = json_text_or_empty(message, "region");
-    struct table *table = permit->parts->table;
     if (strlen(profile) > MAX_NAME ||
-        (token_for && *token_for && !table_services(table, token_for)))
+        (token_for && *token_for && !table_services(permit->parts->table, token_for)))
         return control_refusal(text_copy("there is no such profile or service."));
-    /* Keys in the server's variables must get the rules of the current profile, and no other. */
-    bool is_named = json_is_true(json_object_get(message, "is_named")) ||
-                    !text_equal(profile, json_text_at(permit->rules, "profile"));
-    bool is_region = text_is_plain_name(region) && table_is_region(table, region);
-    AUTO_JSON *query = json_pack("{ss sb ss? ss* sO*}", "profile", profile, "is_named", is_named,
-                                 "token_for", token_for, "region", is_region ? region : NULL,
-                                 "files_version", files_version(permit));
+    AUTO_JSON *query =
+        query_for(permit, profile, json_is_true(json_object_get(message, "is_named")), token_for,
+                  json_text_at(message, "region"));
     AUTO_JSON *resolved = resolve(permit, query, true);
     if (json_text_at(resolved, "problem"))
         return control_refusal(text_copy(json_text_at(resolved, "problem")));
@@ -97,11 +103,77 @@ char *keys_refuse_foreign(const struct request *request)
         "`aws configure export-credentials`.");
 }
 
+/* The profile that a fixed stand-in is for, allocated; or NULL if it is no such stand-in. */
+static char *profile_of(const struct permit *permit, const char *id)
+{
+    if (text_is_one_of(id, WORDS(STAND_IN_FOR_CURRENT, STAND_IN_PLACEHOLDER)))
+        return text_copy(json_text_or_empty(permit->rules, "profile"));
+    if (!text_starts(id, STAND_IN_FOR_PROFILE) ||
+        strlen(id) > strlen(STAND_IN_FOR_PROFILE) + 2 * (size_t)MAX_NAME)
+        return NULL;
+    AUTO_BUF escaped = {0};
+    for (const char *at = id + strlen(STAND_IN_FOR_PROFILE); at[0] && at[1]; at += 2)
+        buf_printf(&escaped, "%%%.2s", at);
+    return url_decode(buf_text(&escaped), escaped.len);
+}
+
+/* The CLI reports why its profile has no keys. For another program, the gateway does. */
+static char *explain_lack(struct permit *permit, const char *profile, const json_t *resolved)
+{
+    if (json_text_at(resolved, "problem"))
+        return text_copy(json_text_at(resolved, "problem"));
+    const json_t *error = json_object_get(resolved, "error");
+    const char *code =
+        json_string_value(json_array_get(json_array_get(json_object_get(error, "findings"), 0), 0));
+    permit_report(permit,
+                  json_pack("{s{ss so}}", "finding", "code", code ? code : "NoCredentialsError",
+                            "profile", json_text(profile)));
+    const char *message = json_text_at(error, "message");
+    if (!message)
+        message =
+            json_text_at(json_object_get(json_object_get(error, "response"), "Error"), "Message");
+    return text_format("profile %s gave no credentials%s%s", profile, message ? ": " : ".",
+                       message ? message : "");
+}
+
+/* The run keeps what it found first, so that a profile which is redefined meanwhile cannot make it
+ * another identity. */
+static char *take_profile(struct request *request, const char *id, const char *profile)
+{
+    struct permit *permit = request->permit;
+    const char *token_for = request->signature.key_id              ? NULL
+                            : text_equal(id, STAND_IN_PLACEHOLDER) ? request_signing_name(request)
+                                                                   : "";
+    AUTO_FREE char *stand_in = text_format("%s %s", id, token_for ? token_for : "*");
+    pthread_mutex_lock(&permit->state.lock);
+    json_t *record = json_incref(json_object_get(permit->state.stand_ins, stand_in));
+    pthread_mutex_unlock(&permit->state.lock);
+    if (!record) {
+        AUTO_JSON *query = query_for(permit, profile, text_starts(id, STAND_IN_FOR_PROFILE),
+                                     token_for, request_region(request));
+        AUTO_JSON *resolved = resolve(permit, query, true);
+        if (!json_text_at(resolved, "secret"))
+            return explain_lack(permit, profile, resolved);
+        record = record_of(resolved, query);
+        json_object_set_new(record, "stand_in", json_text(stand_in));
+        pthread_mutex_lock(&permit->state.lock);
+        json_object_set(permit->state.stand_ins, stand_in, record);
+        pthread_mutex_unlock(&permit->state.lock);
+    }
+    request->credential = credential_of(record);
+    return NULL;
+}
+
 char *keys_identify(struct request *request)
 {
-    request->payload = request->signature.key_id ? payload_of(request) : NULL;
-    request->credential =
-        vault_find(request->permit->parts->vault, request->signature.key_id, is_by, request);
+    const char *key_id = request->signature.key_id;
+    const char *id =
+        key_id ? key_id : text_after(http_head_get(&request->head, "Authorization"), BEARER);
+    request->payload = key_id ? payload_of(request) : NULL;
+    AUTO_FREE char *profile = id ? profile_of(request->permit, id) : NULL;
+    if (profile && is_by(request, key_id ? STAND_IN_SECRET : id))
+        return take_profile(request, id, profile);
+    request->credential = vault_find(request->permit->parts->vault, key_id, is_by, request);
     return request->credential.record ? NULL : keys_refuse_foreign(request);
 }
 
@@ -149,7 +221,7 @@ char *keys_sign(struct request *request)
     if (!follow_profile(request))
         return request_refusal(request, "has stand-ins for a profile that the user has removed.");
     /* A compressed reply could not be searched for secrets. */
-    if (!request->signature.is_in_query)
+    if (!request->is_presigning)
         http_head_set(&request->head, "Accept-Encoding", "identity");
     AUTO_FREE char *bearer = text_format(BEARER "%s", request->credential.secret);
     if (request->signature.key_id)

@@ -2,7 +2,8 @@
  *
  * In the run that asked for it, a stand-in signs with its profile's current keys, for as long as
  * the profile is defined in the same way. Exported to another run, it stands for one set of keys,
- * as in a terminal. It signs nothing once the profile is gone. */
+ * as in a terminal. It signs nothing once the profile is gone. The fixed stand-ins of
+ * base/stand_in.h count as asked for by the run that first signs with them. */
 #pragma once
 
 #include "gateway/request.h"

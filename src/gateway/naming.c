@@ -1,14 +1,14 @@
 /* Several services can share a signing name, and several operations a route, so a request has
  * candidates. Each service adds the operation that the request names outright, or else those whose
  * routes fit it. The result has the worst class of them all, and the name of the one that is
- * closest to the sender's claim. */
+ * closest to the sender's claim, or else of the first. */
 #include "gateway/naming.h"
 
 #include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
-#include "gateway/routes.h"
+#include "gateway/rest_routes.h"
 
 /* A longer name or value selects nothing, and is not worth decoding. */
 enum { MAX_SELECTOR = 512 };
@@ -19,7 +19,7 @@ struct naming {
     struct strv actions;            /* the values of the parameters that can select an operation */
     const struct host_match *match; /* of the service that is being tried */
     struct operation result;
-    int claim_matches; /* of the result: how many of the claimed service and name it has */
+    int claim_matches; /* of the result: how many of the claimed service, version and name it has */
 };
 
 /* Two are enough to show that there is more than one, so no more are kept. */
@@ -66,6 +66,15 @@ static bool may_be_form(const struct http_head *head)
     return type && strcasestr(type, "form");
 }
 
+/* Two versions of a service can have the same names, as the load balancers' do. */
+static bool has_version(const struct naming_input *input, const json_t *service)
+{
+    AUTO_FREE char *field = text_format("Version=%s", json_text_or_empty(service, "version"));
+    return json_is_true(json_object_get(service, "takes_action")) &&
+           (strstr(input->head->target, field) ||
+            (input->body && memmem(input->body, input->body_len, field, strlen(field))));
+}
+
 static void add_candidate(struct naming *naming, const json_t *service, const char *name)
 {
     const struct naming_input *input = naming->input;
@@ -84,10 +93,11 @@ static void add_candidate(struct naming *naming, const json_t *service, const ch
     else if (access == ACCESS_SECRET)
         result->hiding = json_null();
     int claim_matches = text_equal(input->claimed_service, json_text_at(service, "name")) +
-                        text_equal(input->claimed_name, name);
+                        has_version(input, service) + text_equal(input->claimed_name, name);
     if (!result->name || claim_matches > naming->claim_matches) {
         result->service = json_text_or_empty(service, "name");
         result->name = json_object_iter_key(entry);
+        result->protocol = json_text_at(service, "protocol");
         result->facts = facts;
         result->match = *naming->match;
         naming->claim_matches = claim_matches;
@@ -137,7 +147,7 @@ static void add_service(struct naming *naming, const json_t *service,
     }
     AUTO_STRV names = {0};
     if (!naming->target && !(may_be_form(head) && naming->input->body_len))
-        routes_match(service, head, match, &names);
+        rest_routes_match(service, head, match, &names);
     STRV_FOREACH (name, &names)
         add_candidate(naming, service, name);
 }

@@ -10,6 +10,7 @@
 /* Its strings belong to the table. */
 struct operation {
     const char *service, *name; /* NULL if it is not known, which makes it a write */
+    const char *protocol;       /* the service's first */
     const json_t *facts;        /* its entry in the table */
     struct host_match match;    /* of the host, for this service */
     enum access access;

@@ -8,6 +8,7 @@
 #include "gateway/fields.h"
 #include "gateway/signing.h"
 #include "gateway/target.h"
+#include "gateway/waiting.h"
 
 /* A command can make its own request fail, so the tries that one yes covers are counted. */
 enum { MAX_RETRIES = 9, MAX_ANSWER = 4 * KIB };
@@ -17,8 +18,9 @@ static char *fingerprint_of(const struct request *request)
 {
     AUTO_BUF text = {0};
     AUTO_FREE char *body = signing_hash(request->body.bytes, request->body.len);
-    buf_printf(&text, "%s %s %s:%d%s %s", request->credential.stand_in, request->head.method,
-               request->url.host, request->url.port, request->head.target, body);
+    buf_printf(
+        &text, "%s %s %s:%d%s %s", request->credential.stand_in ? request->credential.stand_in : "",
+        request->head.method, request->url.host, request->url.port, request->head.target, body);
     for (size_t i = 0; i < request->head.names.count; i++) {
         AUTO_FREE char *name = text_lowered(request->head.names.items[i]);
         if (!text_is_one_of(name, WORDS("authorization", "x-amz-date", "x-amz-security-token",
@@ -69,7 +71,7 @@ static const json_t *yes_for_upload(const struct request *request)
     AUTO_BUF id = {0};
     fields_of_query(&request->head, (struct fields_reader){add_upload_id, &id});
     AUTO_FREE char *upload = upload_of(request, buf_text(&id));
-    bool is_part = !request->signature.is_in_query &&
+    bool is_part = !request->is_presigning &&
                    is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
                                         "AbortMultipartUpload"));
     return is_part ? json_object_get(request->permit->state.uploads, upload) : NULL;
@@ -105,15 +107,10 @@ static char *ask(struct request *request, bool needs_yes)
     json_object_update_new(
         question, json_pack("{so so sb sb so*}", "profile", json_text(request->credential.profile),
                             "host", json_sprintf("%s:%d", request->url.host, request->url.port),
-                            "is_presigned", request->signature.is_in_query, "needs_yes", needs_yes,
+                            "is_presigned", request->is_presigning, "needs_yes", needs_yes,
                             "target", needs_yes ? target_of(request) : NULL));
     /* If the command gives up, closing the socket withdraws the question. */
-    bool is_wanted =
-        permit_ask(permit, question, theirs) &&
-        wait_for_either((struct pollfd){ours, POLLIN},
-                        (struct pollfd){request->conversation, POLLIN},
-                        (struct wait_limit){WAIT_FOR_EVER, permit->link}) == WAIT_READY &&
-        !fd_poll(request->conversation, POLLIN, 0);
+    bool is_wanted = permit_ask(permit, question, theirs) && waiting_for_answer(request, ours);
     request->consent = is_wanted ? control_hear(ours, MAX_ANSWER, permit->link)
                                  : json_pack("{ss}", "answer", "withdrawn");
     if (json_is_true(json_object_get(request->consent, "yes")))
@@ -136,26 +133,12 @@ static char *confirm(struct request *request, bool needs_yes)
     return request->consent ? NULL : ask(request, needs_yes);
 }
 
-/* Python in a script says for itself whose keys it will use, and the audit log repeats that. So it
- * must not sign with any others. */
-static bool is_as_logged(const struct request *request)
-{
-    const json_t *rules = request->permit->rules;
-    const char *key_id = json_text_at(rules, "key_id");
-    if (!json_is_true(json_object_get(rules, "is_held")) || !request->credential.secret)
-        return true;
-    return key_id ? text_equal(key_id, request->credential.key_id)
-                  : text_equal(json_text_at(rules, "run_profile"), request->credential.profile);
-}
-
 char *permission_check(struct request *request)
 {
     const struct permit *permit = request->permit;
     /* Keys from an unsigned request, as for a web identity, belong to no profile of their own. */
     if (!request->credential.profile)
         request->credential.profile = json_text_or_empty(permit->rules, "profile");
-    if (!is_as_logged(request))
-        return text_copy("the keys are not those that the audit log names for this run.");
     const char *profile = request->credential.profile;
     enum rule rule = rules_for(&permit->profile_rules, profile);
     enum access access = request->operation.access;
@@ -168,9 +151,9 @@ char *permission_check(struct request *request)
                    : NULL;
     if (rule == RULE_CONFIRM && !permit->only_reads)
         return confirm(request, true);
-    const char *kind = request->signature.is_in_query ? "would be presigned, which gives access"
-                       : access == ACCESS_SECRET      ? "returns a secret"
-                                                      : "is no read";
+    const char *kind = request->is_presigning    ? "would be presigned, which gives access"
+                       : access == ACCESS_SECRET ? "returns a secret"
+                                                 : "is no read";
     AUTO_FREE char *why = rule == RULE_READ_ONLY
                               ? text_format("%s, and AWS_MCP_READ_ONLY holds profile %s to reads. "
                                             "Only the user can change that.",

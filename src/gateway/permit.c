@@ -22,6 +22,8 @@ bool permit_open(struct permit *permit, const struct gateway_parts *parts, int l
         .hosts.patterns = json_strings(json_object_get(rules, "host_patterns"), NULL),
         .proxies = json_strings(json_object_get(rules, "proxies"), NULL),
         .ca_files = json_strings(json_object_get(rules, "ca_files"), NULL),
+        .tunnels = json_strings(json_object_get(rules, "tunnels"), NULL),
+        .alarm = -1,
     };
     pthread_mutex_init(&permit->link_lock, NULL);
     pthread_mutex_init(&permit->state.lock, NULL);
@@ -56,8 +58,17 @@ bool permit_ask(struct permit *permit, json_t *question, int socket)
     return is_heard;
 }
 
+char *permit_why_halted(const struct permit *permit)
+{
+    return fd_is_spoilt(permit->alarm)
+               ? text_copy(
+                     "the sandbox has refused this call a file, so its data may be incomplete.")
+               : NULL;
+}
+
 void permit_free(struct permit *permit)
 {
+    strv_free(&permit->tunnels);
     strv_free(&permit->profile_rules.read_only);
     strv_free(&permit->profile_rules.confirm);
     json_decref(permit->state.uploads);

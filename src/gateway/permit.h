@@ -1,9 +1,12 @@
-/* A permit is what lets one run use the gateway. It consists of two sockets, which the server
- * sends:
+/* A permit is what lets one run, or the programs of one stage, use the gateway. The server sends
+ * two sockets for it:
  *
  * - The link leads to the server. Its first line gives the rules of the permit. The gateway reports
  *   each request on it. By closing it, the server ends the permit and all that is under way.
- * - The control socket leads to the command, which sends a socket through it for each request.
+ * - The control socket leads to the CLI, which sends a socket through it for each request. In a
+ *   permit for the proxy it leads to the server, which sends each connection through it.
+ *
+ * A permit for the proxy comes with two files too: the secret of net/authority.h, and an alarm.
  *
  * What a request may do depends on the rules, and never on anything that the command says.
  * gateway_control/permit.c is the server's side. The rules are:
@@ -15,16 +18,24 @@
  *   profile                    the current one, to which keys in the server's variables belong
  *   run_profile                the run's own, if the user has it; for requests with no signature
  *   files_version              grows with the user's AWS files, which outdates resolved keys
- *   is_held, key_id            boto3 may sign only with the key or profile in its log line */
+ *   call                       the id of the call
+ *   tunnels                    AWS_MCP_TUNNELS
+ *   profile_ca_files           for the proxy: the CA bundle of each profile that has its own
+ *   usual_ca_file              and that of all others */
 #pragma once
 
 #include <pthread.h>
 
+#include "gateway/given_urls.h"
 #include "gateway/hosts.h"
 #include "gateway/profiles.h"
 #include "gateway/rules.h"
 #include "gateway/vault.h"
+#include "net/authority.h"
 #include "net/pool.h"
+
+/* The order in which they are sent. */
+enum { PERMIT_LINK, PERMIT_CONTROL, PERMIT_AUTHORITY, PERMIT_ALARM, PERMIT_FDS_OF_PROXY };
 
 /* What all permits share. It lasts as long as the process. */
 struct gateway_parts {
@@ -33,17 +44,20 @@ struct gateway_parts {
     struct profiles *profiles;
     struct table *table;
     const char *spool_folder;
+    struct given_urls *given_urls;
 };
 
 /* What the earlier requests of the run have left behind. */
 struct permit_state {
     pthread_mutex_t lock;
-    json_t *uploads;   /* the yes for each multipart upload that is under way */
-    json_t *retries;   /* the yes for each request that has failed, by its fingerprint */
-    json_t *stand_ins; /* as keys: those that the run was given for a profile */
+    json_t *uploads; /* the yes for each multipart upload that is under way */
+    json_t *retries; /* the yes for each request that has failed, by its fingerprint */
+    /* Those that the run has for a profile, each with its record if the vault has none. */
+    json_t *stand_ins;
+    _Atomic size_t connections; /* to the proxy */
 };
 
-/* The threads of its requests share it. Only `state` changes after permit_open(). */
+/* The threads of its requests share it. Only `state` changes once they have started. */
 struct permit {
     const struct gateway_parts *parts;
     int link;
@@ -52,9 +66,12 @@ struct permit {
     struct rules profile_rules;
     struct permit_state state;
     struct host_rules hosts;
-    struct strv proxies;       /* the server's variables about them */
-    struct strv ca_files;      /* the CLI's own bundle, and those that the user configured */
-    pthread_mutex_t link_lock; /* keeps the lines of different requests apart */
+    struct strv proxies;  /* the server's variables about them */
+    struct strv ca_files; /* the CLI's own bundle, and those that the user configured */
+    struct strv tunnels;
+    struct authority *authority; /* NULL unless it is the proxy's, and TLS can be served */
+    int alarm;                   /* fd_is_spoilt() once the call has lost data; or -1 */
+    pthread_mutex_t link_lock;   /* keeps the lines of different requests apart */
 };
 
 /* Waits for the rules, and returns false if none come. Takes over `link`. The caller frees the
@@ -67,4 +84,6 @@ void permit_answer(struct permit *permit, int conversation, json_t *answer);
 /* Like permit_report(), for a question that the server is to answer on `socket`, which stays the
  * caller's. */
 bool permit_ask(struct permit *permit, json_t *question, int socket);
+/* NULL, or an allocated reason why nothing more may be sent. */
+char *permit_why_halted(const struct permit *permit);
 void permit_free(struct permit *permit);

@@ -6,9 +6,9 @@
 #include "base/fd.h"
 #include "base/stand_in.h"
 #include "base/text.h"
-#include "gateway/control.h"
 
 enum { BUFFER_SIZE = 128 * KIB, HTTP_CONTINUE = 100, FIRST_FINAL_STATUS = 200 };
+enum { MAX_SHOWN_TO_READER = MIB, MAX_JOINED = 16 * KIB };
 
 static bool fail(struct relay *relay, enum upstream_fault fault)
 {
@@ -44,7 +44,7 @@ static bool listen_for_head(struct relay *relay)
         if (result != HTTP_COMPLETE)
             return result == HTTP_INCOMPLETE && !relay->is_at_end;
         if (relay->response.status == HTTP_CONTINUE &&
-            !control_write(relay->client, RELAY_CONTINUE, sizeof RELAY_CONTINUE - 1, relay->cancel))
+            !downstream_write(relay->client, RELAY_CONTINUE, strlen(RELAY_CONTINUE)))
             return false;
     }
     return true;
@@ -77,7 +77,7 @@ bool relay_send(struct relay *relay, const char *bytes, size_t len)
             relay->is_cut_off = true;
         } else if (!wants_no_more(relay)) {
             struct pollfd upstream = upstream_events(relay, POLLOUT);
-            struct wait_limit limit = {relay->send_ms, relay->cancel};
+            struct wait_limit limit = {relay->send_ms, relay->client->cancel};
             if (wait_for(upstream.fd, upstream.events, limit) != WAIT_READY)
                 return fail(relay, UPSTREAM_CLOSED);
         }
@@ -109,25 +109,53 @@ static bool meets_mark(struct relay *relay, const char *bytes, size_t len)
     return relay->has_met_mark;
 }
 
+/* Signed chunks can lie within HTTP's own, which then have to be cut anew. */
+static bool send_signed_chunks(struct relay *relay, const struct http_body *body)
+{
+    AUTO_BUF content = {0};
+    bool is_last = body->state == HTTP_BODY_DONE;
+    relay->has_bad_chunks =
+        !chunks_sign(&relay->chunks, &content) || (is_last && !chunks_are_complete(&relay->chunks));
+    if (relay->has_bad_chunks || meets_mark(relay, buf_text(&content), content.len))
+        return false;
+    if (body->framing != HTTP_CHUNKED)
+        return relay_send(relay, buf_text(&content), content.len);
+    AUTO_FREE char *size = text_format("%zx\r\n", content.len);
+    bool is_sent = !content.len ||
+                   (relay_send(relay, size, strlen(size)) &&
+                    relay_send(relay, content.data, content.len) && relay_send(relay, "\r\n", 2));
+    return is_sent && (!is_last || relay_send(relay, "0\r\n\r\n", strlen("0\r\n\r\n")));
+}
+
+static bool send_what_has_come(struct relay *relay, struct http_body *body)
+{
+    struct buf *input = &relay->client->input;
+    bool is_signed = relay->chunks.signature;
+    size_t used =
+        http_body_take(body, input->data, input->len, is_signed ? &relay->chunks.pending : NULL);
+    relay->has_bad_chunks = body->state == HTTP_BODY_MALFORMED;
+    bool is_sent = !relay->has_bad_chunks && (is_signed ? send_signed_chunks(relay, body)
+                                                        : !meets_mark(relay, input->data, used) &&
+                                                              relay_send(relay, input->data, used));
+    buf_consume(input, used);
+    return is_sent;
+}
+
 bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_continue)
 {
-    struct buf *input = &relay->from_client;
+    struct downstream *client = relay->client;
     while (http_body_is_open(body) && !relay->is_cut_off) {
-        if (input->len) {
+        enum downstream_state state =
+            client->input.len ? DOWNSTREAM_HAS_MORE : downstream_read_now(client);
+        if (state != DOWNSTREAM_IS_QUIET) {
             expects_continue = false;
-            size_t used = http_body_take(body, input->data, input->len, NULL);
-            if (body->state == HTTP_BODY_MALFORMED || meets_mark(relay, input->data, used) ||
-                !relay_send(relay, input->data, used))
-                return fail(relay, UPSTREAM_CLOSED);
-            buf_consume(input, used);
-        } else if (fd_poll(relay->client, POLLIN, 0)) {
-            if (!control_read(relay->client, input, relay->cancel))
+            if (state == DOWNSTREAM_HAS_ENDED || !send_what_has_come(relay, body))
                 return fail(relay, UPSTREAM_CLOSED);
         } else if (wants_no_more(relay) || (expects_continue && relay->response.status)) {
             relay->is_cut_off = true;
-        } else if (wait_for_either(
-                       upstream_events(relay, 0), (struct pollfd){relay->client, POLLIN},
-                       (struct wait_limit){relay->receive_ms, relay->cancel}) != WAIT_READY) {
+        } else if (wait_for_either(upstream_events(relay, 0), (struct pollfd){client->fd, POLLIN},
+                                   (struct wait_limit){relay->receive_ms, client->cancel}) !=
+                   WAIT_READY) {
             /* The client has sent less than it announced, and itself waits for the response. */
             return fail(relay, UPSTREAM_READ_TIMEOUT);
         }
@@ -135,18 +163,20 @@ bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_c
     return true;
 }
 
-/* Whatever the client still sends meanwhile is dropped. If it closes its socket, the wait fails. */
+/* If the client closes its socket meanwhile, the wait fails. What it still sends is dropped, unless
+ * that may be its next request. */
 static bool await_upstream(struct relay *relay, int ms)
 {
+    struct downstream *client = relay->client;
     enum wait_result result =
-        wait_for_either(upstream_awaited(relay->upstream), (struct pollfd){relay->client, POLLIN},
-                        (struct wait_limit){ms, relay->cancel});
+        wait_for_either(upstream_awaited(relay->upstream), (struct pollfd){client->fd, POLLIN},
+                        (struct wait_limit){ms, client->cancel});
     if (result != WAIT_READY)
         return fail(relay, result == WAIT_TIMED_OUT ? UPSTREAM_READ_TIMEOUT : UPSTREAM_CLOSED);
-    buf_truncate(&relay->from_client, 0);
-    return !fd_poll(relay->client, POLLIN, 0) ||
-           control_read(relay->client, &relay->from_client, relay->cancel) ||
-           fail(relay, UPSTREAM_CLOSED);
+    relay->is_out_of_step |= relay->is_cut_off || client->input.len > HTTP_MAX_HEAD;
+    if (relay->is_out_of_step)
+        buf_truncate(&client->input, 0);
+    return downstream_read_now(client) != DOWNSTREAM_HAS_ENDED || fail(relay, UPSTREAM_CLOSED);
 }
 
 bool relay_await(struct relay *relay, const char *method)
@@ -190,25 +220,42 @@ bool relay_collect(struct relay *relay, size_t max, struct buf *content)
     return relay->body.state == HTTP_BODY_DONE || fail(relay, UPSTREAM_CLOSED);
 }
 
+/* Writes `before`, which it empties, and then the bytes. A small response leaves in one piece. */
+static bool write_after(struct relay *relay, struct buf *before, const char *bytes, size_t len)
+{
+    size_t joined = len <= MAX_JOINED ? len : 0;
+    buf_add(before, bytes, joined);
+    bool is_written = downstream_write(relay->client, before->data, before->len) &&
+                      downstream_write(relay->client, bytes + joined, len - joined);
+    buf_truncate(before, 0);
+    return is_written;
+}
+
 /* The client has its own timeout for the body, and leaves when that is over. */
-bool relay_return(struct relay *relay)
+bool relay_return(struct relay *relay, struct relay_reader reader)
 {
     /* A body that just ends could not be told from one that the gateway's death cut short. */
     bool adds_chunks = relay->body.framing == HTTP_UNTIL_CLOSE;
     if (adds_chunks)
         http_head_set(&relay->response, "Transfer-Encoding", "chunked");
     struct buf *input = &relay->from_upstream;
-    AUTO_BUF head = {0};
-    http_head_write(&relay->response, &head);
-    bool goes_on = control_write(relay->client, head.data, head.len, relay->cancel);
+    AUTO_BUF unsent = {0};
+    AUTO_BUF content = {0};
+    http_head_write(&relay->response, &unsent);
+    bool goes_on =
+        (input->len && http_body_is_open(&relay->body)) || write_after(relay, &unsent, "", 0);
     while (goes_on && http_body_is_open(&relay->body)) {
         if (!read_body(relay, WAIT_FOR_EVER))
             return false;
-        size_t used = http_body_take(&relay->body, input->data, input->len, NULL);
-        AUTO_FREE char *size = adds_chunks ? text_format("%zx\r\n", used) : NULL;
-        goes_on = (!size || control_write(relay->client, size, strlen(size), relay->cancel)) &&
-                  control_write(relay->client, input->data, used, relay->cancel) &&
-                  (!size || control_write(relay->client, "\r\n", 2, relay->cancel));
+        bool is_read = reader.read && content.len < MAX_SHOWN_TO_READER;
+        size_t used =
+            http_body_take(&relay->body, input->data, input->len, is_read ? &content : NULL);
+        if (reader.read && (!used || !http_body_is_open(&relay->body)))
+            reader.read(reader.arg, &content);
+        if (adds_chunks)
+            buf_printf(&unsent, "%zx\r\n", used);
+        goes_on = write_after(relay, &unsent, buf_text(input), used) &&
+                  (!adds_chunks || downstream_write(relay->client, "\r\n", 2));
         buf_consume(input, used);
         if (!used)
             return goes_on || fail(relay, UPSTREAM_CLOSED);
@@ -228,9 +275,10 @@ bool relay_can_reuse_upstream(const struct relay *relay)
 
 void relay_reset(struct relay *relay)
 {
-    buf_free(&relay->from_client);
+    chunks_free(&relay->chunks);
     buf_free(&relay->from_upstream);
     buf_free(&relay->seam);
     http_head_free(&relay->response);
-    *relay = (struct relay){relay->client, relay->cancel, relay->send_ms, relay->receive_ms};
+    *relay = (struct relay){relay->client, relay->send_ms, relay->receive_ms,
+                            .is_out_of_step = relay->is_out_of_step};
 }

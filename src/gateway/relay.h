@@ -6,6 +6,8 @@
  * and then relay_return() or relay_collect(). After any false, `fault` says why. */
 #pragma once
 
+#include "gateway/chunks.h"
+#include "net/downstream.h"
 #include "net/http_body.h"
 #include "net/upstream.h"
 
@@ -16,19 +18,19 @@ enum { RELAY_FIRST_FAILING_STATUS = 300 };
 
 struct relay {
     /* Set by the owner, who zeroes the rest. */
-    int client;
-    int cancel;              /* as in struct wait_limit */
+    struct downstream *client;
     int send_ms, receive_ms; /* for each wait on the upstream */
     struct upstream *upstream;
-    struct buf from_client; /* read, and not yet passed on */
+    struct chunks chunks; /* with its `signature` set if the request's body is signed so */
 
     struct buf from_upstream;
     struct http_head response; /* it has a status once the final one has arrived */
     struct http_body body;     /* of the response */
     bool is_cut_off;           /* a part of the request was not sent */
+    bool is_out_of_step;       /* bytes from the client have been dropped */
     bool is_at_end, is_broken; /* the upstream has closed; and not in good order */
     struct buf seam;           /* the last bytes of the request's body so far */
-    bool has_met_mark;
+    bool has_met_mark, has_bad_chunks;
     enum upstream_fault fault;
 };
 
@@ -42,8 +44,13 @@ bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_c
 bool relay_await(struct relay *relay, const char *method);
 /* Adds the whole body of the response to `content`, unless it is longer than `max`. */
 bool relay_collect(struct relay *relay, size_t max, struct buf *content);
+/* Gets the first MiB of a response's content, before the client has the last of it. */
+struct relay_reader {
+    void (*read)(void *arg, const struct buf *content); /* may be NULL */
+    void *arg;
+};
 /* Passes on the head and then the body of the response. */
-bool relay_return(struct relay *relay);
+bool relay_return(struct relay *relay, struct relay_reader reader);
 
 /* Whether the connection is ready for another request. */
 bool relay_can_reuse_upstream(const struct relay *relay);

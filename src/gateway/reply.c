@@ -8,6 +8,7 @@
 
 /* A shorter text is no real secret, and would be found in ordinary words. */
 enum { MIN_SECRET = 8 };
+enum { MAX_URLS = 1000 };
 
 /* What follows the next start tag with exactly this name, or NULL. */
 static const char *after_tag(const char *xml, const char *name)
@@ -93,19 +94,49 @@ void reply_hide(struct buf *text, const char *secret)
         replace(text, *form, "***");
 }
 
+struct strv reply_urls(const struct buf *body, const char *scheme, const char *part)
+{
+    static const char *const escapes[][2] = {
+        {"\\/", "/"}, {"\\u0026", "&"}, {"\\u003d", "="}, {"&amp;", "&"}};
+    struct strv urls = {0};
+    if (!memmem(buf_text(body), body->len, part, strlen(part)))
+        return urls;
+    AUTO_BUF plain = {0};
+    buf_add(&plain, body->data, body->len);
+    for (size_t i = 0; i < COUNT_OF(escapes); i++)
+        replace(&plain, escapes[i][0], escapes[i][1]);
+    const char *end = buf_text(&plain) + plain.len;
+    for (const char *at = buf_text(&plain);
+         urls.count < MAX_URLS && (at = memmem(at, (size_t)(end - at), scheme, strlen(scheme)));) {
+        AUTO_FREE char *url = text_slice(at, strcspn(at, "\"<\\ \t\r\n"));
+        if (strstr(url, part))
+            strv_add(&urls, url);
+        at += strlen(url);
+    }
+    return urls;
+}
+
+static char *shown_for(const struct reply_hiding *hiding, const char *value)
+{
+    char *stand_in = hiding->stand_in_for ? hiding->stand_in_for(hiding->arg, value) : NULL;
+    return stand_in ? stand_in : text_copy(HIDDEN_MARK);
+}
+
 /* Returns whether it replaced anything. Map keys stay, since they are the variables' names. A
  * string that is a JSON object itself, such as a resource's properties, is searched too. */
 static bool hide_in_json(json_t *value, const char *path, bool is_hidden,
-                         const struct strv *members, struct strv *found)
+                         const struct strv *members, struct reply_hiding *hiding)
 {
     const char *text = json_string_value(value);
-    if (text && is_hidden)
-        return json_string_length(value) && json_string_set(value, HIDDEN_MARK) == 0;
+    if (text && is_hidden) {
+        AUTO_FREE char *shown = shown_for(hiding, text);
+        return json_string_length(value) && json_string_set(value, shown) == 0;
+    }
     if (text) {
         AUTO_JSON *document =
             text[strspn(text, " \t\r\n")] == '{' ? json_loads(text, 0, NULL) : NULL;
         AUTO_BUF rewritten = {0};
-        if (document && hide_in_json(document, path, false, members, found))
+        if (document && hide_in_json(document, path, false, members, hiding))
             json_write(&rewritten, document);
         return rewritten.len && json_string_set(value, rewritten.data) == 0;
     }
@@ -114,30 +145,34 @@ static bool hide_in_json(json_t *value, const char *path, bool is_hidden,
     const char *key;
     json_t *inner;
     json_array_foreach (value, index, inner)
-        has_replaced |= hide_in_json(inner, path, is_hidden, members, found);
+        has_replaced |= hide_in_json(inner, path, is_hidden, members, hiding);
     json_object_foreach (value, key, inner) {
         AUTO_FREE char *longer = text_format("%s.%s", path, key);
         const char *match = NULL;
         STRV_FOREACH (member, members)
             if (text_ends(longer, member) && longer[strlen(longer) - strlen(member) - 1] == '.')
                 match = member;
-        bool is_changed = hide_in_json(inner, longer, is_hidden || match, members, found);
+        bool is_changed = hide_in_json(inner, longer, is_hidden || match, members, hiding);
         if (is_changed && match)
-            strv_add_unique(found, match);
+            strv_add_unique(&hiding->found, match);
         has_replaced |= is_changed;
     }
     return has_replaced;
 }
 
-static void hide_in_xml(struct buf *body, const char *name, struct strv *found)
+static void hide_in_xml(struct buf *body, const char *name, struct reply_hiding *hiding)
 {
     struct buf result = {0};
     const char *at = buf_text(body);
     for (const char *text; (text = after_tag(at, name)); at = text + strcspn(text, "<")) {
         buf_add(&result, at, (size_t)(text - at));
         if (*text != '<') {
-            buf_add_text(&result, HIDDEN_MARK);
-            strv_add_unique(found, name);
+            AUTO_BUF value = {0};
+            buf_add(&value, text, strcspn(text, "<"));
+            replace(&value, "&amp;", "&");
+            AUTO_FREE char *shown = shown_for(hiding, buf_text(&value));
+            buf_add_text(&result, shown);
+            strv_add_unique(&hiding->found, name);
         }
     }
     buf_add_text(&result, at);
@@ -145,17 +180,17 @@ static void hide_in_xml(struct buf *body, const char *name, struct strv *found)
     *body = result;
 }
 
-bool reply_hide_members(struct buf *body, const json_t *paths, struct strv *found)
+bool reply_hide_members(struct buf *body, struct reply_hiding *hiding)
 {
-    AUTO_STRV members = json_strings(paths, NULL);
+    AUTO_STRV members = json_strings(hiding->paths, NULL);
     const char *text = buf_text(body);
     if (text[0] == '<' && strlen(text) == body->len && !strstr(text, "<!")) {
         STRV_FOREACH (member, &members)
-            hide_in_xml(body, strrchr(member, '.') ? strrchr(member, '.') + 1 : member, found);
+            hide_in_xml(body, strrchr(member, '.') ? strrchr(member, '.') + 1 : member, hiding);
         return true;
     }
     AUTO_JSON *value = json_loadb(text, body->len, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
-    if (value && hide_in_json(value, "", false, &members, found)) {
+    if (value && hide_in_json(value, "", false, &members, hiding)) {
         buf_truncate(body, 0);
         json_write(body, value);
     }

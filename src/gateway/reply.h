@@ -13,10 +13,20 @@ bool reply_rejects_credentials(const char *code);
  * which it does. A NULL secret is passed over. */
 void reply_hide(struct buf *text, const char *secret);
 
-/* Puts HIDDEN_MARK in place of the strings under these members, whose paths are as in the table,
- * and adds to `found` those that had any. False if the reply is neither JSON nor plain XML, in
- * which case it must not be passed on. */
-bool reply_hide_members(struct buf *body, const json_t *paths, struct strv *found);
+struct reply_hiding {
+    const json_t *paths; /* of the members, as in the table */
+    /* What to show for a value: an allocated text with HIDDEN_MARK in it that needs no escapes, or
+     * NULL for the mark alone. The function may be NULL too. */
+    char *(*stand_in_for)(void *arg, const char *value);
+    void *arg;
+    struct strv found; /* gets the members that had any value; the owner frees it */
+};
+
+/* Hides the strings under these members. False if the reply is neither JSON nor plain XML, in which
+ * case it must not be passed on. */
+bool reply_hide_members(struct buf *body, struct reply_hiding *hiding);
+/* The first thousand URLs in JSON or XML that start with `scheme` and have `part` in them. */
+struct strv reply_urls(const struct buf *body, const char *scheme, const char *part);
 /* Of a reply to CreateMultipartUpload. Allocated; NULL if it has none. */
 char *reply_upload_id(const struct buf *body);
 

@@ -15,8 +15,16 @@ static const char *plain_name_or(const char *text, const char *otherwise)
     return text_is_plain_name(text) ? text : otherwise;
 }
 
+static bool is_signed_by_another(const struct request *request)
+{
+    return request->given && !json_text_at(request->given, "own_method");
+}
+
 const char *request_signing_name(const struct request *request)
 {
+    /* Only S3's hosts are open to a URL from a reply, whatever that says of itself. */
+    if (is_signed_by_another(request))
+        return "s3";
     return request->signature.service
                ? request->signature.service
                : plain_name_or(json_text_at(request->message, "signing_name"), "");
@@ -63,9 +71,13 @@ json_t *request_facts(const struct request *request)
     const char *decision = json_text_at(request->consent, "decision");
     if (request->is_refused && !text_equal(decision, "declined"))
         decision = "refused";
-    return json_pack("{ss ss ss ss ss* ss* ss*}", "service", service_of(request), "operation",
-                     operation->name ? operation->name : UNKNOWN, "region", request_region(request),
-                     "access", access_names[operation->access], "account",
+    /* Another's signature needs nothing of the user's identity, so the host says more. */
+    AUTO_FREE char *host = is_signed_by_another(request)
+                               ? text_format("%s:%d", request->url.host, request->url.port)
+                               : NULL;
+    return json_pack("{ss* ss ss ss ss ss* ss* ss*}", "host", host, "service", service_of(request),
+                     "operation", operation->name ? operation->name : UNKNOWN, "region",
+                     request_region(request), "access", access_names[operation->access], "account",
                      plain_name_or(request->credential.account, NULL), "decision", decision,
                      "answer", json_text_at(request->consent, "answer"));
 }
@@ -88,21 +100,38 @@ static json_t *report_of(const struct request *request)
                      claimed_arns(request, "sources"));
 }
 
-bool request_report(const struct request *request)
+static bool send_report(const struct request *request, json_t *report)
 {
-    return permit_report(request->permit, report_of(request));
+    return request->program ? program_report(request->program, report)
+                            : permit_report(request->permit, report);
+}
+
+char *request_report(const struct request *request)
+{
+    /* A run that has a profile's keys is logged under the profile alone. */
+    bool has_own_keys = !request->credential.definition && !request->given;
+    const char *key_id = has_own_keys ? request->signature.key_id : NULL;
+    char *problem =
+        request->program
+            ? program_enter_run(request->program, request->credential.profile,
+                                key_id && text_starts(key_id, STAND_IN_PREFIX) ? NULL : key_id)
+            : NULL;
+    return problem || send_report(request, report_of(request))
+               ? problem
+               : text_copy("the command has ended.");
 }
 
 void request_report_error(const struct request *request, const char *code)
 {
     json_t *report = report_of(request);
     json_object_set_new(report, "error", json_string(plain_name_or(code, UNKNOWN)));
-    permit_report(request->permit, report);
+    send_report(request, report);
 }
 
 void request_free(struct request *request)
 {
     json_decref(request->consent);
+    json_decref(request->given);
     free(request->payload);
     free(request->fingerprint);
     url_free(&request->url);

@@ -3,14 +3,20 @@
 
 #include "gateway/naming.h"
 #include "gateway/permit.h"
+#include "gateway/program.h"
 #include "gateway/signature.h"
 #include "gateway/spool.h"
+#include "net/downstream.h"
 
 /* Start with REQUEST_OF(). */
 struct request {
     struct permit *permit;
-    const json_t *message; /* the conversation's first line; nothing in it is trusted */
-    int conversation;      /* it becomes readable only when the command gives up */
+    /* The conversation's first line, or proxy/claims.h's. Nothing in it is trusted. */
+    const json_t *message;
+    int conversation;          /* it becomes readable when the command gives up */
+    struct downstream *client; /* from which the body comes, and to which the response goes */
+    struct program *program;   /* NULL for a request of the CLI's */
+    const char *obstacle;      /* a reason to refuse it, whatever it is; or NULL */
     struct url url;
     struct http_head head;
     struct spool body; /* it has no bytes if the body streams */
@@ -20,8 +26,10 @@ struct request {
     struct operation operation;
     struct credential credential; /* what signs it; may be empty */
 
-    json_t *consent;   /* the server's answer, if it was asked; see approval/consent.c */
-    char *fingerprint; /* likewise */
+    json_t *consent;    /* the server's answer, if it was asked; see approval/consent.c */
+    char *fingerprint;  /* likewise */
+    json_t *given;      /* if it is for a URL that a command was given: as from given_urls_find() */
+    bool is_presigning; /* it is not sent, and its URL is given out */
     bool is_refused, hides_members;
 };
 #define REQUEST_OF(its_permit, its_message, socket)                                                \
@@ -38,8 +46,9 @@ char *request_refusal(const struct request *request, const char *why);
 /* Its service, operation, region, class and account, as an entry in the log has them. A new
  * reference. */
 json_t *request_facts(const struct request *request);
-/* Tells the server that it is being sent, unless it is refused. False if the permit has ended. */
-bool request_report(const struct request *request);
+/* Tells the server that it is being sent, unless it is refused. Returns NULL once the log will have
+ * it, or else an allocated reason. */
+char *request_report(const struct request *request);
 /* Tells the server that the request which was reported has failed. */
 void request_report_error(const struct request *request, const char *code);
 void request_free(struct request *request);

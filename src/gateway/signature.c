@@ -214,3 +214,13 @@ void signature_renew(struct signature *signature, struct http_head *request, con
                     whole_scope, names, signature->value);
     http_head_set(request, "Authorization", header);
 }
+
+char *signature_in_chain(const struct signature *signature, const char *secret, const char *kind,
+                         const char *previous, const char *hashes)
+{
+    AUTO_FREE char *scope = scope_of(signature);
+    AUTO_FREE char *text = text_format("%s-%s\n%s\n%s\n%s\n%s", algorithm_of(signature), kind,
+                                       signature->time, scope, previous, hashes);
+    return signing_sign(
+        &(struct signing_input){signature->is_asymmetric, signature->key_id, secret, scope, text});
+}

@@ -31,3 +31,7 @@ bool signature_is_by(const struct signature *signature, const struct http_head *
 /* Signs the request again, at the time `now`, with the real keys. */
 void signature_renew(struct signature *signature, struct http_head *request, const char *payload,
                      const struct credential *credential, time_t now);
+/* A signature that follows `previous` in a chain which starts with this one, as in chunks.h. `kind`
+ * ends the algorithm's name, and `hashes` the text to sign. Allocated. */
+char *signature_in_chain(const struct signature *signature, const char *secret, const char *kind,
+                         const char *previous, const char *hashes);

@@ -17,7 +17,7 @@ struct table {
     regex_t regions;
     struct strv suffixes;
     pthread_mutex_t lock;
-    json_t *parsed; /* by signing name */
+    json_t *parsed; /* the lines, by their names */
 };
 
 static json_t *parse_line(const struct table *table, const char *key)
@@ -59,16 +59,19 @@ struct table *table_open(const char *path)
     return text == MAP_FAILED ? NULL : table_of_text(text, len);
 }
 
+json_t *table_index(struct table *table, const char *name)
+{
+    pthread_mutex_lock(&table->lock);
+    json_t *line = json_object_get(table->parsed, name);
+    if (!line && (line = parse_line(table, name)))
+        json_object_set_new(table->parsed, name, line);
+    pthread_mutex_unlock(&table->lock);
+    return line;
+}
+
 const json_t *table_services(struct table *table, const char *signing_name)
 {
-    if (!text_is_word(signing_name, ".-_"))
-        return NULL;
-    pthread_mutex_lock(&table->lock);
-    json_t *services = json_object_get(table->parsed, signing_name);
-    if (!services && (services = parse_line(table, signing_name)))
-        json_object_set_new(table->parsed, signing_name, services);
-    pthread_mutex_unlock(&table->lock);
-    return services;
+    return text_is_word(signing_name, ".-_") ? table_index(table, signing_name) : NULL;
 }
 
 bool table_is_region(const struct table *table, const char *name)

@@ -16,6 +16,10 @@ struct table *table_of_text(const char *text, size_t len);
 
 /* The services that accept signatures under this name, or NULL. */
 const json_t *table_services(struct table *table, const char *signing_name);
+#define TABLE_HOSTS "*hosts"     /* each template of a host, with a signing name that has it */
+#define TABLE_TARGETS "*targets" /* each prefix of an X-Amz-Target header, likewise */
+/* One of these two objects, or NULL. */
+json_t *table_index(struct table *table, const char *name);
 /* Whether the name has the form of a region in one of AWS's partitions. */
 bool table_is_region(const struct table *table, const char *name);
 /* The partitions' domains, such as amazonaws.com. */

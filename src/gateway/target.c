@@ -77,7 +77,8 @@ static void add_field(void *arg, const char *name, const char *value)
     struct target *target = arg;
     bool is_of_signature =
         target->is_presigned && text_starts(name, "X-Amz-") && !text_equal(name, "X-Amz-Expires");
-    if (!is_of_signature && !text_is_one_of(name, WORDS("Version", "ClientToken", "uploads")))
+    if (!is_of_signature &&
+        !text_is_one_of(name, WORDS("Version", "ClientToken", "uploads", "x-id")))
         add(target, name, value);
 }
 
@@ -141,10 +142,10 @@ static void add_headers(struct target *target, const struct http_head *head)
     for (size_t i = 0; i < head->names.count; i++) {
         AUTO_FREE char *name = text_lowered(head->names.items[i]);
         if (text_starts(name, "x-") &&
-            !text_matches_one_of(name, WORDS("x-amz-date", "x-amz-target", "x-amz-*-token",
-                                             "x-amz-content-sha256", "x-amz-*checksum-*",
-                                             "x-amz-trailer", "x-amz-decoded-content-length",
-                                             "x-amz-region-set", "x-amzn-query-mode")))
+            !text_matches_one_of(
+                name, WORDS("x-amz-date", "x-amz-target", "x-amz-*-token", "x-amz-content-sha256",
+                            "x-amz-*checksum-*", "x-amz-trailer", "x-amz-decoded-content-length",
+                            "x-amz-region-set", "x-amzn-query-mode", "x-amz-user-agent")))
             add(target, name, head->values.items[i]);
     }
 }

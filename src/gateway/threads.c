@@ -41,31 +41,40 @@ static void *serve(void *arg)
     return NULL;
 }
 
-/* Waits until fewer than `limit` are running. */
-static void take_place(struct group *group, size_t limit)
+/* Returns whether fewer than `limit` were running. With `waits`, it waits until they are. */
+static bool take_place(struct group *group, size_t limit, bool waits)
 {
     pthread_mutex_lock(&group->lock);
-    while (group->running >= limit)
+    while (waits && group->running >= limit)
         pthread_cond_wait(&group->one_has_ended, &group->lock);
-    group->running++;
+    bool has_room = group->running++ < limit;
     pthread_mutex_unlock(&group->lock);
+    return has_room;
 }
 
-static void start(struct group *group, const struct fd_map *sockets)
+static bool start_thread(struct batch *batch)
 {
-    struct batch *batch = mem_alloc(sizeof *batch);
-    *batch = (struct batch){group, *sockets};
-    take_place(group, group->service->limit);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     bool is_started = pthread_create(&(pthread_t){0}, &attributes, serve, batch) == 0;
     pthread_attr_destroy(&attributes);
-    if (!is_started && group->service->takes_turns)
-        serve(batch);
-    else if (!is_started)
-        finish(batch);
+    return is_started;
+}
+
+static void start(struct group *group, const struct fd_map *sockets)
+{
+    const struct threads_service *service = group->service;
+    struct batch *batch = mem_alloc(sizeof *batch);
+    *batch = (struct batch){group, *sockets};
+    if (take_place(group, service->limit, !service->turn_away) && start_thread(batch))
+        return;
+    if (service->turn_away)
+        service->turn_away(service->arg, &batch->sockets);
+    else if (service->takes_turns)
+        service->serve(service->arg, &batch->sockets);
+    finish(batch);
 }
 
 void threads_serve(const struct threads_service *service)
@@ -82,7 +91,7 @@ void threads_serve(const struct threads_service *service)
         if (sockets.count)
             start(&group, &sockets);
     }
-    take_place(&group, 1);
+    take_place(&group, 1, true);
     pthread_mutex_destroy(&group.lock);
     pthread_cond_destroy(&group.one_has_ended);
 }

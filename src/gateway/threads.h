@@ -12,6 +12,8 @@ struct threads_service {
     void (*serve)(void *arg, struct fd_map *sockets);
     void (*idle)(void *arg); /* called after each ten seconds with no batch; may be NULL */
     void *arg;
+    /* If set, it gets each batch that has no place or no thread, and none waits. */
+    void (*turn_away)(void *arg, struct fd_map *sockets);
 };
 
 /* Returns once the control socket is closed or the wait cancelled, and all threads have ended. */

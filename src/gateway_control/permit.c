@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "aws/cli_inputs.h"
+#include "aws/sdk_files.h"
 #include "aws/seal.h"
 #include "base/clock.h"
 #include "base/mem.h"
@@ -88,6 +89,20 @@ static void on_reports(int fd, short what, void *permit)
     read_reports(permit);
 }
 
+static json_t *rules_of_proxy(const struct gateway_options *options, const char *cli_ca_file)
+{
+    AUTO_FREE char *usual = sdk_files_upstream_ca(options->plan, NULL);
+    json_t *by_profile = json_object(), *settings;
+    const char *profile;
+    json_object_foreach (options->plan->credentials.config.profiles, profile, settings) {
+        AUTO_FREE char *own = sdk_files_upstream_ca(options->plan, profile);
+        if (!text_equal(own, usual))
+            json_object_set_new(by_profile, profile, json_text(own));
+    }
+    return json_pack("{so so so}", "tunnels", json_texts(options->tunnels), "usual_ca_file",
+                     json_text(usual ? usual : cli_ca_file), "profile_ca_files", by_profile);
+}
+
 static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run run)
 {
     const struct gateway_options *options = gateway_process_options(permit->gateway);
@@ -97,14 +112,18 @@ static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run 
     cli_inputs_copy(&proxies, &plan->cli_env, INPUT_PROXY);
     AUTO_STRV ca_files = strv_of(WORDS(permit->client.cli_ca_file));
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
-    return json_pack(
-        "{sb so so so so sI so so so so sb ss*}", "only_reads", permit->only_reads, "read_only",
+    const char *profile = run.is_proxy ? credentials_profile(&plan->credentials) : run.profile;
+    json_t *rules = json_pack(
+        "{sb so so so so sI so so so so ss*}", "only_reads", permit->only_reads, "read_only",
         json_texts(&options->rules->read_only), "confirm", json_texts(&options->rules->confirm),
         "profile", json_text(credentials_profile(&plan->credentials)), "run_profile",
-        json_text(launch_plan_offers(plan, run.profile) ? run.profile : NULL), "files_version",
+        json_text(launch_plan_offers(plan, profile) ? profile : NULL), "files_version",
         gateway_process_files_version(permit->gateway), "endpoints", json_texts(&plan->endpoints),
         "host_patterns", json_texts(options->host_patterns), "proxies", json_texts(&proxies),
-        "ca_files", json_texts(&ca_files), "is_held", run.is_held, "key_id", run.key_id);
+        "ca_files", json_texts(&ca_files), "call", run.call);
+    if (run.is_proxy)
+        json_object_update_new(rules, rules_of_proxy(options, permit->client.cli_ca_file));
+    return rules;
 }
 
 static void attach(int fd, short what, void *arg)
@@ -126,6 +145,8 @@ void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run)
     }
     permit->client.cli_version = text_copy(run.cli_version);
     permit->client.cli_ca_file = text_copy(run.cli_ca_file);
+    permit->client.is_proxy = run.is_proxy;
+    permit->client.alarm = run.alarm;
     permit->profile = text_copy(run.profile);
     if (!control_tell(permit->link, rules_of(permit, run), -1)) {
         gateway_process_turn_away(
@@ -141,6 +162,12 @@ void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run)
         permit->first_request = clock_watch(base, permit->client.control, attach, permit);
 }
 
+void gateway_permit_catch_up(struct gateway_permit *permit)
+{
+    while (permit && permit->reports && read_reports(permit))
+        continue;
+}
+
 void gateway_permit_end(struct gateway_permit **pointer)
 {
     struct gateway_permit *permit = *pointer;
@@ -150,9 +177,9 @@ void gateway_permit_end(struct gateway_permit **pointer)
     /* From here on the gateway cannot report a request, and so does not send it. */
     if (permit->reports)
         shutdown(permit->client.link, SHUT_WR);
-    while (permit->reports && read_reports(permit))
-        continue;
-    AUTO_FREE char *awaited = gateway_process_awaited(permit->gateway, permit->profile);
+    gateway_permit_catch_up(permit);
+    AUTO_FREE char *awaited =
+        permit->reports ? gateway_process_awaited(permit->gateway, permit->profile) : NULL;
     AUTO_JSON *report = awaited ? json_pack("{so}", "awaited", json_text(awaited)) : NULL;
     if (report)
         permit->listener.heard(permit->listener.arg, report);

@@ -1,4 +1,4 @@
-/* One run's permit for the gateway, on the server's side. gateway/permit.h describes what it is.
+/* One permit for the gateway, on the server's side. gateway/permit.h describes what it is.
  * The functions after the first do nothing for NULL. */
 #pragma once
 
@@ -23,15 +23,16 @@ int gateway_permit_control(const struct gateway_permit *permit);
 
 struct gateway_run {
     const char *cli_version, *cli_ca_file; /* as a worker has reported them; may be NULL */
-    const char *profile;
-    /* Whether it may sign only as its line in the audit log says: with the key, or else the
-     * profile. */
-    bool is_held;
-    const char *key_id;
+    const char *profile;                   /* NULL for the proxy */
+    const char *call;                      /* its id, or NULL */
+    bool is_proxy;
+    int alarm; /* for the proxy, as in gateway/permit.h; or -1. It must outlive the permit */
 };
 
 /* Until this is called, the run's requests wait. If the gateway cannot start, the server writes the
  * reason to the control socket and closes it. */
 void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run);
+/* Passes on the reports that have arrived. */
+void gateway_permit_catch_up(struct gateway_permit *permit);
 /* Passes on the last reports, ends what is under way, and clears the pointer. */
 void gateway_permit_end(struct gateway_permit **permit);

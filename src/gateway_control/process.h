@@ -15,6 +15,7 @@ struct gateway_options {
     const struct strv *host_patterns;
     const struct rules *rules;
     const char *cache;
+    const struct strv *tunnels;
 };
 
 struct gateway_process;
@@ -27,16 +28,20 @@ bool gateway_process_is_running(const struct gateway_process *gateway);
 const char *gateway_process_failure(const struct gateway_process *gateway);
 /* A number that grows when the user's AWS files or sign-ins have changed. */
 json_int_t gateway_process_files_version(struct gateway_process *gateway);
+/* The certificate of the proxy's authority, which is made on first need; or NULL. */
+const char *gateway_process_authority(struct gateway_process *gateway);
 /* As resolvers_awaited(). */
 char *gateway_process_awaited(const struct gateway_process *gateway, const char *profile);
 /* It must have no clients. */
 void gateway_process_free(struct gateway_process *gateway);
 
-/* A permit on its way to the gateway, or in use there. The owner fills in the first four, and keeps
+/* A permit on its way to the gateway, or in use there. The owner fills in the first six, and keeps
  * all in place until it detaches. */
 struct gateway_client {
     char *cli_version, *cli_ca_file;
     int link, control; /* the gateway's ends */
+    bool is_proxy;
+    int alarm; /* for the proxy, as in gateway/permit.h; or -1 */
 
     LIST_ENTRY(gateway_client) entry;
     bool is_listed;

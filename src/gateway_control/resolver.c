@@ -136,8 +136,9 @@ char *resolvers_awaited(const struct resolvers *resolvers, const char *profile)
 {
     const struct resolver *resolver;
     LIST_FOREACH (resolver, &resolvers->running, entry)
-        if (text_equal(resolver->profile, profile) && !fd_has_no_reader(resolver->socket))
-            return identity_why_late(&resolvers->plan->credentials, profile);
+        if ((!profile || text_equal(resolver->profile, profile)) &&
+            !fd_has_no_reader(resolver->socket))
+            return identity_why_late(&resolvers->plan->credentials, resolver->profile);
     return NULL;
 }
 

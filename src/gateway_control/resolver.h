@@ -14,7 +14,8 @@ struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *pla
 /* The question has to be on `socket` already, which stays the caller's. If no resolver answers it,
  * the reason does. */
 void resolvers_start(struct resolvers *resolvers, int socket);
-/* What to say if the gateway is still waiting for this profile, allocated; or else NULL. */
+/* What to say if the gateway is still waiting for this profile, or with NULL for any. Allocated;
+ * NULL if it is not. */
 char *resolvers_awaited(const struct resolvers *resolvers, const char *profile);
 /* Kills those that still run. */
 void resolvers_free(struct resolvers *resolvers);

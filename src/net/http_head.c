@@ -49,12 +49,16 @@ bool http_head_set(struct http_head *head, const char *name, const char *value)
     return !value || http_head_add(head, name, value);
 }
 
+static bool fits_request_line(const char *text)
+{
+    while (*text > ' ' && *text <= '~' && *text != '#')
+        text++;
+    return !*text;
+}
+
 bool http_is_target(const char *text)
 {
-    for (const char *at = text; *at; at++)
-        if (*at <= ' ' || *at > '~' || *at == '#')
-            return false;
-    return text[0] == '/';
+    return text[0] == '/' && fits_request_line(text);
 }
 
 /* Removes the head from `input`, and gives its lines without their LF. */
@@ -102,7 +106,7 @@ static bool add_headers(struct http_head *head, const struct strv *lines)
     return all_fit;
 }
 
-enum http_parse http_head_take_request(struct buf *input, struct http_head *head)
+enum http_parse http_head_take_proxy_request(struct buf *input, struct http_head *head)
 {
     AUTO_STRV lines = {0};
     enum http_parse result = take_lines(input, &lines);
@@ -111,13 +115,24 @@ enum http_parse http_head_take_request(struct buf *input, struct http_head *head
     if (!remove_carriage_returns(&lines) || !add_headers(head, &lines))
         return HTTP_MALFORMED;
     const char *line = lines.items[0], *first = strchr(line, ' '), *last = strrchr(line, ' ');
-    if (first == last || !text_equal(last, " HTTP/1.1"))
+    /* Python before 3.12 names the older version in a CONNECT. */
+    bool is_old_connect = text_starts(line, "CONNECT ") && text_equal(last, " HTTP/1.0");
+    if (first == last || (!text_equal(last, " HTTP/1.1") && !is_old_connect))
         return HTTP_MALFORMED;
     head->method = text_slice(line, (size_t)(first - line));
     head->target = text_slice(first + 1, (size_t)(last - first - 1));
     bool is_known = text_is_one_of(
-        head->method, WORDS("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"));
-    return is_known && http_is_target(head->target) ? HTTP_COMPLETE : HTTP_MALFORMED;
+        head->method, WORDS("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT"));
+    return is_known && fits_request_line(head->target) ? HTTP_COMPLETE : HTTP_MALFORMED;
+}
+
+enum http_parse http_head_take_request(struct buf *input, struct http_head *head)
+{
+    enum http_parse result = http_head_take_proxy_request(input, head);
+    return result == HTTP_COMPLETE &&
+                   (head->target[0] != '/' || text_equal(head->method, "CONNECT"))
+               ? HTTP_MALFORMED
+               : result;
 }
 
 enum http_parse http_head_take_response(struct buf *input, struct http_head *head)

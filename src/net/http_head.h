@@ -23,6 +23,8 @@ enum http_parse { HTTP_COMPLETE, HTTP_INCOMPLETE, HTTP_TOO_LARGE, HTTP_MALFORMED
 /* If a whole head is at the start of `input`, these fill the empty `head` and remove it from
  * there. The caller frees `head` in any case. */
 enum http_parse http_head_take_request(struct buf *input, struct http_head *head);
+/* The target may also be a whole http URL, or that of a CONNECT. It is the caller's to check. */
+enum http_parse http_head_take_proxy_request(struct buf *input, struct http_head *head);
 enum http_parse http_head_take_response(struct buf *input, struct http_head *head);
 void http_head_write(const struct http_head *head, struct buf *out);
 void http_head_free(struct http_head *head);

@@ -67,6 +67,12 @@ void pool_sweep(struct pool *pool, bool all)
     pthread_mutex_unlock(&pool->lock);
 }
 
+struct upstream *pool_open(struct pool *pool, const struct upstream_route *route,
+                           struct wait_limit limit, struct upstream_failure *failure)
+{
+    return upstream_open(route, pool->trust, limit, failure);
+}
+
 struct upstream *pool_take(struct pool *pool, const struct upstream_route *route, bool is_harmless,
                            struct wait_limit limit, struct upstream_failure *failure)
 {
@@ -88,7 +94,7 @@ struct upstream *pool_take(struct pool *pool, const struct upstream_route *route
     if (found)
         os_set_tcp_patience(upstream_awaited(found).fd, USUAL_PROBE_SECONDS,
                             is_harmless ? SILENCE_MS : 0);
-    return found ? found : upstream_open(route, pool->trust, limit, failure);
+    return found ? found : pool_open(pool, route, limit, failure);
 }
 
 void pool_keep(struct pool *pool, const struct upstream_route *route, struct upstream *upstream)

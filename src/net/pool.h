@@ -13,6 +13,9 @@ struct pool *pool_new(void);
  * `is_harmless` to repeat, a kept connection breaks as soon as the peer fails to acknowledge it. */
 struct upstream *pool_take(struct pool *pool, const struct upstream_route *route, bool is_harmless,
                            struct wait_limit limit, struct upstream_failure *failure);
+/* A new connection, as for a tunnel, which the caller closes. NULL as for upstream_open(). */
+struct upstream *pool_open(struct pool *pool, const struct upstream_route *route,
+                           struct wait_limit limit, struct upstream_failure *failure);
 /* Takes back a connection that is ready for another request. */
 void pool_keep(struct pool *pool, const struct upstream_route *route, struct upstream *upstream);
 /* Closes those that have been idle for too long, or all that are idle. */

@@ -46,15 +46,28 @@ bool proxy_parse(const char *text, struct url *proxy)
     return url_parse(whole, proxy);
 }
 
+static char *as_header(const char *login)
+{
+    AUTO_FREE unsigned char *encoded = mem_alloc(strlen(login) * 2 + 8);
+    openssl.EVP_EncodeBlock(encoded, (const unsigned char *)login, (int)strlen(login));
+    return text_format("Basic %s", (char *)encoded);
+}
+
 void proxy_authorize(const struct url *proxy, struct http_head *request)
 {
     if (!proxy->user_info || !strchr(proxy->user_info, ':'))
         return;
     AUTO_FREE char *login = url_decode(proxy->user_info, strlen(proxy->user_info));
-    AUTO_FREE unsigned char *encoded = mem_alloc(strlen(login) * 2 + 8);
-    openssl.EVP_EncodeBlock(encoded, (unsigned char *)login, (int)strlen(login));
-    AUTO_FREE char *value = text_format("Basic %s", (char *)encoded);
+    AUTO_FREE char *value = as_header(login);
     http_head_set(request, "Proxy-Authorization", value);
+}
+
+bool proxy_is_authorized(const struct http_head *request, const char *login)
+{
+    const char *given = http_head_get(request, "Proxy-Authorization");
+    AUTO_FREE char *wanted = as_header(login);
+    return given && strlen(given) == strlen(wanted) &&
+           openssl.CRYPTO_memcmp(given, wanted, strlen(wanted)) == 0;
 }
 
 char *proxy_describe(const struct url *proxy)

@@ -10,5 +10,8 @@ const char *proxy_for(const struct strv *env, const struct url *url);
 bool proxy_parse(const char *text, struct url *proxy);
 /* Adds Proxy-Authorization, if the proxy's URL has a user and a password. */
 void proxy_authorize(const struct url *proxy, struct http_head *request);
+/* For a proxy itself: whether the request has this `login`, which is a user, a colon and a
+ * password. */
+bool proxy_is_authorized(const struct http_head *request, const char *login);
 /* The proxy's URL for a message, without its user and password. Allocated. */
 char *proxy_describe(const struct url *proxy);

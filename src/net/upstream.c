@@ -158,16 +158,16 @@ static bool ask_for_tunnel(const struct opening *opening)
     return true;
 }
 
-/* The origin says nothing before the client does, so nothing of its can be read here by mistake. */
+/* It reads byte by byte, since the origin's own first bytes may follow the proxy's. */
 static bool is_tunnel_granted(const struct opening *opening)
 {
     AUTO_BUF input = {0};
     AUTO_HTTP_HEAD response = {0};
     while (http_head_take_response(&input, &response) == HTTP_INCOMPLETE) {
-        char bytes[KIB];
-        ssize_t got = upstream_read(opening->upstream, bytes, sizeof bytes);
+        char byte;
+        ssize_t got = upstream_read(opening->upstream, &byte, 1);
         if (got > 0)
-            buf_add(&input, bytes, (size_t)got);
+            buf_add_char(&input, byte);
         else if (got != UPSTREAM_NOT_NOW || !await_peer(opening))
             return false;
     }
@@ -178,7 +178,7 @@ static bool reach_proxy(const struct opening *opening)
 {
     const struct url *proxy = opening->route->proxy;
     return (connect_to(opening, proxy) && (!proxy->is_secure || start_tls(opening, proxy)) &&
-            (!opening->route->origin->is_secure ||
+            ((!opening->route->origin->is_secure && !opening->route->is_tunnel) ||
              (ask_for_tunnel(opening) && is_tunnel_granted(opening)))) ||
            fail(opening, UPSTREAM_PROXY_FAILED, proxy_describe(proxy));
 }
@@ -190,7 +190,7 @@ struct upstream *upstream_open(const struct upstream_route *route, struct trust 
     upstream->fd = -1;
     struct opening opening = {upstream, route, trust, limit, failure};
     if ((route->proxy ? reach_proxy(&opening) : connect_to(&opening, route->origin)) &&
-        (!route->origin->is_secure || start_tls(&opening, route->origin)))
+        (!route->origin->is_secure || route->is_tunnel || start_tls(&opening, route->origin)))
         return upstream;
     upstream_close(upstream);
     return NULL;
@@ -226,6 +226,12 @@ ssize_t upstream_write(struct upstream *upstream, const char *bytes, size_t len)
     if (sent > 0)
         return sent;
     return should_retry(upstream) ? UPSTREAM_NOT_NOW : UPSTREAM_BROKEN;
+}
+
+void upstream_end_output(struct upstream *upstream)
+{
+    if (!openssl.BIO_next(upstream->top))
+        shutdown(upstream->fd, SHUT_WR);
 }
 
 struct pollfd upstream_awaited(const struct upstream *upstream)

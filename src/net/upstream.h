@@ -14,6 +14,7 @@ struct upstream_route {
     const struct url *origin;
     const struct url *proxy; /* NULL for none */
     const char *ca_file;     /* for the origin and the proxy alike */
+    bool is_tunnel;          /* the bytes go to the origin as they are, with no TLS added */
 };
 
 enum upstream_fault {
@@ -39,5 +40,7 @@ enum { UPSTREAM_BROKEN = -1, UPSTREAM_NOT_NOW = -2 };
 /* Both return a number of bytes, or one of the two above. Reading gives 0 at the end. */
 ssize_t upstream_read(struct upstream *upstream, char *bytes, size_t len);
 ssize_t upstream_write(struct upstream *upstream, const char *bytes, size_t len);
+/* Tells the origin that nothing more will come, where the connection can say so. */
+void upstream_end_output(struct upstream *upstream);
 /* What to wait for after UPSTREAM_NOT_NOW. */
 struct pollfd upstream_awaited(const struct upstream *upstream);

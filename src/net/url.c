@@ -50,6 +50,12 @@ char *url_authority(const struct url *url)
                : text_format("%s:%d", url->host, url->port);
 }
 
+bool url_is_loopback(const char *host)
+{
+    return text_is_one_of(host, WORDS("localhost", "[::1]")) ||
+           (text_starts(host, "127.") && !host[strspn(host, "0123456789.")]);
+}
+
 void url_free(struct url *url)
 {
     free(url->user_info);

@@ -22,6 +22,8 @@ struct url {
 bool url_parse(const char *text, struct url *url);
 /* The host, and the port unless that is the usual one, as in a Host header. Allocated. */
 char *url_authority(const struct url *url);
+/* Whether a host is this machine by its very name or address. */
+bool url_is_loopback(const char *host);
 void url_free(struct url *url);
 #define AUTO_URL __attribute__((cleanup(url_free))) struct url
 

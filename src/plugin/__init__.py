@@ -12,7 +12,7 @@ Each program has a folder, and the modules beside this one are shared among them
 
     worker/    runs one command           warm/     loads ahead: the fork server, and spares
     catalog/   answers for help, search   table/    writes the gateway's table
-    resolver/  finds a profile's keys     script/   runs in a script's own Python, not in the CLI
+    resolver/  finds a profile's keys     script/   runs in a script's own Python or Node
 """
 
 from __future__ import annotations

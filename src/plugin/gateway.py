@@ -1,7 +1,7 @@
 """Sends botocore's requests through the gateway.
 
 Only botocore's socket is replaced, so retries, streaming and error messages stay the CLI's own.
-gateway/control.h describes a conversation, and gateway/exchange.h the one that sends a request.
+gateway/control.h describes a conversation, and gateway/conversation.h the one that sends a request.
 """
 
 from __future__ import annotations
@@ -39,9 +39,6 @@ class ServerRefusalError(Exception):
         super().__init__(f"refused by aws-mcp, not by IAM: {reason}")
         self.reason = reason
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.reason,)
-
 
 class GatewayLostError(Exception):
     """Nothing retries this either, since a request may have been sent."""
@@ -78,13 +75,11 @@ control = ControlSocket()  # of the command that this process of the CLI runs
 class Conversation:
     """With `has_data`, the gateway also gets the other end of `data`, on which HTTP is spoken."""
 
-    def __init__(
-        self, control: ControlSocket, message: dict[str, Any], has_data: bool = False
-    ) -> None:
+    def __init__(self, message: dict[str, Any], has_data: bool = False) -> None:
         pairs = [socket_pair() for _ in range(1 + has_data)]
         self.socket, self.data = pairs[0][0], pairs[-1][0]
-        self.control, self.unread = control, b""
-        self.socket.settimeout(None)  # a script may have set a default, and a question takes long
+        self.unread = b""
+        self.socket.settimeout(None)  # a plugin may have set a default, and a question takes long
         try:
             if control.socket:
                 send_sockets(control.socket, b"+", [theirs for _, theirs in pairs])
@@ -114,16 +109,16 @@ class Conversation:
         self.data.close()
 
 
-def not_sent(control: ControlSocket) -> GatewayLostError:
+def not_sent() -> GatewayLostError:
     return GatewayLostError(f"aws-mcp did not send the request: {control.why_closed()}")
 
 
-def ask(control: ControlSocket, **message: Any) -> dict[str, Any]:
-    conversation = Conversation(control, message)
+def ask(**message: Any) -> dict[str, Any]:
+    conversation = Conversation(message)
     with conversation.socket:
         answer = conversation.hear()
     if answer is None:
-        raise not_sent(control)
+        raise not_sent()
     if answer.get("outcome") == "refused":
         raise ServerRefusalError(answer["reason"])
     return answer
@@ -168,7 +163,6 @@ class Tunnel(httpsession.URLLib3Session):  # type: ignore[misc]
         )
         self._proxy_config = httpsession.ProxyConfiguration()
         self._verify = False
-        self.control: ControlSocket | None = None  # a script's permit must outlast the body
 
     def _get_connection_manager(self, *_: Any) -> Tunnel:
         return self
@@ -203,7 +197,6 @@ def error_for(outcome: dict[str, Any], request: Any) -> Exception | None:
 
 def exchange(conversation: Conversation, request: Any, read_timeout: float | None) -> Any:
     tunnel = Tunnel(request.url, conversation.data, read_timeout)
-    tunnel.control = conversation.control
     try:
         return tunnel.send(request)
     except Exception as error:
@@ -220,14 +213,14 @@ def exchange(conversation: Conversation, request: Any, read_timeout: float | Non
     raise error_for(outcome, request) or met
 
 
-def send(control: ControlSocket, _send_direct: Any, endpoint: Any, request: Any) -> Any:
+def send(_send_direct: Any, endpoint: Any, request: Any) -> Any:
     """In place of Endpoint._send."""
     message = message_for(endpoint.http_session, request)
     with control.places:
-        conversation = Conversation(control, message, has_data=True)
+        conversation = Conversation(message, has_data=True)
         with conversation.socket:
             outcome = conversation.hear()
             if outcome and outcome["outcome"] == "accepted":
                 return exchange(conversation, request, message["read_timeout"])
             conversation.give_up()
-    raise (outcome and error_for(outcome, request)) or not_sent(control)
+    raise (outcome and error_for(outcome, request)) or not_sent()

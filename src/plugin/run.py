@@ -82,6 +82,7 @@ def is_spoilt(fd: int) -> bool:
 
 class Run:
     def __init__(self) -> None:
+        self.is_nested = False  # an alias or a credential helper has started this process
         self.begin(None, [], ())
 
     def begin(self, channel: Channel | None, argv: list[str], fds: Iterable[int]) -> None:

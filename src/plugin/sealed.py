@@ -16,7 +16,7 @@ from urllib.parse import urlsplit, urlunsplit
 from botocore import credentials, exceptions, session, signers
 
 from . import set_variable
-from .gateway import ControlSocket, ServerRefusalError, ask, control
+from .gateway import ServerRefusalError, ask
 from .run import Original, Refusal, around, run
 
 STAND_IN_PREFIX = "aws-mcp-stand-in-"  # as in base/stand_in.h
@@ -30,7 +30,6 @@ OWN_CONNECTIONS = (
     "deploy install",
     "ec2-instance-connect open-tunnel",
     "ec2-instance-connect ssh",
-    "ecs execute-command",
     "emr get",
     "emr put",
     "emr socks",
@@ -38,7 +37,6 @@ OWN_CONNECTIONS = (
     "gamelift get-game-session-log",
     "gamelift upload-build",
     "lightsail push-container-image",
-    "ssm start-session",
 )
 # These need the user's own sign-ins and files, of which a sealed command sees none.
 OWN_FILES = ("configure", "history ", "logout", "sso logout")
@@ -58,9 +56,6 @@ OTHER_SOURCES = (
     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
     "AWS_ROLE_ARN",
 )
-
-# By profile: a command has one for all, and a script one for each.
-Controls = Callable[[str], ControlSocket]
 
 
 def check_command() -> None:
@@ -90,17 +85,12 @@ def rebuild(facts: dict[str, Any]) -> Exception:
     return error  # type: ignore[no-any-return]
 
 
-def own_control(_profile: str = "") -> ControlSocket:
-    return control
-
-
 def profile_of(owner: Any) -> str:
     return owner.get_config_variable("profile") or "default"
 
 
-def ask_for_profile(controls: Controls, owner: Any, **more: Any) -> dict[str, Any]:
+def ask_for_profile(owner: Any, **more: Any) -> dict[str, Any]:
     return ask(
-        controls(profile_of(owner)),
         ask="credentials",
         profile=profile_of(owner),
         is_named=owner.instance_variables().get("profile") is not None,
@@ -125,14 +115,14 @@ def metadata_of(answer: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def load_credentials(controls: Controls, owner: Any) -> Any:
+def load_credentials(owner: Any) -> Any:
     owner.get_scoped_config()  # raises if there is no such profile
     if owner.instance_variables().get("profile") is None and os.environ.get("AWS_ACCESS_KEY_ID"):
         return credentials.EnvProvider().load()
     for name in OTHER_SOURCES:
         if name in os.environ:
             raise ServerRefusalError(f"a sealed command cannot set {name}. Use a profile.")
-    answer = ask_for_profile(controls, owner)
+    answer = ask_for_profile(owner)
     method = answer.get("method")
     if answer.get("is_deferred"):
         return credentials.DeferredRefreshableCredentials(lambda: metadata_of(answer), method)
@@ -141,7 +131,7 @@ def load_credentials(controls: Controls, owner: Any) -> Any:
     known = metadata_of(answer)
     if answer.get("expires"):
         return credentials.RefreshableCredentials.create_from_metadata(
-            known, lambda: metadata_of(ask_for_profile(controls, owner)), method
+            known, lambda: metadata_of(ask_for_profile(owner)), method
         )
     keys = credentials.Credentials(known["access_key"], known["secret_key"], known["token"], method)
     keys.account_id = known["account_id"]
@@ -150,7 +140,7 @@ def load_credentials(controls: Controls, owner: Any) -> Any:
 
 def get_credentials(_original: Original, owner: Any) -> Any:
     if owner._credentials is None:
-        owner._credentials = load_credentials(own_control, owner)
+        owner._credentials = load_credentials(owner)
     return owner._credentials
 
 
@@ -160,7 +150,7 @@ def fill_in_keys(owner: Any, words: list[str]) -> None:
         profile = path[-1] if path else profile_of(owner)
         settings = owner.full_config["profiles"].get(profile)
         if name in KEY_SETTINGS and settings is not None:
-            answer = ask(control, ask="credentials", profile=profile, is_named=True)
+            answer = ask(ask="credentials", profile=profile, is_named=True)
             is_in_files = answer.get("method") in ("shared-credentials-file", "config-file")
             if is_in_files or settings.get("source_profile") == profile:
                 settings[name] = metadata_of(answer)[KEY_SETTINGS[name]]
@@ -169,32 +159,35 @@ def fill_in_keys(owner: Any, words: list[str]) -> None:
 def use_region_of_machine(owner: Any) -> None:
     """With no region, the CLI on EC2 would ask the instance, which only the resolver can reach."""
     if owner.get_config_variable("region") is None and not os.environ.get("AWS_ACCESS_KEY_ID"):
-        set_variable("AWS_DEFAULT_REGION", ask_for_profile(own_control, owner).get("region") or "")
+        set_variable("AWS_DEFAULT_REGION", ask_for_profile(owner).get("region") or "")
 
 
 class StandInToken(NamedTuple):
     token: str
 
+    def get_frozen_token(self) -> StandInToken:
+        return self
+
 
 class LaterToken:
     """Every client is given a token, and few ever use it."""
 
-    def __init__(self, controls: Controls, owner: Any, signing_name: str) -> None:
-        self.controls, self.owner, self.signing_name = controls, owner, signing_name
+    def __init__(self, owner: Any, signing_name: str) -> None:
+        self.owner, self.signing_name = owner, signing_name
 
     def get_frozen_token(self) -> StandInToken | None:
-        answer = ask_for_profile(self.controls, self.owner, token_for=self.signing_name)
+        answer = ask_for_profile(self.owner, token_for=self.signing_name)
         if "error" in answer:
             raise rebuild(answer["error"])
         return StandInToken(answer["stand_in"]) if "stand_in" in answer else None
 
 
-def get_auth_token(controls: Controls, original: Original, owner: Any, **kwargs: Any) -> Any:
+def get_auth_token(original: Original, owner: Any, **kwargs: Any) -> Any:
     name = kwargs.get("signing_name") or ""
     value = os.environ.get("AWS_BEARER_TOKEN_" + name.upper().replace("-", "_"))
     if value not in (None, TOKEN_PLACEHOLDER):
         return original(owner, **kwargs)
-    return LaterToken(controls, owner, name if value else "")
+    return LaterToken(owner, name if value else "")
 
 
 def choose_signer(choose: Original, *args: Any, **kwargs: Any) -> Any:
@@ -209,7 +202,7 @@ def choose_signer(choose: Original, *args: Any, **kwargs: Any) -> Any:
 
 
 def sign(
-    find_control: Callable[[], ControlSocket],
+    ask_gateway: Callable[..., dict[str, Any]],
     original: Original,
     signer: Any,
     name: str,
@@ -220,8 +213,7 @@ def sign(
     result = original(signer, name, request, *args, **kwargs)
     if "presign-url" in (*args, *kwargs.values()) and "X-Amz-Signature=" in request.url:
         headers = {key: str(value) for key, value in request.headers.items()}
-        answer = ask(
-            find_control(),
+        answer = ask_gateway(
             ask="presign",
             method=request.method,
             url=request.url,
@@ -243,6 +235,6 @@ def use_classic_transfers() -> None:
 
 def install() -> None:
     around(session.Session, "get_credentials")(get_credentials)
-    around(session.Session, "get_auth_token")(functools.partial(get_auth_token, own_control))
+    around(session.Session, "get_auth_token")(get_auth_token)
     around(signers.RequestSigner, "_choose_signer")(choose_signer)
-    around(signers.RequestSigner, "sign")(functools.partial(sign, own_control))
+    around(signers.RequestSigner, "sign")(functools.partial(sign, ask))

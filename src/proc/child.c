@@ -247,7 +247,8 @@ static pid_t fork_keeper(const struct keeper_spec *keeper)
 static char *prepare(struct sandbox *sandbox, const struct child_spec *spec,
                      struct sandbox_launch *launch)
 {
-    *launch = (struct sandbox_launch){.folder = spec->folder, .fds = *spec->fds};
+    *launch = (struct sandbox_launch){
+        .folder = spec->folder, .fds = *spec->fds, .feed = spec->feed ? *spec->feed : -1};
     if (spec->function)
         return NULL;
     launch->program = text_copy(spec->program);

@@ -27,7 +27,9 @@ struct child_spec {
     const struct strv *env;
     const struct sandbox_policy *policy;
     const int *refusals; /* a file for the supervisor, as in sandbox/refusals.h; or NULL */
-    /* In place of the five above: runs, unconfined, in a copy of this process. */
+    const int *feed;     /* for a policy with the proxy, as in sandbox/feed.h; or NULL */
+    const int *channel;  /* as in struct supervisor_links; or NULL */
+    /* In place of all of the above: runs, unconfined, in a copy of this process. */
     int (*function)(void *arg);
     void *function_arg;
 

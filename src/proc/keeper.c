@@ -17,7 +17,7 @@
 /* Time for the tail of `cmd > >(tee file)` to finish after its shell has gone. */
 enum { ORPHAN_GRACE_MS = 250, GROUP_CHECK_MS = 2, LOW_PRIORITY = 10 };
 /* The keeper's own descriptors. A supervisor also keeps the server's stderr. */
-enum { CHANNEL_FD = 0, FROM_PROGRAM_FD = 1, REFUSALS_FD = 3 };
+enum { CHANNEL_FD = 0, FROM_PROGRAM_FD = 1, FIRST_LINK_FD = 3 };
 enum { QUICK_TRIES = 10, QUICK_PAUSE_US = 500 };
 
 static void send_report(int channel, enum keeper_status status, int value)
@@ -160,21 +160,33 @@ static void interrupt_wait(int number)
 {
 }
 
+/* Closes all else from FIRST_LINK_FD up. */
+static struct supervisor_links keep_links(const struct child_spec *spec)
+{
+    const int *given[] = {spec->refusals, spec->feed, spec->channel};
+    int kept[COUNT_OF(given)], first_free = FIRST_LINK_FD + (int)COUNT_OF(given);
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        kept[i] = given[i] ? fcntl(*given[i], F_DUPFD, first_free) : -1;
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        if ((kept[i] = dup2(kept[i], FIRST_LINK_FD + (int)i)) < 0)
+            close(FIRST_LINK_FD + (int)i);
+    os_close_from(first_free);
+    return (struct supervisor_links){kept[0], kept[1], kept[2]};
+}
+
 /* Without a supervisor, the calls that the filter holds for it fail. */
 static void start_supervisor(const struct keeper_spec *keeper)
 {
     const struct child_spec *spec = keeper->spec;
     dup2(keeper->launch->from_program, FROM_PROGRAM_FD);
-    int refusals = spec->refusals && *spec->refusals >= 0 ? dup2(*spec->refusals, REFUSALS_FD) : -1;
-    os_close_from(refusals < 0 ? REFUSALS_FD : REFUSALS_FD + 1);
+    struct supervisor_links links = keep_links(spec);
     struct pollfd either[] = {{CHANNEL_FD, POLLIN}, {FROM_PROGRAM_FD, POLLIN}};
     poll(either, COUNT_OF(either), -1);
     AUTO_BUF byte = {0};
     struct fd_map received = {0};
     if (!either[1].revents || fd_receive(FROM_PROGRAM_FD, &byte, 1, &received) != 1 ||
         received.count != 1 ||
-        !keeper->backend->supervise(received.here[0], spec->policy, &keeper->launch->terms,
-                                    refusals))
+        !keeper->backend->supervise(received.here[0], spec->policy, &keeper->launch->terms, links))
         fd_map_close(&received);
 }
 

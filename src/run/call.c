@@ -17,10 +17,8 @@
 #include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "broker/broker.h"
 #include "catalog/spelling.h"
-#include "cli/python_run.h"
-#include "plugin/host.h"
+#include "proxy/tool_program.h"
 #include "run/allowance.h"
 #include "shell/paste_cleanup.h"
 
@@ -129,6 +127,48 @@ static struct process *refuse_after_loss(struct call *call, struct process_liste
                 : NULL;
 }
 
+static struct process *start_run_for_shim(void *source, const struct wire_request *asked,
+                                          struct buf *notice, struct process_listener listener);
+
+/* `program` has all but what is the same for the whole call. */
+static struct process *start_program(struct run_source *source, struct tool_program program,
+                                     struct process_listener listener)
+{
+    struct call *call = source->call;
+    struct cli *cli = call->context->cli;
+    if (call->refusals < 0 && sandbox_is_supervised(spawner_sandbox(cli->spawner)) &&
+        (call->refusals = os_open_log()) < 0)
+        return child_refuse(cli->spawner, text_errno("cannot start %s", program.program), listener);
+    program.owner = (struct program_owner){cli, call->actor, &call->group, call->tool};
+    program.jail = &call->tool_jail;
+    program.refusals = call->refusals;
+    program.start_run = start_run_for_shim;
+    program.arg = source;
+    struct process *process = tool_program_start(&program, listener);
+    run_group_add_root(&call->group, process->keeper);
+    return process;
+}
+
+/* The CLI's jail has no proxy, so session-manager-plugin runs where any other program would. */
+static struct process *start_helper(void *arg, const struct plugin_report *asked,
+                                    const struct launch *launch, struct process_listener listener)
+{
+    struct run_source *source = arg;
+    AUTO_STRV assignments = {0};
+    STRV_FOREACH (entry, &asked->variables)
+        if (!strv_has(&source->call->tool_jail.env, entry))
+            strv_add(&assignments, entry);
+    struct fd_map streams = fd_map_streams(fd_map_get(&launch->fds, STDIN_FILENO),
+                                           fd_map_get(&launch->fds, STDOUT_FILENO),
+                                           fd_map_get(&launch->fds, STDERR_FILENO));
+    struct tool_program program = {.program = asked->argv.items[0],
+                                   .folder = launch->folder,
+                                   .argv = &asked->argv,
+                                   .assignments = &assignments,
+                                   .fds = &streams};
+    return start_program(source, program, listener);
+}
+
 static struct process *start_run(struct run_source *source, struct cli_request request,
                                  struct process_listener listener)
 {
@@ -139,7 +179,8 @@ static struct process *start_run(struct run_source *source, struct cli_request r
     request.actor = source->call->actor;
     request.group = &source->call->group;
     request.summarise = on_run_summary;
-    request.summarise_arg = source;
+    request.start_helper = start_helper;
+    request.arg = source;
     return cli_run(source->call->context->cli, &request, listener);
 }
 
@@ -155,18 +196,6 @@ static struct process *start_run_for_shim(void *source, const struct wire_reques
         .notice = notice,
     };
     return start_run(source, request, listener);
-}
-
-static struct process *start_python(void *source, int socket, struct process_listener listener)
-{
-    struct call *call = ((struct run_source *)source)->call;
-    struct process *refused = refuse_after_loss(call, listener);
-    if (refused) {
-        fd_close(&socket);
-        return refused;
-    }
-    struct python_caller caller = {call->tool, call->actor, &call->group, &call->outcome.any_acted};
-    return python_run_start(call->context->cli, caller, socket, listener);
 }
 
 static struct process *start_stage(void *arg, size_t index, const struct fd_map *fds,
@@ -192,26 +221,15 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
     AUTO_FREE char *program = find_program(call, stage);
     if (!program)
         return child_refuse(spawner, text_errno("cannot start %s", stage->argv.items[0]), listener);
-    if (call->refusals < 0 && sandbox_is_supervised(spawner_sandbox(spawner)) &&
-        (call->refusals = os_open_log()) < 0)
-        return child_refuse(spawner, text_errno("cannot start %s", program), listener);
     struct fd_map with_script = *fds;
     if (call->script >= 0)
         fd_map_set(&with_script, SCRIPT_FD, call->script);
-    struct child_spec spec = {
-        .program = program,
-        .argv = &stage->argv,
-        .env = &env,
-        .policy = &call->tool_jail.policy,
-        .refusals = &call->refusals,
-        .folder = workspace_of(call),
-        .fds = &with_script,
-    };
-    free(plugin_install(actor_plan(call->actor))); /* without it, Python starts with no hook */
-    struct broker_runs served = {start_run_for_shim, source, start_python};
-    struct process *process = broker_start(spawner, &spec, served, listener);
-    run_group_add_root(&call->group, process->keeper);
-    return process;
+    struct tool_program spec = {.program = program,
+                                .folder = workspace_of(call),
+                                .argv = &stage->argv,
+                                .assignments = &stage->assignments,
+                                .fds = &with_script};
+    return start_program(source, spec, listener);
 }
 
 static void deliver(void *arg, const char *spelling_advice)
@@ -242,6 +260,7 @@ static void on_stages_done(void *arg, const struct stages_result *result)
     call->consent = NULL;
     allowance_free(call->allowance);
     refusals_read(call->refusals, 0, 0, &outcome->refused_files);
+    outcome_add_programs(outcome);
     call->state = CALL_ADVISING;
     outcome->stages = result;
     if (outcome->mistyped_argv.count && !result->timed_out && !outcome->is_cancelled)

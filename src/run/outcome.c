@@ -72,6 +72,15 @@ void outcome_add_run(struct outcome *outcome, size_t index, struct stage_runs *r
         list_failure(outcome, summary);
 }
 
+void outcome_add_programs(struct outcome *outcome)
+{
+    outcome->any_acted |= outcome->group->request_count > 0;
+    size_t i;
+    json_t *finding;
+    json_array_foreach (outcome->group->findings, i, finding)
+        add_finding(outcome, finding);
+}
+
 char *outcome_stage_line(const struct outcome *outcome, size_t index)
 {
     if (outcome->safe_lines[index])

@@ -39,6 +39,8 @@ struct outcome {
 /* Notes how a run of the stage with this index went, here and in the stage's `runs`. */
 void outcome_add_run(struct outcome *outcome, size_t index, struct stage_runs *runs,
                      const struct run_summary *summary);
+/* Adds what the gateway has reported about other programs, once the stages are done. */
+void outcome_add_programs(struct outcome *outcome);
 /* The stage's command line, with the secrets hidden. Allocated. */
 char *outcome_stage_line(const struct outcome *outcome, size_t index);
 void outcome_free(struct outcome *outcome);

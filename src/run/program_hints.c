@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "run/hints.h"
 
-#define BOTO3_NEEDS "For boto3, run Python without -I, -E or -S, and only add to PYTHONPATH."
-
 /* As the SDKs for Python, Go, JavaScript and Java say it. */
 static const char *const no_credentials[] = {
     "Unable to locate credentials",
@@ -17,10 +15,20 @@ static const char *const no_credentials[] = {
 };
 
 static const char *const no_network[] = {
-    "Could not resolve",      "Couldn't connect",  "Failed to connect",
-    "name resolution",        "unable to resolve", "Name or service not known",
-    "Network is unreachable", "socket: ",          "/socket.py\"",
-    "urlopen error",          "getaddrinfo",       NULL,
+    "Could not resolve",
+    "Couldn't connect",
+    "Failed to connect",
+    "name resolution",
+    "unable to resolve",
+    "Name or service not known",
+    "Network is unreachable",
+    "socket: ",
+    "/socket.py\"",
+    "urlopen error",
+    "getaddrinfo",
+    "dial udp",
+    "UnknownHostException",
+    NULL,
 };
 
 static const char *const no_terminal[] = {"failed to create pseudo-terminal", "openpty",
@@ -38,21 +46,35 @@ static const char *refusal(const struct program_scene *scene, const char *errors
     bool lacks_credentials = text_has_one_of(errors, no_credentials) &&
                              !hints_have_finding(scene->findings, WORDS("NoCredentialsError"));
     /* These are botocore's words for a fault beyond the gateway. */
-    bool lacks_network =
-        text_has_one_of(errors, no_network) && !text_has_one_of(errors, WORDS("to proxy URL"));
-    if (scene->plan->options.is_sealed && (lacks_credentials || lacks_network))
-        return "commands are sealed: only `aws`, called by that plain name, and boto3 can reach "
-               "AWS, and nothing has the keys or the network. " BOTO3_NEEDS;
-    if (access != TOOL_ACCESS_CREDENTIALS && lacks_credentials)
-        return "only `aws`, called by that plain name, and boto3 can use the "
-               "credentials. " BOTO3_NEEDS
-               " The user can give them to other programs, with the network, by "
-               "AWS_MCP_TOOL_ACCESS=credentials.";
+    bool lacks_network = text_has_one_of(errors, no_network) && !scene->knows_connections &&
+                         !text_has_one_of(errors, WORDS("to proxy URL"));
     if (!scene->is_confined)
         return NULL;
-    if (access == TOOL_ACCESS_OFFLINE && lacks_network)
-        return "the sandbox may have refused the network: only `aws` has it. The user can give it "
-               "to other programs with AWS_MCP_TOOL_ACCESS=network.";
+    if (access == TOOL_ACCESS_NETWORK && lacks_credentials)
+        return "with AWS_MCP_TOOL_ACCESS=network only `aws` and boto3 can use the credentials. By "
+               "default every SDK can, and AWS_MCP_TUNNELS opens hosts outside AWS.";
+    bool is_offline = access == TOOL_ACCESS_OFFLINE;
+    if (is_offline && scene->proxy_way == PROXY_OUT_OF_REACH &&
+        (lacks_credentials || lacks_network))
+        return "on this machine only `aws` and boto3 can reach AWS, and boto3 only if Python has "
+               "no "
+               "-I, -E or -S and keeps its PYTHONPATH. With bubblewrap installed, most SDKs can.";
+    if (is_offline && lacks_credentials)
+        return "programs find the user's profiles through AWS_CONFIG_FILE and "
+               "AWS_SHARED_CREDENTIALS_FILE, so leave both as they are. aws://config/profiles "
+               "lists "
+               "the profiles.";
+    if (is_offline && lacks_network)
+        return "commands have no network and no DNS, so a program has to use the proxy in "
+               "HTTPS_PROXY. Node does if NODE_OPTIONS is only added to. The proxy reaches AWS, "
+               "and "
+               "each other host that the user adds to AWS_MCP_TUNNELS.";
+    if (is_offline && scene->proxy_way != PROXY_BY_SUPERVISOR &&
+        scene->proxy_way != PROXY_BY_LISTENER &&
+        text_has_one_of(errors, WORDS("Unrecognized remote plugin message")))
+        return "Terraform's providers need a local socket, which this machine's sandbox cannot "
+               "allow: "
+               "`aws-mcp doctor` says why. Ask the user to run it in a terminal.";
     if (text_has_one_of(errors, no_terminal))
         return "the sandbox can give no pseudo-terminal here. `aws ssm send-command` runs a "
                "command on an instance without one, and AWS_MCP_SANDBOX_BACKEND=bubblewrap has "

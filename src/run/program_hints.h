@@ -3,11 +3,14 @@
 
 #include "aws/launch_plan.h"
 #include "base/json.h"
+#include "sandbox/backend.h"
 
 struct program_scene {
     const struct launch_plan *plan;
     const json_t *findings; /* of the call's `aws` runs, whose messages may be among the errors */
     bool is_confined;
+    enum sandbox_proxy_way proxy_way;
+    bool knows_connections; /* the result already says why one was not made */
 };
 
 /* Adds a line for each cause found. Returns whether one explains a refusal by the sandbox. */

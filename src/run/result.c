@@ -17,9 +17,6 @@ enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
  * the hints each get up to a tenth. The output gets what they leave, and stderr and what failed get
  * the room that the output does not need. */
 enum { ERRORS_SHARE = 4, REMARKS_SHARE = 10, ROUND_A_FAILURE = 60, ROUND_THE_PARTS = 600 };
-/* plugin/gateway.py begins the message of each refusal with it. */
-#define REFUSED "refused by aws-mcp, not by IAM: "
-
 static void add_line(struct buf *text, const char *line)
 {
     if (*line) {
@@ -40,8 +37,8 @@ static void add_errors(struct result *result, const char *errors)
         bool is_repeat = false;
         STRV_FOREACH (reason, refusals)
             is_repeat |=
-                text_ends(line, reason) || text_ends(reason, line) || strstr(line, REFUSED);
-        const char *reason = strstr(line, " " REFUSED);
+                text_ends(line, reason) || text_ends(reason, line) || strstr(line, REFUSED_PREFIX);
+        const char *reason = strstr(line, " " REFUSED_PREFIX);
         if (!is_repeat)
             buf_printf(&kept, "%s\n", line);
         else if (reason && strstr(line, " failed: "))
@@ -138,6 +135,12 @@ static void add_notes(struct result *result)
                    ": %s. aws_cli_script does not hide them.",
                    hidden);
     }
+    STRV_FOREACH (note, &outcome->group->notes)
+        add_line(&result->notes, note);
+    if (strstr(buf_text(&outcome->output.window.text), "X-Amz-Credential=" STAND_IN_PREFIX))
+        add_line(&result->notes,
+                 "A URL in the output is signed with a stand-in, and works only in this "
+                 "server's scripts. `aws s3 presign` and boto3 make real ones.");
     if (outcome->stages->had_orphans)
         add_line(&result->notes, "Background processes were still running, and were killed. A "
                                  "script that needs their results must `wait` for them.");
@@ -192,9 +195,18 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
     bool is_explained =
         hints_add(&result->hints,
                   &(struct hint_scene){&denial->plan->credentials, outcome->findings, is_confined});
+    /* What the gateway and the supervisor have seen says more than a program's messages. */
+    const struct run_group *group = outcome->group;
+    bool may_advise = !result->succeeded || result->errors.len;
+    STRV_FOREACH (hint, &group->hints)
+        add_line(&result->hints, may_advise ? hint : "");
+    is_explained |= group->hints.count || group->notes.count;
     if (ran_others)
         is_explained |= program_hints_add(
-            &result->hints, &(struct program_scene){denial->plan, outcome->findings, is_confined},
+            &result->hints,
+            &(struct program_scene){
+                denial->plan, outcome->findings, is_confined, sandbox_proxy_way(denial->sandbox),
+                group->hints.count || group->notes.count || group->refusals.count},
             errors);
     if (is_explained && !refusals_first_loss(&outcome->refused_files))
         return;
@@ -270,7 +282,7 @@ static void add_refusals(struct result *result)
     STRV_FOREACH (reason, &result->outcome->group->refusals) {
         result->succeeded = false;
         buf_separate(&result->what_failed, "\n");
-        buf_printf(&result->what_failed, "A request was " REFUSED "%s", reason);
+        buf_printf(&result->what_failed, "A request was " REFUSED_PREFIX "%s", reason);
     }
 }
 

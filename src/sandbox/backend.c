@@ -21,6 +21,13 @@ bool sandbox_is_supervised(const struct sandbox *sandbox)
     return sandbox->backend && sandbox->backend->supervise && !sandbox->why_unsupervised;
 }
 
+enum sandbox_proxy_way sandbox_proxy_way(const struct sandbox *sandbox)
+{
+    if (sandbox_is_supervised(sandbox))
+        return PROXY_BY_SUPERVISOR;
+    return sandbox->backend ? sandbox->backend->unsupervised_proxy_way : PROXY_OUT_OF_REACH;
+}
+
 const char *sandbox_why_weak(const struct sandbox *sandbox)
 {
     return sandbox->backend && !sandbox->backend->hides_ungranted ? sandbox->why_unsupervised

@@ -18,9 +18,9 @@ struct sandbox {
     bool has_old_helper;    /* bubblewrap: it cannot close the folders above the grants */
     char *helper;
     struct strv others_in_tmp; /* Seatbelt: the entries that /tmp had when the server started */
-    /* seccomp programs, by what is supervised. For each: with no network, with it, and with local
-     * sockets. */
-    struct buf filters[SUPERVISE_FILES_AND_LOOKS + 1][3];
+    /* seccomp programs, by what is supervised. For each: with no network, with it, with local
+     * sockets too, and with the proxy. */
+    struct buf filters[SUPERVISE_FILES_AND_LOOKS + 1][4];
 };
 
 /* One program about to start. A backend may rewrite any of it. */
@@ -32,10 +32,19 @@ struct sandbox_launch {
     struct fd_map fds;
     struct fd_map held; /* the backend's own descriptors, closed after the fork */
     const struct buf *filter;
+    int feed; /* of sandbox/feed.h, or -1 */
 
     bool is_supervised;
     struct supervisor_terms terms;
     int to_keeper, from_program; /* a socket pair, over which the filter's listener is sent */
+};
+
+/* How the programs of a jail with no network reach the proxy. */
+enum sandbox_proxy_way {
+    PROXY_OUT_OF_REACH,
+    PROXY_BY_SUPERVISOR,   /* it makes each connection, and sends it on the launch's feed */
+    PROXY_BY_OWN_LOOPBACK, /* the jail has one, and a listener there is sent on the feed */
+    PROXY_BY_LISTENER,     /* the server listens on the machine's, and the jail may use that port */
 };
 
 /* Functions that return `char *` give NULL, or an allocated message on failure. */
@@ -45,6 +54,7 @@ struct sandbox_backend {
     bool hides_ungranted;
     /* Whether a jail with the network has rules of its own, which the system could reject. */
     bool network_needs_trial;
+    enum sandbox_proxy_way unsupervised_proxy_way;
     /* Checks that the mechanism is there. Only a trial launch shows that it works. */
     char *(*open)(struct sandbox *sandbox);
     /* Before the fork. */
@@ -59,7 +69,7 @@ struct sandbox_backend {
     bool (*enter)(const struct sandbox_launch *launch);
     /* In the keeper of a supervised launch: supervisor_start(). */
     bool (*supervise)(int listener, const struct sandbox_policy *policy,
-                      const struct supervisor_terms *terms, int refusals);
+                      const struct supervisor_terms *terms, struct supervisor_links links);
     /* Whether signals to processes outside are stopped. NULL means that they are. */
     bool (*stops_signals)(const struct sandbox *sandbox);
     /* Adds a sentence for each thing that this backend cannot do on this machine. */
@@ -74,6 +84,7 @@ extern const char *const sandbox_system_paths[];
 
 void sandbox_close(struct sandbox *sandbox);
 bool sandbox_is_supervised(const struct sandbox *sandbox);
+enum sandbox_proxy_way sandbox_proxy_way(const struct sandbox *sandbox);
 /* Why this sandbox can neither keep a command from changing modes nor close a path beneath a grant;
  * or NULL if it can. */
 const char *sandbox_why_weak(const struct sandbox *sandbox);

@@ -246,6 +246,14 @@ int sandbox_enter_main(const char *const *arguments, const char *const *env)
     return EXIT_NOT_RUN;
 }
 
+static void listen_inside(const struct sandbox *sandbox, struct sandbox_launch *launch)
+{
+    int number = fd_map_limit(&launch->fds);
+    fd_map_set(&launch->fds, number, launch->feed);
+    AUTO_FREE char *feed_fd = text_format("%d", number);
+    sandbox_launch_wrap(launch, sandbox->self, WORDS(SANDBOX_LISTEN_COMMAND, feed_fd));
+}
+
 static char *bubblewrap_prepare(struct sandbox *sandbox, const struct sandbox_policy *policy,
                                 struct sandbox_launch *launch)
 {
@@ -254,6 +262,8 @@ static char *bubblewrap_prepare(struct sandbox *sandbox, const struct sandbox_po
     if (!filter_fd ||
         (is_supervised(sandbox, policy) && !put_under_supervisor(sandbox, policy, launch)))
         return text_errno("cannot prepare the seccomp filter");
+    if (policy->proxy.is_open && !launch->is_supervised)
+        listen_inside(sandbox, launch);
 
     AUTO_STRV options = strv_of(WORDS("--unshare-user-try", "--unshare-pid", "--unshare-ipc",
                                       "--cap-drop", "ALL", "--seccomp", filter_fd));
@@ -303,7 +313,8 @@ static void bubblewrap_list_gaps(const struct sandbox *sandbox, struct strv *gap
         strv_add(gaps, "Before version 0.5 it cannot close the folders above the grants, so your "
                        "home folder seems to hold only what is granted.");
     if (sandbox->why_unsupervised)
-        strv_adopt(gaps, text_format("Commands have a /tmp of their own, because %s.",
+        strv_adopt(gaps, text_format("Commands have a /tmp of their own, and no local sockets, "
+                                     "which Terraform needs, because %s.",
                                      sandbox->why_unsupervised));
     if (sandbox->why_unsupervised && geteuid() == 0)
         strv_add(gaps, "As root, a command can change the mode of /dev/null and the like.");
@@ -312,6 +323,7 @@ static void bubblewrap_list_gaps(const struct sandbox *sandbox, struct strv *gap
 const struct sandbox_backend bubblewrap_backend = {
     .name = "bubblewrap",
     .hides_ungranted = true,
+    .unsupervised_proxy_way = PROXY_BY_OWN_LOOPBACK,
     .open = bubblewrap_open,
     .prepare = bubblewrap_prepare,
     .ask_for_less = bubblewrap_ask_for_less,

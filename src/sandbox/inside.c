@@ -12,6 +12,7 @@
 #include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/feed.h"
 
 /* What a file's own mode forbids is no fault of the sandbox's. */
 static bool is_forbidden_anyway(const char *path, int mode)
@@ -65,4 +66,17 @@ int sandbox_trial_main(const char *const *paths)
         }
     }
     return dprintf(STDOUT_FILENO, SANDBOX_TRIAL_PASSED "\n") < 0;
+}
+
+int sandbox_listen_main(const char *const *arguments)
+{
+    enum { EXIT_NOT_RUN = 126 };
+    int feed = (int)strtol(arguments[0], NULL, 10);
+    int listener = feed_listen(FEED_PROXY_HOST, &(int){FEED_PROXY_PORT});
+    if (listener >= 0)
+        feed_send(feed, json_pack("{sb}", "listener", true), listener);
+    close(feed);
+    execvp(arguments[1], (char *const *)arguments + 1);
+    dprintf(STDERR_FILENO, "aws-mcp: cannot run %s: %s\n", arguments[1], strerror(errno));
+    return EXIT_NOT_RUN;
 }

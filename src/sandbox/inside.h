@@ -15,3 +15,9 @@ int sandbox_trial_main(const char *const *paths);
 #define SANDBOX_ENTER_COMMAND "--internal-enter"
 #define SANDBOX_ENTER_PREFIX "JAILED_"
 int sandbox_enter_main(const char *const *arguments, const char *const *env);
+
+/* With no supervisor: listens for the proxy on the jail's own loopback, sends the listener on a
+ * feed (feed.h), and becomes the command. The `arguments` are the feed's descriptor and the
+ * command's words. */
+#define SANDBOX_LISTEN_COMMAND "--internal-listen"
+int sandbox_listen_main(const char *const *arguments);

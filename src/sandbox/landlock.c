@@ -244,6 +244,8 @@ static void landlock_list_gaps(const struct sandbox *sandbox, struct strv *gaps)
                                      "attributes of any file that is yours, and cannot use /tmp, "
                                      "because %s. The bubblewrap backend has neither limit.",
                                      sandbox->why_unsupervised));
+    if (sandbox->why_unsupervised)
+        strv_add(gaps, "Here only aws and boto3 can reach AWS. With bubblewrap, most SDKs can.");
     if (!landlock_stops_signals(sandbox))
         strv_add(gaps, "Before ABI 6 (Linux 6.12) Landlock cannot stop signals to your other "
                        "processes, this server among them. The bubblewrap backend can.");

@@ -32,6 +32,15 @@ struct sandbox_shared {
 #define SANDBOX_DOWNLOAD_SUFFIX                                                                    \
     "[0-9a-fA-F][0-9a-fA-F][0-9a-fA-F][0-9a-fA-F][0-9a-fA-F][0-9a-fA-F][0-9a-fA-F][0-9a-fA-F]"
 
+/* The ways from a jail with no network to the server. It is set for one launch, by the owner of all
+ * that it points to, and is not copied with the policy. */
+struct sandbox_proxy {
+    bool is_open;              /* programs may connect to the proxy */
+    struct strv ports;         /* on loopback, which a supervisor leads there too; "*" for all */
+    int listener_port;         /* with PROXY_BY_LISTENER: the proxy's, on loopback */
+    const char *broker_socket; /* likewise: the path at which a shim finds its broker */
+};
+
 /* A zeroed struct allows nothing. Every path is absolute and has no link in it. */
 struct sandbox_policy {
     struct strv readable; /* may also be executed */
@@ -43,9 +52,10 @@ struct sandbox_policy {
     struct strv unprotected;
     /* The paths that the user has named, and the links on the way. Commands put no link there. */
     struct strv named;
-    /* With the network, a backend that can keep a jail's local sockets apart from all others allows
-     * them. If it goes by paths, they have to be in these writable folders. */
+    /* With the network or the proxy, a backend that can keep a jail's local sockets apart from all
+     * others allows them. If it goes by paths, they have to be in these writable folders. */
     struct strv socket_folders;
+    struct sandbox_proxy proxy;
     bool network;       /* IP */
     bool local_sockets; /* with the network: also those from outside the jail, if it can see them */
     bool run_writable;  /* whether files that the jail can write may be executed */

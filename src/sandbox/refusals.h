@@ -1,6 +1,7 @@
 /* The paths that the sandbox has refused. Supervisors append them to a file from os_open_log(), and
  * the server reads it. A call has one file for its programs, and the CLI's workers share another.
- */
+ * After a REFUSAL_LOSS the file is spoilt (base/fd.h), which stops the gateway for the call's
+ * programs. */
 #pragma once
 
 #include <sys/types.h>
@@ -27,10 +28,6 @@ struct refusal {
     enum refusal_weight weight;
     pid_t group; /* the process group of the program, which tells workers apart */
 };
-
-/* After a REFUSAL_LOSS, the socket that a jail's programs have under this number is spoilt as a
- * pipe would be (base/fd.h). That tells a Python which is already connected to the gateway. */
-enum { REFUSALS_ALARM_FD = 41 };
 
 /* How the refusal came about. */
 struct refusal_context {

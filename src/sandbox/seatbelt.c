@@ -199,16 +199,34 @@ static void allow_sockets_in(struct buf *profile, const char *folder)
     }
 }
 
+/* The proxy's port and nothing else. No rule lets the jail bind a port, or look a name up. */
+static void add_proxy_rules(struct buf *profile, const struct sandbox_proxy *proxy)
+{
+    if (proxy->is_open || proxy->broker_socket)
+        buf_add_text(profile,
+                     "(allow system-socket (socket-domain AF_INET) (socket-domain AF_UNIX))\n");
+    if (proxy->is_open)
+        buf_printf(profile, "(allow network-outbound (remote tcp4 \"localhost:%d\"))\n",
+                   proxy->listener_port);
+    if (proxy->broker_socket) {
+        AUTO_FREE char *path = path_resolve(proxy->broker_socket, NULL);
+        buf_add_text(profile, "(allow network-outbound (remote unix-socket");
+        add_filter(profile, "literal", path ? path : proxy->broker_socket, "");
+        buf_add_text(profile, "))\n");
+    }
+}
+
 static char *seatbelt_prepare(struct sandbox *sandbox, const struct sandbox_policy *policy,
                               struct sandbox_launch *launch)
 {
     AUTO_BUF profile = {0};
     buf_add_text(&profile, base_rules);
-    if (policy->network) {
+    if (policy->network)
         buf_add_text(&profile, network_rules);
+    add_proxy_rules(&profile, &policy->proxy);
+    if (policy->network || policy->proxy.is_open)
         STRV_FOREACH (folder, &policy->socket_folders)
             allow_sockets_in(&profile, folder);
-    }
     if (policy->network && policy->local_sockets)
         buf_add_text(&profile, local_socket_rules);
     if (policy->shared.workspace)
@@ -234,6 +252,7 @@ static void seatbelt_list_gaps(const struct sandbox *sandbox, struct strv *gaps)
                  ? "/tmp has too many entries to close one by one, so commands have only $TMPDIR."
                  : "What other programs put in /tmp after the server has started is open to "
                    "commands.");
+    strv_add(gaps, "A call can connect to the local sockets of this server's other calls.");
     strv_add(gaps, "A command can move a folder that holds a .git into or out of the workspace.");
     strv_add(gaps, "Seatbelt does not say which path it refused, or that a pipe's writer failed.");
     strv_add(gaps, "On macOS a process that leaves both its parent and its process group can "
@@ -243,6 +262,7 @@ static void seatbelt_list_gaps(const struct sandbox *sandbox, struct strv *gaps)
 const struct sandbox_backend seatbelt_backend = {
     .name = "seatbelt",
     .network_needs_trial = true,
+    .unsupervised_proxy_way = PROXY_BY_LISTENER,
     .open = seatbelt_open,
     .prepare = seatbelt_prepare,
     .list_gaps = seatbelt_list_gaps,

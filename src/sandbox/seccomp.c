@@ -86,8 +86,11 @@ static void refuse_bits(struct filter_builder *builder, const char *name, unsign
 static void refuse_sockets(struct filter_builder *builder, const struct sandbox *sandbox,
                            const struct sandbox_policy *policy)
 {
-    bool may_be_local = sandbox->has_own_sockets || policy->local_sockets;
-    if (policy->network) {
+    bool may_be_local = policy->network && (sandbox->has_own_sockets || policy->local_sockets);
+    if (policy->proxy.is_open && sandbox_is_supervised(sandbox)) {
+        /* The supervisor makes them. A refusal here would win over that, also from another filter.
+         */
+    } else if (policy->network || policy->proxy.is_open) {
         for (scmp_datum_t family = 0; family < AF_INET6; family++)
             if (family != AF_INET && (family != AF_UNIX || !may_be_local))
                 refuse_if(builder, EACCES, "socket", &SCMP_A0(SCMP_CMP_EQ, family, 0));
@@ -134,9 +137,10 @@ static void refuse_subvolumes(struct filter_builder *builder)
         refuse_bits(builder, "ioctl", 1, TYPE_AND_NUMBER & ~(ranges[i].count - 1), ranges[i].first);
 }
 
-static void add_supervised_calls(struct filter_builder *builder, enum supervisor_scope scope)
+static void add_supervised_calls(struct filter_builder *builder, enum supervisor_scope scope,
+                                 bool has_proxy)
 {
-    supervisor_list_holds(scope, hold_for_supervisor, builder);
+    supervisor_list_holds(scope, has_proxy, hold_for_supervisor, builder);
     if (scope >= SUPERVISE_FILES) {
         refuse_if(builder, ENOSYS, "openat2", NULL); /* its flags are out of a filter's sight */
         /* The supervisor could not read the paths of an undumpable program, such as gpg. The jail
@@ -172,7 +176,7 @@ static void add_rules(struct filter_builder *builder, const struct sandbox *sand
     if (sandbox->abi && sandbox->abi < LANDLOCK_ABI_TRUNCATE && scope < SUPERVISE_FILES)
         refuse_truncation(builder);
     if (scope != SUPERVISE_NOTHING)
-        add_supervised_calls(builder, scope);
+        add_supervised_calls(builder, scope, policy->proxy.is_open);
 }
 
 static int export_program(scmp_filter_ctx context, struct buf *program)
@@ -190,7 +194,8 @@ static int export_program(scmp_filter_ctx context, struct buf *program)
 const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandbox_policy *policy,
                                      enum supervisor_scope scope)
 {
-    struct buf *program = &sandbox->filters[scope][policy->network ? 1 + policy->local_sockets : 0];
+    int kind = policy->network ? 1 + policy->local_sockets : policy->proxy.is_open ? 3 : 0;
+    struct buf *program = &sandbox->filters[scope][kind];
     if (program->len)
         return program;
     struct filter_builder builder = {.context = seccomp_init(SCMP_ACT_ALLOW)};

@@ -4,8 +4,8 @@
 
 #include "sandbox/backend.h"
 
-/* The BPF program for a jail with or without the network, compiled once and kept in `sandbox`.
- * NULL and errno on failure. */
+/* The BPF program for a jail with the network, the proxy or neither, compiled once and kept in
+ * `sandbox`. NULL and errno on failure. */
 const struct buf *seccomp_filter_for(struct sandbox *sandbox, const struct sandbox_policy *policy,
                                      enum supervisor_scope scope);
 /* Puts this process under it. Unless `to_keeper` is -1, that socket is sent the descriptor on which

@@ -63,10 +63,11 @@ static json_t *actions_for(const json_t *question)
 static json_t *hide(const json_t *question)
 {
     AUTO_BUF body = {0};
-    AUTO_STRV found = {0};
+    struct reply_hiding hiding = {json_object_get(question, "hidden")};
     buf_add_text(&body, json_text_at(question, "reply"));
-    return json_text(
-        reply_hide_members(&body, json_object_get(question, "hidden"), &found) ? body.data : NULL);
+    bool is_hidden = reply_hide_members(&body, &hiding);
+    strv_free(&hiding.found);
+    return json_text(is_hidden ? body.data : NULL);
 }
 
 static json_t *error_code(const char *response)

@@ -23,6 +23,16 @@ SANITIZED = BUILD.name.endswith("-sanitize")
 LIKE_MACOS = sys.platform == "darwin" or BUILD.name.endswith("-like-macos")
 CACHE = Path(os.environ["DEV_CACHE"])
 NODE = CACHE / "tools/bin/node"
+PROGRAMS = CACHE / "programs"  # OpenTofu, its provider and session-manager-plugin
+NODE_MODULES = CACHE / "javascript/node_modules"  # the CDK and the SDK for JavaScript
+# Like WITH_BOTO3, with those too.
+WITH_PROGRAMS = {
+    **WITH_BOTO3,
+    "PATH": f"{PROGRAMS}/bin:{NODE_MODULES}/.bin:{WITH_BOTO3['PATH']}",
+    "read_paths": f"{sys.prefix}:{PROGRAMS}:{NODE_MODULES}",
+    "NODE_PATH": str(NODE_MODULES),
+    "pass_env": "NODE_PATH",
+}
 CLIS = {name: CACHE / f"cli-{name}/bin/aws" for name in ("frozen", "debian", "v1")}
 CLIS["current"] = CACHE / "cli/bin/aws"
 

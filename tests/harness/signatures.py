@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
@@ -57,22 +58,52 @@ class Signed:
         signer.headers_to_sign = lambda _: request.headers
         payload = hashlib.sha256(self.body).hexdigest()
         claimed = self.headers.get("x-amz-content-sha256", "")
-        if "UNSIGNED" in claimed or (is_for_s3 and "authorization" not in self.headers):
+        if (
+            "UNSIGNED" in claimed
+            or "STREAMING" in claimed
+            or (is_for_s3 and "authorization" not in self.headers)
+        ):
             payload = claimed or "UNSIGNED-PAYLOAD"
         return f"{signer.canonical_request(request).rpartition(chr(10))[0]}\n{payload}"
 
-    def is_by(self, secret: str) -> bool:
+    def signs(self, secret: str, kind: str, lines: list[str], signature: str) -> bool:
+        """`kind` ends the algorithm's name, and `lines` the text to sign."""
         fields = self.fields
         key_id, scope = fields["x-amz-credential"].split("/", 1)
-        digest = hashlib.sha256(self.canonical().encode()).hexdigest()
-        text = "\n".join((fields["x-amz-algorithm"], fields["x-amz-date"], scope, digest))
+        text = "\n".join((fields["x-amz-algorithm"] + kind, fields["x-amz-date"], scope, *lines))
         if fields["x-amz-algorithm"] == ASYMMETRIC:
-            return verify_asymmetric(key_id, secret, text, fields["x-amz-signature"])
+            return verify_asymmetric(key_id, secret, text, signature)
         _, region, service, _ = scope.split("/")
         signer = auth.SigV4Auth(credentials.Credentials(key_id, secret), service, region)
         request = awsrequest.AWSRequest()
         request.context["timestamp"] = fields["x-amz-date"]
-        return bool(signer.signature(text, request) == fields["x-amz-signature"])
+        return bool(signer.signature(text, request) == signature)
+
+    def links(self) -> Iterator[tuple[str, list[str], str]]:
+        """For a body in signed chunks: the kind, the hashes and the signature of each."""
+        rest, size = self.body, -1
+        while size:
+            line, _, rest = rest.partition(b"\r\n")
+            digits, signature = line.decode().split(";chunk-signature=")
+            size = int(digits, 16)
+            yield "-PAYLOAD", [digest_of(b""), digest_of(rest[:size])], signature
+            rest = rest[size + 2 :] if size else rest
+        trailers, _, last = rest.partition(b"x-amz-trailer-signature:")
+        if last:
+            yield "-TRAILER", [digest_of(trailers.replace(b"\r", b""))], last.decode().strip()
+
+    def is_by(self, secret: str) -> bool:
+        previous = self.fields["x-amz-signature"]
+        holds = self.signs(secret, "", [digest_of(self.canonical().encode())], previous)
+        if self.headers.get("x-amz-content-sha256", "").startswith("STREAMING-AWS4"):
+            for kind, hashes_, padded in self.links():
+                holds &= self.signs(secret, kind, [previous, *hashes_], padded.rstrip("*"))
+                previous = padded.rstrip("*")
+        return holds
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def verify_asymmetric(key_id: str, secret: str, text: str, signature: str) -> bool:

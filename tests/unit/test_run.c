@@ -27,8 +27,9 @@ struct world {
     size_t count;
 };
 
-static void fake_allow(struct worker *worker)
+static void fake_answer(struct worker *worker, bool is_yes)
 {
+    assert_true(is_yes);
     struct fake *fake = (struct fake *)worker;
     assert_false(fake->was_stopped || fake->group->is_closed || fake->is_killed);
     fake->times_allowed++;
@@ -52,7 +53,7 @@ static struct worker *fake_start(struct launcher *launcher, const struct launch 
     struct fake *fake = &((struct world *)launcher)->fakes[launch->umask];
     assert_false(fake->was_stopped || fake->group->is_closed);
     assert_false(fake->has_worker || fake->times_allowed);
-    fake->worker = (struct worker){fake_allow, fake_interrupt, fake_kill, listener};
+    fake->worker = (struct worker){fake_answer, fake_interrupt, fake_kill, listener};
     fake->has_worker = true;
     fake->is_cold = launch->must_be_cold;
     fake->has_asked = false;
@@ -117,7 +118,7 @@ static struct fake *start_with(struct world *world, size_t group, struct fd_map 
         .group = fake->group,
         .launch = {.argv = words_of("aws s3 ls"), .fds = fds, .umask = (mode_t)world->count++},
         .summarise = on_summary,
-        .summarise_arg = fake,
+        .arg = fake,
     };
     fake->run = run_start(&world->services, &spec, (struct process_listener){on_end, fake});
     return fake;

@@ -2,7 +2,7 @@
 
 After an empty first line, each line has a signing name, a tab, and the list of its services as JSON:
 
-    name            as in botocore
+    name, protocol, version    as in botocore
     hosts           templates, as gateway/hosts.h describes them
     prefixes        what the CLI puts before a host for some operations
     target_prefix   if a header or the path names the operation
@@ -12,7 +12,11 @@ After an empty first line, each line has a signing name, a tab, and the list of 
 
 A route has a method, the path's segments with * for a label and ** for a greedy one, the query's
 required parameters with their values or null, the required headers, and the optional parameters.
-The last line has the name * and describes the partitions.
+Where a request fits several, the gateway takes the first. So a signing name's namesake comes first
+among its services, and deprecated operations come last.
+
+Two lines lead back to a signing name: *hosts from each template, and *targets from each prefix. The
+last line has the name * and describes the partitions.
 """
 
 from __future__ import annotations
@@ -160,7 +164,9 @@ def describe_service(name: str, model: Json, rules: Json) -> Json:
     metadata = model["metadata"]
     protocols = {metadata["protocol"], *metadata.get("protocols", ())}
     operations = {}
-    for title, operation in model["operations"].items():
+    for title, operation in sorted(
+        model["operations"].items(), key=lambda item: bool(item[1].get("deprecated"))
+    ):
         operations[title] = access.facts_of(name, title, model)
         if operations[title]["access"] != "read":
             shape = operation.get("input", {}).get("shape")
@@ -173,6 +179,8 @@ def describe_service(name: str, model: Json, rules: Json) -> Json:
     ways_to_sign = [metadata.get("signatureVersion"), *metadata.get("auth", ())]
     return {
         "name": name,
+        "protocol": metadata["protocol"],
+        "version": metadata["apiVersion"],
         "hosts": hosts_of(rules, model) + OTHER_HOSTS.get(name, "").split(),
         "prefixes": prefixes_of(name, model),
         "target_prefix": metadata.get("targetPrefix") if protocols & TARGET_PROTOCOLS else None,
@@ -199,22 +207,32 @@ def lines() -> Iterator[str]:
     )
     loaders.OrderedDict = None  # as the hook for JSON objects, it halves the speed of parsing
     by_signing_name: dict[str, list[str]] = {}
+    hosts: dict[str, str] = {}
+    targets: dict[str, str] = {}
     for name in loader.list_available_services("service-2"):
         model = loader.load_service_model(name, "service-2")
         try:
             rules = loader.load_service_model(name, "endpoint-rule-set-1")
         except exceptions.DataNotFoundError:
             rules = {}
-        service = json.dumps(describe_service(name, model, rules), separators=(",", ":"))
+        service = describe_service(name, model, rules)
+        text = json.dumps(service, separators=(",", ":"))
         usual = model["metadata"].get("signingName") or model["metadata"]["endpointPrefix"]
         for signing_name in {usual, *values_under("signingName", rules)}:
-            by_signing_name.setdefault(signing_name, []).append(service)
+            others = by_signing_name.setdefault(signing_name, [])
+            others.insert(0 if name == signing_name else len(others), text)
+        for prefix in ("", *service["prefixes"]):
+            hosts.update({prefix + host: usual for host in service["hosts"]})
+        if service["target_prefix"]:
+            targets[service["target_prefix"]] = usual
         # All the models together would take a gigabyte.
         for key in [key for key in loader._cache if key[0].startswith("load_")]:
             del loader._cache[key]
     yield ""
     for signing_name, services in sorted(by_signing_name.items()):
         yield f"{signing_name}\t[{','.join(services)}]"
+    yield f"*hosts\t{json.dumps(hosts)}"
+    yield f"*targets\t{json.dumps(targets)}"
     yield f"*\t{json.dumps(describe_partitions(loader))}"
 
 

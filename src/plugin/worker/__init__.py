@@ -169,6 +169,7 @@ def serve_nested() -> NoReturn:
     shutdown.track_open_files()
     channel = aliases.connect_to_parent()
     run.begin(channel, sys.argv, [0])
+    run.is_nested = True
     aliases.take_control()
     if aliases.misses_parents_interrupt():
         run.listen_for_stop()

@@ -7,7 +7,6 @@ has run, and the server runs nothing with that CLI.
 from __future__ import annotations
 
 import contextlib
-import functools
 import importlib
 import io
 import os
@@ -40,6 +39,7 @@ GUARDED = {
 # They never end and never flush, so a reader would wait for a whole buffer of lines.
 ENDLESS = ("logs tail", "logs start-live-tail")
 SIGN_INS = ("sso login", "login", "configure sso")
+SESSIONS = ("ssm start-session", "ecs execute-command")
 # They read the region before they make a client.
 READ_REGION_FIRST = ("configure list", "emr ", "emr-containers ", "dlm ", "deploy ", "gamelift ")
 
@@ -121,7 +121,11 @@ def check_before_start(words: list[str]) -> None:
             "signing in needs the user's browser or keyboard. Ask the user to run "
             f"`aws {run.name} --profile {profile}` in a terminal; the server needs no restart."
         )
-    if run.name == "ssm start-session":
+    if IS_SEALED and run.name in SESSIONS:
+        from . import sessions
+
+        sessions.prepare(words)
+    elif run.name == "ssm start-session":
         findings.check_port_forwarding(words)
     if IS_SEALED:
         sealed.check_command()
@@ -202,5 +206,5 @@ def install() -> None:
     around(endpoint.Endpoint, "_do_get_response")(send_request)
     around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
     if IS_SEALED:
-        around(endpoint.Endpoint, "_send")(functools.partial(gateway.send, gateway.control))
+        around(endpoint.Endpoint, "_send")(gateway.send)
         sealed.install()

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@
 
 /* No page is smaller, so a read up to such a boundary either works whole or not at all. */
 enum { PIECE = 4096 };
+enum { THREAD_STACK = 256 * KIB };
 
 int call_fails_with(int error)
 {
@@ -177,4 +179,36 @@ int caller_give(const struct caller *caller, int fd, int flags)
     if (is_held)
         sched_setaffinity(thread, sizeof usual, &usual);
     return given < 0 ? call_fails_with(error) : given;
+}
+
+struct slow_call {
+    struct caller caller;
+    int (*serve)(const struct caller *caller, void *arg);
+    void *arg;
+};
+
+static void *serve_slowly(void *arg)
+{
+    AUTO_FREE struct slow_call *call = arg;
+    caller_answer(&call->caller, call->serve(&call->caller, call->arg));
+    return NULL;
+}
+
+int caller_serve_in_thread(const struct caller *caller,
+                           int (*serve)(const struct caller *caller, void *arg), void *arg)
+{
+    struct slow_call *call = mem_alloc(sizeof *call);
+    *call = (struct slow_call){*caller, serve, arg};
+    call->caller.processor = NULL;
+    pthread_attr_t detached;
+    pthread_attr_init(&detached);
+    pthread_attr_setdetachstate(&detached, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&detached, THREAD_STACK);
+    int error = pthread_create(&(pthread_t){0}, &detached, serve_slowly, call);
+    pthread_attr_destroy(&detached);
+    if (!error)
+        return CALL_IS_ANSWERED;
+    free(call);
+    serve(NULL, arg);
+    return call_fails_with(ENOMEM);
 }

@@ -65,3 +65,8 @@ void caller_answer(const struct caller *caller, int result);
 /* Makes a copy of `fd` the call's result. `flags` are those of the call, for O_CLOEXEC. Returns a
  * result for caller_answer(). */
 int caller_give(const struct caller *caller, int fd, int flags);
+/* For a call that has to wait: a new thread runs `serve`, and answers with its result. If there is
+ * no thread, `serve` gets NULL as its caller, and only frees `arg`. Returns a result for
+ * caller_answer(). */
+int caller_serve_in_thread(const struct caller *caller,
+                           int (*serve)(const struct caller *caller, void *arg), void *arg);

@@ -19,9 +19,11 @@ extern const struct held_call attribute_calls[];
 extern const struct held_call opening_calls[]; /* opening and truncating */
 extern const struct held_call entry_calls[];   /* making, moving and removing entries */
 extern const struct held_call
-    process_calls[]; /* starting a program, waiting for one, and exiting */
+    process_calls[]; /* starting a program, waiting for one, exiting, and finding the broker */
 /* Asking about a file, and entering a folder. They are held only in a jail with its own mounts. */
 extern const struct held_call look_calls[];
+
+extern const struct held_call socket_calls[];
 
 /* Serves any of them, in either form. Returns a result for caller_answer(). */
 int supervisor_serve(struct jail *jail, struct caller *caller);

@@ -17,7 +17,7 @@ static int open_folder(const char *path, int flags)
 }
 
 void jail_open(struct jail *jail, const struct sandbox_policy *policy,
-               const struct supervisor_terms *terms, int refusals)
+               const struct supervisor_terms *terms, struct supervisor_links links)
 {
     *jail = (struct jail){
         .policy = policy,
@@ -25,7 +25,9 @@ void jail_open(struct jail *jail, const struct sandbox_policy *policy,
         .root = -1,
         .tmp_record = {open_folder(policy->shared.tmp_record, O_RDONLY),
                        open_folder(policy->shared.tmp, O_PATH)},
-        .refusals_file = refusals,
+        .refusals_file = links.refusals,
+        .channel = links.channel,
+        .sockets.feed = links.feed,
     };
 }
 
@@ -37,6 +39,7 @@ void jail_close(struct jail *jail)
     aliases_free(&jail->aliases);
     refusals_free(&jail->refusals);
     pipes_free(&jail->pipes);
+    sockets_free(&jail->sockets);
 }
 
 static struct lookup_start start_at(struct jail *jail, const struct caller *caller, int at)
@@ -54,6 +57,13 @@ bool jail_find_descriptor(struct jail *jail, const struct caller *caller, int fd
 {
     struct lookup_start start = start_at(jail, caller, fd);
     return lookup_descriptor(found, &start) && caller_still_waits(caller);
+}
+
+bool jail_find_path(struct jail *jail, const struct caller *caller, const char *path,
+                    enum lookup_end end, struct lookup *found)
+{
+    struct lookup_start start = start_at(jail, caller, AT_FDCWD);
+    return lookup_path(found, &start, path, end) && caller_still_waits(caller);
 }
 
 static bool is_within_any(const char *path, const char *const *folders)
@@ -80,8 +90,10 @@ void jail_refuse(struct jail *jail, const struct caller *caller, const struct lo
                                      SANDBOX_CLOSED,
                   });
     refusals_write(jail->refusals_file, &jail->refusals, &refusal);
-    if (refusal.weight == REFUSAL_LOSS)
+    if (refusal.weight == REFUSAL_LOSS) {
         pipes_tell_of_loss(caller);
+        fd_spoil_log(jail->refusals_file);
+    }
     errno = EACCES;
 }
 

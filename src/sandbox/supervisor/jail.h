@@ -5,6 +5,7 @@
 #include "sandbox/supervisor/aliases.h"
 #include "sandbox/supervisor/lookup.h"
 #include "sandbox/supervisor/pipes.h"
+#include "sandbox/supervisor/sockets.h"
 #include "sandbox/supervisor/supervisor.h"
 #include "sandbox/tmp_record.h"
 
@@ -14,13 +15,14 @@ struct jail {
     int root; /* -1 until the first lookup */
     struct tmp_record tmp_record;
     struct aliases aliases;
-    int refusals_file;
-    struct refusals refusals; /* those in it that are the latest group's */
+    int refusals_file, channel; /* as in struct supervisor_links */
+    struct refusals refusals;   /* those in it that are the latest group's */
     struct pipes pipes;
+    struct sockets sockets;
 };
 
 void jail_open(struct jail *jail, const struct sandbox_policy *policy,
-               const struct supervisor_terms *terms, int refusals);
+               const struct supervisor_terms *terms, struct supervisor_links links);
 void jail_close(struct jail *jail);
 
 /* How a call names a file. */
@@ -38,6 +40,10 @@ bool jail_find(struct jail *jail, const struct caller *caller, struct jail_name 
                struct lookup *found);
 bool jail_find_descriptor(struct jail *jail, const struct caller *caller, int fd,
                           struct lookup *found);
+
+/* Likewise for a path that the supervisor has read already. It notes nothing. */
+bool jail_find_path(struct jail *jail, const struct caller *caller, const char *path,
+                    enum lookup_end end, struct lookup *found);
 
 enum jail_use {
     JAIL_READS,

@@ -34,8 +34,16 @@ static int serve_exec(struct jail *jail, const struct caller *caller)
 
 static int serve_exit(struct jail *jail, const struct caller *caller)
 {
-    pipes_note_exit(&jail->pipes, caller, (int)(caller->call.data.args[0] & 0xFF));
+    int status = (int)(caller->call.data.args[0] & 0xFF);
+    pipes_note_exit(&jail->pipes, caller, status);
+    sockets_note_exit(&jail->sockets, caller, status);
     return CALL_CONTINUES;
+}
+
+static int give_channel(struct jail *jail, const struct caller *caller)
+{
+    return jail->channel < 0 ? call_fails_with(EBADF)
+                             : caller_give(caller, jail->channel, O_CLOEXEC);
 }
 
 /* A signal that comes before the supervisor has taken a call interrupts that call, unless its
@@ -59,6 +67,7 @@ const struct held_call process_calls[] = {
     {{SYS_rt_sigaction, 0, UINT32_MAX, SIGCHLD}, serve_child_handler},
     {{SYS_execveat}, serve_exec},
     {{SYS_exit_group}, serve_exit},
+    {{SYS_ioctl, 1, UINT32_MAX, SUPERVISOR_ASK_FOR_CHANNEL}, give_channel},
     {{0}},
 };
 

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@
 enum { MAX_TRIES = 20, TRY_AGAIN = -100 };
 /* The kernel's ERESTARTSYS, which becomes EINTR or a restart, as the signal's handler says. */
 enum { INTERRUPTED = 512 };
-enum { FIFO_CHECK_MS = 2, FIFO_STACK = 256 * KIB };
+enum { FIFO_CHECK_MS = 2 };
 #define OF_THE_NAME (O_CREAT | O_EXCL | O_NOFOLLOW)
 #define OWN_FLAGS (O_CLOEXEC | O_NOCTTY)
 
@@ -36,7 +35,6 @@ static int give(const struct caller *caller, int opened, int flags)
 /* Opening a named pipe waits for its other end, which the supervisor may have to open too. So a
  * thread waits, and it looks out for the caller's death and its signals meanwhile. */
 struct fifo_wait {
-    struct caller caller;
     int file, flags;
 };
 
@@ -46,7 +44,7 @@ static bool has_had_a_writer(int fifo, int sink)
     return tee(fifo, sink, 1, SPLICE_F_NONBLOCK) != 0 || fd_poll(fifo, POLLIN, 0);
 }
 
-static int await_other_end(const struct fifo_wait *wait)
+static int await_other_end(const struct caller *caller, const struct fifo_wait *wait)
 {
     int ends[2] = {-1, -1};
     bool reads = (wait->flags & O_ACCMODE) == O_RDONLY;
@@ -55,14 +53,14 @@ static int await_other_end(const struct fifo_wait *wait)
     AUTO_FD unread = ends[0];
     AUTO_FD sink = ends[1];
     AUTO_FD fifo = -1;
-    for (; caller_still_waits(&wait->caller); poll(NULL, 0, FIFO_CHECK_MS)) {
+    for (; caller_still_waits(caller); poll(NULL, 0, FIFO_CHECK_MS)) {
         struct caller_status status;
-        bool has_signal = caller_read_status(&wait->caller, &status) && status.has_signal;
+        bool has_signal = caller_read_status(caller, &status) && status.has_signal;
         if (fifo < 0 && (fifo = reopen(wait->file, wait->flags | O_NONBLOCK)) < 0 && errno != ENXIO)
             return CALL_FAILS;
         if (fifo >= 0 && (!reads || has_had_a_writer(fifo, sink))) {
             fcntl(fifo, F_SETFL, wait->flags);
-            return caller_give(&wait->caller, fifo, wait->flags);
+            return caller_give(caller, fifo, wait->flags);
         }
         if (has_signal)
             return call_fails_with(INTERRUPTED);
@@ -70,32 +68,19 @@ static int await_other_end(const struct fifo_wait *wait)
     return CALL_IS_ANSWERED;
 }
 
-static void *serve_fifo(void *arg)
+static int serve_fifo(const struct caller *caller, void *arg)
 {
     AUTO_FREE struct fifo_wait *wait = arg;
-    caller_answer(&wait->caller, await_other_end(wait));
-    fd_close(&wait->file);
-    return NULL;
+    AUTO_FD file = wait->file;
+    return caller ? await_other_end(caller, wait) : CALL_FAILS;
 }
 
 /* Takes over `file`. */
 static int open_fifo(const struct caller *caller, int file, int flags)
 {
     struct fifo_wait *wait = mem_alloc(sizeof *wait);
-    *wait = (struct fifo_wait){*caller, file, flags};
-    wait->caller.processor = NULL;
-    pthread_attr_t detached;
-    pthread_attr_init(&detached);
-    pthread_attr_setdetachstate(&detached, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&detached, FIFO_STACK);
-    pthread_t thread;
-    int error = pthread_create(&thread, &detached, serve_fifo, wait);
-    pthread_attr_destroy(&detached);
-    if (!error)
-        return CALL_IS_ANSWERED;
-    fd_close(&wait->file);
-    free(wait);
-    return call_fails_with(ENOMEM);
+    *wait = (struct fifo_wait){file, flags};
+    return caller_serve_in_thread(caller, serve_fifo, wait);
 }
 
 /* Landlock checks the right to write whatever the path has become, if the flags ask for it. A

@@ -12,7 +12,6 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "sandbox/refusals.h"
 #include "sandbox/supervisor/lookup.h"
 
 /* Most programs close their output just before they exit. One that closes it and runs on has its
@@ -130,12 +129,6 @@ void pipes_tell_of_loss(const struct caller *caller)
 {
     AUTO_FD output = open_pipe((pid_t)caller->call.pid, STDOUT_FILENO, 0, O_WRONLY);
     fd_spoil(output);
-    AUTO_FREE char *link = text_format("/proc/%u/fd/%d", caller->call.pid, REFUSALS_ALARM_FD);
-    AUTO_FD socket = open(link, O_PATH | O_CLOEXEC);
-    AUTO_FREE char *name = lookup_name_of(socket);
-    AUTO_FREE char *path = path_read_link(name);
-    if (path && text_starts(path, "socket:"))
-        chmod(name, S_IRWXU | S_ISVTX);
 }
 
 static void check_outputs(struct pipes *pipes)

@@ -21,7 +21,7 @@ struct pipes {
 void pipes_note_start(struct pipes *pipes, const struct caller *caller);
 void pipes_note_exit(struct pipes *pipes, const struct caller *caller, int status);
 /* For a caller that was refused data, and may well go on as if there had been none. It spoils
- * the caller's output, and its REFUSALS_ALARM_FD. */
+ * the caller's output. */
 void pipes_tell_of_loss(const struct caller *caller);
 /* Waits until `listener` is ready, and meanwhile attends to the writers that die or close their
  * output. With no writer to attend to, it returns at once. */

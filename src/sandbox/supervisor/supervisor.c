@@ -52,10 +52,11 @@ static const struct older_form {
 static const struct {
     const struct held_call *calls;
     enum supervisor_scope from_scope;
+    bool needs_proxy;
 } groups[] = {
     {opening_calls, SUPERVISE_FILES},        {look_calls, SUPERVISE_FILES_AND_LOOKS},
     {entry_calls, SUPERVISE_FILES},          {process_calls, SUPERVISE_FILES},
-    {attribute_calls, SUPERVISE_ATTRIBUTES},
+    {attribute_calls, SUPERVISE_ATTRIBUTES}, {socket_calls, SUPERVISE_FILES, .needs_proxy = true},
 };
 
 /* The child of supervisor_obstacle(): it asks for a listener, and waits to have its memory read. */
@@ -107,12 +108,12 @@ static struct supervisor_hold in_older_form(struct supervisor_hold hold,
     return (struct supervisor_hold){form->number, (unsigned)(source - ARG0), hold.mask, hold.value};
 }
 
-void supervisor_list_holds(enum supervisor_scope scope,
+void supervisor_list_holds(enum supervisor_scope scope, bool has_proxy,
                            void (*hold)(void *arg, struct supervisor_hold call), void *arg)
 {
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        for (const struct held_call *call = groups[i].calls;
-             scope >= groups[i].from_scope && call->serve; call++) {
+        bool is_held = scope >= groups[i].from_scope && (has_proxy || !groups[i].needs_proxy);
+        for (const struct held_call *call = groups[i].calls; is_held && call->serve; call++) {
             hold(arg, call->when);
             for (size_t j = 0; j < COUNT_OF(older_forms); j++)
                 if (older_forms[j].newer == call->when.number)
@@ -195,14 +196,14 @@ static void *serve_all(void *arg)
 }
 
 bool supervisor_start(int listener, const struct sandbox_policy *policy,
-                      const struct supervisor_terms *terms, int refusals)
+                      const struct supervisor_terms *terms, struct supervisor_links links)
 {
     if (chdir("/proc/self/fd") < 0)
         return false;
     ioctl(listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
     struct supervisor *supervisor = mem_alloc(sizeof *supervisor);
     supervisor->listener = listener;
-    jail_open(&supervisor->jail, policy, terms, refusals);
+    jail_open(&supervisor->jail, policy, terms, links);
     pthread_t thread;
     errno = pthread_create(&thread, NULL, serve_all, supervisor);
     return !errno;

@@ -11,7 +11,7 @@
  * the kernel would refuse whatever else they might become. If the keeper dies, held calls fail.
  *
  * The supervisor also notes what it refuses (refusals.h), and which writers of pipes fail
- * (pipes.h). */
+ * (pipes.h). In a jail that has the proxy, it makes every connection (sockets.h). */
 #pragma once
 
 #include "sandbox/policy.h"
@@ -41,11 +41,21 @@ enum supervisor_scope {
     SUPERVISE_FILES,
     SUPERVISE_FILES_AND_LOOKS, /* for one with its own mounts */
 };
-void supervisor_list_holds(enum supervisor_scope scope,
+void supervisor_list_holds(enum supervisor_scope scope, bool has_proxy,
                            void (*hold)(void *arg, struct supervisor_hold call), void *arg);
 
-/* Starts the thread that serves `listener`, until no process is left under the filter. `refusals`
- * is a file as in refusals.h, or -1. The process enters /proc/self/fd, and its umask changes from
- * now on. False and errno on failure. */
+/* The supervisor's own descriptors that lead to the server. Each may be -1. */
+struct supervisor_links {
+    int refusals; /* a file as in refusals.h */
+    int feed;     /* as in feed.h */
+    int channel;  /* a copy of the program's socket to its broker */
+};
+
+/* A program that has lost that socket gets it again as the result of this ioctl(2), on any
+ * descriptor. */
+#define SUPERVISOR_ASK_FOR_CHANNEL 0x41574D43U
+
+/* Starts the thread that serves `listener`, until no process is left under the filter. The process
+ * enters /proc/self/fd, and its umask changes from now on. False and errno on failure. */
 bool supervisor_start(int listener, const struct sandbox_policy *policy,
-                      const struct supervisor_terms *terms, int refusals);
+                      const struct supervisor_terms *terms, struct supervisor_links links);

@@ -6,5 +6,5 @@
 
 /* Adds the names of the most specific ones. It adds none if the query has a parameter that they do
  * not know, since that may select an operation which the CLI's models lack. */
-void routes_match(const json_t *service, const struct http_head *head,
-                  const struct host_match *match, struct strv *names);
+void rest_routes_match(const json_t *service, const struct http_head *head,
+                       const struct host_match *match, struct strv *names);

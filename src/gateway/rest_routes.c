@@ -1,4 +1,4 @@
-#include "gateway/routes.h"
+#include "gateway/rest_routes.h"
 
 #include <string.h>
 
@@ -124,8 +124,8 @@ static bool is_tidy(const struct strv *segments)
     return true;
 }
 
-void routes_match(const json_t *service, const struct http_head *head,
-                  const struct host_match *match, struct strv *names)
+void rest_routes_match(const json_t *service, const struct http_head *head,
+                       const struct host_match *match, struct strv *names)
 {
     const char *path = head->target + match->base_len;
     struct parsed_request parsed = {.head = head};
