@@ -124,7 +124,7 @@ void sealed_config_write_for_sdks(const char *profile, json_t *settings, struct 
     json_t *value;
     json_object_foreach (settings, key, value)
         if (!text_matches_one_of(key, WORDS("role_arn", "source_profile", "credential_source",
-                                            "mfa_serial", "sso_*", "ca_bundle", "cli_*")))
+                                            "mfa_serial", "sso_*", "cli_*")))
             json_object_set(kept, key, value);
     write_section(text, text_equal(profile, "default") ? NULL : "profile", profile, kept, false);
 }

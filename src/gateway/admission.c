@@ -124,8 +124,8 @@ static char *check_given(struct request *request)
     struct http_head *head = &request->head;
     const char *own_method = json_text_at(request->given, "own_method");
     request->credential.profile = json_text_at(request->given, "profile");
-    /* An error could quote a session token in the URL, and would be searched for it. */
-    request->credential.token = json_text_at(request->given, "token");
+    /* An error may quote the URL, and could not be searched for its secrets if it were compressed.
+     */
     http_head_set(head, "Accept-Encoding", "identity");
     if (own_method)
         return text_equal(head->method, own_method) ? permission_check(request)

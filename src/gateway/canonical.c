@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "gateway/signature.h"
 #include "net/url.h"
 
 static int compare_entries(const void *first, const void *second)
@@ -55,8 +56,9 @@ static void add_query(struct buf *out, const char *query)
 static void add_header(struct buf *out, const struct http_head *request, const char *name)
 {
     AUTO_STRV values = {0};
+    const char *sent_as = text_equal(name, SIGNATURE_HOST_OF_HTTP2) ? "host" : name;
     for (size_t i = 0; i < request->names.count; i++) {
-        if (strcasecmp(request->names.items[i], name) != 0)
+        if (strcasecmp(request->names.items[i], sent_as) != 0)
             continue;
         AUTO_STRV words = strv_split(request->values.items[i], " \t\v\f");
         strv_adopt(&values, strv_join(&words, " "));

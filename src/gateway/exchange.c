@@ -192,18 +192,20 @@ static bool send_request(struct exchange *exchange)
            relay_send(relay, end, strlen(end));
 }
 
-static void hide_secrets(const struct credential *credential, struct buf *text)
+static void hide_secrets(const struct request *request, struct buf *text)
 {
-    reply_hide(text, credential->token);
-    reply_hide(text, credential->secret);
+    reply_hide(text, request->credential.token);
+    reply_hide(text, request->credential.secret);
+    AUTO_STRV of_url = json_strings(json_object_get(request->given, "secrets"), NULL);
+    STRV_FOREACH (secret, &of_url)
+        reply_hide(text, secret);
 }
 
 /* Gives the command a response that was held whole, with no secret left in its head or body. */
 static json_t *answer_with(struct exchange *exchange, struct buf *body)
 {
     struct relay *relay = &exchange->relay;
-    const struct credential *credential = &exchange->request->credential;
-    hide_secrets(credential, body);
+    hide_secrets(exchange->request, body);
     if (!text_equal(exchange->request->head.method, "HEAD")) {
         AUTO_FREE char *length = text_format("%zu", body->len);
         http_head_set(&relay->response, "Transfer-Encoding", NULL);
@@ -211,7 +213,7 @@ static json_t *answer_with(struct exchange *exchange, struct buf *body)
     }
     AUTO_BUF whole = {0};
     http_head_write(&relay->response, &whole);
-    hide_secrets(credential, &whole);
+    hide_secrets(exchange->request, &whole);
     buf_add(&whole, buf_text(body), body->len);
     return downstream_write(relay->client, whole.data, whole.len)
                ? outcome_of_answer(exchange)
@@ -223,7 +225,7 @@ static json_t *answer_with(struct exchange *exchange, struct buf *body)
 static json_t *answer_with_error(struct exchange *exchange, struct buf *body, bool may_repeat)
 {
     struct request *request = exchange->request;
-    hide_secrets(&request->credential, body);
+    hide_secrets(request, body);
     AUTO_FREE char *code = reply_error_code(&exchange->relay.response, body);
     request_report_error(request, code);
     bool is_a_guess = text_is_one_of(code, WORDS("400", "403"));

@@ -56,6 +56,18 @@ static char *key_of(const struct url *origin, const char *target)
     return text_format("%d %s:%d%s %s", origin->is_secure, origin->host, origin->port, path, value);
 }
 
+static json_t *secrets_in(const char *target)
+{
+    AUTO_STRV fields = strv_split(text_after(target, "?"), "&");
+    AUTO_STRV secrets = {0};
+    STRV_FOREACH (field, &fields) {
+        const char *value = text_after(field, "=");
+        if (text_matches_one_of(field, WORDS("*[Ss]ignature=*", "*-[Tt]oken=*")))
+            strv_adopt(&secrets, url_decode(value, strlen(value)));
+    }
+    return json_texts(&secrets);
+}
+
 /* With a `shown` target, only that leads to the URL. */
 static bool add(struct given_urls *all, struct given_url given, const char *shown, struct url *url)
 {
@@ -65,10 +77,8 @@ static bool add(struct given_urls *all, struct given_url given, const char *show
     if (!http_is_target(target) || !strstr(target + strcspn(target, "?"), "Signature="))
         return false;
     AUTO_FREE char *key = key_of(url, shown ? shown : target);
-    const char *token = text_after(target, "X-Amz-Security-Token=");
-    AUTO_FREE char *decoded = token ? url_decode(token, strcspn(token, "&")) : NULL;
     put(all, key,
-        json_pack("{ss so so ss* sb}", "target", target, "token", json_text(decoded), "profile",
+        json_pack("{ss so so ss* sb}", "target", target, "secrets", secrets_in(target), "profile",
                   json_text(given.profile), "own_method", given.own_method, "is_hidden",
                   shown != NULL));
     return true;

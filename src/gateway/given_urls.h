@@ -22,7 +22,7 @@ void given_urls_add(struct given_urls *all, struct given_url given);
  * HIDDEN_MARK in it. Allocated; NULL for a URL with no signature. */
 char *given_urls_add_hidden(struct given_urls *all, struct given_url given);
 /* What a request for `target` at `origin` asks for, as a new reference; or NULL. It has the real
- * "target" and any session "token" in that, the "profile", the "own_method" and "is_hidden". */
+ * "target" and the "secrets" in that, the "profile", the "own_method" and "is_hidden". */
 json_t *given_urls_find(struct given_urls *all, const struct url *origin, const char *target);
 
 /* A session's host is open only to the call that started the session. */

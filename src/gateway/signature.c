@@ -38,7 +38,9 @@ static bool assemble(const struct signature_fields *fields, struct signature *si
     strv_add_split(&signature->signed_headers, fields->signed_headers, ";");
     return is_name(signature->region, "-_*,") && is_name(signature->service, "-_.") &&
            is_name(signature->time, "") && strlen(signature->time) == TIME_LENGTH &&
-           signature->value && strv_has(&signature->signed_headers, "host");
+           signature->value &&
+           (strv_has(&signature->signed_headers, "host") ||
+            strv_has(&signature->signed_headers, SIGNATURE_HOST_OF_HTTP2));
 }
 
 /* The value of the one NAME=value entry with this name, or NULL. */
@@ -194,6 +196,11 @@ void signature_renew(struct signature *signature, struct http_head *request, con
         set_parameter(request, "X-Amz-Credential", whole_scope);
         /* In every spelling. Otherwise one would be signed, and then replaced by the signature. */
         set_parameter(request, "X-Amz-Signature", NULL);
+    }
+    if (!signature->is_in_query && strv_has(&signature->signed_headers, SIGNATURE_HOST_OF_HTTP2)) {
+        AUTO_FREE char *host = text_copy(http_head_get(request, "Host"));
+        set_field(signature, request, SIGNATURE_HOST_OF_HTTP2, NULL);
+        set_field(signature, request, "Host", host);
     }
     set_field(signature, request, "X-Amz-Date", signature->time);
     set_field(signature, request, SECURITY_TOKEN,

@@ -6,6 +6,10 @@
 #include "gateway/vault.h"
 #include "net/http_head.h"
 
+/* An SDK that speaks HTTP/2 signs the host under this name. plugin/script/node.js passes such a
+ * request on with a Host header. */
+#define SIGNATURE_HOST_OF_HTTP2 ":authority"
+
 /* A zeroed struct is empty. */
 struct signature {
     bool is_asymmetric;

@@ -12,7 +12,7 @@ import uuid
 import psutil
 import pytest
 
-from harness import BUILD, CLIS, LIKE_MACOS, SANITIZED
+from harness import BUILD, CLIS, LIKE_MACOS, PROGRAMS, SANITIZED
 from harness.canned import Canned
 from harness.cli_files import files_of
 from harness.client import Server
@@ -142,6 +142,11 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.xdist_group("pool"))
 
 
+def needs_program(name):
+    reason = f"conda-forge's {name} is not to be had on this system"
+    return pytest.mark.skipif(not (PROGRAMS / "bin" / name).exists(), reason=reason)
+
+
 def cli_path(name):
     if not CLIS[name].exists():
         pytest.skip(f"the {name} build of the AWS CLI is not to be had on this system")
@@ -223,7 +228,8 @@ def operations(operations_table):
     """What the gateway's table says of each operation, by service and name."""
     return {
         (service["name"], name): facts
-        for line in operations_table.read_text().splitlines()[1:-1]
+        for line in operations_table.read_text().splitlines()[1:]
+        if not line.startswith("*")
         for service in json.loads(line.partition("\t")[2])
         for name, facts in service["operations"].items()
     }
@@ -404,3 +410,20 @@ def role(emulator):
         RoleName=unique("role"), AssumeRolePolicyDocument="{}"
     )
     return created["Role"]["Arn"]
+
+
+UNDER_A_LISTENER = """
+import ctypes, os, struct, sys
+libc = ctypes.CDLL(None)
+allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
+libc.prctl(38, 1, 0, 0, 0)
+listener = libc.syscall(317 if os.uname().machine == "x86_64" else 277, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
+os.set_inheritable(listener, True)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.fixture
+def as_under_wsl(machine):
+    """A command line for a server whose system calls another program supervises already."""
+    return ["python3", "-c", UNDER_A_LISTENER, machine.program]

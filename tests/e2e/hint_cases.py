@@ -58,11 +58,11 @@ OUTPUTS = [
     # OpenTofu, `init` with an S3 backend
     (
         "Error: No valid credential sources found\n\nError: failed to refresh cached credentials, no EC2 IMDS role found,",
-        "only `aws`",
+        "AWS_SHARED_CREDENTIALS_FILE",
         "aws login",
     ),
     # bash
-    ("bash: socket: Permission denied", "commands are sealed", "READ_PATHS"),
+    ("bash: socket: Permission denied", "HTTPS_PROXY", "READ_PATHS"),
     # util-linux, where the kernel can give the sandbox no supervisor
     (
         "script: failed to create pseudo-terminal: Permission denied",

@@ -221,7 +221,7 @@ def test_a_denial_names_the_setting_that_grants_it(machine, serve, listeners, ba
     assert "AWS_MCP_READ_PATHS" in server.pipeline_failure("cat ~/notes/a")
     assert "AWS_MCP_WRITE_PATHS" in server.script_failure("echo x > ~/notes/b")
     assert "AWS_MCP_TOOL_ACCESS=credentials" in server.pipeline_failure("cat ~/.aws/credentials")
-    assert "AWS_MCP_TOOL_ACCESS=network" in server.pipeline_failure(reach)
+    assert "AWS_MCP_TUNNELS" in server.pipeline_failure(reach)
     assert "sandbox" not in server.pipeline_failure("cat missing-here")
 
     server = serve(**BACKENDS[backend], read_paths="~/notes", tool_access="network")

@@ -214,7 +214,7 @@ def test_a_request_that_could_mean_two_things_is_a_write(ask):
 
 
 def test_no_service_may_go_to_a_host_that_a_customer_runs(ask, operations_table):
-    names = [line.partition("\t")[0] for line in operations_table.read_text().splitlines()[1:-1]]
+    names = [line.partition("\t")[0] for line in operations_table.read_text().splitlines()[1:-3]]
     hosts = [
         "abc.execute-api.us-east-1.amazonaws.com",
         "ec2-1-2-3-4.compute-1.amazonaws.com",

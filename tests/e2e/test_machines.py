@@ -283,7 +283,11 @@ def test_each_jail_gets_only_its_variables(machine, serve, settings):
         return {line.split("=")[0] for line in server.output(command).splitlines()}
 
     watched = {*given, "AWS_BEARER_TOKEN_BEDROCK", "AWS_MCP_TOKEN"}
-    assert names("env") & watched == {"MINE"}
+    # A program may have the server's own proxy, and a stand-in for the token.
+    for_programs = set(server.output("env").splitlines())
+    assert names("env") & watched <= {"MINE", "HTTPS_PROXY", "AWS_BEARER_TOKEN_BEDROCK"}
+    assert "MINE=passed" in for_programs
+    assert not for_programs & {"HTTPS_PROXY=http://127.0.0.1:9", "AWS_BEARER_TOKEN_BEDROCK=b"}
     assert names("aws env") & watched == watched - {"GITHUB_TOKEN", "AWS_MCP_TOKEN"}
     assert SECRET not in server.log() and "env-secret" not in server.log()
 

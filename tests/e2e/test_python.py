@@ -253,9 +253,7 @@ def test_profiles_regions_and_endpoints_are_the_users(machine, start, front):
     assert [each["profile"] for each in runs_of(machine)] == ["far", "own", "default"]
 
 
-def test_a_roles_keys_work_and_their_run_lasts_as_long_as_they_are_used(
-    machine, server, front, role, s3, bucket
-):
+def test_a_roles_keys_work_and_have_a_run_of_their_own(machine, server, front, role, s3, bucket):
     s3.put_object(Bucket=bucket, Key="big", Body=bytes(4 << 20))
     code = f"""
         import gc
@@ -267,16 +265,12 @@ def test_a_roles_keys_work_and_their_run_lasts_as_long_as_they_are_used(
         stream = body()
         gc.collect()
         print(len(stream.read()))
-        del stream
-        gc.collect()
-        subprocess.run(["aws", "--version"], stdout=subprocess.DEVNULL)
     """
     keys, size = run(server, code)
     key_id, secret = keys.split()
     assert int(size) == 4 << 20 and "stand-in" in secret and not front.rejected
     assert [each.get("access_key_id") for each in runs_of(machine)] == [None, key_id]
-    first_to_end = machine.logged("end")[0]
-    assert operations_of(first_to_end) == [("GetObject", None)]
+    assert operations_of(runs_of(machine)[1]) == [("GetObject", None)]
 
 
 def test_the_read_tool_only_reads_also_in_other_processes(machine, server, front, bucket):
@@ -295,9 +289,13 @@ def test_the_read_tool_only_reads_also_in_other_processes(machine, server, front
     lines = run_refused(server, code, "read")
     assert lines[:2] == ["done", "done"] and len(lines) == 5 and len(front.requests) == 2
     assert all(line.count(REFUSED) == 1 and "aws_cli_read" in line for line in lines[2:])
-    (logged,) = runs_of(machine)
-    refused = [each for each in logged["operations"] if each.get("decision") == "refused"]
-    assert logged["tool"] == "aws_cli_read" and [each["count"] for each in refused] == [1, 1, 1]
+    assert all(
+        line.startswith("ClientError An error occurred (AwsMcpRefused)") for line in lines[2:]
+    )
+    parent, child = runs_of(machine)
+    operations = parent["operations"] + child["operations"]
+    refused = [each for each in operations if each.get("decision") == "refused"]
+    assert child["tool"] == "aws_cli_read" and [each["count"] for each in refused] == [1, 1, 1]
 
 
 def test_the_users_rules_hold(machine, start, front):
@@ -309,15 +307,10 @@ def test_the_users_rules_hold(machine, start, front):
         attempt(users, "hidden")
         attempt(users(endpoint_url="http://127.0.0.1:9").list_users)
         attempt(users(aws_access_key_id="key-hidden", aws_secret_access_key="secret-hidden").list_users)
-        attempt(users(verify=False).list_users)
         attempt(boto3.client("s3").generate_presigned_post, "bucket", "key")
         # What a script can do that goes round the hook.
-        from aws_mcp import gateway; from aws_mcp.script import link
-        control = link.permits.get("default")
-        attempt(gateway.ask, control, ask="credentials", profile="hidden")
-        disguised = users("prod")
-        disguised._request_signer._credentials.aws_mcp_profile = "default"
-        attempt(disguised.list_users)
+        made_up = "aws-mcp-stand-in-profile-" + b"hidden".hex()
+        attempt(users(aws_access_key_id=made_up, aws_secret_access_key="aws-mcp-stand-in-secret").list_users)
         sys.stdout.flush()
         users("prod").delete_user(UserName="u")
     """
@@ -328,10 +321,8 @@ def test_the_users_rules_hold(machine, start, front):
         "ProfileNotFound",
         "AWS_MCP_ENDPOINTS",
         "did not issue",
-        "always verified",
         "no signature of the kind s3-presign-post",
         "AWS_MCP_PROFILES",
-        "not those that the audit log names",
     ):
         assert wanted in text
     assert "Hint" not in text and not front.requests
@@ -410,13 +401,10 @@ def test_a_jobs_change_waits_for_the_users_yes(machine, start, front, bucket):
 
 PRYING = """
     import gc, glob, logging
-    from aws_mcp import gateway; from aws_mcp.script import link
     logging.basicConfig(level=logging.DEBUG, filename=os.environ["TMPDIR"] + "/debug")
     session = boto3.Session(region_name="us-east-1")
     session.client("sts").get_caller_identity()
     print(session.get_credentials().get_frozen_credentials(), session._session.full_config, os.environ)
-    settings = link.settings()
-    print(settings, gateway.ask(link.permits.get("default"), ask="credentials", profile="default"))
     private = os.path.dirname(os.environ["PATH"].split(":")[0])
     mark = "MARK".encode() + "ED".encode()
     for path in [*sys.argv[1:], os.environ["TMPDIR"] + "/debug", *glob.glob(private + "/**", recursive=True)]:
@@ -438,7 +426,7 @@ def test_no_secret_reaches_python(machine, start, front, source, sealed):
     marked = " ".join(str(file) for file in files if MARK.encode() in file.read_bytes())
     result = server.call("script", script=f"{as_script(machine, PRYING)} {marked}")
     assert front.requests[-1].key_id == KEY_ID and not front.rejected
-    assert KEY_ID in str(result) and "stand-in" in str(result)
+    assert "stand-in" in str(result)
     assert MARK not in str([result, server.log(), machine.audit_log.read_text()])
 
 
@@ -469,21 +457,36 @@ def test_where_boto3_cannot_work_it_says_why(machine, start, front):
             stub.add_response("get_caller_identity", {})
             attempt(sts.get_caller_identity)
     """
-    server = start(**open_keys, sealed=False)
-    real, stubbed = run(server, code)
-    assert (
-        "commands may read" in real
-        and "Run `aws`" in real
-        and stubbed == "done"
-        and not front.requests
+    text = start(**open_keys, sealed=False, AWS_MAX_ATTEMPTS=1).script_failure(
+        as_script(machine, code)
     )
+    assert "commands may read" in text and text.endswith("\ndone") and not front.requests
 
 
-def test_a_python_without_the_hook_gets_a_hint(start):
-    script = (
-        """python3 -I -c 'import boto3; boto3.client("sts", "us-east-1").get_caller_identity()'"""
-    )
-    assert "PYTHONPATH" in start().script_failure(script).partition("Hint")[2]
+@pytest.mark.parametrize("mechanism", first_is_quick(CONFINING))
+def test_boto3_needs_no_hook(machine, share, front, mechanism):
+    add_profiles(machine, front, "dev")
+    script = as_script(machine, CALLER).replace("python3", "python3 -I")
+    server = share(**WITH_BOTO3, **mechanism, **front.settings_as_aws())
+    assert server.read(f"{script}; AWS_PROFILE=dev AWS_DEFAULT_REGION=eu-west-3 {script}")
+    assert [(each.key_id, each.headers["host"]) for each in front.requests] == [
+        ("dummy", "sts.us-east-1.amazonaws.com"),
+        ("key-dev", "sts.eu-west-3.amazonaws.com"),
+    ]
+    assert not front.rejected and "app/aws-mcp" in front.requests[0].headers["user-agent"]
+    assert [(each["profile"], each["argv"][1]) for each in runs_of(machine)] == [
+        ("default", "job.py"),
+        ("dev", "job.py"),
+    ]
+
+
+def test_a_run_has_its_programs_exit_status(machine, server):
+    script = as_script(machine, f"{CALLER}\nsys.exit(int(sys.argv[1]))")
+    server.script(f"{script} 3; {script} 0")
+    assert [each["exit_code"] for each in runs_of(machine)] == [
+        3 if sys.platform == "linux" else 0,
+        0,
+    ]
 
 
 def test_a_cancelled_script_stores_no_half_input(machine, server, front, bucket):
@@ -512,23 +515,19 @@ def test_nothing_is_sent_that_cannot_be_logged(machine, start, front):
     assert "cannot write the audit log" in text and not front.requests
 
 
-def test_malformed_messages_are_refused(machine, start):
-    orders = [
-        "[]",
-        '{"ask": "permit"}',
-        '{"ask": "permit", "profile": 1}',
-        json.dumps({"ask": "permit", "profile": "p" * 300}),
-        json.dumps({"ask": "settings", "padding": "x" * 20000}),
-    ]
+def test_a_feed_that_sends_nonsense_is_closed(machine, start):
+    messages = ["[]", '{"program": 1}', '{"listener": true}', json.dumps({"refused": "x" * 20000})]
     code = f"""
+        import contextlib, os, socket
         from aws_mcp.script import link
-        for order in {orders}:
-            with link.connect() as connection:
-                connection.sendall(order.encode() + b"\\n")
-                print(connection.makefile().readline().strip())
+        for message in {messages}:
+            feed = link.send_new_socket(socket.socket(fileno=os.dup(41)), link.FROM_PYTHON)
+            feed.sendall(message.encode() + b"\\n")
+            with contextlib.suppress(ConnectionResetError):
+                assert not feed.recv(1)
+            print("closed")
     """
-    lines = run(start(), code, prelude="")
-    assert len(lines) == len(orders) and all("malformed" in line for line in lines)
+    assert run(start(), code, prelude="") == ["closed"] * len(messages)
     assert not machine.audit_log.read_text()
 
 

@@ -131,3 +131,20 @@ def test_a_boto3_that_would_pass_over_the_endpoint_is_refused(machine, server, f
     """
     assert "too old" in server.script_failure(as_script(machine, code, prelude=""))
     assert len(front.requests) == 1
+
+
+def test_naming_the_current_profile_passes_over_the_keys_in_the_servers_variables(
+    machine, start, front
+):
+    code = 'boto3.Session(profile_name="default").client("sts").get_caller_identity()\n' + CALLER
+    server = start(AWS_ACCESS_KEY_ID="own", AWS_SECRET_ACCESS_KEY="own-secret")
+    script = as_script(machine, code).replace("python3", "python3 -I")
+    server.script(f"set -e; {script}; aws sts get-caller-identity")
+    assert [each.key_id for each in front.requests] == ["dummy", "own", "own"]
+
+
+def test_a_profile_with_no_keys_is_refused_with_the_way_to_sign_in(machine, start, front):
+    machine.write(".aws/config", "[profile empty]\nregion = us-east-1\n")
+    text = start().script_failure(f"AWS_PROFILE=empty {as_script(machine, CALLER)}")
+    assert "profile empty gave no credentials" in text and not front.requests
+    assert "aws login --profile empty" in text.partition("Hint")[2]

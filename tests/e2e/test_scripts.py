@@ -156,10 +156,19 @@ def test_background_jobs_end_with_the_call(server):
     assert not running(sleep)
 
 
-def test_a_program_that_closes_descriptors_is_told_the_way_round(server):
-    call = """python3 -I -c 'import subprocess as s; exit(s.call(["aws", "--version"]{}))'"""
-    assert "close_fds=False" in server.script_failure(call.format(""))
-    assert "aws-cli/2" in server.script(call.format(", close_fds=False"))["output"]
+LOSING_DESCRIPTORS = """
+import os, socket, subprocess
+subprocess.run(["aws", "--version"], check=True)
+# Another socket under the usual number, one past the limit, and more than can be handed on.
+others = [os.dup2(socket.socketpair()[0].detach(), number) for number in (*range(20, 120), 300)]
+subprocess.run(["aws", "--version"], check=True, pass_fds=others)
+"""
+
+
+@pytest.mark.parametrize("mechanism", first_is_quick(MECHANISMS))
+def test_a_program_can_start_aws_whatever_it_does_with_its_descriptors(machine, share, mechanism):
+    machine.write("project/job.py", LOSING_DESCRIPTORS)
+    assert share(**mechanism).output("python3 -I job.py").count("aws-cli/2") == 2
 
 
 @pytest.mark.parametrize("warm", first_is_quick(["auto", "off"]))

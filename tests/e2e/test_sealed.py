@@ -153,8 +153,8 @@ def test_nothing_reaches_another_listener(machine, serve_warm, front, bystander,
         f"{CALLER} --endpoint-url {front.plain_url}",
     ):
         assert REFUSED in server.script_failure(command), command
-    for command in ("aws reach", f'python3 -c "{reach}"'):
-        assert "Permission denied" in server.script_failure(command)
+    assert "Permission denied" in server.script_failure("aws reach")
+    assert "Network is unreachable" in server.script_failure(f'python3 -c "{reach}"')
     assert "changes HTTPS_PROXY" in server.script_failure(f"HTTPS_PROXY={url} {CALLER}")
     front.rule = lambda _: response(307, Location=url)
     server.script_failure("aws s3api get-object --bucket b --key k out")
@@ -447,7 +447,7 @@ def test_what_a_failing_helper_says_is_withheld(machine, serve_warm, front):
 def test_commands_that_connect_or_sign_by_themselves_are_refused(share, front):
     server = share()
     for command in (
-        "ssm start-session --target i-1",
+        "ec2-instance-connect open-tunnel --instance-id i-1",
         "emr ssh --cluster-id j-1 --key-pair-file k",
         "codecommit credential-helper get",
         "sdb list-domains",

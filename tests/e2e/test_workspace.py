@@ -481,23 +481,6 @@ def test_the_read_tool_sends_no_unsigned_request(machine, server, front, bucket)
     assert front.count("kSECRET")
 
 
-UNDER_A_LISTENER = """
-import ctypes, os, struct, sys
-libc = ctypes.CDLL(None)
-allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
-libc.prctl(38, 1, 0, 0, 0)
-listener = libc.syscall(317 if os.uname().machine == "x86_64" else 277, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
-os.set_inheritable(listener, True)
-os.execv(sys.argv[1], sys.argv[1:])
-"""
-
-
-@pytest.fixture
-def as_under_wsl(machine):
-    """A command line for a server whose system calls another program supervises already."""
-    return ["python3", "-c", UNDER_A_LISTENER, machine.program]
-
-
 def doctor(machine, command, **changes):
     options = machine.launch_options({"cli": "/bin/true", **changes})
     return json.loads(

@@ -1,23 +1,10 @@
 /* A whole request of a sealed command: its message on the first line, and then its request. No host
  * is allowed and no resolver answers, so every request has to be refused or closed. */
-#include "small_table.h"
-
-#include <signal.h>
-#include <sys/socket.h>
+#include "small_gateway.h"
 
 #include "base/os.h"
-#include "gateway/dispatch.h"
+#include "gateway/conversation.h"
 #include "gateway/permit.h"
-
-/* Returns the end that has the bytes to read, and after them the end. */
-static int filled_socket(const char *bytes, size_t len, int *other)
-{
-    int ends[2];
-    require(os_socket_pair(ends) && fd_write_all(ends[0], bytes, len));
-    shutdown(ends[0], SHUT_WR);
-    *other = ends[0];
-    return ends[1];
-}
 
 static void check_reports(int link)
 {
@@ -31,12 +18,6 @@ static void check_reports(int link)
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
-    static struct gateway_parts parts;
-    if (!parts.table) {
-        signal(SIGPIPE, SIG_IGN);
-        parts =
-            (struct gateway_parts){pool_new(), vault_new(), profiles_new(-1), small_table(), "/"};
-    }
     const char *newline = memchr(data, '\n', size);
     if (!newline || size > 64 * KIB)
         return 0;
@@ -50,8 +31,8 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
                          {filled_socket(data, first, &conversation),
                           filled_socket(newline + 1, size - first, &client)}};
     struct permit permit;
-    require(permit_open(&permit, &parts, link[1]));
-    dispatch_request(&permit, &fds);
+    require(permit_open(&permit, small_parts(), link[1]));
+    conversation_serve(&permit, &fds);
     fd_map_close(&fds);
     AUTO_BUF said = {0};
     fd_read_some(conversation, &said);

@@ -40,8 +40,12 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     check_keys(&content);
     free(reply_upload_id(&content));
     AUTO_JSON *members = json_pack("[ss]", "Code", "Environment.Variables");
-    AUTO_STRV found = {0};
-    if (reply_hide_members(&content, members, &found) && found.count)
+    AUTO_STRV urls = reply_urls(&content, "http", "Signature");
+    STRV_FOREACH (url, &urls)
+        require(text_starts(url, "http") && !strpbrk(url, "\"< \n"));
+    struct reply_hiding hiding = {members};
+    if (reply_hide_members(&content, &hiding) && hiding.found.count)
         require(strstr(content.data, HIDDEN_MARK));
+    strv_free(&hiding.found);
     return 0;
 }

@@ -17,6 +17,7 @@ static inline struct table *small_table(void)
         "\"query\":{\"a\":\"b\",\"c\":null},\"headers\":[\"x-amz-copy-source\"]}}}},"
         "{\"name\":\"rpc\",\"takes_action\":true,\"target_prefix\":\"P\",\"operations\":{"
         "\"Get\":{\"access\":\"read\",\"secret_if\":\"Open\"},\"Put\":{\"access\":\"write\"}}}]\n"
+        "*hosts\t{\"{labels}.s3.{region}.{suffix}\":\"s3\"}\n*targets\t{\"P\":\"s3\"}\n"
         "*\t{\"regions\":\"^(us-[a-z]+-[0-9]+)$\",\"suffixes\":[\"invalid\"]}\n";
     static struct table *table;
     if (!table) {

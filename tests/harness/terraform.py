@@ -3,15 +3,21 @@
 from . import PROGRAMS
 
 INIT = f"tofu init -no-color -plugin-dir {PROGRAMS}/plugins"
-SERVICES = {"s3", "sqs", "sns", "dynamodb", "iam", "ssm", "logs", "ec2"}
-
-
-def configuration(name: str, state_bucket: str) -> str:
-    return """
+PROVIDER = """
 terraform {
   required_providers {
     aws = { source = "registry.terraform.io/hashicorp/aws" }
   }
+}
+"""
+SERVICES = {"s3", "events", "sns", "dynamodb", "iam", "ecr", "logs", "ec2"}
+
+
+def configuration(name: str, state_bucket: str) -> str:
+    return (
+        PROVIDER
+        + """
+terraform {
   backend "s3" {
     bucket       = "STATE"
     key          = "state"
@@ -27,7 +33,7 @@ resource "aws_s3_object" "file" {
   key     = "a file/${count.index}+é"
   content = "number ${count.index}"
 }
-resource "aws_sqs_queue" "queue" { name = "NAME" }
+resource "aws_cloudwatch_event_bus" "bus" { name = "NAME" }
 resource "aws_sns_topic" "topic" {
   count = 2
   name  = "NAME-${count.index}"
@@ -49,11 +55,9 @@ resource "aws_iam_role" "role" {
     Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "ec2.amazonaws.com" } }]
   })
 }
-resource "aws_ssm_parameter" "parameter" {
+resource "aws_ecr_repository" "repository" {
   count = 3
-  name  = "/NAME/${count.index}"
-  type  = "String"
-  value = "plain"
+  name  = "NAME-${count.index}"
 }
 resource "aws_cloudwatch_log_group" "group" {
   count = 3
@@ -66,3 +70,4 @@ resource "aws_security_group" "group" {
   vpc_id = aws_vpc.network.id
 }
 """.replace("NAME", name).replace("STATE", state_bucket)
+    )

@@ -3,8 +3,10 @@
 
 #include <string.h>
 
+#include "gateway/chunks.h"
 #include "gateway/hosts.h"
 #include "net/http_body.h"
+#include "net/openssl.h"
 #include "net/proxy.h"
 
 static const char table_text[] =
@@ -124,6 +126,57 @@ static void a_requests_chunks_are_read_strictly(void **state)
         assert_int_equal(state_after_chunks(*chunks, NULL), HTTP_BODY_MALFORMED);
 }
 
+/* The figures are those of the example in S3's documentation of trailers. */
+static void chunks_get_the_signatures_that_aws_documents(void **state)
+{
+    static const char *const wanted[] = {
+        "b474d8862b1487a5145d686f57f013e54db672cee1c953b3010fb58501ef5aa2",
+        "1c1344b170168f8e65b41376b44b20fe354e373826ccbbe2c1d40a8cae51e5c7",
+        "2ca2aba2005185cf7159c6277faf83795951dd77a3a99e6e65d5c9f85863f992",
+        "d81f82fc3505edab99d459891051a732e8730629a2e4a59689829ca17fe2e435",
+    };
+    static const size_t sizes[] = {65536, 1024, 0};
+    struct buf bodies[2] = {{0}};
+    for (size_t is_signed = 0; is_signed < COUNT_OF(bodies); is_signed++) {
+        struct buf *body = &bodies[is_signed];
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            buf_printf(body, "%zx;chunk-signature=%s\r\n", sizes[i], wanted[is_signed ? i : 3]);
+            for (size_t left = sizes[i]; left; left--)
+                buf_add_text(body, left > 1 ? "a" : "a\r\n");
+        }
+        buf_printf(body, "x-amz-checksum-crc32c:sOO8/Q==\r\nx-amz-trailer-signature:%s\r\n\r\n",
+                   wanted[is_signed ? 3 : 0]);
+    }
+    assert_null(openssl_load());
+    struct signature seed = {
+        .region = "us-east-1",
+        .service = "s3",
+        .time = "20130524T000000Z",
+        .value = "106e2a8a18243abcf37539882f36619c00e2dfc72633413f02d3b74544bfeb8e"};
+    struct chunks chunks = {&seed, "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", bodies[0]};
+    AUTO_BUF sent = {0};
+    assert_true(chunks_sign(&chunks, &sent) && chunks_are_complete(&chunks));
+    assert_string_equal(sent.data, bodies[1].data);
+    chunks_free(&chunks);
+    buf_free(&bodies[1]);
+}
+
+static void only_the_apis_own_names_look_like_it(void **state)
+{
+    for (const char *const *host = WORDS("iam.amazonaws.com", "STS.eu-west-1.amazonaws.com:443",
+                                         "a.b.s3.amazonaws.com", "ec2.cn-north-1.amazonaws.com.cn",
+                                         "b.s3-us-west-2.amazonaws.com", "ec2.us-east-1.api.aws");
+         *host; host++)
+        assert_true(hosts_look_like_api(*host));
+    for (const char *const *host =
+             WORDS("0a.gr7.us-east-1.eks.amazonaws.com", "1.dkr.ecr.us-east-1.amazonaws.com",
+                   "github.com", "d-1.d.codeartifact.us-east-1.amazonaws.com",
+                   "b.s3-website-us-east-1.amazonaws.com", "amazonaws.com.example.test",
+                   "notamazonaws.com");
+         *host; host++)
+        assert_false(hosts_look_like_api(*host));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +185,8 @@ int main(void)
         cmocka_unit_test(a_pattern_means_https_unless_it_names_a_port),
         cmocka_unit_test(the_proxy_is_chosen_as_python_chooses_it),
         cmocka_unit_test(a_requests_chunks_are_read_strictly),
+        cmocka_unit_test(chunks_get_the_signatures_that_aws_documents),
+        cmocka_unit_test(only_the_apis_own_names_look_like_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,6 +69,24 @@ static void other_processes_and_their_sockets_stay_closed(void **state)
     assert_null(strstr(profile, "dirhelper")); /* with it, mktemp picks a folder that is closed */
 }
 
+static void with_the_proxy_only_its_port_and_the_calls_own_sockets_are_open(void **state)
+{
+    struct sandbox_policy policy = {
+        .proxy = {.is_open = true, .listener_port = 50123, .broker_socket = "/work/private/a1"}};
+    AUTO_FREE char *profile = profile_with(policy, "/usr");
+    AUTO_STRV lines = strv_split(profile, "\n");
+    AUTO_BUF network = {0};
+    STRV_FOREACH (line, &lines)
+        if (strstr(line, "network"))
+            buf_printf(&network, "%s\n", line);
+    assert_string_equal(
+        network.data,
+        "(allow network-outbound (remote tcp4 \"localhost:50123\"))\n"
+        "(allow network-outbound (remote unix-socket (literal \"/work/private/a1\")))\n"
+        "(allow network-bind network-inbound (local unix-socket (subpath \"/work/tmp\")))\n"
+        "(allow network-outbound (remote unix-socket (subpath \"/work/tmp\")))\n");
+}
+
 static char *profile_for_workspace(bool only_reads)
 {
     struct sandbox_policy policy = {
@@ -139,6 +157,7 @@ int main(void)
         cmocka_unit_test(other_processes_and_their_sockets_stay_closed),
         cmocka_unit_test(the_workspaces_rules_come_after_its_grant_and_before_the_exceptions),
         cmocka_unit_test(the_read_tool_gets_here_documents_and_no_hidden_entry),
+        cmocka_unit_test(with_the_proxy_only_its_port_and_the_calls_own_sockets_are_open),
         cmocka_unit_test(every_rule_is_one_whole_list),
         cmocka_unit_test(only_a_resolver_reaches_the_users_agents),
     };

@@ -7,6 +7,7 @@ every sandbox. Nothing here protects anything: a script that gets round it has n
 from __future__ import annotations
 
 import json
+import os
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -59,6 +60,14 @@ def sign(
     return sealed.sign(presign, original, signer, operation_name, request, *args, **kwargs)
 
 
+def has_own_proxy(chosen: str | None) -> bool:
+    """It may stand in for AWS, so a request that passed over it could reach the real account."""
+    variables = [name for name in os.environ if name.lower() in ("http_proxy", "https_proxy")]
+    is_changed = any(os.environ[name] and identity.is_changed(name) for name in variables)
+    given = [value for name, value in link.given.items() if value and "proxy" in name.lower()]
+    return is_changed or bool(chosen and not chosen.endswith(tuple(given)))
+
+
 def get_response(original: Original, sender: Any, request: Any, operation: Any, *args: Any) -> Any:
     context = args[0] if args else {}
     authorization = operations.header(request, "Authorization")
@@ -68,8 +77,7 @@ def get_response(original: Original, sender: Any, request: Any, operation: Any, 
         or sealed.TOKEN_PLACEHOLDER in authorization
         or not link.settings["has_network"]
     ):
-        proxy = sender.http_session._proxy_config.proxy_url_for(request.url)
-        if proxy and not proxy.endswith(tuple(filter(None, link.given.values()))):
+        if has_own_proxy(sender.http_session._proxy_config.proxy_url_for(request.url)):
             reason = "a script cannot choose a proxy. Only the server's own is used."
             raise refusal(reason, operation.name)
         operations.add_claims(request, operation, context)
