@@ -1,4 +1,9 @@
 const js = require("@eslint/js");
 
 const globals = { console: "readonly", process: "readonly", URL: "readonly" };
-module.exports = [js.configs.recommended, { languageOptions: { globals } }];
+const hook = { sourceType: "commonjs", globals: { Buffer: "readonly" } };
+module.exports = [
+  js.configs.recommended,
+  { languageOptions: { globals } },
+  { files: ["src/plugin/**/*.js"], languageOptions: hook },
+];

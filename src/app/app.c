@@ -196,7 +196,7 @@ static void open_cli(struct app *app, bool may_be_warm)
     app->actor = actor_new(&warm);
     warm.plan = reading;
     app->reader = actor_new(&warm);
-    /* The read tool and boto3 are sealed even where the server is not. */
+    /* The read tool and the proxy are sealed even where the server is not. */
     app->gateway = gateway_process_new(&(struct gateway_options){
         app->spawner, settings->sealed ? app->plan : reading, &settings->endpoints,
         &settings->rules, app->folders.cache, &settings->tunnels});

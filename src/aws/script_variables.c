@@ -126,8 +126,8 @@ char *script_variables_check(const struct launch_plan *plan, const struct strv *
     const char *secret = env_value(asked, keys[SECRET_KEY]);
     if (!plan->options.is_sealed && secret && text_starts(secret, STAND_IN_PLACEHOLDER))
         return text_copy(
-            "not run: AWS_SECRET_ACCESS_KEY is a stand-in from boto3 or aws_cli_read, which only a "
-            "sealed aws can use. Get the keys with `aws sts` in this script, or use a profile.");
+            "not run: AWS_SECRET_ACCESS_KEY is a stand-in from an SDK or aws_cli_read, which only "
+            "a sealed aws can use. Get the keys with `aws sts` in this script, or use a profile.");
     const struct strv *both[] = {asked, &plan->tool_env};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         STRV_FOREACH (entry, both[i]) {

@@ -130,8 +130,8 @@ int shim_main(const char *const *argv, const char *const *env)
     if (connection < 0 && channel < 0)
         return complain(text_format(
             "the program that started aws closed descriptor %d, its link to aws-mcp, and this "
-            "sandbox "
-            "has no supervisor to give it back. Run aws from bash or Python, or keep it open.",
+            "sandbox has no supervisor to give it back. Run aws from bash or Python, or keep it "
+            "open.",
             WIRE_CHANNEL_FD));
     if (connection < 0)
         connection = connect_by_channel(channel);

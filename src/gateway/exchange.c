@@ -101,9 +101,13 @@ static bool may_stream(const struct request *request)
     const char *query = text_after(request->head.target, "?");
     AUTO_STRV fields = strv_split(query, "&");
     bool has_query = false;
-    STRV_FOREACH (field, &fields)
-        has_query |= !text_starts(field, "x-id=") &&
-                     !(request->signature.is_in_query && text_starts(field, "X-Amz-"));
+    STRV_FOREACH (field, &fields) {
+        AUTO_FREE char *name = url_decode(field, strcspn(field, "="));
+        text_lower(name);
+        bool is_moved_header = request->signature.is_in_query && text_starts(name, "x-amz-");
+        has_query |=
+            text_equal(name, "x-amz-account-id") || (!text_equal(name, "x-id") && !is_moved_header);
+    }
     return text_equal(request->head.method, "PUT") &&
            (!has_query || strstr(query, "partNumber=")) &&
            !http_head_get(&request->head, "X-Amz-Account-Id") &&

@@ -8,6 +8,7 @@ struct parsed_request {
     const struct http_head *head;
     struct strv segments;
     struct strv names, values; /* of the query, decoded */
+    struct strv moved_headers; /* what a presigned URL for S3 has in its query, in lower case */
 };
 
 /* Keeps empty segments, but for the one that a slash at the end would add. */
@@ -17,6 +18,22 @@ static void split_path(const char *path, struct strv *segments)
         size_t len = strcspn(++at, "/?");
         strv_adopt(segments, text_slice(at, len));
         at += len;
+    }
+}
+
+static void split_query(const char *query, bool is_for_s3, struct parsed_request *parsed)
+{
+    AUTO_STRV pairs = strv_split(query, "&");
+    STRV_FOREACH (pair, &pairs) {
+        const char *value = text_after(pair, "=");
+        AUTO_FREE char *name = url_decode(pair, strcspn(pair, "="));
+        AUTO_FREE char *lower = text_lowered(name);
+        if (is_for_s3 && text_starts(lower, "x-amz-")) {
+            strv_add(&parsed->moved_headers, lower);
+            continue;
+        }
+        strv_add(&parsed->names, name);
+        strv_adopt(&parsed->values, value ? url_decode(value, strlen(value)) : text_copy(""));
     }
 }
 
@@ -68,9 +85,11 @@ static char *rank_of(const json_t *route, const struct parsed_request *parsed)
         if (!has_parameter(parsed, name, value))
             return NULL;
     AUTO_STRV headers = json_strings(json_object_get(route, "headers"), NULL);
-    STRV_FOREACH (header, &headers)
-        if (!http_head_get(parsed->head, header))
+    STRV_FOREACH (header, &headers) {
+        AUTO_FREE char *lower = text_lowered(header);
+        if (!http_head_get(parsed->head, header) && !strv_has(&parsed->moved_headers, lower))
             return NULL;
+    }
     buf_printf(&rank, " %03zu", json_object_size(query) + headers.count);
     return buf_take(&rank);
 }
@@ -84,8 +103,7 @@ static bool knows_the_query(const json_t *route, const struct parsed_request *pa
             !strv_has(&optional, "*") &&
             !text_is_one_of(name, WORDS("X-Amz-Algorithm", "X-Amz-Credential", "X-Amz-Date",
                                         "X-Amz-Expires", "X-Amz-SignedHeaders", "X-Amz-Signature",
-                                        "X-Amz-Security-Token", "X-Amz-S3session-Token",
-                                        "X-Amz-Region-Set", "x-id")))
+                                        "X-Amz-Security-Token", "X-Amz-Region-Set", "x-id")))
             return false;
     return true;
 }
@@ -129,13 +147,8 @@ void rest_routes_match(const json_t *service, const struct http_head *head,
 {
     const char *path = head->target + match->base_len;
     struct parsed_request parsed = {.head = head};
-    AUTO_STRV pairs = strv_split(text_after(path, "?"), "&");
-    STRV_FOREACH (pair, &pairs) {
-        const char *value = text_after(pair, "=");
-        strv_adopt(&parsed.names, url_decode(pair, strcspn(pair, "=")));
-        strv_adopt(&parsed.values, value ? url_decode(value, strlen(value)) : text_copy(""));
-    }
     bool has_buckets = json_is_true(json_object_get(service, "has_buckets"));
+    split_query(text_after(path, "?"), has_buckets, &parsed);
     split_path(path, &parsed.segments);
     if (has_buckets ? match->bucket_in_path : is_tidy(&parsed.segments))
         add_best(service, &parsed, names);
@@ -150,4 +163,5 @@ void rest_routes_match(const json_t *service, const struct http_head *head,
     strv_free(&parsed.segments);
     strv_free(&parsed.names);
     strv_free(&parsed.values);
+    strv_free(&parsed.moved_headers);
 }

@@ -57,24 +57,21 @@ static const char *refusal(const struct program_scene *scene, const char *errors
     if (is_offline && scene->proxy_way == PROXY_OUT_OF_REACH &&
         (lacks_credentials || lacks_network))
         return "on this machine only `aws` and boto3 can reach AWS, and boto3 only if Python has "
-               "no "
-               "-I, -E or -S and keeps its PYTHONPATH. With bubblewrap installed, most SDKs can.";
+               "no -I, -E or -S and keeps its PYTHONPATH. With bubblewrap installed, most SDKs "
+               "can.";
     if (is_offline && lacks_credentials)
         return "programs find the user's profiles through AWS_CONFIG_FILE and "
                "AWS_SHARED_CREDENTIALS_FILE, so leave both as they are. aws://config/profiles "
-               "lists "
-               "the profiles.";
+               "lists the profiles.";
     if (is_offline && lacks_network)
         return "commands have no network and no DNS, so a program has to use the proxy in "
                "HTTPS_PROXY. Node does if NODE_OPTIONS is only added to. The proxy reaches AWS, "
-               "and "
-               "each other host that the user adds to AWS_MCP_TUNNELS.";
+               "and each other host that the user adds to AWS_MCP_TUNNELS.";
     if (is_offline && scene->proxy_way != PROXY_BY_SUPERVISOR &&
         scene->proxy_way != PROXY_BY_LISTENER &&
         text_has_one_of(errors, WORDS("Unrecognized remote plugin message")))
         return "Terraform's providers need a local socket, which this machine's sandbox cannot "
-               "allow: "
-               "`aws-mcp doctor` says why. Ask the user to run it in a terminal.";
+               "allow: `aws-mcp doctor` says why. Ask the user to run it in a terminal.";
     if (text_has_one_of(errors, no_terminal))
         return "the sandbox can give no pseudo-terminal here. `aws ssm send-command` runs a "
                "command on an instance without one, and AWS_MCP_SANDBOX_BACKEND=bubblewrap has "

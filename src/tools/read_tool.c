@@ -22,9 +22,10 @@ const struct mcp_tool read_tool = {
     .title = "Read from AWS",
     .description =
         "Look at AWS without changing it. Use this first, for anything that only lists, describes "
-        "or gets. It runs bash, with pipes, loops and jq. Examples:\n"
+        "or gets. It runs bash, with pipes, loops, jq and any SDK. Examples:\n"
         "aws ec2 describe-instances --query 'Reservations[].Instances[].InstanceId'\n"
         "aws s3 cp s3://my-bucket/app.log - | grep ERROR | tail\n"
+        "tofu plan -no-color\n"
         "The server refuses every request that would change something, hides or refuses secrets, "
         "and files can be written only in $TMPDIR. JSON comes back compact. Check failed_commands.",
     .parameters = read_parameters,

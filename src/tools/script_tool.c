@@ -25,8 +25,8 @@ const struct mcp_tool script_tool = {
         "  echo \"$b $(aws s3api get-bucket-versioning --bucket \"$b\" --output text)\"\n"
         "done\n"
         "Here-documents, redirects and xargs -P work, and files stay in the workspace. To switch "
-        "identity, export AWS_PROFILE, or keys from an assumed role. Only aws and boto3 can reach "
-        "AWS. Python, where installed, needs no set-up for boto3 or subprocess. The result follows "
+        "identity, export AWS_PROFILE, or keys from an assumed role. Terraform, the CDK, boto3 "
+        "and other SDKs, where installed, reach AWS with no set-up. The result follows "
         "bash's exit status, so start with set -euo pipefail to stop at an error, and check "
         "failed_commands. " OS_SHELL_AND_TOOLS,
     .parameters = script_parameters,

@@ -1,5 +1,7 @@
 #include "tools/tools.h"
 
+#include "base/mem.h"
+
 /* The first is left out where it cannot be enforced. */
 static const struct mcp_tool *const all_tools[] = {
     &read_tool, &pipeline_tool, &script_tool, &job_tool, &help_tool, &search_tool, NULL};
@@ -17,6 +19,32 @@ static const struct mcp_resource *const all_resources[] = {
 bool tools_are_confined(const struct tools *tools)
 {
     return spawner_sandbox(tools->cli->spawner)->backend != NULL;
+}
+
+static void describe_programs(const struct tools *tools, struct buf *text)
+{
+    const struct launch_options *options = &tools->cli->plan->options;
+    const struct strv *tunnels = gateway_process_options(tools->cli->runs.gateway)->tunnels;
+    enum sandbox_proxy_way way = sandbox_proxy_way(spawner_sandbox(tools->cli->spawner));
+    if (options->tool_access != TOOL_ACCESS_OFFLINE)
+        return;
+    if (way == PROXY_OUT_OF_REACH) {
+        buf_add_text(text, "\nOnly `aws` and boto3 can reach AWS, and no other program has the "
+                           "network.");
+    } else {
+        bool runs_terraform = way != PROXY_BY_OWN_LOOPBACK;
+        buf_printf(text,
+                   "\n%sthe CDK, boto3 and other SDKs reach AWS under the same rules as `aws`, "
+                   "through the proxy that their variables already name. Add no keys.",
+                   runs_terraform ? "Terraform, OpenTofu, " : "Programs such as ");
+        if (runs_terraform && tools->reader)
+            buf_add_text(text, " Run `tofu plan` or `terraform plan` in aws_cli_read, and `init` "
+                               "and `apply` in aws_cli_script.");
+        AUTO_FREE char *hosts = strv_join(tunnels, ", ");
+        buf_printf(text, " Outside AWS, scripts reach %s.", tunnels->count ? hosts : "no host");
+    }
+    if (options->is_sealed)
+        buf_add_text(text, " Any key that a command shows is a stand-in that works only here.");
 }
 
 static char *instructions(const struct tools *tools)
@@ -64,12 +92,7 @@ static char *instructions(const struct tools *tools)
     else if (options->shared.workspace_writes == WORKSPACE_WRITES_NONE)
         buf_printf(&text, " The user's project is %s, which they can only read.",
                    options->shared.workspace);
-    if (options->is_sealed)
-        buf_add_text(&text, " Only `aws` and boto3 can reach AWS, and any key that they show is a "
-                            "stand-in that works only here.");
-    else if (options->tool_access == TOOL_ACCESS_OFFLINE)
-        buf_add_text(&text,
-                     " Only `aws` and boto3 can reach AWS, and no other program has the network.");
+    describe_programs(tools, &text);
     if (tools->rules->read_only.count || tools->rules->confirm.count)
         buf_add_text(&text,
                      "\nThe user has made profiles read-only, or has the server ask before "

@@ -166,6 +166,7 @@ CLASSES = {
         sts("GET /?Action=GetCallerIdentity HTTP/1.1", ""),
         s3("GET /a/../b//?versionId=1"),
         s3("GET /b/k", "s3.us-east-1.amazonaws.com"),
+        s3("GET /k?X-Amz-Content-Sha256=UNSIGNED-PAYLOAD&x-amz-checksum-mode=ENABLED"),
         s3("POST /k?select&select-type=2"),
         ssm('{"Name":"WithDecryption"}'),
         ssm('{"WithDecryption":false}'),
@@ -199,6 +200,7 @@ CLASSES = {
         function("GET /2015-03-31/functions/../x"),
         function("GET /2015-03-31/functions/%2e%2e"),
         function("GET /2015-03-31/functions/f?Action=Delete"),
+        function("GET /2015-03-31/functions/f/configuration?X-Amz-Target=Delete"),
     ],
 }
 

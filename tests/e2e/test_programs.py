@@ -171,7 +171,7 @@ def test_the_cdk_bootstraps_and_deploys_through_its_roles(
 
 
 def in_node(machine, code):
-    lines = 'const { S3, GetObjectCommand } = require("@aws-sdk/client-s3");\n'
+    lines = 'const { S3, GetObjectCommand, PutObjectCommand } = require("@aws-sdk/client-s3");\n'
     machine.write("project/job.js", f"{lines}(async () => {{{textwrap.dedent(code)}}})();")
     return "node job.js"
 
@@ -191,18 +191,22 @@ def test_the_sdk_for_javascript_works(machine, start, front, s3, bucket, mechani
         console.log(fs.readFileSync("big").equals(await Body.transformToByteArray()));
         const url = await getSignedUrl(client, new GetObjectCommand({ Bucket, Key: "é +" }));
         console.log(await (await fetch(url)).text());
+        const upload = new PutObjectCommand({ Bucket, Key: "by URL", Metadata: { by: "node" } });
+        console.log((await fetch(await getSignedUrl(client, upload), { method: "PUT", body: "" })).status);
         console.log(require("child_process").execSync("aws --version").toString().slice(0, 7));
     """
     result = start(**mechanism).script(f"{in_node(machine, code)} {bucket}")
-    assert result["output"].split() == ["true", "small", "aws-cli"] and not result.get("stderr")
-    assert s3.get_object(Bucket=bucket, Key="parts")["Body"].read() == content
+    assert result["output"].split() == ["true", "small", "200", "aws-cli"]
+    assert not result.get("stderr")
+    # The emulator's checksum of an object in parts is wrong, and only a range has none.
+    assert s3.get_object(Bucket=bucket, Key="parts", Range="bytes=1-")["Body"].read() == content[1:]
     assert "TRAILER" in front.requests[0].headers["x-amz-content-sha256"]
     assert {each.key_id for each in front.requests} == {"dummy", "key-dev"}
     check_names(machine, front)
     assert machine.logged("start")[0]["argv"] == ["node", "job.js"]
 
 
-def test_javascript_sees_a_refusal_once_and_its_http2_clients_work(machine, start, front):
+def test_javascripts_http2_clients_work_and_see_a_refusal_once(machine, start, front):
     records = b'{"Records": [], "ContinuationSequenceNumber": "7", "MillisBehindLatest": 0}'
     events = chunk(event("initial-response", b"{}")) + chunk(
         event("SubscribeToShardEvent", records)
@@ -212,15 +216,21 @@ def test_javascript_sees_a_refusal_once_and_its_http2_clients_work(machine, star
     code = """
         const kinesis = new (require("@aws-sdk/client-kinesis").Kinesis)();
         console.log(Array.isArray((await kinesis.listStreams()).StreamNames));
-        const where = { ConsumerARN: "c", ShardId: "s", StartingPosition: { Type: "LATEST" } };
+        const ConsumerARN = "arn:aws:kinesis:us-east-1:123456789012:stream/s/consumer/c:1";
+        const where = { ConsumerARN, ShardId: "s", StartingPosition: { Type: "LATEST" } };
         for await (const each of (await kinesis.subscribeToShard(where)).EventStream)
           console.log(each.SubscribeToShardEvent.ContinuationSequenceNumber);
+    """
+    server = start()
+    assert server.script(in_node(machine, code))["output"] == "true\n7\n"
+    code = """
+        const kinesis = new (require("@aws-sdk/client-kinesis").Kinesis)();
         for (const refused of [
           () => new S3().deleteBucket({ Bucket: "mine" }),
           () => kinesis.deleteStream({ StreamName: "s" }),
         ])
           await refused().catch((error) => console.log(error.name, error.$metadata.attempts));
     """
-    text = start(read_only=True).script_failure(in_node(machine, code))
-    assert text.endswith("true\n7\nAwsMcpRefused 1\nAwsMcpRefused 1"), text
+    text = server.read_failure(in_node(machine, code))
+    assert text.endswith("AwsMcpRefused 1\nAwsMcpRefused 1"), text
     check_names(machine, front)

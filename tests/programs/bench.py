@@ -23,13 +23,15 @@ from typing import Any
 import psutil
 from botocore import httpsession
 
-from harness import CLIS, WITH_BOTO3, eventually
+from harness import CLIS, WITH_BOTO3, WITH_PROGRAMS, eventually, terraform
 from harness.client import Server, request, success
 from harness.emulator import DIRECT, Emulator
+from harness.front import Front
 from harness.machine import Machine
 from harness.web import WebClient
 
-from . import bench_python, bench_release, bench_spare, distance
+from . import bench_proxy, bench_python, bench_release, bench_spare, distance
+from .bench_proxy import UNCONFINED
 from .chart import bar_chart
 
 COLD = "cold CLI"
@@ -39,7 +41,6 @@ KEPT = "a request on a kept connection"
 MEGABYTE = 1e6
 JOBS = 32
 FILES_TO_SYNC = 2000
-UNCONFINED = "unconfined"
 # Each command, with the service, path and form of its one HTTP request.
 COMMANDS: dict[str, tuple[str, str, str | None]] = {
     "sts get-caller-identity": ("sts", "/", "Action=GetCallerIdentity&Version=2011-06-15"),
@@ -583,8 +584,32 @@ class Bench:
         )
 
     def python(self) -> None:
-        with_keys = self.serve(**WITH_BOTO3, tool_access="credentials")
-        bench_python.measure(self.serve(**WITH_BOTO3), with_keys, self.options.rounds)
+        bench_python.measure(self.serve(**WITH_BOTO3), self.options.rounds)
+
+    def each_backend(self, variables: dict[str, Any]) -> dict[str, Server]:
+        return {
+            each: self.serve(**variables, sandbox_backend=each) for each in self.options.backends
+        }
+
+    def boto3(self) -> None:
+        variables = {**self.endpoint(0), **WITH_BOTO3}
+        ways = bench_proxy.shells(self.machine, variables, self.each_backend(variables))
+        self.bare("truncate", "--size", str(distance.OBJECT_SIZE), "big")
+        for title, (code, rounds) in bench_proxy.WITH_BOTO3.items():
+            show(title, bench_proxy.self_timed(ways, code, rounds), UNCONFINED)
+
+    def tofu(self) -> None:
+        """The plan of 20 resources, with TLS under AWS's own host names."""
+        front = self.stack.enter_context(Front(self.emulator.port, self.machine.root / "pki"))
+        variables = {**front.settings_as_aws(), **WITH_PROGRAMS}
+        servers = self.each_backend(variables)
+        ways = bench_proxy.shells(self.machine, variables, servers, "read")
+        self.emulator.client("s3").create_bucket(Bucket="state")
+        self.machine.write("project/main.tf", terraform.configuration("bench", "state"))
+        ways[UNCONFINED](f"{terraform.INIT} && tofu apply -auto-approve")
+        plan = "tofu plan -lock=false -no-color -detailed-exitcode"
+        actions = {name: partial(run, plan) for name, run in ways.items()}
+        show("tofu plan, in aws_cli_read", take_turns(actions, self.options.rounds), UNCONFINED)
 
     def web(self) -> None:
         server = Server(
@@ -622,6 +647,8 @@ PARTS = (
     "transfer",
     "script",
     "python",
+    "boto3",
+    "tofu",
     "read",
     "spare",
     "release",

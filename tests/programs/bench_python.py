@@ -1,4 +1,4 @@
-"""What the start-up hook costs a Python in a script, and what the gateway costs its boto3."""
+"""What the start-up hook costs a Python in a script."""
 
 import json
 import shlex
@@ -20,16 +20,6 @@ for _ in range(rounds + 1):
         times[name].append((time.perf_counter() - start) * 1000)
 print(json.dumps({name: statistics.median(each[1:]) for name, each in times.items()}))
 """
-REQUESTS = """
-import boto3, statistics, sys, time
-
-client, times = boto3.client("sts"), []
-for _ in range(int(sys.argv[1]) + 1):
-    start = time.perf_counter()
-    client.get_caller_identity()
-    times.append((time.perf_counter() - start) * 1000)
-print(statistics.median(times[1:]))
-"""
 # Each program, with how many times the usual number of rounds it gets.
 PROGRAMS = {"pass": 10, "import subprocess": 10, "import boto3": 1}
 
@@ -39,14 +29,11 @@ def output_of(server: Server, *arguments: object) -> str:
     return str(server.script(line, timeout=900)["output"])
 
 
-def measure(server: Server, with_keys: Server, rounds: int) -> None:
-    """Both have WITH_BOTO3. `with_keys` gives scripts the keys, so its boto3 connects itself."""
+def measure(server: Server, rounds: int) -> None:
+    """The server has WITH_BOTO3."""
     for code, factor in PROGRAMS.items():
         times = json.loads(output_of(server, TIMER, code, rounds * factor))
         times["added"] = times["with the hook"] - times["without the hook"]
         print(f"python3 -c '{code}'")
         for name, ms in times.items():
             print(f"  {name:34}{ms:9.2f} ms", flush=True)
-    print("one request from boto3")
-    for name, each in (("direct", with_keys), ("through the gateway", server)):
-        print(f"  {name:34}{float(output_of(each, REQUESTS, rounds * 10)):9.2f} ms", flush=True)

@@ -8,7 +8,7 @@ import textwrap
 
 from mcp import ClientSession, StdioServerParameters, stdio_client, types
 
-from harness import PROGRAM
+from harness import PROGRAM, WITH_BOTO3
 from harness.emulator import Emulator
 from harness.machine import Machine
 
@@ -34,6 +34,20 @@ STEPS = [
         "read",
         "echo s3 rm s3://demo-reports/1.txt | xargs aws",
         "sends only reads",
+    ),
+    (
+        "Any SDK reaches AWS too, as Terraform and the CDK do, with no key and no set-up",
+        "read",
+        "python3 -I - <<'EOF'\nimport boto3\n"
+        "print(boto3.Session().get_credentials().secret_key)\n"
+        'print(boto3.client("s3").get_object(Bucket="demo-reports", Key="2.txt")["Body"].read())\nEOF',
+        "report 2",
+    ),
+    (
+        "and the same rules hold for it",
+        "read",
+        'python3 -I -c \'import boto3; boto3.client("s3").delete_bucket(Bucket="demo-reports")\' 2>&1 | tail -1',
+        "AwsMcpRefused",
     ),
     (
         "A change in production asks first",
@@ -106,7 +120,7 @@ async def show_steps(machine: Machine) -> str | None:
     parameters = StdioServerParameters(
         command=str(machine.program),
         args=["--sealed", "--confirm=prod"],
-        env=machine.environment({"log_level": "warning"}),
+        env=machine.environment({"log_level": "warning", **WITH_BOTO3}),
         cwd=machine.workspace,
     )
     async with (

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/os.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "commands/doctor/probe.h"
@@ -72,11 +73,19 @@ static struct finding judge(struct app *app, const struct restriction *trial, st
                    ? (struct finding){"warning", "it is read-only; set AWS_MCP_WORKSPACE"}
                    : (struct finding){"skipped", "it fails here without a sandbox too"};
     AUTO_STRV argv = strv_of(WORDS(app->self, PROBE_COMMAND, trial->act, trial->target));
+    /* As for a script, whose supervisor makes sockets. Nothing serves the proxy's end. */
+    int ends[2] = {-1, -1};
+    jail.policy.proxy.is_open = trial->jail != CLI_JAIL && !jail.policy.network &&
+                                sandbox_proxy_way(&app->sandbox) == PROXY_BY_SUPERVISOR &&
+                                os_socket_pair(ends);
+    AUTO_FD unserved = ends[0];
+    AUTO_FD feed = ends[1];
     struct child_spec confined = {
         .program = app->self,
         .argv = &argv,
         .env = &plan->tool_env,
         .policy = &jail.policy,
+        .feed = &feed,
         .folder = control.folder,
     };
     int code = trial_run(app->spawner, confined, output);
