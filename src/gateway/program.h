@@ -6,11 +6,12 @@
 
 #include "gateway/permit.h"
 
-/* The owner sets the first two, and zeroes the rest. */
+/* The owner sets the first three, and zeroes the rest. */
 struct program {
     struct permit *permit;
-    json_t *facts; /* as the server has described it; the owner's */
-    json_t *run;   /* the last one that is known to be in the log */
+    json_t *facts;      /* as the server has described it; the owner's */
+    bool has_own_files; /* its HOME has AWS files other than the user's */
+    json_t *run;        /* the last one that is known to be in the log */
 };
 
 /* Makes the run with this identity the current one. Both may be NULL. Returns NULL, or an allocated

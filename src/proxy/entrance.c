@@ -7,7 +7,9 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/env.h"
 #include "base/mem.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "proxy/feed_reader.h"
@@ -91,15 +93,26 @@ static char *advice_for(const char *address)
                        name);
 }
 
+/* In a terminal such a program would use those files. Here AWS_CONFIG_FILE leads it past them. */
+static bool has_own_aws_files(const struct entrance *entrance, const char *home)
+{
+    if (!home || text_equal(home, env_get(&actor_plan(entrance->owner.actor)->tool_env, "HOME")))
+        return false;
+    AUTO_FREE char *config = path_join(home, ".aws/config");
+    AUTO_FREE char *credentials = path_join(home, ".aws/credentials");
+    return path_exists(config) || path_exists(credentials);
+}
+
 static void take_connection(struct entrance *entrance, struct feed_message *message)
 {
     fd_set_nonblocking(message->socket);
     if (message->awaits_welcome)
         fd_send_now(message->socket, "+", 1, NULL, 0);
     handover_add(entrance->handover,
-                 json_pack("{so ss*}", "program",
+                 json_pack("{so ss* sb}", "program",
                            program_runs_describe(message->program, &message->argv), "address",
-                           message->address),
+                           message->address, "has_own_files",
+                           has_own_aws_files(entrance, message->home)),
                  message->socket);
     message->socket = -1;
 }

@@ -18,6 +18,7 @@ struct feed_message {
     json_int_t program;
     struct strv argv;
     const char *address; /* of a connection, where it may be NULL; or of a refusal */
+    const char *home;    /* or NULL */
     bool awaits_welcome;
     int code;
     int socket; /* of a connection or a listener. The function may take it, and leave -1 */

@@ -3,9 +3,10 @@
  * A feed is a socket with one JSON object on each line. The supervisor has one, and where there is
  * no supervisor Python opens its own (plugin/script/link.py). So nothing in a feed is trusted.
  *
- *   {"program": ID, "argv": [...]}   comes with a connection that the program has made to the
- * proxy. With "address", it was made to that port on loopback. With "awaits_welcome", the server
- * first writes one byte to it
+ *   {"program": ID, "argv": [...]}   comes with a connection that the program has made
+ *       "address"                    it was made to this port on loopback, and not to the proxy
+ *       "home"                       the program's HOME
+ *       "awaits_welcome"             the server first writes one byte to the connection
  *   {"program": ID, "exit": STATUS}  the program has ended
  *   {"refused": ADDRESS}             a program could not connect there, or listen there
  *   {"listener": true}               comes with a socket on which the connections arrive */

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import first_is_quick, unsealed
+from conftest import first_is_quick, linux_only, unsealed
 from test_python import CALLER, add_profiles, as_script, run
 
 from harness import WITH_BOTO3
@@ -80,6 +80,17 @@ def test_a_scripts_own_files_never_give_way_to_the_users_keys(
     assert [each.key_id for each in front.requests] == ["own"]
 
 
+@linux_only
+def test_a_home_with_other_aws_files_is_refused_where_an_sdk_would_pass_over_them(
+    machine, server, front
+):
+    script = f"HOME=$PWD/own {as_script(machine, CALLER)}".replace("python3", "python3 -I")
+    machine.write("project/own/notes", "")
+    server.script(script)
+    machine.write("project/own/.aws/credentials", OWN_KEYS)
+    assert "Leave HOME as it is" in server.script_failure(script) and len(front.requests) == 1
+
+
 def test_a_profile_with_a_role_is_left_to_the_gateway(machine, start, role):
     machine.write(".aws/config", f"[profile job]\nrole_arn = {role}\nsource_profile = default\n")
     code = """
@@ -107,7 +118,7 @@ def test_the_servers_bearer_token_is_used_by_boto3_and_by_its_aws(machine, start
 @unsealed
 def test_an_unsealed_aws_refuses_a_stand_in(server, front):
     keys = "AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=aws-mcp-stand-in-1"
-    assert "is a stand-in from boto3" in server.script_failure(
+    assert "is a stand-in from an SDK" in server.script_failure(
         f"{keys} aws sts get-caller-identity"
     )
     assert not front.requests and not front.rejected

@@ -298,7 +298,8 @@ void connection_serve(void *arg, struct fd_map *fds)
         return;
     struct connection connection = {
         .permit = permit,
-        .program = {permit, json_object_get(message, "program")},
+        .program = {permit, json_object_get(message, "program"),
+                    json_is_true(json_object_get(message, "has_own_files"))},
         .client = {fds->here[1], permit->link},
         .password = json_text_at(message, "password"),
         .is_one_too_many = ++permit->state.connections > CONNECTION_MAX_SERVED,

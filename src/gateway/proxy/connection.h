@@ -10,8 +10,8 @@
  * asks for a URL to be presigned, as in conversation.h.
  *
  * The server sends two sockets for each connection. The second is the connection. On the first it
- * has written one line, with the "program" for program.h, and perhaps that "address" or the
- * "password" that the program must give. The gateway closes the first at once. */
+ * has written one line, with the "program" and "has_own_files" for program.h, and perhaps that
+ * "address" or the "password" that the program must give. The gateway closes the first at once. */
 #pragma once
 
 #include "base/fd.h"

@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "sandbox/feed.h"
 
 enum { MAX_LISTED = 1024, MAX_REFUSED = 16, MAX_COMMAND_LINE = 2 * KIB, MAX_WORDS = 8 };
+enum { MAX_ENVIRONMENT = 8 * MIB, MAX_HOME = 512 };
 
 struct listed_socket {
     int fd;
@@ -70,6 +72,18 @@ static json_t *first_words_of(pid_t process)
     return words;
 }
 
+/* As it was when the program started. NULL if it had none. */
+static json_t *home_of(pid_t process)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/environ", process);
+    AUTO_BUF entries = {0};
+    file_read(path, MAX_ENVIRONMENT, &entries);
+    for (size_t at = 0; at < entries.len; at += strlen(entries.data + at) + 1)
+        if (text_starts(entries.data + at, "HOME=") && strlen(entries.data + at) < MAX_HOME)
+            return json_text(entries.data + at + strlen("HOME="));
+    return NULL;
+}
+
 /* The count of programs if it is none of them. */
 static size_t place_of(const struct sockets *sockets, pid_t process)
 {
@@ -91,8 +105,9 @@ bool sockets_hand_over(struct sockets *sockets, const struct caller *caller, int
         sockets->programs[sockets->program_count++] = status.process;
     }
     return feed_send(sockets->feed,
-                     json_pack("{si so ss*}", "program", status.process, "argv",
-                               first_words_of(status.process), "address", address),
+                     json_pack("{si so so* ss*}", "program", status.process, "argv",
+                               first_words_of(status.process), "home", home_of(status.process),
+                               "address", address),
                      connection);
 }
 
