@@ -1,7 +1,8 @@
 const js = require("@eslint/js");
 
 const globals = { console: "readonly", process: "readonly", URL: "readonly" };
-const hook = { sourceType: "commonjs", globals: { Buffer: "readonly" } };
+// Every Node in a script loads the hook, also the version 12 of Ubuntu 22.04.
+const hook = { ecmaVersion: 2019, sourceType: "commonjs", globals: { Buffer: "readonly" } };
 module.exports = [
   js.configs.recommended,
   { languageOptions: { globals } },

@@ -180,12 +180,12 @@ static void add_for_all_programs(const struct launch_plan *plan, const struct st
                env_value(tool_env, "NODE_OPTIONS") ? env_get(tool_env, "NODE_OPTIONS") : "");
     json_write(&options, quoted);
     env_set(added, "NODE_OPTIONS", options.data + (options.data[0] == ' '));
-    env_set(added, "_AWS_MCP_PROXY", proxy_url);
 }
 
-/* plugin/script/link.py reads it. By "given", Python tells what the script has changed. */
-static void add_for_python(const struct launch_plan *plan, const struct strv *tool_env,
-                           struct sdk_route route, struct strv *added)
+/* plugin/script/link.py and node.js read it. By "given", they tell what the script has changed.
+ * "users_profile" is the AWS_PROFILE that VARIABLES_PROFILE has replaced, or empty for none. */
+static void add_for_hooks(const struct launch_plan *plan, const struct strv *tool_env,
+                          struct sdk_route route, struct strv *added)
 {
     AUTO_STRV given = {0};
     const struct strv *both[] = {tool_env, added};
@@ -197,9 +197,12 @@ static void add_for_python(const struct launch_plan *plan, const struct strv *to
     AUTO_JSON *settings =
         json_pack("{so so sb sb}", "given", json_texts(&given), "folder", json_text(folder),
                   "is_supervised", route.is_supervised, "has_network", route.has_network);
+    const char *profile = env_value(tool_env, "AWS_PROFILE");
+    if (is_current_ambiguous(&plan->credentials))
+        json_object_set_new(settings, "users_profile", json_text(profile ? profile : ""));
     AUTO_BUF text = {0};
     json_write(&text, settings);
-    env_set(added, "_AWS_MCP_BOTO3", text.data);
+    env_set(added, "_AWS_MCP_HOOKS", text.data);
 }
 
 void sdk_files_variables(const struct launch_plan *plan, const struct strv *tool_env,
@@ -208,7 +211,32 @@ void sdk_files_variables(const struct launch_plan *plan, const struct strv *tool
     add_settings(plan, tool_env, added);
     if (route.proxy_url)
         add_for_all_programs(plan, tool_env, route.proxy_url, added);
-    add_for_python(plan, tool_env, route, added);
+    add_for_hooks(plan, tool_env, route, added);
+}
+
+static bool has_own_files(const struct launch_plan *plan, const char *home)
+{
+    if (!home || text_equal(home, env_get(&plan->tool_env, "HOME")))
+        return false;
+    AUTO_FREE char *config = path_join(home, ".aws/config");
+    AUTO_FREE char *credentials = path_join(home, ".aws/credentials");
+    return path_exists(config) || path_exists(credentials);
+}
+
+json_t *sdk_files_misleading(const struct launch_plan *plan, const struct strv *variables)
+{
+    const struct credentials *credentials = &plan->credentials;
+    if (has_own_files(plan, env_value(variables, "HOME")))
+        return json_pack("{ss ss}", "stand_ins", "*", "reason",
+                         "comes from a program whose HOME has AWS files of its own, and would have "
+                         "used the user's profile in their place. Leave HOME as it is, and choose "
+                         "with AWS_PROFILE.");
+    if (env_value(variables, "AWS_PROFILE") || !is_current_ambiguous(credentials))
+        return NULL;
+    AUTO_FREE char *id = key_id_for(credentials, credentials_profile(credentials));
+    return json_pack("{ss ss}", "stand_ins", id, "reason",
+                     "comes from a program with no AWS_PROFILE, and would have used other keys "
+                     "than `aws` does. Set AWS_PROFILE to " VARIABLES_PROFILE ", as it was.");
 }
 
 char *sdk_files_upstream_ca(const struct launch_plan *plan, const char *profile)

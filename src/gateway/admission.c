@@ -117,6 +117,12 @@ static char *sign(struct request *request)
     return refusal ? refusal : keys_sign(request);
 }
 
+static bool is_plain_range(const char *range)
+{
+    const char *span = text_starts(range, "bytes=") ? text_after(range, "=") : "?";
+    return strlen(range) < MAX_RANGE && !span[strspn(span, "0123456789-")];
+}
+
 /* Anyone can put a URL into a reply, as into a tag. So such a URL only fetches from S3, and in
  * aws_cli_read nothing of the request but its range reaches the bucket's owner. */
 static char *check_given(struct request *request)
@@ -131,16 +137,17 @@ static char *check_given(struct request *request)
         return text_equal(head->method, own_method) ? permission_check(request)
                                                     : keys_refuse_foreign(request);
     if (!text_is_one_of(head->method, WORDS("GET", "HEAD")) || !request->body.bytes ||
-        request->body.len)
+        request->body.len || http_head_get(head, "Transfer-Encoding"))
         return request_refusal(request, "uses a URL from a reply, which can only be fetched.");
     if (request->permit->only_reads && !json_is_true(json_object_get(request->given, "is_hidden")))
         return request_refusal(request, "uses a URL that aws_cli_read was not given as a stand-in. "
                                         "Use aws_cli_script for it.");
+    const char *range = http_head_get(head, "Range");
+    bool has_plain_range = http_head_count(head, "Range") == 1 && is_plain_range(range);
     for (size_t i = head->names.count; request->permit->only_reads && i-- > 0;) {
         AUTO_FREE char *name = text_lowered(head->names.items[i]);
         if (!text_is_one_of(name, WORDS("host", "accept-encoding")) &&
-            !(text_equal(name, "range") && text_is_word(head->values.items[i], "=-") &&
-              strlen(head->values.items[i]) < MAX_RANGE)) {
+            !(text_equal(name, "range") && has_plain_range)) {
             strv_remove(&head->names, i);
             strv_remove(&head->values, i);
         }

@@ -26,6 +26,7 @@ struct exchange {
     struct http_body request_body; /* how much of it has been read */
     struct route route;
     struct relay relay;
+    bool is_last;
 };
 
 static json_t *outcome_of_answer(const struct exchange *exchange)
@@ -200,6 +201,9 @@ static void hide_secrets(const struct request *request, struct buf *text)
 {
     reply_hide(text, request->credential.token);
     reply_hide(text, request->credential.secret);
+    /* A redirect or an error may quote the URL, which this makes valid anywhere. */
+    if (request->signature.is_in_query && request->credential.secret)
+        reply_hide(text, request->signature.value);
     AUTO_STRV of_url = json_strings(json_object_get(request->given, "secrets"), NULL);
     STRV_FOREACH (secret, &of_url)
         reply_hide(text, secret);
@@ -299,6 +303,8 @@ static json_t *carry(struct exchange *exchange, bool may_repeat)
         return control_refusal(problem);
     if (!send_request(exchange) || !relay_await(relay, request->head.method))
         return give_up(exchange);
+    if (exchange->is_last)
+        http_head_set(&relay->response, "Connection", "close");
     bool has_failed = relay->response.status >= RELAY_FIRST_FAILING_STATUS;
     /* An object's content is no word of AWS's. */
     bool is_s3 = signature_is_for_s3(request_signing_name(request));
@@ -356,6 +362,7 @@ json_t *exchange_run(struct request *request, struct exchange_options options)
     struct exchange exchange = {
         .request = request,
         .relay = {request->client, options.connect_ms, options.read_ms},
+        .is_last = options.is_last,
     };
     json_t *outcome = serve(&exchange, options.ca_file);
     release_upstream(&exchange);

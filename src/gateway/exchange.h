@@ -7,6 +7,7 @@
 struct exchange_options {
     int connect_ms, read_ms; /* for each wait on the upstream, or WAIT_FOR_EVER */
     const char *ca_file;     /* NULL for the one that the signing profile has */
+    bool is_last;            /* the response tells the client that its connection ends */
 };
 
 /* Call once the request has its `url` and `head`. Returns the outcome, as a new reference:

@@ -171,10 +171,10 @@ char *keys_identify(struct request *request)
         key_id ? key_id : text_after(http_head_get(&request->head, "Authorization"), BEARER);
     request->payload = key_id ? payload_of(request) : NULL;
     AUTO_FREE char *profile = id ? profile_of(request->permit, id) : NULL;
-    if (profile && key_id && request->program && request->program->has_own_files)
-        return request_refusal(request, "comes from a program whose HOME has AWS files of its own, "
-                                        "and would have used the user's profile in their place. "
-                                        "Leave HOME as it is, and choose with AWS_PROFILE.");
+    const json_t *misled = request->program ? request->program->misled : NULL;
+    if (profile && key_id && misled &&
+        text_matches_one_of(key_id, WORDS(json_text_or_empty(misled, "stand_ins"))))
+        return request_refusal(request, json_text_or_empty(misled, "reason"));
     if (profile && is_by(request, key_id ? STAND_IN_SECRET : id))
         return take_profile(request, id, profile);
     request->credential = vault_find(request->permit->parts->vault, key_id, is_by, request);

@@ -55,6 +55,7 @@ struct permit_state {
     /* Those that the run has for a profile, each with its record if the vault has none. */
     json_t *stand_ins;
     _Atomic size_t connections; /* to the proxy */
+    _Atomic size_t read_ahead;  /* the bytes of the bodies that wait for an answer */
 };
 
 /* The threads of its requests share it. Only `state` changes once they have started. */

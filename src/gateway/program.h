@@ -9,9 +9,9 @@
 /* The owner sets the first three, and zeroes the rest. */
 struct program {
     struct permit *permit;
-    json_t *facts;      /* as the server has described it; the owner's */
-    bool has_own_files; /* its HOME has AWS files other than the user's */
-    json_t *run;        /* the last one that is known to be in the log */
+    json_t *facts;  /* as the server has described it; the owner's */
+    json_t *misled; /* likewise: the "stand_ins" that it must not use, and the "reason"; or NULL */
+    json_t *run;    /* the last one that is known to be in the log */
 };
 
 /* Makes the run with this identity the current one. Both may be NULL. Returns NULL, or an allocated

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/signature.h"
 
 struct parsed_request {
     const struct http_head *head;
@@ -100,10 +101,8 @@ static bool knows_the_query(const json_t *route, const struct parsed_request *pa
     /* A signature may travel in the query, and the SDKs name the operation there for logs. */
     STRV_FOREACH (name, &parsed->names)
         if (!json_object_get(json_object_get(route, "query"), name) && !strv_has(&optional, name) &&
-            !strv_has(&optional, "*") &&
-            !text_is_one_of(name, WORDS("X-Amz-Algorithm", "X-Amz-Credential", "X-Amz-Date",
-                                        "X-Amz-Expires", "X-Amz-SignedHeaders", "X-Amz-Signature",
-                                        "X-Amz-Security-Token", "X-Amz-Region-Set", "x-id")))
+            !strv_has(&optional, "*") && !text_is_one_of(name, SIGNATURE_PARAMETERS) &&
+            !text_is_one_of(name, WORDS("X-Amz-Expires", "x-id")))
             return false;
     return true;
 }

@@ -9,6 +9,10 @@
 /* An SDK that speaks HTTP/2 signs the host under this name. plugin/script/node.js passes such a
  * request on with a Host header. */
 #define SIGNATURE_HOST_OF_HTTP2 ":authority"
+/* What a signature adds to a URL's query, besides X-Amz-Expires. */
+#define SIGNATURE_PARAMETERS                                                                       \
+    WORDS("X-Amz-Algorithm", "X-Amz-Credential", "X-Amz-Date", "X-Amz-SignedHeaders",              \
+          "X-Amz-Signature", "X-Amz-Security-Token", "X-Amz-S3session-Token", "X-Amz-Region-Set")
 
 /* A zeroed struct is empty. */
 struct signature {

@@ -75,8 +75,7 @@ static void add(struct target *target, const char *name, const char *value)
 static void add_field(void *arg, const char *name, const char *value)
 {
     struct target *target = arg;
-    bool is_of_signature =
-        target->is_presigned && text_starts(name, "X-Amz-") && !text_equal(name, "X-Amz-Expires");
+    bool is_of_signature = target->is_presigned && text_is_one_of(name, SIGNATURE_PARAMETERS);
     if (!is_of_signature &&
         !text_is_one_of(name, WORDS("Version", "ClientToken", "uploads", "x-id")))
         add(target, name, value);

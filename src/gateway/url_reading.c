@@ -5,13 +5,28 @@
 #include "base/text.h"
 #include "gateway/reply.h"
 
+/* An endpoint of the user's serves other APIs too, where a GET with an Action can be a change. */
+static bool asks_only_for_an_object(const struct url *url)
+{
+    AUTO_STRV fields = strv_split(text_after(url->rest, "?"), "&;");
+    STRV_FOREACH (field, &fields) {
+        AUTO_FREE char *name = text_slice(field, strcspn(field, "="));
+        text_lower(name);
+        if (!text_matches_one_of(name,
+                                 WORDS("x-amz-*", "x-id", "response-*", "versionid", "partnumber",
+                                       "awsaccesskeyid", "expires", "signature")))
+            return false;
+    }
+    return text_matches_one_of(url->rest, WORDS("/[!?]*"));
+}
+
 static bool is_in_s3(const struct request *request, const char *text)
 {
     const struct permit *permit = request->permit;
     AUTO_URL url = {0};
     const json_t *service;
     size_t i;
-    if (!url_parse(text, &url))
+    if (!url_parse(text, &url) || !asks_only_for_an_object(&url))
         return false;
     json_array_foreach (table_services(permit->parts->table, "s3"), i, service)
         if (json_is_true(json_object_get(service, "has_buckets")))

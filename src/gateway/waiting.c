@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "gateway/relay.h"
 
-enum { MAX_READ_AHEAD = 32 * MIB, REMINDER_MS = 20000 };
+enum { MAX_READ_AHEAD = 32 * MIB, MAX_READ_AHEAD_IN_ALL = 128 * MIB, REMINDER_MS = 20000 };
 
 /* Any HTTP client passes over this. To one that has closed its socket, the kernel answers with a
  * reset. */
@@ -16,11 +16,17 @@ static bool is_still_there(struct downstream *client)
            !(fd_poll(client->fd, POLLIN, 0) & (POLLERR | POLLHUP));
 }
 
-static enum downstream_state read_ahead(struct downstream *client)
+static enum downstream_state read_ahead(const struct request *request)
 {
+    struct downstream *client = request->client;
+    _Atomic size_t *in_all = &request->permit->state.read_ahead;
     enum downstream_state state = DOWNSTREAM_HAS_MORE;
-    while (state == DOWNSTREAM_HAS_MORE && client->input.len < MAX_READ_AHEAD)
+    while (state == DOWNSTREAM_HAS_MORE && client->input.len < MAX_READ_AHEAD &&
+           *in_all < MAX_READ_AHEAD_IN_ALL) {
+        size_t before = client->input.len;
         state = downstream_read_now(client);
+        *in_all += client->input.len - before;
+    }
     return state;
 }
 
@@ -33,7 +39,7 @@ static bool await_for_program(const struct request *request, int answer)
     struct wait_limit limit = {agent && strstr(agent, "Botocore/") ? REMINDER_MS : WAIT_FOR_EVER,
                                request->permit->link};
     for (bool is_answered = false;;) {
-        enum downstream_state state = read_ahead(client);
+        enum downstream_state state = read_ahead(request);
         if (state == DOWNSTREAM_HAS_ENDED)
             return false;
         if (is_answered)
@@ -49,8 +55,12 @@ static bool await_for_program(const struct request *request, int answer)
 
 bool waiting_for_answer(const struct request *request, int answer)
 {
-    if (request->program && !request->is_presigning)
-        return await_for_program(request, answer);
+    if (request->program && !request->is_presigning) {
+        size_t before = request->client->input.len;
+        bool is_wanted = await_for_program(request, answer);
+        request->permit->state.read_ahead -= request->client->input.len - before;
+        return is_wanted;
+    }
     return wait_for_either(
                (struct pollfd){answer, POLLIN}, (struct pollfd){request->conversation, POLLIN},
                (struct wait_limit){WAIT_FOR_EVER, request->permit->link}) == WAIT_READY &&

@@ -6,10 +6,9 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
+#include "aws/sdk_files.h"
 #include "base/clock.h"
-#include "base/env.h"
 #include "base/mem.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "proxy/feed_reader.h"
@@ -23,7 +22,7 @@ struct source {
     struct entrance *entrance;
     int fd;
     struct event *watch;
-    bool is_feed;
+    bool is_feed, brings_listener;
     struct feed_reader reader;
 };
 
@@ -93,33 +92,29 @@ static char *advice_for(const char *address)
                        name);
 }
 
-/* In a terminal such a program would use those files. Here AWS_CONFIG_FILE leads it past them. */
-static bool has_own_aws_files(const struct entrance *entrance, const char *home)
-{
-    if (!home || text_equal(home, env_get(&actor_plan(entrance->owner.actor)->tool_env, "HOME")))
-        return false;
-    AUTO_FREE char *config = path_join(home, ".aws/config");
-    AUTO_FREE char *credentials = path_join(home, ".aws/credentials");
-    return path_exists(config) || path_exists(credentials);
-}
-
 static void take_connection(struct entrance *entrance, struct feed_message *message)
 {
     fd_set_nonblocking(message->socket);
     if (message->awaits_welcome)
         fd_send_now(message->socket, "+", 1, NULL, 0);
+    AUTO_STRV variables = json_strings(message->variables, NULL);
+    json_t *misled = message->variables
+                         ? sdk_files_misleading(actor_plan(entrance->owner.actor), &variables)
+                         : NULL;
     handover_add(entrance->handover,
-                 json_pack("{so ss* sb}", "program",
+                 json_pack("{so ss* so*}", "program",
                            program_runs_describe(message->program, &message->argv), "address",
-                           message->address, "has_own_files",
-                           has_own_aws_files(entrance, message->home)),
+                           message->address, "misled", misled),
                  message->socket);
     message->socket = -1;
 }
 
 static void take_message(void *arg, struct feed_message *message)
 {
-    struct entrance *entrance = arg;
+    struct source *source = arg;
+    struct entrance *entrance = source->entrance;
+    bool may_be_listener = source->brings_listener;
+    source->brings_listener = false;
     if (message->event == FEED_EXIT) {
         if (entrance->handover)
             handover_catch_up(entrance->handover);
@@ -130,7 +125,7 @@ static void take_message(void *arg, struct feed_message *message)
         program_runs_note(entrance->runs, report);
     } else if (entrance->handover && message->event == FEED_CONNECTION) {
         take_connection(entrance, message);
-    } else if (entrance->handover) {
+    } else if (entrance->handover && may_be_listener) {
         entrance_add_listener(entrance, message->socket);
         message->socket = -1;
     }
@@ -139,7 +134,7 @@ static void take_message(void *arg, struct feed_message *message)
 static void on_feed(int fd, short what, void *arg)
 {
     struct source *source = arg;
-    if (feed_reader_read(&source->reader, fd, take_message, source->entrance) == FEED_HAS_ENDED)
+    if (feed_reader_read(&source->reader, fd, take_message, source) == FEED_HAS_ENDED)
         source_free(source);
 }
 
@@ -160,7 +155,7 @@ static void on_listener(int fd, short what, void *arg)
                  connection);
 }
 
-static void add_source(struct entrance *entrance, int fd, bool is_feed)
+static void add_source(struct entrance *entrance, int fd, bool is_feed, bool brings_listener)
 {
     if (!entrance->handover || entrance->source_count == MAX_SOURCES) {
         fd_close(&fd);
@@ -168,21 +163,22 @@ static void add_source(struct entrance *entrance, int fd, bool is_feed)
     }
     fd_set_nonblocking(fd);
     struct source *source = mem_alloc(sizeof *source);
-    *source = (struct source){.entrance = entrance, .fd = fd, .is_feed = is_feed};
+    *source = (struct source){
+        .entrance = entrance, .fd = fd, .is_feed = is_feed, .brings_listener = brings_listener};
     source->watch =
         clock_watch(entrance->owner.cli->runs.base, fd, is_feed ? on_feed : on_listener, source);
     LIST_INSERT_HEAD(&entrance->sources, source, link);
     entrance->source_count++;
 }
 
-void entrance_add_feed(struct entrance *entrance, int feed)
+void entrance_add_feed(struct entrance *entrance, int feed, bool brings_listener)
 {
-    add_source(entrance, feed, true);
+    add_source(entrance, feed, true, brings_listener);
 }
 
 void entrance_add_listener(struct entrance *entrance, int listener)
 {
-    add_source(entrance, listener, false);
+    add_source(entrance, listener, false, false);
 }
 
 void entrance_close(struct entrance *entrance)
@@ -194,9 +190,9 @@ void entrance_close(struct entrance *entrance)
     for (struct source *source = LIST_FIRST(&entrance->sources), *next; source; source = next) {
         next = LIST_NEXT(source, link);
         /* The last exits and refusals may be unread. */
-        for (int reads = 0; source->is_feed && reads < MAX_LAST_READS &&
-                            feed_reader_read(&source->reader, source->fd, take_message, entrance) ==
-                                FEED_HAS_MORE;)
+        for (int reads = 0;
+             source->is_feed && reads < MAX_LAST_READS &&
+             feed_reader_read(&source->reader, source->fd, take_message, source) == FEED_HAS_MORE;)
             reads++;
         source_free(source);
     }

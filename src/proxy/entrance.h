@@ -18,8 +18,10 @@ struct entrance;
 struct entrance *entrance_new(struct program_owner owner, const struct strv *argv, int alarm);
 /* The user and password that a listener's connections must give, with a colon between them. */
 const char *entrance_login(const struct entrance *entrance);
-/* Both take over the descriptor. sandbox/feed.h describes a feed. */
-void entrance_add_feed(struct entrance *entrance, int feed);
+/* Both take over the descriptor. sandbox/feed.h describes a feed. A listener that a program holds
+ * too could make the server wait, so it is taken only as the first message, and with
+ * `brings_listener`. */
+void entrance_add_feed(struct entrance *entrance, int feed, bool brings_listener);
 void entrance_add_listener(struct entrance *entrance, int listener);
 /* From here on nothing is sent, and what is under way is cut off. It may be called again. */
 void entrance_close(struct entrance *entrance);

@@ -40,7 +40,7 @@ static bool parse(struct feed_reader *reader, const json_t *facts, struct feed_m
     }
     message->event = FEED_CONNECTION;
     message->argv = json_strings(json_object_get(facts, "argv"), NULL);
-    message->home = json_text_at(facts, "home");
+    message->variables = json_object_get(facts, "variables");
     message->awaits_welcome = json_is_true(json_object_get(facts, "awaits_welcome"));
     return json_is_integer(program) && take_socket(reader, message);
 }

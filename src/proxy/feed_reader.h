@@ -17,8 +17,8 @@ struct feed_message {
     enum feed_event event;
     json_int_t program;
     struct strv argv;
-    const char *address; /* of a connection, where it may be NULL; or of a refusal */
-    const char *home;    /* or NULL */
+    const char *address;     /* of a connection, where it may be NULL; or of a refusal */
+    const json_t *variables; /* NULL if they are not known */
     bool awaits_welcome;
     int code;
     int socket; /* of a connection or a listener. The function may take it, and leave -1 */

@@ -52,7 +52,7 @@ static void take_feed(void *arg, int feed)
 {
     struct started *started = arg;
     if (started->entrance)
-        entrance_add_feed(started->entrance, feed);
+        entrance_add_feed(started->entrance, feed, false);
     else
         fd_close(&feed);
 }
@@ -109,12 +109,12 @@ static void open_way(struct started *started, enum sandbox_proxy_way way, struct
         setup->proxy_url = text_format("http://%s@127.0.0.1:%d", entrance_login(entrance),
                                        setup->policy.proxy.listener_port);
     } else if (way != PROXY_BY_LISTENER && way != PROXY_OUT_OF_REACH && os_socket_pair(ends)) {
-        entrance_add_feed(entrance, ends[0]);
+        bool has_listener = way == PROXY_BY_OWN_LOOPBACK;
+        entrance_add_feed(entrance, ends[0], has_listener);
         setup->feed = ends[1];
-        bool has_login = way == PROXY_BY_OWN_LOOPBACK;
         setup->proxy_url = text_format("http://%s%s" FEED_PROXY_HOST ":%d",
-                                       has_login ? entrance_login(entrance) : "",
-                                       has_login ? "@" : "", FEED_PROXY_PORT);
+                                       has_listener ? entrance_login(entrance) : "",
+                                       has_listener ? "@" : "", FEED_PROXY_PORT);
     }
     setup->policy.proxy.is_open = setup->proxy_url != NULL;
 }

@@ -133,7 +133,7 @@ static const struct hint {
      "use --region, --profile or --output.",
      .is_about_sandbox = true},
     {{"KubeconfigInaccessableError"},
-     "~/.kube is closed to commands. Pass --kubeconfig with a file in the workspace.",
+     "commands cannot write that kubeconfig. Pass --kubeconfig with a file in the workspace.",
      .is_about_sandbox = true},
     {{"NoLocalSockets"},
      "port forwarding cannot work here: session-manager-plugin needs a local socket, and this "

@@ -137,7 +137,9 @@ static void add_notes(struct result *result)
     }
     STRV_FOREACH (note, &outcome->group->notes)
         add_line(&result->notes, note);
-    if (strstr(buf_text(&outcome->output.window.text), "X-Amz-Credential=" STAND_IN_PREFIX))
+    if (text_has_one_of(
+            buf_text(&outcome->output.window.text),
+            WORDS("X-Amz-Credential=" STAND_IN_PREFIX, "AWSAccessKeyId=" STAND_IN_PREFIX)))
         add_line(&result->notes,
                  "A URL in the output is signed with a stand-in, and works only in this "
                  "server's scripts. `aws s3 presign` and boto3 make real ones.");

@@ -5,7 +5,7 @@
  *
  *   {"program": ID, "argv": [...]}   comes with a connection that the program has made
  *       "address"                    it was made to this port on loopback, and not to the proxy
- *       "home"                       the program's HOME
+ *       "variables"                  those of FEED_VARIABLES with which the program started
  *       "awaits_welcome"             the server first writes one byte to the connection
  *   {"program": ID, "exit": STATUS}  the program has ended
  *   {"refused": ADDRESS}             a program could not connect there, or listen there
@@ -13,6 +13,8 @@
 #pragma once
 
 #include "base/json.h"
+
+#define FEED_VARIABLES WORDS("HOME=*", "AWS_PROFILE=*")
 
 /* Where programs find the proxy on Linux. Nothing outside the jail listens there. */
 #define FEED_PROXY_HOST "127.65.87.83"

@@ -83,6 +83,16 @@ static void refuse_bits(struct filter_builder *builder, const char *name, unsign
     refuse_if(builder, EPERM, name, &SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, bits));
 }
 
+/* Closing such a socket waits, and a program could pass it to the server to close. */
+static void ignore_lingering(struct filter_builder *builder)
+{
+    int result = seccomp_rule_add(builder->context, SCMP_ACT_ERRNO(0), SCMP_SYS(setsockopt), 2,
+                                  SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, SOL_SOCKET),
+                                  SCMP_A2(SCMP_CMP_MASKED_EQ, UINT32_MAX, SO_LINGER));
+    if (result < 0)
+        builder->error = -result;
+}
+
 static void refuse_sockets(struct filter_builder *builder, const struct sandbox *sandbox,
                            const struct sandbox_policy *policy)
 {
@@ -95,6 +105,8 @@ static void refuse_sockets(struct filter_builder *builder, const struct sandbox 
             if (family != AF_INET && (family != AF_UNIX || !may_be_local))
                 refuse_if(builder, EACCES, "socket", &SCMP_A0(SCMP_CMP_EQ, family, 0));
         refuse_if(builder, EACCES, "socket", &SCMP_A0(SCMP_CMP_GT, AF_INET6, 0));
+        if (!policy->network)
+            ignore_lingering(builder);
     } else {
         refuse_if(builder, EACCES, "socket", NULL);
     }

@@ -37,7 +37,11 @@ COMMANDS = [
     ("AWS_PROFILE=dev aws s3 ls", "`aws login --profile dev`", "TOOL_ACCESS"),
     ("aws s3 ls --profile mfa", "MFA code, which cannot be typed", ""),
     ("aws s3 ls --profile orphan", "mend this profile", ""),
-    ("aws eks update-kubeconfig --name cluster", "--kubeconfig", "WRITE_PATHS"),
+    (
+        "aws eks update-kubeconfig --name cluster --kubeconfig ~/.kube/config",
+        "--kubeconfig",
+        "WRITE_PATHS",
+    ),
     ("aws two", "exit 2", NONE),
     ("aws nested", "no such resource", ""),
     (

@@ -12,6 +12,7 @@ from conftest import first_is_quick, linux_only, needs_program, root_only, uniqu
 from credential_sources import KEY_ID, MARK
 from test_proxy import chunk, event
 from test_python import CONFINING, add_profiles
+from test_python_identity import OWN_KEYS
 from test_sealed import holds_mark
 
 from harness import WITH_PROGRAMS, terraform
@@ -204,6 +205,28 @@ def test_the_sdk_for_javascript_works(machine, start, front, s3, bucket, mechani
     assert {each.key_id for each in front.requests} == {"dummy", "key-dev"}
     check_names(machine, front)
     assert machine.logged("start")[0]["argv"] == ["node", "job.js"]
+
+
+def test_javascript_acts_as_aws_does_whatever_the_script_exports(machine, start, front, role):
+    front.keys["in-variables"] = ("its-secret", None)
+    machine.write("project/own/.aws/credentials", OWN_KEYS)
+    machine.write("project/own/.aws/config", "[default]\nregion = us-east-1\n")
+    node = in_node(machine, "await new S3().listBuckets();")
+    script = f"""
+        set -e; both() {{ {node}; aws s3api list-buckets >/dev/null; }}
+        both
+        (unset AWS_PROFILE; both)
+        read AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN < <(
+          aws sts assume-role --role-arn {role} --role-session-name job --output text \\
+            --query 'Credentials.[AccessKeyId,SecretAccessKey,SessionToken]')
+        export AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN
+        both
+    """
+    server = start(AWS_ACCESS_KEY_ID="in-variables", AWS_SECRET_ACCESS_KEY="its-secret")
+    assert not server.script(script).get("stderr")
+    assert "did not issue" in server.script_failure(f"HOME=$PWD/own {node}")
+    keys = [each.key_id for each in front.requests]
+    assert keys[:5] == ["in-variables"] * 5 and keys[5:] == [keys[6]] * 2 and keys[6] != keys[0]
 
 
 def test_javascripts_http2_clients_work_and_see_a_refusal_once(machine, start, front):

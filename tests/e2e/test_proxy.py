@@ -232,6 +232,23 @@ NONSENSE = r"""
 """
 
 
+@pytest.mark.slow
+def test_idle_connections_do_not_use_up_the_limit(machine, server, front):
+    front.rule = lambda request: response(200)
+    code = """
+        session = boto3.Session()
+        clients = [session.client("s3") for _ in range(520)]
+        for client in clients:
+            client.head_bucket(Bucket="b-b")
+        while_open = os.dup(0)
+        for client in clients:
+            client.close()
+        print(while_open > 200, os.dup(0) < 20)
+    """
+    assert server.script(as_script(machine, code))["output"] == "True True\n"
+    assert len(front.requests) == 520
+
+
 def test_nonsense_gets_an_error_and_a_closed_connection_while_other_calls_go_on(server, front):
     bystander = server.start_call("script", script="sleep 1; aws sts get-caller-identity")
     statuses, handshake, *refused = run(server, NONSENSE)[:4]
@@ -261,6 +278,21 @@ def test_unsigned_requests_follow_the_rule_for_aws(server, front, s3, bucket):
     assert "is not signed" in server.pipeline_failure(f"curl -sS -X DELETE {url}")
     assert "sends no such request" in server.read_failure(f"curl -sS {url}")
     assert [each.method for each in front.requests] == ["GET"]
+
+
+def test_a_question_shows_the_headers_that_a_presigned_url_carries(machine, share, front):
+    code = """
+        url = f"https://{S3}/b-b/k?X-Amz-Acl=public-read&X-Amz-Copy-Source=private%2Fkey"
+        auth.S3SigV4QueryAuth(KEYS, "s3", "us-east-1").add_auth(request := awsrequest.AWSRequest("PUT", url))
+        subprocess.run(["curl", "-s", "-X", "PUT", request.url])
+    """
+    server = share(**WITH_BOTO3, **front.settings_as_aws(), confirm=True, can_ask=True)
+    call = server.start_call("script", script=hookless(machine, code))
+    question = server.question(call)
+    server.send(answer(question, "no"))
+    text = question["params"]["message"]
+    assert "CopyObject" in text and "public-read" in text and "private/key" in text
+    assert "Signature" not in text and failure(server.result(call))
 
 
 def test_a_program_that_gives_up_withdraws_its_question(machine, share, front):

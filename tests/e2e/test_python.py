@@ -6,6 +6,7 @@ import ssl
 import subprocess
 import sys
 import textwrap
+import time
 import urllib.request
 
 import credential_sources as sources
@@ -478,6 +479,27 @@ def test_boto3_needs_no_hook(machine, share, front, mechanism):
         ("default", "job.py"),
         ("dev", "job.py"),
     ]
+
+
+def test_a_client_from_before_a_fork_gets_its_own_replies(machine, server, front):
+    front.rule = lambda request: time.sleep(0.01) or response(200, request.target[-2:])
+    code = """
+        import multiprocessing
+        s3 = boto3.client("s3", config=botocore.config.Config(retries={"max_attempts": 0}, read_timeout=20))
+        def get(key):
+            return s3.get_object(Bucket="b-b", Key=key)["Body"].read().decode()
+        get("first")
+        with multiprocessing.get_context("fork").Pool(4) as pool:
+            print(*pool.map(get, map(str, range(10, 50)), 1))
+    """
+    assert run(server, code)[0].split() == [str(number) for number in range(10, 50)]
+
+
+def test_a_host_that_is_closed_fails_the_call_even_if_the_script_goes_on(machine, server):
+    code = 'attempt(boto3.client("s3", endpoint_url="https://other.example.test").list_buckets)'
+    text = server.script_failure(as_script(machine, code))
+    assert "(AwsMcpRefused)" in text and "AWS_MCP_ENDPOINTS" in text
+    assert operations_of(runs_of(machine)[0]) == [("ListBuckets", "refused")]
 
 
 def test_a_run_has_its_programs_exit_status(machine, server):

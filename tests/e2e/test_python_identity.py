@@ -1,5 +1,6 @@
 """boto3 in a script acts as whom, and where, the script says, and never silently as another."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -152,6 +153,16 @@ def test_naming_the_current_profile_passes_over_the_keys_in_the_servers_variable
     script = as_script(machine, code).replace("python3", "python3 -I")
     server.script(f"set -e; {script}; aws sts get-caller-identity")
     assert [each.key_id for each in front.requests] == ["dummy", "own", "own"]
+
+
+def test_unsetting_the_profile_never_leads_to_other_keys_than_those_of_aws(machine, start, front):
+    server = start(AWS_ACCESS_KEY_ID="own", AWS_SECRET_ACCESS_KEY="own-secret")
+    script = f"unset AWS_PROFILE; {as_script(machine, CALLER)}"
+    server.script(f"set -e; {script}; aws sts get-caller-identity")
+    if sys.platform == "linux":
+        hookless = script.replace("python3", "python3 -I")
+        assert "Set AWS_PROFILE to aws-mcp-variables" in server.script_failure(hookless)
+    assert [each.key_id for each in front.requests] == ["own", "own"]
 
 
 def test_a_profile_with_no_keys_is_refused_with_the_way_to_sign_in(machine, start, front):

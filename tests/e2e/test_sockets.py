@@ -1,6 +1,7 @@
 """A program may make sockets, and they lead to the proxy or to its own call, and nowhere else."""
 
 import contextlib
+import shlex
 import socket
 import subprocess
 import textwrap
@@ -9,6 +10,7 @@ from select import select
 import psutil
 import pytest
 from conftest import BACKENDS, each_mechanism_is_quick, linux_only, long_sleep, root_only, running
+from test_proxy import needs_bubblewrap
 from test_python import CONFINING, run
 
 from harness import WITH_BOTO3, eventually
@@ -103,6 +105,7 @@ for family, forms in (
     threading.Thread(target=swap, args=[address, forms], daemon=True).start()
     outcomes = set()
     for _ in range(300):
+        time.sleep(0.0005)  # on a busy machine the other thread might never get its turn
         with socket(family, SOCK_STREAM | SOCK_NONBLOCK) as link:
             outcomes.add(libc.connect(link.fileno(), address, 110 if family == AF_UNIX else 16))
     print(len(outcomes))
@@ -174,6 +177,48 @@ def test_local_sockets_work_within_a_call_in_the_read_tool_too(share, mechanism)
     """
     lines = run(share(**WITH_BOTO3, **mechanism), code, "read", "import select\n")
     assert lines == ["{'shared': 1}", "[1, 2]", "True []"]
+
+
+def test_a_socket_can_be_tried_again_as_in_a_terminal(share):
+    code = """
+        import socket
+        path, client = os.path.join(os.environ["TMPDIR"], f"late-{os.getpid()}"), socket.socket(socket.AF_UNIX)
+        listener = socket.socket(socket.AF_UNIX)
+        for step in (lambda: None, lambda: listener.bind(path), listener.listen, listener.listen):
+            step()
+            print(errno.errorcode.get(client.connect_ex(path), "connected"))
+    """
+    lines = run(share(**WITH_BOTO3), code, prelude="import errno, os\n")
+    assert lines == ["ENOENT", "ECONNREFUSED", "connected", "EISCONN"]
+
+
+@pytest.mark.parametrize("is_supervised", [True, pytest.param(False, marks=needs_bubblewrap)])
+def test_no_socket_lingers_since_the_server_would_wait_to_close_it(
+    serve, as_under_wsl, is_supervised
+):
+    code = """
+        import socket, struct
+        made = socket.socket()
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 600))
+        print(*struct.unpack("ii", made.getsockopt(socket.SOL_SOCKET, socket.SO_LINGER, 8)))
+    """
+    server = serve(**WITH_BOTO3, warm="off", **({} if is_supervised else {"command": as_under_wsl}))
+    assert server.output(shlex.join(["python3", "-c", textwrap.dedent(code)])) == "0 0\n"
+
+
+def test_the_server_takes_no_listener_from_a_script(share):
+    """The script could take a connection first, and leave the server waiting for it."""
+    code = """
+        import os, select, socket
+        from aws_mcp.script import link
+        feed = link.send_new_socket(socket.socket(fileno=os.dup(41)), link.FROM_PYTHON)
+        path = os.path.join(os.environ["TMPDIR"], f"offered-{os.getpid()}")
+        with socket.create_server(path, family=socket.AF_UNIX) as listener:
+            socket.send_fds(feed, [b'{"listener": true}\\n'], [listener.fileno()])
+        link.send_new_socket(feed, b'{"program": 1, "awaits_welcome": true}\\n')
+        print(socket.socket(socket.AF_UNIX).connect_ex(path) != 0)
+    """
+    assert run(share(**WITH_BOTO3), code, prelude="") == ["True"]
 
 
 STEALING = """

@@ -121,6 +121,19 @@ def test_a_tunnel_to_loopback_needs_no_proxy_and_carries_any_protocol(machine, s
     assert server.output(f"curl -fsS {front.plain_url}/plain?a=1") == "/plain?a=1"
 
 
+def test_a_reset_in_a_tunnel_is_no_clean_end(serve):
+    def answer_half(listener):
+        with listener.accept()[0] as link:
+            link.recv(999)
+            link.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nhalf")
+            link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=answer_half, args=[listener], daemon=True).start()
+        host = f"127.0.0.1:{listener.getsockname()[1]}"
+        assert "reset" in serve(tunnels=host).pipeline_failure(f"curl -sS http://{host}/")
+
+
 def answer_with_code(front, url=CODE_URL):
     """The front cannot check a signature of Lambda's own, and takes any for this key."""
     accepts = type(front).accepts
@@ -128,7 +141,7 @@ def answer_with_code(front, url=CODE_URL):
     reply = json.dumps({"Code": {"Location": url}, "Configuration": {"FunctionName": "f"}})
     front.rule = lambda request: response(
         200,
-        reply.replace("/", "\\/").replace("&", "\\u0026") if "/functions/" in request else "code",
+        reply.replace("/", "\\/").replace("&", "\\u0026") if "/functions" in request else "code",
     )
 
 
@@ -165,6 +178,11 @@ def test_the_read_tool_fetches_by_a_stand_in_that_carries_nothing(start, front, 
         "host",
         "range",
     ]
+    for leak in ("-H 'Range: leak'", "-r 0-3 -H 'Range: bytes=1-2' -H 'Range: bytes=3-4'"):
+        server.read(f"curl -fsS {leak} {url}")
+        assert "range" not in front.requests[-1].headers
+    chunked = f"curl -sS -X GET -H 'Transfer-Encoding: chunked' -d '' {url}"
+    assert "can only be fetched" in server.read_failure(chunked)
     front.rule = lambda request: response(403, escape(request.target))
     assert "SESSION" not in server.read(f"curl -sS {url}")["output"]
     assert "5ec2e75ec2e7" not in server.read(f"curl -sSi {url}")["output"]
@@ -179,6 +197,34 @@ def test_a_url_in_a_reply_opens_no_host_outside_s3(start, front, with_code):
     assert "AWS_MCP_TUNNELS" in server.script_failure(f'curl -fsS "$({LOCATION})"')
     assert server.read(LOCATION)["output"].strip() == "aws-mcp-hidden-value"
     assert REGISTRY not in str(front.tunnels)
+
+
+@pytest.mark.parametrize(
+    "target", ["/?Action=DeleteUser&", "/k?%41ction=DeleteUser&", "/k?x-id=;Action=D&"]
+)
+def test_a_url_in_a_reply_cannot_call_another_api_of_an_endpoint(share, front, with_code, target):
+    answer_with_code(front, f"{front.url}{target}Signature=5ec2e75ec2e7")
+    text = share(read_only=True).script_failure(
+        f"aws lambda list-functions >/dev/null; curl -sS '{front.url}{target}Signature=5ec2e75ec2e7'"
+    )
+    assert REFUSED in text and [each.target for each in front.requests] == ["/2015-03-31/functions"]
+
+
+def test_a_url_of_the_older_kind_with_a_stand_in_gets_a_note_too(machine, start):
+    code = 'print(boto3.client("s3").generate_presigned_url("get_object", {"Bucket": "b-b", "Key": "k"}))'
+    result = start().script(hookless(machine, code))
+    assert "AWSAccessKeyId" in result["output"] and "signed with a stand-in" in result["note"]
+
+
+def test_a_redirect_does_not_give_a_script_a_real_url(machine, start, front):
+    front.rule = lambda request: response(307, Location=f"https://{REGISTRY}{request.target}")
+    code = """
+        s3 = boto3.client("s3", config=botocore.config.Config(signature_version="s3v4"))
+        subprocess.run(["curl", "-si", s3.generate_presigned_url("get_object", {"Bucket": "b-b", "Key": "k"})])
+    """
+    output = start().read(hookless(machine, code))["output"]
+    real = front.requests[0].target.rpartition("X-Amz-Signature=")[2][:64]
+    assert "X-Amz-Signature=" in output and real not in output and not front.rejected
 
 
 def test_a_url_that_the_script_presigns_works_for_its_own_method(machine, start, front, s3, bucket):

@@ -21,9 +21,10 @@ enum { MAX_MESSAGE = 2 * HTTP_MAX_HEAD };
 enum { PATIENCE_MS = 10000, CONNECT_MS = 60000, LINGER_MS = 2000 };
 
 #define TOO_MANY "a program has more than the limit of 512 connections open at once."
-/* plugin/script/node.js starts its TLS without waiting, and so asks for no answer to its CONNECT.
- */
+/* plugin/script/node.js starts its TLS without waiting, and so wants no answer to its CONNECT. */
 #define NO_ANSWER_HEADER "X-Aws-Mcp-No-Answer"
+/* plugin/script/sending.py sends only boto3's requests, which a closed host gets a refusal for. */
+#define FOR_AWS_HEADER "X-Aws-Mcp-For-Aws"
 
 struct connection {
     struct permit *permit;
@@ -34,6 +35,7 @@ struct connection {
     /* Where all requests go, once a CONNECT or the address has said so. Until then, no host. */
     struct url origin;
     bool is_by_address;
+    bool was_reset; /* by the host of a tunnel, which the client must not take for a whole reply */
 };
 
 static void write_text(struct connection *connection, const char *text)
@@ -118,7 +120,7 @@ static bool carry_tunnel(struct connection *connection, const struct url *url,
         http_head_write(first, &connection->client.input);
         buf_add(&connection->client.input, buf_text(&unsent), unsent.len);
     }
-    tunnel_carry(&connection->client, upstream);
+    connection->was_reset = !tunnel_carry(&connection->client, upstream);
     return false;
 }
 
@@ -152,7 +154,7 @@ static bool serve_connect(struct connection *connection, const struct http_head 
         return turn_down_as_malformed(connection, "a CONNECT takes a host and a port.");
     bool answers = !http_head_get(head, NO_ANSWER_HEADER);
     enum destination destination = destination_of(connection->permit, origin);
-    if (destination == DESTINATION_CLOSED)
+    if (destination == DESTINATION_CLOSED && !http_head_get(head, FOR_AWS_HEADER))
         return keep_closed(connection, origin, answers);
     if (destination == DESTINATION_TUNNEL)
         return carry_tunnel(connection, origin, NULL, answers);
@@ -225,6 +227,7 @@ static bool serve_request(struct connection *connection, struct request *request
     if (!locate(connection, request))
         return turn_down_as_malformed(connection,
                                       "a request needs a plain http URL, or a CONNECT.");
+    http_head_set(&request->head, FOR_AWS_HEADER, NULL);
     AUTO_JSON *claims = claims_take(permit->parts->table, &request->url, &request->head);
     request->message = claims;
     enum destination destination =
@@ -239,9 +242,10 @@ static bool serve_request(struct connection *connection, struct request *request
         return carry_tunnel(connection, &request->url, &request->head, false);
     }
     request->obstacle = connection->is_one_too_many ? TOO_MANY : NULL;
-    AUTO_JSON *outcome =
-        exchange_run(request, (struct exchange_options){CONNECT_MS, WAIT_FOR_EVER});
-    return conclude(connection, request, outcome);
+    bool is_last = permit->state.connections > CONNECTION_MAX_KEPT;
+    AUTO_JSON *outcome = exchange_run(
+        request, (struct exchange_options){CONNECT_MS, WAIT_FOR_EVER, .is_last = is_last});
+    return conclude(connection, request, outcome) && !is_last;
 }
 
 static struct request new_request(struct connection *connection)
@@ -283,6 +287,8 @@ static void serve(struct connection *connection, const char *address)
     else if (!address || serve_address(connection, address))
         while (serve_next(connection))
             continue;
+    if (connection->was_reset)
+        return;
     /* Closing with input unread would reset the connection, and the client lose the response. */
     downstream_end_output(client);
     while (!connection->password && downstream_read(client, LINGER_MS))
@@ -299,12 +305,17 @@ void connection_serve(void *arg, struct fd_map *fds)
     struct connection connection = {
         .permit = permit,
         .program = {permit, json_object_get(message, "program"),
-                    json_is_true(json_object_get(message, "has_own_files"))},
+                    json_object_get(message, "misled")},
         .client = {fds->here[1], permit->link},
         .password = json_text_at(message, "password"),
         .is_one_too_many = ++permit->state.connections > CONNECTION_MAX_SERVED,
     };
     serve(&connection, json_text_at(message, "address"));
+    if (connection.was_reset) {
+        struct linger at_once = {.l_onoff = true};
+        setsockopt(fds->here[1], SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+        fd_close(&fds->here[1]);
+    }
     permit->state.connections--;
     url_free(&connection.origin);
     downstream_free(&connection.client);

@@ -10,15 +10,16 @@
  * asks for a URL to be presigned, as in conversation.h.
  *
  * The server sends two sockets for each connection. The second is the connection. On the first it
- * has written one line, with the "program" and "has_own_files" for program.h, and perhaps that
+ * has written one line, with the "program" and "misled" for program.h, and perhaps that
  * "address" or the "password" that the program must give. The gateway closes the first at once. */
 #pragma once
 
 #include "base/fd.h"
 
-/* Past the first limit, a connection's request is refused in the SDK's own terms, and so is not
- * retried. Past the second, the connection is refused with no thread spent on it. */
-enum { CONNECTION_MAX_SERVED = 512, CONNECTION_MAX_OPEN = 576 };
+/* Past the first limit, a connection ends with its response, so that idle ones never fill the rest.
+ * Past the second, a request is refused in the SDK's own terms, and so is not retried. Past the
+ * third, the connection is refused with no thread spent on it. */
+enum { CONNECTION_MAX_KEPT = 256, CONNECTION_MAX_SERVED = 512, CONNECTION_MAX_OPEN = 576 };
 
 /* Both are for the struct permit in `arg`. The sockets stay the caller's. */
 void connection_serve(void *arg, struct fd_map *fds);

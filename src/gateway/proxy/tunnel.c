@@ -46,7 +46,7 @@ struct tunnel {
     struct downstream *client;
     struct upstream *upstream;
     struct buf to_client;
-    bool has_client_ended, has_host_ended, is_broken;
+    bool has_client_ended, has_host_ended, has_host_failed, is_broken;
 };
 
 /* Both return whether anything has moved. */
@@ -61,6 +61,7 @@ static bool carry_up(struct tunnel *tunnel)
     ssize_t sent = input->len ? upstream_write(tunnel->upstream, input->data, input->len) : 0;
     /* A host that takes no more may still have said why. */
     tunnel->has_client_ended |= sent == UPSTREAM_BROKEN;
+    tunnel->has_host_failed |= sent == UPSTREAM_BROKEN;
     buf_consume(input, sent == UPSTREAM_BROKEN ? input->len : sent > 0 ? (size_t)sent : 0);
     return sent > 0;
 }
@@ -71,6 +72,7 @@ static bool carry_down(struct tunnel *tunnel)
     if (!output->len) {
         ssize_t got = upstream_read(tunnel->upstream, buf_reserve(output, PIECE), PIECE);
         buf_extend(output, got > 0 ? (size_t)got : 0);
+        tunnel->has_host_failed |= got == UPSTREAM_BROKEN;
         tunnel->has_host_ended = got == 0 || got == UPSTREAM_BROKEN;
     }
     ssize_t sent =
@@ -86,7 +88,7 @@ static struct pollfd awaited(int fd, bool reads, bool writes)
                            (short)((reads ? POLLIN : 0) | (writes ? POLLOUT : 0))};
 }
 
-void tunnel_carry(struct downstream *client, struct upstream *upstream)
+bool tunnel_carry(struct downstream *client, struct upstream *upstream)
 {
     struct tunnel tunnel = {client, upstream};
     while (!tunnel.has_host_ended && !tunnel.is_broken) {
@@ -101,4 +103,5 @@ void tunnel_carry(struct downstream *client, struct upstream *upstream)
     }
     buf_free(&tunnel.to_client);
     upstream_close(upstream);
+    return !tunnel.has_host_failed;
 }

@@ -37,9 +37,12 @@ def chosen_by(variables: tuple[str, str]) -> str | None:
 
 def provide(original: Original, provider: Any) -> Any:
     name = provider._name
-    for variables in (PROFILE_VARIABLES, REGION_VARIABLES):
-        if name in variables:
-            return chosen_by(variables)
+    if name in PROFILE_VARIABLES:
+        # With no profile named, `aws` has the keys in the server's variables.
+        chosen = chosen_by(PROFILE_VARIABLES)
+        return given["AWS_PROFILE"] if chosen is None and "users_profile" in settings else chosen
+    if name in REGION_VARIABLES:
+        return chosen_by(REGION_VARIABLES)
     if name in FILES and not (name in os.environ and is_changed(name)):
         has_own_home = "HOME" in os.environ and is_changed("HOME")
         return None if has_own_home else settings["folder"] + FILES[name]

@@ -33,17 +33,18 @@ function needsProxy(proxy, { host, port, path, socket }) {
 
 function adaptSockets(proxy) {
   const [connect, connectSecurely] = [net.connect, tls.connect];
-  net.connect = net.createConnection = (...given) => {
-    const options = optionsIn(given);
-    if (!needsProxy(proxy, options)) return connect(...given);
+  net.connect = net.createConnection = (...args) => {
+    const options = optionsIn(args);
+    if (!needsProxy(proxy, options)) return connect(...args);
     const socket = connectThrough(proxy, connect, options);
-    return typeof given.at(-1) === "function" ? socket.once("connect", given.at(-1)) : socket;
+    const callback = args.find((each) => typeof each === "function");
+    return callback ? socket.once("connect", callback) : socket;
   };
-  tls.connect = (...given) => {
-    const options = optionsIn(given);
-    if (!needsProxy(proxy, options)) return connectSecurely(...given);
+  tls.connect = (...args) => {
+    const options = optionsIn(args);
+    if (!needsProxy(proxy, options)) return connectSecurely(...args);
     const socket = connectThrough(proxy, connect, { ...options, timeout: undefined });
-    const callback = given.find((each) => typeof each === "function");
+    const callback = args.find((each) => typeof each === "function");
     const secure = connectSecurely({ host: "localhost", ...options, socket }, callback);
     return options.timeout ? secure.setTimeout(options.timeout) : secure;
   };
@@ -95,12 +96,34 @@ function passOn(url, stream, headers) {
     response.on("error", (error) => stream.destroy(error)).pipe(stream);
   });
   request.on("error", (error) => stream.destroy(error));
-  stream.on("error", () => {}).on("close", () => request.res?.complete || request.destroy());
+  stream.on("error", () => {});
+  stream.on("close", () => (request.res && request.res.complete) || request.destroy());
   stream.pipe(request);
 }
 
-if (process.env._AWS_MCP_PROXY) {
-  adaptSockets(new URL(process.env._AWS_MCP_PROXY));
+// Makes the variables mean what they do in a terminal, and to `aws`.
+function adaptIdentity(env, given, usersProfile) {
+  const hasFile = (name) => require("fs").existsSync(`${env.HOME}/.aws/${name}`);
+  const hasOwnFiles = env.HOME !== given.HOME && (hasFile("config") || hasFile("credentials"));
+  for (const name of hasOwnFiles ? ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"] : []) {
+    if (env[name] === given[name]) delete env[name];
+  }
+  // The server has a profile for the keys in its variables, which would win over a script's own.
+  if (usersProfile === undefined) return;
+  if (!env.AWS_ACCESS_KEY_ID && !hasOwnFiles) {
+    env.AWS_PROFILE = env.AWS_PROFILE || given.AWS_PROFILE;
+  } else if (env.AWS_PROFILE === given.AWS_PROFILE) {
+    if (usersProfile) env.AWS_PROFILE = usersProfile;
+    else delete env.AWS_PROFILE;
+  }
+}
+
+// aws/sdk_files.c writes them.
+const settings = JSON.parse(process.env._AWS_MCP_HOOKS || '{"given": []}');
+const given = Object.fromEntries(settings.given.map((entry) => entry.split(/=(.*)/s)));
+if (given.HTTPS_PROXY) {
+  adaptIdentity(process.env, given, settings.users_profile);
+  adaptSockets(new URL(given.HTTPS_PROXY));
   adaptHttp2(require("http2"));
   require("module").syncBuiltinESMExports();
 }

@@ -19,6 +19,7 @@ from ..run import Original, around
 from . import identity, link
 
 CLAIMS_HEADER = "X-Aws-Mcp-Claims"  # as in gateway/proxy/claims.c
+FOR_AWS_HEADER = "X-Aws-Mcp-For-Aws"  # as in gateway/proxy/connection.c
 MAX_CLAIMS = 32 * 1024
 
 
@@ -90,15 +91,28 @@ def send(send_direct: Original, sender: Any, request: Any) -> Any:
         return send_direct(sender, request)
     if len(claims := json.dumps(request.aws_mcp_claims)) <= MAX_CLAIMS:
         request.headers[CLAIMS_HEADER] = claims
-    own = sender.http_session
-    if not hasattr(own, "aws_mcp_session"):
-        own.aws_mcp_session = httpsession.URLLib3Session(
+    return session_beside(sender.http_session).send(request)
+
+
+def session_beside(own: Any) -> Any:
+    """One for each process, since two that shared a connection would read each other's replies."""
+    if getattr(own, "aws_mcp_process", None) != os.getpid():
+        made = httpsession.URLLib3Session(
             verify=link.settings["folder"] + "proxy.pem",
             proxies=dict.fromkeys(("http", "https"), link.proxy_url()),
             max_pool_connections=own._max_pool_connections,
         )
-        own.aws_mcp_session._timeout = own._timeout
-    return own.aws_mcp_session.send(request)
+        made._timeout = own._timeout
+        login = made._proxy_config.proxy_headers_for(link.proxy_url())
+        made._proxy_config.proxy_headers_for = lambda _url: {**login, FOR_AWS_HEADER: "1"}
+        own.aws_mcp_session, own.aws_mcp_process = made, os.getpid()
+    return own.aws_mcp_session
+
+
+def close(original: Original, own: Any) -> None:
+    original(own)
+    if hasattr(own, "aws_mcp_session"):
+        original(own.aws_mcp_session)
 
 
 def new_connection(original: Original, connection: Any) -> Any:
@@ -119,6 +133,8 @@ def attach(session: Any) -> None:
     around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
     around(endpoint.Endpoint, "_do_get_response")(get_response)
     around(endpoint.Endpoint, "_send")(send)
+    if hasattr(httpsession.URLLib3Session, "close"):
+        around(httpsession.URLLib3Session, "close")(close)
     if urlsplit(link.proxy_url()).hostname == link.FEED_HOST:
         for kind in (awsrequest.AWSHTTPConnection, awsrequest.AWSHTTPSConnection):
             around(kind, "_new_conn")(new_connection)

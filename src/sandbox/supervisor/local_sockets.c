@@ -94,8 +94,10 @@ int local_sockets_connect(struct jail *jail, const struct caller *caller, int co
     if (!exists && is_in_socket_folder(jail, found.path ? found.path : path))
         return call_fails_with(ENOENT);
     int file = exists ? socket_list_find(&jail->sockets.listeners, &found.status) : -1;
+    /* A socket of the jail's own may not be listening yet. */
+    int error = exists && is_in_socket_folder(jail, found.path) ? ECONNREFUSED : EACCES;
     if (file < 0)
-        return sockets_refuse(&jail->sockets, path, exists ? EACCES : ENOENT);
+        return sockets_refuse(&jail->sockets, path, exists ? error : ENOENT);
     if (copy < 0)
         return call_fails_with(EISCONN);
     /* With a full backlog this waits for the listener, which may need the supervisor first. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 
@@ -39,14 +40,22 @@ static int serve_socket(struct jail *jail, const struct caller *caller)
     return given;
 }
 
-/* The supervisor's copy of the socket in the call's first argument, which the caller of this then
- * owns. -1 if there is none. */
-static int take_copy(struct jail *jail, const struct caller *caller)
+/* The socket in the call's first argument. It stays zeroed if there is none. */
+static struct stat socket_of(const struct caller *caller)
 {
     AUTO_FREE char *link =
         text_format("/proc/%u/fd/%d", caller->call.pid, (int)caller->call.data.args[0]);
-    struct stat file;
-    return stat(link, &file) == 0 ? socket_list_take(&jail->sockets.unused, &file) : -1;
+    struct stat file = {0};
+    stat(link, &file);
+    return file;
+}
+
+/* Passes on the call's `result`. After a failure the program may try the same socket again, so the
+ * supervisor keeps its copy. Otherwise the copy would hold the connection open. */
+static int conclude(struct jail *jail, const struct stat *socket, int result)
+{
+    AUTO_FD used = result == CALL_FAILS ? -1 : socket_list_take(&jail->sockets.unused, socket);
+    return result;
 }
 
 /* Fills the zeroed `address`. False and errno unless it is of IP, or a local socket's path. */
@@ -64,13 +73,15 @@ static bool read_address(const struct caller *caller, union address *address)
 
 static int serve_connect(struct jail *jail, const struct caller *caller)
 {
-    AUTO_FD copy = take_copy(jail, caller);
+    struct stat socket = socket_of(caller);
+    int copy = socket_list_find(&jail->sockets.unused, &socket);
     union address address = {.longest = {0}};
     if (!read_address(caller, &address) || !caller_still_waits(caller))
         return CALL_FAILS;
-    return address.local.sun_family == AF_UNIX
-               ? local_sockets_connect(jail, caller, copy, address.local.sun_path)
-               : tcp_connect(jail, caller, copy, &address.tcp);
+    return conclude(jail, &socket,
+                    address.local.sun_family == AF_UNIX
+                        ? local_sockets_connect(jail, caller, copy, address.local.sun_path)
+                        : tcp_connect(jail, caller, copy, &address.tcp));
 }
 
 static int serve_bind(struct jail *jail, const struct caller *caller)
@@ -80,15 +91,25 @@ static int serve_bind(struct jail *jail, const struct caller *caller)
         return CALL_FAILS;
     if (address.local.sun_family == AF_UNIX)
         return local_sockets_bind(jail, caller, address.local.sun_path);
-    AUTO_FD unwanted = take_copy(jail, caller);
     AUTO_FREE char *text = tcp_address_text(&address.tcp);
     return sockets_refuse(&jail->sockets, text, EACCES);
 }
 
 static int serve_listen(struct jail *jail, const struct caller *caller)
 {
-    AUTO_FD copy = take_copy(jail, caller);
-    return local_sockets_listen(jail, caller, copy, (int)caller->call.data.args[1]);
+    struct stat socket = socket_of(caller);
+    AUTO_FREE char *inode = text_format("%ju", (uintmax_t)socket.st_ino);
+    struct strv *listening = &jail->sockets.listening;
+    if (strv_has(listening, inode))
+        return 0;
+    int result =
+        local_sockets_listen(jail, caller, socket_list_find(&jail->sockets.unused, &socket),
+                             (int)caller->call.data.args[1]);
+    if (result == 0 && listening->count == SOCKETS_MAX_LISTED)
+        strv_remove(listening, 0);
+    if (result == 0)
+        strv_add(listening, inode);
+    return conclude(jail, &socket, result);
 }
 
 /* Others could send a packet off the machine: a source route, an interface, a multicast group. The
@@ -108,6 +129,8 @@ static int serve_option(struct jail *jail, const struct caller *caller)
         {IPPROTO_IPV6, IPV6_V6ONLY},
     };
     int level = (int)caller->call.data.args[1], name = (int)caller->call.data.args[2];
+    if (level == SOL_SOCKET && name == SO_LINGER)
+        return 0; /* and nothing is done, for the reason in seccomp.c */
     bool is_allowed =
         level == SOL_SOCKET && name != SO_BINDTODEVICE && name != BIND_TO_INTERFACE_BY_INDEX;
     for (size_t i = 0; i < COUNT_OF(harmless); i++)

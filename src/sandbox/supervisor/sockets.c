@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "sandbox/feed.h"
 
-enum { MAX_LISTED = 1024, MAX_REFUSED = 16, MAX_COMMAND_LINE = 2 * KIB, MAX_WORDS = 8 };
-enum { MAX_ENVIRONMENT = 8 * MIB, MAX_HOME = 512 };
+enum { MAX_REFUSED = 16, MAX_COMMAND_LINE = 2 * KIB, MAX_WORDS = 8 };
+enum { MAX_ENVIRONMENT = 8 * MIB, MAX_VARIABLES = 2, MAX_VARIABLE = 256 };
 
 struct listed_socket {
     int fd;
@@ -31,7 +31,7 @@ void socket_list_add(struct socket_list *list, int fd)
 {
     struct stat file = {0};
     fstat(fd, &file);
-    if (list->count == MAX_LISTED)
+    if (list->count == SOCKETS_MAX_LISTED)
         close(remove_at(list, 0));
     list->items = mem_resize(list->items, list->count + 1, sizeof *list->items);
     list->items[list->count++] = (struct listed_socket){fd, file.st_dev, file.st_ino};
@@ -72,16 +72,20 @@ static json_t *first_words_of(pid_t process)
     return words;
 }
 
-/* As it was when the program started. NULL if it had none. */
-static json_t *home_of(pid_t process)
+/* As they were when the program started. NULL if they cannot be read. */
+static json_t *variables_of(pid_t process)
 {
     AUTO_FREE char *path = text_format("/proc/%d/environ", process);
-    AUTO_BUF entries = {0};
-    file_read(path, MAX_ENVIRONMENT, &entries);
-    for (size_t at = 0; at < entries.len; at += strlen(entries.data + at) + 1)
-        if (text_starts(entries.data + at, "HOME=") && strlen(entries.data + at) < MAX_HOME)
-            return json_text(entries.data + at + strlen("HOME="));
-    return NULL;
+    AUTO_BUF all = {0};
+    if (!file_read(path, MAX_ENVIRONMENT, &all))
+        return NULL;
+    json_t *told = json_array();
+    for (size_t at = 0; at < all.len && json_array_size(told) < MAX_VARIABLES;
+         at += strlen(all.data + at) + 1)
+        if (text_matches_one_of(all.data + at, FEED_VARIABLES) &&
+            strlen(all.data + at) < MAX_VARIABLE)
+            json_array_append_new(told, json_text(all.data + at));
+    return told;
 }
 
 /* The count of programs if it is none of them. */
@@ -106,8 +110,8 @@ bool sockets_hand_over(struct sockets *sockets, const struct caller *caller, int
     }
     return feed_send(sockets->feed,
                      json_pack("{si so so* ss*}", "program", status.process, "argv",
-                               first_words_of(status.process), "home", home_of(status.process),
-                               "address", address),
+                               first_words_of(status.process), "variables",
+                               variables_of(status.process), "address", address),
                      connection);
 }
 
@@ -145,5 +149,6 @@ void sockets_free(struct sockets *sockets)
         free(lists[i]->items);
     }
     free(sockets->programs);
+    strv_free(&sockets->listening);
     strv_free(&sockets->refused);
 }

@@ -14,7 +14,9 @@
 #include "base/strv.h"
 #include "sandbox/supervisor/caller.h"
 
-/* Descriptors by the file that each refers to. Beyond a thousand, the oldest is closed. */
+enum { SOCKETS_MAX_LISTED = 1024 };
+
+/* Descriptors by the file that each refers to. Beyond that limit, the oldest is closed. */
 struct socket_list {
     struct listed_socket *items;
     size_t count;
@@ -32,6 +34,7 @@ struct sockets {
     int feed;                     /* as in sandbox/feed.h, or -1 */
     struct socket_list unused;    /* copies of those that are neither connected nor listening */
     struct socket_list listeners; /* the files of those that listen, as O_PATH descriptors */
+    struct strv listening;        /* the inodes of those sockets themselves */
     pid_t *programs;              /* the live processes that have connected to the proxy */
     size_t program_count;
     struct strv refused; /* the addresses that the server has been told of */

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 CHANNEL_FD = 41  # WIRE_CHANNEL_FD in broker/wire.h
-SETTINGS_VARIABLE = "_AWS_MCP_BOTO3"
+SETTINGS_VARIABLE = "_AWS_MCP_HOOKS"
 PACKAGE = "aws_mcp"
 PLUGIN_FOLDER = os.path.abspath(os.path.join(__file__, "../../../.."))
 
