@@ -141,7 +141,7 @@ static void add_notes(struct result *result)
             buf_text(&outcome->output.window.text),
             WORDS("X-Amz-Credential=" STAND_IN_PREFIX, "AWSAccessKeyId=" STAND_IN_PREFIX)))
         add_line(&result->notes,
-                 "A URL in the output is signed with a stand-in, and works only in this "
+                 "A URL in the output is signed with a stand-in, and is of no use outside this "
                  "server's scripts. `aws s3 presign` and boto3 make real ones.");
     if (outcome->stages->had_orphans)
         add_line(&result->notes, "Background processes were still running, and were killed. A "

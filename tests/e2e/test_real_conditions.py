@@ -266,7 +266,7 @@ def test_what_is_unsigned_by_design_goes_by_the_profiles_rule(share, front):
     call = asking.start_call("pipeline", command=command)
     asking.send(answer(asking.question(call)))
     success(asking.result(call))
-    assert len(front.requests) == 2
+    assert front.count("InitiateAuth") == 2
 
 
 OWN_HOSTS = {

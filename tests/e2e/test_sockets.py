@@ -203,7 +203,7 @@ def test_no_socket_lingers_since_the_server_would_wait_to_close_it(
         print(*struct.unpack("ii", made.getsockopt(socket.SOL_SOCKET, socket.SO_LINGER, 8)))
     """
     server = serve(**WITH_BOTO3, warm="off", **({} if is_supervised else {"command": as_under_wsl}))
-    assert server.output(shlex.join(["python3", "-c", textwrap.dedent(code)])) == "0 0\n"
+    assert server.output(shlex.join(["python3", "-c", textwrap.dedent(code)])) == "0 0"
 
 
 def test_the_server_takes_no_listener_from_a_script(share):
