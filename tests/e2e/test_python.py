@@ -495,6 +495,19 @@ def test_a_client_from_before_a_fork_gets_its_own_replies(machine, server, front
     assert run(server, code)[0].split() == [str(number) for number in range(10, 50)]
 
 
+def test_a_request_reaches_aws_as_boto3_made_it_and_its_timeout_holds(server, front):
+    front.rule = lambda request: time.sleep(3 * ("slow" in request)) or response(200)
+    code = """
+        brief = botocore.config.Config(read_timeout=1, retries={"max_attempts": 0})
+        boto3.client("s3").get_object(Bucket="b-b", Key="a/../b//./%2e")
+        attempt(boto3.client("s3", config=brief).get_object, Bucket="b-b", Key="slow")
+    """
+    assert f'Read timeout on endpoint URL: "{front.url}/b-b/slow"' in run(server, code)[0]
+    sent = front.requests[0]
+    assert sent.target == "/b-b/a/../b//./%252e" and not front.rejected
+    assert not [name for name in sent.headers if "mcp" in name or "proxy" in name]
+
+
 def test_a_host_that_is_closed_fails_the_call_even_if_the_script_goes_on(machine, server):
     code = 'attempt(boto3.client("s3", endpoint_url="https://other.example.test").list_buckets)'
     text = server.script_failure(as_script(machine, code))

@@ -595,6 +595,8 @@ class Bench:
         variables = {**self.endpoint(0), **WITH_BOTO3}
         ways = bench_proxy.shells(self.machine, variables, self.each_backend(variables))
         self.bare("truncate", "--size", str(distance.OBJECT_SIZE), "big")
+        first = self.options.backends[0]
+        ways[f"{first}, with no hook"] = lambda script: ways[first](f"PYTHONPATH= {script}")
         for title, (code, rounds) in bench_proxy.WITH_BOTO3.items():
             show(title, bench_proxy.self_timed(ways, code, rounds), UNCONFINED)
 

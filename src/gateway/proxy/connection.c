@@ -23,8 +23,8 @@ enum { PATIENCE_MS = 10000, CONNECT_MS = 60000, LINGER_MS = 2000 };
 #define TOO_MANY "a program has more than the limit of 512 connections open at once."
 /* plugin/script/node.js starts its TLS without waiting, and so wants no answer to its CONNECT. */
 #define NO_ANSWER_HEADER "X-Aws-Mcp-No-Answer"
-/* plugin/script/sending.py sends only boto3's requests, which a closed host gets a refusal for. */
-#define FOR_AWS_HEADER "X-Aws-Mcp-For-Aws"
+/* plugin/script/sending.py needs neither a CONNECT nor TLS, and says where each request goes. */
+#define ORIGIN_HEADER "X-Aws-Mcp-Origin"
 
 struct connection {
     struct permit *permit;
@@ -154,7 +154,7 @@ static bool serve_connect(struct connection *connection, const struct http_head 
         return turn_down_as_malformed(connection, "a CONNECT takes a host and a port.");
     bool answers = !http_head_get(head, NO_ANSWER_HEADER);
     enum destination destination = destination_of(connection->permit, origin);
-    if (destination == DESTINATION_CLOSED && !http_head_get(head, FOR_AWS_HEADER))
+    if (destination == DESTINATION_CLOSED)
         return keep_closed(connection, origin, answers);
     if (destination == DESTINATION_TUNNEL)
         return carry_tunnel(connection, origin, NULL, answers);
@@ -181,19 +181,24 @@ static bool serve_address(struct connection *connection, const char *address)
     return carry_tunnel(connection, first == DESTINATION_TUNNEL ? origin : &by_name, NULL, false);
 }
 
+/* The scheme and the host of a request whose target is only a path, allocated; or NULL. */
+static char *origin_of(const struct connection *connection, const struct http_head *head)
+{
+    const struct url *origin = &connection->origin;
+    if (!origin->host)
+        return head->target[0] == '/' ? text_copy(http_head_get(head, ORIGIN_HEADER)) : NULL;
+    const char *named = connection->is_by_address ? http_head_get(head, "Host") : NULL;
+    AUTO_FREE char *authority = url_authority(origin);
+    return text_format("http%s://%s", origin->is_secure ? "s" : "", named ? named : authority);
+}
+
 /* Fills in the request's URL, and leaves only the path and the query in its target. */
-static bool locate(const struct connection *connection, struct request *request)
+static bool locate(struct request *request, const char *origin)
 {
     struct http_head *head = &request->head;
-    const struct url *origin = &connection->origin;
-    const char *named = connection->is_by_address ? http_head_get(head, "Host") : NULL;
-    AUTO_FREE char *authority = origin->host ? url_authority(origin) : NULL;
-    AUTO_FREE char *text = authority ? text_format("http%s://%s", origin->is_secure ? "s" : "",
-                                                   named ? named : authority)
-                                     : text_copy(head->target);
-    if (!url_parse(text, &request->url) || request->url.user_info)
+    if (!url_parse(origin ? origin : head->target, &request->url) || request->url.user_info)
         return false;
-    if (authority)
+    if (origin)
         return !*request->url.rest;
     free(head->target);
     head->target = text_format("%s%s", request->url.rest[0] == '/' ? "" : "/", request->url.rest);
@@ -224,14 +229,15 @@ static bool conclude(struct connection *connection, const struct request *reques
 static bool serve_request(struct connection *connection, struct request *request)
 {
     struct permit *permit = connection->permit;
-    if (!locate(connection, request))
+    AUTO_FREE char *origin = origin_of(connection, &request->head);
+    if (!locate(request, origin))
         return turn_down_as_malformed(connection,
                                       "a request needs a plain http URL, or a CONNECT.");
-    http_head_set(&request->head, FOR_AWS_HEADER, NULL);
+    http_head_set(&request->head, ORIGIN_HEADER, NULL);
     AUTO_JSON *claims = claims_take(permit->parts->table, &request->url, &request->head);
     request->message = claims;
     enum destination destination =
-        connection->origin.host ? DESTINATION_READ : destination_of(permit, &request->url);
+        origin ? DESTINATION_READ : destination_of(permit, &request->url);
     const char *authorization = http_head_get(&request->head, "Authorization");
     if (destination == DESTINATION_CLOSED &&
         !(authorization && text_starts(authorization, "AWS4-")))

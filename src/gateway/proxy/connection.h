@@ -5,9 +5,9 @@
  *                              ├─▶ tunnel.h
  *                              └─▶ closed
  *
- * A request with a whole http URL takes the place of the CONNECT. So does the address, if the
- * program has connected straight to a port on loopback. A connection that starts with a JSON object
- * asks for a URL to be presigned, as in conversation.h.
+ * A request with a whole http URL takes the place of the CONNECT. So does a header from boto3's
+ * hook, or the address if the program has connected straight to a port on loopback. A connection
+ * that starts with a JSON object asks for a URL to be presigned, as in conversation.h.
  *
  * The server sends two sockets for each connection. The second is the connection. On the first it
  * has written one line, with the "program" and "misled" for program.h, and perhaps that

@@ -1,13 +1,14 @@
 """What boto3 gains from the hook over any other program behind the proxy.
 
-Its presigned URLs are real, its requests have their ARNs in the log, and it reaches the proxy in
-every sandbox. Nothing here protects anything: a script that gets round it has nothing to gain.
+Its presigned URLs are real, its requests have their ARNs in the log, and it reaches the proxy with no
+TLS and in every sandbox. Nothing here protects anything: a script that gets round it has nothing to gain.
 """
 
 from __future__ import annotations
 
 import json
 import os
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,8 +20,9 @@ from ..run import Original, around
 from . import identity, link
 
 CLAIMS_HEADER = "X-Aws-Mcp-Claims"  # as in gateway/proxy/claims.c
-FOR_AWS_HEADER = "X-Aws-Mcp-For-Aws"  # as in gateway/proxy/connection.c
+ORIGIN_HEADER = "X-Aws-Mcp-Origin"  # as in gateway/proxy/connection.c
 MAX_CLAIMS = 32 * 1024
+USUAL_PORTS = {"http": 80, "https": 443}
 
 
 def refusal(reason: str, operation: str) -> Exception:
@@ -91,20 +93,32 @@ def send(send_direct: Original, sender: Any, request: Any) -> Any:
         return send_direct(sender, request)
     if len(claims := json.dumps(request.aws_mcp_claims)) <= MAX_CLAIMS:
         request.headers[CLAIMS_HEADER] = claims
-    return session_beside(sender.http_session).send(request)
+    url = urlsplit(request.url)
+    host = url.netloc.rpartition("@")[2].lower()
+    if url.port == USUAL_PORTS.get(url.scheme):
+        host = host.rpartition(":")[0]
+    request.headers.setdefault("Host", host)
+    request.headers[ORIGIN_HEADER] = f"{url.scheme}://{host}"
+    session = session_beside(sender.http_session)
+    request.headers.update(session._proxy_config.proxy_headers_for(link.proxy_url()))
+    return session.send(request)
 
 
 def session_beside(own: Any) -> Any:
-    """One for each process, since two that shared a connection would read each other's replies."""
+    """It sends every request to the proxy with no TLS, which would only slow a transfer.
+
+    Each process has its own, since two that shared a connection would read each other's replies.
+    """
     if getattr(own, "aws_mcp_process", None) != os.getpid():
         made = httpsession.URLLib3Session(
-            verify=link.settings["folder"] + "proxy.pem",
-            proxies=dict.fromkeys(("http", "https"), link.proxy_url()),
+            verify=False,
             max_pool_connections=own._max_pool_connections,
+            socket_options=own._socket_options,
         )
-        made._timeout = own._timeout
-        login = made._proxy_config.proxy_headers_for(link.proxy_url())
-        made._proxy_config.proxy_headers_for = lambda _url: {**login, FOR_AWS_HEADER: "1"}
+        made._manager.connection_pool_kw["timeout"] = own._timeout
+        pool_for, proxy = made._manager.connection_from_url, link.proxy_url()
+        to_proxy = SimpleNamespace(connection_from_url=lambda _url: pool_for(proxy))
+        made._get_connection_manager = lambda *_: to_proxy
         own.aws_mcp_session, own.aws_mcp_process = made, os.getpid()
     return own.aws_mcp_session
 
@@ -136,8 +150,7 @@ def attach(session: Any) -> None:
     if hasattr(httpsession.URLLib3Session, "close"):
         around(httpsession.URLLib3Session, "close")(close)
     if urlsplit(link.proxy_url()).hostname == link.FEED_HOST:
-        for kind in (awsrequest.AWSHTTPConnection, awsrequest.AWSHTTPSConnection):
-            around(kind, "_new_conn")(new_connection)
+        around(awsrequest.AWSHTTPConnection, "_new_conn")(new_connection)
 
 
 def use_classic_transfers(transfer: Any) -> None:

@@ -109,6 +109,8 @@ int tcp_connect(struct jail *jail, const struct caller *caller, int copy,
     AUTO_FD other_end = connect_to_new_listener(copy, wanted);
     if (other_end < 0)
         return CALL_FAILS;
+    /* Some clients leave this off for a proxy, and each request would then wait 40 ms. */
+    setsockopt(copy, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     setsockopt(other_end, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     return sockets_hand_over(&jail->sockets, caller, other_end, is_proxy ? NULL : address)
                ? 0
