@@ -71,7 +71,7 @@ static bool has_version(const struct naming_input *input, const json_t *service)
 {
     AUTO_FREE char *field = text_format("Version=%s", json_text_or_empty(service, "version"));
     return json_is_true(json_object_get(service, "takes_action")) &&
-           (strstr(input->head->target, field) ||
+           (text_after(input->head->target, field) ||
             (input->body && memmem(input->body, input->body_len, field, strlen(field))));
 }
 

@@ -11,8 +11,8 @@ from conftest import BACKENDS, first_is_quick, linux_only
 from test_python import CALLER, PRELUDE, REFUSED, as_script, operations_of, runs_of
 
 from harness import WITH_BOTO3, eventually
-from harness.client import answer, failure, success
 from harness.authority import Authority
+from harness.client import answer, failure, success
 from harness.front import response
 
 needs_bubblewrap = pytest.mark.skipif("bubblewrap" not in BACKENDS, reason="it needs bubblewrap")

@@ -26,6 +26,6 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     AUTO_BUF in_pieces = {0};
     bool is_complete = sign_in_pieces(data, size, size, &whole);
     require(is_complete == sign_in_pieces(data, size, 7, &in_pieces));
-    require(!is_complete || memcmp(whole.data, in_pieces.data, size) == 0);
+    require(!is_complete || memcmp(buf_text(&whole), buf_text(&in_pieces), size) == 0);
     return 0;
 }

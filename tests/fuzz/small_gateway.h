@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
+#include "base/fd.h"
 #include "base/os.h"
 #include "gateway/permit.h"
 
