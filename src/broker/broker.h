@@ -11,7 +11,7 @@ struct broker_runs {
     struct process *(*start)(void *arg, const struct wire_request *request, struct buf *notice,
                              struct process_listener listener);
     void (*take_feed)(void *arg, int socket); /* of Python's; it takes over `socket` */
-    void (*stopping)(void *arg);              /* called once, before any run or the program is */
+    void (*stopping)(void *arg);              /* called once, before anything is stopped */
     void *arg;                                /* for all three functions */
     const char *socket_path;                  /* where to listen for shims too; may be NULL */
 };

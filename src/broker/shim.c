@@ -42,11 +42,12 @@ static bool collect_fds(struct fd_map *fds)
 /* Most programs close all but the standard streams before they start another. */
 static int open_channel(void)
 {
-    struct stat inherited;
     int given = ioctl(STDIN_FILENO, SUPERVISOR_ASK_FOR_CHANNEL, 0);
-    if (given > 0 || fstat(WIRE_CHANNEL_FD, &inherited) < 0 || !S_ISSOCK(inherited.st_mode))
-        return given > 0 ? given : -1;
-    return WIRE_CHANNEL_FD;
+    if (given > 0)
+        return given;
+    struct stat inherited;
+    bool is_inherited = fstat(WIRE_CHANNEL_FD, &inherited) == 0 && S_ISSOCK(inherited.st_mode);
+    return is_inherited ? WIRE_CHANNEL_FD : -1;
 }
 
 /* Returns this shim's own connection to the server, or -1. */

@@ -11,7 +11,7 @@
  * STOPPING  It was stopped or refused. A run that had not acted is killed at once, and never will.
  *           One that had is interrupted, as by Ctrl-C, and killed if it outlasts its grace time.
  * ENDED     The worker and any helper are gone. The run is logged, leaves the queue, is freed, and
- * tells its listener. No field holds this state. */
+ *           tells its listener. No field holds this state. */
 #include "cli/run.h"
 
 #include <string.h>

@@ -130,8 +130,7 @@ static char *check_given(struct request *request)
     struct http_head *head = &request->head;
     const char *own_method = json_text_at(request->given, "own_method");
     request->credential.profile = json_text_at(request->given, "profile");
-    /* An error may quote the URL, and could not be searched for its secrets if it were compressed.
-     */
+    /* An error may quote the URL, and a compressed one could not be searched for its secrets. */
     http_head_set(head, "Accept-Encoding", "identity");
     if (own_method)
         return text_equal(head->method, own_method) ? permission_check(request)
@@ -181,9 +180,8 @@ static bool read_presigned(struct request *request)
     const json_t *message = request->message;
     if (!url_parse(json_text_or_empty(message, "url"), &request->url))
         return false;
-    const char *rest = request->url.rest;
     request->head.method = text_copy(json_text_or_empty(message, "method"));
-    request->head.target = text_format("%s%s", rest[0] == '/' ? "" : "/", rest);
+    request->head.target = url_target(&request->url);
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(message, "headers"), name, value)
@@ -216,9 +214,7 @@ static char *presign(struct request *request)
 
 static void note_as_given(const struct request *request)
 {
-    AUTO_FREE char *authority = url_authority(&request->url);
-    AUTO_FREE char *url = text_format("http%s://%s%s", request->url.is_secure ? "s" : "", authority,
-                                      request->head.target);
+    AUTO_FREE char *url = url_with_target(&request->url, request->head.target);
     given_urls_add(request->permit->parts->given_urls,
                    (struct given_url){url, request->credential.profile, request->head.method});
 }

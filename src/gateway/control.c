@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/mem.h"
-#include "net/wait.h"
+#include "net/downstream.h"
 
 enum { READ_SIZE = 64 * KIB };
 
@@ -33,29 +33,12 @@ bool control_tell(int fd, json_t *message, int passed)
     return fd_send_now(fd, line.data, line.len, &passed, passed >= 0) == (ssize_t)line.len;
 }
 
-static bool await(int fd, short events, int cancel)
-{
-    return fd_would_block() &&
-           wait_for(fd, events, (struct wait_limit){WAIT_FOR_EVER, cancel}) == WAIT_READY;
-}
-
-static bool write_all(int fd, const char *bytes, size_t len, int cancel)
-{
-    for (size_t done = 0; done < len;) {
-        ssize_t sent = send(fd, bytes + done, len - done, MSG_DONTWAIT);
-        if (sent >= 0)
-            done += (size_t)sent;
-        else if (!await(fd, POLLOUT, cancel))
-            return false;
-    }
-    return true;
-}
-
 static bool read_some(int fd, struct buf *input, int cancel)
 {
     ssize_t got;
     while ((got = recv(fd, buf_reserve(input, READ_SIZE), READ_SIZE, MSG_DONTWAIT)) < 0 &&
-           await(fd, POLLIN, cancel))
+           fd_would_block() &&
+           wait_for(fd, POLLIN, (struct wait_limit){WAIT_FOR_EVER, cancel}) == WAIT_READY)
         continue;
     buf_extend(input, got > 0 ? (size_t)got : 0);
     return got > 0;
@@ -66,7 +49,7 @@ bool control_say(int fd, json_t *message, int cancel)
     AUTO_BUF line = {0};
     json_write_line(&line, message);
     json_decref(message);
-    return write_all(fd, line.data, line.len, cancel);
+    return downstream_write(&(struct downstream){fd, cancel}, line.data, line.len);
 }
 
 json_t *control_hear(int fd, size_t max, int cancel)

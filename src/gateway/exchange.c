@@ -93,28 +93,33 @@ static void read_signature(struct request *request)
         signature_free(&request->signature);
 }
 
+/* Whether the query has more than an SDK's name for the operation, and a presigned URL's headers.
+ */
+static bool has_own_query(const struct request *request)
+{
+    AUTO_STRV fields = strv_split(text_after(request->head.target, "?"), "&");
+    STRV_FOREACH (field, &fields) {
+        AUTO_FREE char *name = url_decode(field, strcspn(field, "="));
+        text_lower(name);
+        bool is_moved_header = request->signature.is_in_query && text_starts(name, "x-amz-") &&
+                               !text_equal(name, "x-amz-account-id");
+        if (!is_moved_header && !text_equal(name, "x-id"))
+            return true;
+    }
+    return false;
+}
+
 /* Only the contents of an S3 object stream. Any other body is held: to hash it, to name the
  * operation by it, and to show it in a question. A PUT with a query sets a policy or the like,
  * unless it is a part of an upload. One with X-Amz-Account-Id is for S3 Control, which signs as
  * "s3" too. */
 static bool may_stream(const struct request *request)
 {
-    const char *query = text_after(request->head.target, "?");
-    AUTO_STRV fields = strv_split(query, "&");
-    bool has_query = false;
-    STRV_FOREACH (field, &fields) {
-        AUTO_FREE char *name = url_decode(field, strcspn(field, "="));
-        text_lower(name);
-        bool is_moved_header = request->signature.is_in_query && text_starts(name, "x-amz-");
-        has_query |=
-            text_equal(name, "x-amz-account-id") || (!text_equal(name, "x-id") && !is_moved_header);
-    }
-    return text_equal(request->head.method, "PUT") &&
-           (!has_query || strstr(query, "partNumber=")) &&
-           !http_head_get(&request->head, "X-Amz-Account-Id") &&
-           signature_is_for_s3(request->signature.service) &&
-           (request->signature.is_in_query ||
-            http_head_get(&request->head, "X-Amz-Content-SHA256"));
+    const struct http_head *head = &request->head;
+    return text_equal(head->method, "PUT") && signature_is_for_s3(request->signature.service) &&
+           !http_head_get(head, "X-Amz-Account-Id") &&
+           (request->signature.is_in_query || http_head_get(head, "X-Amz-Content-SHA256")) &&
+           (!has_own_query(request) || strstr(text_after(head->target, "?"), "partNumber="));
 }
 
 /* Such a body has no end until the response has begun, so it is refused unread. */
@@ -163,8 +168,7 @@ static void write_head(struct exchange *exchange, struct buf *out)
     bool is_for_proxy = exchange->route.upstream.proxy && !request->url.is_secure;
     if (is_for_proxy)
         proxy_authorize(exchange->route.upstream.proxy, &request->head);
-    AUTO_FREE char *authority = url_authority(&request->url);
-    AUTO_FREE char *url = text_format("http://%s%s", authority, request->head.target);
+    AUTO_FREE char *url = url_with_target(&request->url, request->head.target);
     struct http_head sent = request->head;
     sent.target = is_for_proxy ? url : sent.target;
     http_head_write(&sent, out);

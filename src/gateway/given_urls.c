@@ -73,7 +73,7 @@ static bool add(struct given_urls *all, struct given_url given, const char *show
 {
     if (strlen(given.url) > MAX_URL || !url_parse(given.url, url) || url->user_info)
         return false;
-    AUTO_FREE char *target = text_format("%s%s", url->rest[0] == '/' ? "" : "/", url->rest);
+    AUTO_FREE char *target = url_target(url);
     if (!http_is_target(target) || !strstr(target + strcspn(target, "?"), "Signature="))
         return false;
     AUTO_FREE char *key = key_of(url, shown ? shown : target);
@@ -95,9 +95,7 @@ char *given_urls_add_hidden(struct given_urls *all, struct given_url given)
     AUTO_URL url = {0};
     AUTO_FREE char *id = text_random_id();
     AUTO_FREE char *shown = text_format(HIDDEN_PATH "%s", id);
-    AUTO_FREE char *authority = add(all, given, shown, &url) ? url_authority(&url) : NULL;
-    return authority ? text_format("http%s://%s%s", url.is_secure ? "s" : "", authority, shown)
-                     : NULL;
+    return add(all, given, shown, &url) ? url_with_target(&url, shown) : NULL;
 }
 
 json_t *given_urls_find(struct given_urls *all, const struct url *origin, const char *target)

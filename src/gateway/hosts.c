@@ -123,6 +123,14 @@ bool hosts_is_metadata(const char *pattern)
     return text_matches_one_of(lower, WORDS("169.254.*", "?fd00:ec2:*", "instance-data*"));
 }
 
+bool hosts_match_any(const struct strv *patterns, const struct url *url)
+{
+    STRV_FOREACH (pattern, patterns)
+        if (hosts_match_pattern(pattern, url))
+            return true;
+    return false;
+}
+
 bool hosts_match_pattern(const char *pattern, const struct url *url)
 {
     const char *port;
@@ -216,7 +224,6 @@ struct host_match hosts_match(const struct host_rules *rules, const json_t *serv
         return match;
     match =
         (struct host_match){.bucket_in_path = true, .bucket_in_host = true, .is_by_pattern = true};
-    STRV_FOREACH (pattern, &rules->patterns)
-        match.is_allowed |= hosts_match_pattern(pattern, url);
+    match.is_allowed = hosts_match_any(&rules->patterns, url);
     return match;
 }

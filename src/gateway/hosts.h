@@ -36,6 +36,7 @@ bool hosts_is_metadata(const char *pattern);
 /* For an entry of AWS_MCP_ENDPOINTS or AWS_MCP_TUNNELS: `host` or `host:port`, with * as a
  * wildcard. The first form, and port 443, mean HTTPS only. */
 bool hosts_match_pattern(const char *pattern, const struct url *url);
+bool hosts_match_any(const struct strv *patterns, const struct url *url);
 /* If such an entry may be a host on loopback: its port, or "*". Otherwise NULL. */
 const char *hosts_loopback_port(const char *pattern);
 /* Whether the text is well formed as such an entry. */

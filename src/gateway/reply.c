@@ -94,8 +94,9 @@ void reply_hide(struct buf *text, const char *secret)
         replace(text, *form, "***");
 }
 
-struct strv reply_urls(const struct buf *body, const char *scheme, const char *part)
+struct strv reply_signed_urls(const struct buf *body)
 {
+    static const char scheme[] = "http", part[] = "Signature";
     static const char *const escapes[][2] = {
         {"\\/", "/"}, {"\\u0026", "&"}, {"\\u003d", "="}, {"&amp;", "&"}};
     struct strv urls = {0};

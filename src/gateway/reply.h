@@ -25,8 +25,8 @@ struct reply_hiding {
 /* Hides the strings under these members. False if the reply is neither JSON nor plain XML, in which
  * case it must not be passed on. */
 bool reply_hide_members(struct buf *body, struct reply_hiding *hiding);
-/* The first thousand URLs in JSON or XML that start with `scheme` and have `part` in them. */
-struct strv reply_urls(const struct buf *body, const char *scheme, const char *part);
+/* The first thousand URLs in JSON or XML that have a signature in them. */
+struct strv reply_signed_urls(const struct buf *body);
 /* Of a reply to CreateMultipartUpload. Allocated; NULL if it has none. */
 char *reply_upload_id(const struct buf *body);
 

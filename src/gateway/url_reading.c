@@ -57,7 +57,7 @@ void url_reading_note(void *arg, const struct buf *content)
     if (operation->name && text_is_one_of(operation->service, WORDS("ssm", "ecs")) &&
         text_is_one_of(operation->name, WORDS("StartSession", "ResumeSession", "ExecuteCommand")))
         note_session(request, content);
-    AUTO_STRV urls = reply_urls(content, "http", "Signature");
+    AUTO_STRV urls = reply_signed_urls(content);
     STRV_FOREACH (url, &urls)
         if (is_in_s3(request, url))
             given_urls_add(request->permit->parts->given_urls,

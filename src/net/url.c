@@ -50,6 +50,17 @@ char *url_authority(const struct url *url)
                : text_format("%s:%d", url->host, url->port);
 }
 
+char *url_target(const struct url *url)
+{
+    return text_format("%s%s", url->rest[0] == '/' ? "" : "/", url->rest);
+}
+
+char *url_with_target(const struct url *url, const char *target)
+{
+    AUTO_FREE char *authority = url_authority(url);
+    return text_format("http%s://%s%s", url->is_secure ? "s" : "", authority, target);
+}
+
 bool url_is_loopback(const char *host)
 {
     return text_is_one_of(host, WORDS("localhost", "[::1]")) ||

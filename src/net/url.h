@@ -22,6 +22,10 @@ struct url {
 bool url_parse(const char *text, struct url *url);
 /* The host, and the port unless that is the usual one, as in a Host header. Allocated. */
 char *url_authority(const struct url *url);
+/* The path and the query, as in a request line. Allocated. */
+char *url_target(const struct url *url);
+/* The URL with the same scheme, host and port, and this target. Allocated. */
+char *url_with_target(const struct url *url, const char *target);
 /* Whether a host is this machine by its very name or address. */
 bool url_is_loopback(const char *host);
 void url_free(struct url *url);

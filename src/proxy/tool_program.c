@@ -93,9 +93,11 @@ static void list_loopback_ports(const struct gateway_options *gateway,
         if (url_parse(endpoint, &url))
             strv_adopt(&patterns, text_format("%s:%d", url.host, url.port));
     }
-    STRV_FOREACH (pattern, &patterns)
-        if (hosts_loopback_port(pattern))
-            strv_add_unique(ports, hosts_loopback_port(pattern));
+    STRV_FOREACH (pattern, &patterns) {
+        const char *port = hosts_loopback_port(pattern);
+        if (port)
+            strv_add_unique(ports, port);
+    }
 }
 
 /* Leaves `proxy_url` NULL if programs cannot reach the proxy here. */
@@ -160,8 +162,8 @@ struct process *tool_program_start(const struct tool_program *spec,
 {
     struct started *started = mem_alloc(sizeof *started);
     *started = (struct started){.process = {stop, listener}, .spec = *spec};
-    free(
-        plugin_install(actor_plan(spec->owner.actor))); /* without it, scripts start with no hook */
+    /* Without it, scripts start with no hook. */
+    free(plugin_install(actor_plan(spec->owner.actor)));
     struct setup setup = {spec->jail->policy, .feed = -1};
     open_entrance(started, &setup);
     AUTO_FREE char *socket_path = socket_path_for(spec);

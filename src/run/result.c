@@ -17,6 +17,7 @@ enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
  * the hints each get up to a tenth. The output gets what they leave, and stderr and what failed get
  * the room that the output does not need. */
 enum { ERRORS_SHARE = 4, REMARKS_SHARE = 10, ROUND_A_FAILURE = 60, ROUND_THE_PARTS = 600 };
+
 static void add_line(struct buf *text, const char *line)
 {
     if (*line) {

@@ -2,9 +2,7 @@
  * is allowed and no resolver answers, so every request has to be refused or closed. */
 #include "small_gateway.h"
 
-#include "base/os.h"
 #include "gateway/conversation.h"
-#include "gateway/permit.h"
 
 static void check_reports(int link)
 {
@@ -18,26 +16,16 @@ static void check_reports(int link)
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
-    const char *newline = memchr(data, '\n', size);
-    if (!newline || size > 64 * KIB)
+    struct small_client small;
+    if (!small_client_open(&small, "{}\n", data, size))
         return 0;
-    size_t first = (size_t)(newline + 1 - data);
-    int link[2];
-    require(os_socket_pair(link) && fd_write_all(link[0], "{}\n", 3));
-    AUTO_FD server = link[0];
-    AUTO_FD conversation = -1;
-    AUTO_FD client = -1;
-    struct fd_map fds = {2,
-                         {filled_socket(data, first, &conversation),
-                          filled_socket(newline + 1, size - first, &client)}};
-    struct permit permit;
-    require(permit_open(&permit, small_parts(), link[1]));
-    conversation_serve(&permit, &fds);
-    fd_map_close(&fds);
+    conversation_serve(&small.permit, &small.fds);
+    fd_map_close(&small.fds);
     AUTO_BUF said = {0};
-    fd_read_some(conversation, &said);
+    fd_read_some(small.conversation, &said);
     require(strstr(said.data, "\"refused\"") || strstr(said.data, "\"closed\""));
-    check_reports(server);
-    permit_free(&permit);
+    check_reports(small.server);
+    permit_free(&small.permit);
+    small_client_close(&small);
     return 0;
 }

@@ -39,28 +39,18 @@ static void *take_reports(void *arg)
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
-    const char *newline = memchr(data, '\n', size);
-    if (!newline || size > 64 * KIB)
-        return 0;
     static const char rules[] =
         "{\"only_reads\":true,\"profile\":\"p\",\"tunnels\":[\"t.invalid\"]}\n";
-    size_t first = (size_t)(newline + 1 - data);
-    int link[2];
-    require(os_socket_pair(link) && fd_write_all(link[0], rules, strlen(rules)));
-    AUTO_FD server = link[0];
-    AUTO_FD conversation = -1;
-    AUTO_FD client = -1;
-    struct fd_map fds = {2,
-                         {filled_socket(data, first, &conversation),
-                          filled_socket(newline + 1, size - first, &client)}};
-    struct permit permit;
-    require(permit_open(&permit, small_parts(), link[1]));
-    permit.authority = small_authority();
+    struct small_client small;
+    if (!small_client_open(&small, rules, data, size))
+        return 0;
+    small.permit.authority = small_authority();
     pthread_t thread;
-    require(pthread_create(&thread, NULL, take_reports, &server) == 0);
-    connection_serve(&permit, &fds);
-    fd_map_close(&fds);
-    permit_free(&permit);
+    require(pthread_create(&thread, NULL, take_reports, &small.server) == 0);
+    connection_serve(&small.permit, &small.fds);
+    fd_map_close(&small.fds);
+    permit_free(&small.permit);
     pthread_join(thread, NULL);
+    small_client_close(&small);
     return 0;
 }

@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
     check_keys(&content);
     free(reply_upload_id(&content));
     AUTO_JSON *members = json_pack("[ss]", "Code", "Environment.Variables");
-    AUTO_STRV urls = reply_urls(&content, "http", "Signature");
+    AUTO_STRV urls = reply_signed_urls(&content);
     STRV_FOREACH (url, &urls)
         require(text_starts(url, "http") && !strpbrk(url, "\"< \n"));
     struct reply_hiding hiding = {members};

@@ -4,10 +4,8 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -70,13 +68,8 @@ static bool can_connect_locally(const char *path)
 {
     /* By a relative name, since a socket's path must be short. */
     AUTO_FREE char *folder = path_parent(path);
-    const char *name = path_name(path);
-    if (chdir(folder) < 0)
-        return false;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, name, strnlen(name, sizeof address.sun_path - 1));
-    AUTO_FD fd = socket(AF_UNIX, SOCK_STREAM, 0);
-    return connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    AUTO_FD fd = chdir(folder) == 0 ? fd_open_local(path_name(path), false) : -1;
+    return fd >= 0;
 }
 
 static bool can_signal(const char *pid)

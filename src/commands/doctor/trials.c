@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -45,11 +44,7 @@ static char *listen_on_loopback(int type, int *fd)
 /* By a relative name, since a socket's path must be short. */
 static int listen_locally(const char *folder)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = SOCKET_NAME};
-    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
-    if (chdir(folder) == 0 && bind(fd, (struct sockaddr *)&address, sizeof address) == 0)
-        listen(fd, BACKLOG);
-    return fd;
+    return chdir(folder) == 0 ? fd_open_local(SOCKET_NAME, true) : -1;
 }
 
 static int attempt_unconfined(void *arg)

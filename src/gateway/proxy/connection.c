@@ -100,8 +100,7 @@ static bool keep_closed(struct connection *connection, const struct url *url, bo
     return is_connect && turn_down(connection, "403 Forbidden", reason);
 }
 
-/* The tunnel starts with `first`, unless that is NULL. `answers` says whether a CONNECT awaits one.
- */
+/* The tunnel starts with `first`, unless that is NULL. With `answers`, a CONNECT awaits a reply. */
 static bool carry_tunnel(struct connection *connection, const struct url *url,
                          const struct http_head *first, bool answers)
 {
@@ -188,8 +187,8 @@ static char *origin_of(const struct connection *connection, const struct http_he
     if (!origin->host)
         return head->target[0] == '/' ? text_copy(http_head_get(head, ORIGIN_HEADER)) : NULL;
     const char *named = connection->is_by_address ? http_head_get(head, "Host") : NULL;
-    AUTO_FREE char *authority = url_authority(origin);
-    return text_format("http%s://%s", origin->is_secure ? "s" : "", named ? named : authority);
+    return named ? text_format("http%s://%s", origin->is_secure ? "s" : "", named)
+                 : url_with_target(origin, "");
 }
 
 /* Fills in the request's URL, and leaves only the path and the query in its target. */
@@ -201,7 +200,7 @@ static bool locate(struct request *request, const char *origin)
     if (origin)
         return !*request->url.rest;
     free(head->target);
-    head->target = text_format("%s%s", request->url.rest[0] == '/' ? "" : "/", request->url.rest);
+    head->target = url_target(&request->url);
     return !request->url.is_secure;
 }
 

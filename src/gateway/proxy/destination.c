@@ -3,14 +3,6 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-static bool matches_any(const struct strv *patterns, const struct url *url)
-{
-    STRV_FOREACH (pattern, patterns)
-        if (hosts_match_pattern(pattern, url))
-            return true;
-    return false;
-}
-
 /* With `or_beneath`, also a name beneath an endpoint's, such as a bucket's. */
 static bool is_an_endpoint(const struct permit *permit, const struct url *url, bool or_beneath)
 {
@@ -29,16 +21,15 @@ static bool is_an_endpoint(const struct permit *permit, const struct url *url, b
 enum destination destination_of(const struct permit *permit, const struct url *url)
 {
     if (hosts_signing_name(permit->parts->table, url->host) || is_an_endpoint(permit, url, false) ||
-        matches_any(&permit->hosts.patterns, url))
+        hosts_match_any(&permit->hosts.patterns, url))
         return DESTINATION_READ;
     const char *call = json_text_or_empty(permit->rules, "call");
     if (!permit->only_reads && given_urls_have_session(permit->parts->given_urls, call, url))
         return DESTINATION_TUNNEL;
-    /* A mistyped region, or a service that the CLI lacks, is best refused in the SDK's own terms.
-     */
+    /* A mistyped region, or a service that the CLI lacks, is refused in the SDK's own terms. */
     if (hosts_look_like_api(url->host))
         return DESTINATION_READ;
-    if (!permit->only_reads && matches_any(&permit->tunnels, url))
+    if (!permit->only_reads && hosts_match_any(&permit->tunnels, url))
         return DESTINATION_TUNNEL;
     return is_an_endpoint(permit, url, true) ? DESTINATION_READ : DESTINATION_CLOSED;
 }
@@ -51,7 +42,7 @@ char *destination_advice(const struct permit *permit, const struct url *url)
     if (hosts_is_metadata(url->host))
         return text_copy("A program asked for this machine's instance metadata, which is closed to "
                          "commands. Give it a profile and a region.");
-    if (matches_any(&permit->tunnels, url))
+    if (hosts_match_any(&permit->tunnels, url))
         return text_format("A program could not connect to %s, since aws_cli_read has no tunnels. "
                            "Use aws_cli_script.",
                            entry);

@@ -64,9 +64,7 @@ class Feed:
             return send_new_socket(self.socket, json.dumps(message).encode() + b"\n")
 
     def report_exit(self) -> None:
-        has_failed = hasattr(
-            sys, "last_value"
-        )  # Python sets it for an exception that is not caught
+        has_failed = hasattr(sys, "last_value")  # set for an exception that nothing caught
         message = {"program": os.getpid(), "exit": int(has_failed)}
         with contextlib.suppress(OSError):
             if self.socket:
