@@ -56,23 +56,24 @@ apt_update() { as_root apt-get update >/dev/null 2>&1 || true; }
 
 need_libraries() {
   if has apt-get; then
-    apt_install build-essential cmake ccache pkg-config libevent-dev libjansson-dev libseccomp-dev \
-      libsqlite3-dev libssl-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl file gnupg python3
-  elif has cmake && has jq && pkg-config --exists libevent jansson sqlite3 libssl cmocka 2>/dev/null; then
+    apt_install build-essential cmake ccache pkg-config libevent-dev libexpat1-dev libjansson-dev \
+      libseccomp-dev libsqlite3-dev libssl-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl \
+      file gnupg python3
+  elif has cmake && has jq && pkg-config --exists libevent expat jansson sqlite3 libssl cmocka 2>/dev/null; then
     return
   elif has dnf; then
     say "Installing the compiler and libraries with dnf"
-    as_root dnf install -y gcc make cmake ccache pkgconf libevent-devel jansson-devel libseccomp-devel \
-      sqlite-devel openssl-devel libcmocka-devel bubblewrap jq unzip python3
+    as_root dnf install -y gcc make cmake ccache pkgconf libevent-devel expat-devel jansson-devel \
+      libseccomp-devel sqlite-devel openssl-devel libcmocka-devel bubblewrap jq unzip python3
   elif has pacman; then
     say "Installing the compiler and libraries with pacman"
-    as_root pacman -S --needed --noconfirm base-devel cmake ccache libevent jansson libseccomp sqlite \
-      openssl cmocka bubblewrap jq unzip python
+    as_root pacman -S --needed --noconfirm base-devel cmake ccache libevent expat jansson libseccomp \
+      sqlite openssl cmocka bubblewrap jq unzip python
   elif has brew; then
     say "Installing the libraries with Homebrew"
-    brew install cmake ccache pkgconf libevent jansson sqlite openssl@3 cmocka jq python
+    brew install cmake ccache pkgconf libevent expat jansson sqlite openssl@3 cmocka jq python
   else
-    die "install a C compiler, cmake, jq, libevent, jansson, libseccomp, SQLite, OpenSSL and cmocka first"
+    die "install a C compiler, cmake, jq, libevent, Expat, jansson, libseccomp, SQLite, OpenSSL and cmocka first"
   fi
 }
 
