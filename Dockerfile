@@ -3,8 +3,8 @@ ARG BASE_IMAGE=debian:bookworm-slim
 
 FROM ${BASE_IMAGE} AS build
 RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-    ca-certificates cmake curl gcc gpg jq libc6-dev libevent-dev libjansson-dev libseccomp-dev \
-    libsqlite3-dev libssl-dev make mawk media-types pkg-config unzip
+    ca-certificates cmake curl gcc gpg jq libc6-dev libevent-dev libexpat1-dev libjansson-dev \
+    libseccomp-dev libsqlite3-dev libssl-dev make mawk media-types pkg-config unzip
 
 ARG CLI_VERSION=2.36.47
 # The key of the AWS CLI team, as AWS's guide to installing the CLI gives it.

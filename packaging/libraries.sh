@@ -56,6 +56,13 @@ build_with_cmake() {
     make install
 }
 
+# AWS's XML has no DTD. Leave EXPAT_GE on: without it, Expat also lacks its limits on entity
+# expansion and on memory.
+build_expat() {
+  build_with_cmake "$SOURCES/expat/expat" \
+    -DEXPAT_{SHARED_LIBS,DTD}=OFF -DEXPAT_BUILD_{TOOLS,DOCS,EXAMPLES,TESTS}=OFF
+}
+
 build_jansson() {
   build_with_cmake "$SOURCES/jansson" -DJANSSON_{BUILD_DOCS,EXAMPLES}=OFF -DJANSSON_WITHOUT_TESTS=ON
 }

@@ -15,6 +15,9 @@ EOF
   for name in "${LIBRARIES[@]}"; do
     printf '\n==== %s %s ====\n\n' "$name" \
       "$(dpkg-parsechangelog --file "$SOURCES/$name/debian/changelog" --show-field Version)"
-    cat "$SOURCES/$name"/LICENSE*
+    case $name in
+      expat) cat "$SOURCES/$name/COPYING" ;;
+      *) cat "$SOURCES/$name"/LICENSE* ;;
+    esac
   done
 }

@@ -3,7 +3,7 @@
 # inside the release binaries: whichever versions a Debian release has now, with its security patches.
 # apt checks Debian's signature, and works on a state of its own, so the machine's is left alone.
 
-LIBRARIES=(jansson libevent libseccomp openssl sqlite3)
+LIBRARIES=(expat jansson libevent libseccomp openssl sqlite3)
 DEBIAN_RELEASE=trixie
 DEBIAN_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 APT_STATE=$DEV_CACHE/library-apt

@@ -16,7 +16,7 @@ from . import wheel
 from .archives import File
 from .release import ROOT, read_version
 
-NEEDS = "This install needs a C compiler, cmake and five libraries. docs/install.md lists them."
+NEEDS = "This install needs a C compiler, cmake and six libraries. docs/install.md lists them."
 
 
 def build_program(folder: str) -> File:

@@ -20,7 +20,7 @@ from harness.client import Server
 INSTALLERS = CACHE / "installers/bin"
 MCPB = CACHE / "mcpb/node_modules/@anthropic-ai/mcpb"
 PACKAGE = "aws-mcp-native"
-LIBRARIES = ["jansson", "libevent", "libseccomp", "openssl", "sqlite3"]
+LIBRARIES = ["expat", "jansson", "libevent", "libseccomp", "openssl", "sqlite3"]
 # What Claude Desktop calls, to fill a manifest in with the user's answers.
 FILL_IN = """
 const { getMcpConfigForManifest } = await import(process.argv[1]);
