@@ -12,13 +12,19 @@ from harness import CLIS
 from harness.client import Server
 
 AWKWARD = """a b 'c' "d" \\e $ #é"""
+SECTIONS = {"vscode": "servers", "zed": "context_servers"}
 
 
 def entry_of(client, text):
     if client == "codex":
         return pytest.importorskip("tomllib").loads(text)["mcp_servers"]["aws"]
+    if client == "opencode":
+        entry = json.loads(text)["mcp"]["aws"]
+        assert entry["type"] == "local" and not {"args", "env"} & set(entry)
+        command, *args = entry["command"]
+        return {**entry, "command": command, "args": args, "env": entry["environment"]}
     if client != "claude-code":
-        return json.loads(text)["servers" if client == "vscode" else "mcpServers"]["aws"]
+        return json.loads(text)[SECTIONS.get(client, "mcpServers")]["aws"]
     shown = subprocess.check_output(["sh", "-c", f"claude() {{ printf '%s\\n' \"$@\"; }}; {text}"])
     words = shown.decode().splitlines()
     end = words.index("--")
@@ -49,24 +55,65 @@ def move_program(machine, folder):
 
 
 @pytest.mark.parametrize(
-    "client",
+    ("client", "timeout"),
     [
-        "claude-code",
-        "codex",
-        "vscode",
-        *(pytest.param(name, marks=pytest.mark.full) for name in ("claude-desktop", "cursor")),
+        ("claude-code", None),
+        ("codex", 910),
+        ("vscode", None),
+        ("kiro", 910_000),
+        ("opencode", 910_000),
+        ("zed", 910),
+        pytest.param("gemini", 910_000, marks=pytest.mark.full),
+        *(
+            pytest.param(name, None, marks=pytest.mark.full)
+            for name in ("claude-desktop", "cursor", "windsurf")
+        ),
     ],
 )
-def test_a_path_stays_a_path_in_each_format(machine, client):
-    move_program(machine, AWKWARD)
-    machine.write(f"project/{AWKWARD}/x", "")
-    arguments = ["--workspace", f"./{AWKWARD}", "--timeout=900", "--confirm"]
-    entry, said = config(machine, client, *arguments, AWS_SDK_UA_APP_ID=AWKWARD)
+def test_a_path_stays_a_path_in_each_format(machine, client, timeout):
+    name = AWKWARD.replace("$", "") if client in ("gemini", "kiro") else AWKWARD
+    move_program(machine, name)
+    machine.write(f"project/{name}/x", "")
+    arguments = ["--workspace", f"./{name}", "--timeout=900", "--confirm"]
+    entry, said = config(machine, client, *arguments, AWS_SDK_UA_APP_ID=name)
     assert entry["command"] == str(machine.program) and entry["args"][0] == "--sealed"
-    assert {f"--workspace={machine.workspace / AWKWARD}", "--confirm"} <= set(entry["args"])
-    assert entry["env"]["AWS_SDK_UA_APP_ID"] == AWKWARD
-    assert entry.get("tool_timeout_sec") == (910 if client == "codex" else None)
-    assert ("cannot ask" in said) == (client == "claude-desktop")
+    assert {f"--workspace={machine.workspace / name}", "--confirm"} <= set(entry["args"])
+    assert entry["env"]["AWS_SDK_UA_APP_ID"] == name
+    assert entry.get("tool_timeout_sec" if client == "codex" else "timeout") == timeout
+    assert ("gives up on a call after 600 seconds" in said) == (client == "zed")
+    assert ("--ask=console" in said) == (client in ("claude-code", "codex"))
+    assert ("aws-mcp approve" in said) == (client not in ("cursor", "vscode"))
+
+
+@pytest.mark.parametrize(
+    "client", first_is_quick(["zed", "claude-desktop", "gemini", "kiro", "opencode", "windsurf"])
+)
+def test_a_client_that_cannot_ask_is_told_where_to_approve_even_without_confirm(machine, client):
+    _, said = config(machine, client)
+    (line,) = (line for line in said.splitlines() if "`aws-mcp approve`" in line)
+    assert "`aws-mcp console`" in line and "warning" not in said.lower()
+
+
+def test_codex_gets_no_list_and_no_advice_that_it_does_not_need(machine):
+    entry, said = config(machine, "codex", LANG="C.UTF-8", TZ="UTC", EDITOR="vi")
+    assert "env_vars" not in entry and "Named" not in said and "--ask" not in said
+
+
+def test_codex_is_given_the_names_of_the_variables_that_are_not_printed(machine):
+    passed = {
+        "AWS_ACCESS_KEY_ID": "hunter2",
+        "AWS_SECRET_ACCESS_KEY": "hunter2",
+        "HTTPS_PROXY": "http://me:hunter2@127.0.0.1:9",
+        "MY_PASSWORD": "hunter2",
+        "OP_SERVICE_ACCOUNT_TOKEN": "hunter2",
+        "SSH_AUTH_SOCK": str(machine.home / "hunter2"),
+        "KUBECONFIG": str(machine.home / "hunter2"),
+        "PYENV_ROOT": str(machine.home / "hunter2"),
+    }
+    entry, said = config(machine, "codex", "--pass-env=MY_*", **passed, OTHER_PASSWORD="hunter2")
+    assert sorted(entry["env_vars"]) == sorted([*passed, "AWS_SESSION_TOKEN"])
+    assert "hunter2" not in f"{entry} {said}" and all(name in said for name in passed)
+    assert "Start Codex from a shell that sets AWS_ACCESS_KEY_ID" in said and "left out" not in said
 
 
 @pytest.mark.slow
@@ -164,10 +211,14 @@ def test_a_program_in_a_cache_gets_a_warning(machine, folder):
     [
         ("claude-code", "a${b}", "Claude Code takes ${"),
         ("gemini", "a$b", "Gemini CLI takes $"),
+        ("kiro", "a$b", "Kiro takes $"),
+        ("windsurf", "a${file:b}", "Windsurf takes ${"),
+        ("opencode", "a{env:b}", "opencode takes {env:"),
+        ("opencode", "a{file:b", "opencode takes {file:"),
         ("codex", "a\nb", "line break"),
         ("cursor", os.fsdecode(b"a\xffb"), "not UTF-8"),
     ],
-    ids=["braces", "dollar", "newline", "bytes"],
+    ids=["braces", "dollar", "kiro", "windsurf", "env", "file", "newline", "bytes"],
 )
 def test_a_path_that_the_client_would_change_is_refused(machine, client, folder, expected):
     try:
@@ -180,7 +231,7 @@ def test_a_path_that_the_client_would_change_is_refused(machine, client, folder,
 
 def test_a_set_up_that_would_not_work_is_not_printed(machine):
     for line, expected_code, expected in [
-        ("", 2, "claude-code, claude-desktop, cursor, vscode, codex or gemini"),
+        ("", 2, "cursor, vscode, codex, gemini, kiro, opencode, windsurf or zed"),
         ("emacs", 2, "no client emacs"),
         ("codex --tokn=hunter2", 2, "unknown argument --tokn;"),
         ("codex --profile dev", 2, "AWS_PROFILE"),

@@ -28,14 +28,15 @@ def printed_for(machine, client, folder):
     return done.stdout
 
 
-def as_client(machine):
-    """A client has none of the variables that `config` had."""
+def as_client(machine, **variables):
+    """Of the variables that `config` had, a client has only those that are given here."""
     env = {
         "HOME": str(machine.home),
         "PATH": f"{machine.home}/bin:{NODE.parent}:/usr/bin:/bin",
         "AWS_EC2_METADATA_DISABLED": "true",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "GEMINI_CLI_NO_RELAUNCH": "true",
+        **variables,
     }
     return {"env": env, "cwd": machine.workspace, "text": True}
 
@@ -65,11 +66,12 @@ def test_gemini_cli_connects(machine):
     assert "- Connected" in output_of(machine, MODULES / ".bin/gemini", "mcp", "list")
 
 
-def test_codex_connects_and_runs_a_sealed_command(machine):
-    machine.write(".codex/config.toml", printed_for(machine, "codex", AWKWARD))
+def run_through_codex(machine, script, **variables):
+    """The output of a script, from a Codex that is started with these variables."""
     program = next(MODULES.glob("@openai/codex-*/vendor/*/*/codex"))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([program, "app-server"], **as_client(machine), **pipes) as codex:
+    options = as_client(machine, **variables)
+    with subprocess.Popen([program, "app-server"], **options, **pipes) as codex:
 
         def ask(method, **params):
             print(json.dumps({"id": method, "method": method, "params": params}), file=codex.stdin)
@@ -87,10 +89,33 @@ def test_codex_connects_and_runs_a_sealed_command(machine):
                 threadId=ask("thread/start")["thread"]["id"],
                 server="aws",
                 tool="aws_cli_script",
-                arguments={"script": "pwd; aws configure export-credentials --format env"},
+                arguments={"script": script},
             )
         finally:
             deadline.cancel()
             codex.terminate()
-    output = result["structuredContent"]["output"]
+    return result["structuredContent"]["output"]
+
+
+def test_codex_connects_and_runs_a_sealed_command(machine):
+    machine.write(".codex/config.toml", printed_for(machine, "codex", AWKWARD))
+    output = run_through_codex(machine, "pwd; aws configure export-credentials --format env")
     assert output.startswith(f"{machine.home / AWKWARD}\n") and "aws-mcp-stand-in" in output
+
+
+def test_codex_passes_on_the_variables_that_the_entry_names_and_no_others(machine):
+    done = machine.run("config", "codex", "--warm=off", "--pass-env=MY_*", MY_NAMED="then")
+    machine.write(".codex/config.toml", done.stdout)
+    script = 'echo "$MY_NAMED ${MY_OTHER-unset} $LANG $TZ"'
+    later = {"MY_NAMED": "now", "MY_OTHER": "now", "LANG": "C.utf8", "TZ": "Asia/Tokyo"}
+    assert run_through_codex(machine, script, **later) == "now unset C.utf8 Asia/Tokyo\n"
+
+
+def test_under_codex_the_server_signs_with_the_keys_of_the_shell(machine, emulator):
+    (machine.home / ".aws/credentials").unlink()
+    keys = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
+    endpoint = f"http://127.0.0.1:{emulator.port}"
+    done = machine.run("config", "codex", "--warm=off", **keys, AWS_ENDPOINT_URL=endpoint)
+    machine.write(".codex/config.toml", done.stdout)
+    script = "aws sts get-caller-identity --query Account --output text"
+    assert run_through_codex(machine, script, **keys) == "123456789012\n"

@@ -49,36 +49,80 @@ static char *check_transport(const struct settings *settings)
             : "");
 }
 
-/* Without one of these, the server would act as another identity, or on another endpoint. */
-static char *check_left_out(const struct settings *settings, const struct config_entry *entry)
+/* The first left-out variable without which the server would act as another identity, or on
+ * another endpoint. NULL if there is none. */
+static const char *find_essential(const struct settings *settings, const struct config_entry *entry)
 {
     bool uses_keys = settings->sandbox_credentials != CREDENTIALS_AWS_CONFIG;
     STRV_FOREACH (name, &entry->left_out)
         if (text_matches_one_of(name, WORDS("AWS_*ENDPOINT*")) ||
             (uses_keys &&
              text_matches_one_of(name, WORDS("AWS_ACCESS_KEY_ID", "AWS_CONTAINER_CREDENTIALS_*"))))
-            return text_format("your shell sets %s, which config does not print because it may "
-                               "lead to a secret. Without it, the server would act as another "
-                               "identity or on another endpoint. Put it in a profile, name that in "
-                               "AWS_PROFILE, unset the variable, and run config again.",
-                               name);
+            return name;
     return NULL;
 }
 
-static void report_variables(const struct settings *settings, const struct config_entry *entry)
+static char *check_left_out(const struct settings *settings, const struct config_entry *entry)
+{
+    const char *name = find_essential(settings, entry);
+    if (!name)
+        return NULL;
+    return text_format("your shell sets %s, which config does not print because it may lead to a "
+                       "secret. Without it, the server would act as another identity or on another "
+                       "endpoint. Put it in a profile, name that in AWS_PROFILE, unset the "
+                       "variable, and run config again.",
+                       name);
+}
+
+static void report_copied(const struct settings *settings, const struct config_entry *entry)
 {
     AUTO_STRV taken = strv_of(strv_items(&settings->inherited));
     STRV_FOREACH (variable, &entry->env)
         strv_adopt(&taken, env_entry_name(variable));
-    AUTO_FREE char *taken_names = strv_join(&taken, ", ");
+    AUTO_FREE char *names = strv_join(&taken, ", ");
     if (taken.count)
-        log_write(LOG_INFO, "Copied from your shell: %s.", taken_names);
-    AUTO_FREE char *left_names = strv_join(&entry->left_out, ", ");
+        log_write(LOG_INFO, "Copied from your shell: %s.", names);
+}
+
+static void report_left_out(const struct config_entry *entry)
+{
+    AUTO_FREE char *names = strv_join(&entry->left_out, ", ");
     if (entry->left_out.count)
         log_write(LOG_WARNING,
                   "Set in your shell, but left out because they may be secret: %s. The server has "
                   "them only if the client passes them on.",
-                  left_names);
+                  names);
+}
+
+static void report_passed(const struct config_client *client, const struct settings *settings,
+                          const struct config_entry *entry)
+{
+    AUTO_STRV passed = config_entry_names_to_pass(entry);
+    AUTO_FREE char *names = strv_join(&passed, ", ");
+    if (passed.count)
+        log_write(LOG_INFO,
+                  "Named without their values, which %s passes on from its own environment: %s.",
+                  client->title, names);
+    const char *essential = find_essential(settings, entry);
+    if (essential)
+        log_write(LOG_WARNING,
+                  "Start %s from a shell that sets %s. Otherwise the server will act as another "
+                  "identity or on another endpoint.",
+                  client->title, essential);
+}
+
+#define HOW_TO_ANSWER "`aws-mcp approve` in a terminal or `aws-mcp console` in a browser"
+
+/* A plan asks even without --confirm. */
+static void advise_on_questions(const struct config_client *client, const struct settings *settings)
+{
+    if (client->cannot_ask)
+        log_write(LOG_INFO, "%s, so when a call waits for approval, answer with " HOW_TO_ANSWER ".",
+                  client->cannot_ask);
+    if (client->may_decline && settings->rules.confirm.count)
+        log_write(LOG_INFO,
+                  "%s; in that case add --ask=console, and answer with " HOW_TO_ANSWER ".",
+                  client->may_decline);
 }
 
 static void advise(const struct config_client *client, const struct settings *settings)
@@ -86,10 +130,12 @@ static void advise(const struct config_client *client, const struct settings *se
     if (!settings->sealed)
         log_write(LOG_WARNING, "This set-up is NOT sealed, as its settings ask, so aws will have "
                                "your keys and the network.");
-    if (settings->rules.confirm.count && !client->can_ask)
+    if (client->longest_wait && settings->timeout >= client->longest_wait)
         log_write(LOG_WARNING,
-                  "%s cannot ask you a question, so whatever --confirm would ask about is refused.",
-                  client->title);
+                  "%s gives up on a call after %ld seconds, whatever --timeout says. Have the "
+                  "assistant run longer ones in the background.",
+                  client->title, client->longest_wait);
+    advise_on_questions(client, settings);
     if (client->is_desktop)
         log_write(LOG_INFO,
                   "%s may give the server a short PATH. If scripts then miss a program of yours, "
@@ -104,12 +150,16 @@ static int print_entry(const struct app *app, const struct config_client *client
     char *problem = config_entry_build(entry, app);
     if (!problem)
         problem = config_client_check(client, entry);
-    if (!problem)
+    if (!problem && !client->passes_by_name)
         problem = check_left_out(&app->settings, entry);
     if (problem)
         return app_fail(problem, EXIT_BAD_USAGE);
     /* Before the rehearsal, since a forgotten variable may be why that fails. */
-    report_variables(&app->settings, entry);
+    report_copied(&app->settings, entry);
+    if (client->passes_by_name)
+        report_passed(client, &app->settings, entry);
+    else
+        report_left_out(entry);
     int code = config_rehearse(app, entry);
     if (code)
         return code;

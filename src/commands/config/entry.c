@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "aws/cli_inputs.h"
+#include "aws/environment.h"
 #include "aws/install.h"
 #include "base/env.h"
 #include "base/log.h"
@@ -151,6 +152,18 @@ static bool would_be_missed(const struct app *app, const char *name)
            text_matches_one_of(name, strv_items(&app->settings.pass_env));
 }
 
+/* These belong to the login or to other tools, so today's value must not be written down. */
+static bool is_ambient(const char *name, const struct strv *for_helpers)
+{
+    /* Codex passes these on without being told. */
+    if (text_is_one_of(name, WORDS("LANG", "LC_ALL", "TZ")))
+        return false;
+    /* A version manager finds the CLI by them. */
+    if (text_matches_one_of(name, WORDS("PYENV_*", "ASDF_*", "MISE_*", "XDG_CONFIG_HOME")))
+        return true;
+    return cli_input_of(name) & (INPUT_SHARED | INPUT_SETTING) || env_get(for_helpers, name);
+}
+
 static char *with_absolute_paths(const struct app *app, const char *name, const char *value)
 {
     enum cli_input kind = cli_input_of(name);
@@ -165,6 +178,8 @@ static char *with_absolute_paths(const struct app *app, const char *name, const 
 
 static void copy_variables(struct config_entry *entry, const struct app *app)
 {
+    AUTO_STRV for_helpers = {0};
+    environment_add_for_helpers(&for_helpers, &app->env);
     STRV_FOREACH (variable, &app->env) {
         AUTO_FREE char *name = env_entry_name(variable);
         const char *value = env_value(&app->env, name);
@@ -175,6 +190,8 @@ static void copy_variables(struct config_entry *entry, const struct app *app)
             env_set(&entry->env, name, lasting);
         } else if (would_be_missed(app, name)) {
             strv_add_unique(&entry->left_out, name);
+        } else if (is_ambient(name, &for_helpers)) {
+            strv_add_unique(&entry->ambient, name);
         }
     }
 }
@@ -188,10 +205,21 @@ char *config_entry_build(struct config_entry *entry, const struct app *app)
     return problem ? problem : choose_programs(entry, app);
 }
 
+struct strv config_entry_names_to_pass(const struct config_entry *entry)
+{
+    struct strv names = strv_of(strv_items(&entry->left_out));
+    /* The shell's keys may be temporary ones on another day, and those fail without their token. */
+    if (strv_has(&names, "AWS_ACCESS_KEY_ID"))
+        strv_add_unique(&names, "AWS_SESSION_TOKEN");
+    strv_add_all(&names, strv_items(&entry->ambient));
+    return names;
+}
+
 void config_entry_free(struct config_entry *entry)
 {
     free(entry->command);
     strv_free(&entry->flags);
     strv_free(&entry->env);
     strv_free(&entry->left_out);
+    strv_free(&entry->ambient);
 }
