@@ -31,8 +31,10 @@ endif()
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET ${libraries})
 find_package(Threads REQUIRED)
 
-embed_plugin(${PROJECT_SOURCE_DIR}/src/plugin ${PROJECT_BINARY_DIR}/plugin_files.c)
-add_library(core STATIC ${sources} ${PROJECT_BINARY_DIR}/plugin_files.c)
+embed_files(plugin_files ${PROJECT_SOURCE_DIR}/src/plugin *.py *.js)
+embed_files(page_files ${PROJECT_SOURCE_DIR}/src/commands/console/page *.html *.css *.js *.svg)
+add_library(core STATIC ${sources} ${PROJECT_BINARY_DIR}/plugin_files.c
+                        ${PROJECT_BINARY_DIR}/page_files.c)
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC _GNU_SOURCE AWS_MCP_VERSION="${PROJECT_VERSION}")
 if(AWS_MCP_LIKE_MACOS)

@@ -1,6 +1,8 @@
-# Writes the Python and JavaScript files of a folder as the C table that plugin/host.h declares.
-function(embed_plugin folder output)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py ${folder}/*.js)
+# Writes TABLE.c, with the folder's files that match the further arguments, as base/embedded.h says.
+function(embed_files table folder)
+  set(output ${PROJECT_BINARY_DIR}/${table}.c)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(rows "")
   foreach(path IN LISTS files)
@@ -10,6 +12,6 @@ function(embed_plugin folder output)
     string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")
   endforeach()
   file(WRITE ${output}.new
-       "#include \"plugin/host.h\"\nconst struct plugin_file plugin_files[] = {\n${rows}    {0},\n};\n")
+       "#include \"base/embedded.h\"\nconst struct embedded_file ${table}[] = {\n${rows}    {0},\n};\n")
   configure_file(${output}.new ${output} COPYONLY)
 endfunction()

@@ -89,7 +89,7 @@ static void on_libevent_log(int severity, const char *message)
     log_write(severity == EVENT_LOG_ERR ? LOG_ERROR : LOG_DEBUG, "libevent: %s", message);
 }
 
-static char *open_loop(struct app *app)
+char *app_open_loop(struct app *app)
 {
     event_set_log_callback(on_libevent_log);
     struct event_config *config = mem_check(event_config_new());
@@ -204,6 +204,35 @@ static void open_cli(struct app *app, bool may_be_warm)
                                              (size_t)settings->max_calls});
 }
 
+struct strv app_control_folders(const struct app *app)
+{
+    struct settings_source source = source_of(app, NULL);
+    return folders_for_control(&source);
+}
+
+/* In a folder where no command can read its key, or put a socket of its own. */
+static struct control_socket *open_control(const struct app *app)
+{
+    const struct sandbox_policy *commands = &app->plan->shared_policy;
+    AUTO_STRV folders = app_control_folders(app);
+    for (size_t i = folders.count; i-- > 0;)
+        if (sandbox_policy_can_influence(commands, folders.items[i]) ||
+            sandbox_policy_reader(commands, folders.items[i]))
+            strv_remove(&folders, i);
+    return control_socket_new(app->base, &folders, app->folders.workspace);
+}
+
+static char *approve_line(const struct app *app)
+{
+    AUTO_FREE char *on_path = path_find_program("aws-mcp", env_get(&app->env, "PATH"), "/");
+    AUTO_FREE char *real = on_path ? path_resolve(on_path, NULL) : NULL;
+    const char *state = env_value(&app->env, "XDG_STATE_HOME");
+    AUTO_FREE char *assignment = state ? text_format("XDG_STATE_HOME=%s", state) : NULL;
+    AUTO_STRV words = strv_of(WORDS(state ? "env" : NULL, assignment));
+    strv_add_all(&words, WORDS(text_equal(real, app->self) ? "aws-mcp" : app->self, "approve"));
+    return strv_quote(&words);
+}
+
 char *app_open(struct app *app, bool may_be_warm)
 {
     const struct settings *settings = &app->settings;
@@ -211,7 +240,7 @@ char *app_open(struct app *app, bool may_be_warm)
     if (!app->self)
         return text_errno("cannot find this program's own file");
     struct settings_source source = source_of(app, NULL);
-    char *problem = open_loop(app);
+    char *problem = app_open_loop(app);
     if (!problem)
         problem = folders_open(&app->folders, settings, &source);
     if (!problem)
@@ -229,6 +258,10 @@ char *app_open(struct app *app, bool may_be_warm)
         .cli = app->cli,
         .catalog = catalog_new(app->cli),
         .store = store_new(app->folders.scratch, STORE_LIMITS),
+        .plans = plans_new(),
+        .control = open_control(app),
+        .approve_line = approve_line(app),
+        .asks_client = settings->ask == ASK_AUTO,
         .max_output = settings->max_output ? (size_t)settings->max_output : RESULT_MAX_BYTES,
         .limits_size = !settings->max_output,
         .private_workspace = app->folders.private_workspace,
@@ -237,6 +270,7 @@ char *app_open(struct app *app, bool may_be_warm)
         /* While nothing can run, the tool is there to say why. */
         .reader = !app->why_no_reading || seal_obstacle(app->plan) ? app->reader : NULL,
         .rules = &settings->rules,
+        .run = &app->run,
         .cli = app->cli,
         .catalog = app->run.catalog,
         .index = index_new(app->cli, app->run.catalog, app->folders.cache),
@@ -296,6 +330,9 @@ static void close_commands(struct app *app)
         event_base_loop(app->base, EVLOOP_ONCE);
     jobs_free(app->tools.jobs);
     registry_free(app->tools.registry);
+    plans_free(app->run.plans);
+    control_socket_free(app->run.control);
+    free(app->run.approve_line);
     catalog_free(app->run.catalog);
     store_free(app->run.store);
     cli_free(app->cli);

@@ -33,9 +33,11 @@ struct app {
     void *on_stop_arg;
 };
 
-/* Reads the environment and the settings into the zeroed `app`. Both functions return NULL or an
+/* Reads the environment and the settings into the zeroed `app`. These functions return NULL or an
  * allocated message, and app_free() is due in any case. */
 char *app_configure(struct app *app, const char *const *arguments, struct strv *rest);
+/* Only the event loop, which SIGTERM, SIGINT and SIGHUP stop. */
+char *app_open_loop(struct app *app);
 /* Builds everything but a transport, and chooses the sandbox backend. */
 char *app_open(struct app *app, bool may_be_warm);
 /* Logs what the sandbox gives away. Returns a refusal if the settings cannot hold, or if no command
@@ -48,6 +50,8 @@ json_t *app_run_cli(struct app *app, const char *tool, const char *const *words,
 /* Stops whatever still runs, and waits for it. */
 void app_free(struct app *app);
 
+/* The folders in which this user's servers may have their control sockets. */
+struct strv app_control_folders(const struct app *app);
 /* Whether stdout is a terminal that is to have colour. */
 bool app_wants_colour(const struct app *app);
 /* Prints and frees the problem, and returns `code`. */

@@ -1,6 +1,7 @@
 #include "app/folders.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/env.h"
 #include "base/file.h"
@@ -121,6 +122,18 @@ char *folders_open(struct folders *folders, const struct settings *settings,
 char *folders_default_audit_log(const struct settings_source *source)
 {
     return xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/audit.jsonl");
+}
+
+struct strv folders_for_control(const struct settings_source *source)
+{
+    struct strv folders = {0};
+    AUTO_FREE char *usual = path_join(source->home, ".local/state/aws-mcp/control");
+    strv_adopt(&folders, xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/control"));
+    /* A desktop client may not have the terminal's variables, and a container has no home. */
+    strv_add_unique(&folders, usual);
+    for (const char *const *parent = WORDS("/var/tmp", "/dev/shm"); *parent; parent++)
+        strv_adopt(&folders, text_format("%s/aws-mcp-control-%ld", *parent, (long)geteuid()));
+    return folders;
 }
 
 void folders_close(struct folders *folders)

@@ -1,5 +1,6 @@
 #include "app/guards.h"
 
+#include "aws/seal.h"
 #include "base/mem.h"
 #include "base/text.h"
 
@@ -43,11 +44,59 @@ static char *check_patterns(const struct app *app)
                  {"CONFIRM", &settings->rules.confirm}};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         STRV_FOREACH (pattern, lists[i].patterns)
-            if (!matches_a_profile(&app->plan->credentials, pattern))
+            if (!(i && rules_is_account(pattern)) &&
+                !matches_a_profile(&app->plan->credentials, pattern))
                 return text_format("AWS_MCP_%s has \"%s\", which matches no profile. "
                                    "`aws configure list-profiles` shows them.",
                                    lists[i].name, pattern);
     return NULL;
+}
+
+struct operations_check {
+    bool is_done;
+    char *problem;
+    const struct rules *rules;
+};
+
+static char *complain_of(const struct rules *rules, const char *pattern)
+{
+    return text_format(
+        "AWS_MCP_%s has \"%s\", which matches no operation. Write SERVICE:OPERATION as "
+        "`aws-mcp log` names them, such as s3:DeleteObject or logs:*.",
+        strv_has(&rules->deny, pattern) ? "DENY" : "ALLOW", pattern);
+}
+
+static void on_unmatched(void *arg, json_t *answer, const char *problem)
+{
+    struct operations_check *check = arg;
+    const char *first = json_string_value(json_array_get(json_object_get(answer, "patterns"), 0));
+    check->is_done = true;
+    if (problem)
+        check->problem =
+            text_format("AWS_MCP_ALLOW and AWS_MCP_DENY cannot be checked: %s", problem);
+    else if (first)
+        check->problem = complain_of(check->rules, first);
+}
+
+/* Only the installed CLI knows the operations, so this takes the time of one run. */
+static char *check_operations(struct app *app)
+{
+    struct operations_check check = {.rules = &app->settings.rules};
+    AUTO_STRV words = strv_of(WORDS("unmatched"));
+    strv_add_all(&words, strv_items(&check.rules->allow));
+    strv_add_all(&words, strv_items(&check.rules->deny));
+    for (size_t i = 1; i < words.count; i++)
+        if (!text_matches_one_of(words.items[i], WORDS("[!:-]*:?*")))
+            return complain_of(check.rules, words.items[i]);
+    if (words.count == 1 || seal_obstacle(app->plan))
+        return NULL;
+    struct catalog_question *question =
+        catalog_ask(app->run.catalog, strv_items(&words), on_unmatched, &check);
+    while (!check.is_done && !app->stop_signal)
+        event_base_loop(app->base, EVLOOP_ONCE);
+    if (!check.is_done)
+        catalog_cancel(&question);
+    return check.is_done ? check.problem : text_copy("a signal came during the start.");
 }
 
 char *guards_check(struct app *app)
@@ -63,5 +112,6 @@ char *guards_check(struct app *app)
                            "AWS_MCP_TOOL_ACCESS must be offline, not %s.",
                            tool_access_names[app->settings.tool_access]);
     launch_plan_refresh(app->plan);
-    return check_patterns(app);
+    char *problem = check_patterns(app);
+    return problem ? problem : check_operations(app);
 }

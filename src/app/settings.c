@@ -79,9 +79,16 @@ static const struct setting {
     {"PROFILES", NAMES, AT(profiles), NULL,
      "Patterns for the only profiles that the assistant has; implies --sealed"},
     {"READ_ONLY", SWITCH_OR_NAMES, AT(rules.read_only), "false",
-     "Send only reads, for all profiles or those that match; implies --sealed"},
+     "Send only reads, for all profiles, or these profiles and account ids; implies --sealed"},
     {"CONFIRM", SWITCH_OR_NAMES, AT(rules.confirm), "false",
      "Ask before a change or a secret, likewise"},
+    {"ALLOW", NAMES, AT(rules.allow), NULL,
+     "Operations that need no question, such as ec2:CreateTags,logs:*"},
+    {"DENY", NAMES, AT(rules.deny), NULL,
+     "Operations that are never sent, likewise; implies --sealed"},
+    {"ASK", CHOICE, AT(ask), "auto",
+     "console leaves the client out, and asks only in aws-mcp approve and console",
+     WORDS("auto", "console")},
     {"GATEWAY", CHOICE, AT(gateway), "auto", "off means --sealed=false", WORDS("auto", "off")},
     {"LANDLOCK_ABI", NUMBER, AT(landlock_abi), "0",
      "Use no later Landlock ABI, to try an older kernel's; 0 for all", .max = 1000},
@@ -230,7 +237,8 @@ static char *read_flags(const char *const *arguments, struct strv *values, struc
         if (!value)
             value = is_switch(found) ? "true" : *++arguments;
         /* As after --read-only="$UNSET", which must not come to mean no protection. */
-        bool is_guard = is_switch(found) || found->offset == AT(profiles);
+        bool is_guard =
+            is_switch(found) || found->offset == AT(profiles) || found->offset == AT(rules.deny);
         if (!value || (is_guard && !value[strspn(value, " ,")]))
             return text_format("%s needs a value.", typed);
         if (is_guard && found->kind != SWITCH && strv_has(&seen, typed))
@@ -317,7 +325,7 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
 bool settings_need_seal(const struct settings *settings)
 {
     return settings->profiles.count || settings->rules.read_only.count ||
-           settings->rules.confirm.count;
+           settings->rules.confirm.count || settings->rules.deny.count;
 }
 
 /* Takes . and .. out of an absolute path, and leaves a name as it is. Links stay, as they may

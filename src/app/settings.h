@@ -10,6 +10,7 @@
 enum transport { TRANSPORT_STDIO, TRANSPORT_STREAMABLE_HTTP, TRANSPORT_SSE };
 enum sandbox_mode { SANDBOX_AUTO, SANDBOX_REQUIRED, SANDBOX_DISABLED };
 enum warm_mode { WARM_AUTO, WARM_OFF, WARM_SPARE };
+enum ask_mode { ASK_AUTO, ASK_CONSOLE };
 enum gateway_mode { GATEWAY_AUTO, GATEWAY_OFF };
 
 /* A choice is an index into its names, and a switch 0 or 1. Paths are absolute. Unset text is NULL.
@@ -22,7 +23,7 @@ struct settings {
     long timeout, max_calls;
     long max_output; /* 0 if it is unset */
     long sandbox, sandbox_backend, sandbox_credentials, tool_access, landlock_abi;
-    long sealed, gateway;
+    long sealed, gateway, ask;
     struct strv endpoints, tunnels, profiles;
     struct rules rules; /* a switch that is on has the one pattern * */
     char *workspace;
@@ -51,7 +52,7 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
  * the flags mean the same in any folder. Returns NULL, or an allocated message about a path that no
  * flag can carry. */
 char *settings_to_flags(const struct settings *settings, struct strv *flags);
-/* Whether there is a rule for profiles, which only the seal can enforce. */
+/* Whether there is a rule for profiles or operations, which only the seal can enforce. */
 bool settings_need_seal(const struct settings *settings);
 /* Returns an allocated message about an AWS_MCP_ variable whose name is near a setting's, since the
  * user may count on it as a guard. It warns of any other that is no setting. */

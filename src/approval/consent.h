@@ -1,34 +1,60 @@
 /* The questions of one call. They are put to the person one at a time, in the order of their
- * arrival, while the requests that they are about wait in the gateway. */
+ * arrival, while the requests that they are about wait in the gateway.
+ *
+ * For each request the gateway sends a socket and these facts:
+ *
+ *   service, operation, region, account, access     as in the audit log
+ *   profile, host, command
+ *   needs_yes   false if no rule asks about it
+ *   kind        as in view.h; missing for a read, of which only a rehearsal hears
+ *   scope       the buckets, tables and the like that it acts in; missing unless all is decoded
+ *   part_of     the same for the parts of one copy
+ *   plan_key    in a call with a plan: the same for the same request in the rehearsal
+ *   empty       in a rehearsal: the parameters that may come from a reply that was made up
+ *
+ * The answer on the socket has "yes" or a "reason", and a "decision" and an "answer" for the log.
+ * Before that, the server may say that it "wants_view", and whether the gateway "may_read" for it.
+ */
 #pragma once
 
-#include <event2/event.h>
-
-#include "base/json.h"
+#include "approval/control_socket.h"
+#include "approval/plan.h"
 
 struct consent;
 
-/* The way to the person. A zeroed struct has none. */
+/* The way to the person at the client or the terminal. A zeroed struct has none. */
 struct consent_asker {
-    /* `choices` maps the answers "no", "once" and perhaps "same" to their labels. Returns false if
-     * there is no way to ask. Otherwise consent_answer() is to be called, later. */
+    /* `choices` are as from choices_for(). Returns false if it cannot ask. Otherwise
+     * consent_answer() is to be called, later. */
     bool (*ask)(void *arg, struct consent *consent, const char *text, json_t *choices);
-    /* The question is no longer open, and must not be answered. */
+    /* The question is no longer open, and must not be answered. It follows every `ask` whose
+     * question the asker has not answered itself. */
     void (*withdraw)(void *arg);
     void *arg;
     /* If set, it is called when no answer has come in time, after `withdraw`. */
     void (*on_silence)(void *arg);
+    bool may_wait; /* if it cannot ask, the question stays open on the control socket */
 };
 
-/* `waiting` is called with true when a question is put to the person, and with false when it is
- * answered or withdrawn. The call stops its deadline in between. */
-struct consent *consent_new(struct event_base *base, struct consent_asker asker,
-                            void (*waiting)(void *arg, bool is_waiting), void *arg);
-/* `facts` are as for question.h, and stay the caller's. Takes over `socket`, on which the answer
- * goes to the gateway. If the gateway closes it, the question is dropped. */
+/* All of it must outlive the consent. */
+struct consent_options {
+    struct event_base *base;
+    struct consent_asker asker;
+    struct control_socket *control; /* it shows each question too */
+    struct plan *plan;              /* the one that the call makes or follows; or NULL */
+    bool rehearses;
+    /* Called with true when a question is put to the person, and with false when it is answered or
+     * withdrawn. The call stops its deadline in between. */
+    void (*waiting)(void *arg, bool is_waiting);
+    void *arg;
+};
+
+struct consent *consent_new(const struct consent_options *options);
+/* The `facts` stay the caller's. Takes over `socket`. If the gateway closes it, the question is
+ * dropped. */
 void consent_add(struct consent *consent, json_t *facts, int socket);
-/* For the question that the asker has: one of its choices, or a word from the table in consent.c
- * for why none was made. The asker may be asked the next question before this returns. */
+/* For the open question: one of its choices, or a word from the table in consent.c for why none was
+ * made. The asker may be asked the next question before this returns. */
 void consent_answer(struct consent *consent, const char *answer);
 /* The asker has gone, and is not used again. Every question gets a no. */
 void consent_abandon(struct consent *consent);

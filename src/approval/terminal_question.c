@@ -4,6 +4,7 @@
 #include "approval/terminal_question.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/select.h>
 #include <termios.h>
 #include <unistd.h>
@@ -16,12 +17,28 @@
 /* The event loop waits in poll(2), which on macOS fails on /dev/tty. So a timer asks select(2). */
 enum { CHECK_MS = 50 };
 
-void terminal_question_close(void *arg)
+static void close_question(struct terminal_question *question)
 {
-    struct terminal_question *question = arg;
-    if (question->timer)
-        fd_close(&question->terminal);
+    fd_close(&question->terminal);
     clock_release(&question->timer);
+}
+
+static void close_with(struct terminal_question *question, const char *notice)
+{
+    if (!question->timer)
+        return;
+    fd_write_all(question->terminal, notice, strlen(notice));
+    close_question(question);
+}
+
+void terminal_question_withdraw(struct terminal_question *question)
+{
+    close_with(question, "\nThis question was answered elsewhere, or withdrawn.\n");
+}
+
+void terminal_question_leave(struct terminal_question *question)
+{
+    close_with(question, "\nThis question is still open.\n");
 }
 
 static bool is_readable(int fd)
@@ -42,9 +59,11 @@ static void take_answer(struct terminal_question *question)
     if (text_is_one_of(word, WORDS("y", "yes", "once")))
         answer = "once";
     else if (text_is_one_of(word, WORDS("a", "all", "same")))
-        answer = "same"; /* where that is not offered, it is a no */
-    terminal_question_close(question);
-    consent_answer(question->consent, answer);
+        answer = "same";
+    else if (text_is_one_of(word, WORDS("r", "rest")))
+        answer = "rest";
+    close_question(question);
+    question->answered(question->arg, answer);
 }
 
 static void on_timer(int fd, short what, void *arg)
@@ -56,29 +75,23 @@ static void on_timer(int fd, short what, void *arg)
         clock_arm(question->timer, CHECK_MS);
 }
 
-static bool ask(void *arg, struct consent *consent, const char *text, json_t *choices)
+bool terminal_question_ask(struct terminal_question *question, const char *text,
+                           const json_t *choices)
 {
     const char *same = json_text_at(choices, "same");
-    struct terminal_question *question = arg;
     int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
     AUTO_BUF prompt = {0};
     buf_printf(&prompt, "\n%s\n\n", text);
     if (same)
-        buf_printf(&prompt, "a: %s.\n", same);
-    buf_printf(&prompt, "[y/N%s] ", same ? "/a" : "");
+        buf_printf(&prompt, "a: %s.\nr: %s.\n", same, json_text_or_empty(choices, "rest"));
+    buf_printf(&prompt, "[y/N%s] ", same ? "/a/r" : "");
     /* What was typed before the question is no answer to it. */
     if (tcflush(terminal, TCIFLUSH) < 0 || !fd_write_all(terminal, prompt.data, prompt.len)) {
         fd_close(&terminal);
         return false;
     }
-    question->consent = consent;
     question->terminal = terminal;
     question->timer = clock_timer(question->base, on_timer, question);
     clock_arm(question->timer, CHECK_MS);
     return true;
-}
-
-struct consent_asker terminal_question_asker(struct terminal_question *question)
-{
-    return (struct consent_asker){ask, terminal_question_close, question};
 }

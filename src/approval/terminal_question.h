@@ -1,16 +1,26 @@
-/* Asks the person at this program's terminal, for `aws-mcp run`. */
+/* Asks the person at this program's terminal, for `aws-mcp run` and `aws-mcp approve`. */
 #pragma once
 
-#include "approval/consent.h"
+#include <event2/event.h>
 
-/* A zeroed struct with `base` set. It must not move while a question is open. */
+#include "base/json.h"
+
+/* A zeroed struct with the first three set. It must not move while a question is open. */
 struct terminal_question {
     struct event_base *base;
+    /* Gets "no", "once", "same" or "rest", which may not have been offered; or "dismissed" if the
+     * input has ended. The question is closed by then. */
+    void (*answered)(void *arg, const char *answer);
+    void *arg;
+
     struct event *timer; /* NULL unless a question is open */
     int terminal;
-    struct consent *consent;
 };
 
-struct consent_asker terminal_question_asker(struct terminal_question *question);
-/* Takes a terminal_question, and drops any question that is open. */
-void terminal_question_close(void *question);
+/* `text` has to be safe for a terminal. False if there is none. */
+bool terminal_question_ask(struct terminal_question *question, const char *text,
+                           const json_t *choices);
+/* Drops any question that is open, and says so on the terminal. */
+void terminal_question_withdraw(struct terminal_question *question);
+/* Likewise, for a question that stays open for others. */
+void terminal_question_leave(struct terminal_question *question);

@@ -225,6 +225,7 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
         {"answer", &operation->answer},
         {"resources", &operation->resources},
         {"host", &operation->host},
+        {"purpose", &operation->purpose},
         {"sources", &operation->sources},
         {"unlisted_resources", &operation->unlisted_resources},
         {0},
@@ -240,6 +241,7 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
 bool logged_operation_was_held_back(const struct logged_operation *operation)
 {
     return json_scan_is(operation->decision, "refused") ||
+           json_scan_is(operation->decision, "rehearsed") ||
            json_scan_is(operation->decision, "declined");
 }
 

@@ -18,12 +18,12 @@ struct logged_run {
 /* Likewise, one entry of a run's `operations`. */
 struct logged_operation {
     struct json_slice service, operation, region, access, account, count, error, decision, answer;
-    struct json_slice resources, sources, unlisted_resources, host;
+    struct json_slice resources, sources, unlisted_resources, host, purpose;
 };
 
 /* Steps through the entries. `rest` starts as the run's `operations`. */
 bool logged_operation_next(struct json_slice *rest, struct logged_operation *operation);
-/* Whether the server refused it or the person declined it, so that AWS never saw it. */
+/* Whether it was refused, declined or only rehearsed, so that AWS never saw it. */
 bool logged_operation_was_held_back(const struct logged_operation *operation);
 
 struct log_reading {

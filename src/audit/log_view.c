@@ -18,7 +18,7 @@
 
 /* What a run's operations amount to, for the filters and the outcome. */
 struct summary {
-    bool tried_change, changed, saw_secret, refused, declined, failed;
+    bool tried_change, changed, saw_secret, refused, declined, rehearsed, failed;
 };
 
 static struct summary summarise(const struct logged_run *run)
@@ -33,7 +33,9 @@ static struct summary summarise(const struct logged_run *run)
         bool is_write = json_scan_is(entry.access, "write");
         bool may_have_worked = !logged_operation_was_held_back(&entry) &&
                                (!entry.error.start || json_scan_is(entry.error, "NoAnswer"));
-        summary.tried_change |= is_write || !entry.access.start; /* as in a tunnel */
+        bool is_rehearsed = json_scan_is(entry.decision, "rehearsed");
+        summary.rehearsed |= is_rehearsed;
+        summary.tried_change |= (is_write && !is_rehearsed) || !entry.access.start; /* a tunnel */
         summary.changed |= is_write && may_have_worked;
         summary.saw_secret |= json_scan_is(entry.access, "secret") && may_have_worked;
         summary.refused |= json_scan_is(entry.decision, "refused");
@@ -54,7 +56,7 @@ static const char *outcome_of(const struct logged_run *run, const struct summary
     if (summary->failed)
         return run->exit_code.start ? "failed" : "unfinished";
     *colour = summary->saw_secret ? YELLOW : GREEN;
-    return summary->saw_secret ? "SECRET" : "ok";
+    return summary->saw_secret ? "SECRET" : summary->rehearsed ? "rehearsed" : "ok";
 }
 
 /* A NULL colour goes back to the usual one. */
@@ -124,6 +126,7 @@ static void add_operation(const struct log_view *view, const struct logged_opera
     if (!is_read)
         add_value(out, "  ", entry->access);
     add_value(out, "  ", entry->decision);
+    add_value(out, "  for the ", entry->purpose);
     add_value(out, ": ", entry->answer);
     add_value(out, "  error: ", entry->error);
     paint(view, out, NULL);

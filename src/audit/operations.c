@@ -71,8 +71,8 @@ void operations_add(struct operations *operations, const json_t *report)
     if (!operations->entries)
         operations->entries = json_object();
     AUTO_JSON *facts = json_object();
-    for (const char *const *key =
-             WORDS("service", "operation", "region", "access", "account", "decision", "answer");
+    for (const char *const *key = WORDS("service", "operation", "region", "access", "account",
+                                        "decision", "answer", "purpose");
          *key; key++)
         copy_plain_name(facts, json_object_get(report, "request"), *key);
     const char *host = json_text_at(json_object_get(report, "request"), "host");

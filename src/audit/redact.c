@@ -7,6 +7,7 @@
 #include "base/buf.h"
 #include "base/mem.h"
 #include "base/path.h"
+#include "base/secret_name.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "shell/aws_line.h"
@@ -17,66 +18,6 @@ enum { MAX_LINE = 500, MAX_NAME = 80, COMMAND_WORDS = 2, KEY_ID_LENGTH = 20 };
  * word with a further name in it is hidden unchecked. */
 enum { MAX_NAMES_CHECKED = 5000 };
 #define SPACES " \t\r\n"
-
-/* In a flag, or in a key inside JSON or shorthand, once dashes and case are gone. */
-static const char *const secret_names[] = {
-    "*password*",
-    "*passwd*",
-    "*passphrase*",
-    "*secret*",
-    "*token*",
-    "*credential*",
-    "*privatekey*",
-    "*plaintext*",
-    "*apikey*",
-    "*authkey*",
-    "*authparam*",
-    "*sharedkey*",
-    "*keymaterial*",
-    "*customerkey",
-    "ssec*key",
-    "*userdata",
-    "*connectionstring*",
-    "*authenticationcode*",
-    "*samlassertion",
-    "*authorization",
-    "*signingkey",
-    "*streamkey",
-    "*pinblock",
-    "parametervalue",
-    "accesskey",
-    "*pass",
-    "*pwd",
-    "*signature",
-    NULL,
-};
-
-/* These name or describe a secret, and are what an auditor looks for. */
-static const char *const harmless_names[] = {
-    "*id",
-    "*ids",
-    "*arn",
-    "*arns",
-    "*name",
-    "*length",
-    "*required",
-    "startingtoken",
-    "nexttoken",
-    "clienttoken",
-    "clientrequesttoken",
-    "*bypass",
-    NULL,
-};
-
-static bool is_secret_name(const char *name, size_t len)
-{
-    AUTO_BUF letters = {0};
-    for (size_t i = 0; i < len; i++)
-        if (isalnum((unsigned char)name[i]))
-            buf_add_char(&letters, (char)tolower((unsigned char)name[i]));
-    return text_matches_one_of(buf_text(&letters), secret_names) &&
-           !text_matches_one_of(buf_text(&letters), harmless_names);
-}
 
 static bool is_flag(const char *word)
 {
@@ -96,7 +37,7 @@ static bool introduces_secret(const char *name, size_t len, size_t *checked)
     bool has_quoted_value =
         isspace((unsigned char)name[len]) && strchr("\"'", name[len + strspn(name + len, SPACES)]);
     return (is_assigned || has_quoted_value || text_starts(name, "--")) &&
-           (++*checked > MAX_NAMES_CHECKED || is_secret_name(name, len));
+           (++*checked > MAX_NAMES_CHECKED || secret_name_is(name, len));
 }
 
 /* Looks for Password=..., "password": ..., PASSWORD '...', and a password in a URL. */
@@ -127,7 +68,7 @@ bool redact_line_holds_secret(const char *line)
 bool redact_command_prints_secret(const struct strv *path)
 {
     AUTO_FREE char *name = strv_join(path, " ");
-    return text_matches_one_of(name, secret_names) ||
+    return text_matches_one_of(name, secret_name_patterns) ||
            text_matches_one_of(name,
                                WORDS("configure *", "sts assume-*", "*create-*key*", "*presign*"));
 }
@@ -147,7 +88,7 @@ static void hide(const struct strv *argv, const bool *is_secret, struct strv *sa
         /* Whatever follows a secret flag may be its value, even if it looks like a flag. */
         bool may_be_value =
             after_secret_flag && is_flag(argv->items[i - 1]) && !strchr(argv->items[i - 1], '=');
-        after_secret_flag = is_secret_name(word, strcspn(word, "="));
+        after_secret_flag = secret_name_is(word, strcspn(word, "="));
         if (may_be_value || (is_secret[i] && !value))
             strv_add(safe, HIDDEN);
         else if (value && (is_secret[i] || after_secret_flag || holds_secret(value, &checked)))

@@ -208,6 +208,15 @@ bool aws_config_split(const char *text, struct strv *words)
     return true;
 }
 
+char *aws_config_account(const struct aws_config *config, const char *profile)
+{
+    AUTO_STRV fields = strv_split(aws_config_value(config, profile, "role_arn"), ":/");
+    if (text_equal(strv_at(&fields, 4), "role"))
+        return text_copy(fields.items[3]);
+    const char *account = aws_config_value(config, profile, "sso_account_id");
+    return text_copy(account ? account : aws_config_value(config, profile, "aws_account_id"));
+}
+
 void aws_config_free(struct aws_config *config)
 {
     json_decref(config->profiles);

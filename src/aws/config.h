@@ -24,6 +24,8 @@ void aws_config_parse(struct aws_config *config, const char *text, const char *p
                       enum aws_config_kind kind);
 /* NULL when unset or empty. */
 const char *aws_config_value(const struct aws_config *config, const char *profile, const char *key);
+/* The id of the profile's account, if its settings name it. Allocated, or NULL. */
+char *aws_config_account(const struct aws_config *config, const char *profile);
 /* Splits as the CLI splits section names and credential_process. False if a quote is left open. */
 bool aws_config_split(const char *text, struct strv *words);
 void aws_config_free(struct aws_config *config);

@@ -1,5 +1,6 @@
 #include "base/fd.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -153,6 +154,20 @@ int fd_open_local(const char *path, bool listens)
             ? bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0
             : connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
         fd_close(&fd);
+    return fd;
+}
+
+int fd_listen_tcp(const char *host, int *port)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)*port)};
+    inet_pton(AF_INET, host, &address.sin_addr);
+    int fd = socket(AF_INET, SOCK_STREAM, 0); /* macOS has no SOCK_CLOEXEC */
+    if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0 ||
+        (*port && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0) ||
+        bind(fd, (struct sockaddr *)&address, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) < 0)
+        fd_close(&fd);
+    *port = ntohs(address.sin_port);
     return fd;
 }
 

@@ -57,6 +57,8 @@ bool fd_copy(int from, int to);
 
 /* A local socket that is connected to `path`, or one that `listens` there and does not block. */
 int fd_open_local(const char *path, bool listens);
+/* A socket that listens at this IPv4 address. With a `port` of 0, that gets a free one. */
+int fd_listen_tcp(const char *host, int *port);
 /* accept(2), for a process with one thread. The socket is close-on-exec, and does not block. */
 int fd_accept(int listener);
 /* One sendmsg(2) with descriptors attached. */

@@ -71,6 +71,15 @@ bool text_equal(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+bool text_is_secret(const char *sent, const char *secret)
+{
+    size_t sent_len = strlen(sent), secret_len = strlen(secret);
+    volatile size_t difference = sent_len ^ secret_len;
+    for (size_t i = 0; i < sent_len; i++)
+        difference |= (unsigned char)(sent[i] ^ secret[i % secret_len]);
+    return difference == 0;
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

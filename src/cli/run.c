@@ -24,6 +24,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "gateway_control/permit.h"
+#include "model/arns.h"
 #include "shell/aws_line.h"
 
 enum run_state { RUN_QUEUED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING };
@@ -193,8 +194,11 @@ static void on_logged(void *arg, const char *problem)
         run->state = RUN_RUNNING;
         run->acted = true;
         const struct cli_facts *facts = &run->services->facts;
-        gateway_permit_issue(run->permit, (struct gateway_run){facts->version, facts->ca_file,
-                                                               run->profile, run->spec.group->id});
+        gateway_permit_issue(run->permit,
+                             (struct gateway_run){facts->version, facts->ca_file, run->profile,
+                                                  run->spec.group->id,
+                                                  .rehearses = run->spec.group->rehearses,
+                                                  .follows_plan = run->spec.group->follows_plan});
         run->worker->answer(run->worker, true);
     }
 }
@@ -284,8 +288,10 @@ static void on_report(void *arg, const struct plugin_report *report)
         break;
     case PLUGIN_REQUEST:
         /* A sealed CLI is not believed, and the gateway reports for it. */
-        if (!run->spec.launcher->is_sealed)
+        if (!run->spec.launcher->is_sealed) {
+            arns_add(report->facts, json_object_get(report->facts, "parameters"));
             note_request(run, report->facts);
+        }
         break;
     case PLUGIN_COMMAND:
         on_command(run, report);
@@ -347,7 +353,7 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
 static void on_question(void *arg, json_t *question, int socket)
 {
     const struct run *run = arg;
-    run_group_ask(run->spec.group, run->state == RUN_RUNNING, question, socket);
+    run_group_ask(run->spec.group, run->state == RUN_RUNNING, &run->safe_argv, question, socket);
 }
 
 static void start_worker(void *arg)

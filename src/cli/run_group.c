@@ -1,5 +1,6 @@
 #include "cli/run_group.h"
 
+#include "audit/redact.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "gateway/control.h"
@@ -18,7 +19,8 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
     const char *decision = json_text_or_empty(request, "decision");
     audit_note_request(entry, report);
     group->request_count += request && !json_object_get(report, "error") &&
-                            !text_is_one_of(decision, WORDS("refused", "declined"));
+                            !json_object_get(request, "purpose") &&
+                            !text_is_one_of(decision, WORDS("refused", "declined", "rehearsed"));
     group->has_secrets |= text_equal(json_text_at(request, "access"), "secret");
     keep(&group->refusals, json_text_at(report, "refusal"));
     keep(&group->hidden, json_text_at(report, "hidden"));
@@ -32,8 +34,11 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
         json_array_append(group->findings, finding);
 }
 
-void run_group_ask(const struct run_group *group, bool may_ask, json_t *question, int socket)
+void run_group_ask(const struct run_group *group, bool may_ask, const struct strv *command,
+                   json_t *question, int socket)
 {
+    AUTO_FREE char *line = redact_quote(command);
+    json_object_set_new(question, "command", json_text(line));
     if (may_ask && group->ask && !group->is_closed)
         group->ask(group->ask_arg, question, socket);
     else

@@ -13,6 +13,7 @@ struct run_group {
     void *ask_arg;
     /* Once the call sets it, no run of the group starts to act, or acts on an input that ends. */
     bool is_closed;
+    bool rehearses, follows_plan;
     bool is_background; /* its runs wait in a queue of their own, and so hold up no other */
 
     pid_t *roots; /* every process of the call is one of these, or lies below one */
@@ -31,8 +32,10 @@ struct run_group {
 
 /* Notes a report about a request in a run's audit entry and in its group. */
 void run_group_note(struct run_group *group, struct audit_entry *entry, const json_t *report);
-/* Takes over `socket`. With no one to ask, or unless the run `may_ask`, the answer is no. */
-void run_group_ask(const struct run_group *group, bool may_ask, json_t *question, int socket);
+/* Takes over `socket`. With no one to ask, or unless the run `may_ask`, the answer is no. The
+ * question gains the command, whose words are safe to show. */
+void run_group_ask(const struct run_group *group, bool may_ask, const struct strv *command,
+                   json_t *question, int socket);
 /* Both do nothing for 0. */
 void run_group_add_root(struct run_group *group, pid_t root);
 void run_group_remove_root(struct run_group *group, pid_t root);

@@ -36,12 +36,13 @@ static bool is_stalled(const struct run_ticket *ticket)
     return false;
 }
 
-static size_t count_busy(const struct run_queue *queue)
+static size_t count_busy(const struct run_queue *queue, const struct run_queue_owner *asker)
 {
     size_t count = 0;
     const struct run_ticket *ticket;
     TAILQ_FOREACH (ticket, &queue->running, link)
-        count += !is_stalled(ticket);
+        count +=
+            (asker->waits_for_person || !ticket->owner->waits_for_person) && !is_stalled(ticket);
     return count;
 }
 
@@ -50,7 +51,9 @@ static struct run_ticket *next_in_turn(const struct run_queue *queue)
 {
     struct run_ticket *best = TAILQ_FIRST(&queue->waiting), *ticket;
     TAILQ_FOREACH (ticket, &queue->waiting, link)
-        if (ticket->owner->running < best->owner->running)
+        if (ticket->owner->waits_for_person == best->owner->waits_for_person
+                ? ticket->owner->running < best->owner->running
+                : best->owner->waits_for_person)
             best = ticket;
     return best;
 }
@@ -66,7 +69,8 @@ static void give_place(struct run_queue *queue, struct run_ticket *ticket)
 static bool may_pass_the_limit(const struct run_queue *queue, const struct run_ticket *ticket)
 {
     bool has_waited = clock_ms() - ticket->entered_ms >= queue->patience_ms;
-    return (has_waited && !ticket->owner->running) || count_busy(queue) < queue->limit;
+    return (has_waited && !ticket->owner->running) ||
+           count_busy(queue, ticket->owner) < queue->limit;
 }
 
 /* One run in each turn of the loop, since starting one takes a while. One that passes the limit may

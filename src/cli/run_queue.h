@@ -1,10 +1,11 @@
 /* The bound on CLI runs at once, shared fairly among the calls that want them.
  *
- * A free place goes to the longest-waiting run of the owner that has the fewest running. Two rules
- * go past the limit, so that nothing waits for ever:
+ * A free place goes to the longest-waiting run of the owner that has the fewest running. Three
+ * rules go past the limit, so that nothing waits for ever:
  *
  * - A run that waits on a pipe does not count, since the run at the other end may be in the queue.
  *   That keeps `aws ... | aws ...` and a loop fed by `aws` from deadlocking.
+ * - The runs of an owner that waits for the person count only against other such owners.
  * - An owner that has nothing running gets one place when it has waited `patience_ms`. */
 #pragma once
 
@@ -17,6 +18,7 @@
 /* A zeroed struct. It must outlive its tickets. */
 struct run_queue_owner {
     size_t running;
+    bool waits_for_person;
 };
 
 /* The caller fills in the first five, and keeps all in place until run_queue_leave(). */

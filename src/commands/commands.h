@@ -6,7 +6,9 @@
 int serve_main(struct app *app);
 int run_main(struct app *app, const char *pipeline);
 int doctor_main(struct app *app, bool as_json);
-/* For these three the app is configured, but not open. */
+/* For the rest, the app is configured, but not open. */
 int config_main(struct app *app, const char *const *arguments);
 int log_main(struct app *app, const char *const *arguments);
 int policy_main(struct app *app, const char *const *arguments);
+int approve_main(struct app *app, const char *const *arguments);
+int console_main(struct app *app, const char *const *arguments);

@@ -5,37 +5,11 @@
 
 #include "audit/iam_policy.h"
 #include "audit/log_view.h"
-#include "base/env.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "commands/commands.h"
-
-/* One of the two is set. The last has no name. */
-struct history_option {
-    const char *name;
-    bool *is_given;
-    const char **value;
-};
-
-/* Returns NULL, or an allocated message. */
-static char *read_options(const char *const *arguments, const struct history_option *options)
-{
-    for (; *arguments; arguments++) {
-        AUTO_FREE char *name = env_entry_name(*arguments);
-        const char *value = text_after(*arguments, "=");
-        const struct history_option *option = options;
-        while (option->name && !text_equal(option->name, name))
-            option++;
-        if (!option->name || (value && !option->value))
-            return text_format("unknown argument %s; see aws-mcp --help", name);
-        if (!option->value)
-            *option->is_given = true;
-        else if (!(*option->value = value ? value : *++arguments))
-            return text_format("%s needs a value.", name);
-    }
-    return NULL;
-}
+#include "commands/options.h"
 
 /* Returns an exit code. */
 static int read_log(const struct app *app, const char *since, struct log_reading reading)
@@ -84,7 +58,7 @@ int log_main(struct app *app, const char *const *arguments)
     struct log_view view = {.in_colour = app_wants_colour(app)};
     const char *since = NULL;
     char *problem =
-        read_options(arguments, (struct history_option[]){{"--since", NULL, &since},
+        options_read(arguments, (struct command_option[]){{"--since", NULL, &since},
                                                           {"--changes", &view.only_changes},
                                                           {"--failed", &view.only_failed},
                                                           {"--json", &view.as_json},
@@ -116,7 +90,7 @@ int policy_main(struct app *app, const char *const *arguments)
     struct iam_policy policy = {0};
     const char *since = NULL;
     char *problem =
-        read_options(arguments, (struct history_option[]){{"--since", NULL, &since},
+        options_read(arguments, (struct command_option[]){{"--since", NULL, &since},
                                                           {"--profile", NULL, &policy.profile},
                                                           {"--denied", &policy.with_denied},
                                                           {0}});

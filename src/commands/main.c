@@ -21,21 +21,25 @@ extern char **environ;
 static int print_help(void)
 {
     AUTO_BUF help = {0};
-    buf_add_text(&help,
-                 "aws-mcp: the AWS CLI for AI assistants, over MCP, in a sandbox.\n\n"
-                 "Usage:\n"
-                 "  aws-mcp [SETTINGS]                  serve MCP\n"
-                 "  aws-mcp config CLIENT [SETTINGS]    print the set-up for claude-code,\n"
-                 "                                      claude-desktop, cursor, vscode, codex or "
-                 "gemini\n"
-                 "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
-                 "  aws-mcp [SETTINGS] doctor [--json]  check the CLI, credentials and sandbox\n"
-                 "  aws-mcp log [--since 2h] [--changes] [--failed] [--json]\n"
-                 "                                      show what the assistant did\n"
-                 "  aws-mcp policy [--since 7d] [--profile NAME] [--denied]\n"
-                 "                                      print an IAM policy for what it used\n"
-                 "  aws-mcp --help | --version\n\n"
-                 "Settings (--foo-bar is also the variable AWS_MCP_FOO_BAR; the flag wins):\n");
+    buf_add_text(
+        &help,
+        "aws-mcp: the AWS CLI for AI assistants, over MCP, in a sandbox.\n\n"
+        "Usage:\n"
+        "  aws-mcp [SETTINGS]                  serve MCP\n"
+        "  aws-mcp config CLIENT [SETTINGS]    print the set-up for claude-code,\n"
+        "                                      claude-desktop, codex, cursor, gemini, kiro,\n"
+        "                                      opencode, vscode, windsurf or zed\n"
+        "  aws-mcp approve [--list | ID --answer no|once|same|rest]\n"
+        "                                      answer the servers' questions in a terminal\n"
+        "  aws-mcp console [--no-open]         answer them in a browser\n"
+        "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
+        "  aws-mcp [SETTINGS] doctor [--json]  check the CLI, credentials and sandbox\n"
+        "  aws-mcp log [--since 2h] [--changes] [--failed] [--json]\n"
+        "                                      show what the assistant did\n"
+        "  aws-mcp policy [--since 7d] [--profile NAME] [--denied]\n"
+        "                                      print an IAM policy for what it used\n"
+        "  aws-mcp --help | --version\n\n"
+        "Settings (--foo-bar is also the variable AWS_MCP_FOO_BAR; the flag wins):\n");
     settings_describe(&help);
     return fd_write_all(STDOUT_FILENO, help.data, help.len) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -58,6 +62,10 @@ static int run_command(struct app *app, const struct strv *rest)
         return log_main(app, strv_items(rest) + 1);
     if (text_equal(command, "policy"))
         return policy_main(app, strv_items(rest) + 1);
+    if (text_equal(command, "approve"))
+        return approve_main(app, strv_items(rest) + 1);
+    if (text_equal(command, "console"))
+        return console_main(app, strv_items(rest) + 1);
     bool as_json = rest->count == 2 && text_equal(rest->items[1], "--json");
     bool is_doctor = text_equal(command, "doctor") && (rest->count == 1 || as_json);
     bool is_run = text_equal(command, "run") && rest->count == 2;

@@ -11,7 +11,30 @@
 struct one_run {
     struct event_base *base;
     int code; /* -1 until it is done */
+    const struct run_context *context;
+    struct terminal_question question;
+    struct consent *consent; /* whose question that is */
 };
+
+static bool ask(void *arg, struct consent *consent, const char *text, json_t *choices)
+{
+    struct one_run *run = arg;
+    run->consent = consent;
+    if (run->context->asks_client)
+        return terminal_question_ask(&run->question, text, choices);
+    fprintf(stderr, "A question waits for an answer in: %s\n", run->context->approve_line);
+    return false;
+}
+
+static void withdraw(void *run)
+{
+    terminal_question_withdraw(&((struct one_run *)run)->question);
+}
+
+static void on_answer(void *run, const char *answer)
+{
+    consent_answer(((struct one_run *)run)->consent, answer);
+}
 
 /* The file goes when this program does, so what a result would leave in it is printed here. */
 static bool print_output(const struct shown *output)
@@ -43,18 +66,19 @@ static void on_refused(void *arg, const char *problem)
 
 int run_main(struct app *app, const char *pipeline)
 {
-    struct one_run run = {.base = app->base, .code = -1};
-    struct terminal_question question = {.base = app->base};
-    struct call_request request = {.asker = terminal_question_asker(&question),
-                                   .tool = "run",
-                                   .text = pipeline,
-                                   .timeout_seconds = app->settings.timeout};
+    struct one_run run = {app->base, -1, &app->run, {app->base, on_answer, &run}};
+    /* With no terminal nobody is watching, unless the settings say so. */
+    struct call_request request = {
+        .asker = {ask, withdraw, &run, .may_wait = !app->run.asks_client},
+        .tool = "run",
+        .text = pipeline,
+        .timeout_seconds = app->settings.timeout};
     /* No model reads this result. */
     app->run.limits_size = false;
     registry_submit(app->tools.registry, &request,
                     (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
     event_base_dispatch(app->base);
-    terminal_question_close(&question);
+    withdraw(&run);
     if (run.code >= 0)
         return run.code;
     registry_cancel_all(app->tools.registry);

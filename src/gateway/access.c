@@ -3,26 +3,25 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "gateway/fields.h"
 
 /* A server may pass over the fields beyond a limit of its own, and so miss a DryRun. */
 enum { MAX_FIELDS = 1000 };
 
 const char *const access_names[] = {"read", "secret", "write", NULL};
 
-static bool is_false(const char *name, const char *value)
+static bool is_false(const char *name, json_t *value)
 {
-    return text_equal(value, "false");
+    return json_is_false(value);
 }
 
-static bool is_dry_run(const char *name, const char *value)
+static bool is_true(const char *name, json_t *value)
 {
-    return text_equal(name, "DryRun") && text_equal(value, "true");
+    return json_is_true(value);
 }
 
-static bool is_one_select(const char *name, const char *value)
+static bool is_one_select(const char *name, json_t *value)
 {
-    AUTO_FREE char *statement = text_trimmed(value);
+    AUTO_FREE char *statement = text_trimmed(json_is_string(value) ? json_string_value(value) : "");
     text_lower(statement);
     return text_matches_one_of(statement, WORDS("select[ \t\r\n*]*")) &&
            !text_matches_one_of(statement, WORDS("*;?*", "*/[*]*"));
@@ -48,10 +47,11 @@ static bool has_lambda_expression(json_t *value, const char *key)
 }
 
 /* A widget is JSON in a string. */
-static bool calls_no_lambda(const char *name, const char *value)
+static bool calls_no_lambda(const char *name, json_t *value)
 {
-    AUTO_JSON *field = strcasestr(name, "widget") ? json_loads(value, JSON_REJECT_DUPLICATES, NULL)
-                                                  : json_text(value);
+    AUTO_JSON *field = text_equal(name, "MetricWidget") && json_is_string(value)
+                           ? decode_document(json_string_value(value), json_string_length(value))
+                           : json_incref(value);
     return field && !has_lambda_expression(field, name);
 }
 
@@ -59,14 +59,14 @@ static bool calls_no_lambda(const char *name, const char *value)
  * fails the test. Any other operation becomes one if it has such a field, and all of them pass. */
 static const struct condition {
     const char *name;
-    const char *const *fields; /* patterns, in lower case */
-    bool (*is_harmless)(const char *name, const char *value);
+    const char *const *fields; /* patterns for members, at any depth */
+    bool (*is_harmless)(const char *name, json_t *value);
     enum access otherwise;
 } conditions[] = {
-    {"no_values", WORDS("withdecryption*", "includevalue*"), is_false, ACCESS_SECRET},
-    {"dry_run", WORDS("*dryrun*"), is_dry_run, ACCESS_READ},
-    {"select", WORDS("*statement"), is_one_select, ACCESS_READ},
-    {"no_lambda", WORDS("*expression", "metricwidget"), calls_no_lambda, ACCESS_WRITE},
+    {"no_values", WORDS("WithDecryption", "includeValue*"), is_false, ACCESS_SECRET},
+    {"dry_run", WORDS("DryRun"), is_true, ACCESS_READ},
+    {"select", WORDS("Statement"), is_one_select, ACCESS_READ},
+    {"no_lambda", WORDS("Expression", "MetricWidget"), calls_no_lambda, ACCESS_WRITE},
 };
 
 struct tally {
@@ -74,18 +74,22 @@ struct tally {
     size_t fields, tested, harmful;
 };
 
-static void test_field(void *arg, const char *name, const char *value)
+static void test_fields(struct tally *tally, const char *name, json_t *value)
 {
-    struct tally *tally = arg;
-    AUTO_FREE char *lower = text_lowered(name);
-    bool counts = text_matches_one_of(lower, tally->condition->fields);
-    tally->fields++;
+    size_t index;
+    const char *key;
+    json_t *inner;
+    json_array_foreach (value, index, inner)
+        test_fields(tally, "", inner);
+    json_object_foreach (value, key, inner)
+        test_fields(tally, key, inner);
+    bool counts = text_matches_one_of(name, tally->condition->fields);
+    tally->fields += !json_is_array(value) && !json_is_object(value);
     tally->tested += counts;
     tally->harmful += counts && !tally->condition->is_harmless(name, value);
 }
 
-enum access access_of(const json_t *facts, const struct http_head *head, const char *body,
-                      size_t len)
+enum access access_of(const json_t *facts, const struct decode_input *request)
 {
     enum access access = ACCESS_READ;
     while (access < ACCESS_WRITE &&
@@ -97,10 +101,11 @@ enum access access_of(const json_t *facts, const struct http_head *head, const c
             tally.condition = &conditions[i];
     if (!tally.condition)
         return access;
-    struct fields_reader reader = {test_field, &tally};
-    fields_of_query(head, reader);
-    bool has_query = tally.fields;
-    if (!body || !fields_of_body(head, body, len, reader) || tally.harmful)
+    struct decoded decoded = decode_request(request);
+    AUTO_JSON *parameters = decoded.parameters;
+    test_fields(&tally, "", parameters);
+    if (!decoded.is_whole || tally.harmful)
         return access > tally.condition->otherwise ? access : tally.condition->otherwise;
-    return tally.tested && !has_query && tally.fields <= MAX_FIELDS ? ACCESS_READ : access;
+    return tally.tested && !strchr(request->target, '?') && tally.fields <= MAX_FIELDS ? ACCESS_READ
+                                                                                       : access;
 }

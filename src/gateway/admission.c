@@ -4,10 +4,12 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "gateway/accounts.h"
 #include "gateway/chunks.h"
 #include "gateway/control.h"
 #include "gateway/keys.h"
 #include "gateway/permission.h"
+#include "gateway/rehearsal.h"
 
 enum { MAX_RANGE = 40 };
 
@@ -43,7 +45,7 @@ static char *check_unsigned(struct request *request)
     bool is_trusted =
         !operation->is_by_pattern || text_is_one_of(request->head.method, WORDS("GET", "HEAD"));
     if (is_trusted && operation->access == ACCESS_READ)
-        return NULL;
+        return accounts_check_role(request);
     request->credential.profile = json_text_at(request->permit->rules, "run_profile");
     if (is_trusted && request->credential.profile &&
         json_object_get(operation->facts, "is_unsigned"))
@@ -74,9 +76,17 @@ static char *check_host(const struct request *request)
 
 static char *check_contents(const struct request *request)
 {
+    if (request->operation.is_denied)
+        return request_refusal(request,
+                               request->operation.name
+                                   ? "is in AWS_MCP_DENY, and so is never sent. Do not try "
+                                     "another way; only the user can change that."
+                                   : "could be one that is in AWS_MCP_DENY.");
     AUTO_BUF head = {0};
     http_head_write(&request->head, &head);
-    if (strstr(head.data, HIDDEN_MARK) || body_has(request, HIDDEN_MARK))
+    /* A rehearsal sends no change, and in the real run the script will have the real value. */
+    bool is_rehearsed = request->permit->rehearses && request->operation.access == ACCESS_WRITE;
+    if (!is_rehearsed && (strstr(head.data, HIDDEN_MARK) || body_has(request, HIDDEN_MARK)))
         return request_refusal(request, ADMISSION_HAS_MARK);
     if (body_has(request, STAND_IN_PREFIX))
         return request_refusal(request, "would store a stand-in, which is no real key and works "
@@ -111,10 +121,13 @@ static void mark_user_agent(struct http_head *head)
 static char *sign(struct request *request)
 {
     char *refusal = keys_identify(request);
+    refusal = refusal ? refusal : accounts_check_role(request);
     refusal = refusal ? refusal : permission_check(request);
+    if (refusal || rehearsal_has_taken(request))
+        return refusal;
     if (request->program && !request->is_presigning)
         mark_user_agent(&request->head);
-    return refusal ? refusal : keys_sign(request);
+    return keys_sign(request);
 }
 
 static bool is_plain_range(const char *range)
@@ -130,6 +143,8 @@ static char *check_given(struct request *request)
     struct http_head *head = &request->head;
     const char *own_method = json_text_at(request->given, "own_method");
     request->credential.profile = json_text_at(request->given, "profile");
+    request->credential.account = json_text_at(request->given, "account");
+    request->credential.rule = json_text_at(request->given, "rule");
     /* An error may quote the URL, and a compressed one could not be searched for its secrets. */
     http_head_set(head, "Accept-Encoding", "identity");
     if (own_method)
@@ -216,7 +231,8 @@ static void note_as_given(const struct request *request)
 {
     AUTO_FREE char *url = url_with_target(&request->url, request->head.target);
     given_urls_add(request->permit->parts->given_urls,
-                   (struct given_url){url, request->credential.profile, request->head.method});
+                   (struct given_url){url, request->credential.profile, request->head.method,
+                                      request->credential.account, request->credential.rule});
 }
 
 json_t *admission_of_url(struct request *request)

@@ -1,6 +1,6 @@
 /* One request, from its head to its outcome, in a thread of its own:
  *
- *   read_signature, hold_body, request_name, admission_of_request, and then carry
+ *   read_signature, hold_body, request_name, admission_of_request, and then carry or rehearse
  *
  * A step that returns `json_t *` gives NULL to go on, or the outcome that ends the exchange. */
 #include "gateway/exchange.h"
@@ -13,11 +13,11 @@
 #include "gateway/control.h"
 #include "gateway/keys.h"
 #include "gateway/permission.h"
+#include "gateway/rehearsal.h"
 #include "gateway/relay.h"
 #include "gateway/reply.h"
 #include "gateway/route.h"
 #include "gateway/url_reading.h"
-#include "net/proxy.h"
 
 enum { MAX_HELD_REPLY = 32 * MIB };
 
@@ -56,13 +56,7 @@ static json_t *connect_upstream(struct exchange *exchange)
 
 static void release_upstream(struct exchange *exchange)
 {
-    struct relay *relay = &exchange->relay;
-    if (relay_can_reuse_upstream(relay))
-        pool_keep(exchange->request->permit->parts->pool, &exchange->route.upstream,
-                  relay->upstream);
-    else
-        upstream_close(relay->upstream);
-    relay->upstream = NULL;
+    route_release(&exchange->route, exchange->request->permit->parts->pool, &exchange->relay);
 }
 
 json_t *exchange_check_head(enum http_parse result)
@@ -161,26 +155,13 @@ static json_t *hold_body(struct exchange *exchange)
     return spool_finish(&request->body) ? NULL : refuse_body();
 }
 
-/* Plain HTTP through a proxy needs the whole URL in the request line. */
-static void write_head(struct exchange *exchange, struct buf *out)
-{
-    struct request *request = exchange->request;
-    bool is_for_proxy = exchange->route.upstream.proxy && !request->url.is_secure;
-    if (is_for_proxy)
-        proxy_authorize(exchange->route.upstream.proxy, &request->head);
-    AUTO_FREE char *url = url_with_target(&request->url, request->head.target);
-    struct http_head sent = request->head;
-    sent.target = is_for_proxy ? url : sent.target;
-    http_head_write(&sent, out);
-}
-
 /* A held body that came in chunks leaves as a single chunk. */
 static bool send_request(struct exchange *exchange)
 {
     struct relay *relay = &exchange->relay;
     const struct spool *held = &exchange->request->body;
     AUTO_BUF start = {0};
-    write_head(exchange, &start);
+    route_write_head(&exchange->route, &exchange->request->url, &exchange->request->head, &start);
     if (exchange->request->credential.secret && chunks_are_signed(exchange->request->payload))
         relay->chunks =
             (struct chunks){&exchange->request->signature, exchange->request->credential.secret};
@@ -255,6 +236,8 @@ static json_t *answer_with_reply(struct exchange *exchange, struct buf *body)
 {
     struct request *request = exchange->request;
     struct credential like = request->credential;
+    like.rule = rule_names[request->role_rule];
+    like.account = request->role_account ? request->role_account : like.account;
     like.is_express = signature_is_for_s3(request_signing_name(request));
     struct reply_hiding hiding = {request->operation.hiding, url_reading_stand_in, request};
     bool is_clean = (!request->operation.issues_keys ||
@@ -325,6 +308,32 @@ static json_t *carry(struct exchange *exchange, bool may_repeat)
                       : answer_with_reply(exchange, &body);
 }
 
+/* Reads the rest of the body, and answers with a success that is made up. */
+static json_t *rehearse(struct exchange *exchange)
+{
+    struct request *request = exchange->request;
+    struct downstream *client = request->client;
+    struct buf *input = &client->input;
+    char *problem = request_report(request);
+    if (problem)
+        return control_refusal(problem);
+    if (http_head_get(&request->head, "Expect"))
+        downstream_write(client, RELAY_CONTINUE, strlen(RELAY_CONTINUE));
+    while (http_body_is_open(&exchange->request_body)) {
+        if (!input->len && !downstream_read(client, WAIT_FOR_EVER))
+            return outcome_of_fault(UPSTREAM_CLOSED, NULL);
+        buf_consume(input, http_body_take(&exchange->request_body, input->data, input->len, NULL));
+    }
+    if (permission_starts_upload(request))
+        permission_allow_parts(request, REHEARSAL_UPLOAD_ID);
+    AUTO_BUF response = {0};
+    rehearsal_write_response(request, &response);
+    return exchange->request_body.state == HTTP_BODY_DONE &&
+                   downstream_write(client, response.data, response.len)
+               ? outcome_of_answer(exchange)
+               : outcome_of_fault(UPSTREAM_CLOSED, NULL);
+}
+
 /* Not even a host's name is looked up before the request has been checked. */
 static json_t *serve(struct exchange *exchange, const char *ca_file)
 {
@@ -344,8 +353,12 @@ static json_t *serve(struct exchange *exchange, const char *ca_file)
     struct operation *operation = &request->operation;
     request->hides_members =
         permit->only_reads && json_is_array(operation->hiding) && operation->access != ACCESS_WRITE;
+    request->would_be_secret = request->hides_members && operation->access == ACCESS_SECRET;
+    request->ca_file = ca_file;
     operation->access = request->hides_members ? ACCESS_READ : operation->access;
     refusal = admission_of_request(request);
+    if (!refusal && rehearsal_has_taken(request))
+        return rehearse(exchange);
     if (!refusal && !ca_file)
         refusal = route_choose(&exchange->route, permit, &request->url,
                                route_ca_file(permit, request->credential.profile));

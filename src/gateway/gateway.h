@@ -11,7 +11,8 @@
  *   exchange.c    reads its body, and holds that in a spool unless it streams
  *   naming.c      finds its operation and class, with hosts.c, rest_routes.c and access.c
  *   admission.c   checks its host and its contents
- *   permission.c  applies the profile's rules, and asks the person if they say so
+ *   permission.c  applies the rules, with accounts.c, and asks the person if they say so
+ *   question.c    says what the request would do, with effect/ and the reads of own_read.c
  *   keys.c        finds the real keys behind its stand-in, and signs with them
  *   relay.c       sends it on a connection from the pool, and passes on the response
  *   reply.c       takes the secrets out of a reply, and exchanges any keys for stand-ins */

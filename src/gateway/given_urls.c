@@ -78,9 +78,9 @@ static bool add(struct given_urls *all, struct given_url given, const char *show
         return false;
     AUTO_FREE char *key = key_of(url, shown ? shown : target);
     put(all, key,
-        json_pack("{ss so so ss* sb}", "target", target, "secrets", secrets_in(target), "profile",
-                  json_text(given.profile), "own_method", given.own_method, "is_hidden",
-                  shown != NULL));
+        json_pack("{ss so so ss* ss* ss* sb}", "target", target, "secrets", secrets_in(target),
+                  "profile", json_text(given.profile), "own_method", given.own_method, "account",
+                  given.account, "rule", given.rule, "is_hidden", shown != NULL));
     return true;
 }
 

@@ -91,7 +91,7 @@ const char *hosts_loopback_port(const char *pattern)
 const char *hosts_signing_name(struct table *table, const char *host)
 {
     const char *template;
-    json_t *name, *templates = table_index(table, TABLE_HOSTS);
+    json_t *name, *templates = table_line(table, TABLE_HOSTS);
     json_object_foreach (templates, template, name)
         if (matches_template(table, template, host))
             return json_string_value(name);
@@ -145,14 +145,19 @@ bool hosts_match_pattern(const char *pattern, const struct url *url)
                            : text_matches_one_of(url->host, WORDS(host)));
 }
 
+/* Whether it is a name, and not an address, with more than one label. */
+static bool has_labels(const char *host)
+{
+    return host[0] != '[' && host[strspn(host, "0123456789.")] && strchr(host, '.');
+}
+
 /* A prefix before one of the user's own hosts must give a name that is theirs too. "api." before
  * corp.com does. "data-" does not, and neither does anything before a single label, which may be a
  * top-level domain. */
 static bool stays_in_domain(const char *prefix, const char *host)
 {
-    bool is_address = host[0] == '[' || !host[strspn(host, "0123456789.")];
-    return !*prefix || (text_ends(prefix, ".") && !is_address &&
-                        (strchr(host, '.') || text_equal(host, "localhost")));
+    return !*prefix ||
+           (text_ends(prefix, ".") && (has_labels(host) || text_equal(host, "localhost")));
 }
 
 /* The CLI puts a prefix before the host for some operations, and a bucket's name for S3's. */
@@ -217,13 +222,15 @@ struct host_match hosts_match(const struct host_rules *rules, const json_t *serv
     AUTO_STRV templates =
         json_strings(is_plain_https ? json_object_get(service, "hosts") : NULL, NULL);
     STRV_FOREACH (template, &templates)
-        if (match_host(rules, service, template, false, url->host, &match))
+        if (match_host(rules, service, template, false, url->host, &match)) {
+            match.is_at_aws = true;
             return match;
+        }
     match = match_endpoints(rules, service, url, target);
     if (match.is_allowed)
         return match;
-    match =
-        (struct host_match){.bucket_in_path = true, .bucket_in_host = true, .is_by_pattern = true};
+    match = (struct host_match){
+        .bucket_in_path = true, .bucket_in_host = has_labels(url->host), .is_by_pattern = true};
     match.is_allowed = hosts_match_any(&rules->patterns, url);
     return match;
 }

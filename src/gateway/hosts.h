@@ -2,11 +2,11 @@
  * that the user has configured, or to a host that AWS_MCP_ENDPOINTS lists. */
 #pragma once
 
-#include "gateway/table.h"
+#include "model/table.h"
 #include "net/url.h"
 
 struct host_rules {
-    const struct table *table;
+    struct table *table;
     struct strv endpoints; /* the URLs in the user's config and the server's variables */
     struct strv patterns;  /* AWS_MCP_ENDPOINTS */
 };
@@ -16,6 +16,7 @@ struct host_match {
     bool is_allowed;
     /* Where S3 would look for the bucket. Both are set if that is not known. */
     bool bucket_in_path, bucket_in_host;
+    bool is_at_aws;     /* it is one of AWS's own for the service */
     bool is_by_pattern; /* only AWS_MCP_ENDPOINTS allows it, so it may be any kind of server */
     size_t bucket_len;  /* of the start of the host that is the bucket, where that is known */
     size_t base_len;    /* of the path that the endpoint's own URL puts before every request's */

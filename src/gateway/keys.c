@@ -71,6 +71,13 @@ json_t *keys_hand_out(struct permit *permit, const json_t *message)
     return answer;
 }
 
+char *keys_account_of(const struct request *request, const char *profile)
+{
+    AUTO_JSON *query = query_for(request->permit, profile, false, NULL, request_region(request));
+    AUTO_JSON *resolved = resolve(request->permit, query, false);
+    return text_copy(json_text_at(resolved, "account"));
+}
+
 /* The header is believed where the body streams, and where it says that the body is not signed. */
 static char *payload_of(const struct request *request)
 {

@@ -17,5 +17,7 @@ char *keys_identify(struct request *request);
 char *keys_sign(struct request *request);
 /* AWS may have rejected the keys. Returns whether there are others now, to sign again with. */
 bool keys_renew(const struct request *request, bool is_a_guess);
+/* The account of another of the user's profiles, which may take a resolver. Allocated, or NULL. */
+char *keys_account_of(const struct request *request, const char *profile);
 /* The reason for refusing keys that are no stand-ins. Allocated. */
 char *keys_refuse_foreign(const struct request *request);

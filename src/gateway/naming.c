@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "gateway/rest_routes.h"
+#include "gateway/rules.h"
 
 /* A longer name or value selects nothing, and is not worth decoding. */
 enum { MAX_SELECTOR = 512 };
@@ -83,7 +84,15 @@ static void add_candidate(struct naming *naming, const json_t *service, const ch
         return;
     const json_t *facts = json_object_iter_value(entry);
     struct operation *result = &naming->result;
-    enum access access = access_of(facts, input->head, input->body, input->body_len);
+    const char *service_name = json_text_or_empty(service, "name");
+    enum access access =
+        access_of(facts, &(struct decode_input){{input->hosts->table, service_name},
+                                                name,
+                                                input->head,
+                                                input->head->target + naming->match->base_len,
+                                                input->body,
+                                                input->body_len});
+    result->is_denied |= input->denied && rules_list_has(input->denied, service_name, name);
     result->access = result->name && result->access > access ? result->access : access;
     result->issues_keys |= json_is_true(json_object_get(facts, "issues_keys"));
     json_t *hidden = json_object_get(facts, "hidden");
@@ -92,10 +101,10 @@ static void add_candidate(struct naming *naming, const json_t *service, const ch
             result->hiding && !json_equal(result->hiding, hidden) ? json_null() : hidden;
     else if (access == ACCESS_SECRET)
         result->hiding = json_null();
-    int claim_matches = text_equal(input->claimed_service, json_text_at(service, "name")) +
+    int claim_matches = text_equal(input->claimed_service, service_name) +
                         has_version(input, service) + text_equal(input->claimed_name, name);
     if (!result->name || claim_matches > naming->claim_matches) {
-        result->service = json_text_or_empty(service, "name");
+        result->service = service_name;
         result->name = json_object_iter_key(entry);
         result->protocol = json_text_at(service, "protocol");
         result->facts = facts;
@@ -173,6 +182,21 @@ static bool is_ambiguous(const struct http_head *head)
     return false;
 }
 
+/* A request that cannot be named may be any operation under its signing name. */
+static bool could_be_denied(const struct naming_input *input)
+{
+    size_t i;
+    const char *name;
+    json_t *service, *facts;
+    bool could_be = false;
+    if (!input->denied || !input->denied->count)
+        return false;
+    json_array_foreach (input->services, i, service)
+        json_object_foreach (json_object_get(service, "operations"), name, facts)
+            could_be |= rules_list_has(input->denied, json_text_or_empty(service, "name"), name);
+    return could_be;
+}
+
 struct operation naming_of(const struct naming_input *input)
 {
     const struct http_head *head = input->head;
@@ -200,8 +224,10 @@ struct operation naming_of(const struct naming_input *input)
     /* What would hide one candidate's secrets might show another's. */
     if (json_is_null(naming.result.hiding) && naming.result.access == ACCESS_READ)
         naming.result.access = ACCESS_SECRET;
-    if (!naming.result.name)
+    if (!naming.result.name) {
         naming.result.access = ACCESS_WRITE;
+        naming.result.is_denied = could_be_denied(input);
+    }
     strv_free(&naming.actions);
     return naming.result;
 }

@@ -18,6 +18,7 @@ struct operation {
     bool issues_keys;     /* the reply holds keys that can be exchanged for stand-ins */
     bool is_host_allowed; /* by the rules for hosts */
     bool is_by_pattern;   /* as in struct host_match */
+    bool is_denied;       /* it is, or could be, one that `denied` has */
     bool takes_bearer;    /* the service accepts a bearer token */
 };
 
@@ -31,6 +32,7 @@ struct naming_input {
     /* What the sender says that it means; either may be NULL. That only chooses the name where the
      * request fits several operations. The class is then the worst of theirs. */
     const char *claimed_service, *claimed_name;
+    const struct strv *denied; /* as in struct rules; may be NULL */
 };
 
 /* It never fails: what cannot be named is a write with no name. */

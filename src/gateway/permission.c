@@ -4,10 +4,11 @@
 
 #include "base/os.h"
 #include "base/text.h"
+#include "gateway/accounts.h"
 #include "gateway/control.h"
-#include "gateway/fields.h"
+#include "gateway/question.h"
+#include "gateway/rehearsal.h"
 #include "gateway/signing.h"
-#include "gateway/target.h"
 #include "gateway/waiting.h"
 
 /* A command can make its own request fail, so the tries that one yes covers are counted. */
@@ -31,12 +32,6 @@ static char *fingerprint_of(const struct request *request)
     return signing_hash(text.data, text.len);
 }
 
-static bool is_s3(const struct request *request, const char *const *names)
-{
-    return text_equal(request->operation.service, "s3") &&
-           text_is_one_of(request->operation.name, names);
-}
-
 /* The same for all the parts of the upload with this id. Allocated. */
 static char *upload_of(const struct request *request, const char *id)
 {
@@ -45,36 +40,29 @@ static char *upload_of(const struct request *request, const char *id)
                        request->url.port, (int)strcspn(target, "?"), target, id);
 }
 
-static void add_upload_id(void *ids, const char *name, const char *value)
-{
-    if (strcasestr(name, "uploadId"))
-        buf_printf(ids, "%s=%s", name, value);
-}
-
 bool permission_starts_upload(const struct request *request)
 {
-    return request->consent && is_s3(request, WORDS("CreateMultipartUpload"));
+    return request->consent && request_is_for_s3(request, WORDS("CreateMultipartUpload"));
 }
 
 void permission_allow_parts(const struct request *request, const char *upload_id)
 {
     struct permit_state *state = &request->permit->state;
-    AUTO_FREE char *id = text_format("uploadId=%s", upload_id);
-    AUTO_FREE char *upload = upload_of(request, id);
+    AUTO_FREE char *upload = upload_of(request, upload_id);
     pthread_mutex_lock(&state->lock);
     json_object_set_new_nocheck(state->uploads, upload, json_deep_copy(request->consent));
     pthread_mutex_unlock(&state->lock);
 }
 
-static const json_t *yes_for_upload(const struct request *request)
+/* The upload of which this request is a part, allocated; or NULL. */
+static char *upload_of_part(const struct request *request)
 {
-    AUTO_BUF id = {0};
-    fields_of_query(&request->head, (struct fields_reader){add_upload_id, &id});
-    AUTO_FREE char *upload = upload_of(request, buf_text(&id));
-    bool is_part = !request->is_presigning &&
-                   is_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
-                                        "AbortMultipartUpload"));
-    return is_part ? json_object_get(request->permit->state.uploads, upload) : NULL;
+    bool is_part =
+        !request->is_presigning && request->decoded.is_whole &&
+        request_is_for_s3(request, WORDS("UploadPart", "UploadPartCopy", "CompleteMultipartUpload",
+                                         "AbortMultipartUpload"));
+    return is_part ? upload_of(request, json_text_or_empty(request->decoded.parameters, "UploadId"))
+                   : NULL;
 }
 
 void permission_allow_retry(const struct request *request)
@@ -90,9 +78,19 @@ void permission_allow_retry(const struct request *request)
     pthread_mutex_unlock(&state->lock);
 }
 
-/* Sends the server the facts and a socket, on which approval/consent.c answers. Returns NULL for a
- * yes, or else an allocated reason. */
-static char *ask(struct request *request, bool needs_yes)
+/* If the command gives up, closing the socket withdraws the question. */
+static json_t *hear(struct request *request, int socket)
+{
+    json_t *answer = waiting_for_answer(request, socket)
+                         ? control_hear(socket, MAX_ANSWER, request->permit->link)
+                         : NULL;
+    return answer ? answer : json_pack("{ss}", "answer", "withdrawn");
+}
+
+/* Sends the server the facts and a socket, on which approval/consent.c answers. Only if it is about
+ * to show the request does it first ask for a view. Returns NULL for a yes, or else an allocated
+ * reason. */
+static char *ask(struct request *request, bool needs_yes, const char *part_of)
 {
     struct permit *permit = request->permit;
     int ends[2];
@@ -100,22 +98,19 @@ static char *ask(struct request *request, bool needs_yes)
         return text_errno("the user cannot be asked");
     AUTO_FD ours = ends[0];
     AUTO_FD theirs = ends[1];
-    json_t *question = request_facts(request);
-    /* To the person, an upload in parts is the same as any other. */
-    if (is_s3(request, WORDS("CreateMultipartUpload")))
-        json_object_set_new(question, "operation", json_string("PutObject"));
-    json_object_update_new(
-        question, json_pack("{so so sb sb so*}", "profile", json_text(request->credential.profile),
-                            "host", json_sprintf("%s:%d", request->url.host, request->url.port),
-                            "is_presigned", request->is_presigning, "needs_yes", needs_yes,
-                            "target", needs_yes ? target_of(request) : NULL));
-    /* If the command gives up, closing the socket withdraws the question. */
-    bool is_wanted = permit_ask(permit, question, theirs) && waiting_for_answer(request, ours);
-    request->consent = is_wanted ? control_hear(ours, MAX_ANSWER, permit->link)
-                                 : json_pack("{ss}", "answer", "withdrawn");
-    if (json_is_true(json_object_get(request->consent, "yes")))
+    if (!permit_ask(permit, question_facts(request, needs_yes, part_of), theirs))
+        return text_copy("the command has ended.");
+    json_t *answer = hear(request, ours);
+    if (json_object_get(answer, "wants_view")) {
+        bool may_read = json_is_true(json_object_get(answer, "may_read"));
+        json_decref(answer);
+        control_say(ours, question_view(request, may_read), permit->link);
+        answer = hear(request, ours);
+    }
+    request->consent = answer;
+    if (json_is_true(json_object_get(answer, "yes")))
         return NULL;
-    const char *reason = json_text_at(request->consent, "reason");
+    const char *reason = json_text_at(answer, "reason");
     return reason ? text_copy(reason)
                   : request_refusal(request, "was given up before the user had answered.");
 }
@@ -123,43 +118,75 @@ static char *ask(struct request *request, bool needs_yes)
 static char *confirm(struct request *request, bool needs_yes)
 {
     struct permit_state *state = &request->permit->state;
+    if (needs_yes || request->permit->follows_plan || text_equal(request->operation.service, "s3"))
+        request_decode(request);
     request->fingerprint = fingerprint_of(request);
+    AUTO_FREE char *upload = upload_of_part(request);
+    /* The start of an upload does not say what its parts will copy. */
+    const char *source = json_text_at(request->decoded.parameters, "CopySource");
     pthread_mutex_lock(&state->lock);
-    const json_t *yes = yes_for_upload(request);
-    request->consent =
-        json_deep_copy(yes ? yes : json_object_get(state->retries, request->fingerprint));
+    const json_t *of_upload = json_object_get(state->uploads, upload);
+    request->consent = json_deep_copy(
+        of_upload && !source ? of_upload : json_object_get(state->retries, request->fingerprint));
     json_object_del(state->retries, request->fingerprint);
     pthread_mutex_unlock(&state->lock);
-    return request->consent ? NULL : ask(request, needs_yes);
+    AUTO_FREE char *copy = of_upload && source ? text_format("%s %s", upload, source) : NULL;
+    AUTO_FREE char *part_of = copy ? signing_hash(copy, strlen(copy)) : NULL;
+    return request->consent ? NULL : ask(request, needs_yes, part_of);
+}
+
+static char *refuse_as_no_read(const struct request *request, const char *held_to_reads)
+{
+    const char *kind = request->is_presigning ? "would be presigned, which gives access"
+                       : request->operation.access == ACCESS_SECRET ? "returns a secret"
+                                                                    : "is no read";
+    AUTO_FREE char *why = held_to_reads
+                              ? text_format("%s, and AWS_MCP_READ_ONLY holds %s to reads. Only the "
+                                            "user can change that.",
+                                            kind, held_to_reads)
+                              : text_format("%s, and aws_cli_read sends only reads. Use "
+                                            "aws_cli_pipeline or aws_cli_script for it.",
+                                            kind);
+    return request_refusal(request, why);
+}
+
+/* The name is believed only of a request that reads as that operation. */
+static bool is_allowed(struct request *request)
+{
+    const struct operation *operation = &request->operation;
+    if (!operation->name ||
+        !rules_list_has(&request->permit->user_rules.allow, operation->service, operation->name))
+        return false;
+    request_decode(request);
+    return request->decoded.parameters && !request_has_unsure_bucket(request);
 }
 
 char *permission_check(struct request *request)
 {
     const struct permit *permit = request->permit;
+    enum access access = request->operation.access;
     /* Keys from an unsigned request, as for a web identity, belong to no profile of their own. */
     if (!request->credential.profile)
         request->credential.profile = json_text_or_empty(permit->rules, "profile");
-    const char *profile = request->credential.profile;
-    enum rule rule = rules_for(&permit->profile_rules, profile);
-    enum access access = request->operation.access;
-    if (access == ACCESS_READ)
+    if (access == ACCESS_READ && !permit->rehearses)
         return NULL;
-    /* A no to any question ends the call's changes, also in the profiles that ask none. */
-    if (rule == RULE_FULL && !permit->only_reads)
-        return access == ACCESS_WRITE && permit->profile_rules.confirm.count
-                   ? confirm(request, false)
-                   : NULL;
-    if (rule == RULE_CONFIRM && !permit->only_reads)
+    AUTO_FREE char *whom = NULL;
+    enum rule rule = accounts_rule_of(request, &whom);
+    if (access != ACCESS_READ && rule == RULE_READ_ONLY)
+        return refuse_as_no_read(request, whom);
+    /* The plan hears of reads too, since they may depend on a reply that was made up. */
+    if (permit->rehearses && !request->is_presigning) {
+        char *refusal = confirm(request, true);
+        return refusal || access == ACCESS_READ || rehearsal_has_taken(request)
+                   ? refusal
+                   : refuse_as_no_read(request, NULL);
+    }
+    if (permit->only_reads)
+        return refuse_as_no_read(request, NULL);
+    if (rule == RULE_CONFIRM && !is_allowed(request))
         return confirm(request, true);
-    const char *kind = request->is_presigning    ? "would be presigned, which gives access"
-                       : access == ACCESS_SECRET ? "returns a secret"
-                                                 : "is no read";
-    AUTO_FREE char *why = rule == RULE_READ_ONLY
-                              ? text_format("%s, and AWS_MCP_READ_ONLY holds profile %s to reads. "
-                                            "Only the user can change that.",
-                                            kind, profile)
-                              : text_format("%s, and aws_cli_read sends only reads. Use "
-                                            "aws_cli_pipeline or aws_cli_script for it.",
-                                            kind);
-    return request_refusal(request, why);
+    /* A no to any question ends the call's changes, also those for which no rule asks. */
+    return access == ACCESS_WRITE && (permit->user_rules.confirm.count || permit->follows_plan)
+               ? confirm(request, false)
+               : NULL;
 }

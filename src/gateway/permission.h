@@ -1,4 +1,4 @@
-/* Whether a request may be sent, by its class and the rules of the profile that signs it.
+/* Whether a request may be sent, by its class and the rules for the identity that signs it.
  * Where they say so, the person is asked, and the thread waits for the answer. */
 #pragma once
 

@@ -16,8 +16,9 @@ bool permit_open(struct permit *permit, const struct gateway_parts *parts, int l
         .only_reads = json_is_true(json_object_get(rules, "only_reads")),
         .state = {.uploads = json_object(), .retries = json_object(), .stand_ins = json_object()},
         .hosts.table = parts->table,
-        .profile_rules.read_only = json_strings(json_object_get(rules, "read_only"), NULL),
-        .profile_rules.confirm = json_strings(json_object_get(rules, "confirm"), NULL),
+        .rehearses = json_is_true(json_object_get(rules, "rehearses")),
+        .follows_plan = json_is_true(json_object_get(rules, "follows_plan")),
+        .user_rules = rules_of_json(json_object_get(rules, "user")),
         .hosts.endpoints = json_strings(json_object_get(rules, "endpoints"), NULL),
         .hosts.patterns = json_strings(json_object_get(rules, "host_patterns"), NULL),
         .proxies = json_strings(json_object_get(rules, "proxies"), NULL),
@@ -69,8 +70,7 @@ char *permit_why_halted(const struct permit *permit)
 void permit_free(struct permit *permit)
 {
     strv_free(&permit->tunnels);
-    strv_free(&permit->profile_rules.read_only);
-    strv_free(&permit->profile_rules.confirm);
+    rules_free(&permit->user_rules);
     json_decref(permit->state.uploads);
     json_decref(permit->state.retries);
     json_decref(permit->state.stand_ins);

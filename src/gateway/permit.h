@@ -12,7 +12,9 @@
  * gateway_control/permit.c is the server's side. The rules are:
  *
  *   only_reads                 the run is aws_cli_read's
- *   read_only, confirm         the patterns of struct rules
+ *   rehearses, follows_plan    its call makes a plan, or carries one out
+ *   user                       a struct rules
+ *   config                     what gateway_control/accounts.h adds to those
  *   endpoints, host_patterns   the two lists of struct host_rules
  *   proxies, ca_files          as in struct permit
  *   profile                    the current one, to which keys in the server's variables belong
@@ -64,7 +66,8 @@ struct permit {
     int link;
     json_t *rules;
     bool only_reads; /* whatever the profile */
-    struct rules profile_rules;
+    bool rehearses, follows_plan;
+    struct rules user_rules;
     struct permit_state state;
     struct host_rules hosts;
     struct strv proxies;  /* the server's variables about them */

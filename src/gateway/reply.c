@@ -228,11 +228,11 @@ bool reply_exchange_keys(struct buf *body, struct vault *vault, const struct cre
         !is_key_text(token) || !occurs_once(xml, "SecretAccessKey") ||
         !occurs_once(xml, "SessionToken"))
         return false;
-    AUTO_FREE char *stand_in =
-        vault_add(vault, json_pack("{ss ss ss so so sb sO*}", "key_id", key_id, "secret", secret,
-                                   "token", token, "profile", json_text(like->profile), "account",
-                                   json_text(account ? account : like->account), "is_express",
-                                   like->is_express, "origin", like->origin));
+    AUTO_FREE char *stand_in = vault_add(
+        vault, json_pack("{ss ss ss so so sb sO* ss*}", "key_id", key_id, "secret", secret, "token",
+                         token, "profile", json_text(like->profile), "account",
+                         json_text(account ? account : like->account), "is_express",
+                         like->is_express, "origin", like->origin, "rule", like->rule));
     AUTO_FREE char *for_token = text_format("%s-token", stand_in);
     replace(body, token, for_token);
     replace(body, secret, stand_in);

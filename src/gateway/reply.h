@@ -31,6 +31,6 @@ struct strv reply_signed_urls(const struct buf *body);
 char *reply_upload_id(const struct buf *body);
 
 /* Moves the keys in a reply of STS or S3 Express to the vault, and puts stand-ins in their place.
- * `like` has the profile, origin, account and kind that they are to have. False if the reply does
- * not have the usual form, in which case it must not be passed on. */
+ * `like` has the profile, origin, account, rule and kind that they are to have. False if the reply
+ * does not have the usual form, in which case it must not be passed on. */
 bool reply_exchange_keys(struct buf *body, struct vault *vault, const struct credential *like);

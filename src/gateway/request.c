@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "gateway/target.h"
-
-enum { MAX_ARNS = 50 };
+#include "model/arns.h"
 
 #define UNKNOWN "unknown"
 
@@ -30,6 +28,50 @@ const char *request_signing_name(const struct request *request)
                : plain_name_or(json_text_at(request->message, "signing_name"), "");
 }
 
+bool request_is_for_s3(const struct request *request, const char *const *operations)
+{
+    return text_equal(request->operation.service, "s3") &&
+           text_is_one_of(request->operation.name, operations);
+}
+
+bool request_has_bucket_in_host(const struct request *request)
+{
+    return text_equal(request->operation.service, "s3") && !request->operation.match.bucket_in_path;
+}
+
+bool request_has_unsure_bucket(const struct request *request)
+{
+    const struct host_match *match = &request->operation.match;
+    return text_equal(request->operation.service, "s3") && match->bucket_in_path &&
+           match->bucket_in_host;
+}
+
+void request_decode(struct request *request)
+{
+    const struct operation *operation = &request->operation;
+    if (request->decoded.parameters || request->decoded.problem)
+        return;
+    /* S3's model has the bucket in the path. */
+    size_t bucket_len = request_has_bucket_in_host(request) ? operation->match.bucket_len : 0;
+    AUTO_FREE char *target =
+        text_format("%s%.*s%s", bucket_len ? "/" : "", (int)bucket_len, request->url.host,
+                    request->head.target + operation->match.base_len);
+    request->decoded =
+        decode_request(&(struct decode_input){{request->permit->parts->table, operation->service},
+                                              operation->name,
+                                              &request->head,
+                                              target,
+                                              request->body.bytes,
+                                              request->body.len});
+}
+
+static bool has_arns(const struct request *request)
+{
+    return request->operation.name && !is_signed_by_another(request) &&
+           !request_has_unsure_bucket(request) &&
+           arns_are_known(request->operation.service, request->operation.name);
+}
+
 void request_name(struct request *request)
 {
     struct permit *permit = request->permit;
@@ -42,7 +84,10 @@ void request_name(struct request *request)
         .body_len = request->body.len,
         .claimed_service = json_text_at(request->message, "service"),
         .claimed_name = json_text_at(request->message, "operation"),
+        .denied = &permit->user_rules.deny,
     });
+    if (has_arns(request))
+        request_decode(request);
 }
 
 static const char *service_of(const struct request *request)
@@ -75,29 +120,20 @@ json_t *request_facts(const struct request *request)
     AUTO_FREE char *host = is_signed_by_another(request)
                                ? text_format("%s:%d", request->url.host, request->url.port)
                                : NULL;
-    return json_pack("{ss* ss ss ss ss ss* ss* ss*}", "host", host, "service", service_of(request),
-                     "operation", operation->name ? operation->name : UNKNOWN, "region",
-                     request_region(request), "access", access_names[operation->access], "account",
-                     plain_name_or(request->credential.account, NULL), "decision", decision,
-                     "answer", json_text_at(request->consent, "answer"));
-}
-
-/* Only the CLI can make ARNs of its parameters, so they come with the message. If the request does
- * not bear out every one, none is believed. */
-static json_t *claimed_arns(const struct request *request, const char *key)
-{
-    AUTO_STRV arns = json_strings(json_object_get(request->message, key), NULL);
-    STRV_FOREACH (arn, &arns)
-        if (arns.count > MAX_ARNS || !target_mentions(request, arn))
-            return json_array();
-    return json_texts(&arns);
+    return json_pack("{ss* ss ss ss ss ss* ss* ss* ss*}", "host", host, "service",
+                     service_of(request), "operation", operation->name ? operation->name : UNKNOWN,
+                     "region", request_region(request), "access", access_names[operation->access],
+                     "account", plain_name_or(request->credential.account, NULL), "decision",
+                     decision, "answer", json_text_at(request->consent, "answer"), "purpose",
+                     request->is_for_question ? "question" : NULL);
 }
 
 static json_t *report_of(const struct request *request)
 {
-    return json_pack("{so so so}", "request", request_facts(request), "resources",
-                     claimed_arns(request, "resources"), "sources",
-                     claimed_arns(request, "sources"));
+    json_t *report = json_pack("{so}", "request", request_facts(request));
+    if (has_arns(request))
+        arns_add(report, request->decoded.parameters);
+    return report;
 }
 
 static bool send_report(const struct request *request, json_t *report)
@@ -132,6 +168,8 @@ void request_free(struct request *request)
 {
     json_decref(request->consent);
     json_decref(request->given);
+    json_decref(request->decoded.parameters);
+    free(request->role_account);
     free(request->payload);
     free(request->fingerprint);
     url_free(&request->url);

@@ -6,6 +6,7 @@
 #include "gateway/program.h"
 #include "gateway/signature.h"
 #include "gateway/spool.h"
+#include "model/decode.h"
 #include "net/downstream.h"
 
 /* Start with REQUEST_OF(). */
@@ -17,6 +18,7 @@ struct request {
     struct downstream *client; /* from which the body comes, and to which the response goes */
     struct program *program;   /* NULL for a request of the CLI's */
     const char *obstacle;      /* a reason to refuse it, whatever it is; or NULL */
+    const char *ca_file;       /* the one that its sender has named, or NULL */
     struct url url;
     struct http_head head;
     struct spool body; /* it has no bytes if the body streams */
@@ -24,23 +26,36 @@ struct request {
     struct signature signature; /* empty if it has none that the gateway can read */
     char *payload;              /* the body's hash, as the signature has it */
     struct operation operation;
+    struct decoded decoded;       /* empty until request_decode() */
     struct credential credential; /* what signs it; may be empty */
+    char *role_account;           /* if it asks for a role's keys: their account, or NULL */
+    enum rule role_rule;          /* and the rule that any keys in its reply get */
 
     json_t *consent;    /* the server's answer, if it was asked; see approval/consent.c */
     char *fingerprint;  /* likewise */
     json_t *given;      /* if it is for a URL that a command was given: as from given_urls_find() */
     bool is_presigning; /* it is not sent, and its URL is given out */
+    bool is_for_question; /* it is one of own_read.h's */
     bool is_refused, hides_members;
+    bool would_be_secret; /* it is a read only because those are hidden */
 };
 #define REQUEST_OF(its_permit, its_message, socket)                                                \
     ((struct request){its_permit, its_message, socket, .body = SPOOL_EMPTY})
 
 /* The name under which it is signed, or else the one that the message gives. Never NULL. */
 const char *request_signing_name(const struct request *request);
-/* Fills in `operation`, once the head, the signature and any spooled body are there. */
-void request_name(struct request *request);
 /* Likewise for its region. */
 const char *request_region(const struct request *request);
+/* Fills in `operation`, once the head, the signature and any spooled body are there. */
+void request_name(struct request *request);
+/* Fills in `decoded`, unless that is done. Call it before the request has its real signature.
+ * request_name() has called it if the log will want ARNs. */
+void request_decode(struct request *request);
+/* Whether it is one of these operations of S3. */
+bool request_is_for_s3(const struct request *request, const char *const *operations);
+bool request_has_bucket_in_host(const struct request *request);
+/* Whether it is for S3, at a host that may have the bucket in its name or in the path. */
+bool request_has_unsure_bucket(const struct request *request);
 /* A reason for refusing it: its service and operation, and then `why`. Allocated. */
 char *request_refusal(const struct request *request, const char *why);
 /* Its service, operation, region, class and account, as an entry in the log has them. A new

@@ -19,6 +19,27 @@ char *route_choose(struct route *route, const struct permit *permit, const struc
     return NULL;
 }
 
+void route_write_head(const struct route *route, const struct url *origin, struct http_head *head,
+                      struct buf *out)
+{
+    bool is_for_proxy = route->upstream.proxy && !origin->is_secure;
+    if (is_for_proxy)
+        proxy_authorize(route->upstream.proxy, head);
+    AUTO_FREE char *url = url_with_target(origin, head->target);
+    struct http_head sent = *head;
+    sent.target = is_for_proxy ? url : sent.target;
+    http_head_write(&sent, out);
+}
+
+void route_release(const struct route *route, struct pool *pool, struct relay *relay)
+{
+    if (relay_can_reuse_upstream(relay))
+        pool_keep(pool, &route->upstream, relay->upstream);
+    else
+        upstream_close(relay->upstream);
+    relay->upstream = NULL;
+}
+
 const char *route_ca_file(const struct permit *permit, const char *profile)
 {
     const json_t *rules = permit->rules;

@@ -22,6 +22,7 @@ struct credential credential_of(json_t *record)
         .account = json_text_at(record, "account"),
         .stand_in = json_text_at(record, "stand_in"),
         .profile = json_text_at(record, "profile"),
+        .rule = json_text_at(record, "rule"),
         .origin = json_object_get(record, "origin"),
         .definition = json_text_at(record, "definition"),
         .is_express = json_is_true(json_object_get(record, "is_express")),
@@ -47,8 +48,9 @@ static void put_last(struct vault *vault, json_t *record)
 
 static bool are_the_same(const json_t *a, const json_t *b)
 {
-    for (const char *const *key = WORDS("key_id", "secret", "token", "profile", "definition"); *key;
-         key++)
+    for (const char *const *key =
+             WORDS("key_id", "secret", "token", "profile", "rule", "definition");
+         *key; key++)
         if (!text_equal(json_text_at(a, *key), json_text_at(b, *key)))
             return false;
     return true;

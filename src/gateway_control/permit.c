@@ -11,6 +11,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "gateway/control.h"
+#include "gateway_control/accounts.h"
 
 enum { MAX_REPORT = MIB };
 
@@ -114,9 +115,10 @@ static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run 
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
     const char *profile = run.is_proxy ? credentials_profile(&plan->credentials) : run.profile;
     json_t *rules = json_pack(
-        "{sb so so so so sI so so so so ss*}", "only_reads", permit->only_reads, "read_only",
-        json_texts(&options->rules->read_only), "confirm", json_texts(&options->rules->confirm),
-        "profile", json_text(credentials_profile(&plan->credentials)), "run_profile",
+        "{sb sb sb so so so so sI so so so so ss*}", "only_reads", permit->only_reads, "rehearses",
+        run.rehearses, "follows_plan", run.follows_plan, "user", rules_to_json(options->rules),
+        "config", accounts_describe(plan, options->rules), "profile",
+        json_text(credentials_profile(&plan->credentials)), "run_profile",
         json_text(launch_plan_offers(plan, profile) ? profile : NULL), "files_version",
         gateway_process_files_version(permit->gateway), "endpoints", json_texts(&plan->endpoints),
         "host_patterns", json_texts(options->host_patterns), "proxies", json_texts(&proxies),
@@ -151,7 +153,7 @@ void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run)
     if (!control_tell(permit->link, rules_of(permit, run), -1)) {
         gateway_process_turn_away(
             &permit->client,
-            "the user's config has more endpoints than the gateway can be told of");
+            "the user's config has more endpoints or accounts than the gateway can be told of");
         return;
     }
     struct event_base *base = spawner_base(gateway_process_options(permit->gateway)->spawner);

@@ -25,7 +25,7 @@ struct gateway_run {
     const char *cli_version, *cli_ca_file; /* as a worker has reported them; may be NULL */
     const char *profile;                   /* NULL for the proxy */
     const char *call;                      /* its id, or NULL */
-    bool is_proxy;
+    bool is_proxy, rehearses, follows_plan;
     int alarm; /* for the proxy, as in gateway/permit.h; or -1. It must outlive the permit */
 };
 

@@ -14,6 +14,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "gateway/control.h"
+#include "gateway_control/accounts.h"
 #include "plugin/host.h"
 
 /* A helper may be waiting for a fingerprint or a tap on a key. */
@@ -107,7 +108,7 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
         return problem;
     log_write(LOG_DEBUG, "resolving the credentials of profile %s", profile);
     env_set(&context.env, "_AWS_MCP_QUESTION", question);
-    if (rules_for(resolvers->rules, profile) == RULE_CONFIRM)
+    if (accounts_is_needed(plan, resolvers->rules, profile))
         env_set(&context.env, "_AWS_MCP_WANTS_ACCOUNT", "1");
     struct plugin_start start = {resolvers->spawner, plan, &context, &context.env, PLUGIN_RESOLVE};
     return plugin_host_start_on(&resolver->host, &start, resolver->socket,

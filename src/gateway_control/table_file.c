@@ -23,7 +23,7 @@ struct table_file {
 char *table_file_path(const char *cache, const char *cli_version)
 {
     static unsigned plugin_hash;
-    for (const struct plugin_file *file = plugin_hash ? NULL : plugin_files; file && file->name;
+    for (const struct embedded_file *file = plugin_hash ? NULL : plugin_files; file && file->name;
          file++)
         plugin_hash ^= (unsigned)text_hash(file->text);
     return text_format("%s/operations-%s.%08x.table", cache, cli_version, plugin_hash);

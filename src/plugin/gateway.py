@@ -183,7 +183,7 @@ def message_for(session: Any, request: Any) -> dict[str, Any]:
         "ca_file": ca_file and os.path.abspath(ca_file),
         "connect_timeout": getattr(timeout, "connect_timeout", timeout),
         "read_timeout": getattr(timeout, "read_timeout", timeout),
-        **getattr(request, "aws_mcp_claims", {}),
+        **getattr(request, "aws_mcp_names", {}),
     }
 
 

@@ -19,7 +19,7 @@ enum { CHANNEL_FD = 3 };
 static bool write_package(const char *folder, const char *config_path)
 {
     AUTO_FREE char *package = path_join(folder, "aws_mcp");
-    for (const struct plugin_file *file = plugin_files; file->name; file++) {
+    for (const struct embedded_file *file = plugin_files; file->name; file++) {
         AUTO_FREE char *path = path_join(package, file->name);
         AUTO_FREE char *parent = path_parent(path);
         if (!file_make_folders(parent) || !file_replace(path, file->text, strlen(file->text)))

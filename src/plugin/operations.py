@@ -10,12 +10,15 @@ import contextlib
 import re
 from typing import Any, Callable
 
-from . import IS_SEALED, access, resources
+from . import IS_SEALED, access
 from .gateway import ServerRefusalError
 from .run import run
 
 APP_MARK = "app/aws-mcp"
 HIDDEN_MARK = "aws-mcp-hidden-value"  # as in base/stand_in.h
+# The parameters of which model/arns.c makes ARNs have such names.
+IDENTIFIER = re.compile("(Names?|Ids?|Arn|Url|^Bucket|^Key|^CopySource)$")
+MAX_OBJECTS = 51  # with more than 50, the log has their bucket
 SCOPE = re.compile(r"Credential=([^/]+)/\d+/(?:([^/]+)/)?[^/]+/aws4_request")
 
 
@@ -50,44 +53,60 @@ def note_parameters(emit: Callable[..., Any], client: Any, *args: Any, **kwargs:
     return parameters
 
 
-def describe(
-    request: Any, operation: Any, context: dict[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Marks the request for CloudTrail, and returns its facts and its ARNs."""
+def mark_for_cloudtrail(request: Any) -> None:
     agent = header(request, "User-Agent")
     if " app/" not in agent:
         request.headers["User-Agent"] = f"{agent} {APP_MARK}"
-    facts = facts_of(request, operation, context)
-    arns = {}
+
+
+def texts_in(parameters: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in parameters.items()
+        if IDENTIFIER.search(name)
+        and all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
+    }
+
+
+def identifiers_in(parameters: dict[str, Any]) -> dict[str, Any]:
+    found = {}
     with contextlib.suppress(Exception):  # with validation off, parameters may have any form
-        arns = resources.of_call(facts, context["aws_mcp_parameters"])
-    return facts, arns
+        found = texts_in(parameters)
+        objects = sorted(parameters["Delete"]["Objects"], key=lambda each: "VersionId" not in each)
+        found["Delete"] = {"Objects": [texts_in(each) for each in objects[:MAX_OBJECTS]]}
+    return found
 
 
-def add_claims(request: Any, operation: Any, context: dict[str, Any]) -> None:
-    """What the gateway is told about a sealed request. It checks each against the request."""
-    facts, arns = describe(request, operation, context)
-    name = context.get("signing", {}).get("signing_name") or operation.service_model.signing_name
-    request.aws_mcp_claims = {**facts, **arns, "signing_name": name}
+def add_names(request: Any, operation: Any, context: dict[str, Any]) -> None:
+    """For the gateway, which heeds them only where a request is unsigned or fits several models."""
+    mark_for_cloudtrail(request)
+    service = operation.service_model
+    request.aws_mcp_names = {
+        "service": service.service_name,
+        "operation": operation.name,
+        "region": context.get("client_region") or "",
+        "signing_name": context.get("signing", {}).get("signing_name") or service.signing_name,
+    }
 
 
 def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict[str, Any]) -> Any:
     """`send` makes one attempt, and returns a response or an exception, as botocore does."""
     if IS_SEALED:
-        add_claims(request, operation, context)
+        add_names(request, operation, context)
         return send()
-    facts, arns = describe(request, operation, context)
-    facts["access"] = access.of_call(operation, context.get("aws_mcp_parameters", {}))
+    mark_for_cloudtrail(request)
+    facts, given = facts_of(request, operation, context), context.get("aws_mcp_parameters", {})
+    facts["access"], parameters = access.of_call(operation, given), identifiers_in(given)
     body = request.body.getvalue() if hasattr(request.body, "getvalue") else request.body
     if HIDDEN_MARK in f"{request.url} {request.headers} {body}":
         reason = f"{operation.name} holds {HIDDEN_MARK}, and would overwrite the real value."
         run.report("request", request={**facts, "decision": "refused"}, refusal=reason)
         raise ServerRefusalError(reason)
-    run.report("request", request=facts, **arns)
+    run.report("request", request=facts, parameters=parameters)
     response, error = send()
     if error:
-        run.report("request", request=facts, **arns, error="NoAnswer")
+        run.report("request", request=facts, parameters=parameters, error="NoAnswer")
     elif response[0].status_code >= 300:
         code = (response[1].get("Error") or {}).get("Code") or response[0].status_code
-        run.report("request", request=facts, **arns, error=str(code))
+        run.report("request", request=facts, parameters=parameters, error=str(code))
     return response, error

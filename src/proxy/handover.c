@@ -107,10 +107,11 @@ static void on_report(void *handover, const json_t *report)
 static void on_question(void *arg, json_t *question, int socket)
 {
     const struct handover *handover = arg;
+    AUTO_STRV command = json_strings(json_object_get(question, "argv"), NULL);
     if (json_object_get(question, "run"))
         program_runs_enter(handover->runs, json_object_get(question, "run"), socket);
     else
-        run_group_ask(handover->owner.group, true, question, socket);
+        run_group_ask(handover->owner.group, true, &command, question, socket);
 }
 
 static void on_turned_away(int fd, short what, void *handover)
@@ -124,9 +125,11 @@ static void on_turned_away(int fd, short what, void *handover)
 static void issue_permit(struct handover *handover)
 {
     const struct cli_facts *facts = &handover->owner.cli->runs.facts;
-    gateway_permit_issue(handover->permit, (struct gateway_run){facts->version, facts->ca_file,
-                                                                .call = handover->owner.group->id,
-                                                                .is_proxy = true, handover->alarm});
+    gateway_permit_issue(
+        handover->permit,
+        (struct gateway_run){facts->version, facts->ca_file, .call = handover->owner.group->id,
+                             .is_proxy = true, handover->owner.group->rehearses,
+                             handover->owner.group->follows_plan, handover->alarm});
 }
 
 static void on_lookup(void *arg, const struct lookup_result *result)

@@ -106,7 +106,7 @@ static void open_way(struct started *started, enum sandbox_proxy_way way, struct
     struct entrance *entrance = started->entrance;
     int ends[2], listener = -1;
     if (way == PROXY_BY_LISTENER &&
-        (listener = feed_listen("127.0.0.1", &setup->policy.proxy.listener_port)) >= 0) {
+        (listener = fd_listen_tcp("127.0.0.1", &setup->policy.proxy.listener_port)) >= 0) {
         entrance_add_listener(entrance, listener);
         setup->proxy_url = text_format("http://%s@127.0.0.1:%d", entrance_login(entrance),
                                        setup->policy.proxy.listener_port);

@@ -52,6 +52,7 @@ struct call {
     struct allowance *allowance;
     struct run_group group;
     struct consent *consent;
+    struct plan *plan;          /* the one that it makes or follows, or NULL */
     struct run_source *sources; /* one for each stage */
     struct stages *stages;
     struct spelling *spelling;
@@ -63,6 +64,7 @@ static void call_free(struct call *call)
 {
     clock_release(&call->cancelled);
     consent_free(call->consent);
+    plan_free(call->plan);
     stages_free(call->stages);
     free(call->sources);
     run_group_free(&call->group);
@@ -240,10 +242,16 @@ static void deliver(void *arg, const char *spelling_advice)
     scene.was_killed = scene.sandbox->backend && scene.sandbox->backend->hides_ungranted &&
                        call->outcome.stages->stages[0].code == EXIT_KILLED &&
                        !call->outcome.stages->timed_out;
+    call->outcome.offers_plan = call->group.rehearses && !call->outcome.is_cancelled &&
+                                call->context->cli->plan->options.is_sealed;
     struct result result = result_of(&scene, &call->outcome, spelling_advice);
     result.first_command = call_first_command(call);
     call->done(call->arg, &result);
     result_free(&result);
+    if (call->outcome.offers_plan) {
+        plans_keep(call->context->plans, call->plan);
+        call->plan = NULL;
+    }
     call_free(call);
 }
 
@@ -368,14 +376,29 @@ static char *prepare(struct call *call, const struct call_request *request)
     return problem;
 }
 
+/* Last, so that a call which cannot start does not use its plan up. */
+static char *take_plan(struct call *call, const struct call_request *request)
+{
+    if (request->rehearses)
+        call->outcome.rehearsal = call->plan = plan_new();
+    else if (request->plan && !(call->plan = plans_take(call->context->plans, request->plan)))
+        return text_copy("There is no such plan. A plan lasts an hour, and is good once. Nothing "
+                         "was run. Rehearse again with aws_cli_read.");
+    call->group.rehearses = request->rehearses;
+    call->group.follows_plan = request->plan;
+    return NULL;
+}
+
 static void on_question(void *call, json_t *question, int socket)
 {
     consent_add(((struct call *)call)->consent, question, socket);
 }
 
-static void on_waiting(void *call, bool is_waiting)
+static void on_waiting(void *arg, bool is_waiting)
 {
-    stages_hold_deadline(((struct call *)call)->stages, is_waiting);
+    struct call *call = arg;
+    call->group.owner.waits_for_person = is_waiting;
+    stages_hold_deadline(call->stages, is_waiting);
 }
 
 static void on_exceeded(void *call, char *reason)
@@ -414,12 +437,14 @@ struct call *call_start(struct run_context *context, const struct call_request *
             },
     };
     *problem = prepare(call, request);
+    *problem = *problem ? *problem : take_plan(call, request);
     if (*problem) {
         call_free(call);
         return NULL;
     }
-    call->consent =
-        consent_new(spawner_base(context->cli->spawner), request->asker, on_waiting, call);
+    call->consent = consent_new(&(struct consent_options){
+        spawner_base(context->cli->spawner), request->asker, context->control, call->plan,
+        request->rehearses, on_waiting, call});
     call->group.ask = on_question;
     call->group.ask_arg = call;
     call->sources = mem_alloc(call->pipeline.count * sizeof *call->sources);

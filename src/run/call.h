@@ -7,6 +7,7 @@
 #pragma once
 
 #include "approval/consent.h"
+#include "approval/plans.h"
 #include "catalog/catalog.h"
 #include "cli/cli.h"
 #include "output/store.h"
@@ -17,6 +18,10 @@ struct run_context {
     struct cli *cli;
     struct catalog *catalog;
     struct store *store;
+    struct plans *plans;
+    struct control_socket *control;
+    char *approve_line; /* what the person types to answer a question outside the client */
+    bool asks_client;
     size_t max_output;
     bool limits_size;       /* of a whole result, besides the characters of its output */
     bool private_workspace; /* it is not where the server was started */
@@ -27,7 +32,8 @@ struct call_request {
     struct consent_asker asker;
     const char *tool; /* for the audit log; a literal */
     const char *text; /* not used after the call has started */
-    bool is_script;
+    const char *plan; /* the id of the one to follow, or NULL; likewise */
+    bool is_script, rehearses;
     bool is_background; /* it does not count towards MAX_CALLS */
     long timeout_seconds;
 };

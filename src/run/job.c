@@ -32,12 +32,15 @@ static bool keep_question(void *arg, struct consent *consent, const char *text, 
     struct job *job = arg;
     job->question = (struct job_question){text_random_id(), text_copy(text), json_incref(choices)};
     job->consent = consent;
+    registry_note_question(job->entry, true);
     note_change(job);
-    return true;
+    return job->asks_client;
 }
 
-static void close_question(void *job)
+static void close_question(void *arg)
 {
+    struct job *job = arg;
+    registry_note_question(job->entry, false);
     forget_question(job);
     note_change(job);
 }
@@ -106,7 +109,8 @@ char *job_progress(const struct job *job)
 {
     const struct call *call = registry_call(job->entry);
     if (job->question.id)
-        return text_copy("waiting for the user's answer");
+        return text_copy(job->asks_client ? "waiting for the user's answer"
+                                          : "waiting for the user's answer in `aws-mcp approve`");
     if (job->is_cancelled)
         return text_copy("stopping");
     return call ? call_progress(call) : text_copy("waiting for earlier calls to finish");
@@ -162,6 +166,7 @@ struct job *job_new(struct registry *registry, const struct call_request *reques
         .owner = text_copy(owner),
         .tool = request->tool,
         .is_background = request->is_background,
+        .asks_client = can_ask,
         .is_kept = request->is_background,
         .created_at = clock_timestamp(),
         .created_ms = clock_ms(),
@@ -170,7 +175,7 @@ struct job *job_new(struct registry *registry, const struct call_request *reques
     job->updated_at = text_copy(job->created_at);
     struct call_request ours = *request;
     ours.asker =
-        (struct consent_asker){can_ask ? keep_question : NULL, close_question, job, on_silence};
+        (struct consent_asker){keep_question, close_question, job, on_silence, .may_wait = true};
     job->entry = registry_submit(registry, &ours, (struct call_watcher){on_done, on_refused, job});
     return job;
 }

@@ -31,6 +31,7 @@ struct job {
     char *owner; /* the client, or NULL for one without a name */
     const char *tool;
     bool is_background;
+    bool asks_client; /* otherwise its questions are answered through the control socket */
     bool is_kept; /* its client can find it by its id, and it stays in the table after its end */
     char *created_at, *updated_at; /* from clock_timestamp() */
     int64_t created_ms, ended_ms;  /* from clock_ms() */
@@ -53,8 +54,9 @@ struct job {
     TAILQ_ENTRY(job) link;
 };
 
-/* The request's asker is not used: the job keeps the questions, or with `can_ask` false, refuses
- * them. `tidy` is the table's timer, which is fired when the job may no longer be needed. */
+/* The request's asker is not used: the job keeps the questions. `can_ask` becomes its
+ * `asks_client`. `tidy` is the table's timer, which is fired when the job may no longer be needed.
+ */
 struct job *job_new(struct registry *registry, const struct call_request *request,
                     const char *owner, bool can_ask, struct event *tidy);
 /* Only when its call is over, or the registry has stopped telling of it. */

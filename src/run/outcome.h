@@ -1,6 +1,7 @@
 /* The facts of one pipeline or script, gathered while it runs. */
 #pragma once
 
+#include "approval/plan.h"
 #include "base/json.h"
 #include "cli/run.h"
 #include "run/stages.h"
@@ -15,10 +16,12 @@ struct outcome {
     bool compacts_json, limits_size;
     long timeout_seconds;
     struct capture output;
-    bool mixes_errors; /* its text sends stderr to the output, as with 2>&1 */
+    const struct plan *rehearsal; /* what it would have changed, if it is one; or NULL */
+    bool mixes_errors;            /* its text sends stderr to the output, as with 2>&1 */
 
     const struct stages_result *stages; /* once they are done */
     bool is_cancelled;
+    bool offers_plan; /* the rehearsal's plan is kept for a later call */
     /* For each stage that is a run: its command line, with the secrets hidden. */
     char *safe_lines[PIPELINE_MAX_STAGES];
 

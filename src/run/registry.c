@@ -5,11 +5,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+enum { MAX_UNCOUNTED = 64 };
+
 struct registry_entry {
     TAILQ_ENTRY(registry_entry) link;
     struct registry *registry;
     struct call_request request;
-    char *text;
+    char *text, *plan;
+    bool has_question;
     struct call_watcher watcher;
     struct call *call; /* NULL while it waits */
 };
@@ -18,7 +21,7 @@ TAILQ_HEAD(entry_list, registry_entry);
 
 struct registry {
     struct run_context *context;
-    size_t limit, running_count;
+    size_t limit;
     struct entry_list waiting, running;
     struct event *next_turn;
 };
@@ -28,9 +31,9 @@ static void entry_free(struct registry_entry *entry)
     struct registry *registry = entry->registry;
     struct entry_list *list = entry->call ? &registry->running : &registry->waiting;
     TAILQ_REMOVE(list, entry, link);
-    registry->running_count -= entry->call && !entry->request.is_background;
     clock_arm(registry->next_turn, 0);
     free(entry->text);
+    free(entry->plan);
     free(entry);
 }
 
@@ -42,12 +45,23 @@ static void on_call_done(void *arg, const struct result *result)
         watcher.done(watcher.arg, result);
 }
 
+static size_t count_places_taken(const struct registry *registry)
+{
+    size_t taken = 0, asking = 0;
+    const struct registry_entry *entry;
+    TAILQ_FOREACH (entry, &registry->running, link)
+        taken +=
+            !entry->request.is_background && (!entry->has_question || ++asking > MAX_UNCOUNTED);
+    return taken;
+}
+
 /* NULL if none may start. */
 static struct registry_entry *next_in_turn(const struct registry *registry)
 {
+    bool has_place = count_places_taken(registry) < registry->limit;
     struct registry_entry *entry;
     TAILQ_FOREACH (entry, &registry->waiting, link)
-        if (entry->request.is_background || registry->running_count < registry->limit)
+        if (entry->request.is_background || has_place)
             break;
     return entry;
 }
@@ -69,7 +83,6 @@ static void on_next_turn(int fd, short what, void *arg)
     }
     TAILQ_REMOVE(&registry->waiting, entry, link);
     TAILQ_INSERT_TAIL(&registry->running, entry, link);
-    registry->running_count += !entry->request.is_background;
     if (!TAILQ_EMPTY(&registry->waiting))
         clock_arm(registry->next_turn, 0);
 }
@@ -94,12 +107,20 @@ struct registry_entry *registry_submit(struct registry *registry,
         .registry = registry,
         .request = *request,
         .text = text_copy(request->text),
+        .plan = text_copy(request->plan),
         .watcher = watcher,
     };
     entry->request.text = entry->text;
+    entry->request.plan = entry->plan;
     TAILQ_INSERT_TAIL(&registry->waiting, entry, link);
     clock_arm(registry->next_turn, 0);
     return entry;
+}
+
+void registry_note_question(struct registry_entry *entry, bool is_open)
+{
+    entry->has_question = is_open;
+    clock_arm(entry->registry->next_turn, 0);
 }
 
 struct call *registry_call(const struct registry_entry *entry)

@@ -16,12 +16,13 @@ struct registry;
 struct registry_entry;
 
 /* At most `limit` calls run at once, and the others start in the order in which they came.
- * Background calls neither count nor wait. */
+ * Background calls neither count nor wait. Neither do up to 64 that wait for the person. */
 struct registry *registry_new(struct run_context *context, size_t limit);
 /* Copies the request. Its timeout counts from when the call starts. */
 struct registry_entry *registry_submit(struct registry *registry,
                                        const struct call_request *request,
                                        struct call_watcher watcher);
+void registry_note_question(struct registry_entry *entry, bool is_open);
 /* NULL while it waits. */
 struct call *registry_call(const struct registry_entry *entry);
 /* Returns whether the call had started, in which case its watcher hears of its end. Otherwise it

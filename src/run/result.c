@@ -116,6 +116,27 @@ static void describe_output(struct buf *note, const struct shown *output)
                (unsigned long long)output->total_bytes, output->path);
 }
 
+static void add_rehearsal(struct result *result)
+{
+    const struct outcome *outcome = result->outcome;
+    AUTO_FREE char *summary = plan_summary(outcome->rehearsal);
+    AUTO_FREE char *doubts = plan_doubts(outcome->rehearsal);
+    buf_add_text(&result->changes, summary);
+    add_line(&result->notes,
+             "This was a rehearsal: NOTHING WAS CHANGED in AWS, whatever the output "
+             "says. Each change got an empty reply that was made up.");
+    if (outcome->offers_plan)
+        add_line(&result->notes,
+                 result->succeeded
+                     ? "To carry it out, pass the script and `plan` to aws_cli_script."
+                     : "The script failed, perhaps on such a reply, so `plan` has only the changes "
+                       "up to there.");
+    else if (!outcome->is_cancelled)
+        add_line(&result->notes,
+                 "There is no plan, since only a sealed server can hold a call to one.");
+    add_line(&result->notes, doubts);
+}
+
 static void add_notes(struct result *result)
 {
     const struct outcome *outcome = result->outcome;
@@ -325,6 +346,9 @@ struct result result_of(const struct denial_scene *scene, struct outcome *outcom
         result.succeeded || outcome->is_cancelled ? RESULT_MAX_BYTES : RESULT_MAX_FAILURE_BYTES;
     size = outcome->limits_size ? size : SIZE_MAX;
     size_t used = list_failures(&result, size / REMARKS_SHARE);
+    if (outcome->rehearsal)
+        add_rehearsal(&result);
+    used += abridge(&result.changes, size / REMARKS_SHARE);
     add_notes(&result);
     add_line(&result.hints, spelling_advice ? spelling_advice : "");
     add_causes(&result, scene);
@@ -403,6 +427,10 @@ json_t *result_to_json(const struct result *result)
         json_object_set_new(object, "total_bytes", json_integer((json_int_t)output->total_bytes));
         json_object_set_new(object, "output_file", json_text(output->path));
     }
+    if (outcome->rehearsal)
+        json_object_set_new(object, "changes", json_text(buf_text(&result->changes)));
+    if (outcome->offers_plan)
+        json_object_set_new(object, "plan", json_string(outcome->rehearsal->id));
     if (outcome->is_script)
         json_object_set_new(object, "failed_commands", failed_commands(result));
     return object;
@@ -431,6 +459,10 @@ char *result_remarks(const struct result *result, bool with_output)
     if (with_output)
         add_line(&text, buf_text(&result->output_note));
     add_line(&text, buf_text(&result->notes));
+    if (outcome->rehearsal)
+        buf_printf(&text, "\nchanges: %s", buf_text(&result->changes));
+    if (outcome->offers_plan)
+        buf_printf(&text, "\nplan: %s", outcome->rehearsal->id);
     add_hints(&text, result);
     if (outcome->limits_size)
         abridge(&text, RESULT_MAX_FAILURE_BYTES);
@@ -443,6 +475,7 @@ void result_free(struct result *result)
     buf_free(&result->errors);
     buf_free(&result->notes);
     buf_free(&result->hints);
+    buf_free(&result->changes);
     shown_free(&result->output);
     buf_free(&result->output_note);
 }

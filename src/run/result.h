@@ -15,6 +15,7 @@ struct result {
     bool succeeded;
     int exit_code;
     struct buf what_failed, errors, notes, hints;
+    struct buf changes;     /* those of a rehearsal */
     size_t listed_failures; /* how many of the outcome's failed commands there is room for */
     struct shown output;
     struct buf output_note; /* where the whole output is, if the text is not all of it */

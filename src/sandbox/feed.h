@@ -22,6 +22,3 @@ enum { FEED_PROXY_PORT = 3128 };
 
 /* Takes over `message`. `passed` stays the caller's, and may be -1. */
 bool feed_send(int feed, json_t *message, int passed);
-/* A listening socket on this address of IPv4, or with `*port` 0 on a free port, which it fills in.
- * -1 and errno on failure. */
-int feed_listen(const char *host, int *port);

@@ -72,7 +72,7 @@ int sandbox_listen_main(const char *const *arguments)
 {
     enum { EXIT_NOT_RUN = 126 };
     int feed = (int)strtol(arguments[0], NULL, 10);
-    int listener = feed_listen(FEED_PROXY_HOST, &(int){FEED_PROXY_PORT});
+    int listener = fd_listen_tcp(FEED_PROXY_HOST, &(int){FEED_PROXY_PORT});
     if (listener >= 0)
         feed_send(feed, json_pack("{sb}", "listener", true), listener);
     close(feed);

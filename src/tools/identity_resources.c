@@ -4,31 +4,24 @@
 #include "aws/identity.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "gateway_control/accounts.h"
 #include "run/hints.h"
 #include "tools/gather.h"
-
-/* The account and the name of a role, from its ARN. */
-static void add_role(json_t *facts, const char *arn)
-{
-    AUTO_STRV parts = strv_split(arn, ":/");
-    if (parts.count > 5 && text_equal(parts.items[4], "role"))
-        json_object_update_new(facts, json_pack("{ss ss}", "account_id", parts.items[3], "role",
-                                                parts.items[parts.count - 1]));
-}
 
 static json_t *describe_profile(const struct tools *tools, const char *name)
 {
     const struct credentials *credentials = &tools->cli->plan->credentials;
     const struct aws_config *config = &credentials->config;
-    const char *account = aws_config_value(config, name, "sso_account_id");
-    json_t *facts = json_pack("{ss sb ss ss* ss* ss*}", "name", name, "is_current",
-                              text_equal(name, credentials_profile(credentials)), "access",
-                              rule_names[rules_for(tools->rules, name)], "region",
-                              aws_config_value(config, name, "region"), "account_id",
-                              account ? account : aws_config_value(config, name, "aws_account_id"),
-                              "role", aws_config_value(config, name, "sso_role_name"));
-    add_role(facts, aws_config_value(config, name, "role_arn"));
-    return facts;
+    AUTO_FREE char *account = aws_config_account(config, name);
+    const char *arn = aws_config_value(config, name, "role_arn");
+    const char *role = arn && strstr(arn, ":role/")
+                           ? strrchr(arn, '/') + 1
+                           : aws_config_value(config, name, "sso_role_name");
+    enum rule rule = accounts_rule_of_profile(tools->cli->plan, tools->rules, name);
+    return json_pack("{ss sb ss ss* ss* ss*}", "name", name, "is_current",
+                     text_equal(name, credentials_profile(credentials)), "access", rule_names[rule],
+                     "region", aws_config_value(config, name, "region"), "account_id", account,
+                     "role", role);
 }
 
 static void read_profiles(struct mcp_call *call, void *context, const char *variable)

@@ -2,7 +2,8 @@
  *
  *   wait    the person has the poll's question, or there is nothing to say yet
  *   ask     the job has a question, and this is its newest poll and may put it
- *   finish  the job has ended, the time is up, or there is a question for a later poll to put
+ *   finish  the job has ended, the time is up, or there is a question that the assistant has to
+ *           hear of: one for a later poll to put, or for the person to answer outside the client
  *
  * Finishing answers the request and frees the poll. So does the request's cancellation, but with no
  * answer. */
@@ -18,7 +19,10 @@ struct job_poll {
     enum job_poll_kind kind;
     struct job_watcher watcher;
     struct event *patience; /* fires when the time is up */
+    const char *approve_line;
     bool is_time_up;
+    bool can_ask;      /* its client can, as far as is known */
+    char *known_id;    /* of the question that was open when the poll started, or NULL */
     char *question_id; /* of the question that the person has from this poll, or NULL */
 };
 
@@ -28,6 +32,7 @@ static void job_poll_free(struct job_poll *poll)
     clock_release(&poll->watcher.wake);
     clock_release(&poll->patience);
     free(poll->question_id);
+    free(poll->known_id);
     free(poll);
 }
 
@@ -52,16 +57,24 @@ static void on_answer(void *arg, const char *answer)
 static void put_question(struct job_poll *poll)
 {
     const struct job_question *question = &poll->job->question;
-    if (mcp_call_ask(poll->call, question->text, question->choices, on_answer, poll))
+    poll->can_ask = mcp_call_ask(poll->call, question->text, question->choices, on_answer, poll);
+    if (poll->can_ask)
         poll->question_id = text_copy(question->id);
     else
-        job_answer(poll->job, question->id, "cannot_ask");
+        clock_arm(poll->watcher.wake, 0);
     job_set_unattended(poll->job, poll->kind == POLL_FOREGROUND && !mcp_call_is_heard(poll->call));
 }
 
 /* NULL if there is nothing to say. */
-static char *note_on(const struct job *job, const char *output, enum shown_backlog backlog)
+static char *note_on(const struct job_poll *poll, const char *output, enum shown_backlog backlog)
 {
+    const struct job *job = poll->job;
+    if (job->question.id && !poll->can_ask)
+        return text_format("The call is held until the user answers a question. Tell them to type "
+                           "this in a terminal of their own, and never run it yourself:\n%s\nThen "
+                           "follow the job with aws_cli_job, and do not start it again. With no "
+                           "answer in ten minutes, it fails.",
+                           poll->approve_line);
     if (job->question.id)
         return text_copy("It needs the user's confirmation. Call aws_cli_job now, which asks.");
     if (backlog == BACKLOG_BINARY)
@@ -81,24 +94,27 @@ static json_t *so_far(const struct job_poll *poll)
     enum shown_backlog backlog = BACKLOG_NONE;
     AUTO_FREE char *output =
         mcp_call_is_heard(poll->call) ? job_take_output(poll->job, &backlog) : text_copy("");
-    AUTO_FREE char *note = note_on(poll->job, output, backlog);
-    return json_pack("{ss ss so ss*}", "status", "running", "job", poll->job->id, "output",
-                     json_text(output), "note", note);
+    AUTO_FREE char *note = note_on(poll, output, backlog);
+    return json_pack("{ss ss so ss*}", "status",
+                     poll->job->question.id && !poll->can_ask ? "waiting" : "running", "job",
+                     poll->job->id, "output", json_text(output), "note", note);
 }
 
 static void finish(struct job_poll *poll)
 {
     struct job *job = poll->job;
     /* The request that started the job has its result, so the job is kept only if that is lost. */
-    if (job->status != JOB_RUNNING && poll->kind != POLL_LATER)
-        job_set_kept(job, job->owner && !mcp_call_is_heard(poll->call));
+    if (poll->kind != POLL_LATER)
+        job_set_kept(job,
+                     job->status == JOB_RUNNING || (job->owner && !mcp_call_is_heard(poll->call)));
     if (job->status != JOB_RUNNING && mcp_call_is_heard(poll->call))
         job_set_read(job);
     if (job->result)
         mcp_tool_succeed(poll->call, json_incref(job->result));
     else if (job->failure)
         mcp_tool_fail(poll->call, job->failure);
-    else if (poll->kind == POLL_FIRST && mcp_tool_task_wish(poll->call) == MCP_TASK_ALLOWED)
+    else if (poll->kind == POLL_FIRST && (poll->can_ask || !job->question.id) &&
+             mcp_tool_task_wish(poll->call) == MCP_TASK_ALLOWED)
         mcp_tool_become_task(poll->call, job);
     else
         mcp_tool_succeed(poll->call, so_far(poll));
@@ -117,9 +133,13 @@ static void on_wake(int fd, short what, void *arg)
         return;
     bool may_ask = poll->kind == POLL_FOREGROUND ||
                    (poll->kind == POLL_LATER && mcp_call_is_heard(poll->call));
-    if (wanted && may_ask)
+    /* A task's result cannot say that it waits. Its status does. */
+    bool is_news =
+        poll->can_ask || (!text_equal(wanted, poll->known_id) &&
+                          (poll->kind != POLL_LATER || evtimer_pending(poll->patience, NULL)));
+    if (wanted && may_ask && poll->can_ask)
         put_question(poll);
-    else if (wanted || poll->is_time_up || job->status != JOB_RUNNING)
+    else if ((wanted && is_news) || poll->is_time_up || job->status != JOB_RUNNING)
         finish(poll);
 }
 
@@ -156,6 +176,9 @@ void job_poll_start(struct mcp_call *call, struct tools *tools, struct job *job,
         .call = call,
         .job = job,
         .kind = kind,
+        .approve_line = tools->run->approve_line,
+        .can_ask = job->asks_client && mcp_call_can_ask(call),
+        .known_id = text_copy(job->question.id),
         .watcher.wake = clock_timer(base, on_wake, poll),
         .patience = clock_timer(base, on_time_up, poll),
     };

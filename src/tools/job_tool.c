@@ -102,7 +102,8 @@ const struct mcp_tool job_tool = {
     .title = "Follow a background job",
     .description =
         "Follow a job that was started with background: true. Gives the output since the last "
-        "poll; call it again while status is running. Then it gives the final result, as often "
+        "poll; call it again while status is running or waiting. Then it gives the final result, "
+        "as often "
         "as you ask. It also has the output of a call that you gave up on.",
     .parameters = job_parameters,
     .output_schema = "{\"type\":\"object\",\"required\":[\"status\"],\"properties\":{"

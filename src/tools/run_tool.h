@@ -26,8 +26,8 @@ void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_req
     "\"truncated\":{\"type\":\"boolean\"},\"total_bytes\":{\"type\":\"integer\"},"                 \
     "\"job\":{\"type\":\"string\"},\"outline\":{\"type\":\"string\"},"                             \
     "\"output_file\":{\"type\":\"string\"}" more "}}"
-#define RUN_TOOL_SCRIPT_OUTPUT_SCHEMA                                                              \
+#define RUN_TOOL_SCRIPT_OUTPUT_SCHEMA(more)                                                        \
     RUN_TOOL_OUTPUT_SCHEMA(                                                                        \
         ",\"failed_commands\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{" \
         "\"command\":{\"type\":\"string\"},\"exit_code\":{\"type\":\"integer\"},"                  \
-        "\"never_started\":{\"type\":\"boolean\"}}}}")
+        "\"never_started\":{\"type\":\"boolean\"}}}}" more)

@@ -6,11 +6,14 @@ static void script_call(struct mcp_call *call, void *tools)
     run_tool_answer(call, tools,
                     (struct call_request){.tool = script_tool.name,
                                           .text = mcp_tool_string(call, "script"),
+                                          .plan = mcp_tool_string(call, "plan"),
                                           .is_script = true});
 }
 
 static const struct mcp_parameter script_parameters[] = {
     {.name = "script", .description = "The bash script.", .required = true},
+    {.name = "plan",
+     .description = "From a rehearsal of this script. The user is asked once, for all of it."},
     RUN_TOOL_TIMEOUT_PARAMETER,
     RUN_TOOL_BACKGROUND_PARAMETER,
     {0},
@@ -30,7 +33,7 @@ const struct mcp_tool script_tool = {
         "bash's exit status, so start with set -euo pipefail to stop at an error, and check "
         "failed_commands. " OS_SHELL_AND_TOOLS,
     .parameters = script_parameters,
-    .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA,
+    .output_schema = RUN_TOOL_SCRIPT_OUTPUT_SCHEMA(""),
     .hints = MCP_DESTRUCTIVE | MCP_OPEN_WORLD,
     .may_be_task = true,
     .call = script_call,

@@ -24,7 +24,7 @@ static enum mcp_task_status status_of(const struct job *job)
         return MCP_TASK_CANCELLED;
     if (job->status != JOB_RUNNING)
         return job->status == JOB_SUCCEEDED ? MCP_TASK_SUCCEEDED : MCP_TASK_FAILED;
-    return job->question.id ? MCP_TASK_ASKING : MCP_TASK_WORKING;
+    return job->question.id && job->asks_client ? MCP_TASK_ASKING : MCP_TASK_WORKING;
 }
 
 static struct mcp_task_state describe(const void *task)

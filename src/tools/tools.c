@@ -58,6 +58,10 @@ static char *instructions(const struct tools *tools)
                      "- To list, describe, get or wait for anything: aws_cli_read first. It takes "
                      "one command or a script, and cannot change anything, so the user need not "
                      "approve it. The next two are for changes, secrets and writing files.\n");
+    if (tools->reader && options->is_sealed)
+        buf_add_text(&text,
+                     "- Before several changes: aws_cli_read with rehearse: true, which changes "
+                     "nothing. Then aws_cli_script with the same script and its plan.\n");
     buf_add_text(
         &text,
         "- One command, with filters if you like: aws_cli_pipeline.\n"
@@ -93,10 +97,9 @@ static char *instructions(const struct tools *tools)
         buf_printf(&text, " The user's project is %s, which they can only read.",
                    options->shared.workspace);
     describe_programs(tools, &text);
-    if (tools->rules->read_only.count || tools->rules->confirm.count)
-        buf_add_text(&text,
-                     "\nThe user has made profiles read-only, or has the server ask before "
-                     "a change; aws://config/profiles says which. Never work round a refusal.");
+    if (tools->rules->read_only.count || tools->rules->confirm.count || tools->rules->deny.count)
+        buf_add_text(&text, "\nThe user has ruled some changes out, or has the server ask first; "
+                            "see aws://config/profiles. Never work round a refusal.");
     return buf_take(&text);
 }
 

@@ -18,6 +18,7 @@ struct tools {
     struct jobs *jobs;
     struct actor *reader; /* for aws_cli_read; NULL where that cannot be enforced */
     const struct rules *rules;
+    const struct run_context *run;
     long timeout_seconds;
     size_t max_help;        /* characters */
     bool private_workspace; /* it is not where the server was started */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/base64.h"
 #include "base/buf.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -61,16 +62,6 @@ static bool is_allowed(const char *value, const struct strv *entries)
     return false;
 }
 
-/* Its time depends only on what was sent. */
-static bool is_token(const char *sent, const char *token)
-{
-    size_t sent_len = strlen(sent), token_len = strlen(token);
-    volatile size_t difference = sent_len ^ token_len;
-    for (size_t i = 0; i < sent_len; i++)
-        difference |= (unsigned char)(sent[i] ^ token[i % token_len]);
-    return difference == 0;
-}
-
 struct guard_refusal guard_check(const struct guard *guard, const struct guard_headers *headers)
 {
     if (!headers->host || strchr(headers->host, '/') || !is_allowed(headers->host, guard->hosts))
@@ -81,32 +72,10 @@ struct guard_refusal guard_check(const struct guard *guard, const struct guard_h
             FORBIDDEN, "This Origin is not allowed. Add it to AWS_MCP_ALLOWED_ORIGINS."};
     const char *scheme = "Bearer ", *sent = headers->authorization;
     if (guard->token && !(sent && strncasecmp(sent, scheme, strlen(scheme)) == 0 &&
-                          is_token(sent + strlen(scheme), guard->token)))
+                          text_is_secret(sent + strlen(scheme), guard->token)))
         return (struct guard_refusal){UNAUTHORIZED,
                                       "Send the token in the header `Authorization: Bearer ...`."};
     return (struct guard_refusal){0};
-}
-
-static char *decode_base64(const char *text, size_t len)
-{
-    static const char alphabet[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    if (len % 4)
-        return NULL;
-    for (int padding = 0; padding < 2 && len && text[len - 1] == '='; padding++)
-        len--;
-    AUTO_BUF bytes = {0};
-    unsigned bits = 0, bit_count = 0;
-    for (size_t i = 0; i < len; i++) {
-        const char *digit = strchr(alphabet, text[i]);
-        if (!digit)
-            return NULL;
-        bits = (bits << 6 | (unsigned)(digit - alphabet)) & 0xFFFF;
-        bit_count += 6;
-        if (bit_count >= 8)
-            buf_add_char(&bytes, (char)(bits >> (bit_count -= 8)));
-    }
-    return strlen(buf_text(&bytes)) == bytes.len ? buf_take(&bytes) : NULL;
 }
 
 char *guard_decode_header(const char *value)
@@ -115,5 +84,9 @@ char *guard_decode_header(const char *value)
     AUTO_FREE char *text = value ? text_trimmed(value) : NULL;
     if (!text || !text_starts(text, prefix) || !text_ends(text + strlen(prefix), suffix))
         return text_copy(text);
-    return decode_base64(text + strlen(prefix), strlen(text) - strlen(prefix) - strlen(suffix));
+    AUTO_BUF bytes = {0};
+    size_t len = strlen(text) - strlen(prefix) - strlen(suffix);
+    bool is_text =
+        base64_decode(&bytes, text + strlen(prefix), len) && strlen(buf_text(&bytes)) == bytes.len;
+    return is_text ? buf_take(&bytes) : NULL;
 }

@@ -2,6 +2,7 @@
  * object with the text of a request or a reply, and each line of stdout the answer. The argument is
  * a table. */
 #include <stdio.h>
+#include <string.h>
 
 #include "audit/iam_actions.h"
 #include "base/text.h"
@@ -9,6 +10,11 @@
 #include "gateway/reply.h"
 #include "gateway/signature.h"
 #include "net/openssl.h"
+#include "base/base64.h"
+#include "gateway/effect/effect.h"
+#include "gateway/effect/rows.h"
+#include "model/arns.h"
+#include "model/encode.h"
 
 static json_t *sign_again(const json_t *question, struct http_head *head)
 {
@@ -81,8 +87,86 @@ static json_t *error_code(const char *response)
     return json_text(code);
 }
 
+static struct model model_in(struct table *table, const json_t *question)
+{
+    return (struct model){table, json_text_or_empty(question, "service")};
+}
+
+static json_t *decoded(struct table *table, const json_t *question, const struct http_head *head,
+                       const struct buf *body)
+{
+    struct decoded result = (head->method ? decode_request : decode_reply)(
+        &(struct decode_input){model_in(table, question), json_text_at(question, "operation"), head,
+                               head->target, buf_text(body), body->len});
+    return json_pack("{so? sb ss?}", "parameters", result.parameters, "is_whole", result.is_whole,
+                     "problem", result.problem);
+}
+
+/* The "body" of the "request" or "response" is in base64. */
+static json_t *decode(struct table *table, const json_t *question)
+{
+    const char *request = json_text_at(question, "request"), *body = json_text_at(question, "body");
+    AUTO_BUF input = {0};
+    AUTO_HTTP_HEAD head = {0};
+    buf_add_text(&input, request ? request : json_text_at(question, "response"));
+    enum http_parse result = (request ? http_head_take_request : http_head_take_response)(&input, &head);
+    return result == HTTP_COMPLETE && base64_decode(&input, body, strlen(body))
+               ? decoded(table, question, &head, &input)
+               : json_null();
+}
+
+/* What the decoder makes of the encoder's request. */
+static json_t *encode(struct table *table, const json_t *question)
+{
+    AUTO_BUF body = {0};
+    AUTO_HTTP_HEAD head = {0};
+    return encode_request(model_in(table, question), json_text_at(question, "operation"),
+                          json_object_get(question, "parameters"), &head, &body)
+               ? decoded(table, question, &head, &body)
+               : json_null();
+}
+
+static json_t *kind(struct table *table, const json_t *question)
+{
+    return json_string(effect_kind(&(struct effect){model_in(table, question),
+                                                    json_text_at(question, "operation"),
+                                                    json_object_get(question, "parameters")}));
+}
+
+static json_t *arns(struct table *table, const json_t *question)
+{
+    json_t *report = json_pack("{so}", "request", json_deep_copy(question));
+    arns_add(report, json_object_get(question, "parameters"));
+    json_object_del(report, "request");
+    return report;
+}
+
+static json_t *rows(struct table *table, const json_t *question)
+{
+    json_t *all = json_array();
+    for (const struct row *row = rows_all(); row->service; row++) {
+        json_t *reads = json_array(), *tests = json_array();
+        for (const struct row_read *read = row->reads; read < row->reads + ROW_MAX_READS; read++)
+            json_array_append_new(reads, json_pack("[s?s?s?]", read->operation, read->inputs, read->part));
+        for (size_t i = 0; i < ROW_MAX_OUTCOMES; i++)
+            json_array_append_new(tests, json_pack("s*", row->outcomes[i].when));
+        json_array_append_new(all, json_pack("{ss ss ss? so ss? ss? so}", "services", row->service,
+                                             "operations", row->operations, "sentence", row->sentence,
+                                             "reads", reads, "shows", row->shows, "replaces",
+                                             row->replaces, "tests", tests));
+    }
+    return all;
+}
+
 static json_t *answer(struct table *table, const json_t *question)
 {
+    static const struct {
+        const char *name;
+        json_t *(*answer)(struct table *table, const json_t *question);
+    } asks[] = {{"decode", decode}, {"encode", encode}, {"kind", kind}, {"arns", arns}, {"rows", rows}};
+    for (size_t i = 0; i < COUNT_OF(asks); i++)
+        if (text_equal(json_text_at(question, "ask"), asks[i].name))
+            return asks[i].answer(table, question);
     if (json_text_at(question, "reply"))
         return hide(question);
     if (json_text_at(question, "error"))

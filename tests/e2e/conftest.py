@@ -224,13 +224,19 @@ def ask(operations_table):
 
 
 @pytest.fixture(scope="session")
-def operations(operations_table):
+def signing_names(operations_table):
+    """The services of each, as the gateway's table has them."""
+    lines = (line.partition("\t") for line in operations_table.read_text().splitlines())
+    return {name: json.loads(text) for name, _, text in lines if text.startswith("[")}
+
+
+@pytest.fixture(scope="session")
+def operations(signing_names):
     """What the gateway's table says of each operation, by service and name."""
     return {
         (service["name"], name): facts
-        for line in operations_table.read_text().splitlines()[1:]
-        if not line.startswith("*")
-        for service in json.loads(line.partition("\t")[2])
+        for services in signing_names.values()
+        for service in services
         for name, facts in service["operations"].items()
     }
 

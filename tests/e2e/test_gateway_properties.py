@@ -215,8 +215,7 @@ def test_a_request_that_could_mean_two_things_is_a_write(ask):
         assert answer["access"] == case[0], case
 
 
-def test_no_service_may_go_to_a_host_that_a_customer_runs(ask, operations_table):
-    names = [line.partition("\t")[0] for line in operations_table.read_text().splitlines()[1:-3]]
+def test_no_service_may_go_to_a_host_that_a_customer_runs(ask, signing_names):
     hosts = [
         "abc.execute-api.us-east-1.amazonaws.com",
         "ec2-1-2-3-4.compute-1.amazonaws.com",
@@ -239,10 +238,10 @@ def test_no_service_may_go_to_a_host_that_a_customer_runs(ask, operations_table)
     ]
     questions = [
         {"signing_name": name, "origin": f"https://{host}", "request": "GET / HTTP/1.1\r\n\r\n"}
-        for name in names
+        for name in signing_names
         for host in hosts
     ]
     allowed = [
         q for q, answer in zip(questions, ask(questions), strict=True) if answer["is_host_allowed"]
     ]
-    assert len(names) > 250 and not allowed
+    assert len(signing_names) > 250 and not allowed

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 
-#include "gateway/table.h"
+#include "model/table.h"
 #include "net/openssl.h"
 
 static inline struct table *small_table(void)

@@ -58,6 +58,15 @@ static int add_question(struct consent *consent)
     return ends[0];
 }
 
+static void send_view(struct event_base *base, int socket)
+{
+    AUTO_BUF wish = {0};
+    fd_read_some(socket, &wish);
+    assert_non_null(strstr(buf_text(&wish), "wants_view"));
+    assert_true(fd_write_all(socket, "{}\n", 3));
+    event_base_loop(base, EVLOOP_NONBLOCK);
+}
+
 static void expect_silent_no(int socket)
 {
     AUTO_BUF line = {0};
@@ -72,10 +81,12 @@ static void ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(void **stat
 {
     struct event_base *base = event_base_new();
     struct person person = {0};
-    struct consent *consent = consent_new(
-        base, (struct consent_asker){on_ask, on_withdraw, &person}, on_waiting, &person);
+    struct control_socket *control = control_socket_new(base, &(struct strv){0}, "/");
+    struct consent *consent = consent_new(&(struct consent_options){
+        base, {on_ask, on_withdraw, &person}, control, .waiting = on_waiting, .arg = &person});
     AUTO_FD asked = add_question(consent);
     AUTO_FD queued = add_question(consent);
+    send_view(base, asked);
     assert_true(person.has_question && person.holds_deadline);
 
     long seconds = skip_to_timer(base);
@@ -86,6 +97,7 @@ static void ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(void **stat
     expect_silent_no(queued);
     expect_silent_no(later);
     consent_free(consent);
+    control_socket_free(control);
     event_base_free(base);
 }
 

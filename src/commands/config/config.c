@@ -119,7 +119,7 @@ static void advise_on_questions(const struct config_client *client, const struct
     if (client->cannot_ask)
         log_write(LOG_INFO, "%s, so when a call waits for approval, answer with " HOW_TO_ANSWER ".",
                   client->cannot_ask);
-    if (client->may_decline && settings->rules.confirm.count)
+    if (client->may_decline && settings->rules.confirm.count && settings->ask == ASK_AUTO)
         log_write(LOG_INFO,
                   "%s; in that case add --ask=console, and answer with " HOW_TO_ANSWER ".",
                   client->may_decline);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* plugin/script/sending.py puts boto3's own claims there, for the ARNs in the log. */
+/* plugin/script/sending.py puts there what boto3 calls the service and the operation. */
 #define CLAIMS_HEADER "X-Aws-Mcp-Claims"
 
 /* For a request with no signature to name the service. At an endpoint of the user's, only the
@@ -21,7 +21,7 @@ static const char *signing_name_of(struct table *table, const struct url *origin
         return type && text_starts(type, "application/x-www-form-urlencoded") ? "sts" : "s3";
     const char *dot = strrchr(target, '.');
     AUTO_FREE char *prefix = text_slice(target, dot ? (size_t)(dot - target) : 0);
-    return json_text_at(table_index(table, TABLE_TARGETS), prefix);
+    return json_text_at(table_line(table, TABLE_TARGETS), prefix);
 }
 
 static json_t *region_in(const struct table *table, const char *host)

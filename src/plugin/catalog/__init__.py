@@ -5,6 +5,7 @@ flag WORD... NAME        one flag of a command, in full
 usage WORD...            the flags of the command that a command line starts with
 version, index           the CLI's version; a line for each command, for the search index
 regions, region CODE     what the CLI's data says about regions
+unmatched PATTERN...     those of the patterns for SERVICE:OPERATION that match no operation
 
 An unknown name gives {"unknown": NAME, "path": [the words before it], "choices": [...]}.
 Descriptions are passed on as the CLI has them: HTML or reStructuredText.
@@ -13,6 +14,7 @@ Descriptions are passed on as the CLI has them: HTML or reStructuredText.
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import gc
 import json
 import os
@@ -294,8 +296,19 @@ def region(driver: Any, words: list[str]) -> Json:
     return {"unknown": words[0], "path": [], "choices": list(regions(driver, []))}
 
 
+def unmatched(driver: Any, words: list[str]) -> Json:
+    def matches(pattern: str) -> bool:
+        services, _, names = pattern.partition(":")
+        return any(
+            fnmatch.filter(driver.session.get_service_data(service)["operations"], names)
+            for service in fnmatch.filter(driver.session.get_available_services(), services)
+        )
+
+    return {"patterns": [pattern for pattern in words if not matches(pattern)]}
+
+
 def answer(driver: Any, words: list[str]) -> None:
-    questions = (describe, flag, usage, index, version, regions, region)
+    questions = (describe, flag, usage, index, version, regions, region, unmatched)
     try:
         result = {each.__name__: each for each in questions}[words[0]](driver, words[1:])
     except UnknownNameError as unknown:

@@ -76,7 +76,7 @@ def find_keys(session: Any, answer: dict[str, Any]) -> None:
 
 
 def ask_for_account(session: Any) -> str | None:
-    """A question to the person names the account, which plain keys do not tell."""
+    """Rules follow the account, which plain keys do not tell."""
     brief = config.Config(connect_timeout=5, read_timeout=5, retries={"max_attempts": 1})
     with contextlib.suppress(Exception):
         return str(session.create_client("sts", config=brief).get_caller_identity()["Account"])

@@ -1,7 +1,7 @@
 """What boto3 gains from the hook over any other program behind the proxy.
 
-Its presigned URLs are real, its requests have their ARNs in the log, and it reaches the proxy with no
-TLS and in every sandbox. Nothing here protects anything: a script that gets round it has nothing to gain.
+Its presigned URLs are real, and it reaches the proxy with no TLS and in every sandbox.
+Nothing here protects anything: a script that gets round it has nothing to gain.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
-from botocore import awsrequest, client, endpoint, exceptions, httpsession, signers
+from botocore import awsrequest, endpoint, exceptions, httpsession, signers
 
 from .. import operations, sealed
 from ..gateway import ServerRefusalError
@@ -21,7 +21,6 @@ from . import identity, link
 
 CLAIMS_HEADER = "X-Aws-Mcp-Claims"  # as in gateway/proxy/claims.c
 ORIGIN_HEADER = "X-Aws-Mcp-Origin"  # as in gateway/proxy/connection.c
-MAX_CLAIMS = 32 * 1024
 USUAL_PORTS = {"http": 80, "https": 443}
 
 
@@ -83,16 +82,15 @@ def get_response(original: Original, sender: Any, request: Any, operation: Any, 
         if has_own_proxy(sender.http_session._proxy_config.proxy_url_for(request.url)):
             reason = "a script cannot choose a proxy. Only the server's own is used."
             raise refusal(reason, operation.name)
-        operations.add_claims(request, operation, context)
+        operations.add_names(request, operation, context)
     return original(sender, request, operation, *args)
 
 
 def send(send_direct: Original, sender: Any, request: Any) -> Any:
     """In place of Endpoint._send. A script's NO_PROXY or `verify` cannot cut it off from the proxy."""
-    if not hasattr(request, "aws_mcp_claims"):
+    if not hasattr(request, "aws_mcp_names"):
         return send_direct(sender, request)
-    if len(claims := json.dumps(request.aws_mcp_claims)) <= MAX_CLAIMS:
-        request.headers[CLAIMS_HEADER] = claims
+    request.headers[CLAIMS_HEADER] = json.dumps(request.aws_mcp_names)
     url = urlsplit(request.url)
     host = url.netloc.rpartition("@")[2].lower()
     if url.port == USUAL_PORTS.get(url.scheme):
@@ -144,7 +142,6 @@ def attach(session: Any) -> None:
     identity.install(session)
     around(signers.RequestSigner, "_choose_signer")(choose_signer)
     around(signers.RequestSigner, "sign")(sign)
-    around(client.BaseClient, "_emit_api_params")(operations.note_parameters)
     around(endpoint.Endpoint, "_do_get_response")(get_response)
     around(endpoint.Endpoint, "_send")(send)
     if hasattr(httpsession.URLLib3Session, "close"):

@@ -1,6 +1,7 @@
 """Writes the gateway's table, from the models that came with the CLI.
 
-After an empty first line, each line has a signing name, a tab, and the list of its services as JSON:
+Each line has a name, a tab and JSON, and the lines are sorted. shapes.py describes those for the
+decoder. A signing name's line has the list of its services:
 
     name, protocol, version    as in botocore
     hosts           templates, as gateway/hosts.h describes them
@@ -8,7 +9,7 @@ After an empty first line, each line has a signing name, a tab, and the list of 
     target_prefix   if a header or the path names the operation
     takes_action    if a parameter does
     takes_bearer, has_buckets
-    operations      by name: what access.facts_of() gives, and perhaps sensitive, required and route
+    operations      by name: what access.facts_of() gives, and perhaps a route
 
 A route has a method, the path's segments with * for a label and ** for a greedy one, the query's
 required parameters with their values or null, the required headers, and the optional parameters.
@@ -16,7 +17,7 @@ Where a request fits several, the gateway takes the first. So a signing name's n
 among its services, and deprecated operations come last.
 
 Two lines lead back to a signing name: *hosts from each template, and *targets from each prefix. The
-last line has the name * and describes the partitions.
+last line has the name ~ and describes the partitions.
 """
 
 from __future__ import annotations
@@ -31,6 +32,7 @@ from urllib.parse import parse_qsl
 from botocore import exceptions, loaders
 
 from .. import CHANNEL_FD, access
+from . import shapes as decoder_lines
 
 Json = Dict[str, Any]
 ACTION_PROTOCOLS = {"query", "ec2"}
@@ -138,28 +140,6 @@ def route_of(operation: Json, shapes: Json) -> Json:
     }
 
 
-def sensitive_names(name: str | None, shapes: Json, seen: set[str]) -> Iterator[str]:
-    """Of the members, at any depth, that are marked sensitive or are a list or map of such."""
-    if name is None or name in seen:
-        return
-    seen.add(name)
-    shape = shapes[name]
-    for title, member in shape.get("members", {}).items():
-        kind = shapes[member["shape"]]
-        inner = shapes[kind.get("member", kind.get("value", member))["shape"]]
-        if member.get("sensitive") or kind.get("sensitive") or inner.get("sensitive"):
-            wire_name = member.get("locationName", title)
-            yield from (
-                title,
-                wire_name.lower() if member.get("location") == "header" else wire_name,
-            )
-            yield from ["body"] if shape.get("payload") == title else []
-        if kind["type"] in access.NESTING:
-            yield from sensitive_names(member["shape"], shapes, seen)
-    if element := shape.get("member") or shape.get("value"):
-        yield from sensitive_names(element["shape"], shapes, seen)
-
-
 def describe_service(name: str, model: Json, rules: Json) -> Json:
     metadata = model["metadata"]
     protocols = {metadata["protocol"], *metadata.get("protocols", ())}
@@ -168,12 +148,6 @@ def describe_service(name: str, model: Json, rules: Json) -> Json:
         model["operations"].items(), key=lambda item: bool(item[1].get("deprecated"))
     ):
         operations[title] = access.facts_of(name, title, model)
-        if operations[title]["access"] != "read":
-            shape = operation.get("input", {}).get("shape")
-            if hidden := sorted(set(sensitive_names(shape, model["shapes"], set()))):
-                operations[title]["sensitive"] = hidden
-            if required := model["shapes"].get(shape, {}).get("required"):
-                operations[title]["required"] = required
         if metadata["protocol"].startswith("rest-"):
             operations[title]["route"] = route_of(operation, model["shapes"])
     ways_to_sign = [metadata.get("signatureVersion"), *metadata.get("auth", ())]
@@ -216,6 +190,7 @@ def lines() -> Iterator[str]:
         except exceptions.DataNotFoundError:
             rules = {}
         service = describe_service(name, model, rules)
+        yield from decoder_lines.lines_of(name, model)
         text = json.dumps(service, separators=(",", ":"))
         usual = model["metadata"].get("signingName") or model["metadata"]["endpointPrefix"]
         for signing_name in {usual, *values_under("signingName", rules)}:
@@ -228,15 +203,14 @@ def lines() -> Iterator[str]:
         # All the models together would take a gigabyte.
         for key in [key for key in loader._cache if key[0].startswith("load_")]:
             del loader._cache[key]
-    yield ""
-    for signing_name, services in sorted(by_signing_name.items()):
+    for signing_name, services in by_signing_name.items():
         yield f"{signing_name}\t[{','.join(services)}]"
     yield f"*hosts\t{json.dumps(hosts)}"
     yield f"*targets\t{json.dumps(targets)}"
-    yield f"*\t{json.dumps(describe_partitions(loader))}"
+    yield f"~\t{json.dumps(describe_partitions(loader))}"
 
 
 def write() -> None:
     gc.disable()
     with os.fdopen(CHANNEL_FD, "w") as file:
-        file.writelines(line + "\n" for line in lines())
+        file.writelines(line + "\n" for line in sorted(lines()))

@@ -1,0 +1,44 @@
+/* What is known of an operation beyond its model. A path is names joined by dots, into the
+ * request's parameters, or with "now." before it into the thing as it is. */
+#pragma once
+
+#include "base/json.h"
+
+enum { ROW_MAX_READS = 2, ROW_MAX_OUTCOMES = 4 };
+
+struct row_read {
+    const char *operation; /* NULL finds the first read by the noun, and "" says that none fits */
+    /* INPUT=PATH or INPUT='TEXT for each; a list is made where the model wants one. The read is
+     * left out if a path has nothing. NULL passes on the parameters that the two operations have in
+     * common. */
+    const char *inputs;
+    const char *part; /* the path of the thing or things in the reply; NULL finds it by the shape */
+};
+
+struct row_outcome {
+    /* Tests that must all hold: PATH for true or present, PATH=VALUE, or either after a "!". */
+    const char *when;
+    const char *text;
+    bool is_recoverable;
+};
+
+struct row {
+    const char *service, *operations; /* patterns */
+    /* {PATH} stands for a value, and {PATH:things} for a list, which is counted if it is long. */
+    const char *sentence;
+    /* The first finds the thing. The reply to the second only serves the tests of `outcomes`. */
+    struct row_read reads[ROW_MAX_READS];
+    const char *shows; /* the thing's members that tell a person what it is */
+    const char
+        *replaces; /* PARAMETER, or PARAMETER=PATH in the thing, that is replaced as a whole */
+    struct row_outcome outcomes[ROW_MAX_OUTCOMES]; /* what is lost; the first that holds is told */
+};
+
+/* Never NULL: an operation with no row has an empty one. */
+const struct row *row_of(const char *service, const char *operation);
+/* All rows, the last of which is empty. */
+const struct row *rows_all(void);
+/* NULL if there is nothing at that path. An empty path leads to the value itself. */
+json_t *row_value_at(json_t *value, const char *path);
+/* NULL if none holds. */
+const struct row_outcome *row_outcome_of(const struct row *row, json_t *parameters, json_t *now);

@@ -1,0 +1,137 @@
+#include "gateway/question.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "gateway/own_read.h"
+#include "gateway/signing.h"
+
+static struct effect effect_of(const struct request *request)
+{
+    return (struct effect){{request->permit->parts->table, request->operation.service},
+                           request->operation.name,
+                           request->decoded.parameters};
+}
+
+static const char *kind_of(const struct request *request)
+{
+    if (request->is_presigning || request->operation.access == ACCESS_SECRET ||
+        request->would_be_secret)
+        return EFFECT_SECRET;
+    struct effect effect = effect_of(request);
+    /* What is not known may do the worst. */
+    return effect.parameters ? effect_kind(&effect) : EFFECT_DELETE;
+}
+
+/* To the person, an upload or a copy in parts is the same as any other. */
+static const char *shown_operation(const struct request *request)
+{
+    if (request_is_for_s3(request, WORDS("CreateMultipartUpload")))
+        return "PutObject";
+    return request_is_for_s3(request, WORDS("UploadPartCopy")) ? "CopyObject"
+                                                               : request->operation.name;
+}
+
+/* The same for a request in a rehearsal and in the real run, and for no request that the person
+ * would see as another. */
+static json_t *plan_key_of(const struct request *request, const json_t *facts, bool is_part)
+{
+    struct effect effect = effect_of(request);
+    json_t *parameters = effect_for_plan(&effect);
+    for (const char *const *name = WORDS("UploadId", "PartNumber", "CopySourceRange"); *name;
+         name++)
+        json_object_del(is_part ? parameters : NULL, *name);
+    AUTO_JSON *whole =
+        json_pack("[o s b]", parameters, request->operation.name, request->is_presigning);
+    for (const char *const *key = WORDS("service", "region", "account", "profile", "host"); *key;
+         key++)
+        json_array_append_new(whole, json_text(json_text_at(facts, *key)));
+    AUTO_FREE char *text = mem_check(json_dumps(whole, JSON_COMPACT | JSON_SORT_KEYS));
+    AUTO_FREE char *hash = signing_hash(text, strlen(text));
+    return json_string(hash);
+}
+
+json_t *question_facts(const struct request *request, bool needs_yes, const char *part_of)
+{
+    const struct permit *permit = request->permit;
+    json_t *facts = request_facts(request);
+    json_object_update_new(
+        facts, json_pack("{so so sb ss*}", "profile", json_text(request->credential.profile),
+                         "host", json_sprintf("%s:%d", request->url.host, request->url.port),
+                         "needs_yes", needs_yes, "part_of", part_of));
+    if (request->operation.name)
+        json_object_set_new(facts, "operation", json_string(shown_operation(request)));
+    if (request->program)
+        json_object_set(facts, "argv", json_object_get(request->program->facts, "argv"));
+    struct effect effect = effect_of(request);
+    if (permit->rehearses && effect.parameters) {
+        AUTO_STRV empty = effect_empty_parameters(&effect);
+        json_object_set_new(facts, "empty", json_texts(&empty));
+    }
+    if (request->operation.access == ACCESS_READ && !request->would_be_secret)
+        return facts;
+    json_object_set_new(facts, "kind", json_string(kind_of(request)));
+    if (request->decoded.is_whole)
+        json_object_set_new(facts, "scope", effect_scope(&effect));
+    if (request->decoded.is_whole && (permit->rehearses || permit->follows_plan))
+        json_object_set_new(facts, "plan_key", plan_key_of(request, facts, part_of));
+    return facts;
+}
+
+/* Its body and its query may hold a secret under any name, so they are not shown. */
+static json_t *view_of_undecoded(const struct request *request)
+{
+    const char *target = request->head.target;
+    AUTO_FREE char *path = url_decode(target, strcspn(target, "?"));
+    return json_pack(
+        "{ss ss ss sb s[o] s[{ss s[{ss so} {ss so} {ss so}]}]}", "title",
+        "Send a request that cannot be decoded", "kind", kind_of(request), "undo",
+        "Nothing is known of what it does, so it may not be possible to undo it.", "is_final", true,
+        "warnings",
+        json_sprintf("Its parameters cannot be shown, because %s.", request->decoded.problem),
+        "sections", "title", "The request", "rows", "name", "Method", "value",
+        json_text(request->head.method), "name", "Host", "value", json_text(request->url.host),
+        "name", "Path", "value", json_text(path));
+}
+
+static void warn(json_t *view, const char *warning)
+{
+    json_array_append_new(json_object_get(view, "warnings"), json_string(warning));
+}
+
+/* The sentence so far says what the request does. */
+static void word_as_secret(const struct request *request, json_t *view)
+{
+    json_object_set_new(view, "title",
+                        json_sprintf(request->is_presigning
+                                         ? "Give the assistant a signed URL or token for this: %s"
+                                         : "Let the assistant see a secret: %s",
+                                     json_text_or_empty(view, "title")));
+}
+
+json_t *question_view(struct request *request, bool may_read)
+{
+    struct own_reads reads = own_reads_for(request);
+    struct effect effect = effect_of(request);
+    effect.read = may_read && own_reads_are_possible(&reads) ? own_read : NULL;
+    effect.arg = &reads;
+    const char *kind = kind_of(request);
+    json_t *view = effect.parameters ? effect_view(&effect, kind) : view_of_undecoded(request);
+    if (request->is_presigning || request->operation.access != ACCESS_WRITE)
+        word_as_secret(request, view);
+    else if (effect.parameters && may_read && !effect.read)
+        warn(view, "What is there now was not read, since the server cannot sign a read like this "
+                   "request.");
+    if (effect.parameters && !request->decoded.is_whole)
+        warn(view, "The fields whose names start with " DECODE_UNKNOWN " are not in the installed "
+                   "CLI's models, so their effect is not known.");
+    if (request_has_unsure_bucket(request))
+        warn(view, "This host may take the bucket from its own name. The bucket shown is then the "
+                   "start of the key.");
+    json_object_update_new(view, own_read_account(&reads));
+    json_object_set_new(view, "endpoint",
+                        request->operation.match.is_at_aws
+                            ? NULL
+                            : json_sprintf("%s:%d", request->url.host, request->url.port));
+    return view;
+}
