@@ -5,16 +5,16 @@
 #include <string.h>
 
 #include "audit/iam_actions.h"
+#include "base/base64.h"
 #include "base/text.h"
+#include "gateway/effect/effect.h"
+#include "gateway/effect/rows.h"
 #include "gateway/naming.h"
 #include "gateway/reply.h"
 #include "gateway/signature.h"
-#include "net/openssl.h"
-#include "base/base64.h"
-#include "gateway/effect/effect.h"
-#include "gateway/effect/rows.h"
 #include "model/arns.h"
 #include "model/encode.h"
+#include "net/openssl.h"
 
 static json_t *sign_again(const json_t *question, struct http_head *head)
 {
@@ -109,7 +109,8 @@ static json_t *decode(struct table *table, const json_t *question)
     AUTO_BUF input = {0};
     AUTO_HTTP_HEAD head = {0};
     buf_add_text(&input, request ? request : json_text_at(question, "response"));
-    enum http_parse result = (request ? http_head_take_request : http_head_take_response)(&input, &head);
+    enum http_parse result =
+        (request ? http_head_take_request : http_head_take_response)(&input, &head);
     return result == HTTP_COMPLETE && base64_decode(&input, body, strlen(body))
                ? decoded(table, question, &head, &input)
                : json_null();
@@ -128,9 +129,9 @@ static json_t *encode(struct table *table, const json_t *question)
 
 static json_t *kind(struct table *table, const json_t *question)
 {
-    return json_string(effect_kind(&(struct effect){model_in(table, question),
-                                                    json_text_at(question, "operation"),
-                                                    json_object_get(question, "parameters")}));
+    return json_string(
+        effect_kind(&(struct effect){model_in(table, question), json_text_at(question, "operation"),
+                                     json_object_get(question, "parameters")}));
 }
 
 static json_t *arns(struct table *table, const json_t *question)
@@ -147,13 +148,14 @@ static json_t *rows(struct table *table, const json_t *question)
     for (const struct row *row = rows_all(); row->service; row++) {
         json_t *reads = json_array(), *tests = json_array();
         for (const struct row_read *read = row->reads; read < row->reads + ROW_MAX_READS; read++)
-            json_array_append_new(reads, json_pack("[s?s?s?]", read->operation, read->inputs, read->part));
+            json_array_append_new(reads,
+                                  json_pack("[s?s?s?]", read->operation, read->inputs, read->part));
         for (size_t i = 0; i < ROW_MAX_OUTCOMES; i++)
             json_array_append_new(tests, json_pack("s*", row->outcomes[i].when));
         json_array_append_new(all, json_pack("{ss ss ss? so ss? ss? so}", "services", row->service,
-                                             "operations", row->operations, "sentence", row->sentence,
-                                             "reads", reads, "shows", row->shows, "replaces",
-                                             row->replaces, "tests", tests));
+                                             "operations", row->operations, "sentence",
+                                             row->sentence, "reads", reads, "shows", row->shows,
+                                             "replaces", row->replaces, "tests", tests));
     }
     return all;
 }
@@ -163,7 +165,8 @@ static json_t *answer(struct table *table, const json_t *question)
     static const struct {
         const char *name;
         json_t *(*answer)(struct table *table, const json_t *question);
-    } asks[] = {{"decode", decode}, {"encode", encode}, {"kind", kind}, {"arns", arns}, {"rows", rows}};
+    } asks[] = {
+        {"decode", decode}, {"encode", encode}, {"kind", kind}, {"arns", arns}, {"rows", rows}};
     for (size_t i = 0; i < COUNT_OF(asks); i++)
         if (text_equal(json_text_at(question, "ask"), asks[i].name))
             return asks[i].answer(table, question);

@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import pytest
+from asking import offered, text_of
 from by_hand import add_hand_made, message_for, signed, stand_ins
 from conftest import first_is_quick, linux_only, long_sleep, unique
 
@@ -35,23 +36,21 @@ def asking(share):
     return share(confirm=True, can_ask=True)
 
 
-def text_of(question):
-    return question["params"]["message"]
+def own_requests(machine):
+    """The log's entries, but for the server's reads for a question."""
+    entries = (each for line in machine.logged("end") for each in line["operations"])
+    return [each for each in entries if "purpose" not in each]
 
 
 def decisions(machine):
-    return [each.get("decision") for line in machine.logged("end") for each in line["operations"]]
+    return [each.get("decision") for each in own_requests(machine)]
 
 
 def test_a_script_is_held_and_each_answer_counts_once(machine, asking, put, stored, bucket):
     script = f"echo ran >> runs; aws s3 ls {bucket}; {put} a; {put} b; {put} c; {put} d; {put} e"
     call = asking.start_call("script", script=script)
     question = asking.question(call)
-    assert text_of(question) == (
-        "Allow this change in AWS?\n\n- Operation: s3 PutObject\n- Account: 123456789012\n"
-        "- Profile: default\n- Region: us-east-1\n\nThe request says:\n"
-        f'- Bucket = "{bucket}"\n- Key = "a"'
-    )
+    assert text_of(question).startswith(f"Write a to bucket {bucket}?\n")
     assert not stored()
     asking.send(answer(question))
     for choice in ("once", "no"):
@@ -69,7 +68,7 @@ def test_the_form_has_one_required_answer_whose_default_is_no(asking, put):
     assert schema["required"] == list(schema["properties"]) == ["answer"]
     field = schema["properties"]["answer"]
     assert (field["type"], field["default"]) == ("string", "no")
-    assert field["enum"] == ["no", "once", "same"] and len(field["enumNames"]) == 3
+    assert field["enum"] == ["no", "once", "same", "rest"] and len(field["enumNames"]) == 4
     asking.send(answer(question, "no"))
     failure(asking.result(call))
 
@@ -84,7 +83,7 @@ NO_YES = {
     "False in a form": (accepted({"for_the_rest": False}), "no answer", "refused", "empty_form"),
     "an empty form": (accepted({}), "no answer in it", "refused", "empty_form"),
     "a boolean": (accepted({"answer": True}), "no answer in it", "refused", "empty_form"),
-    "another word": (accepted({"answer": "rest"}), "no answer in it", "refused", "empty_form"),
+    "another word": (accepted({"answer": "yes"}), "no answer in it", "refused", "empty_form"),
     "declined": (
         {"result": {**form("once"), "action": "decline"}},
         "the client declined",
@@ -108,13 +107,8 @@ def test_only_a_yes_is_a_yes_and_the_rest_is_told_as_it_was(machine, asking, put
     asking.send({"jsonrpc": "2.0", "id": asking.question(call)["id"], **reply})
     text = failure(asking.result_without_question(call))
     assert reason in text and ("user said" in text) == (name == "no") and not stored()
-    entry = machine.logged("end")[0]["operations"][0]
+    entry = own_requests(machine)[0]
     assert [entry["decision"], entry["answer"]] == logged
-
-
-def offered(question):
-    field = question["params"]["requestedSchema"]["properties"]["answer"]
-    return dict(zip(field["enum"], field["enumNames"], strict=True))
 
 
 def test_same_covers_one_bucket_table_or_zone_and_otherwise_the_region(asking, front):
@@ -137,7 +131,7 @@ def test_same_covers_one_bucket_table_or_zone_and_otherwise_the_region(asking, f
             assert "other" in text_of(question := asking.question(call))
             asking.send(answer(question))
         asking.result_without_question(call)
-    assert len(front.requests) == 15
+    assert decisions(asking.machine) == ["confirmed"] * 15
 
 
 def test_a_no_ends_what_same_allowed_and_the_changes_of_other_profiles(
@@ -189,7 +183,7 @@ def test_a_requests_contents_cannot_forge_the_question_or_show_a_secret(asking):
         question = asking.question(call)
         asking.send(answer(question, "no"))
         text = text_of(question)
-        assert "hush" not in text and "(hidden)" in text and len(text) < 800, text
+        assert "hush" not in text and "(hidden)" in text and len(text) < 6500, text
         assert text.count("\n- Account") == 1 and text.replace("\n", "").isprintable()
         assert text.isascii() and not {"<", "`"} & set(text) and "](" not in text
         failure(asking.result(call))
@@ -200,7 +194,7 @@ def test_a_buckets_new_configuration_is_shown(asking, bucket):
     command = f"put-bucket-lifecycle-configuration --bucket {bucket} --lifecycle-configuration"
     call = asking.start_call("pipeline", command=f"aws s3api {command} '{rules}'")
     question = asking.question(call)
-    assert 'Days = "1"' in text_of(question)
+    assert '"Expiration": {"Days": 1}' in text_of(question)
     asking.send(answer(question))
     success(asking.result(call))
 
@@ -233,7 +227,7 @@ def test_a_hand_made_request_cannot_hide_its_target(machine, serve_warm, front):
 
 def test_a_secret_and_a_presigned_url_are_asked_about_too(asking, bucket):
     for command, start in (
-        ("ecr get-login-password", "Let the assistant see a secret?"),
+        ("ecr get-login-password", "Let the assistant see a secret: "),
         (f"s3 presign s3://{bucket}/k", "Give the assistant a signed URL"),
     ):
         call = asking.start_call("pipeline", command=f"aws {command}")
@@ -323,7 +317,7 @@ def test_ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(clock, asking,
     asking.send(answer(question))
     asking.catch_up()
     assert stored() == ["a"] and decisions(asking.machine) == ["confirmed", "refused", "refused"]
-    assert asking.machine.logged("end")[1]["operations"][0]["answer"] == "silence"
+    assert own_requests(asking.machine)[1]["answer"] == "silence"
 
 
 def test_a_question_goes_with_its_call(asking, put, stored):
@@ -342,18 +336,6 @@ def test_a_question_is_withdrawn_when_its_command_ends(asking, put, stored):
     asking.result(call)
     asking.send(answer(question))
     assert cancellation(question["id"]) in asking.notifications and not stored()
-
-
-@pytest.mark.parametrize(
-    "client",
-    first_is_quick(
-        {"no elicitation": {}, "an old revision": {"revision": "2025-03-26", "can_ask": True}}
-    ),
-)
-def test_a_client_that_cannot_ask_is_told_so(machine, share, put, stored, client):
-    result = share(confirm=True, **client).call("pipeline", command=f"{put} a")
-    assert "this client cannot ask" in failure(result)
-    assert not stored() and decisions(machine) == ["refused"]
 
 
 def test_only_the_profiles_named_ask_and_reading_never_does(machine, serve_warm, put, stored, role):

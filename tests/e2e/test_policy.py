@@ -4,7 +4,6 @@ import fnmatch
 import functools
 import json
 import re
-import runpy
 
 import botocore.session
 import iam_data
@@ -16,7 +15,6 @@ from harness.client import Server
 from harness.emulator import Emulator
 from harness.machine import Machine
 
-RESOURCES = runpy.run_path(str(ROOT / "src/plugin/resources.py"))
 TRUST = json.dumps(
     {
         "Version": "2012-10-17",
@@ -193,19 +191,22 @@ def parameters_of(service):
     return {name: shape.members for name, shape in shapes.items() if shape}
 
 
-def test_each_rule_gives_an_arn_that_its_action_takes(actions):
+def test_each_rule_gives_an_arn_that_its_action_takes(actions, ask):
+    rules = re.findall(r'^    \{"([a-z]+)", "(\w+)"', (ROOT / "src/model/arns.c").read_text(), re.M)
+    place = {"ask": "arns", "region": "us-east-1", "account": "1"}
+    cases = [
+        {**place, "service": service, "operation": operation, "parameters": {parameter: "name"}}
+        for service, parameter in rules
+        for operation, members in parameters_of(service).items()
+        if parameter in members
+    ]
     checked, wrong = 0, []
-    for (service, operation), names in actions.items():
-        facts = {"service": service, "operation": operation, "region": "us-east-1", "account": "1"}
-        for rule in RESOURCES["RULES"].get(service, []):
-            if rule.parameter not in parameters_of(service).get(operation, ()):
-                continue
-            arns = RESOURCES["of_call"](facts, {rule.parameter: "name"}).get("resources")
-            for name in names if arns else []:
-                # The star at the end of an ARN can stand for the name of a log stream.
-                samples = [re.sub(r":\*$", ":log-stream:s", arn) for arn in arns]
-                patterns = map(as_pattern, iam_data.resource_forms(name))
-                checked += 1
-                if not any(fnmatch.filter(samples, pattern) for pattern in patterns):
-                    wrong.append((name, arns[0]))
+    for case, answer in zip(cases, ask(cases), strict=True):
+        # The star at the end of an ARN can stand for the name of a log stream.
+        samples = [re.sub(r":\*$", ":log-stream:s", arn) for arn in answer.get("resources", ())]
+        for name in actions.get((case["service"], case["operation"]), ()) if samples else ():
+            patterns = map(as_pattern, iam_data.resource_forms(name))
+            checked += 1
+            if not any(fnmatch.filter(samples, pattern) for pattern in patterns):
+                wrong.append((name, samples[0]))
     assert not wrong and checked > 100

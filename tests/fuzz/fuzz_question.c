@@ -1,48 +1,63 @@
-/* A request that waits for the user's yes. Whatever it holds, the question is plain ASCII, and each
- * of its fields stays on one line. */
+/* A JSON object with a service, an operation, its parameters, and the reply to every read. Whatever
+ * they hold, the question for the request and for a plan of it is plain ASCII, in which no line can
+ * pass for the account's. */
 #include "small_table.h"
 
-#include "approval/question.h"
-#include "gateway/target.h"
+#include "approval/plan.h"
+#include "approval/view.h"
+#include "gateway/effect/effect.h"
 
-static size_t count_lines(const char *text)
+static struct effect_reply give_reply(void *reply, const char *operation, json_t *parameters)
 {
-    size_t lines = 0;
-    for (; *text; text++) {
-        require(*text == '\n' || (*text >= ' ' && *text < '\x7F' && !strchr("<`", *text)));
-        lines += *text == '\n';
-    }
-    return lines;
+    return json_is_object(reply) ? (struct effect_reply){json_deep_copy(reply)}
+                                 : (struct effect_reply){.error = text_copy("NotFound")};
 }
 
-static void check_question(const struct request *request)
+/* Takes over `view`. */
+static void check_text(json_t *view)
 {
-    AUTO_JSON *facts = json_object();
-    AUTO_FREE char *bare = question_text(facts);
-    json_t *target = target_of(request);
-    json_object_set_new(facts, "target", target);
-    AUTO_FREE char *text = question_text(facts);
-    size_t fields = json_array_size(json_object_get(target, "fields"));
-    size_t headings =
-        (size_t)(fields > 0) + (json_integer_value(json_object_get(target, "more")) > 0);
-    require(count_lines(text) == count_lines(bare) + fields + 2 * headings);
+    AUTO_FREE char *sent = json_dumps(view, 0);
+    require(sent);
+    view_group_items(view);
+    AUTO_FREE char *text = view_text(view);
+    for (const char *at = text; *at; at++)
+        require(*at == '\n' || (*at >= ' ' && *at < '\x7F' && !strchr("<`", *at)));
+    const char *after = text_after(text, "\n- Account: ");
+    require(after && !strstr(after, "\n- Account: "));
+    json_decref(view);
+}
+
+static void check_plan(const struct effect *effect, json_t *view)
+{
+    AUTO_STRV empty = effect_empty_parameters(effect);
+    AUTO_JSON *matched = effect_for_plan(effect);
+    AUTO_JSON *facts =
+        json_pack("{so* so}", "scope", effect_scope(effect), "empty", json_texts(&empty));
+    struct plan *plan = plan_new();
+    for (int i = 0; i < 2; i++) {
+        AUTO_JSON *step = json_deep_copy(view);
+        plan_add_step(plan, facts, step);
+    }
+    require(!plan_lets_pass(plan, facts));
+    if (json_array_size(plan->steps))
+        check_text(plan_view(plan));
+    free(plan_summary(plan));
+    plan_free(plan);
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
-    struct table *table = small_table();
-    struct request request = REQUEST_OF(NULL, NULL, -1);
-    AUTO_BUF input = {0};
-    buf_add(&input, data, size);
-    require(url_parse("https://bucket.s3.us-east-1.invalid", &request.url));
-    if (http_head_take_request(&input, &request.head) == HTTP_COMPLETE) {
-        buf_add(&request.body.recent, buf_text(&input), input.len);
-        require(spool_finish(&request.body));
-        request.operation = naming_of(&(struct naming_input){
-            &(struct host_rules){table}, table_services(table, "s3"), &request.url, &request.head,
-            request.body.bytes, request.body.len});
-        check_question(&request);
-    }
-    request_free(&request);
+    AUTO_JSON *input = decode_document(data, size);
+    struct effect effect = {{small_table(), json_text_or_empty(input, "service")},
+                            json_text_or_empty(input, "operation"),
+                            json_object_get(input, "parameters"),
+                            give_reply,
+                            json_object_get(input, "reply")};
+    if (!json_is_object(effect.parameters) || !text_is_word(effect.operation, "") ||
+        !text_is_plain_name(effect.model.service))
+        return 0;
+    json_t *view = effect_view(&effect, effect_kind(&effect));
+    check_plan(&effect, view);
+    check_text(view);
     return 0;
 }

@@ -10,9 +10,9 @@
 #include "net/proxy.h"
 
 static const char table_text[] =
-    "\nsvc\t[{\"hosts\":[\"svc.{region}.{suffix}\",\"{label}.x.{region}.{suffix}\"],"
+    "svc\t[{\"hosts\":[\"svc.{region}.{suffix}\",\"{label}.x.{region}.{suffix}\"],"
     "\"prefixes\":[\"data-\",\"api.\"]}]\n"
-    "*\t{\"regions\":\"^(us-[a-z]+-[0-9]+)$\",\"suffixes\":[\"amazonaws.com\"]}\n";
+    "~\t{\"regions\":\"^(us-[a-z]+-[0-9]+)$\",\"suffixes\":[\"amazonaws.com\"]}\n";
 
 static struct host_match match_of(const char *endpoint, const char *pattern, const char *text)
 {

@@ -6,107 +6,41 @@
 
 enum { MAX_SCOPE = 20, MAX_NAME = 2 * KIB };
 
-/* Each is a pattern for SERVICE:OPERATION. tests/e2e/test_kinds.py holds the first two lists to
- * IAM's own access levels. */
-static const char *const permissions[] = {"iam:*",
-                                          "organizations:*",
-                                          "sso-admin:*",
-                                          "identitystore:*",
-                                          "ram:*",
-                                          "rolesanywhere:*",
-                                          "verifiedpermissions:*",
-                                          "*Policy*",
-                                          "*Policies*",
-                                          "*Permission*",
-                                          "*Acl",
-                                          "*Acl[A-Z]*",
-                                          "*ACL*",
-                                          "*Grant*",
-                                          "*uthoriz*",
-                                          "*Revoke*",
-                                          "*Access",
-                                          "*Access[A-Z]*",
-                                          "*Role",
-                                          "*Roles",
-                                          "*Role[A-Z]*",
-                                          "*Share*",
-                                          "*Unshare*",
-                                          "*Admin",
-                                          "*Administrator*",
-                                          "*AdminAccount*",
-                                          "*Member",
-                                          "*Members",
-                                          "*Membership*",
-                                          "*Principal*",
-                                          "*Assignment*",
-                                          "*OwnershipControls",
-                                          "*ToGroup",
-                                          "*FromGroup",
-                                          "*FunctionUrlConfig",
-                                          "*InstanceProfile*",
-                                          "*PodIdentity*",
-                                          "*IdentityProvider*",
-                                          "*DataLakeSettings",
-                                          "*SecurityGroupRules",
-                                          "*:Modify*SnapshotAttribute",
-                                          "*:Reset*SnapshotAttribute",
-                                          "ec2:*ImageAttribute",
-                                          "*Password",
-                                          NULL};
+/* Each list has patterns for SERVICE:OPERATION, or words, with spaces between them.
+ * tests/e2e/test_kinds.py holds the result to IAM's own access levels. */
+static const char permissions[] =
+    "iam:* organizations:* sso-admin:* identitystore:* ram:* rolesanywhere:* "
+    "verifiedpermissions:* *Policy* *Policies* *Permission* *Acl *Acl[A-Z]* *ACL* *Grant* "
+    "*uthoriz* *Revoke* *Access *Access[A-Z]* *Role *Roles *Role[A-Z]* *Share* *Unshare* *Admin "
+    "*Administrator* *AdminAccount* *Member* *Principal* *Assignment* *OwnershipControls *ToGroup "
+    "*FromGroup *FunctionUrlConfig *InstanceProfile* *PodIdentity* *IdentityProvider* "
+    "*DataLakeSettings *SecurityGroupRules *:Modify*SnapshotAttribute *:Reset*SnapshotAttribute "
+    "ec2:*ImageAttribute *Password *VaultLock* glue:*Entit* glue:*ConnectionType* "
+    "glue:TestConnection license-manager:UpdateServiceSettings xray:PutEncryptionConfig "
+    "*:SynchronizeGatewayTargets";
 /* These have one of those words in another sense. */
-static const char *const no_permissions[] = {"*ScalingPolicy*",    "autoscaling*:*Policy",
-                                             "*LifecyclePolicy*",  "logs:*RetentionPolicy",
-                                             "*CachePolicy",       "*RequestPolicy",
-                                             "*HeadersPolicy",     "*BackupPolicy",
-                                             "*TrafficPolicy*",    "*TerminationPolicy",
-                                             "iam:Tag*",           "iam:Untag*",
-                                             "organizations:Tag*", NULL};
+static const char no_permissions[] =
+    "*ScalingPolicy* autoscaling*:*Policy *LifecyclePolicy* logs:*RetentionPolicy *CachePolicy "
+    "*RequestPolicy *HeadersPolicy *BackupPolicy *TrafficPolicy* *TerminationPolicy iam:Tag* "
+    "iam:Untag* organizations:Tag*";
 
-static const char *const deleting_verbs[] = {
-    "Delete",      "Terminate",    "Remove",     "Purge",       "Destroy", "Deregister",
-    "Release",     "Erase",        "Clear",      "Flush",       "Drop",    "Forget",
-    "Discard",     "Dispose",      "Expire",     "Retire",      "Close",   "Leave",
-    "Deprovision", "Decommission", "Unregister", "Unsubscribe", "Untag",   "Reset",
-    "Rebuild",     "Rollback",     "Deletion",   "Backtrack",   NULL};
+static const char deleting_verbs[] =
+    "Delete Terminate Remove Purge Destroy Deregister Release Erase Clear Flush Drop Forget "
+    "Discard Dispose Expire Retire Close Leave Deprovision Decommission Unregister Unsubscribe "
+    "Untag Reset Rebuild Rollback Deletion Backtrack";
 /* What these do is not in the request, or comes later. */
-static const char *const may_delete[] = {"cloudformation:Execute*",
-                                         "cloudformation:*Stack",
-                                         "cloudformation:*StackSet",
-                                         "cloudformation:*StackInstances",
-                                         "cloudcontrol:*",
-                                         "ssm:SendCommand",
-                                         "ssm:Start*",
-                                         "ssm:*Association",
-                                         "ecs:ExecuteCommand",
-                                         "s3control:CreateJob",
-                                         "s3:PutBucketLifecycle*",
-                                         "ecr:PutLifecyclePolicy",
-                                         "logs:PutRetentionPolicy",
-                                         "dynamodb:UpdateTimeToLive",
-                                         "ec2:CreateReplaceRootVolumeTask",
-                                         "ec2:CancelSpotFleetRequests",
-                                         "kinesis:Decrease*",
-                                         NULL};
+static const char may_delete[] =
+    "cloudformation:Execute* cloudformation:*Stack cloudformation:*StackSet "
+    "cloudformation:*StackInstances cloudcontrol:* ssm:SendCommand ssm:Start* ssm:*Association "
+    "ecs:ExecuteCommand s3control:CreateJob s3:PutBucketLifecycle* ecr:PutLifecyclePolicy "
+    "logs:PutRetentionPolicy dynamodb:UpdateTimeToLive ec2:CreateReplaceRootVolumeTask "
+    "ec2:CancelSpotFleetRequests kinesis:Decrease*";
 
 /* They change something, and their reply is a credential. */
-static const char *const give_secrets[] = {"*:Create*AccessKey",
-                                           "*:Create*ApiKey",
-                                           "*:Create*APIKey",
-                                           "*:Create*KeyPair",
-                                           "*Token",
-                                           "*Tokens",
-                                           "*Credential",
-                                           "*Credentials",
-                                           "*:Create*Url",
-                                           "*:Create*URL",
-                                           "*:Generate*Url*",
-                                           "*InitiateAuth",
-                                           "*RespondToAuthChallenge",
-                                           "iot:CreateKeysAndCertificate",
-                                           "*ClientSecret",
-                                           "*StreamKey",
-                                           "sts:*",
-                                           NULL};
+static const char give_secrets[] =
+    "*:Create*AccessKey *:Create*ApiKey *:Create*APIKey *:Create*KeyPair *Token *Tokens "
+    "*Credential *Credentials *:Create*Url *:Create*URL *:Generate*Url* *InitiateAuth "
+    "*RespondToAuthChallenge iot:CreateKeysAndCertificate *ClientSecret *StreamKey sts:*";
 
 /* The members that name what holds other things. */
 static const char *const containers[] = {
@@ -114,6 +48,12 @@ static const char *const containers[] = {
     "Stream[NA]*",  "logGroupName", "repositoryName",  "cluster",
     "DatabaseName", "EventBusName", "UserPoolId",      "StackName",
     "KeyId",        "SecretId",     "BackupVaultName", NULL};
+
+static bool is_in(const char *name, const char *list)
+{
+    AUTO_STRV patterns = strv_split(list, " ");
+    return text_matches_one_of(name, strv_items(&patterns));
+}
 
 /* Whether `test` holds for a member at any depth. An item of a list has the list's name. */
 static bool has_member(json_t *value, const char *name,
@@ -167,9 +107,12 @@ static bool gives_permission(const char *name, const json_t *value)
 
 static bool has_deleting_verb(const char *operation)
 {
-    for (const char *const *verb = deleting_verbs; *verb; verb++) {
-        const char *after = text_after(operation, *verb);
-        if (after && (*after < 'a' || *after > 'z') && !text_starts(after, "Protection"))
+    AUTO_STRV verbs = strv_split(deleting_verbs, " ");
+    STRV_FOREACH (verb, &verbs) {
+        const char *after = text_after(operation, verb);
+        bool is_protection =
+            text_equal(verb, "Deletion") && text_after(operation, "DeletionProtection");
+        if (after && (*after < 'a' || *after > 'z') && !is_protection)
             return true;
     }
     return false;
@@ -178,13 +121,13 @@ static bool has_deleting_verb(const char *operation)
 const char *effect_kind(const struct effect *effect)
 {
     AUTO_FREE char *name = text_format("%s:%s", effect->model.service, effect->operation);
-    if (has_deleting_verb(effect->operation) || text_matches_one_of(name, may_delete) ||
+    if (has_deleting_verb(effect->operation) || is_in(name, may_delete) ||
         has_member(effect->parameters, "", deletes))
         return EFFECT_DELETE;
-    if ((text_matches_one_of(name, permissions) && !text_matches_one_of(name, no_permissions)) ||
+    if ((is_in(name, permissions) && !is_in(name, no_permissions)) ||
         has_member(effect->parameters, "", gives_permission))
         return EFFECT_PERMISSION;
-    return text_matches_one_of(name, give_secrets) ? EFFECT_SECRET : EFFECT_CHANGE;
+    return is_in(name, give_secrets) ? EFFECT_SECRET : EFFECT_CHANGE;
 }
 
 static void add_name(struct strv *scope, const char *name)

@@ -163,9 +163,9 @@ static bool add_differences(const struct draft *draft, json_t *thing, json_t *ro
         json_t *before = strv_has(&draft->consumed, name) ? NULL : namesake_in(thing, name);
         if (before)
             sections_add_differences(rows, name, before, after, false);
-        is_comparable |= before != NULL;
+        is_comparable |= before && !sentence_is_identifier(name);
     }
-    return is_comparable;
+    return is_comparable || json_array_size(rows);
 }
 
 /* A value that is hidden cannot be copied from the question, so nobody could put it back. */
@@ -185,8 +185,10 @@ static char *loss_of_hidden(const json_t *rows)
 static void add_now_and_after(struct draft *draft, const char *kind)
 {
     const char *operation = draft->effect->operation;
-    bool is_deleted = text_equal(kind, EFFECT_DELETE) &&
-                      !text_matches_one_of(operation, WORDS("Put*", "Update*", "Modify*", "Set*"));
+    bool is_deleted =
+        text_starts(operation, "Revoke") ||
+        (text_equal(kind, EFFECT_DELETE) &&
+         !text_matches_one_of(operation, WORDS("Put*", "Update*", "Modify*", "Set*")));
     json_t *rows = json_array();
     bool is_compared = !is_deleted && json_array_size(draft->things) == 1 &&
                        add_differences(draft, json_array_get(draft->things, 0), rows);

@@ -1,0 +1,75 @@
+"""The answer `rest` leaves out deletes and changes of permission. These are held to IAM's data."""
+
+import iam_data
+import pytest
+
+
+@pytest.fixture(scope="module")
+def plain_changes(ask, operations):
+    """The operations that `rest` covers, where their parameters say nothing worse."""
+    changes = [key for key, facts in operations.items() if facts["access"] == "write"]
+    kinds = ask(
+        [{"ask": "kind", "service": service, "operation": name} for service, name in changes]
+    )
+    return [key for key, kind in zip(changes, kinds, strict=True) if kind == "change"]
+
+
+def test_no_plain_change_manages_permissions(plain_changes, actions):
+    managing = {
+        f"{service}:{name}"
+        for service, name in plain_changes
+        for action in actions[service, name]
+        if (iam_data.action(action) or {}).get("accessLevel", "").startswith("Permissions")
+    }
+    # A policy is one of their attributes, so their parameters decide.
+    assert managing == {"sns:SetTopicAttributes", "sqs:SetQueueAttributes"}
+    assert len(plain_changes) > 4000
+
+
+def test_no_plain_change_needs_an_action_that_deletes(plain_changes, actions):
+    deleting = {
+        f"{service}:{name}"
+        for service, name in plain_changes
+        for action in actions[service, name]
+        if action.partition(":")[2].startswith(("Delete", "DELETE", "Terminate", "Purge"))
+    }
+    assert not deleting
+
+
+BY_PARAMETERS = [
+    (
+        "dynamodb",
+        "BatchWriteItem",
+        {"RequestItems": {"t": [{"PutRequest": {"Item": {}}}]}},
+        "change",
+    ),
+    (
+        "dynamodb",
+        "BatchWriteItem",
+        {"RequestItems": {"t": [{"DeleteRequest": {"Key": 1}}]}},
+        "delete",
+    ),
+    ("dynamodb", "TransactWriteItems", {"TransactItems": [{"Delete": {"Key": 1}}]}, "delete"),
+    ("dynamodb", "ExecuteStatement", {"Statement": "DELETE FROM t"}, "delete"),
+    ("dynamodb", "UpdateTable", {"GlobalSecondaryIndexUpdates": [{"Delete": {"I": 1}}]}, "delete"),
+    ("route53", "ChangeResourceRecordSets", {"Changes": [{"Action": "CREATE"}]}, "change"),
+    ("route53", "ChangeResourceRecordSets", {"Changes": [{"Action": "DELETE"}]}, "delete"),
+    ("athena", "StartQueryExecution", {"QueryString": "Drop table t"}, "delete"),
+    ("redshift-data", "ExecuteStatement", {"Sql": "grant all on t to public"}, "permission"),
+    ("sns", "SetTopicAttributes", {"AttributeName": "Policy"}, "permission"),
+    ("sqs", "CreateQueue", {"Attributes": {"P": ' {"\\u0053tatement":[]}'}}, "permission"),
+    ("rds", "ModifyDBInstance", {"PubliclyAccessible": True}, "permission"),
+    ("s3", "PutObject", {"ACL": "private"}, "change"),
+    ("s3", "PutObject", {"GrantRead": "uri=all"}, "permission"),
+    ("ssm", "SendCommand", {}, "delete"),
+    ("cloudformation", "ExecuteChangeSet", {}, "delete"),
+]
+
+
+def test_the_parameters_can_make_a_change_a_delete_or_a_permission(ask):
+    questions = [
+        {"ask": "kind", "service": service, "operation": name, "parameters": parameters}
+        for service, name, parameters, _ in BY_PARAMETERS
+    ]
+    for case, kind in zip(BY_PARAMETERS, ask(questions), strict=True):
+        assert kind == case[3], case
