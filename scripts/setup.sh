@@ -155,6 +155,12 @@ need_aws_programs() {
   fi
 }
 
+# Without Debian's package or another Chromium on PATH, the tests of the console's page are skipped.
+need_browser() {
+  if grep -qs '^ID=debian' /etc/os-release; then apt_install chromium fonts-dejavu-core; fi
+  once browser "Playwright" npm_packages playwright-core@1.64
+}
+
 frozen_cli() {
   mkdir -p "$1/bin"
   quietly with_node npm pack --pack-destination "$1" "$2"

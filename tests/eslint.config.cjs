@@ -9,5 +9,5 @@ module.exports = [
   js.configs.recommended,
   { languageOptions: { globals } },
   { files: ["src/plugin/**/*.js"], languageOptions: hook },
-  { files: ["src/commands/console/page/*.js", "tests/e2e/browser.mjs"], languageOptions: page },
+  { files: ["src/commands/console/page/*.js"], languageOptions: page },
 ];

@@ -106,7 +106,7 @@ static bool was_denied(struct json_slice error)
 static void add_operation(struct iam_policy *policy, const struct logged_operation *entry)
 {
     /* One with a host went there without the user's identity. */
-    if (entry->host.start || entry->purpose.start || logged_operation_was_held_back(entry) ||
+    if (entry->host.start || logged_operation_was_held_back(entry) ||
         (was_denied(entry->error) && !policy->with_denied))
         return;
     AUTO_STRV actions = json_strings(actions_for(policy, entry), NULL);

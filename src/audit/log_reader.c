@@ -126,6 +126,7 @@ static void take_end(struct reader *reader, char *line, size_t len, const struct
     run->facts.exit_code = facts->exit_code;
     run->facts.duration_ms = facts->duration_ms;
     run->facts.operations = facts->operations;
+    run->facts.question_reads = facts->question_reads;
     run->facts.unlisted_requests = facts->unlisted_requests;
 }
 
@@ -147,6 +148,7 @@ static void take_line(struct reader *reader, const char *text, size_t len)
         {"exit_code", &facts.exit_code},
         {"duration_ms", &facts.duration_ms},
         {"operations", &facts.operations},
+        {"question_reads", &facts.question_reads},
         {"unlisted_requests", &facts.unlisted_requests},
         {0},
     };
@@ -225,7 +227,6 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
         {"answer", &operation->answer},
         {"resources", &operation->resources},
         {"host", &operation->host},
-        {"purpose", &operation->purpose},
         {"sources", &operation->sources},
         {"unlisted_resources", &operation->unlisted_resources},
         {0},

@@ -126,7 +126,6 @@ static void add_operation(const struct log_view *view, const struct logged_opera
     if (!is_read)
         add_value(out, "  ", entry->access);
     add_value(out, "  ", entry->decision);
-    add_value(out, "  for the ", entry->purpose);
     add_value(out, ": ", entry->answer);
     add_value(out, "  error: ", entry->error);
     paint(view, out, NULL);
@@ -174,6 +173,7 @@ static void add_json(const struct logged_run *run, const struct summary *summary
         {",\"exit_code\":", run->exit_code},
         {",\"duration_ms\":", run->duration_ms},
         {",\"operations\":", run->operations},
+        {",\"question_reads\":", run->question_reads},
     };
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         buf_add_text(out, members[i].key);

@@ -71,8 +71,8 @@ void operations_add(struct operations *operations, const json_t *report)
     if (!operations->entries)
         operations->entries = json_object();
     AUTO_JSON *facts = json_object();
-    for (const char *const *key = WORDS("service", "operation", "region", "access", "account",
-                                        "decision", "answer", "purpose");
+    for (const char *const *key =
+             WORDS("service", "operation", "region", "access", "account", "decision", "answer");
          *key; key++)
         copy_plain_name(facts, json_object_get(report, "request"), *key);
     const char *host = json_text_at(json_object_get(report, "request"), "host");
@@ -105,15 +105,14 @@ static json_t *describe(json_t *entry)
     return described;
 }
 
-void operations_describe(const struct operations *operations, json_t *fields)
+void operations_describe(const struct operations *operations, const char *name, json_t *fields)
 {
     json_t *list = json_array(), *entry;
     const char *key;
     json_object_foreach (operations->entries, key, entry)
         json_array_append_new(list, describe(entry));
-    json_object_set_new(fields, "operations", list);
-    if (operations->unlisted)
-        json_object_set_new(fields, "unlisted_requests", json_integer(operations->unlisted));
+    json_object_set_new(fields, name, list);
+    add_to(fields, "unlisted_requests", operations->unlisted);
 }
 
 void operations_free(struct operations *operations)

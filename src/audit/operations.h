@@ -17,6 +17,7 @@ struct operations {
 };
 
 void operations_add(struct operations *operations, const json_t *report);
-/* Adds "operations" to the fields of a log line, and "unlisted_requests" if there are any. */
-void operations_describe(const struct operations *operations, json_t *fields);
+/* Adds the entries to the fields of a log line, and the other requests to its "unlisted_requests".
+ */
+void operations_describe(const struct operations *operations, const char *name, json_t *fields);
 void operations_free(struct operations *operations);

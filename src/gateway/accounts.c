@@ -61,6 +61,19 @@ static enum rule rule_in_account(const struct request *request, const char *acco
     return rule;
 }
 
+/* The identity that asks shows that not only hidden profiles lead to its own account. */
+static bool is_closed(const struct request *request, const char *account)
+{
+    const struct credential *credential = &request->credential;
+    const json_t *closed = from_config(request, "closed");
+    if (!account || !json_object_get(closed, account))
+        return !account && json_object_size(closed);
+    AUTO_FREE char *own = credential->account || !credential->profile
+                              ? text_copy(credential->account)
+                              : keys_account_of(request, credential->profile);
+    return !text_equal(account, own);
+}
+
 char *accounts_check_role(struct request *request)
 {
     const struct operation *operation = &request->operation;
@@ -69,10 +82,7 @@ char *accounts_check_role(struct request *request)
         return NULL;
     request_decode(request);
     const char *account = request->role_account = account_of_role(request);
-    const json_t *closed = from_config(request, "closed");
-    if (account
-            ? json_object_get(closed, account) && !text_equal(account, request->credential.account)
-            : json_object_size(closed))
+    if (is_closed(request, account))
         return request_refusal(request,
                                "is for an account to which only profiles lead that "
                                "AWS_MCP_PROFILES leaves out. Only the user can change that.");

@@ -1,6 +1,6 @@
 /* One request, from its head to its outcome, in a thread of its own:
  *
- *   read_signature, hold_body, request_name, admission_of_request, and then carry or rehearse
+ *   read_signature, hold_and_name, admission_of_request, and then carry or rehearse
  *
  * A step that returns `json_t *` gives NULL to go on, or the outcome that ends the exchange. */
 #include "gateway/exchange.h"
@@ -153,6 +153,21 @@ static json_t *hold_body(struct exchange *exchange)
     if (body->state == HTTP_BODY_MALFORMED)
         return control_refusal(text_copy("the request's chunks are not well-formed."));
     return spool_finish(&request->body) ? NULL : refuse_body();
+}
+
+static json_t *hold_and_name(struct exchange *exchange)
+{
+    struct request *request = exchange->request;
+    if (may_stream(request) || sends_events(request)) {
+        request_name(request);
+        /* Only its host says that this PUT has no key, and so has settings for a body. */
+        if (!request_is_for_s3(request, WORDS("CreateBucket")))
+            return NULL;
+    }
+    json_t *ended = hold_body(exchange);
+    if (!ended)
+        request_name(request);
+    return ended;
 }
 
 /* A held body that came in chunks leaves as a single chunk. */
@@ -346,10 +361,9 @@ static json_t *serve(struct exchange *exchange, const char *ca_file)
     if (exchange->request_body.state == HTTP_BODY_MALFORMED)
         return exchange_check_head(HTTP_MALFORMED);
     read_signature(request);
-    json_t *ended = may_stream(request) || sends_events(request) ? NULL : hold_body(exchange);
+    json_t *ended = hold_and_name(exchange);
     if (ended)
         return ended;
-    request_name(request);
     struct operation *operation = &request->operation;
     request->hides_members =
         permit->only_reads && json_is_array(operation->hiding) && operation->access != ACCESS_WRITE;

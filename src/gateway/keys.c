@@ -74,6 +74,7 @@ json_t *keys_hand_out(struct permit *permit, const json_t *message)
 char *keys_account_of(const struct request *request, const char *profile)
 {
     AUTO_JSON *query = query_for(request->permit, profile, false, NULL, request_region(request));
+    json_object_set_new(query, "wants_account", json_true());
     AUTO_JSON *resolved = resolve(request->permit, query, false);
     return text_copy(json_text_at(resolved, "account"));
 }

@@ -112,8 +112,10 @@ json_t *profiles_resolve(struct profiles *profiles, const json_t *query, json_in
                          bool is_for_new_command)
 {
     const char *token_for = json_text_at(query, "token_for");
-    AUTO_FREE char *key = text_format("%d %s %s", json_is_true(json_object_get(query, "is_named")),
-                                      token_for ? token_for : "*", json_text_at(query, "profile"));
+    AUTO_FREE char *key =
+        text_format("%d%d %s %s", json_is_true(json_object_get(query, "is_named")),
+                    json_is_true(json_object_get(query, "wants_account")),
+                    token_for ? token_for : "*", json_text_at(query, "profile"));
     pthread_mutex_lock(&profiles->lock);
     json_t *record = json_object_get(profiles->records, key);
     if (is_current(record, version, is_for_new_command)) {

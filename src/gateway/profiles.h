@@ -19,6 +19,7 @@ struct profiles *profiles_new(int control);
  *   is_named    by the command, so that keys in the server's variables do not count
  *   token_for   null for keys; for a bearer token, a signing name or ""
  *   region      the command's, in case a role has to be assumed and the profile has none
+ *   wants_account   even if that takes a request to STS
  *   and the files_version under which it was first asked, which only keys.c reads
  *
  * The answer is never NULL. It has a "secret" on success, an "error" that the CLI met, a "problem"

@@ -75,6 +75,8 @@ static bool has_arns(const struct request *request)
 void request_name(struct request *request)
 {
     struct permit *permit = request->permit;
+    json_decref(request->decoded.parameters);
+    request->decoded = (struct decoded){0};
     request->operation = naming_of(&(struct naming_input){
         .hosts = &permit->hosts,
         .services = table_services(permit->parts->table, request_signing_name(request)),
@@ -120,12 +122,12 @@ json_t *request_facts(const struct request *request)
     AUTO_FREE char *host = is_signed_by_another(request)
                                ? text_format("%s:%d", request->url.host, request->url.port)
                                : NULL;
-    return json_pack("{ss* ss ss ss ss ss* ss* ss* ss*}", "host", host, "service",
+    return json_pack("{ss* ss ss ss ss ss* ss* ss* so*}", "host", host, "service",
                      service_of(request), "operation", operation->name ? operation->name : UNKNOWN,
                      "region", request_region(request), "access", access_names[operation->access],
                      "account", plain_name_or(request->credential.account, NULL), "decision",
-                     decision, "answer", json_text_at(request->consent, "answer"), "purpose",
-                     request->is_for_question ? "question" : NULL);
+                     decision, "answer", json_text_at(request->consent, "answer"),
+                     "is_for_question", request->is_for_question ? json_true() : NULL);
 }
 
 static json_t *report_of(const struct request *request)

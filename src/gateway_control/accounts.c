@@ -74,9 +74,8 @@ static json_t *closed_accounts(const struct launch_plan *plan)
 bool accounts_is_needed(const struct launch_plan *plan, const struct rules *rules,
                         const char *profile)
 {
-    AUTO_JSON *closed = closed_accounts(plan);
-    return accounts_rule_of_profile(plan, rules, profile) != RULE_FULL ||
-           rules_for_account(rules, NULL) != RULE_FULL || json_object_size(closed);
+    return accounts_rule_of_profile(plan, rules, profile) == RULE_CONFIRM ||
+           rules_for_account(rules, NULL) != RULE_FULL;
 }
 
 json_t *accounts_describe(const struct launch_plan *plan, const struct rules *rules)

@@ -9,7 +9,7 @@
  * if the config names that. */
 enum rule accounts_rule_of_profile(const struct launch_plan *plan, const struct rules *rules,
                                    const char *profile);
-/* Whether the gateway has to know the profile's account, even if only STS can tell it. */
+/* Whether each change needs the profile's account, even if only STS can tell it. */
 bool accounts_is_needed(const struct launch_plan *plan, const struct rules *rules,
                         const char *profile);
 /* For a permit, as a new reference:

@@ -108,7 +108,8 @@ static char *start(struct resolvers *resolvers, struct resolver *resolver, const
         return problem;
     log_write(LOG_DEBUG, "resolving the credentials of profile %s", profile);
     env_set(&context.env, "_AWS_MCP_QUESTION", question);
-    if (accounts_is_needed(plan, resolvers->rules, profile))
+    if (json_object_get(asked, "wants_account") ||
+        accounts_is_needed(plan, resolvers->rules, profile))
         env_set(&context.env, "_AWS_MCP_WANTS_ACCOUNT", "1");
     struct plugin_start start = {resolvers->spawner, plan, &context, &context.env, PLUGIN_RESOLVE};
     return plugin_host_start_on(&resolver->host, &start, resolver->socket,

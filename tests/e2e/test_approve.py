@@ -161,7 +161,7 @@ def test_the_socket_needs_its_key(machine, serve, put):
 
 
 def test_text_that_no_server_would_write_never_reaches_the_terminal(machine):
-    def serve_one(listener):
+    def serve_one(listener, text):
         for reply in ({"ids": ["a"]}, {"id": "a", "text": text, "choices": {}}):
             with listener.accept()[0] as link:
                 link.recv(1000)
@@ -171,7 +171,7 @@ def test_text_that_no_server_would_write_never_reaches_the_terminal(machine):
     path.parent.chmod(0o700)
     with socket.create_server(str(path), family=socket.AF_UNIX) as listener:
         for text, count in (("plain", 1), ("\x1b[2K", 0)):
-            threading.Thread(target=serve_one, args=[listener], daemon=True).start()
+            threading.Thread(target=serve_one, args=[listener, text], daemon=True).start()
             assert len(listed(machine)) == count
 
 

@@ -36,14 +36,8 @@ def asking(share):
     return share(confirm=True, can_ask=True)
 
 
-def own_requests(machine):
-    """The log's entries, but for the server's reads for a question."""
-    entries = (each for line in machine.logged("end") for each in line["operations"])
-    return [each for each in entries if "purpose" not in each]
-
-
 def decisions(machine):
-    return [each.get("decision") for each in own_requests(machine)]
+    return [each.get("decision") for line in machine.logged("end") for each in line["operations"]]
 
 
 def test_a_script_is_held_and_each_answer_counts_once(machine, asking, put, stored, bucket):
@@ -107,7 +101,7 @@ def test_only_a_yes_is_a_yes_and_the_rest_is_told_as_it_was(machine, asking, put
     asking.send({"jsonrpc": "2.0", "id": asking.question(call)["id"], **reply})
     text = failure(asking.result_without_question(call))
     assert reason in text and ("user said" in text) == (name == "no") and not stored()
-    entry = own_requests(machine)[0]
+    entry = machine.logged("end")[0]["operations"][0]
     assert [entry["decision"], entry["answer"]] == logged
 
 
@@ -317,7 +311,7 @@ def test_ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call(clock, asking,
     asking.send(answer(question))
     asking.catch_up()
     assert stored() == ["a"] and decisions(asking.machine) == ["confirmed", "refused", "refused"]
-    assert own_requests(asking.machine)[1]["answer"] == "silence"
+    assert asking.machine.logged("end")[1]["operations"][0]["answer"] == "silence"
 
 
 def test_a_question_goes_with_its_call(asking, put, stored):

@@ -439,11 +439,12 @@ def test_a_jobs_question_in_the_stateless_revision(share, front, put):
     assert "ETag" in success(done)["output"] and front.count("PUT") == 1
 
 
-def test_a_job_of_a_client_that_cannot_ask_is_refused_the_change(machine, share, start, front, put):
+def test_a_job_of_a_client_that_cannot_ask_says_that_it_waits(machine, share, start, front, put):
     server = share(confirm=True)
     job = start(server, f"{until('go')}; {put}")["job"]
     machine.write("project/go", "")
-    assert "cannot ask" in failure(server.call("job", job=job, wait=50)) and not front.count("PUT")
+    polled = success(server.call("job", job=job, wait=50))
+    assert polled["status"] == "waiting" and "approve" in polled["note"] and not front.count("PUT")
 
 
 def test_a_read_in_the_background_still_only_reads(machine, share, start, front, put):

@@ -8,6 +8,7 @@ import textwrap
 import credential_sources as sources
 import psutil
 import pytest
+from asking import answer_all
 from conftest import first_is_quick, linux_only, needs_program, root_only, unique
 from credential_sources import KEY_ID, MARK
 from test_proxy import chunk, event
@@ -16,7 +17,7 @@ from test_python_identity import OWN_KEYS
 from test_sealed import holds_mark
 
 from harness import WITH_PROGRAMS, terraform
-from harness.client import answer, failure
+from harness.client import answer, failure, success
 
 pytestmark = pytest.mark.slow
 
@@ -102,6 +103,25 @@ def test_opentofu_applies_plans_and_is_held_at_destroy(
         each.method == "DELETE" or "Delete" in str(told_by(each)) for each in front.requests
     )
     assert s3.list_objects_v2(Bucket=name)["KeyCount"] == 3
+
+
+@needs_program("tofu")
+def test_opentofu_takes_one_question_and_one_for_each_change_of_permission(machine, start, bucket):
+    machine.write("project/main.tf", terraform.configuration(unique(), bucket))
+    machine.write(".terraformrc", "disable_checkpoint = true\n")
+    server = start(confirm=True, can_ask=True)
+    call = server.start_call(
+        "script", script=f"{terraform.INIT} && tofu apply -no-color -auto-approve"
+    )
+    result, texts = answer_all(
+        server, call, lambda text: "rest" if "Write state" in text else "once"
+    )
+    assert "20 added" in success(result)["output"]
+    first, *permissions, _ = (re.search("- Operation: (.*)", text)[1] for text in texts)
+    assert first == "s3 PutObject"
+    assert sorted(permissions) == ["ec2 RevokeSecurityGroupEgress"] * 4 + ["iam CreateRole"] * 3
+    # The lock on its state is an object, so giving it up is a delete.
+    assert texts[-1].startswith("Delete state.tflock")
 
 
 @linux_only

@@ -342,7 +342,8 @@ def test_a_change_waits_for_the_users_yes(machine, start, front, s3, bucket):
     call = server.start_call("script", script=as_script(machine, code))
     for key, action in (("yes", "once"), ("no", "no")):
         question = server.question(call)
-        assert f'Key = "{key}"' in question["params"]["message"] and not front.count(f"/{key}")
+        assert f'Key = "{key}"' in question["params"]["message"]
+        assert all(each.method == "HEAD" for each in front.requests if f"/{key}" in each.target)
         server.send(answer(question, action))
     *_, done, declined = failure(server.result_without_question(call)).splitlines()
     assert done == "done" and "the user said no" in declined

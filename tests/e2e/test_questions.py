@@ -215,6 +215,16 @@ def test_a_stacks_deletion_and_update_name_its_resources(show, stack):
     assert_in_order(text, "Any data in Orders is gone", "DELETED:\n\n    Orders")
 
 
+@pytest.mark.parametrize("is_at_aws", [True, False])
+def test_a_new_bucket_is_shown_with_its_settings(share, front, is_at_aws):
+    server = share(confirm=True, can_ask=True, **(front.settings_as_aws() if is_at_aws else {}))
+    text = shown_for(server, "aws s3 mb s3://new-bucket --region eu-west-1")
+    assert (
+        text.startswith("Create bucket new-bucket?") and 'LocationConstraint = "eu-west-1"' in text
+    )
+    assert ("- Endpoint" in text) != is_at_aws
+
+
 def test_the_odd_key_among_a_thousand_comes_first(show, bucket):
     keys = [f"tmp/{number}" for number in range(999)]
     keys.insert(500, "prod/db.dump")
@@ -353,15 +363,11 @@ def test_the_reads_for_a_question_are_marked_and_are_no_part_of_a_policy(
     s3.put_object(Bucket=bucket, Key="k")
     call = asking.start_call("script", script=f"aws s3api delete-object --bucket {bucket} --key k")
     success(answer_all(asking, call, lambda _: "once")[0])
-    purposes = {
-        each["operation"]: each.get("purpose") for each in machine.logged("end")[0]["operations"]
-    }
-    purposes.pop("ListAccountAliases", None)  # a server asks for that only once
-    assert purposes == {
-        "HeadObject": "question",
-        "GetBucketVersioning": "question",
-        "DeleteObject": None,
-    }
+    line = json.loads(machine.run("log", "--json").stdout)
+    assert [each["operation"] for each in line["operations"]] == ["DeleteObject"]
+    # A server asks for the alias only once.
+    reads = {each["operation"] for each in line["question_reads"]} - {"ListAccountAliases"}
+    assert reads == {"HeadObject", "GetBucketVersioning"}
     (allowed,) = json.loads(machine.run("policy").stdout)["Statement"]
     assert allowed["Action"] == ["s3:DeleteObject"]
 

@@ -88,6 +88,11 @@ def test_a_role_in_the_account_of_a_hidden_profile_cannot_be_assumed(machine, se
     server.script(assume % DEV)
 
 
+def test_a_read_under_a_rule_for_its_profile_waits_for_no_other_request(serve_warm, front):
+    serve_warm(read_only=True).read("aws sns list-topics")
+    assert len(front.requests) == 1
+
+
 def test_allow_needs_no_question_and_does_not_lift_read_only(share, put, bucket, stored):
     server = share(confirm=True, can_ask=True, allow="s3:Put*,logs:*")
     success(unasked(server, f"{put} a"))

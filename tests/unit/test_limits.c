@@ -118,7 +118,7 @@ static void a_log_line_lists_100_operations_with_20_resources_and_counts_the_res
     for (int operation = 1; operation < 105; operation++)
         add_request(&operations, operation, 0);
     AUTO_JSON *line = json_object();
-    operations_describe(&operations, line);
+    operations_describe(&operations, "operations", line);
     operations_free(&operations);
 
     const json_t *listed = json_object_get(line, "operations"), *first = json_array_get(listed, 0);

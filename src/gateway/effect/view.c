@@ -246,7 +246,9 @@ static json_t *step_of(const struct draft *draft)
     json_t *rows = json_array(), *thing = json_array_get(draft->things, 0);
     sections_add_rows(rows, others, NULL);
     bool is_object = text_equal(last, "Key");
-    AUTO_FREE char *action = sentence_action(draft->effect->operation);
+    const char *operation = draft->effect->operation;
+    AUTO_FREE char *action = sentence_action(
+        is_object && text_equal(operation, "CreateMultipartUpload") ? "PutObject" : operation);
     return json_pack("{so so so so*}", "action", json_text(action), "target", target, "others",
                      rows, "brief", thing && !is_object ? brief_of(draft, thing) : NULL);
 }

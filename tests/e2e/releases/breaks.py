@@ -45,6 +45,7 @@ try:
 except Exception as error:
     print(type(error).__name__)
 EOF"""
+WAITS = "A client that cannot ask waits for an answer"
 FOR_THE_REST = ["/questions/0/params/requestedSchema/properties/for_the_rest is gone"]
 
 BREAKS = [
@@ -87,6 +88,23 @@ BREAKS = [
             "/structuredContent",
             "/text_is_the_same_json",
             "/signals",
+        ],
+    ),
+    Break(
+        WAITS,
+        "rules for profiles",
+        question={
+            "tool": "aws_cli_pipeline",
+            "arguments": {"command": "aws s3api create-bucket --bucket release-promise-refused"},
+        },
+        places=["/isError was true, and is false", "/content is gone"],
+    ),
+    Break(
+        WAITS,
+        "audit log",
+        question={"audit_log": "$HOME/.local/state/aws-mcp/audit.jsonl"},
+        places=[
+            "/runs/aws_cli_pipeline/13/end/exit_code",
         ],
     ),
     *(
