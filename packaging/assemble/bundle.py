@@ -26,7 +26,7 @@ USER_CONFIG = {
         "type": "boolean",
         "title": "Ask before changes",
         "description": "Ask you first about each change and each secret. "
-        "In a client that cannot put such a question, they are refused.",
+        "If the client shows no question, answer with aws-mcp approve in a terminal.",
         "default": False,
     },
 }

@@ -106,7 +106,7 @@ static void add_in_full(json_t *sections, const char *title, const json_t *step)
 }
 
 /* The different texts that the steps have under this key. */
-static struct strv texts_under(const struct plan *plan, const char *key, bool only_final)
+static struct strv texts_under(const struct plan *plan, const char *key)
 {
     AUTO_JSON *seen = json_object();
     size_t i;
@@ -116,8 +116,7 @@ static struct strv texts_under(const struct plan *plan, const char *key, bool on
         AUTO_STRV texts = json_is_array(value) ? json_strings(value, NULL)
                                                : strv_of(WORDS(json_string_value(value)));
         STRV_FOREACH (text, &texts)
-            if (!only_final || json_is_true(json_object_get(step, "is_final")))
-                json_object_set_new(seen, text, json_true());
+            json_object_set_new(seen, text, json_true());
     }
     struct strv texts = {0};
     const char *text;
@@ -131,7 +130,7 @@ static bool add_places(json_t *view, const struct plan *plan)
 {
     bool differ = false;
     for (const char *const *key = PLACE_KEYS; *key; key++) {
-        AUTO_STRV values = texts_under(plan, *key, false);
+        AUTO_STRV values = texts_under(plan, *key);
         AUTO_FREE char *joined = strv_join(&values, ", ");
         differ |= values.count > 1;
         json_object_set_new(view, *key, values.count ? json_text(joined) : NULL);
@@ -178,15 +177,32 @@ static char *counts_of(const struct plan *plan)
     return buf_take(&text);
 }
 
+/* What the steps lose for good, each after the action that loses it. */
+static struct strv losses_of(const struct plan *plan)
+{
+    struct strv losses = {0};
+    size_t i;
+    const json_t *step;
+    json_array_foreach (plan->steps, i, step) {
+        const char *action = json_text_at(json_object_get(step, "step"), "action");
+        const char *loss = json_text_or_empty(step, "undo");
+        AUTO_FREE char *text =
+            text_format("%s: %s", action ? action : json_text_or_empty(step, "operation"),
+                        loss + (text_starts(loss, EFFECT_FINAL) ? strlen(EFFECT_FINAL) : 0));
+        if (json_is_true(json_object_get(step, "is_final")))
+            strv_add_unique(&losses, text);
+    }
+    return losses;
+}
+
 static void add_undo(json_t *view, const struct plan *plan)
 {
-    AUTO_STRV losses = texts_under(plan, "undo", true);
+    AUTO_STRV losses = losses_of(plan);
     AUTO_BUF text = {0};
     buf_add_text(&text, losses.count ? "Not all of this can be undone."
                                      : "It takes other changes to undo this. No loss is known.");
     for (size_t i = 0; i < losses.count; i++) {
         const char *loss = losses.items[i];
-        loss += text_starts(loss, EFFECT_FINAL) ? strlen(EFFECT_FINAL) : 0;
         if (i < MAX_LOSSES)
             buf_printf(&text, " %s", loss);
         else
@@ -199,7 +215,7 @@ static void add_undo(json_t *view, const struct plan *plan)
 json_t *plan_view(const struct plan *plan)
 {
     AUTO_FREE char *counts = counts_of(plan);
-    AUTO_STRV warnings = texts_under(plan, "warnings", false);
+    AUTO_STRV warnings = texts_under(plan, "warnings");
     int64_t minutes = (clock_ms() - plan->made_ms) / 60000;
     if (minutes)
         strv_adopt(&warnings,

@@ -24,8 +24,11 @@ static json_t *by_folder(const json_t *items, int depth)
     size_t i;
     json_array_foreach (items, i, item) {
         const char *name = json_is_string(item) ? json_string_value(item) : "", *end = name;
-        for (int level = 0; level < depth && strchr(end, '/'); level++)
-            end = strchr(end, '/') + 1;
+        /* A copy's source follows its key. */
+        const char *source = strstr(name, " from "), *slash;
+        for (int level = 0;
+             level < depth && (slash = strchr(end, '/')) && (!source || slash < source); level++)
+            end = slash + 1;
         AUTO_FREE char *folder = text_slice(name, (size_t)(end - name));
         if (!json_object_get(groups, folder))
             json_object_set_new(groups, folder, json_array());

@@ -115,8 +115,6 @@ static void add_section(struct writing *writing, const json_t *section)
     if (writing->text.len < MAX_SECTIONS) {
         buf_add_text(&writing->text, "\n\n");
         view_add_safely(&writing->text, json_text_or_empty(section, "title"));
-        if (items)
-            buf_printf(&writing->text, " (%zu)", items);
         buf_add_text(&writing->text, ":\n");
     }
     json_array_foreach (json_object_get(section, "rows"), i, each)

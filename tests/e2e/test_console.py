@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 from asking import listed, open_questions
-from conftest import linux_only, unique
+from conftest import linux_only
 
 from harness import eventually, free_port
 from harness.browser import CHROMIUM, Browser, Console
@@ -179,12 +179,27 @@ def test_the_questions_of_two_servers_are_answered_by_keyboard_and_mouse(
 
 
 @in_a_browser
-def test_before_and_after_stand_side_by_side_in_light_and_dark(share, page, emulator):
-    name = unique()
-    emulator.client("ssm").put_parameter(Name=name, Type="String", Value="blue")
-    share(confirm=True).script(f"aws ssm put-parameter --name {name} --overwrite --value green")
-    page.await_text("green")
-    assert (page("innerText", "td.before"), page("innerText", "td.after")) == ("blue", "green")
+def test_a_plan_has_its_deletes_first_and_before_and_after_side_by_side(
+    serve_warm, front, page, emulator
+):
+    ec2, iam = emulator.client("ec2"), emulator.client("iam")
+    emulator.client("ssm").put_parameter(
+        Name="/shop/release", Type="String", Value="v41", Overwrite=True
+    )
+    script = "aws ssm put-parameter --name /shop/release --overwrite --value v42"
+    for name, size in (("orders-db-old", 500), ("build-cache", 80)):
+        tags = [{"ResourceType": "volume", "Tags": [{"Key": "Name", "Value": name}]}]
+        made = ec2.create_volume(AvailabilityZone="us-east-1a", Size=size, TagSpecifications=tags)
+        script = f"aws ec2 delete-volume --volume-id {made['VolumeId']}; {script}"
+    server = serve_warm(**front.settings_as_aws())
+    iam.create_account_alias(AccountAlias="acme-prod")
+    try:
+        server.script(script, plan=server.read(script, rehearse=True)["plan"])
+    finally:
+        iam.delete_account_alias(AccountAlias="acme-prod")
+    page.await_text("Carry out a plan of 2 deletes, 1 other change?")
+    assert "orders-db-old" in page("innerText", "section.removed:first-of-type")
+    assert (page("innerText", "td.before"), page("innerText", "td.after")) == ("v41", "v42")
     before, after = (
         page("evaluate", f"document.querySelector('td.{side}').getBoundingClientRect().toJSON()")
         for side in ("before", "after")
@@ -196,7 +211,7 @@ def test_before_and_after_stand_side_by_side_in_light_and_dark(share, page, emul
         colour = page("evaluate", "getComputedStyle(document.body).backgroundColor")
         lightness[scheme] = int(colour[4:].split(",")[0])
     assert lightness["dark"] < 50 and lightness["light"] > 200
-    page.picture("change")
+    page.picture("plan")
 
 
 HOSTILE = [

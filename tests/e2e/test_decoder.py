@@ -55,7 +55,6 @@ def test_a_service_of_each_protocol_is_decoded(ask, machine):
 
 
 @pytest.mark.slow
-@pytest.mark.plain_build
 def test_every_operation_is_decoded(ask, machine, operations):
     cases = made_up_cases(machine)
     assert {(case["service"], case["operation"]) for case in cases} == set(operations)

@@ -30,7 +30,7 @@ from harness.front import Front
 from harness.machine import Machine
 from harness.web import WebClient
 
-from . import bench_proxy, bench_python, bench_release, bench_spare, distance
+from . import bench_proxy, bench_python, bench_questions, bench_release, bench_spare, distance
 from .bench_proxy import UNCONFINED
 from .chart import bar_chart
 
@@ -101,11 +101,11 @@ class Bench:
     options: argparse.Namespace
     stack: contextlib.ExitStack
 
-    def serve(self, **changes: Any) -> Server:
+    def serve(self, can_ask: bool = False, **changes: Any) -> Server:
         server = self.stack.enter_context(
             Server(self.machine, **{"cli": self.options.cli, **changes})
         )
-        server.initialize()
+        server.initialize(can_ask=can_ask)
         if changes.get("warm") != "off" and "command" not in changes:
             server.await_warm()
         return server
@@ -262,6 +262,11 @@ class Bench:
             show(f"aws {command}", times, "aws_cli_script")
         print(f"Server and both warm CLIs, five services loaded: {family_pss(server):.0f} MB PSS")
 
+    def questions(self) -> None:
+        front = self.stack.enter_context(Front(self.emulator.port, self.machine.root / "pki"))
+        server = self.serve(can_ask=True, **front.settings_as_aws(), confirm=True)
+        bench_questions.measure(self.emulator, front, server, self.options.rounds)
+
     def spare(self) -> None:
         server = self.serve(warm="spare")
         bench_spare.with_pauses(server, self.cold, COMMANDS, self.options.rounds)
@@ -308,6 +313,7 @@ class Bench:
             (Server.pipeline, "true", many),
             (Server.pipeline, quick, many),
             (Server.read, quick, many),
+            (Server.read, "aws s3api head-object --bucket b --key k", many),
             (Server.script, f"for n in {{1..30}}; do {quick}; done", 7),
             (Server.script, f"seq 16 | xargs -P16 -I% {quick}", 7),
             (Server.script, f'python3 -c "{boto3}"', 7),
@@ -652,6 +658,7 @@ PARTS = (
     "boto3",
     "tofu",
     "read",
+    "questions",
     "spare",
     "release",
     "earlier",

@@ -86,9 +86,29 @@ def bold(text: str) -> str:
     return f"\033[1m{text}\033[0m" if sys.stdout.isatty() else text
 
 
-async def say_no(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
-    print(f"  the user is asked:\n{textwrap.indent(params.message, '    ')}\n  and says no")
-    return types.ElicitResult(action="accept", content={"answer": "no"})
+async def answer(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
+    word = "once" if params.message.startswith("Carry out a plan") else "no"
+    print(f"  the user is asked:\n{textwrap.indent(params.message, '    ')}\n  and answers {word}")
+    return types.ElicitResult(action="accept", content={"answer": word})
+
+
+async def show_plan(session: ClientSession) -> str | None:
+    """Returns what went wrong, if anything."""
+    script = (
+        "for n in 2 3; do aws s3 mv --quiet s3://demo-reports/{$n,old/$n}.txt --profile prod; done"
+    )
+    print(bold("\nSeveral changes are rehearsed first, and then take one question"))
+    print(f"  aws_cli_read, with rehearse:\n    {script}")
+    said = (
+        await session.call_tool("aws_cli_read", {"script": script, "rehearse": True})
+    ).structuredContent
+    if not said:
+        return "The rehearsal failed."
+    print(
+        f"  changes:\n{textwrap.indent(said['changes'], '    ')}\n  aws_cli_script, with its plan:"
+    )
+    result = await session.call_tool("aws_cli_script", {"script": script, "plan": said["plan"]})
+    return f"The plan ended with {result.content}." if result.isError else None
 
 
 async def show_job(session: ClientSession) -> str | None:
@@ -125,7 +145,7 @@ async def show_steps(machine: Machine) -> str | None:
     )
     async with (
         stdio_client(parameters) as streams,
-        ClientSession(*streams, elicitation_callback=say_no) as session,
+        ClientSession(*streams, elicitation_callback=answer) as session,
     ):
         await session.initialize()
         for title, tool, text, expected in STEPS:
@@ -139,13 +159,13 @@ async def show_steps(machine: Machine) -> str | None:
             print(textwrap.indent(said.rstrip(), "    "))
             if expected not in said:
                 return f"The demo expected {expected!r} here."
-        return await show_job(session)
+        return await show_plan(session) or await show_job(session)
 
 
 def main() -> None:
     print("Starting the moto emulator on loopback. No AWS account is used.")
     with Emulator() as emulator, Machine(emulator.url) as machine:
-        builder = emulator.user_keys("builder", ["s3:*"])
+        builder = emulator.user_keys("builder", ["s3:*", "iam:ListAccountAliases"])
         machine.write_keys(*builder)
         key, secret = emulator.user_keys("auditor", ["iam:List*", "iam:Get*"])
         machine.write(

@@ -109,7 +109,8 @@ static void flatten_list(const struct flattening *into, const char *path, json_t
         json_array_append_new(names, as_name(item));
     }
     if (is_long && into->lists && json_array_size(names) == json_array_size(list)) {
-        sections_add(into->lists, path, "items", json_incref(names));
+        AUTO_FREE char *title = text_format("%s, %zu in all", path, json_array_size(names));
+        sections_add(into->lists, title, "items", json_incref(names));
     } else if (has_only_leaves && !is_long) {
         add_part(into, path, path, list);
     } else {

@@ -182,13 +182,19 @@ static char *loss_of_hidden(const json_t *rows)
     return names.count ? text_format("The present value of %s is erased.", list) : NULL;
 }
 
-static void add_now_and_after(struct draft *draft, const char *kind)
+/* Whether the things that the request names will be gone. */
+static bool takes_away(const struct draft *draft, const char *kind)
 {
     const char *operation = draft->effect->operation;
-    bool is_deleted =
-        text_starts(operation, "Revoke") ||
-        (text_equal(kind, EFFECT_DELETE) &&
-         !text_matches_one_of(operation, WORDS("Put*", "Update*", "Modify*", "Set*")));
+    return text_starts(operation, "Revoke") ||
+           (text_equal(kind, EFFECT_DELETE) &&
+            !text_matches_one_of(operation, WORDS("Put*", "Update*", "Modify*", "Set*", "Send*",
+                                                  "Start*", "Create*", "Execute*")));
+}
+
+static void add_now_and_after(struct draft *draft, const char *kind)
+{
+    bool is_deleted = takes_away(draft, kind);
     json_t *rows = json_array();
     bool is_compared = !is_deleted && json_array_size(draft->things) == 1 &&
                        add_differences(draft, json_array_get(draft->things, 0), rows);
@@ -203,7 +209,7 @@ static void add_now_and_after(struct draft *draft, const char *kind)
         json_array_append_new(draft->warnings, json_string("It was not found just now."));
 }
 
-static void add_request(struct draft *draft)
+static void add_request(struct draft *draft, const char *kind)
 {
     AUTO_JSON *lists = json_array();
     AUTO_JSON *shown = json_copy(draft->masked);
@@ -211,6 +217,8 @@ static void add_request(struct draft *draft)
     drop_trivia(draft->effect, shown, WORDS(NULL));
     sections_add_rows(rows, shown, lists);
     sections_add(draft->sections, "The request", "rows", rows);
+    for (size_t i = 0; i < json_array_size(lists) && takes_away(draft, kind); i++)
+        json_object_set_new(json_array_get(lists, i), "mark", json_string("removed"));
     json_array_extend(draft->sections, lists);
 }
 
@@ -289,7 +297,7 @@ json_t *effect_view(const struct effect *given, const char *kind)
                           json_object()};
     warnings_add(&draft);
     bool stands_alone = describe_effect(&draft, kind);
-    add_request(&draft);
+    add_request(&draft, kind);
     AUTO_FREE char *title = draft.title ? draft.title : sentence_of(&draft);
     json_t *view = json_pack("{so ss so so so*}", "title", json_text(title), "kind", kind,
                              "warnings", draft.warnings, "sections", draft.sections, "step",

@@ -60,19 +60,18 @@ function listOf(group, isAlone) {
 
 function sectionOf(section) {
   const { rows = [], groups = [] } = section;
-  const items = groups.reduce((sum, group) => sum + group.items.length, 0);
   return element("section", markOf(section),
-    element("h2", "", shown(section.title), items > 0 && element("span", "faint", ` ${count(items)}`)),
+    element("h2", "", shown(section.title)),
     rows.length > 0 && tableOf(rows),
     groups.map((group) => listOf(group, groups.length === 1)));
 }
 
 function origin(question) {
   const time = new Date(question.asked).toLocaleTimeString([], { timeStyle: "short" });
-  return element("section", "origin",
-    element("h2", "", "Asked by"),
-    element("code", "", shown(question.command ?? question.operation ?? "")),
-    element("p", "faint", `At ${time}, in `, shown(question.workspace)));
+  const where = element("p", "faint", `At ${time}, in the folder `, shown(question.workspace.split("/").at(-1)));
+  where.title = question.workspace;
+  const command = element("code", "", shown(question.command ?? question.operation ?? ""));
+  return element("section", "origin", element("h2", "", "Asked by"), command, where);
 }
 
 export function questionCard(question) {
