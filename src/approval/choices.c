@@ -5,11 +5,10 @@
 #include "base/text.h"
 #include "gateway/effect/effect.h"
 
-/* A request has a scope only if all of it was decoded. */
+/* A request has a scope only if all of it was decoded, and it gives no secret. */
 static bool offers_more(const json_t *facts)
 {
-    return json_object_get(facts, "scope") &&
-           !text_equal(json_text_at(facts, "kind"), EFFECT_SECRET);
+    return json_object_get(facts, "scope");
 }
 
 static void add_account(struct buf *label, const json_t *facts)

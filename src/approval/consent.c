@@ -3,6 +3,7 @@
  * that wait. For each, the first of these that applies decides:
  *
  *   1. There has been a no, which is anything but an answer that was offered. It is refused.
+ *      Otherwise it passes if it completes an upload that had a yes.
  *   2. The call is a rehearsal. It becomes a step of the plan, once its view is there.
  *   3. The call follows a plan to which the person has not yet said yes. It waits for that.
  *   4. The plan has it, or an earlier answer covers it. It passes.
@@ -220,6 +221,8 @@ static json_t *decide(struct consent *consent, struct question *question)
     struct plan *plan = consent->options.plan;
     if (consent->standing_no)
         return json_incref(consent->standing_no);
+    if (json_object_get(facts, "has_yes"))
+        return yes(NULL, NULL);
     if (consent->options.rehearses)
         return rehearse(consent, question);
     if (waits_for_plan(consent))

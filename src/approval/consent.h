@@ -6,8 +6,9 @@
  *   service, operation, region, account, access     as in the audit log
  *   profile, host, command
  *   needs_yes   false if no rule asks about it
+ *   has_yes     an earlier answer covers it, unless there has been a no since
  *   kind        as in view.h; missing for a read, of which only a rehearsal hears
- *   scope       the buckets, tables and the like that it acts in; missing unless all is decoded
+ *   scope       the buckets, tables and the like that it acts in; missing if only `once` fits
  *   part_of     the same for the parts of one copy
  *   plan_key    in a call with a plan: the same for the same request in the rehearsal
  *   empty       in a rehearsal: the parameters that may come from a reply that was made up

@@ -130,7 +130,7 @@ static void on_connection(int listener, short what, void *arg)
 
 static void stop_listening(struct control_socket *control)
 {
-    if (control->listener >= 0) {
+    if (control->listener >= 0 && control->path && control->key_path) {
         unlink(control->key_path);
         unlink(control->path);
     }

@@ -103,6 +103,12 @@ bool plan_add_step(struct plan *plan, const json_t *facts, json_t *view)
                               json_sprintf("A yes may not cover the real %s, whose values are not "
                                            "all known yet.",
                                            request));
+    if (!plan_wants_reads(plan, facts))
+        json_array_append_new(
+            json_object_get(view, "warnings"),
+            json_sprintf("Only the first 50 of %s were compared with what is there. "
+                         "The others may replace or delete more than is said here.",
+                         request));
     json_object_set(view, "scope", json_object_get(facts, "scope"));
     json_array_append(plan->steps, view);
     add_to(plan->passes, key, 1);

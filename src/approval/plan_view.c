@@ -15,8 +15,8 @@ static char *batch_key(const json_t *step, size_t number)
 {
     const json_t *others = json_object_get(json_object_get(step, "step"), "others");
     AUTO_JSON *parts = json_pack("[O?I]", others, others ? 0 : (json_int_t)number);
-    for (const char *const *key =
-             WORDS("operation", "kind", "scope", "account", "region", "profile", "endpoint");
+    for (const char *const *key = WORDS("operation", "kind", "consequence", "scope", "account",
+                                        "region", "profile", "endpoint");
          *key; key++)
         json_array_append_new(parts, json_pack("O?", json_object_get(step, *key)));
     struct buf text = {0};
@@ -38,8 +38,8 @@ static json_t *batches_of(const struct plan *plan)
     }
     json_t *batches = json_array();
     const char *key;
-    for (const char *const *kind =
-             WORDS(EFFECT_DELETE, EFFECT_PERMISSION, EFFECT_SECRET, EFFECT_CHANGE);
+    for (const char *const *kind = WORDS(EFFECT_DELETE, EFFECT_MAY_DELETE, EFFECT_PERMISSION,
+                                         EFFECT_SECRET, EFFECT_CHANGE);
          *kind; kind++)
         json_object_foreach (by_key, key, batch)
             if (text_equal(json_text_at(json_array_get(batch, 0), "kind"), *kind))
@@ -85,9 +85,18 @@ static void add_list(json_t *sections, const char *title, const json_t *batch)
             json_array_append(items, target);
     }
     bool deletes = text_equal(json_text_at(first, "kind"), EFFECT_DELETE);
-    json_array_append_new(sections, json_pack("{so ss* so* sO*}", "title", json_text(title), "mark",
-                                              deletes ? "removed" : NULL, "rows", rows, "items",
-                                              json_array_size(items) ? items : NULL));
+    /* Its title alone would not say that these are the ones which overwrite. */
+    const char *loss = !deletes && json_is_true(json_object_get(first, "is_final"))
+                           ? json_text_at(first, "consequence")
+                           : NULL;
+    AUTO_FREE char *heading =
+        loss ? text_format("%s. %.*s", title, (int)strlen(loss) - 1, loss) : text_copy(title);
+    json_array_append_new(sections,
+                          json_pack("{so ss* so* sO*}", "title", json_text(heading), "mark",
+                                    deletes ? "removed"
+                                    : loss  ? "changed"
+                                            : NULL,
+                                    "rows", rows, "items", json_array_size(items) ? items : NULL));
 }
 
 static void add_in_full(json_t *sections, const char *title, const json_t *step)
@@ -161,6 +170,7 @@ static char *counts_of(const struct plan *plan)
 {
     static const char *const kinds[][3] = {
         {EFFECT_DELETE, "delete", "deletes"},
+        {EFFECT_MAY_DELETE, "step that may delete", "steps that may delete"},
         {EFFECT_PERMISSION, "change of permission", "changes of permission"},
         {EFFECT_SECRET, "secret", "secrets"},
         {EFFECT_CHANGE, "change", "changes"},
@@ -177,39 +187,41 @@ static char *counts_of(const struct plan *plan)
     return buf_take(&text);
 }
 
-/* What the steps lose for good, each after the action that loses it. */
-static struct strv losses_of(const struct plan *plan)
+/* What follows from the steps that are final, or from the others, each after its action. */
+static struct strv consequences_of(const struct plan *plan, bool is_final)
 {
-    struct strv losses = {0};
+    struct strv texts = {0};
     size_t i;
     const json_t *step;
     json_array_foreach (plan->steps, i, step) {
         const char *action = json_text_at(json_object_get(step, "step"), "action");
-        const char *loss = json_text_or_empty(step, "undo");
-        AUTO_FREE char *text =
-            text_format("%s: %s", action ? action : json_text_or_empty(step, "operation"),
-                        loss + (text_starts(loss, EFFECT_FINAL) ? strlen(EFFECT_FINAL) : 0));
-        if (json_is_true(json_object_get(step, "is_final")))
-            strv_add_unique(&losses, text);
+        const char *consequence = json_text_at(step, "consequence");
+        if (!consequence || json_is_true(json_object_get(step, "is_final")) != is_final)
+            continue;
+        AUTO_FREE char *text = text_format(
+            "%s: %s", action ? action : json_text_or_empty(step, "operation"), consequence);
+        strv_add_unique(&texts, text);
     }
-    return losses;
+    return texts;
 }
 
 static void add_undo(json_t *view, const struct plan *plan)
 {
-    AUTO_STRV losses = losses_of(plan);
+    AUTO_STRV losses = consequences_of(plan, true);
+    AUTO_STRV others = consequences_of(plan, false);
     AUTO_BUF text = {0};
     buf_add_text(&text, losses.count ? "Not all of this can be undone."
-                                     : "It takes other changes to undo this. No loss is known.");
+                                     : "It is not known whether all of this can be undone.");
+    json_object_set_new(view, "is_final", json_boolean(losses.count));
+    size_t in_sentence = losses.count ? losses.count : others.count;
+    strv_add_all(&losses, strv_items(&others));
     for (size_t i = 0; i < losses.count; i++) {
-        const char *loss = losses.items[i];
-        if (i < MAX_LOSSES)
-            buf_printf(&text, " %s", loss);
+        if (i < in_sentence && i < MAX_LOSSES)
+            buf_printf(&text, " %s", losses.items[i]);
         else
-            json_array_append_new(json_object_get(view, "warnings"), json_text(loss));
+            json_array_append_new(json_object_get(view, "warnings"), json_text(losses.items[i]));
     }
-    json_object_update_new(
-        view, json_pack("{so sb}", "undo", json_text(text.data), "is_final", losses.count > 0));
+    json_object_set_new(view, "undo", json_text(text.data));
 }
 
 json_t *plan_view(const struct plan *plan)

@@ -2,8 +2,9 @@
  * one for a plan. Any text in it may come from a request, and so is never to be trusted.
  *
  *   title       what will happen, in a sentence
- *   kind        "change", "delete", "permission" or "secret"
- *   undo        whether it can be undone; and is_final, if it cannot
+ *   kind        "change", "delete", "may-delete", "permission" or "secret"
+ *   undo        whether it can be undone; and is_final, if it cannot or may not
+ *   consequence   for a plan: the part of that which is particular to the request, if any
  *   warnings    sentences
  *   account, alias, region, profile, operation, endpoint, command     any may be missing
  *   sections    each has a title, perhaps a mark, and rows, items or both

@@ -90,7 +90,7 @@ static json_t *hear(struct request *request, int socket)
 /* Sends the server the facts and a socket, on which approval/consent.c answers. Only if it is about
  * to show the request does it first ask for a view. Returns NULL for a yes, or else an allocated
  * reason. */
-static char *ask(struct request *request, bool needs_yes, const char *part_of)
+static char *ask(struct request *request, json_t *facts)
 {
     struct permit *permit = request->permit;
     int ends[2];
@@ -98,7 +98,7 @@ static char *ask(struct request *request, bool needs_yes, const char *part_of)
         return text_errno("the user cannot be asked");
     AUTO_FD ours = ends[0];
     AUTO_FD theirs = ends[1];
-    if (!permit_ask(permit, question_facts(request, needs_yes, part_of), theirs))
+    if (!permit_ask(permit, json_incref(facts), theirs))
         return text_copy("the command has ended.");
     json_t *answer = hear(request, ours);
     if (json_object_get(answer, "wants_view")) {
@@ -113,6 +113,20 @@ static char *ask(struct request *request, bool needs_yes, const char *part_of)
     const char *reason = json_text_at(answer, "reason");
     return reason ? text_copy(reason)
                   : request_refusal(request, "was given up before the user had answered.");
+}
+
+/* Only its last request makes an upload a change, and a no may have come since its first. */
+static char *confirm_again(struct request *request)
+{
+    AUTO_JSON *earlier = request->consent;
+    AUTO_JSON *facts = json_pack("{sb}", "has_yes", true);
+    request->consent = NULL;
+    char *refusal = ask(request, facts);
+    if (!refusal) {
+        json_decref(request->consent);
+        request->consent = json_incref(earlier);
+    }
+    return refusal;
 }
 
 static char *confirm(struct request *request, bool needs_yes)
@@ -132,7 +146,11 @@ static char *confirm(struct request *request, bool needs_yes)
     pthread_mutex_unlock(&state->lock);
     AUTO_FREE char *copy = of_upload && source ? text_format("%s %s", upload, source) : NULL;
     AUTO_FREE char *part_of = copy ? signing_hash(copy, strlen(copy)) : NULL;
-    return request->consent ? NULL : ask(request, needs_yes, part_of);
+    if (request->consent)
+        return request_is_for_s3(request, WORDS("CompleteMultipartUpload")) ? confirm_again(request)
+                                                                            : NULL;
+    AUTO_JSON *facts = question_facts(request, needs_yes, part_of);
+    return ask(request, facts);
 }
 
 static char *refuse_as_no_read(const struct request *request, const char *held_to_reads)

@@ -8,19 +8,13 @@
 
 static struct effect effect_of(const struct request *request)
 {
-    return (struct effect){{request->permit->parts->table, request->operation.service},
-                           request->operation.name,
-                           request->decoded.parameters};
-}
-
-static const char *kind_of(const struct request *request)
-{
-    if (request->is_presigning || request->operation.access == ACCESS_SECRET ||
-        request->would_be_secret)
-        return EFFECT_SECRET;
-    struct effect effect = effect_of(request);
-    /* What is not known may do the worst. */
-    return effect.parameters ? effect_kind(&effect) : EFFECT_DELETE;
+    const struct operation *operation = &request->operation;
+    return (struct effect){{request->permit->parts->table, operation->service},
+                           operation->name,
+                           request->decoded.parameters,
+                           .gives_secret = json_object_get(operation->facts, "gives_secret"),
+                           .only_reveals =
+                               request->is_presigning || operation->access != ACCESS_WRITE};
 }
 
 /* To the person, an upload or a copy in parts is the same as any other. */
@@ -70,7 +64,7 @@ json_t *question_facts(const struct request *request, bool needs_yes, const char
     }
     if (request->operation.access == ACCESS_READ && !request->would_be_secret)
         return facts;
-    json_object_set_new(facts, "kind", json_string(kind_of(request)));
+    json_object_set_new(facts, "kind", json_string(effect_kind(&effect)));
     if (request->decoded.is_whole)
         json_object_set_new(facts, "scope", effect_scope(&effect));
     if (request->decoded.is_whole && (permit->rehearses || permit->follows_plan))
@@ -79,13 +73,13 @@ json_t *question_facts(const struct request *request, bool needs_yes, const char
 }
 
 /* Its body and its query may hold a secret under any name, so they are not shown. */
-static json_t *view_of_undecoded(const struct request *request)
+static json_t *view_of_undecoded(const struct request *request, const char *kind)
 {
     const char *target = request->head.target;
     AUTO_FREE char *path = url_decode(target, strcspn(target, "?"));
     return json_pack(
         "{ss ss ss sb s[o] s[{ss s[{ss so} {ss so} {ss so}]}]}", "title",
-        "Send a request that cannot be decoded", "kind", kind_of(request), "undo",
+        "Send a request that cannot be decoded", "kind", kind, "undo",
         "Nothing is known of what it does, so it may not be possible to undo it.", "is_final", true,
         "warnings",
         json_sprintf("Its parameters cannot be shown, because %s.", request->decoded.problem),
@@ -115,9 +109,10 @@ json_t *question_view(struct request *request, bool may_read)
     struct effect effect = effect_of(request);
     effect.read = may_read && own_reads_are_possible(&reads) ? own_read : NULL;
     effect.arg = &reads;
-    const char *kind = kind_of(request);
-    json_t *view = effect.parameters ? effect_view(&effect, kind) : view_of_undecoded(request);
-    if (request->is_presigning || request->operation.access != ACCESS_WRITE)
+    const char *kind = effect_kind(&effect);
+    json_t *view =
+        effect.parameters ? effect_view(&effect, kind) : view_of_undecoded(request, kind);
+    if (effect.only_reveals)
         word_as_secret(request, view);
     else if (effect.parameters && may_read && !effect.read)
         warn(view, "What is there now was not read, since the server cannot sign a read like this "

@@ -94,8 +94,7 @@ json_t *accounts_describe(const struct launch_plan *plan, const struct rules *ru
         AUTO_FREE char *account = aws_config_account(config, profile);
         if (rule > rules_for_profile(rules, profile))
             raise_rule(profiles, profile, rule);
-        if (account || launch_plan_shows(plan, profile))
-            raise_rule(account ? accounts : unplaced, account ? account : profile, rule);
+        raise_rule(account ? accounts : unplaced, account ? account : profile, rule);
     }
     return json_pack("{so so so so}", "profiles", profiles, "accounts", accounts, "unplaced",
                      unplaced, "closed", closed_accounts(plan));

@@ -24,6 +24,11 @@ SECRET_NOUN = re.compile(
     "(Batch)?Get.*(Credentials|Token|Password|SecretValue|AccessDetails|"
     "(Presigned|Embed|Login|Upload|StreamingSession)U(rl|RL))$"
 )
+CREDENTIAL = re.compile(
+    "(password|secret(access)?(key)?|privatekey(base64)?|keymaterial|activationcode|apikey|seed"
+    "|(access|auth|bearer|id|refresh|session)token)$",
+    re.IGNORECASE,
+)
 
 
 def lists(table: dict[str, str], service: str, name: str) -> bool:
@@ -67,6 +72,15 @@ def members_in(table: dict[str, str], service: str, name: str, model: dict[str, 
     return found
 
 
+def has_credential(shape: str | None, shapes: dict[str, Any], depth: int = 2) -> bool:
+    """Deeper down, such a member only repeats a setting, and AWS leaves it empty."""
+    return depth > 0 and any(
+        (CREDENTIAL.search(title) and shapes[member["shape"]]["type"] in ("string", "blob"))
+        or has_credential(member["shape"], shapes, depth - 1)
+        for title, member in shapes.get(shape or "", {}).get("members", {}).items()
+    )
+
+
 def facts_of(service: str, name: str, model: dict[str, Any]) -> dict[str, Any]:
     """For the gateway's table. Those that are false or empty are left out."""
     operation, shapes = model["operations"][name], model["shapes"]
@@ -87,6 +101,11 @@ def facts_of(service: str, name: str, model: dict[str, Any]) -> dict[str, Any]:
         "access": access,
         "read_if": "dry_run" if has_dry_run and access != "read" else condition,
         "hidden": sorted(hidden),
+        "gives_secret": access == "write"
+        and (
+            has_credential(output, shapes)
+            or bool(members_in(tables.SECRET_MEMBERS, service, name, model))
+        ),
         "issues_keys": service in ("sts", "s3")
         and "Credentials" in shapes.get(output, {}).get("members", ()),
         "is_unsigned": operation.get("authtype") == "none"

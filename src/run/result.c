@@ -429,7 +429,7 @@ json_t *result_to_json(const struct result *result)
     }
     if (outcome->rehearsal)
         json_object_set_new(object, "changes", json_text(buf_text(&result->changes)));
-    if (outcome->offers_plan)
+    if (outcome->rehearsal && outcome->offers_plan)
         json_object_set_new(object, "plan", json_string(outcome->rehearsal->id));
     if (outcome->is_script)
         json_object_set_new(object, "failed_commands", failed_commands(result));
@@ -461,7 +461,7 @@ char *result_remarks(const struct result *result, bool with_output)
     add_line(&text, buf_text(&result->notes));
     if (outcome->rehearsal)
         buf_printf(&text, "\nchanges: %s", buf_text(&result->changes));
-    if (outcome->offers_plan)
+    if (outcome->rehearsal && outcome->offers_plan)
         buf_printf(&text, "\nplan: %s", outcome->rehearsal->id);
     add_hints(&text, result);
     if (outcome->limits_size)

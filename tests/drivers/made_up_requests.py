@@ -40,7 +40,7 @@ class Maker:
     def members(self, shape: Any, depth: int) -> dict[str, Any]:
         names = list(shape.members)
         dice.shuffle(names)
-        made = {}
+        made: dict[str, Any] = {}
         for name in names:
             member = shape.members[name]
             is_label = member.serialization.get("location") == "uri"

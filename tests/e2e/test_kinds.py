@@ -7,9 +7,16 @@ import pytest
 @pytest.fixture(scope="module")
 def plain_changes(ask, operations):
     """The operations that `rest` covers, where their parameters say nothing worse."""
-    changes = [key for key, facts in operations.items() if facts["access"] == "write"]
+    changes = [
+        key
+        for key, facts in operations.items()
+        if facts["access"] == "write" and "gives_secret" not in facts
+    ]
     kinds = ask(
-        [{"ask": "kind", "service": service, "operation": name} for service, name in changes]
+        [
+            {"ask": "kind", "service": service, "operation": name, "parameters": {}}
+            for service, name in changes
+        ]
     )
     return [key for key, kind in zip(changes, kinds, strict=True) if kind == "change"]
 
@@ -36,6 +43,17 @@ def test_no_plain_change_needs_an_action_that_deletes(plain_changes, actions):
     assert not deleting
 
 
+def test_no_plain_change_is_one_that_gives_a_credential(plain_changes, operations):
+    giving = """cognito-idp:CreateUserPoolClient cognito-idp:UpdateUserPoolClient ec2:CreateKeyPair
+        ec2:CreateVpnConnection ec2:ModifyVpnTunnelOptions eks:RegisterCluster ssm:CreateActivation
+        iam:CreateVirtualMFADevice iot:CreateProvisioningClaim sso-oidc:RegisterClient
+        lightsail:CreateContainerServiceRegistryLogin sso-oidc:CreateTokenWithIAM"""
+    keys = {tuple(name.split(":")) for name in giving.split()}
+    assert keys <= operations.keys()
+    assert not sorted(keys & set(plain_changes))
+    assert {("rds", "ModifyDBInstance"), ("lambda", "CreateFunction")} <= set(plain_changes)
+
+
 BY_PARAMETERS = [
     (
         "dynamodb",
@@ -59,10 +77,13 @@ BY_PARAMETERS = [
     ("sns", "SetTopicAttributes", {"AttributeName": "Policy"}, "permission"),
     ("sqs", "CreateQueue", {"Attributes": {"P": ' {"\\u0053tatement":[]}'}}, "permission"),
     ("rds", "ModifyDBInstance", {"PubliclyAccessible": True}, "permission"),
+    ("rds", "ModifyDBInstance", {"BackupRetentionPeriod": 0}, "delete"),
+    ("cloudformation", "CreateStack", {}, "permission"),
+    ("iam", "CreateAccessKey", {}, "secret"),
     ("s3", "PutObject", {"ACL": "private"}, "change"),
     ("s3", "PutObject", {"GrantRead": "uri=all"}, "permission"),
-    ("ssm", "SendCommand", {}, "delete"),
-    ("cloudformation", "ExecuteChangeSet", {}, "delete"),
+    ("ssm", "SendCommand", {}, "may-delete"),
+    ("cloudformation", "ExecuteChangeSet", {}, "may-delete"),
 ]
 
 

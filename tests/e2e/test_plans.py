@@ -135,6 +135,47 @@ def test_a_variable_that_the_question_hides_is_still_held_to_the_plan(asking, fr
     assert len(texts) == 2 and not changes_at(front)
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        """dynamodb update-item --table-name t --key '{"token":{"S":"%s"}}' """,
+        """dynamodb batch-write-item --request-items '{"user-tokens":[{"PutRequest":{"Item":{"id":{"S":"%s"}}}}]}' """,
+        "rds-data execute-statement --resource-arn arn:aws:rds --secret-arn arn:aws:sec"
+        """ --sql "DELETE FROM t WHERE token='%s'" """,
+    ],
+    ids=["a key", "a table", "a statement"],
+)
+def test_a_target_with_a_secrets_name_is_held_to_the_plan(asking, front, script):
+    plan = rehearse(asking, f"aws {script % 'old45678901234567'}")["plan"]
+    _, texts = carry_out(asking, f"aws {script % 'new45678901234567'}", plan)
+    assert len(texts) == 2 and not changes_at(front)
+    assert ("old456" in texts[0].partition("Asked by")[0]) == script.startswith("dynamodb")
+
+
+def test_a_plan_says_which_objects_it_overwrites_and_which_it_did_not_compare(
+    machine, asking, s3, bucket
+):
+    for number in range(100, 160):
+        machine.write(f"project/site/{number}", "new")
+    for key in ("100", "101"):
+        s3.put_object(Bucket=bucket, Key=key, Body=b"older")
+    script = f"aws s3 cp --quiet --recursive site s3://{bucket}"
+    _, (text,) = carry_out(asking, script, rehearse(asking, script)["plan"])
+    assert re.search(
+        r'Put 2 objects in \S+ The object that is there now is overwritten:\n\n.*\n +"10[01]"', text
+    )
+    assert "Only the first 50 of s3 PutObject were compared" in text
+
+
+def test_a_plan_keeps_what_each_step_says_of_undoing(asking):
+    script = (
+        "aws ec2 stop-instances --instance-ids i-1; aws secretsmanager delete-secret --secret-id s"
+    )
+    call = asking.start_call("script", script=script, plan=rehearse(asking, script)["plan"])
+    _, (text,) = answer_all(asking, call, lambda _: "no")
+    assert "instance stores" in text and "recovery window" in text
+
+
 def test_a_no_to_the_plan_sends_nothing(asking, put, stored):
     script = f"{put} a; {put} b"
     call = asking.start_call("script", script=script, plan=rehearse(asking, script)["plan"])

@@ -124,9 +124,12 @@ def test_what_is_run_or_written_is_not_hidden(show, command):
 
 
 def test_a_secret_inside_a_command_is_hidden_and_the_command_is_not(show):
-    line = "PGPASSWORD=hush psql -c 'drop table t'; curl https://bob:hush@host/x"
+    line = "PGPASSWORD=hush psql -c 'drop table t'; curl https://bob:hush@host/x; mysql -u a -phush"
+    line += "; curl -H 'Authorization: Bearer hushhushhushhush1' x; DB_PASSWORD=\"hush#hush\" run"
     parameters = {"DocumentName": "AWS-RunShellScript", "Parameters": {"commands": [line]}}
-    assert line.replace("hush", "(hidden)") in show("ssm send-command", **parameters)
+    assert json.dumps(re.sub(r"hush[hus#1]*", "(hidden)", line)) in show(
+        "ssm send-command", **parameters
+    )
 
 
 def test_a_parameter_is_shown_with_its_present_value_unless_it_is_secure(show, emulator):
@@ -277,6 +280,60 @@ def test_variables_that_are_left_out_are_shown_as_erased(show, emulator):
     removed = re.findall(r"REMOVED: Environment.Variables.(\w+)", text)
     assert removed == ["DB_URL", "KEY", "QUEUE"] and "hush" not in text
     assert FINAL in text and "erased" in text
+
+
+def test_what_a_replacing_request_leaves_out_is_shown_as_removed(show, emulator):
+    alarm = {
+        "AlarmName": unique(),
+        "MetricName": "m",
+        "Namespace": "n",
+        "Statistic": "Sum",
+        "Period": 60,
+    }
+    alarm.update(EvaluationPeriods=1, Threshold=1.0, ComparisonOperator="LessThanThreshold")
+    emulator.client("cloudwatch").put_metric_alarm(**alarm, AlarmActions=["arn:aws:sns:r:1:pager"])
+    assert 'REMOVED: AlarmActions = ["arn:aws:sns:r:1:pager"]' in show(
+        "cloudwatch put-metric-alarm", **alarm
+    )
+    rule = {"Name": unique(), "ScheduleExpression": "rate(1 hour)"}
+    emulator.client("events").put_rule(**rule, State="DISABLED")
+    assert 'REMOVED: State = "DISABLED"' in show("events put-rule", **rule)
+
+
+UNDOING = {
+    "rds modify-db-instance --db-instance-identifier d --backup-retention-period 0": FINAL,
+    "ec2 modify-volume --volume-id vol-1 --size 900": FINAL,
+    "sqs send-message --queue-url q --message-body m": FINAL,
+    "athena update-work-group --work-group w": "Nothing of that name|It is not known whether",
+    "glue start-crawler --name c": "It is not known whether",
+    "glue delete-crawler --name c": "It may not be possible to undo",
+    "cloudformation create-stack --stack-name s --template-body {}": "The stack can be deleted",
+    "iam remove-user-from-group --user-name u --group-name g": "The opposite request",
+}
+
+
+@pytest.mark.parametrize("command", UNDOING, ids=lambda command: command.split()[1])
+def test_it_claims_no_more_about_undoing_than_is_known(show, command):
+    assert re.match(UNDOING[command], show(command).split("\n\n")[1])
+
+
+def test_a_stacks_parameters_are_shown_unless_its_template_hides_them(show, front):
+    declared = "".join(
+        f"<member><ParameterKey>{key}</ParameterKey><NoEcho>{hides}</NoEcho></member>"
+        for key, hides in (("Stage", "false"), ("Pepper", "true"))
+    )
+    result = (
+        f"<GetTemplateSummaryResult><Parameters>{declared}</Parameters></GetTemplateSummaryResult>"
+    )
+    front.rule = lambda request: (
+        response(200, f"<R>{result}</R>") if "GetTemplateSummary" in request else None
+    )
+    values = {"Stage": "prod", "Pepper": "hush", "Other": "hush"}
+    parameters = [{"ParameterKey": key, "ParameterValue": value} for key, value in values.items()]
+    text = show(
+        "cloudformation create-stack", StackName="s", TemplateURL="https://t", Parameters=parameters
+    )
+    assert 'Parameters[Stage] = "prod"' in text and "hush" not in text
 
 
 def test_a_rule_is_shown_by_its_port_and_range(show, emulator):

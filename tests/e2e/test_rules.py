@@ -189,3 +189,54 @@ def test_each_secret_is_asked_about(share, emulator):
     script = "".join(f"aws secretsmanager get-secret-value --secret-id {name}\n" for name in names)
     result, texts = answer_all(server, server.start_call("script", script=script), lambda _: "same")
     assert "hush" not in failure(result) and len(texts) == 1
+
+
+def test_neither_same_nor_rest_covers_a_change_that_gives_a_secret(share, emulator, put):
+    server, cognito, user = (
+        share(confirm=True, can_ask=True),
+        emulator.client("cognito-idp"),
+        unique(),
+    )
+    emulator.client("iam").create_user(UserName=user)
+    pool = cognito.create_user_pool(PoolName="p")["UserPool"]["Id"]
+    client = cognito.create_user_pool_client(UserPoolId=pool, ClientName="c", GenerateSecret=True)
+    update = f"--user-pool-id {pool} --client-id {client['UserPoolClient']['ClientId']}"
+    for command in (
+        f"iam create-access-key --user-name {user}",
+        f"cognito-idp update-user-pool-client {update}",
+    ):
+        call = server.start_call("script", script=f"{put} a; aws {command}")
+        server.send(answer(server.question(call), "rest"))
+        question = server.question(call)
+        assert list(offered(question)) == ["no", "once"] and "can hold a secret" in text_of(
+            question
+        )
+        server.send(answer(question, "no"))
+        failure(server.result(call))
+
+
+def test_a_no_keeps_an_upload_that_is_under_way_from_completing(share, bucket, stored):
+    script = f"""python3 - <<'END'
+import boto3
+s3, where = boto3.client("s3"), dict(Bucket="{bucket}", Key="k")
+where["UploadId"] = s3.create_multipart_upload(**where)["UploadId"]
+parts = [dict(ETag=s3.upload_part(**where, PartNumber=1)["ETag"], PartNumber=1)]
+try:
+    boto3.client("sns").create_topic(Name="t")
+finally:
+    s3.complete_multipart_upload(**where, MultipartUpload=dict(Parts=parts))
+END"""
+    server = share(confirm=True, can_ask=True, **WITH_BOTO3)
+    for word, keys in (("no", []), ("once", ["k"])):
+        call = server.start_call("script", script=script)
+        _, texts = answer_all(
+            server, call, lambda text, word=word: word if "topic" in text else "once"
+        )
+        assert len(texts) == 2 and stored() == keys
+
+
+def test_hiding_a_profile_does_not_weaken_its_rule(machine, serve_warm, front):
+    keys = (machine.home / ".aws/credentials").read_text()
+    machine.write(".aws/credentials", keys + keys.replace("[default]", "[prod]"))
+    server = serve_warm(read_only="prod", profiles="default")
+    assert "READ_ONLY" in failure(unasked(server, WITH_ROLE % PROD + CHANGE))

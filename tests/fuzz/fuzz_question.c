@@ -9,8 +9,8 @@
 
 static struct effect_reply give_reply(void *reply, const char *operation, json_t *parameters)
 {
-    return json_is_object(reply) ? (struct effect_reply){json_deep_copy(reply)}
-                                 : (struct effect_reply){.error = text_copy("NotFound")};
+    return json_is_object((json_t *)reply) ? (struct effect_reply){json_deep_copy(reply)}
+                                           : (struct effect_reply){.error = text_copy("NotFound")};
 }
 
 /* Takes over `view`. */

@@ -101,11 +101,11 @@ class Bench:
     options: argparse.Namespace
     stack: contextlib.ExitStack
 
-    def serve(self, can_ask: bool = False, **changes: Any) -> Server:
+    def serve(self, **changes: Any) -> Server:
         server = self.stack.enter_context(
             Server(self.machine, **{"cli": self.options.cli, **changes})
         )
-        server.initialize(can_ask=can_ask)
+        server.initialize(can_ask="confirm" in changes)
         if changes.get("warm") != "off" and "command" not in changes:
             server.await_warm()
         return server
@@ -264,7 +264,7 @@ class Bench:
 
     def questions(self) -> None:
         front = self.stack.enter_context(Front(self.emulator.port, self.machine.root / "pki"))
-        server = self.serve(can_ask=True, **front.settings_as_aws(), confirm=True)
+        server = self.serve(**front.settings_as_aws(), confirm=True)
         bench_questions.measure(self.emulator, front, server, self.options.rounds)
 
     def spare(self) -> None:

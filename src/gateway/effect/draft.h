@@ -26,7 +26,18 @@ void present_find(struct draft *draft);
 /* Each of these adds its sections, if the request is one of its own, and returns whether it is. */
 bool stacks_describe(struct draft *draft);
 bool records_describe(struct draft *draft);
+/* As `plain` in struct masking, for a request with a stack's parameters. A new reference. */
+json_t *stacks_plain_parameters(const struct draft *draft);
 void warnings_add(struct draft *draft);
+
+/* Adds what differs, and returns true; or else what is there now. It may set `loss`. */
+bool comparison_add(struct draft *draft, const char *kind);
+/* Whether the things that the request names will be gone. */
+bool comparison_takes_away(const struct draft *draft, const char *kind);
+/* What tells a person which thing this is, as one small object. A new reference. */
+json_t *comparison_brief_of(const struct draft *draft, json_t *thing);
+/* The view's undo, is_final and consequence. A new reference. */
+json_t *undoing_of(const struct draft *draft, const char *kind);
 
 /* Whether a member of this name says which thing is meant. */
 bool sentence_is_identifier(const char *member);

@@ -17,7 +17,7 @@ static const char permissions[] =
     "*DataLakeSettings *SecurityGroupRules *:Modify*SnapshotAttribute *:Reset*SnapshotAttribute "
     "ec2:*ImageAttribute *Password *VaultLock* glue:*Entit* glue:*ConnectionType* "
     "glue:TestConnection license-manager:UpdateServiceSettings xray:PutEncryptionConfig "
-    "*:SynchronizeGatewayTargets";
+    "*:SynchronizeGatewayTargets cloudformation:CreateStack* ec2-instance-connect:*";
 /* These have one of those words in another sense. */
 static const char no_permissions[] =
     "*ScalingPolicy* autoscaling*:*Policy *LifecyclePolicy* logs:*RetentionPolicy *CachePolicy "
@@ -30,17 +30,18 @@ static const char deleting_verbs[] =
     "Untag Reset Rebuild Rollback Deletion Backtrack";
 /* What these do is not in the request, or comes later. */
 static const char may_delete[] =
-    "cloudformation:Execute* cloudformation:*Stack cloudformation:*StackSet "
-    "cloudformation:*StackInstances cloudcontrol:* ssm:SendCommand ssm:Start* ssm:*Association "
+    "cloudformation:Execute* cloudformation:UpdateStack* cloudformation:CancelUpdateStack "
+    "cloudcontrol:* ssm:SendCommand ssm:Start* ssm:*Association "
     "ecs:ExecuteCommand s3control:CreateJob s3:PutBucketLifecycle* ecr:PutLifecyclePolicy "
     "logs:PutRetentionPolicy dynamodb:UpdateTimeToLive ec2:CreateReplaceRootVolumeTask "
     "ec2:CancelSpotFleetRequests kinesis:Decrease*";
 
-/* They change something, and their reply is a credential. */
+/* Their reply is a credential, though no member's name in the model has to say so. */
 static const char give_secrets[] =
     "*:Create*AccessKey *:Create*ApiKey *:Create*APIKey *:Create*KeyPair *Token *Tokens "
     "*Credential *Credentials *:Create*Url *:Create*URL *:Generate*Url* *InitiateAuth "
-    "*RespondToAuthChallenge iot:CreateKeysAndCertificate *ClientSecret *StreamKey sts:*";
+    "*RespondToAuthChallenge iot:CreateKeysAndCertificate *ClientSecret *StreamKey sts:* "
+    "eks:RegisterCluster";
 
 /* The members that name what holds other things. */
 static const char *const containers[] = {
@@ -85,6 +86,8 @@ static bool deletes(const char *name, const json_t *value)
     if (json_object_size(value) || json_array_size(value))
         return text_matches_one_of(name,
                                    WORDS("[Dd]elete*", "[Rr]emove*", "*ToDelete", "*ToRemove"));
+    if (text_equal(name, "BackupRetentionPeriod"))
+        return json_is_integer(value) && !json_integer_value(value);
     if (text && text_matches_one_of(name, WORDS("*[Aa]ction", "op", "[Oo]peration")))
         return text_matches_one_of(text, WORDS("DELETE*", "REMOVE*", "[Dd]elete*", "[Rr]emove*"));
     return is_statement_with(name, value, WORDS("delete", "drop", "truncate"));
@@ -118,16 +121,31 @@ static bool has_deleting_verb(const char *operation)
     return false;
 }
 
-const char *effect_kind(const struct effect *effect)
+static bool gives_secret(const struct effect *effect)
 {
     AUTO_FREE char *name = text_format("%s:%s", effect->model.service, effect->operation);
-    if (has_deleting_verb(effect->operation) || is_in(name, may_delete) ||
-        has_member(effect->parameters, "", deletes))
+    bool takes_it_away = text_matches_one_of(effect->operation, WORDS("Delete*", "Revoke*"));
+    return effect->only_reveals || effect->gives_secret ||
+           (is_in(name, give_secrets) && !takes_it_away);
+}
+
+const char *effect_kind(const struct effect *effect)
+{
+    if (effect->only_reveals)
+        return EFFECT_SECRET;
+    if (!effect->parameters)
+        return EFFECT_MAY_DELETE;
+    AUTO_FREE char *name = text_format("%s:%s", effect->model.service, effect->operation);
+    if (has_deleting_verb(effect->operation) || has_member(effect->parameters, "", deletes))
         return EFFECT_DELETE;
-    if ((is_in(name, permissions) && !is_in(name, no_permissions)) ||
-        has_member(effect->parameters, "", gives_permission))
-        return EFFECT_PERMISSION;
-    return is_in(name, give_secrets) ? EFFECT_SECRET : EFFECT_CHANGE;
+    if (is_in(name, may_delete))
+        return EFFECT_MAY_DELETE;
+    if (gives_secret(effect))
+        return EFFECT_SECRET;
+    return (is_in(name, permissions) && !is_in(name, no_permissions)) ||
+                   has_member(effect->parameters, "", gives_permission)
+               ? EFFECT_PERMISSION
+               : EFFECT_CHANGE;
 }
 
 static void add_name(struct strv *scope, const char *name)
@@ -170,6 +188,8 @@ static void add_first_label(const struct effect *effect, struct strv *scope)
 
 json_t *effect_scope(const struct effect *effect)
 {
+    if (gives_secret(effect))
+        return NULL;
     AUTO_STRV scope = {0};
     add_containers(effect->parameters, "", &scope);
     add_first_label(effect, &scope);

@@ -27,9 +27,9 @@ enum secrecy {
 static const char *const instructions[] = {
     "*args", "*arguments", "*userdata", "buildspec", "definition", "spark*parameters", NULL};
 static const char *const descriptions[] = {
-    "*type",       "*url",         "*uri",      "*endpoint", "*path",   "*prefix",
-    "*policy",     "*description", "*status",   "*source",   "*idlist", "*md5",
-    "*expression", "*claim",       "*provider", "*location", NULL};
+    "*type",        "*url",      "*uri",      "*endpoint", "*path", "*prefix",     "*policy",
+    "*description", "*status",   "*source",   "*idlist",   "*md5",  "*expression", "*claim",
+    "*provider",    "*location", "*rotation", "*abled",    NULL};
 static const char *const credentials_if_sensitive[] = {"*key",
                                                        "*keybody",
                                                        "*keyblock",
@@ -116,7 +116,7 @@ static enum secrecy secrecy_of(const struct masking *masking, const struct place
 
 /* As in {"Name": "DB_PASSWORD", "Value": …}, and for the parameters of SSM and of stacks. */
 static enum secrecy secrecy_of_value(const struct masking *masking, const json_t *holder,
-                                     const char *name, bool has_open_template)
+                                     const char *name)
 {
     if (!text_matches_one_of(name, WORDS("[Vv]alue", "ParameterValue", "AttributeValue")))
         return OPEN;
@@ -128,55 +128,49 @@ static enum secrecy secrecy_of_value(const struct masking *masking, const json_t
     const char *type = json_text_at(holder, "Type");
     if (text_equal(type, "SecureString"))
         return CREDENTIAL;
-    bool may_be_secure = text_equal(masking->model.service, "ssm") && !type &&
-                         json_object_get(holder, "Overwrite") && !masking->has_plain_value;
-    return may_be_secure || (json_object_get(holder, "ParameterKey") && !has_open_template)
-               ? SETTING
-               : OPEN;
+    bool is_in_store =
+        text_equal(masking->model.service, "ssm") && !type && json_object_get(holder, "Overwrite");
+    const char *parameter = json_text_at(holder, is_in_store ? "Name" : "ParameterKey");
+    return parameter && !json_object_get(masking->plain, parameter) ? SETTING : OPEN;
 }
 
-struct walk {
-    const struct masking *masking;
-    bool has_open_template; /* the request has its stack's template, which hides no parameter */
-};
-
-static json_t *masked(const struct walk *walk, struct place place, json_t *value);
+static json_t *masked(const struct masking *masking, struct place place, json_t *value);
 
 /* IAM's replies have their policies percent-encoded. */
-static json_t *document_in(const struct walk *walk, const char *text)
+static json_t *document_in(const struct masking *masking, const char *text)
 {
-    bool is_encoded = walk->masking->is_reply && text_starts(text, "%7B");
+    bool is_encoded = masking->is_reply && text_starts(text, "%7B");
     AUTO_FREE char *decoded = is_encoded ? url_decode(text, strlen(text)) : NULL;
     text = decoded ? decoded : text;
     return text[strspn(text, " \t\r\n")] == '{' ? decode_document(text, strlen(text)) : NULL;
 }
 
-static json_t *masked_text(const struct walk *walk, struct place place, json_t *value)
+static json_t *masked_text(const struct masking *masking, struct place place, json_t *value)
 {
     const char *text = json_string_value(value);
-    AUTO_JSON *document = place.documents < MAX_DOCUMENTS_DEEP ? document_in(walk, text) : NULL;
+    AUTO_JSON *document = place.documents < MAX_DOCUMENTS_DEEP ? document_in(masking, text) : NULL;
     if (document)
-        return masked(walk, (struct place){"", "", .documents = place.documents + 1}, document);
+        return masked(masking, (struct place){"", "", .documents = place.documents + 1}, document);
     AUTO_FREE char *shown = masking_text(text);
     return shown ? wrap(value, shown, CREDENTIAL) : json_incref(value);
 }
 
-static json_t *masked_blob(const struct walk *walk, struct place place, json_t *value)
+static json_t *masked_blob(const struct masking *masking, struct place place, json_t *value)
 {
     AUTO_BUF bytes = {0};
     if (!base64_decode(&bytes, json_string_value(value), json_string_length(value)))
-        return masked_text(walk, place, value);
+        return masked_text(masking, place, value);
     const char *text = buf_text(&bytes);
     if (bytes.len <= MAX_BLOB_AS_TEXT && strlen(text) == bytes.len && utf8_is_valid(text)) {
         AUTO_JSON *as_text = json_string(text);
-        return masked_text(walk, place, as_text);
+        return masked_text(masking, place, as_text);
     }
     AUTO_FREE char *hash = signing_hash(text, bytes.len);
     return json_sprintf("(%zu bytes that are not shown, with the SHA-256 %s)", bytes.len, hash);
 }
 
-static json_t *masked_members(const struct walk *walk, struct place place, const json_t *members,
-                              json_t *value)
+static json_t *masked_members(const struct masking *masking, struct place place,
+                              const json_t *members, json_t *value)
 {
     json_t *copy = json_object(), *inner;
     const char *key;
@@ -189,33 +183,35 @@ static json_t *masked_members(const struct walk *walk, struct place place, const
         if (members) {
             at.parent = place.name;
             at.name = key;
-            at.secrecy = secrecy_of(walk->masking, &at);
+            at.secrecy = secrecy_of(masking, &at);
         } else if (is_credential_name(key) && (at.type || json_is_string(inner))) {
-            at.secrecy = CREDENTIAL;
-        } else if (!at.type && walk->masking->is_reply) {
+            /* In DynamoDB these keys name a table, or the attribute that says which item is meant.
+             */
+            if (!text_is_one_of(place.name, WORDS("RequestItems", "Key", "Keys")))
+                at.secrecy = json_is_string(inner) ? CREDENTIAL : SETTING;
+        } else if (!at.type && masking->is_reply) {
             at.parent = place.name;
             at.name = key;
-            at.secrecy =
-                is_hidden_from_reads(walk->masking, &at) && !at.secrecy ? SETTING : at.secrecy;
+            at.secrecy = is_hidden_from_reads(masking, &at) && !at.secrecy ? SETTING : at.secrecy;
         }
-        enum secrecy paired = secrecy_of_value(walk->masking, value, key, walk->has_open_template);
+        enum secrecy paired = secrecy_of_value(masking, value, key);
         at.secrecy = paired > at.secrecy ? paired : at.secrecy;
-        json_object_set_new(copy, key, masked(walk, at, inner));
+        json_object_set_new(copy, key, masked(masking, at, inner));
     }
     return copy;
 }
 
-static json_t *masked(const struct walk *walk, struct place place, json_t *value)
+static json_t *masked(const struct masking *masking, struct place place, json_t *value)
 {
     if (json_is_object(value))
-        return masked_members(walk, place, model_members(walk->masking->model, place.type, "shape"),
+        return masked_members(masking, place, model_members(masking->model, place.type, "shape"),
                               value);
     if (json_is_array(value)) {
         json_t *copy = json_array(), *item;
         size_t i;
         place.type = json_object_get(place.type, "item");
         json_array_foreach (value, i, item)
-            json_array_append_new(copy, masked(walk, place, item));
+            json_array_append_new(copy, masked(masking, place, item));
         return copy;
     }
     const char *text = json_string_value(value);
@@ -225,15 +221,13 @@ static json_t *masked(const struct walk *walk, struct place place, json_t *value
     if (place.secrecy != OPEN && !is_arn)
         return wrap(value, MASKING_HIDDEN, place.secrecy);
     return type_is(place.type, "blob") || text_equal(place.name, "UserData")
-               ? masked_blob(walk, place, value)
-               : masked_text(walk, place, value);
+               ? masked_blob(masking, place, value)
+               : masked_text(masking, place, value);
 }
 
 json_t *masking_apply(const struct masking *masking, const json_t *members, json_t *parameters)
 {
-    const char *template = json_text_at(parameters, "TemplateBody");
-    struct walk walk = {masking, template && !text_has_one_of(template, WORDS("NoEcho", "\\u"))};
-    return masked_members(&walk, (struct place){"", ""}, members, parameters);
+    return masked_members(masking, (struct place){"", ""}, members, parameters);
 }
 
 json_t *masking_unwrap(json_t *value, enum masking_use use)

@@ -7,8 +7,9 @@
 
 struct masking {
     struct model model;
-    bool is_reply;        /* then all is hidden that aws_cli_read would hide */
-    bool has_plain_value; /* the parameter in SSM's store is known to be no SecureString */
+    bool is_reply; /* then all is hidden that aws_cli_read would hide */
+    /* The keys are the names of parameters, SSM's or a stack's, that are known to be no secrets. */
+    const json_t *plain;
 };
 
 /* `members` are those of the structure that the parameters have. A new reference. */

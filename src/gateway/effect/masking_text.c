@@ -12,7 +12,7 @@
 /* No shell, and no SQL, gives these a meaning inside a word. */
 #define HARMLESS IN_NAMES "+/=.@%!^~"
 /* A token is long. A shorter value under such a name is more often a word of the statement. */
-enum { MAX_NAME = 80, MIN_TOKEN = 16, MIN_KEY_LINE = 40 };
+enum { MAX_NAME = 80, MIN_TOKEN = 16, MIN_KEY_LINE = 40, MAX_FLAGS = 200 };
 
 /* A part of the text. With no length, there is none. */
 struct span {
@@ -22,8 +22,9 @@ struct span {
 
 static struct span value_at(const char *at)
 {
-    size_t quoted = *at == '\'' ? strcspn(at + 1, "'\"`;|&()<>\\ \t\r\n") : 0;
-    if (quoted && at[1 + quoted] == '\'')
+    const char *ends = *at == '"' ? "$'\"`;|&()<>\\ \t\r\n" : "'\"`;|&()<>\\ \t\r\n";
+    size_t quoted = *at == '\'' || *at == '"' ? strcspn(at + 1, ends) : 0;
+    if (quoted && at[1 + quoted] == *at)
         return (struct span){at + 1, quoted};
     at += *at == '\'' || *at == '"';
     return (struct span){at, strspn(at, HARMLESS)};
@@ -54,6 +55,13 @@ static struct span secret_after(const char *name, size_t len)
     }
     if (len == strlen("identified") && strncasecmp(name, "identified by '", len + 5) == 0)
         return value_at(end + strlen(" by "));
+    if (text_starts(name, "Bearer ") && strspn(end + 1, HARMLESS) >= MIN_TOKEN)
+        return value_at(end + 1);
+    if (text_starts(name, "mysql ") || text_starts(name, "mysqldump ")) {
+        const char *flag = memmem(end, strnlen(end, MAX_FLAGS), " -p", strlen(" -p"));
+        bool is_own = flag && end + strspn(end, HARMLESS " ") > flag;
+        return is_own ? value_at(flag + strlen(" -p")) : (struct span){0};
+    }
     struct span value = len < MAX_NAME ? value_after(name, end) : (struct span){0};
     if (!value.len || !secret_name_is(name, len) || text_starts(value.start, "arn:"))
         return (struct span){0};

@@ -1,5 +1,7 @@
 #include "gateway/effect/rows.h"
 
+#include <string.h>
+
 #include "base/mem.h"
 #include "base/text.h"
 
@@ -27,10 +29,15 @@ const struct row *row_of(const char *service, const char *operation)
 
 json_t *row_value_at(json_t *value, const char *path)
 {
-    AUTO_STRV names = strv_split(path, ".");
-    STRV_FOREACH (name, &names)
-        value = json_object_get(value, name);
-    return value;
+    size_t len = strcspn(path, ".");
+    for (size_t i = 0; len && i < json_array_size(value); i++) {
+        json_t *found = row_value_at(json_array_get(value, i), path);
+        if (found)
+            return found;
+    }
+    AUTO_FREE char *name = text_slice(path, len);
+    return len ? row_value_at(json_object_get(value, name), path + len + (path[len] == '.'))
+               : value;
 }
 
 static bool holds(const char *test, json_t *parameters, json_t *now)

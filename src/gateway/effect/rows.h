@@ -32,13 +32,15 @@ struct row {
     const char
         *replaces; /* PARAMETER, or PARAMETER=PATH in the thing, that is replaced as a whole */
     struct row_outcome outcomes[ROW_MAX_OUTCOMES]; /* what is lost; the first that holds is told */
+    bool replaces_all; /* what the request leaves out is removed from the thing */
 };
 
 /* Never NULL: an operation with no row has an empty one. */
 const struct row *row_of(const char *service, const char *operation);
 /* All rows, the last of which is empty. */
 const struct row *rows_all(void);
-/* NULL if there is nothing at that path. An empty path leads to the value itself. */
+/* NULL if there is nothing at that path. An empty path leads to the value itself. In a list on the
+ * way, the first item counts that has the rest of the path. */
 json_t *row_value_at(json_t *value, const char *path);
 /* NULL if none holds. */
 const struct row_outcome *row_outcome_of(const struct row *row, json_t *parameters, json_t *now);

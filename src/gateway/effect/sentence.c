@@ -53,8 +53,8 @@ char *sentence_action(const char *operation)
                            (is_before_lower || !isupper((unsigned char)at[-1]));
         if (starts_word)
             buf_add_char(&words, ' ');
-        buf_add_char(&words,
-                     starts_word && is_before_lower ? (char)tolower((unsigned char)*at) : *at);
+        int letter = starts_word && is_before_lower ? tolower((unsigned char)*at) : *at;
+        buf_add_char(&words, (char)letter);
     }
     return buf_take(&words);
 }

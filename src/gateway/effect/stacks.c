@@ -134,6 +134,11 @@ static json_t *stack_inputs(const struct stack *stack)
 static json_t *resources_in_template(struct stack *stack)
 {
     AUTO_JSON *reply = present_read(stack->draft, "GetTemplate", stack_inputs(stack), NULL);
+    if (strstr(json_text_or_empty(reply, "TemplateBody"), "Retain"))
+        json_array_append_new(
+            stack->draft->warnings,
+            json_string(
+                "The template is YAML, and may retain some resources that are listed as deleted."));
     return json_incref(row_value_at(reply, "TemplateBody.Resources"));
 }
 
@@ -231,6 +236,27 @@ static void conclude(struct stack *stack)
         json_decref(rows);
     }
     draft->title = counts.len ? text_format("%s, which %s", start, counts.data) : text_copy(start);
+}
+
+json_t *stacks_plain_parameters(const struct draft *draft)
+{
+    const struct effect *effect = draft->effect;
+    json_t *plain = json_object(), *declared;
+    if (!text_equal(effect->model.service, "cloudformation") ||
+        !json_object_get(effect->parameters, "Parameters"))
+        return plain;
+    const char *const *source = WORDS("TemplateBody", "TemplateURL", "StackName");
+    while (source[1] && !json_object_get(effect->parameters, *source))
+        source++;
+    AUTO_JSON *inputs = json_pack("{sO*}", *source, json_object_get(effect->parameters, *source));
+    struct effect_reply reply = effect->read(effect->arg, "GetTemplateSummary", inputs);
+    size_t i;
+    json_array_foreach (json_object_get(reply.parameters, "Parameters"), i, declared)
+        if (json_is_false(json_object_get(declared, "NoEcho")))
+            json_object_set_new(plain, json_text_at(declared, "ParameterKey"), json_true());
+    json_decref(reply.parameters);
+    free(reply.error);
+    return plain;
 }
 
 bool stacks_describe(struct draft *draft)

@@ -52,11 +52,16 @@ void warnings_add(struct draft *draft)
     json_t *parameters = draft->masked;
     AUTO_STRV found = {0};
     check_statements(parameters, &found);
-    if (text_equal(operation, "AuthorizeSecurityGroupIngress") &&
+    if (text_is_one_of(operation,
+                       WORDS("AuthorizeSecurityGroupIngress", "ModifySecurityGroupRules")) &&
         has_match(parameters, WORDS("*/0")))
         strv_add(&found, "A rule is open to the whole internet.");
-    if (has_match(json_object_get(parameters, "ACL"), WORDS("public-*", "authenticated-read")))
+    if (has_match(json_object_get(parameters, "ACL"), WORDS("public-*", "authenticated-read")) ||
+        has_match(parameters, WORDS("*acs.amazonaws.com/groups/global/*")))
         strv_add(&found, "The ACL makes it public.");
+    if (text_equal(operation, "AddPermission") &&
+        has_match(json_object_get(parameters, "Principal"), WORDS("[*]")))
+        strv_add(&found, "The permission is for any principal.");
     if (text_starts(operation, "Attach") && has_match(json_object_get(parameters, "PolicyArn"),
                                                       WORDS("*:aws:policy/AdministratorAccess")))
         strv_add(&found, "That policy allows everything.");

@@ -1,7 +1,7 @@
 // Draws a question, which is a view as approval/view.h describes it.
 import { element, shown, shownValue } from "./text.js";
 
-const KINDS = { delete: "Delete", permission: "Permissions", secret: "Secret", change: "Change" };
+const KINDS = { delete: "Delete", "may-delete": "May delete", permission: "Permissions", secret: "Secret", change: "Change" };
 // A longer list starts folded, with this many names in its summary.
 const MAX_OPEN_LIST = 60;
 const SAMPLES = 3;
