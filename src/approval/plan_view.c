@@ -198,8 +198,8 @@ static struct strv consequences_of(const struct plan *plan, bool is_final)
         const char *consequence = json_text_at(step, "consequence");
         if (!consequence || json_is_true(json_object_get(step, "is_final")) != is_final)
             continue;
-        AUTO_FREE char *text = text_format(
-            "%s: %s", action ? action : json_text_or_empty(step, "operation"), consequence);
+        AUTO_FREE char *text =
+            text_format("%s: %s", action ? action : json_text_or_empty(step, "title"), consequence);
         strv_add_unique(&texts, text);
     }
     return texts;
@@ -212,16 +212,14 @@ static void add_undo(json_t *view, const struct plan *plan)
     AUTO_BUF text = {0};
     buf_add_text(&text, losses.count ? "Not all of this can be undone."
                                      : "It is not known whether all of this can be undone.");
-    json_object_set_new(view, "is_final", json_boolean(losses.count));
-    size_t in_sentence = losses.count ? losses.count : others.count;
-    strv_add_all(&losses, strv_items(&others));
     for (size_t i = 0; i < losses.count; i++) {
-        if (i < in_sentence && i < MAX_LOSSES)
+        if (i < MAX_LOSSES)
             buf_printf(&text, " %s", losses.items[i]);
         else
             json_array_append_new(json_object_get(view, "warnings"), json_text(losses.items[i]));
     }
-    json_object_set_new(view, "undo", json_text(text.data));
+    json_object_update_new(view, json_pack("{so sb so}", "undo", json_text(text.data), "is_final",
+                                           losses.count > 0, "remarks", json_texts(&others)));
 }
 
 json_t *plan_view(const struct plan *plan)

@@ -5,7 +5,7 @@
  *   kind        "change", "delete", "may-delete", "permission" or "secret"
  *   undo        whether it can be undone; and is_final, if it cannot or may not
  *   consequence   for a plan: the part of that which is particular to the request, if any
- *   warnings    sentences
+ *   warnings    sentences; a plan also has remarks, which are less urgent
  *   account, alias, region, profile, operation, endpoint, command     any may be missing
  *   sections    each has a title, perhaps a mark, and rows, items or both
  *   step        for a plan: the action, the target, perhaps a brief of that, and the other rows

@@ -163,6 +163,8 @@ char *view_text(const json_t *view)
     buf_add_char(&text, '?');
     add_paragraph(&text, "", json_text_or_empty(view, "undo"));
     AUTO_STRV warnings = json_strings(json_object_get(view, "warnings"), NULL);
+    AUTO_STRV remarks = json_strings(json_object_get(view, "remarks"), NULL);
+    strv_add_all(&warnings, strv_items(&remarks));
     for (i = 0; i < warnings.count && i < MAX_WARNINGS; i++)
         add_paragraph(&text, "Note: ", warnings.items[i]);
     size_t left_out = sections.lines_left_out + warnings.count - i;

@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 const [packages, executablePath] = process.argv.slice(2);
 const { chromium } = createRequire(`${packages}/`)("playwright-core");
 const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
-const page = await browser.newPage({ viewport: { width: 1100, height: 800 } });
+const page = await browser.newPage({ viewport: { width: 1100, height: 860 } });
 
 const complaints = [];
 page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));

@@ -18,6 +18,7 @@ from test_sealed import holds_mark
 
 from harness import WITH_PROGRAMS, terraform
 from harness.client import answer, failure, success
+from harness.front import response
 
 pytestmark = pytest.mark.slow
 
@@ -177,6 +178,13 @@ new cdk.aws_s3_assets.Asset(stack, "File", { path: "cdk.json" });
 def test_the_cdk_bootstraps_and_deploys_through_its_roles(
     machine, start, front, emulator, mechanism
 ):
+    def as_aws_says(request):
+        """The emulator has another error for a change set that is gone."""
+        reply = front.ask_emulator(request)
+        is_gone = b"Action=DescribeChangeSet" in request.body and b"does not exist" in reply
+        error = "<ErrorResponse><Error><Code>ChangeSetNotFound</Code></Error></ErrorResponse>"
+        return response(404, error) if is_gone else reply
+
     name, variables = unique(), sources.use(sources.credentials_file, machine, front)
     machine.write("project/cdk.json", '{"app": "node app.js"}')
     machine.write("project/app.js", CDK_APP.replace("NAME", name))
@@ -189,6 +197,21 @@ def test_the_cdk_bootstraps_and_deploys_through_its_roles(
     check_names(machine, front)
     assert {("sts", "AssumeRole", None), ("s3", "PutObject", None)} <= operations_in(machine)
     assert len({each.key_id for each in front.requests}) > 2 and MARK not in str(result)
+
+    machine.write(
+        "project/app.js",
+        re.sub(r"new cdk.aws_sqs.*", 'new cdk.aws_sns.Topic(stack, "News");', CDK_APP).replace(
+            "NAME", name
+        ),
+    )
+    front.rule = as_aws_says
+    careful = start(**variables, **mechanism, confirm=True, can_ask=True)
+    call = careful.start_call("script", script="cdk deploy --require-approval never")
+    result, texts = answer_all(
+        careful, call, lambda text: "no" if text.startswith("Deploy") else "once"
+    )
+    assert re.search(r"DELETED:\s+Orders.*added:\s+News", texts[-1], re.S), (result, texts[-1])
+    assert emulator.client("sqs").get_queue_url(QueueName=name)
 
 
 def in_node(machine, code):

@@ -80,6 +80,7 @@ export function questionCard(question) {
     element("h1", "", shown(question.title), "?"),
     element("p", question.is_final ? "undo final" : "undo", shown(question.undo)),
     (question.warnings ?? []).map((warning) => element("p", "warning", shown(warning))),
+    (question.remarks ?? []).map((remark) => element("p", "undo", shown(remark))),
     place(question),
     (question.sections ?? []).map(sectionOf),
     origin(question));
