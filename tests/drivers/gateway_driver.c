@@ -134,6 +134,20 @@ static json_t *kind(struct table *table, const json_t *question)
                                      json_object_get(question, "parameters")}));
 }
 
+static struct effect_reply give_reply(void *reply, const char *operation, json_t *parameters)
+{
+    return (struct effect_reply){json_deep_copy(reply)};
+}
+
+/* Each read gets the request's own parameters for a reply. */
+static json_t *view(struct table *table, const json_t *question)
+{
+    json_t *parameters = json_object_get(question, "parameters");
+    struct effect effect = {model_in(table, question), json_text_at(question, "operation"),
+                            parameters, give_reply, parameters};
+    return effect_view(&effect, effect_kind(&effect));
+}
+
 static json_t *arns(struct table *table, const json_t *question)
 {
     json_t *report = json_pack("{so}", "request", json_deep_copy(question));
@@ -165,8 +179,8 @@ static json_t *answer(struct table *table, const json_t *question)
     static const struct {
         const char *name;
         json_t *(*answer)(struct table *table, const json_t *question);
-    } asks[] = {
-        {"decode", decode}, {"encode", encode}, {"kind", kind}, {"arns", arns}, {"rows", rows}};
+    } asks[] = {{"decode", decode}, {"encode", encode}, {"kind", kind},
+                {"view", view},     {"arns", arns},     {"rows", rows}};
     for (size_t i = 0; i < COUNT_OF(asks); i++)
         if (text_equal(json_text_at(question, "ask"), asks[i].name))
             return asks[i].answer(table, question);

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import subprocess
 
 import pytest
@@ -9,6 +10,8 @@ import pytest
 from harness import CLIS, ROOT
 
 TIME_IN_A_HEADER, TIME = "Fri, 02 Jan 2026 03:04:05 GMT", "2026-01-02T03:04:05Z"
+# An SDK makes these up, so that a request can be repeated or checked.
+NO_EFFECT = re.compile("(?i)token|requestid|^operationid|^checksum|^contentmd5")
 PROTOCOLS = {"query", "ec2", "json", "rest-json", "rest-xml", "smithy-rpc-v2-cbor"}
 # The operations that do not come back as they went in, with the reason.
 EVENTS = "its body is a stream of events, which the gateway refuses"
@@ -49,16 +52,56 @@ def assert_each_comes_back(ask, cases):
     assert {case["protocol"] for case in cases} == PROTOCOLS
 
 
+def with_marks(value, name, names):
+    """Each text becomes a mark of its own. `names` gets the member's name for each."""
+    if isinstance(value, dict):
+        return {key: with_marks(inner, key, names) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [with_marks(item, name, names) for item in value]
+    if isinstance(value, str):
+        names[mark := f"mark-{len(names)}-"] = name
+        return mark
+    return value
+
+
+def assert_each_value_is_shown_or_said_to_be_hidden(ask, cases):
+    names = [{} for _ in cases]
+    questions = [
+        {
+            "ask": "view",
+            "service": case["service"],
+            "operation": case["operation"],
+            "parameters": with_marks(case["parameters"], "", each),
+        }
+        for case, each in zip(cases, names, strict=True)
+    ]
+    dropped = []
+    for case, each, view in zip(cases, names, ask(questions), strict=True):
+        shown = str([section for section in view["sections"] if section["title"] == "The request"])
+        missing = [
+            name for mark, name in each.items() if mark not in shown and not NO_EFFECT.search(name)
+        ]
+        if len(missing) > shown.count("(hidden)"):
+            dropped.append((case["service"], case["operation"], missing))
+    assert not dropped
+
+
 def test_a_service_of_each_protocol_is_decoded(ask, machine):
     services = ("s3", "iam", "ec2", "dynamodb", "lambda", "cloudwatch", "route53", "sqs")
     assert_each_comes_back(ask, made_up_cases(machine, *services))
 
 
 @pytest.mark.slow
-def test_every_operation_is_decoded(ask, machine, operations):
+def test_every_operation_is_decoded_and_shown(ask, machine, operations):
     cases = made_up_cases(machine)
     assert {(case["service"], case["operation"]) for case in cases} == set(operations)
     assert_each_comes_back(ask, cases)
+    changes = [
+        case
+        for case in cases
+        if operations[case["service"], case["operation"]]["access"] == "write"
+    ]
+    assert_each_value_is_shown_or_said_to_be_hidden(ask, changes)
 
 
 def test_what_the_encoder_writes_for_a_read_is_decoded_to_its_parameters(ask, machine, operations):

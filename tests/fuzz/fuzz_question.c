@@ -31,6 +31,7 @@ static void check_plan(const struct effect *effect, json_t *view)
 {
     AUTO_STRV empty = effect_empty_parameters(effect);
     AUTO_JSON *matched = effect_for_plan(effect);
+    require(json_dumpb(matched, NULL, 0, 0) > 0);
     AUTO_JSON *facts =
         json_pack("{so* so}", "scope", effect_scope(effect), "empty", json_texts(&empty));
     struct plan *plan = plan_new();

@@ -18,6 +18,7 @@ A type is an object, from which all that is false or empty is left out:
 from __future__ import annotations
 
 import json
+import re
 from typing import Any, Dict, Iterator
 
 from .. import access_exceptions
@@ -33,6 +34,7 @@ TRAITS = {
     "idempotencyToken": "token",
     "sensitive": "sensitive",
 }
+TOKEN = re.compile("token|requestid|^operationid", re.IGNORECASE)
 PARTS = {"member": "item", "key": "key", "value": "value"}
 to_text = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -58,6 +60,14 @@ def type_of(reference: Json, shapes: Json, known: dict[str, Json]) -> Json:
             made[PARTS[key]] = type_of(shape[key], shapes, known)
     is_plain = TRAITS.keys().isdisjoint(reference)
     return known[name] if is_plain else {**known[name], **traits_in(reference)}
+
+
+def member_of(name: str, reference: Json, shapes: Json, known: dict[str, Json]) -> Json:
+    """Some models mark the request's target as a token, which a question would leave out."""
+    made = type_of(reference, shapes, known)
+    if "token" in made and not TOKEN.search(name):
+        return {key: value for key, value in made.items() if key != "token"}
+    return made
 
 
 def without_empty(facts: Json) -> str:
@@ -89,5 +99,7 @@ def lines_of(service: str, model: Json) -> Iterator[str]:
         if shape["type"] == "structure" and not shape.get("exception"):
             members = shape.get("members", {})
             facts = {key: shape.get(key) for key in ("required", "payload")}
-            facts["members"] = {key: type_of(each, shapes, known) for key, each in members.items()}
+            facts["members"] = {
+                key: member_of(key, each, shapes, known) for key, each in members.items()
+            }
             yield f"{service}/{name}\t{without_empty(facts)}"
