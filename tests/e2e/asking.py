@@ -35,17 +35,17 @@ def shown_for(server, script):
     return texts[0]
 
 
-def listed(machine, **changes):
-    done = machine.run("approve", "--list", **changes)
+def listed(machine):
+    """Only this machine's, since servers with no state folder share a place."""
+    done = machine.run("approve", "--list")
     assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    questions = map(json.loads, done.stdout.splitlines())
+    return [each for each in questions if each["workspace"] == str(machine.workspace)]
 
 
 def open_questions(machine, count=1):
     """Waits until `aws-mcp approve` has this many."""
-    return eventually(lambda: len(found := listed(machine)) == count and (found or [None]), 120)[
-        :count
-    ]
+    return eventually(lambda: len(found := listed(machine)) == count and found, 120)
 
 
 def final_result(server, job):

@@ -15,7 +15,7 @@ from asking import final_result, listed, open_questions, text_of
 from conftest import MECHANISMS, first_is_quick, linux_only
 
 from harness import eventually
-from harness.client import answer, cancellation, failure, success
+from harness.client import STATELESS_META, answer, cancellation, failure, success
 
 CONTROL = ".local/state/aws-mcp/control"
 
@@ -51,6 +51,27 @@ def test_a_client_that_cannot_ask_gets_a_job_and_the_line_to_type(
         lambda: (polled := server.call("job", job=waiting["job"]))["isError"] and polled
     )
     assert "the user said no" in failure(result) and stored() == ["a"] and not listed(machine)
+
+
+def test_a_stateless_client_that_cannot_ask_follows_its_job_to_the_end(machine, share, put, stored):
+    def call(tool, **arguments):
+        params = {"name": f"aws_cli_{tool}", "arguments": arguments, "_meta": STATELESS_META}
+        return success(server.ask("tools/call", **params)["result"])
+
+    server = share(confirm=True, revision=None)
+    waiting = call("script", script=f"{put} a")
+    assert waiting["status"] == "waiting"
+    say(machine, open_questions(machine)[0], "once")
+    assert "ETag" in call("job", job=waiting["job"])["output"] and stored() == ["a"]
+
+
+def test_run_waits_for_an_answer_from_outside_only_if_told_to(machine, put, stored):
+    command = [machine.program, "--confirm", "run", f"{put} a"]
+    options = {**machine.launch_options({}), "start_new_session": True, "stderr": subprocess.PIPE}
+    assert b"no way to ask" in subprocess.run(command, **options).stderr and not stored()
+    with subprocess.Popen([*command, "--ask=console"], **options) as process:
+        say(machine, open_questions(machine)[0], "once")
+        assert b"approve" in process.stderr.read() and process.wait() == 0 and stored() == ["a"]
 
 
 def test_the_first_answer_counts_from_either_side(machine, share, put, stored):
@@ -162,7 +183,10 @@ def test_the_socket_needs_its_key(machine, serve, put):
 
 def test_text_that_no_server_would_write_never_reaches_the_terminal(machine):
     def serve_one(listener, text):
-        for reply in ({"ids": ["a"]}, {"id": "a", "text": text, "choices": {}}):
+        for reply in (
+            {"ids": ["a"]},
+            {"id": "a", "text": text, "workspace": str(machine.workspace)},
+        ):
             with listener.accept()[0] as link:
                 link.recv(1000)
                 link.sendall(json.dumps(reply).encode())
@@ -211,10 +235,11 @@ def test_a_command_cannot_answer_its_own_question(machine, serve, put, stored, m
 
 def test_the_socket_avoids_a_folder_that_commands_can_read(machine, serve, put):
     (machine.home / ".local").mkdir()
+    machine.hand_to_ordinary_user()  # so that other tests' consoles do not show its question
     server = serve(confirm=True, read_paths=machine.home / ".local")
     server.script(f"{put} a")
     assert not (machine.home / CONTROL).exists()
-    (question,) = (each for each in listed(machine) if each["workspace"] == str(machine.workspace))
+    (question,) = listed(machine)
     assert say(machine, question, "no").returncode == 0
 
 
