@@ -65,6 +65,7 @@ def test_a_stateless_client_that_cannot_ask_follows_its_job_to_the_end(machine, 
     assert "ETag" in call("job", job=waiting["job"])["output"] and stored() == ["a"]
 
 
+@pytest.mark.slow
 def test_run_waits_for_an_answer_from_outside_only_if_told_to(machine, put, stored):
     command = [machine.program, "--confirm", "run", f"{put} a"]
     options = {**machine.launch_options({}), "start_new_session": True, "stderr": subprocess.PIPE}
@@ -128,6 +129,7 @@ def test_a_question_that_nobody_answers_fails_its_job(machine, clock, share, put
 
 
 @pytest.mark.parametrize("can_ask", [True, False])
+@pytest.mark.slow
 def test_open_questions_hold_up_no_other_call(machine, share, put, stored, can_ask):
     server = share(confirm=True, can_ask=can_ask, max_calls=2)
     calls = [server.start_call("script", script=f"{put} {number}") for number in range(5)]
@@ -140,6 +142,7 @@ def test_open_questions_hold_up_no_other_call(machine, share, put, stored, can_a
         success(server.result(call))
 
 
+@pytest.mark.slow
 def test_the_questions_of_a_server_that_was_killed_go_with_its_files(machine, serve, put):
     server = serve(confirm=True)
     server.script(f"{put} a")
@@ -150,6 +153,7 @@ def test_the_questions_of_a_server_that_was_killed_go_with_its_files(machine, se
     assert not listed(machine) and not list(folder.iterdir())
 
 
+@pytest.mark.slow
 def test_a_server_is_found_without_its_variables(machine, serve, put):
     state = machine.home / "elsewhere"
     note = serve(confirm=True, XDG_STATE_HOME=state).script(f"{put} a")["note"]
@@ -233,6 +237,7 @@ def test_a_command_cannot_answer_its_own_question(machine, serve, put, stored, m
     assert unconfined == f"{key.read_text()}ANSWERED\nCONNECTED\n"
 
 
+@pytest.mark.slow
 def test_the_socket_avoids_a_folder_that_commands_can_read(machine, serve, put):
     (machine.home / ".local").mkdir()
     machine.hand_to_ordinary_user()  # so that other tests' consoles do not show its question
@@ -297,6 +302,7 @@ def test_it_puts_the_questions_of_all_servers_and_waits_for_more(share, terminal
     assert process.wait(10) == 128 + signal.SIGINT
 
 
+@pytest.mark.slow
 def test_a_yes_for_a_question_that_has_gone_does_not_reach_the_next(
     machine, share, terminal, put, stored
 ):

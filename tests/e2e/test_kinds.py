@@ -3,6 +3,8 @@
 import iam_data
 import pytest
 
+pytestmark = pytest.mark.xdist_group("kinds")  # so that only one process works them out
+
 
 @pytest.fixture(scope="module")
 def plain_changes(ask, operations):

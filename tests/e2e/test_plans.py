@@ -44,7 +44,7 @@ def test_the_instructions_lead_to_a_rehearsal(server):
 
 
 @pytest.mark.parametrize(
-    ("files", "stale"), [(50, 4), pytest.param(500, 40, marks=pytest.mark.slow)]
+    ("files", "stale"), [(3, 2), pytest.param(500, 40, marks=pytest.mark.slow)]
 )
 def test_a_sync_takes_one_question_with_its_counts_and_deletes(
     machine, asking, front, s3, bucket, stored, files, stale
@@ -152,6 +152,7 @@ def test_a_target_with_a_secrets_name_is_held_to_the_plan(asking, front, script)
     assert ("old456" in texts[0].partition("Asked by")[0]) == script.startswith("dynamodb")
 
 
+@pytest.mark.slow
 def test_a_plan_says_which_objects_it_overwrites_and_which_it_did_not_compare(
     machine, asking, s3, bucket
 ):
@@ -236,6 +237,7 @@ python3 -c "import boto3; boto3.client('cloudwatch').delete_alarms(AlarmNames=['
 """
 
 
+@pytest.mark.slow
 def test_each_protocol_and_sdk_takes_the_made_up_reply(machine, share, front):
     machine.write("project/large", bytes(9 << 20))
     rehearsal = rehearse(share(**WITH_BOTO3), EACH_PROTOCOL)
@@ -244,6 +246,7 @@ def test_each_protocol_and_sdk_takes_the_made_up_reply(machine, share, front):
     assert "rehearsed" in machine.run("log").stdout and not machine.run("log", "--changes").stdout
 
 
+@pytest.mark.slow
 def test_an_upload_and_a_copy_in_parts_pass_on_their_plan(machine, asking, s3, bucket, stored):
     machine.write("project/large", bytes(9 << 20))
     s3.put_object(Bucket=bucket, Key="source", Body=bytes(17 << 20))
@@ -278,6 +281,7 @@ def test_a_plan_lifts_no_other_rule(share, put, stored, rule):
     assert "AWS_MCP_" in failure(result) and not texts and not stored()
 
 
+@pytest.mark.slow
 def test_an_unsealed_server_rehearses_but_offers_no_plan(share, put, stored):
     rehearsal = rehearse(share(sealed=False), f"{put} a")
     assert "plan" not in rehearsal and "1 change" in rehearsal["changes"] and not stored()

@@ -50,5 +50,7 @@ def test_files(share, backend):
         assert "limit of 2 GiB in $TMPDIR" in server.read_failure(f"{script}; sleep 100")
         assert server.read("ls $TMPDIR; sleep 0.2")["output"] == ""
     # This one is usually over before the first measure, and then the next call's finds the files.
-    texts = [server.call("read", script=each)["content"][0]["text"] for each in (fill, "sleep 1")]
-    assert sum("limit of 2 GiB" in text for text in texts) == 1
+    result = server.call("read", script=fill)
+    result = result if result["isError"] else server.call("read", script="sleep 100")
+    assert "limit of 2 GiB" in result["content"][0]["text"]
+    assert server.read("ls $TMPDIR")["output"] == ""

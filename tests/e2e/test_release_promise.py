@@ -73,6 +73,9 @@ def faults_in_entry(entry, recording, changelog):
         yield "its question must fit exactly one of the group's"
 
 
+@pytest.mark.plain_build(
+    skip_reason="it is long, and other tests take its paths under the sanitizers"
+)
 def test_this_build_answers_as_the_release_did(machine, recording):
     broken = []
     try:

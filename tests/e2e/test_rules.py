@@ -46,12 +46,14 @@ def test_a_role_in_a_guarded_account_is_guarded_whoever_assumes_it(
     success(unasked(server, CHANGE))
 
 
+@pytest.mark.slow
 def test_a_role_keeps_the_rule_of_the_profile_that_assumed_it(machine, serve_warm, front):
     server = serve_warm(read_only="default")
     assert "READ_ONLY" in failure(unasked(server, WITH_ROLE % PROD + CHANGE))
     assert not front.count("CreateTopic")
 
 
+@pytest.mark.slow
 def test_a_guarded_profile_with_plain_keys_guards_the_roles_of_its_account(
     machine, serve_warm, front
 ):
@@ -62,6 +64,7 @@ def test_a_guarded_profile_with_plain_keys_guards_the_roles_of_its_account(
     success(unasked(server, WITH_ROLE % PROD + CHANGE))
 
 
+@pytest.mark.slow
 def test_two_profiles_for_one_role_have_the_stricter_rule(machine, serve_warm, front):
     add_roles(machine, prod=PROD, alias=PROD, dev=DEV)
     server = serve_warm(read_only="prod")
@@ -71,6 +74,7 @@ def test_two_profiles_for_one_role_have_the_stricter_rule(machine, serve_warm, f
     assert (access["alias"], access["dev"]) == ("read-only", "full")
 
 
+@pytest.mark.slow
 def test_an_account_id_holds_keys_whose_account_only_sts_knows(serve_warm, front):
     assert f"account {DEV}" in failure(unasked(serve_warm(read_only=DEV), CHANGE))
     success(unasked(serve_warm(read_only=PROD), CHANGE))
@@ -88,6 +92,7 @@ def test_a_role_in_the_account_of_a_hidden_profile_cannot_be_assumed(machine, se
     server.script(assume % DEV)
 
 
+@pytest.mark.slow
 def test_a_read_under_a_rule_for_its_profile_waits_for_no_other_request(serve_warm, front):
     serve_warm(read_only=True).read("aws sns list-topics")
     assert len(front.requests) == 1
@@ -118,6 +123,7 @@ def test_deny_wins_over_all_else_for_any_program(machine, share, s3, front, buck
     assert machine.logged("end")[0]["operations"][0]["decision"] == "refused"
 
 
+@pytest.mark.slow
 def test_deny_holds_for_a_presigned_url_and_a_request_that_cannot_be_named(
     machine, serve_warm, front
 ):
@@ -138,11 +144,13 @@ def test_deny_holds_for_a_presigned_url_and_a_request_that_cannot_be_named(
         ("deny", "ec2:terminate*"),
     ],
 )
+@pytest.mark.slow
 def test_a_pattern_that_matches_no_operation_stops_the_start(machine, name, pattern):
     done = machine.run(**{name: f"logs:*,{pattern}"})
     assert done.returncode == 1 and f'AWS_MCP_{name.upper()} has "{pattern}"' in done.stderr
 
 
+@pytest.mark.slow
 def test_deny_implies_the_seal(serve):
     assert "AWS_MCP_DENY" in serve(sealed=False, deny="s3:*").pipeline_failure("aws s3 ls")
 
@@ -169,6 +177,7 @@ def test_rest_covers_other_changes_but_no_delete_secret_or_permission(share, put
     assert shown_for(server, f"{put} in-the-next-call")
 
 
+@pytest.mark.slow
 def test_rest_stays_in_its_account(machine, serve_warm, front):
     add_roles(machine, prod=PROD)
     server = serve_warm(confirm=True, can_ask=True)
@@ -215,6 +224,7 @@ def test_neither_same_nor_rest_covers_a_change_that_gives_a_secret(share, emulat
         failure(server.result(call))
 
 
+@pytest.mark.slow
 def test_a_no_keeps_an_upload_that_is_under_way_from_completing(share, bucket, stored):
     script = f"""python3 - <<'END'
 import boto3
@@ -235,6 +245,7 @@ END"""
         assert len(texts) == 2 and stored() == keys
 
 
+@pytest.mark.slow
 def test_hiding_a_profile_does_not_weaken_its_rule(machine, serve_warm, front):
     keys = (machine.home / ".aws/credentials").read_text()
     machine.write(".aws/credentials", keys + keys.replace("[default]", "[prod]"))

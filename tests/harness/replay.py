@@ -262,7 +262,15 @@ class Asker:
             self.placeholders["$OUTPUT_FILE"] = path
         if job := answer.get("structuredContent", {}).get("job"):
             self.placeholders["$JOB"] = job
+        if answer.get("structuredContent", {}).get("status") == "waiting":
+            self.decline_outside(job)
         return answer
+
+    def decline_outside(self, job: str) -> None:
+        """So that what the log says of the call does not depend on when the server ends."""
+        question = json.loads(self.machine.run("approve", "--list").stdout.splitlines()[-1])
+        self.machine.run("approve", question["id"], "--answer", "no")
+        eventually(lambda: self.server.call("job", job=job)["isError"])
 
     def ask_answering(self, answering: str, call: Json, stateless: bool = False) -> Json:
         """A call of a tool, in which every question to the user gets this action."""

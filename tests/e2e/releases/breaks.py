@@ -104,7 +104,7 @@ BREAKS = [
         "audit log",
         question={"audit_log": "$HOME/.local/state/aws-mcp/audit.jsonl"},
         places=[
-            "/runs/aws_cli_pipeline/13/end/exit_code",
+            "/runs/aws_cli_pipeline/13/end/operations/0/decision",
         ],
     ),
     *(
