@@ -395,7 +395,10 @@ static bool enter_queue(struct run *run)
         .admitted = start_worker,
         .arg = run,
     };
-    return run_queue_enter(queue_of(run), &run->ticket);
+    bool may_start = run_queue_enter(queue_of(run), &run->ticket);
+    if (!may_start)
+        log_write(LOG_DEBUG, "a command waits for its turn");
+    return may_start;
 }
 
 struct process *run_start(struct run_services *services, const struct run_spec *spec,

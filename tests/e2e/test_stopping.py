@@ -104,13 +104,9 @@ def test_nothing_starts_after_the_deadline(machine, clock, serve_each_way, proxy
     script = f"{slow} & {slow} & until [ -e go ]; do sleep 0.05; done; {delete} & {delete} & wait"
     call = server.start_call("script", script=script, timeout=60)
     proxy.await_request("GetCallerIdentity", 2)
+    earlier = server.log().count("waits for its turn")
     machine.write("project/go", "")
-    eventually(lambda: len(running(delete)) == 2)
-    shims = running(delete)
-    # A shim waits twice: for the server to welcome it, and then for its command to end.
-    for _ in range(3):
-        eventually(lambda: all(shim.status() == psutil.STATUS_SLEEPING for shim in shims))
-        server.catch_up()
+    eventually(lambda: server.log().count("waits for its turn") == earlier + 2)
     clock.advance(60)
     text = failure(server.result(call))
     assert "Timed out" in text and text.count("never started: aws") >= 2
