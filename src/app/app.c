@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,6 +30,13 @@ int app_fail(char *problem, int code)
     log_write(LOG_ERROR, "%s", problem);
     free(problem);
     return code;
+}
+
+int app_flush_output(int code)
+{
+    return fflush(stdout) == 0 && !ferror(stdout)
+               ? code
+               : app_fail(text_errno("cannot write the output"), EXIT_FAILURE);
 }
 
 bool app_wants_colour(const struct app *app)

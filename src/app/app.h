@@ -56,3 +56,5 @@ struct strv app_control_folders(const struct app *app);
 bool app_wants_colour(const struct app *app);
 /* Prints and frees the problem, and returns `code`. */
 int app_fail(char *problem, int code);
+/* Returns `code`, or fails if not all that was printed could be written. */
+int app_flush_output(int code);

@@ -69,3 +69,16 @@ void json_write_line(struct buf *out, const json_t *value)
     json_write(out, value);
     buf_add_char(out, '\n');
 }
+
+bool json_has_any(json_t *value, const char *name, json_test *test, const void *arg)
+{
+    bool has = test(name, value, arg);
+    size_t index;
+    const char *key;
+    json_t *inner;
+    json_array_foreach (value, index, inner)
+        has = has || json_has_any(inner, name, test, arg);
+    json_object_foreach (value, key, inner)
+        has = has || json_has_any(inner, key, test, arg);
+    return has;
+}

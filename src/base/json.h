@@ -17,6 +17,10 @@ const char *json_text_at(const json_t *object, const char *key);
 const char *json_text_or_empty(const json_t *object, const char *key);
 /* A new list of the strings of an array, or with a `key` of the string under it in each. */
 struct strv json_strings(const json_t *array, const char *key);
+/* Whether `test` holds for the value, which has this `name`, or for any member or item inside it.
+ * An item of a list has the list's name. */
+typedef bool json_test(const char *name, const json_t *value, const void *arg);
+bool json_has_any(json_t *value, const char *name, json_test *test, const void *arg);
 /* Adds the value as one line with no spaces. */
 void json_write(struct buf *out, const json_t *value);
 /* The same, and a newline. */

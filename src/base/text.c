@@ -9,6 +9,7 @@
 
 #include "base/buf.h"
 #include "base/mem.h"
+#include "base/strv.h"
 
 char *text_copy(const char *text)
 {
@@ -125,6 +126,12 @@ bool text_matches_one_of(const char *text, const char *const *patterns)
     while (*patterns && fnmatch(*patterns, text, 0) != 0)
         patterns++;
     return *patterns != NULL;
+}
+
+bool text_matches_list(const char *text, const char *patterns)
+{
+    AUTO_STRV each = strv_split(patterns, " ");
+    return text_matches_one_of(text, strv_items(&each));
 }
 
 bool text_is_word(const char *text, const char *others)

@@ -105,8 +105,7 @@ static int list(const struct control_client *client)
         AUTO_FREE char *line = mem_check(json_dumps(entry, JSON_COMPACT | JSON_ENSURE_ASCII));
         puts(line);
     }
-    return fflush(stdout) == 0 ? EXIT_SUCCESS
-                               : app_fail(text_errno("cannot write the output"), EXIT_FAILURE);
+    return app_flush_output(EXIT_SUCCESS);
 }
 
 int approve_main(struct app *app, const char *const *arguments)

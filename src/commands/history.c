@@ -39,13 +39,6 @@ static int read_log(const struct app *app, const char *since, struct log_reading
     return problem ? app_fail(problem, EXIT_FAILURE) : EXIT_SUCCESS;
 }
 
-static int flush_output(int code)
-{
-    return fflush(stdout) == 0 && !ferror(stdout)
-               ? code
-               : app_fail(text_errno("cannot write the output"), EXIT_FAILURE);
-}
-
 static void print_run(void *view, const struct logged_run *run)
 {
     AUTO_BUF text = {0};
@@ -69,7 +62,7 @@ int log_main(struct app *app, const char *const *arguments)
     if (!code && !view.shown)
         log_write(LOG_INFO, "the log has no such command");
     log_view_free(&view);
-    return flush_output(code);
+    return app_flush_output(code);
 }
 
 static int print_policy(struct iam_policy *policy)
@@ -82,7 +75,7 @@ static int print_policy(struct iam_policy *policy)
                         EXIT_FAILURE);
     AUTO_FREE char *text = mem_check(json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII));
     puts(text);
-    return flush_output(EXIT_SUCCESS);
+    return app_flush_output(EXIT_SUCCESS);
 }
 
 int policy_main(struct app *app, const char *const *arguments)

@@ -27,7 +27,7 @@ static bool is_one_select(const char *name, json_t *value)
            !text_matches_one_of(statement, WORDS("*;?*", "*/[*]*"));
 }
 
-static bool has_lambda_expression(json_t *value, const char *key)
+static bool is_lambda_expression(const char *key, const json_t *value, const void *arg)
 {
     const char *text = strcasestr(key, "expression") ? json_string_value(value) : NULL;
     while (text && (text = strcasestr(text, "lambda"))) {
@@ -35,15 +35,7 @@ static bool has_lambda_expression(json_t *value, const char *key)
         if (text[strspn(text, " \t\r\n")] == '(')
             return true;
     }
-    bool has = false;
-    size_t index;
-    const char *inner_key;
-    json_t *inner;
-    json_array_foreach (value, index, inner)
-        has |= has_lambda_expression(inner, key);
-    json_object_foreach (value, inner_key, inner)
-        has |= has_lambda_expression(inner, inner_key);
-    return has;
+    return false;
 }
 
 /* A widget is JSON in a string. */
@@ -52,7 +44,7 @@ static bool calls_no_lambda(const char *name, json_t *value)
     AUTO_JSON *field = text_equal(name, "MetricWidget") && json_is_string(value)
                            ? decode_document(json_string_value(value), json_string_length(value))
                            : json_incref(value);
-    return field && !has_lambda_expression(field, name);
+    return field && !json_has_any(field, name, is_lambda_expression, NULL);
 }
 
 /* plugin/access.py names one of these as an operation's "read_if". A read stays one unless a field

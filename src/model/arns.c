@@ -181,9 +181,7 @@ static void add_by_rule(const struct rule *rule, struct place place, const json_
 
 static bool applies(const struct rule *rule, const char *service, const char *operation)
 {
-    AUTO_STRV patterns =
-        strv_split(text_equal(rule->service, service) ? rule->operations : "", " ");
-    return text_matches_one_of(operation, strv_items(&patterns));
+    return text_equal(rule->service, service) && text_matches_list(operation, rule->operations);
 }
 
 bool arns_are_known(const char *service, const char *operation)

@@ -50,27 +50,6 @@ static const char *const containers[] = {
     "DatabaseName", "EventBusName", "UserPoolId",      "StackName",
     "KeyId",        "SecretId",     "BackupVaultName", NULL};
 
-static bool is_in(const char *name, const char *list)
-{
-    AUTO_STRV patterns = strv_split(list, " ");
-    return text_matches_one_of(name, strv_items(&patterns));
-}
-
-/* Whether `test` holds for a member at any depth. An item of a list has the list's name. */
-static bool has_member(json_t *value, const char *name,
-                       bool (*test)(const char *name, const json_t *value))
-{
-    bool has = test(name, value);
-    size_t index;
-    const char *key;
-    json_t *inner;
-    json_array_foreach (value, index, inner)
-        has = has || has_member(inner, name, test);
-    json_object_foreach (value, key, inner)
-        has = has || has_member(inner, key, test);
-    return has;
-}
-
 static bool is_statement_with(const char *name, const json_t *value, const char *const *words)
 {
     if (!json_is_string(value) ||
@@ -80,7 +59,7 @@ static bool is_statement_with(const char *name, const json_t *value, const char 
     return text_has_one_of(lower, words);
 }
 
-static bool deletes(const char *name, const json_t *value)
+static bool deletes(const char *name, const json_t *value, const void *arg)
 {
     const char *text = json_string_value(value);
     if (json_object_size(value) || json_array_size(value))
@@ -93,7 +72,7 @@ static bool deletes(const char *name, const json_t *value)
     return is_statement_with(name, value, WORDS("delete", "drop", "truncate"));
 }
 
-static bool gives_permission(const char *name, const json_t *value)
+static bool gives_permission(const char *name, const json_t *value, const void *arg)
 {
     const char *text = json_string_value(value);
     if (!text)
@@ -126,7 +105,7 @@ static bool gives_secret(const struct effect *effect)
     AUTO_FREE char *name = text_format("%s:%s", effect->model.service, effect->operation);
     bool takes_it_away = text_matches_one_of(effect->operation, WORDS("Delete*", "Revoke*"));
     return effect->only_reveals || effect->gives_secret ||
-           (is_in(name, give_secrets) && !takes_it_away);
+           (text_matches_list(name, give_secrets) && !takes_it_away);
 }
 
 const char *effect_kind(const struct effect *effect)
@@ -136,14 +115,14 @@ const char *effect_kind(const struct effect *effect)
     if (!effect->parameters)
         return EFFECT_MAY_DELETE;
     AUTO_FREE char *name = text_format("%s:%s", effect->model.service, effect->operation);
-    if (has_deleting_verb(effect->operation) || has_member(effect->parameters, "", deletes))
+    if (has_deleting_verb(effect->operation) || json_has_any(effect->parameters, "", deletes, NULL))
         return EFFECT_DELETE;
-    if (is_in(name, may_delete))
+    if (text_matches_list(name, may_delete))
         return EFFECT_MAY_DELETE;
     if (gives_secret(effect))
         return EFFECT_SECRET;
-    return (is_in(name, permissions) && !is_in(name, no_permissions)) ||
-                   has_member(effect->parameters, "", gives_permission)
+    return (text_matches_list(name, permissions) && !text_matches_list(name, no_permissions)) ||
+                   json_has_any(effect->parameters, "", gives_permission, NULL)
                ? EFFECT_PERMISSION
                : EFFECT_CHANGE;
 }

@@ -18,12 +18,9 @@ const struct row *rows_all(void)
 const struct row *row_of(const char *service, const char *operation)
 {
     const struct row *row = rows;
-    for (; row->service; row++) {
-        AUTO_STRV patterns =
-            strv_split(text_has_words(row->service, service) ? row->operations : NULL, " ");
-        if (text_matches_one_of(operation, strv_items(&patterns)))
-            break;
-    }
+    while (row->service && !(text_has_words(row->service, service) &&
+                             text_matches_list(operation, row->operations)))
+        row++;
     return row;
 }
 

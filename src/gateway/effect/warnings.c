@@ -3,18 +3,15 @@
 #include "base/text.h"
 #include "gateway/effect/draft.h"
 
+static bool matches(const char *name, const json_t *value, const void *patterns)
+{
+    return json_is_string(value) && text_matches_one_of(json_string_value(value), patterns);
+}
+
 /* A policy has one text or a list of them, and a principal has these under a kind. */
 static bool has_match(json_t *value, const char *const *patterns)
 {
-    bool has = json_is_string(value) && text_matches_one_of(json_string_value(value), patterns);
-    size_t i;
-    const char *key;
-    json_t *inner;
-    json_array_foreach (value, i, inner)
-        has |= has_match(inner, patterns);
-    json_object_foreach (value, key, inner)
-        has |= has_match(inner, patterns);
-    return has;
+    return json_has_any(value, "", matches, patterns);
 }
 
 static void check_statement(json_t *statement, struct strv *found)
