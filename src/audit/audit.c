@@ -40,7 +40,7 @@ struct audit_entry {
     struct audit *audit;
     const char *tool;
     char *id, *call;
-    struct operations operations, question_reads;
+    struct operations operations, own_reads;
     int64_t started_ms;
     struct line *queued; /* its start line, until that is written or has failed */
     bool is_in_log;
@@ -229,8 +229,8 @@ struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *f
 void audit_note_request(struct audit_entry *entry, const json_t *report)
 {
     if (entry)
-        operations_add(json_object_get(json_object_get(report, "request"), "is_for_question")
-                           ? &entry->question_reads
+        operations_add(json_object_get(json_object_get(report, "request"), "is_own_read")
+                           ? &entry->own_reads
                            : &entry->operations,
                        report);
 }
@@ -247,8 +247,8 @@ void audit_end(struct audit_entry **pointer, int exit_code)
         json_t *details = json_pack("{si sI}", "exit_code", exit_code, "duration_ms",
                                     (json_int_t)(clock_ms() - entry->started_ms));
         operations_describe(&entry->operations, "operations", details);
-        if (entry->question_reads.entries)
-            operations_describe(&entry->question_reads, "question_reads", details);
+        if (entry->own_reads.entries)
+            operations_describe(&entry->own_reads, "own_reads", details);
         enqueue(entry, "end", details);
         flush(entry->audit);
     }
@@ -257,6 +257,6 @@ void audit_end(struct audit_entry **pointer, int exit_code)
     free(entry->id);
     free(entry->call);
     operations_free(&entry->operations);
-    operations_free(&entry->question_reads);
+    operations_free(&entry->own_reads);
     free(entry);
 }

@@ -126,7 +126,7 @@ static void take_end(struct reader *reader, char *line, size_t len, const struct
     run->facts.exit_code = facts->exit_code;
     run->facts.duration_ms = facts->duration_ms;
     run->facts.operations = facts->operations;
-    run->facts.question_reads = facts->question_reads;
+    run->facts.own_reads = facts->own_reads;
     run->facts.unlisted_requests = facts->unlisted_requests;
 }
 
@@ -148,7 +148,7 @@ static void take_line(struct reader *reader, const char *text, size_t len)
         {"exit_code", &facts.exit_code},
         {"duration_ms", &facts.duration_ms},
         {"operations", &facts.operations},
-        {"question_reads", &facts.question_reads},
+        {"own_reads", &facts.own_reads},
         {"unlisted_requests", &facts.unlisted_requests},
         {0},
     };
@@ -229,6 +229,10 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
         {"host", &operation->host},
         {"sources", &operation->sources},
         {"unlisted_resources", &operation->unlisted_resources},
+        {"may_have_worked", &operation->may_have_worked},
+        {"is_presigned", &operation->is_presigned},
+        {"needs", &operation->needs},
+        {"denied", &operation->denied},
         {0},
     };
     struct json_slice entry;

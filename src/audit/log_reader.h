@@ -12,13 +12,15 @@ struct logged_run {
     /* From the start line, which may have been rotated away. */
     struct json_slice argv, profile, access_key_id;
     /* From the end line, which a run lacks while it lasts, and if the server was killed. */
-    struct json_slice exit_code, duration_ms, operations, unlisted_requests, question_reads;
+    struct json_slice exit_code, duration_ms, operations, unlisted_requests, own_reads;
 };
 
 /* Likewise, one entry of a run's `operations`. */
 struct logged_operation {
     struct json_slice service, operation, region, access, account, count, error, decision, answer;
     struct json_slice resources, sources, unlisted_resources, host;
+    struct json_slice may_have_worked, is_presigned;
+    struct json_slice needs, denied;
 };
 
 /* Steps through the entries. `rest` starts as the run's `operations`. */

@@ -173,7 +173,7 @@ static void add_json(const struct logged_run *run, const struct summary *summary
         {",\"exit_code\":", run->exit_code},
         {",\"duration_ms\":", run->duration_ms},
         {",\"operations\":", run->operations},
-        {",\"question_reads\":", run->question_reads},
+        {",\"own_reads\":", run->own_reads},
     };
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         buf_add_text(out, members[i].key);

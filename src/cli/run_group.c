@@ -19,7 +19,7 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
     const char *decision = json_text_or_empty(request, "decision");
     audit_note_request(entry, report);
     group->request_count += request && !json_object_get(report, "error") &&
-                            !json_object_get(request, "is_for_question") &&
+                            !json_object_get(request, "is_own_read") &&
                             !text_is_one_of(decision, WORDS("refused", "declined", "rehearsed"));
     group->has_secrets |= text_equal(json_text_at(request, "access"), "secret");
     keep(&group->refusals, json_text_at(report, "refusal"));

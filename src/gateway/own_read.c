@@ -145,7 +145,7 @@ static struct effect_reply send_read(const struct own_reads *reads, struct desti
     __attribute__((cleanup(request_free))) struct request read =
         REQUEST_OF(held->permit, names, -1);
     read.program = held->program;
-    read.is_for_question = true;
+    read.is_own_read = true;
     if (clock_ms() > reads->deadline_ms)
         return failure("no answer in time");
     if (!write_request(&read, to, operation, parameters))

@@ -126,8 +126,8 @@ json_t *request_facts(const struct request *request)
                      service_of(request), "operation", operation->name ? operation->name : UNKNOWN,
                      "region", request_region(request), "access", access_names[operation->access],
                      "account", plain_name_or(request->credential.account, NULL), "decision",
-                     decision, "answer", json_text_at(request->consent, "answer"),
-                     "is_for_question", request->is_for_question ? json_true() : NULL);
+                     decision, "answer", json_text_at(request->consent, "answer"), "is_own_read",
+                     request->is_own_read ? json_true() : NULL);
 }
 
 static json_t *report_of(const struct request *request)

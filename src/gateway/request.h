@@ -35,7 +35,7 @@ struct request {
     char *fingerprint;  /* likewise */
     json_t *given;      /* if it is for a URL that a command was given: as from given_urls_find() */
     bool is_presigning; /* it is not sent, and its URL is given out */
-    bool is_for_question; /* it is one of own_read.h's */
+    bool is_own_read;   /* it is one of own_read.h's */
     bool is_refused, hides_members;
     bool would_be_secret; /* it is a read only because those are hidden */
 };

@@ -13,7 +13,7 @@
 #include "gateway/control.h"
 #include "gateway_control/accounts.h"
 
-enum { MAX_REPORT = MIB };
+enum { MAX_REPORT = 8 * MIB, READ_SIZE = 64 * KIB };
 
 /* The gateway's ends stay open here too, since macOS drops a socket whose only reference is in
  * flight. So the gateway's death shows as the end of its process, and not on these. */
@@ -72,7 +72,7 @@ static void take_report(struct gateway_permit *permit, json_t *report)
 static bool read_reports(struct gateway_permit *permit)
 {
     struct buf *incoming = &permit->incoming;
-    ssize_t got = fd_receive(permit->link, incoming, MAX_REPORT, &permit->sockets);
+    ssize_t got = fd_receive(permit->link, incoming, READ_SIZE, &permit->sockets);
     size_t used = 0;
     for (const char *end;
          used < incoming->len && (end = memchr(incoming->data + used, '\n', incoming->len - used));

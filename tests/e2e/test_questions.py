@@ -423,7 +423,7 @@ def test_the_reads_for_a_question_are_marked_and_are_no_part_of_a_policy(
     line = json.loads(machine.run("log", "--json").stdout)
     assert [each["operation"] for each in line["operations"]] == ["DeleteObject"]
     # A server asks for the alias only once.
-    reads = {each["operation"] for each in line["question_reads"]} - {"ListAccountAliases"}
+    reads = {each["operation"] for each in line["own_reads"]} - {"ListAccountAliases"}
     assert reads == {"HeadObject", "GetBucketVersioning"}
     (allowed,) = json.loads(machine.run("policy").stdout)["Statement"]
     assert allowed["Action"] == ["s3:DeleteObject"]
