@@ -205,11 +205,34 @@ static void open_cli(struct app *app, bool may_be_warm)
     warm.plan = reading;
     app->reader = actor_new(&warm);
     /* The read tool and the proxy are sealed even where the server is not. */
-    app->gateway = gateway_process_new(&(struct gateway_options){
-        app->spawner, settings->sealed ? app->plan : reading, &settings->endpoints,
-        &settings->rules, app->folders.cache, &settings->tunnels});
+    app->gateway = gateway_process_new(
+        &(struct gateway_options){app->spawner, settings->sealed ? app->plan : reading,
+                                  &settings->endpoints, &settings->rules, app->folders.cache,
+                                  &settings->tunnels, app->journal.folder, app->journal.saves});
     app->cli = cli_new(&(struct cli_options){app->actor, app->spawner, app->audit, app->gateway,
-                                             (size_t)settings->max_calls});
+                                             (size_t)settings->max_calls, app->journal.journal});
+}
+
+/* An undo runs no command. */
+static void open_journal(struct app *app, enum app_use use)
+{
+    const struct settings *settings = &app->settings;
+    struct settings_source source = source_of(app, NULL);
+    AUTO_FREE char *lasting = folders_journal(&source);
+    app->journal.saves = settings_undo_names[settings->undo];
+    if (!text_equal(settings->audit_log, "off"))
+        journal_place_open(
+            &app->journal,
+            &(struct journal_place_options){app->base, lasting, scratch_path(app->folders.private),
+                                            use == APP_UNDOES ? NULL : &app->plan->shared_policy,
+                                            app->sandbox.why_unsupervised == NULL});
+}
+
+struct journal *app_lasting_journal(const struct app *app)
+{
+    struct settings_source source = source_of(app, NULL);
+    AUTO_FREE char *folder = folders_journal(&source);
+    return journal_new(folder, JOURNAL_PLACE_PATIENCE_MS);
 }
 
 struct strv app_control_folders(const struct app *app)
@@ -241,7 +264,7 @@ static char *approve_line(const struct app *app)
     return strv_quote(&words);
 }
 
-char *app_open(struct app *app, bool may_be_warm)
+char *app_open(struct app *app, enum app_use use)
 {
     const struct settings *settings = &app->settings;
     app->self = os_program_path();
@@ -261,13 +284,15 @@ char *app_open(struct app *app, bool may_be_warm)
     app->spawner = spawner_new(app->base, &app->sandbox);
     if ((problem = open_jails(app)))
         return problem;
-    open_cli(app, may_be_warm);
+    open_journal(app, use);
+    open_cli(app, use == APP_SERVES);
     app->run = (struct run_context){
         .cli = app->cli,
         .catalog = catalog_new(app->cli),
         .store = store_new(app->folders.scratch, STORE_LIMITS),
         .plans = plans_new(),
         .control = open_control(app),
+        .journal = app->journal.journal,
         .approve_line = approve_line(app),
         .asks_client = settings->ask == ASK_AUTO,
         .max_output = settings->max_output ? (size_t)settings->max_output : RESULT_MAX_BYTES,
@@ -359,6 +384,7 @@ void app_free(struct app *app)
     else
         spawner_free(app->spawner);
     audit_close(app->audit);
+    journal_place_close(&app->journal);
     sandbox_close(&app->sandbox);
     folders_close(&app->folders);
     for (size_t i = 0; i < COUNT_OF(app->signals); i++)

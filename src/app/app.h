@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/folders.h"
+#include "app/journal_place.h"
 #include "app/settings.h"
 #include "tools/tools.h"
 
@@ -19,6 +20,7 @@ struct app {
     struct sandbox sandbox;
     char *unconfined_because; /* NULL when there is a backend */
     struct audit *audit;
+    struct journal_place journal;
     struct spawner *spawner;
     struct actor *actor, *reader;
     struct launch_plan *plan; /* the actor's */
@@ -38,8 +40,9 @@ struct app {
 char *app_configure(struct app *app, const char *const *arguments, struct strv *rest);
 /* Only the event loop, which SIGTERM, SIGINT and SIGHUP stop. */
 char *app_open_loop(struct app *app);
+enum app_use { APP_SERVES, APP_RUNS_ONE, APP_UNDOES };
 /* Builds everything but a transport, and chooses the sandbox backend. */
-char *app_open(struct app *app, bool may_be_warm);
+char *app_open(struct app *app, enum app_use use);
 /* Logs what the sandbox gives away. Returns a refusal if the settings cannot hold, or if no command
  * can run and there is no MCP client to tell. */
 char *app_check(struct app *app, bool is_serving);
@@ -52,6 +55,8 @@ void app_free(struct app *app);
 
 /* The folders in which this user's servers may have their control sockets. */
 struct strv app_control_folders(const struct app *app);
+/* The journal that lasts, for a command that only reads it. The caller frees it. */
+struct journal *app_lasting_journal(const struct app *app);
 /* Whether stdout is a terminal that is to have colour. */
 bool app_wants_colour(const struct app *app);
 /* Prints and frees the problem, and returns `code`. */

@@ -124,6 +124,11 @@ char *folders_default_audit_log(const struct settings_source *source)
     return xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/audit.jsonl");
 }
 
+char *folders_journal(const struct settings_source *source)
+{
+    return xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/journal");
+}
+
 struct strv folders_for_control(const struct settings_source *source)
 {
     struct strv folders = {0};

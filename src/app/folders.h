@@ -26,6 +26,8 @@ char *folders_open(struct folders *folders, const struct settings *settings,
 char *folders_spare_workspace(struct folders *folders, const struct settings_source *source);
 /* Where the audit log is unless the settings say otherwise. Allocated. */
 char *folders_default_audit_log(const struct settings_source *source);
+/* Where the journal is if it can last. Allocated. */
+char *folders_journal(const struct settings_source *source);
 /* Where a server may have its control socket, from the best place to the last resort. */
 struct strv folders_for_control(const struct settings_source *source);
 void folders_close(struct folders *folders);

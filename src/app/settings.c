@@ -30,6 +30,7 @@ enum kind {
     PATHS
 };
 
+const char *const settings_undo_names[] = {"config", "data", "off", NULL};
 const char *const settings_backend_names[] = {"auto", "landlock", "bubblewrap", "seatbelt", NULL};
 
 static const struct setting {
@@ -106,6 +107,9 @@ static const struct setting {
      .min = 1, .max = TOOLS_MAX_TIMEOUT},
     {"AUDIT_LOG", NAME_OR_PATH, AT(audit_log), NULL,
      "A path, stderr or off; else $XDG_STATE_HOME/aws-mcp/audit.jsonl", WORDS("stderr", "off")},
+    {"UNDO", CHOICE, AT(undo), "config",
+     "What is saved before a change; data adds objects, items and secret values",
+     settings_undo_names},
     {"LOG_LEVEL", CHOICE, AT(log_level), "info", "The least that is logged to stderr",
      WORDS("debug", "info", "warning", "error")},
 };

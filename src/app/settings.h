@@ -23,7 +23,7 @@ struct settings {
     long timeout, max_calls;
     long max_output; /* 0 if it is unset */
     long sandbox, sandbox_backend, sandbox_credentials, tool_access, landlock_abi;
-    long sealed, gateway, ask;
+    long sealed, gateway, ask, undo;
     struct strv endpoints, tunnels, profiles;
     struct rules rules; /* a switch that is on has the one pattern * */
     char *workspace;
@@ -36,7 +36,7 @@ struct settings {
     struct strv inherited; /* of these, the ones whose value is the environment's */
 };
 
-extern const char *const settings_backend_names[];
+extern const char *const settings_backend_names[], *const settings_undo_names[];
 
 struct settings_source {
     const struct strv *env;

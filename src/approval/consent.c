@@ -4,7 +4,7 @@
  *
  *   1. There has been a no, which is anything but an answer that was offered. It is refused.
  *      Otherwise it passes if it completes an upload that had a yes.
- *   2. The call is a rehearsal. It becomes a step of the plan, once its view is there.
+ *   2. It is rehearsed. It becomes a step of the plan, once its view is there.
  *   3. The call follows a plan to which the person has not yet said yes. It waits for that.
  *   4. The plan has it, or an earlier answer covers it. It passes.
  *   5. No rule asks about it. It passes, unless the call follows a plan.
@@ -95,9 +95,15 @@ static json_t *refusal(const struct question *question, const char *why)
                                   json_text_or_empty(question->facts, "operation"), why));
 }
 
+static struct plan *plan_to_follow(const struct consent *consent)
+{
+    struct plan *plan = consent->options.plan;
+    return plan && !plan->is_draft ? plan : NULL;
+}
+
 static bool waits_for_plan(const struct consent *consent)
 {
-    const struct plan *plan = consent->options.plan;
+    const struct plan *plan = plan_to_follow(consent);
     return plan && json_array_size(plan->steps) && !consent->is_plan_approved;
 }
 
@@ -218,12 +224,14 @@ static void grant(struct consent *consent, const json_t *facts, const char *answ
 static json_t *decide(struct consent *consent, struct question *question)
 {
     const json_t *facts = question->facts;
-    struct plan *plan = consent->options.plan;
+    struct plan *plan = plan_to_follow(consent);
     if (consent->standing_no)
         return json_incref(consent->standing_no);
-    if (json_object_get(facts, "has_yes"))
+    if (json_object_get(facts, "preface"))
+        plan_set_preface(consent->options.plan, json_object_get(facts, "preface"));
+    if (json_object_get(facts, "has_yes") || json_object_get(facts, "preface"))
         return yes(NULL, NULL);
-    if (consent->options.rehearses)
+    if (json_is_true(json_object_get(facts, "is_rehearsed")))
         return rehearse(consent, question);
     if (waits_for_plan(consent))
         return take_turn(consent, question);

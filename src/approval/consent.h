@@ -5,6 +5,7 @@
  *
  *   service, operation, region, account, access     as in the audit log
  *   profile, host, command
+ *   is_rehearsed   it is to become a step of the plan, and not to be sent
  *   needs_yes   false if no rule asks about it
  *   has_yes     an earlier answer covers it, unless there has been a no since
  *   kind        as in view.h; missing for a read, of which only a rehearsal hears
@@ -12,6 +13,8 @@
  *   part_of     the same for the parts of one copy
  *   plan_key    in a call with a plan: the same for the same request in the rehearsal
  *   empty       in a rehearsal: the parameters that may come from a reply that was made up
+ *
+ * An undo sends only a "preface", as in plan.h, when its rehearsal is over.
  *
  * The answer on the socket has "yes" or a "reason", and a "decision" and an "answer" for the log.
  * Before that, the server may say that it "wants_view", and whether the gateway "may_read" for it.
@@ -43,7 +46,6 @@ struct consent_options {
     struct consent_asker asker;
     struct control_socket *control; /* it shows each question too */
     struct plan *plan;              /* the one that the call makes or follows; or NULL */
-    bool rehearses;
     /* Called with true when a question is put to the person, and with false when it is answered or
      * withdrawn. The call stops its deadline in between. */
     void (*waiting)(void *arg, bool is_waiting);

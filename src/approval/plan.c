@@ -7,11 +7,12 @@
 
 enum { MAX_BYTES = 16 * MIB, MAX_STEPS_WITH_READS = 50, MAX_DOUBTS = 10 };
 
-struct plan *plan_new(void)
+struct plan *plan_new(bool is_draft)
 {
     struct plan *plan = mem_alloc(sizeof *plan);
-    *plan = (struct plan){text_random_id(), clock_ms(), .steps = json_array(),
-                          .passes = json_object(), .counts = json_object()};
+    *plan = (struct plan){text_random_id(),        clock_ms(),
+                          .steps = json_array(),   .passes = json_object(),
+                          .counts = json_object(), .is_draft = is_draft};
     return plan;
 }
 
@@ -23,6 +24,7 @@ void plan_free(struct plan *plan)
     json_decref(plan->steps);
     json_decref(plan->passes);
     json_decref(plan->counts);
+    json_decref(plan->preface);
     strv_free(&plan->doubts);
     strv_free(&plan->late_reads);
     free(plan);
@@ -115,6 +117,13 @@ bool plan_add_step(struct plan *plan, const json_t *facts, json_t *view)
     add_to(plan->counts, kind, 1);
     add_to(plan->counts, json_text_at(facts, "part_of"), 1);
     return true;
+}
+
+void plan_set_preface(struct plan *plan, json_t *preface)
+{
+    json_decref(plan->preface);
+    plan->preface = json_incref(preface);
+    plan->is_draft = false;
 }
 
 char *plan_doubts(const struct plan *plan)

@@ -19,10 +19,14 @@ struct plan {
     json_t *counts;     /* of the steps, by what the answer `same` would cover */
     struct strv doubts; /* where the script went on from a reply that was made up */
     struct strv late_reads;
+    /* An undo is rehearsed within its own call. Its plan is a draft, which no request has to
+     * follow, until it gets a preface with the "aim" that starts its title, and "warnings". */
+    bool is_draft;
+    json_t *preface;
     TAILQ_ENTRY(plan) link;
 };
 
-struct plan *plan_new(void);
+struct plan *plan_new(bool is_draft);
 /* Does nothing for NULL. */
 void plan_free(struct plan *plan);
 
@@ -34,6 +38,7 @@ bool plan_has_part(const struct plan *plan, const json_t *facts);
 bool plan_wants_reads(const struct plan *plan, const json_t *facts);
 /* False if the plan is full. */
 bool plan_add_step(struct plan *plan, const json_t *facts, json_t *view);
+void plan_set_preface(struct plan *plan, json_t *preface);
 /* For the assistant, allocated: the steps in a few lines, and what cannot be relied on. */
 char *plan_summary(const struct plan *plan);
 char *plan_doubts(const struct plan *plan);

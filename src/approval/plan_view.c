@@ -210,8 +210,12 @@ static void add_undo(json_t *view, const struct plan *plan)
     AUTO_STRV losses = consequences_of(plan, true);
     AUTO_STRV others = consequences_of(plan, false);
     AUTO_BUF text = {0};
-    buf_add_text(&text, losses.count ? "Not all of this can be undone."
-                                     : "It is not known whether all of this can be undone.");
+    bool is_all_saved = true;
+    for (size_t i = 0; i < json_array_size(plan->steps); i++)
+        is_all_saved &= json_object_get(json_array_get(plan->steps, i), "is_saved") != NULL;
+    buf_add_text(&text, losses.count   ? "Not all of this can be undone."
+                        : is_all_saved ? "Undo can put all of this back for 7 days."
+                                       : "It is not known whether all of this can be undone.");
     for (size_t i = 0; i < losses.count; i++) {
         if (i < MAX_LOSSES)
             buf_printf(&text, " %s", losses.items[i]);
@@ -225,7 +229,10 @@ static void add_undo(json_t *view, const struct plan *plan)
 json_t *plan_view(const struct plan *plan)
 {
     AUTO_FREE char *counts = counts_of(plan);
-    AUTO_STRV warnings = texts_under(plan, "warnings");
+    AUTO_STRV warnings = json_strings(json_object_get(plan->preface, "warnings"), NULL);
+    AUTO_STRV of_steps = texts_under(plan, "warnings");
+    strv_add_all(&warnings, strv_items(&of_steps));
+    const char *aim = json_text_at(plan->preface, "aim");
     int64_t minutes = (clock_ms() - plan->made_ms) / 60000;
     if (minutes)
         strv_adopt(&warnings,
@@ -233,10 +240,10 @@ json_t *plan_view(const struct plan *plan)
                                (long long)minutes, minutes > 1 ? "s" : ""));
     AUTO_JSON *batches = batches_of(plan);
     json_t *sections = json_array(), *batch;
-    json_t *view =
-        json_pack("{so sO so so}", "title", json_sprintf("Carry out a plan of %s", counts), "kind",
-                  json_object_get(json_array_get(json_array_get(batches, 0), 0), "kind"),
-                  "warnings", json_texts(&warnings), "sections", sections);
+    json_t *view = json_pack(
+        "{so sO so so}", "title", json_sprintf("%s %s", aim ? aim : "Carry out a plan of", counts),
+        "kind", json_object_get(json_array_get(json_array_get(batches, 0), 0), "kind"), "warnings",
+        json_texts(&warnings), "sections", sections);
     bool has_several_places = add_places(view, plan);
     add_undo(view, plan);
     size_t i;

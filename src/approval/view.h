@@ -4,6 +4,7 @@
  *   title       what will happen, in a sentence
  *   kind        "change", "delete", "may-delete", "permission" or "secret"
  *   undo        whether it can be undone; and is_final, if it cannot or may not
+ *   is_saved    undo will be able to put it back
  *   consequence   for a plan: the part of that which is particular to the request, if any
  *   warnings    sentences; a plan also has remarks, which are less urgent
  *   account, alias, region, profile, operation, endpoint, command     any may be missing

@@ -40,6 +40,7 @@ struct audit_entry {
     struct audit *audit;
     const char *tool;
     char *id, *call;
+    json_t *start; /* the fields of its start line */
     struct operations operations, own_reads;
     int64_t started_ms;
     struct line *queued; /* its start line, until that is written or has failed */
@@ -161,7 +162,7 @@ void audit_close(struct audit *audit)
 }
 
 /* Takes over `details`. */
-static struct line *enqueue(const struct audit_entry *entry, const char *event, json_t *details)
+static struct line *enqueue(struct audit_entry *entry, const char *event, json_t *details)
 {
     AUTO_FREE char *time = clock_timestamp();
     AUTO_JSON *fields =
@@ -170,6 +171,7 @@ static struct line *enqueue(const struct audit_entry *entry, const char *event, 
     json_object_update_new(fields, details);
     struct line *line = mem_alloc(sizeof *line);
     json_write_line(&line->text, fields);
+    entry->start = entry->start ? entry->start : json_incref(fields);
     TAILQ_INSERT_TAIL(&entry->audit->queue, line, link);
     return line;
 }
@@ -226,6 +228,12 @@ struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *f
     return entry;
 }
 
+json_t *audit_describe(const struct audit_entry *entry)
+{
+    json_object_set_new(entry->start, "log", json_text(entry->audit->target));
+    return entry->start ? entry->start : json_null();
+}
+
 void audit_note_request(struct audit_entry *entry, const json_t *report)
 {
     if (entry)
@@ -256,6 +264,7 @@ void audit_end(struct audit_entry **pointer, int exit_code)
     free(entry->problem);
     free(entry->id);
     free(entry->call);
+    json_decref(entry->start);
     operations_free(&entry->operations);
     operations_free(&entry->own_reads);
     free(entry);

@@ -37,6 +37,8 @@ typedef void audit_started_fn(void *arg, const char *problem);
 /* `started` is called once, from the loop, unless the entry is ended first. */
 struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *facts,
                                 audit_started_fn *started, void *arg);
+/* Its start line and where that goes, as "log", for the journal. It stays the entry's. */
+json_t *audit_describe(const struct audit_entry *entry);
 /* Counts a request of the run for its end line; operations.h describes the report. Does nothing for
  * NULL. */
 void audit_note_request(struct audit_entry *entry, const json_t *report);

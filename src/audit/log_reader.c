@@ -194,7 +194,8 @@ char *log_reader_read(struct log_reading *reading)
             age ? text_format("%s.%zu", reading->path, age) : text_copy(reading->path);
         files[age] = fopen(path, "re");
         has_any |= files[age] != NULL;
-        if (!files[age] && !problem && (errno != ENOENT || (!age && !has_any)))
+        if (!files[age] && !problem &&
+            (errno != ENOENT || (!age && !has_any && !reading->may_be_missing)))
             problem = text_errno("cannot read the audit log %s", path);
     }
     struct reader reader = {reading};
@@ -258,9 +259,16 @@ char *log_reader_since(const char *text)
     const char *unit = text[digits] && !text[digits + 1] ? strchr(units, text[digits]) : NULL;
     struct tm day = {.tm_isdst = -1};
     const char *rest = strptime(text, "%Y-%m-%d", &day);
-    time_t moment;
+    time_t moment = time(NULL);
+    if (text_is_one_of(text, WORDS("today", "yesterday")) && localtime_r(&moment, &day)) {
+        day = (struct tm){.tm_year = day.tm_year,
+                          .tm_mon = day.tm_mon,
+                          .tm_mday = day.tm_mday - (*text == 'y'),
+                          .tm_isdst = -1};
+        rest = "";
+    }
     if (unit && digits && digits < 6)
-        moment = time(NULL) - strtol(text, NULL, 10) * seconds[unit - units];
+        moment -= strtol(text, NULL, 10) * seconds[unit - units];
     else if (rest && !*rest)
         moment = mktime(&day);
     else

@@ -13,6 +13,9 @@ struct logged_run {
     struct json_slice argv, profile, access_key_id;
     /* From the end line, which a run lacks while it lasts, and if the server was killed. */
     struct json_slice exit_code, duration_ms, operations, unlisted_requests, own_reads;
+    /* Set by journal/merge.h: the operations are only its changes; and the log has no line of it.
+     */
+    bool lacks_reads, is_only_in_journal;
 };
 
 /* Likewise, one entry of a run's `operations`. */
@@ -34,11 +37,13 @@ struct log_reading {
     /* Called for each run, from within log_reader_read(). The run is valid until it returns. */
     void (*take)(void *arg, const struct logged_run *run);
     void *arg;
+    bool may_be_missing;     /* no file at all is no problem */
     size_t unreadable_lines; /* counted by the reader */
 };
 
 /* Returns NULL, or an allocated message. */
 char *log_reader_read(struct log_reading *reading);
-/* Turns a span such as 90m, 2h or 7d, or a day such as 2026-01-31, into a time as in the log.
- * Allocated; NULL for any other text. */
+#define LOG_READER_SINCE_FORMS                                                                     \
+    "a span such as 30m, 2h or 7d, a day such as 2026-01-31, today or yesterday"
+/* Turns one of those into a time as in the log. Allocated; NULL for any other text. */
 char *log_reader_since(const char *text);

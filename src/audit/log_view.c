@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "audit/log_outcome.h"
 #include "base/mem.h"
 #include "base/strv.h"
 #include "base/text.h"
@@ -15,31 +16,37 @@
 #define YELLOW "1;33"
 #define MAGENTA "1;35"
 #define INDENT "              "
+enum { SHORT_ID = 8 };
 
 /* What a run's operations amount to, for the filters and the outcome. */
 struct summary {
-    bool tried_change, changed, saw_secret, refused, declined, rehearsed, failed;
+    enum log_outcome
+        outcome; /* the gravest, but for a request that failed, which need not matter */
+    bool tried_change, was_held_back, failed;
 };
 
 static struct summary summarise(const struct logged_run *run)
 {
     struct summary summary = {
-        .failed = !run->exit_code.start || json_scan_number(run->exit_code),
+        .outcome = LOG_OK,
+        .failed =
+            run->exit_code.start ? json_scan_number(run->exit_code) : !run->is_only_in_journal,
         /* Where the log does not say what was asked, it may have been anything. */
         .tried_change = !run->operations.start || run->unlisted_requests.start,
     };
     struct logged_operation entry;
     for (struct json_slice rest = run->operations; logged_operation_next(&rest, &entry);) {
+        enum log_outcome outcome = log_outcome_of(&entry);
         bool is_write = json_scan_is(entry.access, "write");
-        bool may_have_worked = !logged_operation_was_held_back(&entry) &&
-                               (!entry.error.start || json_scan_is(entry.error, "NoAnswer"));
-        bool is_rehearsed = json_scan_is(entry.decision, "rehearsed");
-        summary.rehearsed |= is_rehearsed;
-        summary.tried_change |= (is_write && !is_rehearsed) || !entry.access.start; /* a tunnel */
-        summary.changed |= is_write && may_have_worked;
-        summary.saw_secret |= json_scan_is(entry.access, "secret") && may_have_worked;
-        summary.refused |= json_scan_is(entry.decision, "refused");
-        summary.declined |= json_scan_is(entry.decision, "declined");
+        summary.tried_change |=
+            (is_write && outcome != LOG_REHEARSED) || !entry.access.start; /* a tunnel */
+        summary.was_held_back |= outcome == LOG_REFUSED || outcome == LOG_DECLINED;
+        /* S3 fails a batch of deletes with a status of success. */
+        summary.failed |=
+            outcome == LOG_FAILED && is_write &&
+            (run->is_only_in_journal || json_scan_is(entry.operation, "DeleteObjects"));
+        if (outcome < summary.outcome && outcome != LOG_FAILED)
+            summary.outcome = outcome;
     }
     return summary;
 }
@@ -48,15 +55,15 @@ static struct summary summarise(const struct logged_run *run)
 static const char *outcome_of(const struct logged_run *run, const struct summary *summary,
                               const char **colour)
 {
-    *colour = summary->changed ? YELLOW : summary->refused || summary->declined ? MAGENTA : RED;
-    if (summary->changed)
-        return "CHANGED";
-    if (summary->refused || summary->declined)
-        return summary->declined ? "DECLINED" : "REFUSED";
-    if (summary->failed)
-        return run->exit_code.start ? "failed" : "unfinished";
-    *colour = summary->saw_secret ? YELLOW : GREEN;
-    return summary->saw_secret ? "SECRET" : summary->rehearsed ? "rehearsed" : "ok";
+    enum log_outcome outcome =
+        summary->failed && summary->outcome > LOG_FAILED ? LOG_FAILED : summary->outcome;
+    *colour = outcome <= LOG_URL_GIVEN || outcome == LOG_SECRET ? YELLOW
+              : outcome < LOG_FAILED                            ? MAGENTA
+              : outcome == LOG_FAILED                           ? RED
+                                                                : GREEN;
+    return outcome == LOG_FAILED && !run->exit_code.start && !run->is_only_in_journal
+               ? "unfinished"
+               : log_outcome_names[outcome];
 }
 
 /* A NULL colour goes back to the usual one. */
@@ -97,6 +104,9 @@ static void add_heading(struct log_view *view, const struct logged_run *run, str
     }
     paint(view, out, NULL);
     add_value(out, "  ", run->tool);
+    AUTO_FREE char *id = json_scan_text(run->call);
+    if (id && strlen(id) > SHORT_ID && text_is_word(id, ""))
+        buf_printf(out, "  %.*s", SHORT_ID, id);
     buf_add_char(out, '\n');
 }
 
@@ -130,6 +140,12 @@ static void add_operation(const struct log_view *view, const struct logged_opera
     add_value(out, "  error: ", entry->error);
     paint(view, out, NULL);
     buf_add_char(out, '\n');
+    bool shows_targets = view->only_changes && json_scan_is(entry->access, "write");
+    for (struct json_slice rest = entry->resources, arn;
+         shows_targets && json_scan_next(&rest, NULL, &arn);) {
+        add_value(out, INDENT "  ", arn);
+        buf_add_char(out, '\n');
+    }
 }
 
 static void add_text(struct log_view *view, const struct logged_run *run,
@@ -141,11 +157,12 @@ static void add_text(struct log_view *view, const struct logged_run *run,
     buf_add_text(out, "  ");
     buf_add_text(out, outcome);
     paint(view, out, NULL);
-    buf_add(out, INDENT, strlen(INDENT) - strlen(outcome) - 3);
+    buf_add(out, INDENT,
+            strlen(outcome) + 3 < strlen(INDENT) ? strlen(INDENT) - strlen(outcome) - 3 : 0);
     add_value(out, " [", run->profile);
     buf_add_text(out, run->profile.start ? "] " : " ");
     add_command(run, out);
-    if (summary->failed && run->exit_code.start)
+    if (json_scan_number(run->exit_code))
         buf_printf(out, "  (exit %lld)", json_scan_number(run->exit_code));
     buf_add_char(out, '\n');
     struct logged_operation entry;
@@ -154,6 +171,8 @@ static void add_text(struct log_view *view, const struct logged_run *run,
     if (run->unlisted_requests.start)
         buf_printf(out, INDENT "and %lld more requests\n",
                    json_scan_number(run->unlisted_requests));
+    if (run->lacks_reads && !run->is_only_in_journal)
+        buf_add_text(out, INDENT "it has not ended, or its server was killed\n");
     if (view->only_changes && !run->operations.start)
         buf_add_text(out, INDENT "the log does not say what it asked of AWS\n");
 }
@@ -183,12 +202,19 @@ static void add_json(const struct logged_run *run, const struct summary *summary
     buf_printf(out, ",\"outcome\":\"%s\"}\n", outcome);
 }
 
+bool log_view_wants(const struct log_view *view, const struct logged_run *run)
+{
+    AUTO_FREE char *profile = view->profile ? json_scan_text(run->profile) : NULL;
+    if (!text_equal(profile, view->profile) || (!view->only_changes && !view->only_failed))
+        return text_equal(profile, view->profile);
+    struct summary summary = summarise(run);
+    return (!view->only_changes || summary.tried_change) &&
+           (!view->only_failed || summary.failed || summary.was_held_back);
+}
+
 void log_view_add(struct log_view *view, const struct logged_run *run, struct buf *out)
 {
     struct summary summary = summarise(run);
-    if ((view->only_changes && !summary.tried_change) ||
-        (view->only_failed && !summary.failed && !summary.refused && !summary.declined))
-        return;
     if (view->as_json)
         add_json(run, &summary, out);
     else

@@ -4,13 +4,14 @@
 
 #include "audit/log_reader.h"
 
-/* Start with a zeroed struct, and set the choices in its first line. */
+/* Start with a zeroed struct, and set the choices in its first two lines. */
 struct log_view {
     bool only_changes, only_failed, as_json, in_colour;
+    const char *profile; /* or NULL for all */
     struct buf last_call;
     size_t shown;
 };
 
-/* Adds nothing for a run that the choices leave out. */
+bool log_view_wants(const struct log_view *view, const struct logged_run *run);
 void log_view_add(struct log_view *view, const struct logged_run *run, struct buf *out);
 void log_view_free(struct log_view *view);

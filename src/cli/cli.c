@@ -22,6 +22,7 @@ struct cli *cli_new(const struct cli_options *options)
         .queue = run_queue_new(base, options->max_runs, QUEUE_PATIENCE_MS),
         .background_queue = run_queue_new(base, options->max_runs, QUEUE_PATIENCE_MS),
         .audit = options->audit,
+        .journal = options->journal,
         .gateway = options->gateway,
         .backend = cli_backend_name(cli),
         .spoils_pipes = !sandbox_is_supervised(spawner_sandbox(options->spawner)),

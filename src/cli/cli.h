@@ -11,6 +11,7 @@ struct cli_options {
     struct audit *audit;
     struct gateway_process *gateway;
     size_t max_runs;
+    struct journal *journal; /* NULL if it is off */
 };
 
 /* Read-only to others. */

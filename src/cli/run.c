@@ -198,7 +198,8 @@ static void on_logged(void *arg, const char *problem)
                              (struct gateway_run){facts->version, facts->ca_file, run->profile,
                                                   run->spec.group->id,
                                                   .rehearses = run->spec.group->rehearses,
-                                                  .follows_plan = run->spec.group->follows_plan});
+                                                  .follows_plan = run->spec.group->follows_plan,
+                                                  .logged = audit_describe(run->audit_entry)});
         run->worker->answer(run->worker, true);
     }
 }

@@ -5,6 +5,7 @@
 #include "cli/run_group.h"
 #include "cli/worker.h"
 #include "gateway_control/process.h"
+#include "journal/journal.h"
 #include "sandbox/refusals.h"
 
 /* What the latest worker said of the CLI, before it took on any command. Either may be NULL. */
@@ -19,6 +20,7 @@ struct run_services {
     struct event_base *base;
     struct run_queue *queue, *background_queue;
     struct audit *audit;
+    struct journal *journal; /* for the changes of unsealed runs; NULL if it is off */
     struct gateway_process *gateway;
     const char *backend; /* for the audit log */
     bool spoils_pipes;   /* no supervisor does so for a run that fails */

@@ -18,10 +18,13 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
     const json_t *request = json_object_get(report, "request");
     const char *decision = json_text_or_empty(request, "decision");
     audit_note_request(entry, report);
-    group->request_count += request && !json_object_get(report, "error") &&
-                            !json_object_get(request, "is_own_read") &&
-                            !text_is_one_of(decision, WORDS("refused", "declined", "rehearsed"));
-    group->has_secrets |= text_equal(json_text_at(request, "access"), "secret");
+    bool is_sent = request && !json_object_get(request, "is_own_read") &&
+                   !text_is_one_of(decision, WORDS("refused", "declined", "rehearsed"));
+    bool has_error = json_object_get(report, "error");
+    group->request_count += is_sent && !has_error;
+    if (is_sent && text_equal(json_text_at(request, "access"), "write"))
+        group->change_count += !has_error ? 1 : json_object_get(report, "may_have_worked") ? 0 : -1;
+    group->has_secrets |= is_sent && text_equal(json_text_at(request, "access"), "secret");
     keep(&group->refusals, json_text_at(report, "refusal"));
     keep(&group->hidden, json_text_at(report, "hidden"));
     keep(&group->awaited, json_text_at(report, "awaited"));

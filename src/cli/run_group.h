@@ -20,6 +20,7 @@ struct run_group {
     size_t root_count;
 
     size_t request_count; /* those that were sent */
+    long change_count;    /* those of them that have changed something, or may have */
     struct strv refusals; /* the first few reasons for those that were not, each once */
     struct strv hidden;   /* the fields whose values aws_cli_read has hidden, likewise */
     struct strv awaited;  /* why credentials had not come when a run ended, likewise */

@@ -31,12 +31,14 @@ static int print_help(void)
         "                                      opencode, vscode, windsurf or zed\n"
         "  aws-mcp approve [--list | ID --answer no|once|same|rest]\n"
         "                                      answer the servers' questions in a terminal\n"
-        "  aws-mcp console [--no-open]         answer them in a browser\n"
+        "  aws-mcp console [--no-open]         answer them, and undo, in a browser\n"
         "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
         "  aws-mcp [SETTINGS] doctor [--json]  check the CLI, credentials and sandbox\n"
-        "  aws-mcp log [--since 2h] [--changes] [--failed] [--json]\n"
-        "                                      show what the assistant did\n"
-        "  aws-mcp policy [--since 7d] [--profile NAME] [--denied]\n"
+        "  aws-mcp log [--since 2h|today] [--profile NAME] [--changes] [--failed]\n"
+        "              [--summary] [--json]    show what the assistant did\n"
+        "  aws-mcp [SETTINGS] undo [CALL] [--dry-run] [--yes]\n"
+        "                                      put back what a call has changed\n"
+        "  aws-mcp policy [--since 7d] [--profile NAME] [--denied] [--cloudformation]\n"
         "                                      print an IAM policy for what it used\n"
         "  aws-mcp --help | --version\n\n"
         "Settings (--foo-bar is also the variable AWS_MCP_FOO_BAR; the flag wins):\n");
@@ -66,6 +68,8 @@ static int run_command(struct app *app, const struct strv *rest)
         return approve_main(app, strv_items(rest) + 1);
     if (text_equal(command, "console"))
         return console_main(app, strv_items(rest) + 1);
+    if (text_equal(command, "undo"))
+        return undo_main(app, strv_items(rest) + 1);
     bool as_json = rest->count == 2 && text_equal(rest->items[1], "--json");
     bool is_doctor = text_equal(command, "doctor") && (rest->count == 1 || as_json);
     bool is_run = text_equal(command, "run") && rest->count == 2;
@@ -74,7 +78,7 @@ static int run_command(struct app *app, const struct strv *rest)
     /* doctor stays readable, to show that it is the jail which keeps its probes out. */
     if (!is_doctor)
         os_hide_memory();
-    char *problem = app_open(app, !is_run);
+    char *problem = app_open(app, is_run ? APP_RUNS_ONE : APP_SERVES);
     if (problem)
         return app_fail(problem, EXIT_BAD_USAGE);
     /* Choosing the backend runs the loop, so a signal may have come and gone. */
@@ -118,7 +122,7 @@ int main(int argc, char **argv)
         _exit(probe_main(arguments[1], arguments[2]));
     if (argc == 3 && text_equal(arguments[0], INDEX_COMMAND))
         _exit(index_file_build(arguments[1]));
-    if (argc == 5 && text_equal(arguments[0], GATEWAY_COMMAND))
+    if (argc >= 5 && text_equal(arguments[0], GATEWAY_COMMAND))
         _exit(gateway_main(arguments + 1));
     if (text_is_one_of("--help", arguments) || text_is_one_of("-h", arguments))
         return print_help();

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "journal/merge.h"
 
 int record_read(const struct app *app, const char *since, struct log_reading reading)
 {
@@ -14,15 +15,16 @@ int record_read(const struct app *app, const char *since, struct log_reading rea
                         EXIT_BAD_USAGE);
     AUTO_FREE char *moment = since ? log_reader_since(since) : NULL;
     if (since && !moment)
-        return app_fail(text_format("--since is \"%s\", but takes a span such as 30m, 2h or 7d, or "
-                                    "a day such as 2026-01-31.",
-                                    since),
-                        EXIT_BAD_USAGE);
+        return app_fail(
+            text_format("--since is \"%s\", but takes " LOG_READER_SINCE_FORMS ".", since),
+            EXIT_BAD_USAGE);
     AUTO_FREE char *usual =
         folders_default_audit_log(&(struct settings_source){.env = &app->env, .home = app->home});
     reading.path = named ? named : usual;
     reading.since = moment;
-    char *problem = log_reader_read(&reading);
+    struct journal *journal = app_lasting_journal(app);
+    char *problem = merge_read(journal, &reading);
+    journal_free(journal);
     if (reading.unreadable_lines)
         log_write(LOG_WARNING,
                   "%zu lines of the log are damaged or from a later release, and are "

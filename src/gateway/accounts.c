@@ -91,3 +91,16 @@ char *accounts_check_role(struct request *request)
     request->role_rule = rule_in_account(request, account, own);
     return NULL;
 }
+
+json_t *accounts_roles_after(const struct request *request)
+{
+    json_t *roles = json_array();
+    json_array_extend(roles, request->credential.roles);
+    json_t *role = text_equal(request->operation.name, "AssumeRole")
+                       ? json_deep_copy(request->decoded.parameters)
+                       : NULL;
+    json_object_del(role, "TokenCode");
+    json_object_del(role, "SerialNumber");
+    json_array_append_new(roles, role);
+    return roles;
+}

@@ -10,6 +10,7 @@
 #include "gateway/keys.h"
 #include "gateway/permission.h"
 #include "gateway/rehearsal.h"
+#include "gateway/undo/recording.h"
 
 enum { MAX_RANGE = 40 };
 
@@ -118,16 +119,29 @@ static void mark_user_agent(struct http_head *head)
         http_head_set(head, "User-Agent", marked);
 }
 
+static char *allow_and_sign(struct request *request)
+{
+    char *refusal = permission_check(request);
+    if (refusal || rehearsal_has_taken(request))
+        return refusal;
+    recording_prepare(request);
+    if (request->program && !request->is_presigning)
+        mark_user_agent(&request->head);
+    return keys_sign(request);
+}
+
 static char *sign(struct request *request)
 {
     char *refusal = keys_identify(request);
     refusal = refusal ? refusal : accounts_check_role(request);
-    refusal = refusal ? refusal : permission_check(request);
-    if (refusal || rehearsal_has_taken(request))
-        return refusal;
-    if (request->program && !request->is_presigning)
-        mark_user_agent(&request->head);
-    return keys_sign(request);
+    return refusal ? refusal : allow_and_sign(request);
+}
+
+char *admission_of_own(struct request *request)
+{
+    char *refusal = check_host(request);
+    refusal = refusal ? refusal : check_contents(request);
+    return refusal ? refusal : allow_and_sign(request);
 }
 
 static bool is_plain_range(const char *range)
@@ -239,8 +253,9 @@ json_t *admission_of_url(struct request *request)
 {
     char *refusal = presign(request);
     request->is_refused = refusal != NULL;
-    AUTO_FREE char *problem = request->operation.name ? request_report(request) : NULL;
-    refusal = refusal ? refusal : text_copy(problem);
+    if (refusal && request->operation.name)
+        free(request_report(request));
+    refusal = refusal ? refusal : request_announce(request);
     if (!refusal)
         note_as_given(request);
     json_t *answer = refusal ? control_refusal(refusal)

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/accounts.h"
 #include "gateway/admission.h"
 #include "gateway/control.h"
 #include "gateway/keys.h"
@@ -17,6 +18,7 @@
 #include "gateway/relay.h"
 #include "gateway/reply.h"
 #include "gateway/route.h"
+#include "gateway/undo/recording.h"
 #include "gateway/url_reading.h"
 
 enum { MAX_HELD_REPLY = 32 * MIB };
@@ -26,7 +28,7 @@ struct exchange {
     struct http_body request_body; /* how much of it has been read */
     struct route route;
     struct relay relay;
-    bool is_last;
+    bool is_last, has_whole_reply;
 };
 
 static json_t *outcome_of_answer(const struct exchange *exchange)
@@ -235,7 +237,7 @@ static json_t *answer_with_error(struct exchange *exchange, struct buf *body, bo
     struct request *request = exchange->request;
     hide_secrets(request, body);
     AUTO_FREE char *code = reply_error_code(&exchange->relay.response, body);
-    request_report_error(request, code);
+    request_report_failure(request, &exchange->relay.response, body);
     bool is_a_guess = text_is_one_of(code, WORDS("400", "403"));
     bool is_renewed = (is_a_guess || reply_rejects_credentials(code)) && may_repeat &&
                       keys_renew(request, is_a_guess);
@@ -250,7 +252,10 @@ static json_t *answer_with_error(struct exchange *exchange, struct buf *body, bo
 static json_t *answer_with_reply(struct exchange *exchange, struct buf *body)
 {
     struct request *request = exchange->request;
+    free(recording_note_reply(request, &exchange->relay.response, body));
+    AUTO_JSON *roles = request->operation.issues_keys ? accounts_roles_after(request) : NULL;
     struct credential like = request->credential;
+    like.roles = roles;
     like.rule = rule_names[request->role_rule];
     like.account = request->role_account ? request->role_account : like.account;
     like.is_express = signature_is_for_s3(request_signing_name(request));
@@ -274,9 +279,9 @@ static json_t *answer_with_reply(struct exchange *exchange, struct buf *body)
 static json_t *give_up(struct exchange *exchange)
 {
     const struct relay *relay = &exchange->relay;
-    const struct request *request = exchange->request;
+    struct request *request = exchange->request;
     request_report_error(request, relay->has_met_mark || relay->has_bad_chunks ? "AwsMcpRefused"
-                                                                               : "NoAnswer");
+                                                                               : REQUEST_NO_ANSWER);
     if (relay->has_bad_chunks)
         return control_refusal(request_refusal(
             request, "has chunks that are not well-formed, or over the limit of 16 MiB."));
@@ -287,6 +292,34 @@ static json_t *give_up(struct exchange *exchange)
         pool_sweep(request->permit->parts->pool, true);
     permission_allow_retry(request);
     return outcome_of_fault(relay->fault, NULL);
+}
+
+/* An object's content is no word of AWS's. */
+static bool may_give_urls(const struct request *request)
+{
+    return !signature_is_for_s3(request_signing_name(request)) && !request->permit->only_reads;
+}
+
+static void read_streamed_reply(void *arg, const struct buf *content)
+{
+    struct exchange *exchange = arg;
+    exchange->has_whole_reply = true;
+    if (may_give_urls(exchange->request))
+        url_reading_note(exchange->request, content);
+    free(recording_note_reply(exchange->request, &exchange->relay.response, content));
+}
+
+static json_t *stream_reply(struct exchange *exchange)
+{
+    struct request *request = exchange->request;
+    bool is_change = request->operation.access == ACCESS_WRITE;
+    struct relay_reader reader = {is_change || may_give_urls(request) ? read_streamed_reply : NULL,
+                                  exchange};
+    if (relay_return(&exchange->relay, reader))
+        return outcome_of_answer(exchange);
+    if (is_change && !exchange->has_whole_reply)
+        request_report_error(request, REQUEST_NO_ANSWER);
+    return outcome_of_fault(exchange->relay.fault, NULL);
 }
 
 /* Sends a request that has been checked and signed. An error may quote the session token, so it is
@@ -300,7 +333,7 @@ static json_t *carry(struct exchange *exchange, bool may_repeat)
         permission_allow_retry(request);
         return ended;
     }
-    char *problem = request_report(request);
+    char *problem = request_announce(request);
     if (problem)
         return control_refusal(problem);
     if (!send_request(exchange) || !relay_await(relay, request->head.method))
@@ -308,14 +341,9 @@ static json_t *carry(struct exchange *exchange, bool may_repeat)
     if (exchange->is_last)
         http_head_set(&relay->response, "Connection", "close");
     bool has_failed = relay->response.status >= RELAY_FIRST_FAILING_STATUS;
-    /* An object's content is no word of AWS's. */
-    bool is_s3 = signature_is_for_s3(request_signing_name(request));
-    struct relay_reader reader = {is_s3 || request->permit->only_reads ? NULL : url_reading_note,
-                                  request};
     if (!has_failed && !request->operation.issues_keys && !request->hides_members &&
         !permission_starts_upload(request))
-        return relay_return(relay, reader) ? outcome_of_answer(exchange)
-                                           : outcome_of_fault(relay->fault, NULL);
+        return stream_reply(exchange);
     AUTO_BUF body = {0};
     if (!relay_collect(relay, MAX_HELD_REPLY, &body))
         return give_up(exchange);

@@ -13,7 +13,7 @@
 #include "gateway/proxy/connection.h"
 #include "gateway/threads.h"
 
-enum { MAX_PERMITS = 4096, MAX_REQUESTS_OF_A_PERMIT = 128 };
+enum { MAX_PERMITS = 4096, MAX_REQUESTS_OF_A_PERMIT = 128, JOURNAL_MS = 10000 };
 
 /* A server has only one, which comes with each of the proxy's permits. */
 static struct authority *authority_in(int secret)
@@ -79,6 +79,7 @@ int gateway_main(const char *const *arguments)
         .table = table_open(arguments[1]),
         .given_urls = given_urls_new(),
         .spool_folder = arguments[2],
+        .journal = *arguments[3] ? journal_new(arguments[3], JOURNAL_MS) : NULL,
     };
     if (!parts.table)
         return fail(text_format("%s is damaged", arguments[1]), GATEWAY_EXIT_BAD_TABLE);
@@ -88,6 +89,7 @@ int gateway_main(const char *const *arguments)
     if (control_send(CONTROL_FD, NULL, 0))
         threads_serve(&(struct threads_service){CONTROL_FD, -1, MAX_PERMITS, .serve = serve_permit,
                                                 close_idle_connections, &parts});
+    journal_free(parts.journal);
     return EXIT_SUCCESS;
 }
 

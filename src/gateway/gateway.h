@@ -12,7 +12,8 @@
  *   naming.c      finds its operation and class, with hosts.c, rest_routes.c and access.c
  *   admission.c   checks its host and its contents
  *   permission.c  applies the rules, with accounts.c, and asks the person if they say so
- *   question.c    says what the request would do, with effect/ and the reads of own_read.c
+ *   question.c    says what the request would do, with effect/ and the reads of own_request.c
+ *   undo/         saves what is there, and writes a change to the journal; it also undoes calls
  *   keys.c        finds the real keys behind its stand-in, and signs with them
  *   relay.c       sends it on a connection from the pool, and passes on the response
  *   reply.c       takes the secrets out of a reply, and exchanges any keys for stand-ins */
@@ -20,9 +21,9 @@
 
 #define GATEWAY_COMMAND "--internal-gateway"
 
-/* `arguments` are the server's version, the table's file and a folder for large bodies. Permits
- * arrive on CONTROL_FD, and the gateway asks for resolvers there. It returns an exit code once that
- * control socket has closed and the last permit has ended. */
+/* `arguments` are the server's version, the table's file, a folder for large bodies, and the
+ * journal's folder or "". Permits arrive on CONTROL_FD, and the gateway asks for resolvers there.
+ * It returns an exit code once that control socket has closed and the last permit has ended. */
 int gateway_main(const char *const *arguments);
 enum { GATEWAY_EXIT_BAD_TABLE = 3 };
 

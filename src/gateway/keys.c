@@ -172,6 +172,19 @@ static char *take_profile(struct request *request, const char *id, const char *p
     return NULL;
 }
 
+char *keys_of_profile(struct permit *permit, const json_t *place, struct credential *credential)
+{
+    const char *profile = json_text_or_empty(place, "profile");
+    AUTO_FREE char *id = text_format(
+        "%s%s", json_is_true(json_object_get(place, "is_named")) ? STAND_IN_FOR_PROFILE : "",
+        profile);
+    struct request request = REQUEST_OF(permit, place, -1);
+    request.signature.key_id = id;
+    char *problem = take_profile(&request, id, profile);
+    *credential = request.credential;
+    return problem;
+}
+
 char *keys_identify(struct request *request)
 {
     const char *key_id = request->signature.key_id;

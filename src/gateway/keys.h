@@ -13,6 +13,8 @@ json_t *keys_hand_out(struct permit *permit, const json_t *message);
 /* Fills in the request's `credential` from its stand-in. Both return NULL, or an allocated reason
  * for a refusal. */
 char *keys_identify(struct request *request);
+/* For a request of the gateway's own: the keys of the "profile" of a place in the journal. */
+char *keys_of_profile(struct permit *permit, const json_t *place, struct credential *credential);
 /* Signs an identified request with the real keys, or adds the real token. It may be repeated. */
 char *keys_sign(struct request *request);
 /* AWS may have rejected the keys. Returns whether there are others now, to sign again with. */

@@ -192,6 +192,8 @@ char *permission_check(struct request *request)
     enum rule rule = accounts_rule_of(request, &whom);
     if (access != ACCESS_READ && rule == RULE_READ_ONLY)
         return refuse_as_no_read(request, whom);
+    if (request->is_undo && rule == RULE_CONFIRM && !is_allowed(request))
+        request->permit->state.needs_yes = true;
     /* The plan hears of reads too, since they may depend on a reply that was made up. */
     if (permit->rehearses && !request->is_presigning) {
         char *refusal = confirm(request, true);

@@ -14,7 +14,11 @@ bool permit_open(struct permit *permit, const struct gateway_parts *parts, int l
         .link = link,
         .rules = rules,
         .only_reads = json_is_true(json_object_get(rules, "only_reads")),
-        .state = {.uploads = json_object(), .retries = json_object(), .stand_ins = json_object()},
+        .state = {.uploads = json_object(),
+                  .retries = json_object(),
+                  .stand_ins = json_object(),
+                  .listings = json_object()},
+        .undo = json_text_or_empty(rules, "undo"),
         .hosts.table = parts->table,
         .rehearses = json_is_true(json_object_get(rules, "rehearses")),
         .follows_plan = json_is_true(json_object_get(rules, "follows_plan")),
@@ -28,6 +32,7 @@ bool permit_open(struct permit *permit, const struct gateway_parts *parts, int l
     };
     pthread_mutex_init(&permit->link_lock, NULL);
     pthread_mutex_init(&permit->state.lock, NULL);
+    pthread_mutex_init(&permit->state.listings_lock, NULL);
     return rules != NULL;
 }
 
@@ -74,6 +79,8 @@ void permit_free(struct permit *permit)
     json_decref(permit->state.uploads);
     json_decref(permit->state.retries);
     json_decref(permit->state.stand_ins);
+    json_decref(permit->state.listings);
+    pthread_mutex_destroy(&permit->state.listings_lock);
     pthread_mutex_destroy(&permit->state.lock);
     fd_close(&permit->link);
     json_decref(permit->rules);

@@ -21,6 +21,8 @@
  *   run_profile                the run's own, if the user has it; for requests with no signature
  *   files_version              grows with the user's AWS files, which outdates resolved keys
  *   call                       the id of the call
+ *   logged                     for a run of the CLI, as from audit_describe()
+ *   undo                       AWS_MCP_UNDO
  *   tunnels                    AWS_MCP_TUNNELS
  *   profile_ca_files           for the proxy: the CA bundle of each profile that has its own
  *   usual_ca_file              and that of all others */
@@ -33,6 +35,7 @@
 #include "gateway/profiles.h"
 #include "gateway/rules.h"
 #include "gateway/vault.h"
+#include "journal/journal.h"
 #include "net/authority.h"
 #include "net/pool.h"
 
@@ -47,6 +50,7 @@ struct gateway_parts {
     struct table *table;
     const char *spool_folder;
     struct given_urls *given_urls;
+    struct journal *journal; /* NULL if it is off */
 };
 
 /* What the earlier requests of the run have left behind. */
@@ -58,15 +62,20 @@ struct permit_state {
     json_t *stand_ins;
     _Atomic size_t connections; /* to the proxy */
     _Atomic size_t read_ahead;  /* the bytes of the bodies that wait for an answer */
+    bool needs_yes;             /* a rule asks about a step of its undo */
+    pthread_mutex_t listings_lock;
+    json_t *listings; /* see undo/listings.c */
 };
 
-/* The threads of its requests share it. Only `state` changes once they have started. */
+/* The threads of its requests share it. Only `state` changes once they have started, unless
+ * it serves an undo, which has one thread. */
 struct permit {
     const struct gateway_parts *parts;
     int link;
     json_t *rules;
     bool only_reads; /* whatever the profile */
     bool rehearses, follows_plan;
+    const char *undo;
     struct rules user_rules;
     struct permit_state state;
     struct host_rules hosts;

@@ -25,10 +25,11 @@ char *program_enter_run(struct program *program, const char *profile, const char
     AUTO_JSON *answer = permit_ask(permit, json_pack("{sO}", "run", run), theirs)
                             ? control_hear(ours, MAX_ANSWER, permit->link)
                             : NULL;
-    if (!json_is_true(json_object_get(answer, "is_logged")))
+    if (!json_object_get(answer, "logged"))
         return text_copy(json_text_at(answer, "problem") ? json_text_at(answer, "problem")
                                                          : "the command has ended.");
     program->run = json_incref(run);
+    program->logged = json_incref(json_object_get(answer, "logged"));
     return NULL;
 }
 
@@ -48,5 +49,6 @@ void program_hint(const struct program *program, char *hint, bool is_certain)
 void program_free(struct program *program)
 {
     json_decref(program->run);
-    program->run = NULL;
+    json_decref(program->logged);
+    program->run = program->logged = NULL;
 }

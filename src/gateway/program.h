@@ -12,6 +12,7 @@ struct program {
     json_t *facts;  /* as the server has described it; the owner's */
     json_t *misled; /* likewise: the "stand_ins" that it must not use, and the "reason"; or NULL */
     json_t *run;    /* the last one that is known to be in the log */
+    json_t *logged; /* that run, as from audit_describe() */
 };
 
 /* Makes the run with this identity the current one. Both may be NULL. Returns NULL, or an allocated

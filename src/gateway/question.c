@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "gateway/own_read.h"
+#include "gateway/identity.h"
 #include "gateway/signing.h"
+#include "gateway/undo/recording.h"
 
 static struct effect effect_of(const struct request *request)
 {
@@ -49,10 +50,11 @@ json_t *question_facts(const struct request *request, bool needs_yes, const char
 {
     const struct permit *permit = request->permit;
     json_t *facts = request_facts(request);
-    json_object_update_new(
-        facts, json_pack("{so so sb ss*}", "profile", json_text(request->credential.profile),
-                         "host", json_sprintf("%s:%d", request->url.host, request->url.port),
-                         "needs_yes", needs_yes, "part_of", part_of));
+    json_object_update_new(facts,
+                           json_pack("{sb so so sb ss*}", "is_rehearsed", permit->rehearses,
+                                     "profile", json_text(request->credential.profile), "host",
+                                     json_sprintf("%s:%d", request->url.host, request->url.port),
+                                     "needs_yes", needs_yes, "part_of", part_of));
     if (request->operation.name)
         json_object_set_new(facts, "operation", json_string(shown_operation(request)));
     if (request->program)
@@ -105,10 +107,11 @@ static void word_as_secret(const struct request *request, json_t *view)
 
 json_t *question_view(struct request *request, bool may_read)
 {
-    struct own_reads reads = own_reads_for(request);
+    AUTO_SENDER sender = sender_like(request);
     struct effect effect = effect_of(request);
-    effect.read = may_read && own_reads_are_possible(&reads) ? own_read : NULL;
-    effect.arg = &reads;
+    effect.read = may_read && sender.place ? own_read : NULL;
+    effect.arg = &sender;
+    effect.saves = recording_can_save(request, &sender) ? request->permit->undo : NULL;
     const char *kind = effect_kind(&effect);
     json_t *view =
         effect.parameters ? effect_view(&effect, kind) : view_of_undecoded(request, kind);
@@ -123,7 +126,9 @@ json_t *question_view(struct request *request, bool may_read)
     if (request_has_unsure_bucket(request))
         warn(view, "This host may take the bucket from its own name. The bucket shown is then the "
                    "start of the key.");
-    json_object_update_new(view, own_read_account(&reads));
+    AUTO_FREE char *account = identity_account(&sender);
+    AUTO_FREE char *alias = identity_alias(&sender);
+    json_object_update_new(view, json_pack("{ss* ss*}", "account", account, "alias", alias));
     json_object_set_new(view, "endpoint",
                         request->operation.match.is_at_aws
                             ? NULL

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 enum { BUFFER_SIZE = 128 * KIB, HTTP_CONTINUE = 100, FIRST_FINAL_STATUS = 200 };
-enum { MAX_SHOWN_TO_READER = MIB, MAX_JOINED = 16 * KIB };
+enum { MAX_SHOWN_TO_READER = 4 * MIB, MAX_JOINED = 16 * KIB };
 
 static bool fail(struct relay *relay, enum upstream_fault fault)
 {
@@ -242,6 +242,8 @@ bool relay_return(struct relay *relay, struct relay_reader reader)
     AUTO_BUF unsent = {0};
     AUTO_BUF content = {0};
     http_head_write(&relay->response, &unsent);
+    if (reader.read && relay->body.state == HTTP_BODY_DONE)
+        reader.read(reader.arg, &content);
     bool goes_on =
         (input->len && http_body_is_open(&relay->body)) || write_after(relay, &unsent, "", 0);
     while (goes_on && http_body_is_open(&relay->body)) {
@@ -250,7 +252,7 @@ bool relay_return(struct relay *relay, struct relay_reader reader)
         bool is_read = reader.read && content.len < MAX_SHOWN_TO_READER;
         size_t used =
             http_body_take(&relay->body, input->data, input->len, is_read ? &content : NULL);
-        if (reader.read && (!used || !http_body_is_open(&relay->body)))
+        if (reader.read && (!used || relay->body.state == HTTP_BODY_DONE))
             reader.read(reader.arg, &content);
         if (adds_chunks)
             buf_printf(&unsent, "%zx\r\n", used);

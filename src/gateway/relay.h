@@ -44,7 +44,7 @@ bool relay_send_body(struct relay *relay, struct http_body *body, bool expects_c
 bool relay_await(struct relay *relay, const char *method);
 /* Adds the whole body of the response to `content`, unless it is longer than `max`. */
 bool relay_collect(struct relay *relay, size_t max, struct buf *content);
-/* Gets the first MiB of a response's content, before the client has the last of it. */
+/* Gets the first 4 MiB of a whole response's content, before the client has the last of it. */
 struct relay_reader {
     void (*read)(void *arg, const struct buf *content); /* may be NULL */
     void *arg;

@@ -51,6 +51,15 @@ char *reply_error_code(const struct http_head *response, const struct buf *body)
     return code ? code : text_format("%d", response->status);
 }
 
+bool reply_may_pass(const char *code)
+{
+    return text_matches_list(code,
+                             "*Throttl* TooManyRequests* SlowDown RequestLimitExceeded 50[023] "
+                             "ServiceUnavailable* InternalError InternalFailure TooManyUpdates "
+                             "PriorRequestNotComplete OperationAborted ConcurrentModification* "
+                             "ResourceConflictException ProvisionedThroughputExceeded*");
+}
+
 bool reply_rejects_credentials(const char *code)
 {
     return text_matches_one_of(code, WORDS("ExpiredToken*", "RequestExpired", "InvalidToken",
@@ -228,11 +237,12 @@ bool reply_exchange_keys(struct buf *body, struct vault *vault, const struct cre
         !is_key_text(token) || !occurs_once(xml, "SecretAccessKey") ||
         !occurs_once(xml, "SessionToken"))
         return false;
-    AUTO_FREE char *stand_in = vault_add(
-        vault, json_pack("{ss ss ss so so sb sO* ss*}", "key_id", key_id, "secret", secret, "token",
-                         token, "profile", json_text(like->profile), "account",
-                         json_text(account ? account : like->account), "is_express",
-                         like->is_express, "origin", like->origin, "rule", like->rule));
+    AUTO_FREE char *stand_in =
+        vault_add(vault, json_pack("{ss ss ss so so sb sO* ss* sO*}", "key_id", key_id, "secret",
+                                   secret, "token", token, "profile", json_text(like->profile),
+                                   "account", json_text(account ? account : like->account),
+                                   "is_express", like->is_express, "origin", like->origin, "rule",
+                                   like->rule, "roles", like->roles));
     AUTO_FREE char *for_token = text_format("%s-token", stand_in);
     replace(body, token, for_token);
     replace(body, secret, stand_in);

@@ -8,6 +8,8 @@
 char *reply_error_code(const struct http_head *response, const struct buf *body);
 /* Whether the code says that the credentials are no longer good. */
 bool reply_rejects_credentials(const char *code);
+/* Whether it says that the same request may work in a moment. */
+bool reply_may_pass(const char *code);
 
 /* AWS quotes the request in some errors. This removes the secret's text in each of the forms in
  * which it does. A NULL secret is passed over. */
@@ -31,6 +33,6 @@ struct strv reply_signed_urls(const struct buf *body);
 char *reply_upload_id(const struct buf *body);
 
 /* Moves the keys in a reply of STS or S3 Express to the vault, and puts stand-ins in their place.
- * `like` has the profile, origin, account, rule and kind that they are to have. False if the reply
- * does not have the usual form, in which case it must not be passed on. */
+ * `like` has the profile, origin, account, rule, roles and kind that they are to have. False if the
+ * reply does not have the usual form, in which case it must not be passed on. */
 bool reply_exchange_keys(struct buf *body, struct vault *vault, const struct credential *like);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/reply.h"
+#include "gateway/undo/recording.h"
 #include "model/arns.h"
 
 #define UNKNOWN "unknown"
@@ -122,15 +124,16 @@ json_t *request_facts(const struct request *request)
     AUTO_FREE char *host = is_signed_by_another(request)
                                ? text_format("%s:%d", request->url.host, request->url.port)
                                : NULL;
-    return json_pack("{ss* ss ss ss ss ss* ss* ss* so*}", "host", host, "service",
+    return json_pack("{ss* ss ss ss ss ss* ss* ss* so* so*}", "host", host, "service",
                      service_of(request), "operation", operation->name ? operation->name : UNKNOWN,
                      "region", request_region(request), "access", access_names[operation->access],
                      "account", plain_name_or(request->credential.account, NULL), "decision",
                      decision, "answer", json_text_at(request->consent, "answer"), "is_own_read",
-                     request->is_own_read ? json_true() : NULL);
+                     request->is_own_read ? json_true() : NULL, "is_presigned",
+                     request->is_presigning ? json_true() : NULL);
 }
 
-static json_t *report_of(const struct request *request)
+json_t *request_report_of(const struct request *request)
 {
     json_t *report = json_pack("{so}", "request", request_facts(request));
     if (has_arns(request))
@@ -144,30 +147,82 @@ static bool send_report(const struct request *request, json_t *report)
                             : permit_report(request->permit, report);
 }
 
-char *request_report(const struct request *request)
+static char *enter_run(const struct request *request)
 {
     /* A run that has a profile's keys is logged under the profile alone. */
     bool has_own_keys = !request->credential.definition && !request->given;
     const char *key_id = has_own_keys ? request->signature.key_id : NULL;
-    char *problem =
-        request->program
-            ? program_enter_run(request->program, request->credential.profile,
-                                key_id && text_starts(key_id, STAND_IN_PREFIX) ? NULL : key_id)
-            : NULL;
-    return problem || send_report(request, report_of(request))
+    return request->program
+               ? program_enter_run(request->program, request->credential.profile,
+                                   key_id && text_starts(key_id, STAND_IN_PREFIX) ? NULL : key_id)
+               : NULL;
+}
+
+char *request_report(const struct request *request)
+{
+    char *problem = enter_run(request);
+    return problem || send_report(request, request_report_of(request))
                ? problem
                : text_copy("the command has ended.");
 }
 
-void request_report_error(const struct request *request, const char *code)
+char *request_announce(struct request *request)
 {
-    json_t *report = report_of(request);
+    char *problem = enter_run(request);
+    if (problem)
+        return problem;
+    char *unrecorded = recording_add(request);
+    request->is_refused = unrecorded;
+    problem = request_report(request);
+    if (unrecorded)
+        free(problem);
+    else if (problem)
+        request_report_error(request, "AwsMcpRefused");
+    return unrecorded ? unrecorded : problem;
+}
+
+/* Takes over `more`. */
+static void report_error(struct request *request, const char *code, json_t *more)
+{
+    json_t *report = request_report_of(request);
     json_object_set_new(report, "error", json_string(plain_name_or(code, UNKNOWN)));
+    json_object_update_new(report, more);
+    if (request->operation.access != ACCESS_WRITE)
+        json_object_del(report, "may_have_worked");
+    recording_note_error(request, report);
     send_report(request, report);
+}
+
+void request_report_error(struct request *request, const char *code)
+{
+    report_error(request, code,
+                 json_pack("{so*}", "may_have_worked",
+                           text_equal(code, REQUEST_NO_ANSWER) ? json_true() : NULL));
+}
+
+void request_report_failure(struct request *request, const struct http_head *response,
+                            const struct buf *body)
+{
+    enum { FIRST_REDIRECT = 300, FIRST_FAULT_OF_SERVER = 500 };
+    AUTO_FREE char *code = reply_error_code(response, body);
+    bool is_refusal =
+        response->status >= FIRST_REDIRECT && response->status < FIRST_FAULT_OF_SERVER;
+    report_error(request, code,
+                 json_pack("{so*}", "may_have_worked", is_refusal ? NULL : json_true()));
+}
+
+json_t *request_decode_reply(const struct request *request, const struct http_head *response,
+                             const struct buf *body)
+{
+    struct model model = {request->permit->parts->table, request->operation.service};
+    return decode_reply(&(struct decode_input){model, request->operation.name, response, "",
+                                               buf_text(body), body->len})
+        .parameters;
 }
 
 void request_free(struct request *request)
 {
+    recording_free(request->recording);
     json_decref(request->consent);
     json_decref(request->given);
     json_decref(request->decoded.parameters);

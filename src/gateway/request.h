@@ -35,7 +35,8 @@ struct request {
     char *fingerprint;  /* likewise */
     json_t *given;      /* if it is for a URL that a command was given: as from given_urls_find() */
     bool is_presigning; /* it is not sent, and its URL is given out */
-    bool is_own_read;   /* it is one of own_read.h's */
+    bool is_own_read, is_undo;   /* it is one of own_request.h's */
+    struct recording *recording; /* of a change, in the journal; see undo/recording.h */
     bool is_refused, hides_members;
     bool would_be_secret; /* it is a read only because those are hidden */
 };
@@ -61,9 +62,19 @@ char *request_refusal(const struct request *request, const char *why);
 /* Its service, operation, region, class and account, as an entry in the log has them. A new
  * reference. */
 json_t *request_facts(const struct request *request);
+/* Those facts and its ARNs, as audit/operations.h describes a report. A new reference. */
+json_t *request_report_of(const struct request *request);
 /* Tells the server that it is being sent, unless it is refused. Returns NULL once the log will have
  * it, or else an allocated reason. */
 char *request_report(const struct request *request);
-/* Tells the server that the request which was reported has failed. */
-void request_report_error(const struct request *request, const char *code);
+/* Likewise just before it is really sent, or its URL given out, so a change enters the journal. */
+char *request_announce(struct request *request);
+#define REQUEST_NO_ANSWER "NoAnswer"
+/* These tell the server and the journal that the request which was announced has failed. */
+void request_report_error(struct request *request, const char *code);
+void request_report_failure(struct request *request, const struct http_head *response,
+                            const struct buf *body);
+/* The parameters of its reply, as a new reference; or NULL. */
+json_t *request_decode_reply(const struct request *request, const struct http_head *response,
+                             const struct buf *body);
 void request_free(struct request *request);

@@ -24,6 +24,7 @@ struct credential credential_of(json_t *record)
         .profile = json_text_at(record, "profile"),
         .rule = json_text_at(record, "rule"),
         .origin = json_object_get(record, "origin"),
+        .roles = json_object_get(record, "roles"),
         .definition = json_text_at(record, "definition"),
         .is_express = json_is_true(json_object_get(record, "is_express")),
     };

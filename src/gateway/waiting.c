@@ -55,7 +55,7 @@ static bool await_for_program(const struct request *request, int answer)
 
 bool waiting_for_answer(const struct request *request, int answer)
 {
-    if (request->program && !request->is_presigning) {
+    if (request->program && request->client && !request->is_presigning) {
         size_t before = request->client->input.len;
         bool is_wanted = await_for_program(request, answer);
         request->permit->state.read_ahead -= request->client->input.len - before;

@@ -115,14 +115,15 @@ static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run 
     strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
     const char *profile = run.is_proxy ? credentials_profile(&plan->credentials) : run.profile;
     json_t *rules = json_pack(
-        "{sb sb sb so so so so sI so so so so ss*}", "only_reads", permit->only_reads, "rehearses",
-        run.rehearses, "follows_plan", run.follows_plan, "user", rules_to_json(options->rules),
-        "config", accounts_describe(plan, options->rules), "profile",
+        "{sb sb sb so so so so sI so so so so ss* sO* ss}", "only_reads", permit->only_reads,
+        "rehearses", run.rehearses, "follows_plan", run.follows_plan, "user",
+        rules_to_json(options->rules), "config", accounts_describe(plan, options->rules), "profile",
         json_text(credentials_profile(&plan->credentials)), "run_profile",
         json_text(launch_plan_offers(plan, profile) ? profile : NULL), "files_version",
         gateway_process_files_version(permit->gateway), "endpoints", json_texts(&plan->endpoints),
         "host_patterns", json_texts(options->host_patterns), "proxies", json_texts(&proxies),
-        "ca_files", json_texts(&ca_files), "call", run.call);
+        "ca_files", json_texts(&ca_files), "call", run.call, "logged", run.logged, "undo",
+        options->undo);
     if (run.is_proxy)
         json_object_update_new(rules, rules_of_proxy(options, permit->client.cli_ca_file));
     return rules;

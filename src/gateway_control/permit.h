@@ -26,7 +26,8 @@ struct gateway_run {
     const char *profile;                   /* NULL for the proxy */
     const char *call;                      /* its id, or NULL */
     bool is_proxy, rehearses, follows_plan;
-    int alarm; /* for the proxy, as in gateway/permit.h; or -1. It must outlive the permit */
+    int alarm;      /* for the proxy, as in gateway/permit.h; or -1. It must outlive the permit */
+    json_t *logged; /* for the CLI, as from audit_describe() */
 };
 
 /* Until this is called, the run's requests wait. If the gateway cannot start, the server writes the

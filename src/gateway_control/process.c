@@ -141,8 +141,11 @@ static bool launch(struct instance *instance, const struct strv *files, int cont
     if (!file_make_folders(spool))
         return false;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->plan, files, spool);
+    if (options->journal)
+        sandbox_policy_allow_write(&context.policy, options->journal);
     AUTO_STRV argv =
-        strv_of(WORDS(context.program, GATEWAY_COMMAND, AWS_MCP_VERSION, instance->table, spool));
+        strv_of(WORDS(context.program, GATEWAY_COMMAND, AWS_MCP_VERSION, instance->table, spool,
+                      options->journal ? options->journal : ""));
     struct child_spec spec = {.argv = &argv, .env = &context.env, .policy = &context.policy};
     return plugin_host_spawn(&instance->host, options->spawner, spec, CONTROL_FD, control,
                              (struct process_listener){on_instance_end, instance});
@@ -194,6 +197,8 @@ static void keep_current(struct gateway_process *gateway, const char *cli_ca_fil
     strv_add(&files, table);
     buf_add_text(&fingerprint, table);
     file_fingerprint_inode(&fingerprint, scratch_path(plan->options.private));
+    if (gateway->options.journal && file_make_folders(gateway->options.journal))
+        file_fingerprint_inode(&fingerprint, gateway->options.journal);
     if (!text_equal(fingerprint.data, gateway->fingerprint.data))
         retire(gateway);
     buf_free(&gateway->fingerprint);

@@ -16,6 +16,8 @@ struct gateway_options {
     const struct rules *rules;
     const char *cache;
     const struct strv *tunnels;
+    const char *journal; /* its folder, or NULL if it is off */
+    const char *undo;    /* the name of what is saved */
 };
 
 struct gateway_process;

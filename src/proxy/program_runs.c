@@ -72,9 +72,11 @@ static void answer(struct program_run *run, const char *problem)
 {
     while (run->waiting_count) {
         int *socket = &run->waiting[--run->waiting_count];
-        control_tell(
-            *socket,
-            json_pack("{sb so}", "is_logged", run->is_logged, "problem", json_text(problem)), -1);
+        control_tell(*socket,
+                     json_pack("{sO* so}", "logged",
+                               run->is_logged ? audit_describe(run->entry) : NULL, "problem",
+                               json_text(problem)),
+                     -1);
         control_hang_up(socket);
     }
 }

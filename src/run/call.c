@@ -20,6 +20,7 @@
 #include "catalog/spelling.h"
 #include "proxy/tool_program.h"
 #include "run/allowance.h"
+#include "run/undo_stage.h"
 #include "shell/paste_cleanup.h"
 
 /* bash reads the script from here, which leaves stdin alone and has no limit on length. */
@@ -46,7 +47,8 @@ struct call {
     void *arg;
 
     struct pipeline pipeline;
-    int script; /* a nameless file with its text; -1 for a pipeline */
+    json_t *undo; /* the order, if it undoes another call */
+    int script;   /* a nameless file with its text; -1 for a pipeline */
     struct launch_context tool_jail;
     int refusals; /* the tool jail's file of sandbox/refusals.h; -1 until a program needs it */
     struct allowance *allowance;
@@ -72,6 +74,7 @@ static void call_free(struct call *call)
     fd_close(&call->script);
     fd_close(&call->refusals);
     pipeline_free(&call->pipeline);
+    json_decref(call->undo);
     outcome_free(&call->outcome);
     free(call);
 }
@@ -200,6 +203,15 @@ static struct process *start_run_for_shim(void *source, const struct wire_reques
     return start_run(source, request, listener);
 }
 
+static struct process *start_undo(struct call *call, struct process_listener listener)
+{
+    struct program_owner owner = {call->context->cli, call->actor, &call->group, call->tool};
+    return undo_stage_start((struct undo_stage_options){owner, &call->pipeline.stages[0].argv,
+                                                        call->undo, call->plan,
+                                                        &call->outcome.output},
+                            listener);
+}
+
 static struct process *start_stage(void *arg, size_t index, const struct fd_map *fds,
                                    struct stage_runs *runs, struct process_listener listener)
 {
@@ -208,6 +220,8 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
     const struct stage *stage = &call->pipeline.stages[index];
     struct run_source *source = &call->sources[index];
     *source = (struct run_source){.call = call, .index = index, .runs = runs};
+    if (call->undo)
+        return start_undo(call, listener);
     AUTO_STRV env = stage_env(call, stage);
     runs->is_cli = is_the_cli(call, stage);
     if (runs->is_cli) {
@@ -333,6 +347,14 @@ static char *load_script(struct call *call, const char *text)
     return NULL;
 }
 
+static void load_undo(struct call *call, const struct call_request *request)
+{
+    strv_add_all(&pipeline_add_stage(&call->pipeline)->argv,
+                 WORDS("aws-mcp", "undo", request->text));
+    call->undo = json_pack("{ss sb sb}", "call", request->text, "asks", request->shows_undo,
+                           "is_dry_run", request->rehearses);
+}
+
 /* Before anything runs, so that a typo in the last stage does not come after a deletion. */
 static char *check_stage(const struct call *call, const struct stage *stage)
 {
@@ -359,6 +381,10 @@ static char *prepare(struct call *call, const struct call_request *request)
     char *problem = launch_plan_make_folders(plan);
     if (!problem && seal_obstacle(plan))
         problem = text_format("Nothing was run: %s", plan->seal_obstacle);
+    if (!problem && request->is_undo) {
+        load_undo(call, request);
+        return NULL;
+    }
     if (!problem)
         problem = request->is_script
                       ? load_script(call, request->text)
@@ -379,8 +405,12 @@ static char *prepare(struct call *call, const struct call_request *request)
 /* Last, so that a call which cannot start does not use its plan up. */
 static char *take_plan(struct call *call, const struct call_request *request)
 {
+    if (request->is_undo) {
+        call->plan = plan_new(true);
+        return NULL;
+    }
     if (request->rehearses)
-        call->outcome.rehearsal = call->plan = plan_new();
+        call->outcome.rehearsal = call->plan = plan_new(false);
     else if (request->plan && !(call->plan = plans_take(call->context->plans, request->plan)))
         return text_copy("There is no such plan. A plan lasts an hour, and is good once. Nothing "
                          "was run. Rehearse again with aws_cli_read.");
@@ -424,6 +454,8 @@ struct call *call_start(struct run_context *context, const struct call_request *
             {
                 .group = &call->group,
                 .is_script = request->is_script,
+                .is_undo = request->is_undo,
+                .is_in_journal = context->journal,
                 .compacts_json = actor_launcher(actor)->only_reads,
                 .limits_size = context->limits_size,
                 .output =
@@ -442,9 +474,9 @@ struct call *call_start(struct run_context *context, const struct call_request *
         call_free(call);
         return NULL;
     }
-    call->consent = consent_new(&(struct consent_options){
-        spawner_base(context->cli->spawner), request->asker, context->control, call->plan,
-        request->rehearses, on_waiting, call});
+    call->consent =
+        consent_new(&(struct consent_options){spawner_base(context->cli->spawner), request->asker,
+                                              context->control, call->plan, on_waiting, call});
     call->group.ask = on_question;
     call->group.ask_arg = call;
     call->sources = mem_alloc(call->pipeline.count * sizeof *call->sources);

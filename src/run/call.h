@@ -10,6 +10,7 @@
 #include "approval/plans.h"
 #include "catalog/catalog.h"
 #include "cli/cli.h"
+#include "journal/journal.h"
 #include "output/store.h"
 #include "run/result.h"
 
@@ -20,7 +21,8 @@ struct run_context {
     struct store *store;
     struct plans *plans;
     struct control_socket *control;
-    char *approve_line; /* what the person types to answer a question outside the client */
+    struct journal *journal; /* NULL if it is off */
+    char *approve_line;      /* what the person types to answer a question outside the client */
     bool asks_client;
     size_t max_output;
     bool limits_size;       /* of a whole result, besides the characters of its output */
@@ -34,6 +36,9 @@ struct call_request {
     const char *text; /* not used after the call has started */
     const char *plan; /* the id of the one to follow, or NULL; likewise */
     bool is_script, rehearses;
+    /* If set, `text` is the id of a call to undo, and `rehearses` makes that a dry run. With
+     * `shows_undo` the person is asked first, even where no rule says so. */
+    bool is_undo, shows_undo;
     bool is_background; /* it does not count towards MAX_CALLS */
     long timeout_seconds;
 };

@@ -12,7 +12,8 @@ enum { OUTCOME_MAX_LISTED = 100 };
 struct outcome {
     /* Set at the start. */
     const struct run_group *group;
-    bool is_script;
+    bool is_script, is_undo;
+    bool is_in_journal; /* if it changes anything */
     bool compacts_json, limits_size;
     long timeout_seconds;
     struct capture output;

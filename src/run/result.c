@@ -16,7 +16,7 @@ enum { EXIT_TIMED_OUT = 124, MAX_ERRORS = 20000, MAX_FAILURES_SHOWN = 20 };
 /* Stderr gets up to a quarter of a result's size. The failed commands, what failed, the notes and
  * the hints each get up to a tenth. The output gets what they leave, and stderr and what failed get
  * the room that the output does not need. */
-enum { ERRORS_SHARE = 4, REMARKS_SHARE = 10, ROUND_A_FAILURE = 60, ROUND_THE_PARTS = 600 };
+enum { ERRORS_SHARE = 4, REMARKS_SHARE = 10, ROUND_A_FAILURE = 60, ROUND_THE_PARTS = 650 };
 
 static void add_line(struct buf *text, const char *line)
 {
@@ -67,6 +67,7 @@ static void add_stage(struct result *result, size_t index)
     AUTO_FREE char *line =
         stage->status == STATUS_SUCCEEDED ? NULL : outcome_stage_line(result->outcome, index);
     AUTO_FREE char *name = result->outcome->is_script ? text_copy("The script")
+                           : result->outcome->is_undo ? text_copy("The undo")
                            : ended->pipeline->count > 1
                                ? text_format("Stage %zu, `%s`,", index + 1, line ? line : "")
                                : text_format("`%s`", line ? line : "");
@@ -402,14 +403,21 @@ static json_t *failed_commands(const struct result *result)
     return listed;
 }
 
+/* Its id, by which it can be undone; or NULL if it has changed nothing. */
+static const char *call_of(const struct result *result)
+{
+    const struct outcome *outcome = result->outcome;
+    return outcome->is_in_journal && outcome->group->change_count > 0 ? outcome->group->id : NULL;
+}
+
 json_t *result_to_json(const struct result *result)
 {
     const struct outcome *outcome = result->outcome;
     const struct shown *output = &result->output;
     AUTO_FREE char *text = marked_output(result);
     json_t *object =
-        json_pack("{ss so ss*}", "status", outcome->is_cancelled ? "cancelled" : "success",
-                  "output", json_text(text), "outline", output->outline);
+        json_pack("{ss so ss* ss*}", "status", outcome->is_cancelled ? "cancelled" : "success",
+                  "output", json_text(text), "outline", output->outline, "call", call_of(result));
     AUTO_BUF note = {0};
     add_line(&note, buf_text(&result->what_failed));
     add_line(&note, buf_text(&result->notes));
@@ -449,7 +457,7 @@ char *result_remarks(const struct result *result, bool with_output)
         add_line(&text, "failed_commands:");
     add_failed_commands(&text, result);
     if (with_output && *output) {
-        add_line(&text, "Output so far:");
+        add_line(&text, outcome->is_undo ? "" : "Output so far:");
         add_line(&text, output);
     }
     if (with_output && result->output.outline) {
@@ -459,6 +467,8 @@ char *result_remarks(const struct result *result, bool with_output)
     if (with_output)
         add_line(&text, buf_text(&result->output_note));
     add_line(&text, buf_text(&result->notes));
+    if (with_output && call_of(result))
+        buf_printf(&text, "\ncall: %s", call_of(result));
     if (outcome->rehearsal)
         buf_printf(&text, "\nchanges: %s", buf_text(&result->changes));
     if (outcome->rehearsal && outcome->offers_plan)

@@ -25,7 +25,7 @@ void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_req
     "\"stderr\":{\"type\":\"string\"},\"note\":{\"type\":\"string\"},"                             \
     "\"truncated\":{\"type\":\"boolean\"},\"total_bytes\":{\"type\":\"integer\"},"                 \
     "\"job\":{\"type\":\"string\"},\"outline\":{\"type\":\"string\"},"                             \
-    "\"output_file\":{\"type\":\"string\"}" more "}}"
+    "\"output_file\":{\"type\":\"string\"},\"call\":{\"type\":\"string\"}" more "}}"
 #define RUN_TOOL_SCRIPT_OUTPUT_SCHEMA(more)                                                        \
     RUN_TOOL_OUTPUT_SCHEMA(                                                                        \
         ",\"failed_commands\":{\"type\":\"array\",\"items\":{\"type\":\"object\",\"properties\":{" \

@@ -3,8 +3,9 @@
 #include "base/mem.h"
 
 /* The first is left out where it cannot be enforced. */
-static const struct mcp_tool *const all_tools[] = {
-    &read_tool, &pipeline_tool, &script_tool, &job_tool, &help_tool, &search_tool, NULL};
+static const struct mcp_tool *const all_tools[] = {&read_tool,    &pipeline_tool, &script_tool,
+                                                   &job_tool,     &help_tool,     &search_tool,
+                                                   &history_tool, &undo_tool,     NULL};
 
 static const struct mcp_resource *const all_resources[] = {
     &profiles_resource,
@@ -69,6 +70,8 @@ static char *instructions(const struct tools *tools)
         "- Waiters, deployments, large transfers, or anything else that may take over 30 seconds: "
         "add background: true, then call aws_cli_job until the status is no longer running. Never "
         "start a running job again.\n"
+        "- A mistake: aws_cli_undo with the `call` of its result. aws_cli_history lists the "
+        "calls.\n"
         "- Unsure of the command: aws_cli_search. Unsure of a flag: aws_cli_help.\n"
         "Keep output small with --query. If a result is truncated, do not run it again: read its "
         "outline, and filter its output_file with jq or grep. Choose with --profile and --region; "

@@ -3,6 +3,7 @@
 
 #include "catalog/catalog.h"
 #include "cli/cli.h"
+#include "journal/history.h"
 #include "mcp/feature.h"
 #include "run/jobs.h"
 #include "search/index.h"
@@ -25,7 +26,7 @@ struct tools {
 };
 
 extern const struct mcp_tool read_tool, pipeline_tool, script_tool, job_tool, help_tool,
-    search_tool;
+    search_tool, history_tool, undo_tool;
 extern const struct mcp_resource profiles_resource, regions_resource, region_resource,
     environment_resource, account_resource, sandbox_resource;
 extern const struct mcp_tasks jobs_as_tasks;
@@ -35,4 +36,7 @@ void completion_complete(struct mcp_call *call, void *tools, const char *argumen
 
 /* Fills in all but the server's name and version. The caller frees its `instructions`. */
 struct mcp_features tools_features(struct tools *tools);
+/* The journal's id for a call, as history_find() gives it, among the profiles that the user shows.
+ * NULL if it has failed the call. */
+char *history_tool_find(struct mcp_call *call, const struct tools *tools, const char *start);
 bool tools_are_confined(const struct tools *tools);

@@ -114,11 +114,17 @@ int doctor_main(struct app *app, bool as_json)
         doctor_add_problem(
             problems, "failed",
             text_format("The gateway cannot start: %s.", gateway_process_failure(app->gateway)));
+    if (app->journal.why_brief)
+        doctor_add_problem(problems, "warning", text_copy(app->journal.why_brief));
+    char *unusable = app->journal.journal ? journal_tidy(app->journal.journal) : NULL;
+    if (unusable)
+        doctor_add_problem(problems, "failed", unusable);
     bool ok = none_failed(problems) && none_failed(trials);
     AUTO_JSON *report =
-        json_pack("{sb ss so so so so so so}", "ok", ok, "version", AWS_MCP_VERSION, "cli", cli,
+        json_pack("{sb ss so so so so so so so}", "ok", ok, "version", AWS_MCP_VERSION, "cli", cli,
                   "credentials", credentials, "sandbox", sandbox, "audit_log",
-                  json_text(audit_target(app->audit)), "trials", trials, "problems", problems);
+                  json_text(audit_target(app->audit)), "journal", json_text(app->journal.folder),
+                  "trials", trials, "problems", problems);
     if (app->stop_signal)
         return EXIT_BY_SIGNAL + app->stop_signal;
     AUTO_FREE char *text = as_json ? mem_check(json_dumps(report, JSON_INDENT(2)))

@@ -114,6 +114,7 @@ static void add_overview(struct page *page, const json_t *report)
     add_row(page, "version", field(cli, "version", "unknown"));
     add_row(page, "start", describe_start(cli));
     add_row(page, "audit log", field(report, "audit_log", ""));
+    add_row(page, "journal", field(report, "journal", "off"));
 
     const json_t *credentials = json_object_get(report, "credentials");
     add_heading(page, "Credentials");

@@ -32,6 +32,8 @@ struct effect {
     void *arg;
     bool gives_secret; /* its reply has one, as the gateway's table says */
     bool only_reveals; /* it changes nothing, or is not sent */
+    const char
+        *saves; /* "config" or "data", as AWS_MCP_UNDO says; NULL if nothing would be saved */
 };
 
 #define EFFECT_CHANGE "change"

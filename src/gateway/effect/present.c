@@ -10,12 +10,6 @@
     WORDS("Delete", "Update", "Modify", "Put", "Set", "Terminate", "Remove", "Deregister", "Stop", \
           "Reboot", "Disable", "Release", "Replace")
 
-static bool says_absent(const char *code)
-{
-    return text_matches_one_of(code, WORDS("404", "*NotFound*", "NoSuch*", "*NotExist*",
-                                           "*NonExistent*", "ClientException"));
-}
-
 json_t *present_read(struct draft *draft, const char *operation, json_t *inputs, bool *is_absent)
 {
     const struct effect *effect = draft->effect;
@@ -28,12 +22,14 @@ json_t *present_read(struct draft *draft, const char *operation, json_t *inputs,
             &(struct masking){effect->model, .is_reply = true},
             model_members(effect->model, model_operation(effect->model, operation), "output"),
             parameters);
-    if (is_absent && says_absent(error))
+    if (is_absent && row_says_absent(error))
         *is_absent = true;
-    else
-        json_array_append_new(draft->warnings,
-                              json_sprintf("What is there now could not be read: %s %s gave %s.",
-                                           effect->model.service, operation, error));
+    if (is_absent && *is_absent)
+        return NULL;
+    json_object_set_new(draft->now, "is_unread", json_true());
+    json_array_append_new(draft->warnings,
+                          json_sprintf("What is there now could not be read: %s %s gave %s.",
+                                       effect->model.service, operation, error));
     return NULL;
 }
 

@@ -27,6 +27,9 @@ const struct row *row_of(const char *service, const char *operation)
 json_t *row_value_at(json_t *value, const char *path)
 {
     size_t len = strcspn(path, ".");
+    if (json_is_array(value) && *path >= '0' && *path <= '9')
+        return row_value_at(json_array_get(value, strtoul(path, NULL, 10)),
+                            path + len + (path[len] == '.'));
     for (size_t i = 0; len && i < json_array_size(value); i++) {
         json_t *found = row_value_at(json_array_get(value, i), path);
         if (found)
@@ -49,18 +52,30 @@ static bool holds(const char *test, json_t *parameters, json_t *now)
         return value && !json_is_false(value);
     AUTO_BUF text = {0};
     json_write(&text, value);
-    return text_equal(json_is_string(value) ? json_string_value(value) : text.data, sides.items[1]);
+    return text_matches_list(json_is_string(value) ? json_string_value(value) : text.data,
+                             sides.items[1]);
+}
+
+bool row_tests_hold(const char *tests, json_t *parameters, json_t *now)
+{
+    AUTO_STRV each = strv_split(tests, " ");
+    STRV_FOREACH (test, &each)
+        if (!holds(test, parameters, now))
+            return false;
+    return true;
 }
 
 const struct row_outcome *row_outcome_of(const struct row *row, json_t *parameters, json_t *now)
 {
-    for (size_t i = 0; i < ROW_MAX_OUTCOMES && row->outcomes[i].text; i++) {
-        AUTO_STRV tests = strv_split(row->outcomes[i].when, " ");
-        bool all_hold = true;
-        STRV_FOREACH (test, &tests)
-            all_hold &= holds(test, parameters, now);
-        if (all_hold)
+    for (size_t i = 0; i < ROW_MAX_OUTCOMES && row->outcomes[i].text; i++)
+        if (row_tests_hold(row->outcomes[i].when, parameters, now))
             return &row->outcomes[i];
-    }
     return NULL;
+}
+
+bool row_says_absent(const char *code)
+{
+    return text_matches_one_of(code,
+                               WORDS("404", "*NotFound*", "NoSuch*", "*NotExist*", "*NonExistent*",
+                                     "ClientException", "InvalidResourceId"));
 }

@@ -16,10 +16,11 @@ struct row_read {
 };
 
 struct row_outcome {
-    /* Tests that must all hold: PATH for true or present, PATH=VALUE, or either after a "!". */
+    /* Tests that must all hold: PATH for true or present, PATH=PATTERN, or either after a "!". */
     const char *when;
     const char *text;
     bool is_recoverable;
+    bool outlasts_undo; /* putting the setting back does not bring that back */
 };
 
 struct row {
@@ -40,7 +41,11 @@ const struct row *row_of(const char *service, const char *operation);
 /* All rows, the last of which is empty. */
 const struct row *rows_all(void);
 /* NULL if there is nothing at that path. An empty path leads to the value itself. In a list on the
- * way, the first item counts that has the rest of the path. */
+ * way, the first item counts that has the rest of the path, unless a number chooses one. */
 json_t *row_value_at(json_t *value, const char *path);
+/* `tests` are as `when` in struct row_outcome. They hold if there are none. */
+bool row_tests_hold(const char *tests, json_t *parameters, json_t *now);
+/* Whether a read's error says that there is no such thing. */
+bool row_says_absent(const char *code);
 /* NULL if none holds. */
 const struct row_outcome *row_outcome_of(const struct row *row, json_t *parameters, json_t *now);

@@ -2,6 +2,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "gateway/effect/draft.h"
+#include "gateway/undo/touched.h"
 
 #define CANNOT "This cannot be undone. "
 #define SEEN "What the assistant has seen, it may repeat or send on."
@@ -34,6 +35,26 @@ static json_t *without_a_row(const struct draft *draft, const char *kind)
                    NULL);
 }
 
+/* NULL unless the journal will have what undo needs. */
+static json_t *with_undo(const struct draft *draft, const struct row_outcome *outcome)
+{
+    const struct effect *effect = draft->effect;
+    const struct thing_kind *kind =
+        effect->saves && !(outcome && outcome->outlasts_undo) &&
+                !json_object_get(draft->now, "is_unread")
+            ? touched_kind_saved(effect->model, effect->operation, effect->parameters, draft->now,
+                                 text_equal(effect->saves, "data"))
+            : NULL;
+    if (!kind)
+        return NULL;
+    const char *caveat = json_object_get(draft->now, "is_absent") ? NULL : kind->caveat;
+    AUTO_FREE char *text = text_format("Undo can put this back for 7 days%s%s.",
+                                       caveat ? ", but " : "", caveat ? caveat : "");
+    json_t *said = undoing("", text, caveat ? text : NULL);
+    json_object_set_new(said, "is_saved", json_true());
+    return said;
+}
+
 json_t *undoing_of(const struct draft *draft, const char *kind)
 {
     const struct effect *effect = draft->effect;
@@ -43,9 +64,12 @@ json_t *undoing_of(const struct draft *draft, const char *kind)
         json_array_append_new(
             draft->warnings,
             json_string("Its reply can hold a secret, which the assistant will see."));
+    const struct row_outcome *outcome = row_outcome_of(draft->row, effect->parameters, draft->now);
+    json_t *saved = with_undo(draft, outcome);
+    if (saved)
+        return saved;
     if (draft->loss)
         return undoing(CANNOT, draft->loss, draft->loss);
-    const struct row_outcome *outcome = row_outcome_of(draft->row, effect->parameters, draft->now);
     return outcome ? undoing(outcome->is_recoverable ? "" : CANNOT, outcome->text, outcome->text)
                    : without_a_row(draft, kind);
 }

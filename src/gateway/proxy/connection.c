@@ -13,6 +13,7 @@
 #include "gateway/proxy/refusal.h"
 #include "gateway/proxy/tunnel.h"
 #include "gateway/route.h"
+#include "gateway/undo/undo.h"
 #include "net/proxy.h"
 
 enum { MAX_MESSAGE = 2 * HTTP_MAX_HEAD };
@@ -315,7 +316,10 @@ void connection_serve(void *arg, struct fd_map *fds)
         .password = json_text_at(message, "password"),
         .is_one_too_many = ++permit->state.connections > CONNECTION_MAX_SERVED,
     };
-    serve(&connection, json_text_at(message, "address"));
+    if (json_object_get(message, "undo"))
+        undo_serve(&connection.program, json_object_get(message, "undo"), fds->here[1]);
+    else
+        serve(&connection, json_text_at(message, "address"));
     if (connection.was_reset) {
         struct linger at_once = {.l_onoff = true};
         setsockopt(fds->here[1], SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);

@@ -2,7 +2,8 @@
 
     SERVICE/          protocol (the one to send in), version, target_prefix, json_version, and hidden:
                       the members that aws_cli_read hides, as in access_exceptions.py
-    SERVICE/NAME()    an operation: its input and output, the result's wrapper, and method and uri
+    SERVICE/NAME()    an operation: its input and output, the result's wrapper, and method and uri;
+                      for a body in XML, its xmlns, and its root unless a member is the payload
     SERVICE/NAME      a structure: its members, each with a type; those required; and its payload
 
 A type is an object, from which all that is false or empty is left out:
@@ -74,6 +75,15 @@ def without_empty(facts: Json) -> str:
     return to_text({key: value for key, value in facts.items() if value})
 
 
+def xml_facts(reference: Json, shapes: Json) -> Json:
+    shape = shapes.get(reference.get("shape"), {})
+    holder = shape["members"][shape["payload"]] if "payload" in shape else reference
+    return {
+        "root": reference.get("locationName"),
+        "xmlns": holder.get("xmlNamespace", {}).get("uri"),
+    }
+
+
 def lines_of(service: str, model: Json) -> Iterator[str]:
     metadata, shapes = model["metadata"], model["shapes"]
     protocol = "json" if "json" in metadata.get("protocols", ()) else metadata["protocol"]
@@ -93,6 +103,8 @@ def lines_of(service: str, model: Json) -> Iterator[str]:
         facts["wrapper"] = operation.get("output", {}).get("resultWrapper")
         if protocol.startswith("rest-"):
             facts.update(method=operation["http"]["method"], uri=operation["http"]["requestUri"])
+        if protocol == "rest-xml":
+            facts.update(xml_facts(operation.get("input", {}), shapes))
         yield f"{service}/{name}()\t{without_empty(facts)}"
     known: dict[str, Json] = {}
     for name, shape in shapes.items():

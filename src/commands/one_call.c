@@ -1,0 +1,99 @@
+#include "commands/one_call.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "approval/terminal_question.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+struct one_run {
+    struct event_base *base;
+    int code; /* -1 until it is done */
+    const struct run_context *context;
+    struct terminal_question question;
+    struct consent *consent; /* whose question that is */
+    struct event *yes;       /* NULL unless it gives each answer itself */
+};
+
+static bool ask(void *arg, struct consent *consent, const char *text, json_t *choices)
+{
+    struct one_run *run = arg;
+    run->consent = consent;
+    if (run->yes) {
+        fprintf(stderr, "%s\n\nYes, by --yes.\n", text);
+        clock_arm(run->yes, 0);
+        return true;
+    }
+    if (run->context->asks_client)
+        return terminal_question_ask(&run->question, text, choices);
+    fprintf(stderr, "A question waits for an answer in: %s\n", run->context->approve_line);
+    return false;
+}
+
+static void withdraw(void *arg)
+{
+    struct one_run *run = arg;
+    if (run->yes)
+        event_del(run->yes);
+    terminal_question_withdraw(&run->question);
+}
+
+static void on_answer(void *run, const char *answer)
+{
+    consent_answer(((struct one_run *)run)->consent, answer);
+}
+
+static void say_yes(int fd, short what, void *run)
+{
+    on_answer(run, "once");
+}
+
+/* The file goes when this program does, so what a result would leave in it is printed here. */
+static bool print_output(const struct shown *output)
+{
+    if (!output->path)
+        return fd_write_all(STDOUT_FILENO, output->text, strlen(output->text));
+    AUTO_FD file = open(output->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    return fd_copy(file, STDOUT_FILENO);
+}
+
+static void on_done(void *arg, const struct result *result)
+{
+    struct one_run *run = arg;
+    bool printed = print_output(&result->output);
+    AUTO_FREE char *remarks = result_remarks(result, false);
+    if (*remarks)
+        fprintf(stderr, "%s\n", remarks);
+    run->code = result->succeeded ? !printed : result->exit_code;
+    event_base_loopbreak(run->base);
+}
+
+static void on_refused(void *arg, const char *problem)
+{
+    struct one_run *run = arg;
+    fprintf(stderr, "%s\n", problem);
+    run->code = EXIT_FAILURE;
+    event_base_loopbreak(run->base);
+}
+
+int one_call_make(struct app *app, struct call_request request, bool says_yes)
+{
+    struct one_run run = {app->base, -1, &app->run, {app->base, on_answer, &run}};
+    /* With no terminal nobody is watching, unless the settings say so. */
+    request.asker = (struct consent_asker){ask, withdraw, &run, .may_wait = !app->run.asks_client};
+    run.yes = says_yes ? clock_timer(app->base, say_yes, &run) : NULL;
+    /* No model reads this result. */
+    app->run.limits_size = false;
+    registry_submit(app->tools.registry, &request,
+                    (struct call_watcher){.done = on_done, .refused = on_refused, .arg = &run});
+    event_base_dispatch(app->base);
+    withdraw(&run);
+    clock_release(&run.yes);
+    if (run.code >= 0)
+        return run.code;
+    registry_cancel_all(app->tools.registry);
+    return EXIT_BY_SIGNAL + app->stop_signal;
+}

@@ -1,0 +1,227 @@
+/* S3's objects. A state has the ETag and any VersionId. An object comes back from the first of:
+ *
+ *   its saved contents
+ *   a copy that was made of it, as in a move, which recording.c names as `copy_from`
+ *   its version in the bucket: by taking away a delete marker, or else by a copy on top
+ *
+ * No version is ever deleted, so in a bucket that keeps them an undo loses nothing. */
+#include <string.h>
+
+#include "base/text.h"
+#include "gateway/effect/rows.h"
+#include "gateway/undo/listings.h"
+#include "gateway/undo/quirks.h"
+#include "gateway/undo/restoring.h"
+
+enum { SMALL = MIB, MAX_OBJECT = 64 * MIB, MAX_FOR_A_REQUEST = 256 * MIB };
+
+/* A large object takes several times its size in memory, so only one request has such at a time. */
+static pthread_mutex_t room = PTHREAD_MUTEX_INITIALIZER;
+
+void objects_give_up_room(struct look *look)
+{
+    if (look->holds_room)
+        pthread_mutex_unlock(&room);
+    look->holds_room = false;
+}
+
+static void take_room(struct look *look)
+{
+    if (look->holds_room)
+        return;
+    pthread_mutex_lock(&room);
+    look->holds_room = true;
+    sender_renew(look->sender);
+}
+
+/* The reply to GetObject, with the object's tags; null; or NULL if it cannot be had. */
+static json_t *download(struct look *look, json_t *key)
+{
+    look->sender->max_reply = SMALL;
+    struct effect_reply reply = own_read(look->sender, "GetObject", key);
+    if (text_equal(reply.error, OWN_REQUEST_TOO_LARGE)) {
+        free(reply.error);
+        take_room(look);
+        look->sender->max_reply = MAX_OBJECT;
+        reply = own_read(look->sender, "GetObject", key);
+    }
+    AUTO_FREE char *error = reply.error;
+    AUTO_JSON *object = reply.parameters;
+    if (error)
+        return row_says_absent(error) ? json_null() : NULL;
+    look->saved_bytes += (size_t)json_integer_value(json_object_get(object, "ContentLength"));
+    json_object_update_missing_new(object, json_pack("{ss}", "Body", ""));
+    if (!json_integer_value(json_object_get(object, "TagCount")))
+        return json_incref(object);
+    AUTO_JSON *tags = look_ask(look, "GetObjectTagging", json_incref(key));
+    AUTO_BUF query = {0};
+    size_t i;
+    const json_t *tag;
+    json_array_foreach (json_object_get(tags, "TagSet"), i, tag) {
+        buf_separate(&query, "&");
+        url_encode(&query, json_text_or_empty(tag, "Key"), "");
+        buf_add_char(&query, '=');
+        url_encode(&query, json_text_or_empty(tag, "Value"), "");
+    }
+    json_object_set_new(object, "Tagging", json_string(query.data));
+    return tags ? json_incref(object) : NULL;
+}
+
+json_t *objects_read(struct look *look, json_t *key)
+{
+    AUTO_JSON *listed =
+        look->is_for_journal
+            ? listings_find(look, json_text_or_empty(key, "Bucket"), json_text_or_empty(key, "Key"))
+            : NULL;
+    bool downloads = look->wants_data && !json_is_null(listed) &&
+                     !row_tests_hold("IsVersioned", listed, NULL) &&
+                     look->saved_bytes < MAX_FOR_A_REQUEST;
+    json_t *object = downloads ? download(look, key) : NULL;
+    if (object || listed)
+        return object ? object : json_incref(listed);
+    AUTO_JSON *head = look_ask(look, "HeadObject", json_incref(key));
+    return json_is_object(head) ? json_pack("{sO* sO*}", "ETag", json_object_get(head, "ETag"),
+                                            "VersionId", json_object_get(head, "VersionId"))
+                                : json_incref(head);
+}
+
+static bool is_version(const char *id)
+{
+    return id && *id && !text_equal(id, "null");
+}
+
+/* The reply's entry for this key, or else the whole reply. */
+static const json_t *reply_for(json_t *scope)
+{
+    const json_t *reply = json_object_get(scope, "reply"), *deleted;
+    size_t i;
+    json_array_foreach (json_object_get(reply, "Deleted"), i, deleted)
+        if (json_equal(json_object_get(deleted, "Key"), json_object_get(scope, "Key")))
+            return deleted;
+    return reply;
+}
+
+static void note_source(json_t *thing, const char *source)
+{
+    AUTO_FREE char *path = url_decode(source, strcspn(source, "?"));
+    const char *start = path + strspn(path, "/");
+    AUTO_JSON *key = json_pack("{ss# so}", "Bucket", start, (int)strcspn(start, "/"), "Key",
+                               json_text(text_after(start, "/")));
+    if (key && !strchr(source, '?'))
+        json_object_set_new(thing, "source", things_name(thing, key));
+}
+
+/* Only its reply says that the version which a request has deleted was a delete marker. */
+static void settle_deleted_version(json_t *thing, const json_t *reply)
+{
+    if (json_is_true(json_object_get(reply, "DeleteMarker")) &&
+        json_is_null(json_object_get(thing, "before")))
+        return;
+    json_object_del(thing, "before");
+    json_object_del(thing, "contents");
+    json_object_set_new(thing, "why_final", json_string("a version was deleted for good"));
+}
+
+void objects_settle(json_t *thing, json_t *scope)
+{
+    const json_t *reply = reply_for(scope);
+    if (json_object_get(scope, "VersionId")) {
+        settle_deleted_version(thing, reply);
+        return;
+    }
+    if (json_text_at(scope, "CopySource"))
+        note_source(thing, json_text_or_empty(scope, "CopySource"));
+    if (is_version(json_text_at(json_object_get(thing, "before"), "VersionId")) ||
+        row_tests_hold("before.IsVersioned", thing, NULL) ||
+        is_version(json_text_at(reply, "VersionId")) ||
+        is_version(json_text_at(reply, "DeleteMarkerVersionId"))) {
+        json_object_del(thing, "contents");
+        json_object_del(thing, "why_final");
+    } else if (json_object_get(thing, "why_final")) {
+        bool saves_data = row_tests_hold("place.saves_data", thing, NULL);
+        json_object_set_new(
+            thing, "why_final",
+            json_sprintf("the bucket keeps no versions, and %s",
+                         saves_data ? "it was over the limit of 64 MiB, or could not be fetched"
+                                    : QUIRKS_NO_DATA));
+    }
+}
+
+/* A copy does not take these from its source. */
+static json_t *copy_request(struct look *look, json_t *thing, const json_t *source, json_t *like)
+{
+    AUTO_BUF path = {0};
+    buf_printf(&path, "%s/", json_text_or_empty(source, "Bucket"));
+    url_encode(&path, json_text_or_empty(source, "Key"), "/");
+    if (json_text_at(source, "VersionId")) {
+        buf_add_text(&path, "?versionId=");
+        url_encode(&path, json_text_or_empty(source, "VersionId"), "");
+    }
+    AUTO_JSON *scope = json_pack("{ss sO* sO*}", "CopySource", path.data, "CopySourceIfMatch",
+                                 json_object_get(source, "ETag"), "like", like);
+    json_object_update(scope, json_object_get(thing, "key"));
+    return restoring_request(
+        look,
+        "CopyObject StorageClass=like.StorageClass SSEKMSKeyId=like.SSEKMSKeyId "
+        "ServerSideEncryption=like.ServerSideEncryption "
+        "WebsiteRedirectLocation=like.WebsiteRedirectLocation",
+        scope);
+}
+
+static bool is_the_version(const json_t *version, const json_t *before)
+{
+    if (json_object_get(before, "VersionId"))
+        return json_equal(json_object_get(version, "VersionId"),
+                          json_object_get(before, "VersionId"));
+    const json_t *time = json_object_get(before, "Listed");
+    return json_equal(json_object_get(version, "ETag"), json_object_get(before, "ETag")) &&
+           (time ? json_equal(time, json_object_get(version, "LastModified"))
+                 : !is_version(json_text_at(version, "VersionId")));
+}
+
+/* The entries of a list that are for this very key, newest first. A new reference. */
+static json_t *entries_for(const json_t *list, const json_t *key)
+{
+    json_t *entries = json_array(), *entry;
+    size_t i;
+    json_array_foreach (list, i, entry)
+        if (json_equal(json_object_get(entry, "Key"), json_object_get(key, "Key")))
+            json_array_append(entries, entry);
+    return entries;
+}
+
+static json_t *put_version(struct look *look, json_t *thing, const json_t *now)
+{
+    json_t *key = json_object_get(thing, "key");
+    AUTO_JSON *reply = look_ask(look, "ListObjectVersions",
+                                json_pack("{sO sO}", "Bucket", json_object_get(key, "Bucket"),
+                                          "Prefix", json_object_get(key, "Key")));
+    AUTO_JSON *versions = entries_for(json_object_get(reply, "Versions"), key);
+    AUTO_JSON *markers = entries_for(json_object_get(reply, "DeleteMarkers"), key);
+    size_t index = json_is_object(now);
+    while (index < json_array_size(versions) &&
+           !is_the_version(json_array_get(versions, index), json_object_get(thing, "before")))
+        index++;
+    const json_t *version = json_array_get(versions, index);
+    if (!version)
+        return reply ? look_fail(look, text_copy("the bucket no longer has its version")) : NULL;
+    bool has_one_marker = strcmp(json_text_or_empty(json_array_get(markers, 1), "LastModified"),
+                                 json_text_or_empty(version, "LastModified")) < 0;
+    bool unmarks = !index && json_array_size(markers) && has_one_marker;
+    AUTO_JSON *named = json_copy(key);
+    json_object_set(named, "VersionId",
+                    json_object_get(unmarks ? json_array_get(markers, 0) : version, "VersionId"));
+    if (unmarks)
+        return restoring_request(look, "DeleteObject", named);
+    AUTO_JSON *head = look_ask(look, "HeadObject", json_copy(named));
+    return head ? copy_request(look, thing, named, head) : NULL;
+}
+
+json_t *objects_put(struct look *look, json_t *thing, json_t *now)
+{
+    AUTO_JSON *scope = restoring_scope(thing);
+    if (json_object_get(scope, "Body"))
+        return restoring_request(look, "PutObject", scope);
+    const json_t *copy = json_object_get(thing, "copy_from");
+    return copy ? copy_request(look, thing, copy, NULL) : put_version(look, thing, now);
+}

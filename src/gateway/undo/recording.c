@@ -1,0 +1,288 @@
+#include "gateway/undo/recording.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "gateway/effect/rows.h"
+#include "gateway/identity.h"
+#include "gateway/reply.h"
+#include "gateway/undo/touched.h"
+#include "journal/changes.h"
+#include "journal/saved.h"
+
+#define READS_DATA                                                                                 \
+    "s3:GetObject s3:SelectObjectContent s3:UploadPartCopy dynamodb:*Get* dynamodb:Query "         \
+    "dynamodb:Scan dynamodb:Execute* ssm:GetParameter* secretsmanager:*GetSecretValue "            \
+    "logs:*LogEvents sqs:ReceiveMessage kinesis:GetRecords"
+enum { MAX_READERS = 4096, DATA_MS = 35000 };
+
+struct recording {
+    struct change change;
+    struct sender sender;
+    struct look look;
+    struct touched touched; /* it has things if the request has a row */
+    char *account;
+    const char *why_unsaved; /* otherwise, if it changes anything */
+};
+
+static struct journal *journal_for(const struct request *request)
+{
+    bool is_change = request->operation.access == ACCESS_WRITE;
+    return is_change ? request->permit->parts->journal : NULL;
+}
+
+/* Whether the request's call has read data, which it may have written elsewhere. With `does_now`,
+ * it has from here on. */
+static bool has_read_data(const struct request *request, bool does_now)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static json_t *calls;
+    const char *call = json_text_or_empty(request->permit->rules, "call");
+    pthread_mutex_lock(&lock);
+    calls = calls ? calls : json_object();
+    if (does_now)
+        json_object_set_new(calls, call, json_true());
+    if (json_object_size(calls) > MAX_READERS)
+        json_object_del(calls, json_object_iter_key(json_object_iter(calls)));
+    bool has = json_object_get(calls, call);
+    pthread_mutex_unlock(&lock);
+    return has;
+}
+
+static const char *maker_of(const struct request *request)
+{
+    const char *agent = http_head_get(&request->head, "User-Agent");
+    if (agent && text_has_one_of(agent, WORDS("Terraform", "OpenTofu", "terraform-provider")))
+        return "Terraform";
+    return text_equal(request->operation.service, "cloudformation") &&
+                   text_matches_one_of(request->operation.name ? request->operation.name : "",
+                                       WORDS("*Stack", "ExecuteChangeSet"))
+               ? "A stack"
+               : NULL;
+}
+
+static const char *why_unsaved(const struct request *request, const struct sender *sender)
+{
+    const char *key = json_text_or_empty(request->decoded.parameters, "Key");
+    if (request->is_presigning)
+        return "a URL was given out, with which anyone can make the change until it expires";
+    if (text_equal(request->permit->undo, "off"))
+        return "AWS_MCP_UNDO is off";
+    if (!request->decoded.is_whole)
+        return "it cannot be wholly decoded";
+    if (!touched_has_row((struct model){request->permit->parts->table, request->operation.service},
+                         request->operation.name, request->decoded.parameters, request->is_undo))
+        return text_equal(maker_of(request), "A stack")
+                   ? "CloudFormation changes the resources itself, so deploy the earlier template"
+                   : "no way back is known for this operation";
+    /* The earlier state would lack all that undo cannot take away. */
+    if (maker_of(request) && text_ends(key, ".tfstate"))
+        return "Terraform's own state is left as it is";
+    if (!sender->place || request->credential.is_express)
+        return "the server cannot sign a read like this request";
+    return NULL;
+}
+
+bool recording_can_save(const struct request *request, const struct sender *sender)
+{
+    return journal_for(request) && !why_unsaved(request, sender);
+}
+
+/* Where the request goes, and how undo can act as the same identity. */
+static json_t *place_of(const struct request *request, const struct recording *recording)
+{
+    const struct credential *credential = &request->credential;
+    json_t *place =
+        json_pack("{ss sb ss* ss so* sb}", "profile", credential->profile, "is_named",
+                  json_is_true(json_object_get(credential->origin, "is_named")), "account",
+                  recording->account, "key_id", credential->key_id, "roles",
+                  json_deep_copy(credential->roles), "saves_data", recording->look.wants_data);
+    json_object_update(place, recording->sender.place);
+    return place;
+}
+
+void recording_prepare(struct request *request)
+{
+    if (!journal_for(request) || request->recording)
+        return;
+    request_decode(request);
+    struct recording *recording = request->recording = mem_alloc(sizeof *recording);
+    struct sender *sender = &recording->sender;
+    *sender = sender_like(request);
+    sender->may_read_secrets = text_equal(request->permit->undo, "data");
+    sender->deadline_ms += sender->may_read_secrets ? DATA_MS : 0;
+    recording->look = (struct look){sender, true, sender->may_read_secrets};
+    recording->change.made_by = maker_of(request);
+    recording->account = text_equal(request->permit->undo, "off")
+                             ? text_copy(request->credential.account)
+                             : identity_account(sender);
+    if (things_is_neutral(request->operation.service, request->operation.name) &&
+        !request->is_presigning)
+        return;
+    recording->why_unsaved = why_unsaved(request, sender);
+    if (recording->why_unsaved)
+        return;
+    recording->touched =
+        (struct touched){&recording->look, request->operation.name, request->decoded.parameters,
+                         place_of(request, recording), request->is_undo};
+    touched_find(&recording->touched);
+}
+
+static bool deletes(const struct request *request)
+{
+    struct effect effect = {{request->permit->parts->table, request->operation.service},
+                            request->operation.name,
+                            request->decoded.parameters};
+    return text_is_one_of(effect_kind(&effect), WORDS(EFFECT_DELETE, EFFECT_MAY_DELETE));
+}
+
+/* Brings the change up to date. Takes over `report`. */
+static struct change *change_with(struct recording *recording, const char *outcome, json_t *report)
+{
+    struct change *change = &recording->change;
+    bool has_failed = text_equal(outcome, CHANGE_FAILED);
+    json_decref(change->report);
+    change->report = report;
+    change->outcome = outcome;
+    change->account = recording->account;
+    change->things = has_failed ? NULL : recording->touched.things;
+    change->why_final =
+        recording->why_unsaved ? recording->why_unsaved : recording->touched.why_final;
+    change->why_final = has_failed ? NULL : change->why_final;
+    return change;
+}
+
+char *recording_add(struct request *request)
+{
+    AUTO_FREE char *name =
+        text_format("%s:%s", request->operation.service ? request->operation.service : "",
+                    request->operation.name ? request->operation.name : "");
+    if (!request->is_own_read && text_matches_list(name, READS_DATA))
+        has_read_data(request, true);
+    recording_prepare(request);
+    struct recording *recording = request->recording;
+    if (!recording)
+        return NULL;
+    struct change *change =
+        change_with(recording, request->is_presigning ? CHANGE_URL : CHANGE_UNKNOWN,
+                    request_report_of(request));
+    json_decref(change->run);
+    change->run = json_incref(request->program ? request->program->logged
+                                               : json_object_get(request->permit->rules, "logged"));
+    change->may_move_data =
+        has_read_data(request, false) && (recording->touched.count || deletes(request));
+    AUTO_FREE char *problem = changes_add(journal_for(request), change);
+    AUTO_FREE char *why = problem ? text_format("was not sent, because %s.", problem) : NULL;
+    return why ? request_refusal(request, why) : NULL;
+}
+
+/* The journal then still says that it may have changed something, with what was saved. */
+static void update(struct request *request, const char *outcome, json_t *report)
+{
+    struct change *change = change_with(request->recording, outcome, report);
+    AUTO_FREE char *problem = changes_update(journal_for(request), change);
+    change->id = 0;
+    if (problem)
+        permit_report(request->permit,
+                      json_pack("{so}", "note",
+                                json_sprintf("A change's outcome is not recorded: %s.", problem)));
+}
+
+void recording_note_error(struct request *request, json_t *report)
+{
+    if (request->recording && request->recording->change.id)
+        update(request, changes_outcome_of_error(report), json_incref(report));
+}
+
+/* Takes the keys that S3 did not delete out of the parameters. Returns the code of the first one if
+ * that is all of them. */
+static const char *drop_failed_keys(struct request *request, const json_t *reply)
+{
+    const json_t *errors = json_object_get(reply, "Errors");
+    json_t *objects = row_value_at(request->decoded.parameters, "Delete.Objects");
+    if (json_array_size(errors) >= json_array_size(objects))
+        return json_text_at(json_array_get(errors, 0), "Code");
+    AUTO_STRV failed = json_strings(errors, "Key");
+    for (size_t i = failed.count ? json_array_size(objects) : 0; i-- > 0;)
+        if (strv_has(&failed, json_text_or_empty(json_array_get(objects, i), "Key")))
+            json_array_remove(objects, i);
+    json_t *things = request->recording ? request->recording->touched.things : NULL, *thing;
+    size_t i;
+    json_array_foreach (things, i, thing)
+        if (strv_has(&failed, json_text_or_empty(json_object_get(thing, "key"), "Key")))
+            json_object_set_new(thing, "is_spared", json_true());
+    return NULL;
+}
+
+/* An object that was moved can come back from where it went. */
+static void look_for_copy(const struct request *request, json_t *thing)
+{
+    json_t *etag = row_value_at(thing, "before.ETag");
+    AUTO_FREE char *problem = NULL;
+    AUTO_JSON *copy = etag && json_object_get(thing, "why_final")
+                          ? saved_copy_of(journal_for(request), json_text_or_empty(thing, "name"),
+                                          request->recording->change.id, &problem)
+                          : NULL;
+    json_t *its_etag = row_value_at(copy, "after.ETag");
+    /* With some kinds of encryption a copy has an ETag of its own. */
+    bool is_recent =
+        json_equal(json_object_get(copy, "call"), json_object_get(request->permit->rules, "call"));
+    if (!its_etag || (!is_recent && !json_equal(etag, its_etag)))
+        return;
+    json_t *from = json_pack("{sO}", "ETag", its_etag);
+    json_object_update(from, json_object_get(copy, "key"));
+    json_object_set_new(thing, "copy_from", from);
+    json_object_del(thing, "why_final");
+}
+
+char *recording_note_reply(struct request *request, const struct http_head *response,
+                           const struct buf *body)
+{
+    if (request->operation.access != ACCESS_WRITE)
+        return NULL;
+    /* S3 sends its status before it has done such work. */
+    if (request_is_for_s3(request,
+                          WORDS("CopyObject", "UploadPartCopy", "CompleteMultipartUpload")) &&
+        strstr(buf_text(body), "<Error>")) {
+        request_report_failure(request, response, body);
+        return reply_error_code(response, body);
+    }
+    struct recording *recording = request->recording;
+    bool is_batch = request_is_for_s3(request, WORDS("DeleteObjects"));
+    AUTO_JSON *reply = is_batch || (recording && recording->touched.things)
+                           ? request_decode_reply(request, response, body)
+                           : NULL;
+    const char *code = is_batch ? drop_failed_keys(request, reply) : NULL;
+    if (code) {
+        request_report_error(request, code);
+        return text_copy(code);
+    }
+    if (!recording || !recording->change.id)
+        return NULL;
+    json_t *things = recording->touched.things;
+    if (things)
+        touched_settle(&recording->touched, reply);
+    for (size_t i = json_array_size(things); i-- > 0;) {
+        if (json_object_get(json_array_get(things, i), "is_spared"))
+            json_array_remove(things, i);
+        else
+            look_for_copy(request, json_array_get(things, i));
+    }
+    update(request, CHANGE_DONE,
+           is_batch ? request_report_of(request) : json_incref(recording->change.report));
+    return NULL;
+}
+
+void recording_free(struct recording *recording)
+{
+    if (!recording)
+        return;
+    json_decref(recording->touched.place);
+    touched_free(&recording->touched);
+    look_free(&recording->look);
+    sender_free(&recording->sender);
+    json_decref(recording->change.report);
+    json_decref(recording->change.run);
+    free(recording->account);
+    free(recording);
+}

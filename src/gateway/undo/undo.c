@@ -1,0 +1,288 @@
+#include "gateway/undo/undo.h"
+
+#include <string.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "gateway/control.h"
+#include "gateway/undo/likeness.h"
+#include "gateway/undo/restoring.h"
+#include "gateway/undo/senders.h"
+#include "gateway/undo/steps.h"
+#include "gateway/undo/tally.h"
+#include "journal/saved.h"
+
+#define MAY_BE_THE_ONLY_COPY "it may be the only copy of what a later change deleted for good"
+
+struct undo {
+    struct permit *permit;
+    struct journal *journal;
+    const char *call; /* its own */
+    struct senders *senders;
+    json_t *steps;
+    struct strv makers;
+
+    /* Of one pass through the steps. */
+    json_t *back;       /* the ids of the things that are back, as keys */
+    json_t *rehearsed;  /* by kind and the first member of its key, a step of each */
+    bool has_lost_data; /* something that the call may have moved is not back */
+    bool is_cut_short;  /* it may get further if it is run again */
+    char *refusal;      /* the person's no */
+};
+
+/* A function that returns `char *` gives NULL, or an allocated reason why the step is left. */
+
+static json_int_t id_of(const json_t *step)
+{
+    return json_integer_value(json_object_get(step, "id"));
+}
+
+static const char *container_of(json_t *step)
+{
+    json_t *key = json_object_get(step, "key");
+    const char *first = json_string_value(json_object_iter_value(json_object_iter(key)));
+    return first ? first : "";
+}
+
+/* Whether a rehearsal cannot tell the thing's state, since an earlier step would have emptied it or
+ * made what holds it. One may name that by its ARN, and the other by its name. */
+static bool depends_on_rehearsed(const struct undo *undo, json_t *step, const json_t *now)
+{
+    const char *name, *own = container_of(step);
+    json_t *earlier;
+    bool may_depend = json_is_null(now) || json_is_null(json_object_get(step, "before"));
+    json_object_foreach (may_depend ? undo->rehearsed : NULL, name, earlier)
+        if (things_kind_of(earlier) != things_kind_of(step) &&
+            text_equal(things_kind_of(earlier)->service, things_kind_of(step)->service) &&
+            (strstr(own, container_of(earlier)) || strstr(container_of(earlier), own)))
+            return true;
+    return false;
+}
+
+/* Removing a copy must not complete the loss of its source. */
+static char *check_copy(struct undo *undo, const json_t *step)
+{
+    if (undo->has_lost_data && things_kind_of(step)->data)
+        return text_copy(MAY_BE_THE_ONLY_COPY);
+    char *problem = NULL;
+    AUTO_JSON *losses =
+        json_text_at(step, "source")
+            ? saved_losses(undo->journal, json_text_at(step, "source"),
+                           json_integer_value(json_object_get(step, "change")), &problem)
+            : NULL;
+    for (size_t i = 0; !problem && i < json_array_size(losses); i++) {
+        AUTO_FREE char *id = text_format("%lld", (long long)id_of(json_array_get(losses, i)));
+        if (!json_object_get(undo->back, id))
+            return text_copy(MAY_BE_THE_ONLY_COPY);
+    }
+    return problem;
+}
+
+static char *send_request(struct undo *undo, struct look *look, json_t *step, json_t *now)
+{
+    char *problem = NULL;
+    AUTO_JSON *thing = json_copy(step);
+    json_object_set_new(thing, "contents", saved_contents(undo->journal, id_of(step), &problem));
+    AUTO_JSON *request = problem ? NULL : restoring_request_for(look, thing, now);
+    if (!request)
+        return problem ? problem : text_copy(look->problem);
+    const char *operation = json_text_at(request, "operation");
+    /* So that this undo can be undone as far as the call can. */
+    if (json_is_true(json_object_get(look->sender->place, "saves_data")) &&
+        !text_equal(undo->permit->undo, "off"))
+        undo->permit->undo = "data";
+    struct effect_reply reply =
+        own_change(look->sender, operation, json_object_get(request, "parameters"));
+    AUTO_FREE char *error = reply.error;
+    json_decref(reply.parameters);
+    if (!error)
+        return NULL;
+    undo->is_cut_short = true;
+    undo->refusal = look->sender->was_declined ? text_copy(error) : NULL;
+    return text_is_plain_name(error) ? text_format("%s gave %s", operation, error)
+                                     : text_slice(error, strlen(error) - text_ends(error, "."));
+}
+
+/* The change before this one left the state that is now back, but under another version. */
+static void renew_previous(struct undo *undo, struct look *look, json_t *step)
+{
+    const struct thing_kind *kind = things_kind_of(step);
+    json_t *before = json_object_get(step, "before");
+    AUTO_FREE char *problem = NULL;
+    AUTO_JSON *previous =
+        kind->versions && json_is_object(before)
+            ? saved_previous(undo->journal, json_text_or_empty(step, "name"), id_of(step), &problem)
+            : NULL;
+    if (!likeness_is_as_left(kind, json_object_get(previous, "after"), before))
+        return;
+    look_free(look);
+    sender_renew(look->sender);
+    AUTO_JSON *now = look_at(look, kind, json_object_get(step, "key"));
+    json_decref(things_take_data(kind, now));
+    if (now)
+        free(saved_replace_after(undo->journal, id_of(previous), now));
+}
+
+static void note_back(struct undo *undo, struct look *look, json_t *step, const char *verdict)
+{
+    json_object_set_new(step, "verdict", json_string(verdict));
+    const json_t *ids = json_object_get(step, "ids");
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        AUTO_FREE char *id = text_format("%lld", json_integer_value(json_array_get(ids, i)));
+        json_object_set_new(undo->back, id, json_true());
+    }
+    bool is_put_back = text_equal(verdict, STEP_PUT_BACK);
+    AUTO_FREE char *name =
+        text_format("%s %s", json_text_or_empty(step, "kind"), container_of(step));
+    if (undo->permit->rehearses && is_put_back)
+        json_object_set(undo->rehearsed, name, step);
+    if (undo->permit->rehearses || (!is_put_back && json_object_get(step, "undone_by")))
+        return;
+    /* Without these notes, a later undo still goes by the states that it finds. */
+    free(saved_note_undone(undo->journal, undo->call, ids, json_text_or_empty(step, "name")));
+    if (is_put_back)
+        renew_previous(undo, look, step);
+}
+
+/* Call for a thing that is not as before. It may replace `*now` with the state to expect. */
+static char *check_state(struct undo *undo, struct look *look, json_t *step, json_t **now)
+{
+    json_t *after = json_object_get(step, "after");
+    bool removes = json_is_null(json_object_get(step, "before"));
+    if (!after)
+        return text_copy("no reply came to its change, so what that left is not known");
+    bool is_as_left = likeness_is_as_left(things_kind_of(step), after, *now);
+    if (!is_as_left || (removes && !restoring_finds_it_empty(look, step, *now))) {
+        if (!depends_on_rehearsed(undo, step, *now))
+            return text_copy(is_as_left ? look->problem : "it has been changed again since");
+        json_object_set_new(step, "depends", json_true());
+        *now = json_is_null(*now) ? after : *now;
+    }
+    return removes ? check_copy(undo, step) : NULL;
+}
+
+static char *take_step(struct undo *undo, json_t *step)
+{
+    const struct thing_kind *kind = things_kind_of(step);
+    json_t *before = json_object_get(step, "before"), *after = json_object_get(step, "after");
+    const char *problem = json_text_at(step, "why_final");
+    if (problem || !kind)
+        return text_copy(problem ? problem : "a later release of aws-mcp has saved it");
+    AUTO_LOOK look = {senders_find(undo->senders, json_object_get(step, "place"), &problem)};
+    AUTO_JSON *found = look.sender ? look_at(&look, kind, json_object_get(step, "key")) : NULL;
+    undo->is_cut_short |= !found;
+    if (!found)
+        return problem ? text_copy(problem)
+                       : text_format("its present state could not be read: %s", look.problem);
+    json_decref(things_take_data(kind, found));
+    bool is_as_left = likeness_is_as_left(kind, after, found);
+    if (likeness_is_untouched(kind, before, found) ||
+        (!is_as_left &&
+         (likeness_is_back(kind, before, found) || json_object_get(step, "undone_by")))) {
+        note_back(undo, &look, step, STEP_WAS_BACK);
+        return NULL;
+    }
+    json_t *now = found;
+    char *left = check_state(undo, &look, step, &now);
+    left = left ? left : send_request(undo, &look, step, now);
+    if (!left)
+        note_back(undo, &look, step, STEP_PUT_BACK);
+    return left;
+}
+
+/* A step that the rehearsal has left stays left, as the person was told. */
+static void take_steps(struct undo *undo)
+{
+    json_object_clear(undo->back);
+    json_object_clear(undo->rehearsed);
+    undo->has_lost_data = false;
+    size_t i;
+    json_t *step;
+    json_array_foreach (undo->steps, i, step) {
+        undo->is_cut_short |= fd_poll(undo->permit->link, POLLIN, 0) != 0;
+        if (undo->refusal || fd_poll(undo->permit->link, POLLIN, 0))
+            return;
+        AUTO_FREE char *left = json_object_get(step, "left") ? NULL : take_step(undo, step);
+        if (left)
+            json_object_update_new(
+                step, json_pack("{ss so}", "verdict", STEP_LEFT, "left", json_text(left)));
+        const struct thing_kind *kind = things_kind_of(step);
+        undo->has_lost_data |= json_object_get(step, "left") &&
+                               json_object_get(step, "may_move_data") && (!kind || kind->data);
+    }
+}
+
+/* Tells the server that the rehearsed steps are a plan now, and what else its question says. */
+static void offer_plan(const struct undo *undo, const char *target)
+{
+    int ends[2];
+    if (!os_socket_pair(ends))
+        return;
+    AUTO_FD ours = ends[0];
+    AUTO_FD theirs = ends[1];
+    json_t *preface = json_pack("{so so}", "aim", json_sprintf("Undo call %.8s with", target),
+                                "warnings", tally_warnings(undo->steps, &undo->makers));
+    if (permit_ask(undo->permit, json_pack("{so}", "preface", preface), theirs))
+        json_decref(control_hear(ours, KIB, undo->permit->link));
+}
+
+static char *carry_out(struct undo *undo, const json_t *order)
+{
+    struct permit *permit = undo->permit;
+    const char *target = json_text_or_empty(order, "call");
+    bool is_dry_run = json_is_true(json_object_get(order, "is_dry_run"));
+    bool shows = is_dry_run || json_is_true(json_object_get(order, "asks"));
+    if (shows || permit->user_rules.confirm.count) {
+        permit->rehearses = true;
+        take_steps(undo);
+        permit->rehearses = false;
+        permit->follows_plan = shows || permit->state.needs_yes;
+    }
+    if (permit->follows_plan)
+        offer_plan(undo, target);
+    if (is_dry_run)
+        return NULL;
+    char *problem = saved_note_undo(undo->journal, undo->call, target, false);
+    if (problem)
+        return problem;
+    take_steps(undo);
+    free(saved_note_undo(undo->journal, undo->call, target, !undo->is_cut_short));
+    return undo->refusal ? text_format("the undo was stopped: %s", undo->refusal) : NULL;
+}
+
+static json_t *answer_to(struct undo *undo, const json_t *order)
+{
+    AUTO_FREE char *problem = NULL;
+    AUTO_JSON *changes = saved_changes(undo->journal, json_text_or_empty(order, "call"), &problem);
+    AUTO_STRV makers = json_strings(changes, "made_by");
+    STRV_FOREACH (maker, &makers)
+        strv_add_unique(&undo->makers, maker);
+    undo->steps = steps_of(changes);
+    problem = problem ? problem : carry_out(undo, order);
+    if (problem)
+        return json_pack("{so}", "problem", json_text(problem));
+    AUTO_FREE char *text =
+        tally_text(undo->steps, &undo->makers, json_is_true(json_object_get(order, "is_dry_run")));
+    return json_pack("{so sb}", "output", json_text(text), "is_whole",
+                     !tally_count(undo->steps, STEP_LEFT));
+}
+
+void undo_serve(struct program *program, const json_t *order, int socket)
+{
+    struct permit *permit = program->permit;
+    struct sender like = {permit, program, .give_up = socket};
+    struct undo undo = {permit,
+                        permit->parts->journal,
+                        json_text_or_empty(permit->rules, "call"),
+                        senders_new(&like),
+                        .back = json_object(),
+                        .rehearsed = json_object()};
+    if (undo.journal)
+        control_say(socket, answer_to(&undo, order), permit->link);
+    senders_free(undo.senders);
+    json_decref(undo.steps);
+    json_decref(undo.back);
+    json_decref(undo.rehearsed);
+    strv_free(&undo.makers);
+    free(undo.refusal);
+}

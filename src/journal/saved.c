@@ -1,0 +1,120 @@
+#include "journal/saved.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "journal/changes.h"
+
+/* From a row of the table to a thing. */
+static void unpack(json_t *row)
+{
+    json_object_update_missing(row, json_object_get(row, "details"));
+    json_object_del(row, "details");
+    for (const char *const *key = WORDS("before", "after"); row && *key; key++)
+        json_object_set(row, *key, json_array_get(json_object_get(row, *key), 0));
+}
+
+json_t *saved_changes(struct journal *journal, const char *call, char **problem)
+{
+    journal_begin(journal, JOURNAL_READ);
+    json_t *changes =
+        journal_rows(journal,
+                     "SELECT changes.id, facts, targets, outcome, why_final, made_by, may_move_data"
+                     " FROM runs, changes ON run = number"
+                     " WHERE call = ? AND outcome != '" CHANGE_FAILED "' ORDER BY changes.id",
+                     json_pack("[s]", call));
+    size_t i, j;
+    json_t *change, *thing;
+    json_array_foreach (changes, i, change) {
+        json_t *things =
+            journal_rows(journal,
+                         "SELECT id, name, title, why_final, undone_by, source, copy_from, details,"
+                         " after, before FROM things WHERE change = ? ORDER BY id",
+                         json_pack("[O]", json_object_get(change, "id")));
+        json_array_foreach (things, j, thing)
+            unpack(thing);
+        json_object_set_new(change, "things", things);
+    }
+    *problem = journal_end(journal);
+    return changes;
+}
+
+json_t *saved_contents(struct journal *journal, json_int_t thing, char **problem)
+{
+    journal_begin(journal, JOURNAL_READ);
+    AUTO_JSON *row =
+        journal_row(journal, "SELECT contents FROM things WHERE id = ?", json_pack("[I]", thing));
+    *problem = journal_end(journal);
+    return json_incref(json_object_get(row, "contents"));
+}
+
+json_t *saved_losses(struct journal *journal, const char *name, json_int_t change, char **problem)
+{
+    journal_begin(journal, JOURNAL_READ);
+    json_t *rows =
+        journal_rows(journal,
+                     "SELECT id FROM things WHERE name = ? AND change > ?"
+                     " AND ifnull(why_final, copy_from) IS NOT NULL AND undone_by IS NULL",
+                     json_pack("[s I]", name, change));
+    *problem = journal_end(journal);
+    return rows;
+}
+
+json_t *saved_copy_of(struct journal *journal, const char *name, json_int_t change, char **problem)
+{
+    journal_begin(journal, JOURNAL_READ);
+    json_t *row = journal_row(
+        journal,
+        "SELECT call, details, after FROM things CROSS JOIN changes ON change = changes.id"
+        " CROSS JOIN runs ON run = number WHERE source = ?1 AND name != ?1 AND undone_by IS NULL"
+        " AND change > (SELECT ifnull(max(change), 0) FROM things WHERE name = ?1 AND change < ?2)"
+        " ORDER BY things.id DESC LIMIT 1",
+        json_pack("[s I]", name, change));
+    unpack(row);
+    *problem = journal_end(journal);
+    return row;
+}
+
+json_t *saved_previous(struct journal *journal, const char *name, json_int_t thing, char **problem)
+{
+    journal_begin(journal, JOURNAL_READ);
+    json_t *row = journal_row(
+        journal, "SELECT id, after FROM things WHERE name = ? AND id < ? ORDER BY id DESC LIMIT 1",
+        json_pack("[s I]", name, thing));
+    unpack(row);
+    *problem = journal_end(journal);
+    return row;
+}
+
+char *saved_note_undo(struct journal *journal, const char *undo, const char *target,
+                      bool is_finished)
+{
+    AUTO_FREE char *now = clock_timestamp();
+    journal_begin(journal, JOURNAL_WRITE);
+    journal_run(journal, "INSERT OR REPLACE INTO undos VALUES(?, ?, ?, ?)",
+                json_pack("[s s s b]", undo, now, target, is_finished));
+    return journal_end(journal);
+}
+
+char *saved_note_undone(struct journal *journal, const char *undo, const json_t *ids,
+                        const char *name)
+{
+    journal_begin(journal, JOURNAL_WRITE);
+    /* If an undo is undone, what that had put back is changed again. */
+    journal_run(journal,
+                "UPDATE things SET undone_by = NULL"
+                " WHERE name = ? AND undone_by = (SELECT target FROM undos WHERE call = ?)",
+                json_pack("[s s]", name, undo));
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        journal_run(journal, "UPDATE things SET undone_by = ? WHERE id = ?",
+                    json_pack("[s O]", undo, json_array_get(ids, i)));
+    return journal_end(journal);
+}
+
+char *saved_replace_after(struct journal *journal, json_int_t thing, json_t *after)
+{
+    journal_begin(journal, JOURNAL_WRITE);
+    journal_run(journal, "UPDATE things SET after = ? WHERE id = ?",
+                json_pack("[[O] I]", after, thing));
+    return journal_end(journal);
+}
