@@ -6,6 +6,7 @@
 #include "audit/audit.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -18,8 +19,11 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 enum { FORMAT_VERSION = 1, PATIENCE_MS = 1000, RETRY_MS = 2 };
+/* Without these bounds, one call with long arguments could rotate all earlier lines away. */
+enum { MAX_WORD = 1200, MAX_ARGV = 4 * KIB };
 
 struct line {
     TAILQ_ENTRY(line) link;
@@ -174,6 +178,32 @@ static struct line *enqueue(const struct audit_entry *entry, const char *event, 
     return line;
 }
 
+static json_t *bounded_word(const char *word)
+{
+    if (!word || strlen(word) <= MAX_WORD)
+        return json_text(word);
+    AUTO_FREE char *start = utf8_abridge(word, MAX_WORD);
+    AUTO_FREE char *marked = text_format("%s[cut from %zu bytes]", start, strlen(word));
+    return json_text(marked);
+}
+
+static json_t *bounded_words(const struct strv *argv)
+{
+    json_t *words = json_array();
+    AUTO_BUF written = {0}; /* since escapes can make a word six times as long */
+    size_t count = 0;
+    for (; count < argv->count; count++) {
+        AUTO_JSON *word = json_pack("[o]", bounded_word(argv->items[count]));
+        json_write(&written, word);
+        if (written.len > MAX_ARGV)
+            break;
+        json_array_extend(words, word);
+    }
+    if (count < argv->count)
+        json_array_append_new(words, json_sprintf("...[%zu more words]", argv->count - count));
+    return words;
+}
+
 /* A line that is partly through has to be finished, or the next would run into it. */
 static void withdraw_start(struct audit_entry *entry)
 {
@@ -217,8 +247,8 @@ struct audit_entry *audit_start(struct audit *audit, const struct audit_facts *f
     }
     entry->queued =
         enqueue(entry, "start",
-                json_pack("{so so ss* ss}", "argv", json_texts(facts->argv), "profile",
-                          json_text(facts->profile), "access_key_id",
+                json_pack("{so so ss* ss}", "argv", bounded_words(facts->argv), "profile",
+                          bounded_word(facts->profile), "access_key_id",
                           redact_key_id(facts->access_key_id), "backend", facts->backend));
     entry->queued->waiter = entry;
     clock_arm(entry->answer, PATIENCE_MS);

@@ -17,7 +17,9 @@ static const struct {
 static const struct {
     const char *service;
     const char *operations; /* patterns */
-    const char *actions;    /* under the service's prefix unless they have one; "" if not known */
+    /* Under the service's prefix unless they have one. NULL is the operation's own name, and ""
+     * says that they are not known. */
+    const char *actions;
 } exceptions[] = {
 #include "audit/iam_actions.inc"
 };
@@ -41,7 +43,7 @@ static const char *names_of(const char *service, const char *operation)
     for (size_t i = 0; i < COUNT_OF(exceptions); i++)
         if (text_equal(exceptions[i].service, service) &&
             is_listed(operation, exceptions[i].operations))
-            return exceptions[i].actions;
+            return exceptions[i].actions ? exceptions[i].actions : operation;
     return operation;
 }
 

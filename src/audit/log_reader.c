@@ -233,6 +233,8 @@ bool logged_operation_next(struct json_slice *rest, struct logged_operation *ope
         {"is_presigned", &operation->is_presigned},
         {"needs", &operation->needs},
         {"denied", &operation->denied},
+        {"other_resources", &operation->other_resources},
+        {"other_sources", &operation->other_sources},
         {0},
     };
     struct json_slice entry;

@@ -20,7 +20,7 @@ struct logged_operation {
     struct json_slice service, operation, region, access, account, count, error, decision, answer;
     struct json_slice resources, sources, unlisted_resources, host;
     struct json_slice may_have_worked, is_presigned;
-    struct json_slice needs, denied;
+    struct json_slice needs, denied, other_resources, other_sources;
 };
 
 /* Steps through the entries. `rest` starts as the run's `operations`. */

@@ -1,57 +1,21 @@
 #include "model/arns.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "net/url.h"
+#include "model/arn_table.h"
+#include "model/arn_template.h"
+#include "model/arns_s3.h"
 
-enum { MAX_ARNS = 50, MAX_NAME = 4 * KIB };
-#define VERSION_MARK "?versionId"
-
-/* A rule is here only where its ARNs are all that the operation's IAM action needs, since a policy
- * with too few resources would deny the work. tests/e2e/test_policy.py holds them to IAM's data. */
-static const struct rule {
-    const char *service, *parameter;
-    const char *operations; /* patterns */
-    /* What follows the partition, with R for the region, A for the account and N for the name. */
-    const char *forms;
-} rules[] = {
-    {"cloudformation", "StackName", "*Stack DescribeStackEvents ListStackResources GetTemplate",
-     "cloudformation:R:A:stack/N/*"},
-    {"dynamodb", "TableName", "*Item *Table Query Scan *TimeToLive", "dynamodb:R:A:table/N"},
-    {"ec2", "InstanceIds", "StartInstances StopInstances RebootInstances TerminateInstances",
-     "ec2:R:A:instance/N"},
-    {"ecr", "repositoryName", "*Image *Images *Repository *RepositoryPolicy *LifecyclePolicy",
-     "ecr:R:A:repository/N"},
-    {"iam", "RoleName", "GetRole* DeleteRole* *RolePolicy *RolePolicies *agRole",
-     "iam::A:role/N iam::A:role/*/N"},
-    {"iam", "UserName", "*User *UserPolicy *UserPolicies *AccessKey ListAccessKeys",
-     "iam::A:user/N iam::A:user/*/N"},
-    {"kinesis", "StreamName", "*Stream PutRecord* ListShards DescribeStreamSummary",
-     "kinesis:R:A:stream/N"},
-    {"lambda", "FunctionName",
-     "Invoke *Function *FunctionCode *FunctionConfiguration *Alias ListAliases *Permission "
-     "GetPolicy",
-     "lambda:R:A:function:N lambda:R:A:function:N:*"},
-    {"logs", "logGroupName",
-     "*LogGroup *LogStream *LogEvents DescribeLogStreams *RetentionPolicy StartQuery",
-     "logs:R:A:log-group:N logs:R:A:log-group:N:*"},
-    {"secretsmanager", "SecretId", "*", "secretsmanager:R:A:secret:N-??????"},
-    {"secretsmanager", "Name", "CreateSecret", "secretsmanager:R:A:secret:N-??????"},
-    {"sns", "TopicArn", "Publish* DeleteTopic *TopicAttributes Subscribe ListSubscriptionsByTopic",
-     ""},
-    {"sns", "Name", "CreateTopic", "sns:R:A:N"},
-    {"sqs", "QueueUrl", "*", "sqs:R:A:N"},
-    {"sqs", "QueueName", "*", "sqs:R:A:N"},
-    {"ssm", "Name", "*Parameter GetParameterHistory", "ssm:R:A:parameter/N"},
-    {"ssm", "Names", "*Parameters", "ssm:R:A:parameter/N"},
-    {"stepfunctions", "stateMachineArn", "StartExecution *StateMachine ListExecutions", ""},
-    {"sts", "RoleArn", "AssumeRole", ""},
-};
-
-struct place {
-    const char *partition, *region, *account;
+/* Where DynamoDB's operations have their PartiQL. */
+static const struct {
+    const char *operation, *path;
+} statements[] = {
+    {"ExecuteStatement", "Statement"},
+    {"BatchExecuteStatement", "Statements.Statement"},
+    {"ExecuteTransaction", "TransactStatements.Statement"},
 };
 
 const char *arns_partition(const char *region)
@@ -63,137 +27,86 @@ const char *arns_partition(const char *region)
     return text_starts(region, "eusc-") ? "aws-eusc" : "aws";
 }
 
-/* A policy would read these characters as wildcards or a variable. Allocated. */
-static char *literal(const char *name)
+static const char *path_of_statements(const char *service, const char *operation)
 {
-    struct buf text = {0};
-    for (; *name; name++)
-        if (strchr("*?$", *name))
-            buf_printf(&text, "${%c}", *name);
-        else
-            buf_add_char(&text, *name);
-    return buf_take(&text);
+    for (size_t i = 0; text_equal(service, "dynamodb") && i < COUNT_OF(statements); i++)
+        if (text_equal(operation, statements[i].operation))
+            return statements[i].path;
+    return NULL;
 }
 
-static char *object_arn(struct place place, const char *bucket, const char *key, bool is_version)
+/* A statement's first word decides its action. */
+static void add_partiql_needs(const char *path, const json_t *parameters, struct strv *needs)
 {
-    AUTO_FREE char *name = literal(key);
-    return text_format("arn:%s:s3:::%s/%s%s", place.partition, bucket, name,
-                       is_version ? VERSION_MARK : "");
+    AUTO_STRV texts = arn_template_values(path, parameters);
+    STRV_FOREACH (text, &texts)
+        for (const char *const *verb = WORDS("Select", "Insert", "Update", "Delete"); *verb; verb++)
+            if (strncasecmp(text + strspn(text, " \t\r\n"), *verb, strlen(*verb)) == 0)
+                strv_adopt(needs, text_format("dynamodb:PartiQL%s", *verb));
 }
 
-static void add_source(struct place place, const char *source, json_t *report)
+/* `template` is ACTION?PARAMETERS>TEMPLATE, with at least one of the last two parts. */
+static void add_need(const char *template, const struct arn_request *request, struct strv *needs)
 {
-    const char *mark = strstr(source, VERSION_MARK);
-    AUTO_FREE char *path = url_decode(source, mark ? (size_t)(mark - source) : strlen(source));
-    const char *start = path + strspn(path, "/"), *key = text_after(start, "/");
-    AUTO_FREE char *bucket = text_slice(start, strcspn(start, "/"));
-    AUTO_FREE char *arn = key ? object_arn(place, bucket, key, mark) : NULL;
-    if (arn && !strchr(bucket, ':'))
-        json_object_set_new(report, "sources", json_pack("[o]", json_text(arn)));
-}
-
-static void add_s3(struct place place, const json_t *parameters, struct strv *arns, json_t *report)
-{
-    const char *bucket = json_text_or_empty(parameters, "Bucket");
-    /* Access points, their aliases and directory buckets have ARNs of other forms. */
-    if (!*bucket || text_matches_one_of(bucket, WORDS("*:*", "*--x-s3", "*-s3alias")))
+    AUTO_FREE char *action = text_slice(template, strcspn(template, "?>"));
+    AUTO_FREE char *start = text_slice(template, strcspn(template, ">"));
+    const char *condition = text_after(start, "?"), *form = text_after(template, ">");
+    if (condition && !arn_template_is_given(condition, request->parameters))
         return;
-    const json_t *objects = json_object_get(json_object_get(parameters, "Delete"), "Objects");
-    bool has_versions = false;
-    for (size_t i = 0; i < (objects ? json_array_size(objects) : 1); i++) {
-        const json_t *object = objects ? json_array_get(objects, i) : parameters;
-        bool is_version = *json_text_or_empty(object, "VersionId");
-        has_versions |= is_version;
-        if (json_text_at(object, "Key"))
-            strv_adopt(arns, object_arn(place, bucket, json_text_at(object, "Key"), is_version));
+    if (!form) {
+        strv_add(needs, action);
+        return;
     }
-    if (arns->count > MAX_ARNS) {
-        strv_free(arns);
-        for (int i = 0; i <= has_versions; i++)
-            strv_adopt(arns, text_format("arn:%s:s3:::%s/*%s", place.partition, bucket,
-                                         i ? VERSION_MARK : ""));
-    }
-    if (!arns->count)
-        strv_adopt(arns, text_format("arn:%s:s3:::%s", place.partition, bucket));
-    if (json_text_at(parameters, "CopySource"))
-        add_source(place, json_text_at(parameters, "CopySource"), report);
+    struct arn_findings findings = {0};
+    arn_template_fill(form, request, &findings);
+    STRV_FOREACH (arn, condition ? &findings.open : &findings.named)
+        strv_adopt(needs, text_format("%s %s", action, arn));
+    arn_findings_free(&findings);
 }
 
-static char *arn_in_form(struct place place, const char *form, const char *name)
+static void add_by_table(const struct strv *templates, const struct arn_request *request,
+                         struct strv *resources, struct strv *needs)
 {
-    struct buf arn = {0};
-    buf_printf(&arn, "arn:%s:", place.partition);
-    for (; *form; form++)
-        if (strchr("RAN", *form))
-            buf_add_text(&arn, *form == 'N' ? name : *form == 'R' ? place.region : place.account);
+    struct arn_findings findings = {0};
+    STRV_FOREACH (template, templates)
+        if (*template == '+')
+            add_need(template + 1, request, needs);
         else
-            buf_add_char(&arn, *form);
-    return buf_take(&arn);
+            arn_template_fill(template, request, &findings);
+    if (!findings.is_lost && (findings.named.count || !findings.open.count)) {
+        strv_add_all(resources, strv_items(&findings.named));
+        strv_add_all(resources, strv_items(&findings.fixed));
+        strv_add_all(resources, strv_items(&findings.open));
+    }
+    arn_findings_free(&findings);
 }
 
-/* Returns whether the value gives any. */
-static bool add_value(const struct rule *rule, struct place place, const char *value,
-                      struct strv *arns)
+/* Each text comes once, in the order in which it came first. */
+static void set_list(json_t *report, const char *name, const struct strv *texts)
 {
-    if (text_starts(value, "arn:")) {
-        AUTO_FREE char *arn = literal(value);
-        strv_add(arns, arn);
-        /* A secret's ARN may be given without the six characters that end it. */
-        if (strchr(rule->forms, '?'))
-            strv_adopt(arns, text_format("%s-??????", arn));
-        return true;
-    }
-    AUTO_STRV steps = strv_split(text_equal(rule->parameter, "QueueUrl") ? value : NULL, "/");
-    if (steps.count) {
-        const char *account = steps.count > 1 ? steps.items[steps.count - 2] : "*";
-        place.account = account[strspn(account, "0123456789")] ? "*" : account;
-        value = steps.items[steps.count - 1];
-    }
-    /* After a colon comes a version or a label, and before it may come an account. */
-    AUTO_STRV forms = strv_split(strchr(value, ':') ? NULL : rule->forms, " ");
-    AUTO_FREE char *name =
-        literal(value + (strstr(rule->forms, "parameter/") ? strspn(value, "/") : 0));
-    STRV_FOREACH (form, &forms)
-        strv_adopt(arns, arn_in_form(place, form, name));
-    return forms.count;
+    if (!texts->count)
+        return;
+    AUTO_JSON *seen = json_object();
+    json_t *list = json_array();
+    STRV_FOREACH (text, texts)
+        if (!json_object_get(seen, text)) {
+            json_object_set_new_nocheck(seen, text, json_true());
+            json_array_append_new(list, json_text(text));
+        }
+    json_object_set_new(report, name, list);
 }
 
-static void add_by_rule(const struct rule *rule, struct place place, const json_t *parameters,
-                        struct strv *arns)
+static bool is_for_a_bucket(const char *service, const char *operation)
 {
-    const json_t *given = json_object_get(parameters, rule->parameter);
-    AUTO_STRV values =
-        json_is_array(given) ? json_strings(given, NULL) : strv_of(WORDS(json_string_value(given)));
-    bool is_each_known = true;
-    STRV_FOREACH (value, &values)
-        is_each_known &= *value && strlen(value) < MAX_NAME && add_value(rule, place, value, arns);
-    const char *index =
-        text_equal(rule->service, "dynamodb") ? json_text_at(parameters, "IndexName") : NULL;
-    for (size_t i = 0; index && i < arns->count; i++) {
-        AUTO_FREE char *table = arns->items[i];
-        AUTO_FREE char *name = literal(index);
-        arns->items[i] = text_format("%s/index/%s", table, name);
-    }
-    if (!is_each_known || arns->count > MAX_ARNS)
-        strv_free(arns);
-}
-
-static bool applies(const struct rule *rule, const char *service, const char *operation)
-{
-    return text_equal(rule->service, service) && text_matches_list(operation, rule->operations);
+    return text_equal(service, "s3") && !text_equal(operation, "WriteGetObjectResponse");
 }
 
 bool arns_are_known(const char *service, const char *operation)
 {
-    /* These have a bucket and perhaps a key, but IAM asks about something else. */
-    if (text_equal(service, "s3"))
-        return !text_is_one_of(operation,
-                               WORDS("CreateSession", "RenameObject", "WriteGetObjectResponse"));
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (applies(&rules[i], service, operation))
-            return true;
-    return false;
+    if (is_for_a_bucket(service, operation) || path_of_statements(service, operation))
+        return true;
+    AUTO_STRV templates = arn_table_templates(service, operation);
+    return templates.count;
 }
 
 void arns_add(json_t *report, const json_t *parameters)
@@ -202,14 +115,28 @@ void arns_add(json_t *report, const json_t *parameters)
     const char *service = json_text_or_empty(facts, "service");
     const char *operation = json_text_or_empty(facts, "operation");
     const char *region = json_text_or_empty(facts, "region");
-    const char *account = json_text_at(facts, "account");
-    struct place place = {arns_partition(region), region, account ? account : "*"};
-    AUTO_STRV arns = {0};
-    if (text_equal(service, "s3") && arns_are_known(service, operation))
-        add_s3(place, parameters, &arns, report);
-    for (size_t i = 0; i < COUNT_OF(rules) && !arns.count; i++)
-        if (applies(&rules[i], service, operation))
-            add_by_rule(&rules[i], place, parameters, &arns);
-    if (arns.count)
-        json_object_set_new(report, "resources", json_texts(&arns));
+    const char *account = json_text_or_empty(facts, "account");
+    struct arn_request request = {
+        .partition = arns_partition(region),
+        .region = text_is_word(region, "-") && !text_ends(region, "global") ? region : "*",
+        .account = text_is_word(account, "") ? account : "*",
+        .parameters = parameters,
+    };
+    AUTO_STRV resources = {0};
+    AUTO_STRV sources = {0};
+    AUTO_STRV needs = {0};
+    AUTO_STRV templates = arn_table_templates(service, operation);
+    /* A request that could not be decoded may name anything. */
+    if (json_is_object(parameters))
+        add_by_table(&templates, &request, &resources, &needs);
+    if (is_for_a_bucket(service, operation))
+        arns_s3_add(&request, operation, (struct s3_arns){&resources, &sources, &needs});
+    if (path_of_statements(service, operation))
+        add_partiql_needs(path_of_statements(service, operation), parameters, &needs);
+    set_list(report, "resources", &resources);
+    set_list(report, "sources", &sources);
+    set_list(report, "needs", &needs);
+    json_t *denied = arns_denied(json_text_at(report, "message"));
+    if (denied)
+        json_object_set_new(report, "denied", denied);
 }
