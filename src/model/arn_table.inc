@@ -2406,7 +2406,6 @@
  "ModifyVpnTunnelCertificate ModifyVpnTunnelOptions ReplaceVpnTunnel\n"
  ":ec2:%:%:vpn-gateway/{VpnGatewayId} AttachVpnGateway CreateVpnConnection DeleteVpnGateway "
  "DetachVpnGateway\n"
- "*/{Resources} CreateTags DeleteTags\n"
  "capacity-manager-data-export/{CapacityManagerDataExportId} DeleteCapacityManagerDataExport\n"
  "capacity-reservation-cancellation-quote/* CancelCapacityReservation "
  "CreateCapacityReservationCancellationQuote\n"

@@ -153,9 +153,10 @@ static void put_name(const struct filling *filling, struct draft draft, const ch
 static bool put_queue(const struct filling *filling, struct draft draft, const char *url)
 {
     AUTO_STRV steps = strv_split(url, "/");
-    if (steps.count < 2)
+    if (!steps.count)
         return false;
-    AUTO_FREE char *text = in_account(draft.text, as_account(steps.items[steps.count - 2]));
+    const char *account = steps.count > 1 ? steps.items[steps.count - 2] : "";
+    AUTO_FREE char *text = in_account(draft.text, as_account(account));
     draft.text = text;
     put_name(filling, draft, steps.items[steps.count - 1]);
     return true;
@@ -169,7 +170,7 @@ static bool put_value(const struct filling *filling, struct draft draft, const c
         return false;
     if (text_starts(value, "arn:"))
         return put_arn(filling, draft, value, *path == '@');
-    if (text_ends(path, "QueueUrl") && strchr(value, '/'))
+    if (text_ends(path, "QueueUrl"))
         return put_queue(filling, draft, value);
     /* After a colon comes a version or a label, and before it may come an account. */
     if (strchr("@~", *path) || strchr(value, ':') || text_starts(value, "alias/"))

@@ -18,6 +18,30 @@ static const struct {
     {"ExecuteTransaction", "TransactStatements.Statement"},
 };
 
+/* EC2's tags go on ids of any type, and the start of an id tells which. IAM takes no wildcard in
+ * place of the type. */
+static const struct {
+    const char *start, *account_and_type;
+} ec2_ids[] = {
+    {"acl-", "%:network-acl"},
+    {"ami-", ":image"},
+    {"dopt-", "%:dhcp-options"},
+    {"eipalloc-", "%:elastic-ip"},
+    {"eni-", "%:network-interface"},
+    {"i-", "%:instance"},
+    {"igw-", "%:internet-gateway"},
+    {"key-", "%:key-pair"},
+    {"lt-", "%:launch-template"},
+    {"nat-", "%:natgateway"},
+    {"rtb-", "%:route-table"},
+    {"sg-", "*:security-group"},
+    {"sgr-", "*:security-group-rule"},
+    {"snap-", ":snapshot"},
+    {"subnet-", "*:subnet"},
+    {"vol-", "%:volume"},
+    {"vpc-", "*:vpc"},
+};
+
 const char *arns_partition(const char *region)
 {
     if (text_starts(region, "cn-"))
@@ -43,6 +67,33 @@ static void add_partiql_needs(const char *path, const json_t *parameters, struct
         for (const char *const *verb = WORDS("Select", "Insert", "Update", "Delete"); *verb; verb++)
             if (strncasecmp(text + strspn(text, " \t\r\n"), *verb, strlen(*verb)) == 0)
                 strv_adopt(needs, text_format("dynamodb:PartiQL%s", *verb));
+}
+
+static bool is_for_ec2_tags(const char *service, const char *operation)
+{
+    return text_equal(service, "ec2") &&
+           text_is_one_of(operation, WORDS("CreateTags", "DeleteTags"));
+}
+
+/* It adds none unless each id is of a known type. */
+static void add_tagged(const struct arn_request *request, struct strv *resources)
+{
+    AUTO_STRV ids = arn_template_values("Resources", request->parameters);
+    struct arn_findings findings = {0};
+    STRV_FOREACH (id, &ids) {
+        AUTO_JSON *parameters = json_pack("{so}", "Id", json_text(id));
+        struct arn_request for_one = *request;
+        for_one.parameters = parameters;
+        for (size_t i = 0; i < COUNT_OF(ec2_ids); i++)
+            if (text_starts(id, ec2_ids[i].start)) {
+                AUTO_FREE char *template =
+                    text_format(":ec2:%%:%s/{Id}", ec2_ids[i].account_and_type);
+                arn_template_fill(template, &for_one, &findings);
+            }
+    }
+    if (findings.named.count == ids.count)
+        strv_add_all(resources, strv_items(&findings.named));
+    arn_findings_free(&findings);
 }
 
 /* `template` is ACTION?PARAMETERS>TEMPLATE, with at least one of the last two parts. */
@@ -103,7 +154,8 @@ static bool is_for_a_bucket(const char *service, const char *operation)
 
 bool arns_are_known(const char *service, const char *operation)
 {
-    if (is_for_a_bucket(service, operation) || path_of_statements(service, operation))
+    if (is_for_a_bucket(service, operation) || is_for_ec2_tags(service, operation) ||
+        path_of_statements(service, operation))
         return true;
     AUTO_STRV templates = arn_table_templates(service, operation);
     return templates.count;
@@ -131,6 +183,8 @@ void arns_add(json_t *report, const json_t *parameters)
         add_by_table(&templates, &request, &resources, &needs);
     if (is_for_a_bucket(service, operation))
         arns_s3_add(&request, operation, (struct s3_arns){&resources, &sources, &needs});
+    if (is_for_ec2_tags(service, operation))
+        add_tagged(&request, &resources);
     if (path_of_statements(service, operation))
         add_partiql_needs(path_of_statements(service, operation), parameters, &needs);
     set_list(report, "resources", &resources);

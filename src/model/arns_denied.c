@@ -39,7 +39,7 @@ static char *resource_at(const char *text)
     size_t len = strspn(start, LETTERS "-_/:.+=,@*");
     const char *end = start + len;
     bool is_whole = quoted ? after_any(end, quotes) != NULL
-                           : !*end || after_any(end, WORDS("\"", "<", " because ", " with "));
+                           : !*end || after_any(end, WORDS("\"", "<", " because", " with "));
     if (!is_whole || len > MAX_ARN)
         return NULL;
     /* A full stop at the very end is the sentence's. */

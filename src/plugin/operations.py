@@ -6,19 +6,18 @@ one the gateway does that, from the request itself.
 
 from __future__ import annotations
 
-import contextlib
 import re
 from typing import Any, Callable
 
 from . import IS_SEALED, access
 from .gateway import ServerRefusalError
+from .identifiers import identifiers_in
 from .run import run
 
 APP_MARK = "app/aws-mcp"
 HIDDEN_MARK = "aws-mcp-hidden-value"  # as in base/stand_in.h
-# The parameters of which model/arns.c makes ARNs have such names.
-IDENTIFIER = re.compile("(Names?|Ids?|Arn|Url|^Bucket|^Key|^CopySource)$")
-MAX_OBJECTS = 51  # with more than 50, the log has their bucket
+DENIAL = "not authorized to perform"  # as in model/arns_denied.c
+MAX_MESSAGE = 4096
 SCOPE = re.compile(r"Credential=([^/]+)/\d+/(?:([^/]+)/)?[^/]+/aws4_request")
 
 
@@ -59,24 +58,6 @@ def mark_for_cloudtrail(request: Any) -> None:
         request.headers["User-Agent"] = f"{agent} {APP_MARK}"
 
 
-def texts_in(parameters: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in parameters.items()
-        if IDENTIFIER.search(name)
-        and all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
-    }
-
-
-def identifiers_in(parameters: dict[str, Any]) -> dict[str, Any]:
-    found = {}
-    with contextlib.suppress(Exception):  # with validation off, parameters may have any form
-        found = texts_in(parameters)
-        objects = sorted(parameters["Delete"]["Objects"], key=lambda each: "VersionId" not in each)
-        found["Delete"] = {"Objects": [texts_in(each) for each in objects[:MAX_OBJECTS]]}
-    return found
-
-
 def add_names(request: Any, operation: Any, context: dict[str, Any]) -> None:
     """For the gateway, which heeds them only where a request is unsigned or fits several models."""
     mark_for_cloudtrail(request)
@@ -89,6 +70,34 @@ def add_names(request: Any, operation: Any, context: dict[str, Any]) -> None:
     }
 
 
+def error_in(operation: str, given: dict[str, Any], status: int, reply: dict[str, Any]) -> Any:
+    if status >= 300:
+        return {"Code": status, **{k: v for k, v in (reply.get("Error") or {}).items() if v}}
+    # S3 answers 200 even if it has deleted nothing.
+    errors = reply.get("Errors") if operation == "DeleteObjects" else None
+    if errors and not reply.get("Deleted") and len(errors) >= len(given["Delete"]["Objects"]):
+        return errors[0]
+    return None
+
+
+def failure_of(facts: dict[str, Any], given: dict[str, Any], response: Any) -> dict[str, Any]:
+    """What a report adds for a request that has failed, or nothing."""
+    is_write = facts["access"] == "write"
+    if not response:
+        return {"error": "NoAnswer", "may_have_worked": is_write}
+    status = response[0].status_code
+    error = error_in(facts["operation"], given, status, response[1])
+    if not error:
+        return {}
+    message = str(error.get("Message", ""))
+    return {
+        "error": str(error.get("Code")),
+        "may_have_worked": is_write and status >= 500,
+        # Another message may quote the request's values.
+        "message": message[:MAX_MESSAGE] if DENIAL in message else None,
+    }
+
+
 def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict[str, Any]) -> Any:
     """`send` makes one attempt, and returns a response or an exception, as botocore does."""
     if IS_SEALED:
@@ -96,7 +105,8 @@ def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict
         return send()
     mark_for_cloudtrail(request)
     facts, given = facts_of(request, operation, context), context.get("aws_mcp_parameters", {})
-    facts["access"], parameters = access.of_call(operation, given), identifiers_in(given)
+    facts["access"] = access.of_call(operation, given)
+    parameters = identifiers_in(given, operation.input_shape)
     body = request.body.getvalue() if hasattr(request.body, "getvalue") else request.body
     if HIDDEN_MARK in f"{request.url} {request.headers} {body}":
         reason = f"{operation.name} holds {HIDDEN_MARK}, and would overwrite the real value."
@@ -104,9 +114,7 @@ def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict
         raise ServerRefusalError(reason)
     run.report("request", request=facts, parameters=parameters)
     response, error = send()
-    if error:
-        run.report("request", request=facts, parameters=parameters, error="NoAnswer")
-    elif response[0].status_code >= 300:
-        code = (response[1].get("Error") or {}).get("Code") or response[0].status_code
-        run.report("request", request=facts, parameters=parameters, error=str(code))
+    failure = failure_of(facts, given, None if error else response)
+    if failure:
+        run.report("request", request=facts, parameters=parameters, **failure)
     return response, error

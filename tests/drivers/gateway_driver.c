@@ -12,6 +12,7 @@
 #include "gateway/naming.h"
 #include "gateway/reply.h"
 #include "gateway/signature.h"
+#include "model/arn_table.h"
 #include "model/arns.h"
 #include "model/encode.h"
 #include "net/openssl.h"
@@ -156,6 +157,19 @@ static json_t *arns(struct table *table, const json_t *question)
     return report;
 }
 
+static json_t *denied(struct table *table, const json_t *question)
+{
+    json_t *items = arns_denied(json_text_at(question, "body"));
+    return items ? items : json_null();
+}
+
+static json_t *templates(struct table *table, const json_t *question)
+{
+    AUTO_STRV found = arn_table_templates(json_text_or_empty(question, "service"),
+                                          json_text_or_empty(question, "operation"));
+    return json_texts(&found);
+}
+
 static json_t *rows(struct table *table, const json_t *question)
 {
     json_t *all = json_array();
@@ -179,8 +193,9 @@ static json_t *answer(struct table *table, const json_t *question)
     static const struct {
         const char *name;
         json_t *(*answer)(struct table *table, const json_t *question);
-    } asks[] = {{"decode", decode}, {"encode", encode}, {"kind", kind},
-                {"view", view},     {"arns", arns},     {"rows", rows}};
+    } asks[] = {{"decode", decode}, {"encode", encode},      {"kind", kind},
+                {"view", view},     {"arns", arns},          {"rows", rows},
+                {"denied", denied}, {"templates", templates}};
     for (size_t i = 0; i < COUNT_OF(asks); i++)
         if (text_equal(json_text_at(question, "ask"), asks[i].name))
             return asks[i].answer(table, question);

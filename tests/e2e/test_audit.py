@@ -7,6 +7,7 @@ from conftest import linux_only, long_sleep
 
 from harness import eventually
 from harness.client import success
+from harness.front import response
 
 WHO = "aws sts get-caller-identity"
 
@@ -56,6 +57,39 @@ def test_secrets_reach_no_log_and_no_message(server, command):
     result = server.script(f"aws {command} >/dev/null 2>&1; true")
     assert "***" in " ".join(entries(server.machine.audit_log)[before]["argv"])
     assert "hunter2" not in server.machine.audit_log.read_text() + server.log() + json.dumps(result)
+
+
+# Each word in double angle brackets has to be hidden, and no other.
+TARGETS = [
+    "glue start-job-run --job-name nightly --arguments <<a=hunter2>> --timeout 5 --worker-type G.1X",
+    """dynamodb put-item --table-name orders --item <<'{"a":{"S":"hunter2"}}'>> --return-values NONE""",
+    "sns subscribe --topic-arn arn:aws:sns:us-east-1:1:t --protocol https --notif <<hunter2>>",
+    "apigatewayv2 create-api --name hook --protocol-type HTTP --target <<https://h.example/hunter2>>",
+    "sqs send-message --queue-url https://q.example/123456789012/work --message-body <<my>> <<hunter2>>",
+    "ec2 describe-instances --instance-ids i-1 i-2 --filters Name=a,Values=b --query a --max-items 3",
+    "iam put-role-policy --role-name r --policy-name p --policy-document file://policy.json",
+    "s3 cp --metadata <<a=hunter2>> local/file s3://b/k --exclude x --storage-class GLACIER",
+    "s3api get-object --bucket b --key a/b --if-modified-since 2026-01-31 out.txt --region eu-west-1",
+]
+
+
+def test_only_what_identifies_the_target_is_logged(machine, share, front):
+    front.rule = lambda _: response(400)
+    share().call("script", script=re.sub("<<|>>", "", "".join(f"aws {each}\n" for each in TARGETS)))
+    expected = [["aws", *re.sub("<<.*?>>", "***", each).split()] for each in TARGETS]
+    assert [line["argv"] for line in machine.logged("start")] == expected
+
+
+def test_megabytes_of_arguments_add_only_kilobytes(machine, share):
+    share().call(
+        "read",
+        script="""name=$(head -c 100000 /dev/zero | tr '\\0' a)
+        aws s3 ls $name $name $name $name $name $name $name $name; aws s3 ls $(seq 50000)""",
+    )
+    long_words, many_words = (line["argv"] for line in machine.logged("start"))
+    assert long_words[3].endswith("aaa...[cut from 100000 bytes]")
+    assert many_words[3] == "1" and many_words[-1] == f"...[{50004 - len(many_words)} more words]"
+    assert machine.audit_log.stat().st_size < 10000
 
 
 def test_any_argument_stays_within_its_line(machine, share):

@@ -1,18 +1,17 @@
 """`aws-mcp policy` allows the work that was done, and no more."""
 
 import fnmatch
-import functools
 import json
 import re
+import shutil
 
-import botocore.session
 import iam_data
 import pytest
-from conftest import first_is_quick
+from conftest import first_is_quick, unique
 
-from harness import ROOT
 from harness.client import Server
 from harness.emulator import Emulator
+from harness.front import response
 from harness.machine import Machine
 
 TRUST = json.dumps(
@@ -125,6 +124,7 @@ def test_a_job_runs_again_under_its_policy(cache, names):
             policy = for_the_emulator(policy_of(machine), TRUE_ARNS.get(name))
             keys[name] = emulator.user_with_policy(f"user{number}", policy)
             machine.audit_log.write_text("")
+            shutil.rmtree(machine.audit_log.with_name("journal"), ignore_errors=True)
         emulator.enforce_iam()
         for name in names:
             machine.write_keys(*keys[name])
@@ -151,28 +151,30 @@ def test_actions_whose_names_differ_and_their_resources(machine, share, s3, buck
         script=f"""aws s3 ls {bucket}; aws s3 cp large 's3://{bucket}/a*b'
         aws s3api head-object --bucket {bucket} --key old --version-id {version}
         aws s3api copy-object --copy-source {bucket}/old --bucket {bucket} --key new
-        aws lambda invoke --function-name arn:aws:lambda:us-east-1:123456789012:function:f out
+        aws lambda get-function-configuration --function-name arn:aws:lambda:us-east-1:1:function:f:2
         aws sts get-caller-identity; aws ec2 describe-vpcs""",
     )
     arn = f"arn:aws:s3:::{bucket}"
     assert allowed(policy_of(machine)) == {
         "ec2:DescribeVpcs": ["*"],
-        "lambda:InvokeFunction": ["arn:aws:lambda:us-east-1:123456789012:function:f"],
+        "lambda:GetFunctionConfiguration": ["arn:aws:lambda:us-east-1:1:function:f:2"],
         "s3:GetObject": [f"{arn}/old"],
+        "s3:GetObjectTagging": [f"{arn}/old"],
         "s3:GetObjectVersion": [f"{arn}/old"],
         "s3:ListBucket": [arn],
         "s3:PutObject": [f"{arn}/a${{*}}b", f"{arn}/new"],
+        "s3:PutObjectTagging": [f"{arn}/new"],
         "sts:GetCallerIdentity": ["*"],
     }
     assert "ec2:DescribeVpcs" in machine.run("policy").stderr
     assert machine.run("policy", "--profile", "other").returncode == 1
 
 
-def test_many_objects_become_their_bucket_and_it_says_so(machine, bucket):
-    objects = json.dumps({"Objects": [{"Key": f"tmp/{number}"} for number in range(60)]})
-    machine.run("run", f"aws s3api delete-objects --bucket {bucket} --delete '{objects}'")
-    assert allowed(policy_of(machine)) == {"s3:DeleteObject": [f"arn:aws:s3:::{bucket}/*"]}
-    assert f"so it gets arn:aws:s3:::{bucket}/*" in machine.run("policy").stderr
+def test_many_objects_become_their_prefix_and_it_says_so(machine, share, bucket):
+    objects = json.dumps({"Objects": [{"Key": f"tmp/{number}"} for number in range(21)]})
+    share().pipeline(f"aws s3api delete-objects --bucket {bucket} --delete '{objects}'")
+    assert allowed(policy_of(machine)) == {"s3:DeleteObject": [f"arn:aws:s3:::{bucket}/tmp/*"]}
+    assert f"so it gets arn:aws:s3:::{bucket}/tmp/*" in machine.run("policy").stderr
 
 
 def test_what_the_server_refused_is_not_allowed(machine, serve):
@@ -180,33 +182,215 @@ def test_what_the_server_refused_is_not_allowed(machine, serve):
     assert list(allowed(policy_of(machine, "--denied"))) == ["s3:ListAllMyBuckets"]
 
 
-def as_pattern(form):
-    return re.sub(r"\$\{\w+\}", "*", form)
+def entry(title, access="write", **more):
+    service, operation = title.split()
+    return {"service": service, "operation": operation, "access": access, "count": 1, **more}
 
 
-@functools.cache
-def parameters_of(service):
-    model = botocore.session.get_session().get_service_model(service)
-    shapes = {name: model.operation_model(name).input_shape for name in model.operation_names}
-    return {name: shape.members for name, shape in shapes.items() if shape}
+def store(machine, *entries):
+    shared = {"v": 1, "time": "2026-01-31T09:30:00.000Z", "run": "1", "tool": "run"}
+    start = {**shared, "event": "start", "argv": ["aws"], "profile": "default"}
+    end = {**shared, "event": "end", "exit_code": 0, "operations": entries}
+    machine.write(machine.audit_log, f"{json.dumps(start)}\n{json.dumps(end)}\n")
 
 
-def test_each_rule_gives_an_arn_that_its_action_takes(actions, ask):
-    rules = re.findall(r'^    \{"([a-z]+)", "(\w+)"', (ROOT / "src/model/arns.c").read_text(), re.M)
-    place = {"ask": "arns", "region": "us-east-1", "account": "1"}
-    cases = [
-        {**place, "service": service, "operation": operation, "parameters": {parameter: "name"}}
-        for service, parameter in rules
-        for operation, members in parameters_of(service).items()
-        if parameter in members
+def objects(*keys):
+    return [f"arn:aws:s3:::b/{key}" for key in keys]
+
+
+def numbered(form, count):
+    return [form.format(number) for number in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        (numbered("tmp/{}", 20), numbered("tmp/{}", 20)),
+        (
+            numbered("tmp/{}", 5000) + ["keep/a", "keep/b", "top"],
+            ["tmp/*", "keep/a", "keep/b", "top"],
+        ),
+        (numbered("a/x/{}", 11) + numbered("b/y/{}", 11), ["a/x/*", "b/y/*"]),
+        (numbered("logs/{}/file", 30) + ["logs.txt"], ["logs/*", "logs.txt"]),
+        (numbered("{}", 21), ["*"]),
+        (["a${*}", "ab", "a/b"], ["a${*}", "ab", "a/b"]),
+    ],
+)
+def test_only_a_full_folder_becomes_a_pattern(machine, keys, expected):
+    other = "arn:aws:s3:::other/a"
+    store(machine, entry("s3 DeleteObjects", resources=[*objects(*keys), other]))
+    assert allowed(policy_of(machine)) == {"s3:DeleteObject": sorted([*objects(*expected), other])}
+
+
+def test_what_an_older_release_left_unlisted_may_be_anywhere_in_the_bucket(machine):
+    store(machine, entry("s3 GetObject", "read", resources=objects("a/b"), unlisted_resources=9))
+    assert allowed(policy_of(machine)) == {"s3:GetObject": objects("*")}
+
+
+def test_dry_runs_and_writes_that_only_failed_are_left_out(machine):
+    store(
+        machine,
+        entry("ec2 TerminateInstances", "read", error="DryRunOperation"),
+        entry("ec2 StopInstances", "read", error="InvalidInstanceID.NotFound"),
+        entry("ec2 RunInstances", "read", error="UnauthorizedOperation"),
+        entry("ec2 DescribeVpcs", "read", error="DryRunOperation"),
+        entry("s3 DeleteBucket", error="BucketNotEmpty"),
+        entry("s3 PutObject", error="NoSuchBucket", resources=["arn:aws:s3:::typo/a"]),
+        entry("s3 PutObject", resources=objects("a")),
+        entry(
+            "s3 DeleteObject", error="InternalError", may_have_worked=True, resources=objects("b")
+        ),
+        entry("s3 HeadObject", "read", error="404", resources=objects("c")),
+    )
+    assert allowed(policy_of(machine, "--denied")) == {
+        "s3:PutObject": objects("a"),
+        "s3:DeleteObject": objects("b"),
+        "s3:GetObject": objects("c"),
+    }
+    assert "s3 DeleteBucket only failed" in machine.run("policy").stderr
+
+
+def test_no_read_of_ec2_is_taken_for_a_dry_run(machine, operations, actions):
+    reads = [
+        key for key, facts in operations.items() if key[0] == "ec2" and facts["access"] == "read"
     ]
-    checked, wrong = 0, []
-    for case, answer in zip(cases, ask(cases), strict=True):
-        # The star at the end of an ARN can stand for the name of a log stream.
-        samples = [re.sub(r":\*$", ":log-stream:s", arn) for arn in answer.get("resources", ())]
-        for name in actions.get((case["service"], case["operation"]), ()) if samples else ():
-            patterns = map(as_pattern, iam_data.resource_forms(name))
-            checked += 1
-            if not any(fnmatch.filter(samples, pattern) for pattern in patterns):
-                wrong.append((name, samples[0]))
-    assert not wrong and checked > 100
+    store(machine, *(entry(" ".join(key), "read") for key in reads))
+    assert allowed(policy_of(machine)).keys() == {name for key in reads for name in actions[key]}
+
+
+def test_denied_adds_what_a_denial_names_and_no_other_error_does(machine):
+    role = "arn:aws:iam::123456789012:role/worker"
+    store(
+        machine,
+        entry("s3 ListBuckets", "read"),
+        entry("ec2 RunInstances", error="UnauthorizedOperation", denied=[f"iam:PassRole {role}"]),
+        entry(
+            "s3 GetObject",
+            "read",
+            error="AccessDenied",
+            resources=objects("a"),
+            denied=["s3:X", "s3:*", "* *"],
+        ),
+        entry("ssm GetParameter", "read", error="ValidationException", denied=["iam:CreateUser *"]),
+    )
+    plain = {"s3:ListAllMyBuckets": ["*"], "ssm:GetParameter": ["*"]}
+    assert allowed(policy_of(machine)) == plain
+    assert allowed(policy_of(machine, "--denied")) == {
+        **plain,
+        "ec2:RunInstances": ["*"],
+        "iam:PassRole": [role],
+        "s3:GetObject": objects("a"),
+        "s3:X": objects("a"),
+    }
+
+
+@pytest.mark.unsealed
+def test_an_unsealed_run_reports_what_a_policy_needs(machine, share, front):
+    key = "arn:aws:kms:us-east-1:123456789012:key/1"
+    message = f"User: me is not authorized to perform: kms:Decrypt on resource: {key} because no"
+    each_denied = "<Error><Key>a</Key><Code>AccessDenied</Code></Error>"
+    replies = {
+        "GetParameter": response(
+            400, json.dumps({"__type": "AccessDeniedException", "message": message})
+        ),
+        "?delete": response(200, f"<DeleteResult>{each_denied}</DeleteResult>"),
+        "DeleteTable": response(500, "{}"),
+        "DeleteQueue": b"",
+        "": response(200),
+    }
+    front.rule = lambda request: next(reply for text, reply in replies.items() if text in request)
+    share().script(
+        """export AWS_MAX_ATTEMPTS=1; aws ssm get-parameter --name p
+        aws s3api delete-objects --bucket b --delete 'Objects=[{Key=a}]'
+        aws dynamodb delete-table --table-name old; aws sqs delete-queue --queue-url http://q/1/work
+        aws dynamodb batch-write-item --request-items '{"new": [{"DeleteRequest": {"Key": {}}}]}'
+        aws dynamodb execute-statement --statement 'delete from t'
+        aws s3api put-object --bucket b --key k --tagging a=b"""
+    )
+    failures = [
+        (each["error"], each.get("may_have_worked"))
+        for line in machine.logged("end")
+        for each in line["operations"]
+        if "error" in each
+    ]
+    assert failures == [
+        ("AccessDeniedException", None),
+        ("AccessDenied", None),
+        ("500", True),
+        ("NoAnswer", True),
+    ]
+    worked = {
+        "dynamodb:BatchWriteItem": ["arn:aws:dynamodb:us-east-1:*:table/new"],
+        "dynamodb:DeleteTable": ["arn:aws:dynamodb:us-east-1:*:table/old"],
+        "dynamodb:PartiQLDelete": ["*"],
+        "s3:PutObject": objects("k"),
+        "s3:PutObjectTagging": objects("k"),
+        "sqs:DeleteQueue": ["arn:aws:sqs:us-east-1:1:work"],
+    }
+    assert allowed(policy_of(machine)) == worked
+    assert allowed(policy_of(machine, "--denied")) == {
+        **worked,
+        "kms:Decrypt": [key],
+        "s3:DeleteObject": objects("a"),
+        "ssm:GetParameter": ["arn:aws:ssm:us-east-1:*:parameter/p"],
+    }
+
+
+def store_buckets(machine, count):
+    arns = numbered("arn:aws:s3:::bucket-with-a-long-name-{}/some/key", count)
+    store(
+        machine,
+        entry("s3 PutObject", resources=arns),
+        entry("s3 GetObject", "read", resources=arns[:9]),
+    )
+
+
+def grants(*policies):
+    return {
+        (action, arn)
+        for policy in policies
+        for each in policy["Statement"]
+        for action in each["Action"]
+        for arn in each["Resource"]
+    }
+
+
+def test_a_template_deploys_a_role_with_the_whole_policy_in_parts_that_fit(machine, emulator):
+    store_buckets(machine, 300)
+    assert "--cloudformation splits it" in machine.run("policy").stderr
+    stacks, iam = emulator.client("cloudformation"), emulator.client("iam")
+    name, template = unique("stack"), machine.run("policy", "--cloudformation").stdout
+    stacks.create_stack(StackName=name, TemplateBody=template, Capabilities=["CAPABILITY_IAM"])
+    (output,) = stacks.describe_stacks(StackName=name)["Stacks"][0]["Outputs"]
+    role = iam.get_role(RoleName=output["OutputValue"].rpartition("/")[2])["Role"]
+    assert "sts:AssumeRole" in str(role["AssumeRolePolicyDocument"])
+    parts = [
+        iam.get_policy_version(PolicyArn=each["PolicyArn"], VersionId="v1")["PolicyVersion"][
+            "Document"
+        ]
+        for each in iam.list_attached_role_policies(RoleName=role["RoleName"])["AttachedPolicies"]
+    ]
+    lengths = sorted(len(json.dumps(part, separators=(",", ":"))) for part in parts)
+    assert len(parts) == 3 and 6000 < lengths[1] <= lengths[2] <= 6144
+    assert grants(*parts) == grants(policy_of(machine))
+
+
+def test_a_template_splits_a_long_list_of_actions_and_looks_nothing_up(machine, actions):
+    reads = [key for key in actions if key[0] == "ec2" and key[1].startswith(("Describe", "Get"))]
+    key = entry("s3 PutObject", resources=objects("{{resolve:ssm:name}}"))
+    store(machine, key, *(entry(" ".join(each), "read") for each in reads))
+    _, *resources = policy_of(machine, "--cloudformation")["Resources"].values()
+    parts = [each["Properties"]["PolicyDocument"] for each in resources]
+    assert all(len(json.dumps(part, separators=(",", ":"))) <= 6144 for part in parts)
+    assert len(parts) > 1 and grants(*parts) == {
+        ("s3:PutObject", *objects("?{resolve:ssm:name}}")),
+        *((name, "*") for each in reads for name in actions[each]),
+    }
+
+
+def test_a_policy_that_no_role_can_hold_gives_no_template(machine):
+    store_buckets(machine, 1500)
+    ended = machine.run("policy", "--cloudformation")
+    assert (ended.returncode, ended.stdout) == (1, "") and "a role may have 10" in ended.stderr
+    store(machine, entry("s3 PutObject", resources=objects("k" * 7000)))
+    assert "one ARN is too long" in machine.run("policy", "--cloudformation").stderr

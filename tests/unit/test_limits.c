@@ -129,11 +129,103 @@ static void a_log_line_lists_100_operations_with_20_resources_and_counts_the_res
     assert_int_equal(json_integer_value(json_object_get(first, "unlisted_resources")), 3);
 }
 
+static void add_with_access(struct operations *operations, int operation, const char *access,
+                            const char *decision)
+{
+    AUTO_FREE char *name = text_format("Operation%d", operation);
+    AUTO_JSON *report = json_pack("{s{ss ss ss*}}", "request", "operation", name, "access", access,
+                                  "decision", decision);
+    operations_add(operations, report);
+}
+
+static json_t *entries_of(struct operations *operations)
+{
+    AUTO_JSON *line = json_object();
+    operations_describe(operations, "operations", line);
+    operations_free(operations);
+    return json_incref(json_object_get(line, "operations"));
+}
+
+static void reads_and_refusals_leave_room_for_a_change(void **state)
+{
+    struct operations operations = {0};
+    for (int operation = 0; operation < 102; operation++) {
+        add_with_access(&operations, operation, "read", NULL);
+        add_with_access(&operations, operation, "write", "refused");
+    }
+    add_with_access(&operations, 0, "write", "confirmed");
+    AUTO_JSON *entries = entries_of(&operations);
+    assert_int_equal(json_array_size(entries), 201);
+    assert_string_equal(json_text_at(json_array_get(entries, 200), "decision"), "confirmed");
+}
+
+static void expect_json(const json_t *value, const char *expected)
+{
+    AUTO_BUF text = {0};
+    json_write(&text, value);
+    assert_string_equal(text.data, expected);
+}
+
+static void an_entry_keeps_what_its_unlisted_resources_have_in_common(void **state)
+{
+    struct operations operations = {0};
+    for (int i = 0; i < 3000; i++) {
+        AUTO_FREE char *arn = i == 99 ? text_copy("arn:aws:s3:::b/top")
+                                      : text_format("arn:aws:s3:::b/%s/%d%s", i % 2 ? "a/x" : "old",
+                                                    i, i % 2 ? "" : "?versionId");
+        AUTO_JSON *report = json_pack("{s{ss} s[s] s[s+]}", "request", "operation", "Get",
+                                      "resources", arn, "needs", "s3:More ", arn);
+        operations_add(&operations, report);
+    }
+    AUTO_JSON *entries = entries_of(&operations);
+    const json_t *entry = json_array_get(entries, 0), *needs = json_object_get(entry, "needs");
+    expect_json(json_object_get(entry, "other_resources"),
+                "[\"arn:aws:s3:::b/old/*?versionId\",\"arn:aws:s3:::b/a/x/*\","
+                "\"arn:aws:s3:::b/top\"]");
+    assert_int_equal(json_array_size(needs), 23);
+    assert_string_equal(json_string_value(json_array_get(needs, 21)),
+                        "s3:More arn:aws:s3:::b/a/x/*");
+}
+
+static void long_arns_give_way_to_patterns(void **state)
+{
+    struct operations operations = {0};
+    for (int i = 0; i < 100 * 45; i++) {
+        AUTO_FREE char *name = text_format("Operation%d", i % 100);
+        AUTO_FREE char *arn = text_format("arn:aws:s3:::b/tmp/%01000d", i);
+        AUTO_JSON *report =
+            json_pack("{s{ss} s[s]}", "request", "operation", name, "resources", arn);
+        operations_add(&operations, report);
+    }
+    AUTO_JSON *entries = entries_of(&operations);
+    assert_int_equal(json_array_size(entries), 100);
+    expect_json(json_array_get(entries, 99),
+                "{\"operation\":\"Operation99\",\"count\":45,\"other_resources\":"
+                "[\"arn:aws:s3:::b/tmp/*\"],\"unlisted_resources\":45}");
+}
+
+static void an_error_moves_its_request_with_what_is_known_of_it(void **state)
+{
+    struct operations operations = {0};
+    AUTO_JSON *report = json_pack("{s{ss sb}}", "request", "operation", "Put", "is_presigned", 1);
+    operations_add(&operations, report);
+    json_object_update_new(report, json_pack("{ss sb s[s]}", "error", "500", "may_have_worked", 1,
+                                             "denied", "kms:Decrypt *"));
+    operations_add(&operations, report);
+    AUTO_JSON *entries = entries_of(&operations);
+    expect_json(entries, "[{\"operation\":\"Put\",\"is_presigned\":true,\"error\":\"500\","
+                         "\"may_have_worked\":true,\"count\":1,\"denied\":[\"kms:Decrypt *\"]}]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ten_minutes_of_silence_are_a_no_for_the_rest_of_the_call),
         cmocka_unit_test(a_log_line_lists_100_operations_with_20_resources_and_counts_the_rest),
+        cmocka_unit_test(reads_and_refusals_leave_room_for_a_change),
+        cmocka_unit_test(an_entry_keeps_what_its_unlisted_resources_have_in_common),
+        cmocka_unit_test(long_arns_give_way_to_patterns),
+        cmocka_unit_test(an_error_moves_its_request_with_what_is_known_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,7 +111,6 @@ TEMPLATES = {
             ]
         )
     },
-    "ec2": {"CreateTags DeleteTags": ":ec2:%:*:*/{Resources}"},
     "iam": {
         "AddRoleToInstanceProfile": "+iam:PassRole>:iam::%:role/{RoleName} "
         "+iam:PassRole>:iam::%:role/*/{RoleName}"
