@@ -1,6 +1,7 @@
 """The ARNs and further actions that a request's parameters give, and the table behind them."""
 
 import fnmatch
+import itertools
 import re
 
 import iam_data
@@ -193,6 +194,25 @@ def test_the_templates_of_an_operation_leave_out_no_type_that_its_action_takes(t
                 if not any(fnmatch.fnmatchcase(sample, pattern) for pattern in patterns):
                     missing.append((key, form))
     assert not missing and checked > 10000
+
+
+def test_any_value_in_any_place_gives_only_arns_that_iam_accepts(ask, table):
+    values = itertools.cycle(
+        ["name", ["A", "b"], ROLE, "a:b", "", 7, {"a": [{}]}, "/", "{x}", "name"]
+    )
+    questions = [
+        question(
+            " ".join(key),
+            {
+                name: next(values)
+                for name in re.findall(r"[{,=?][+!@~]*(\w+)", " ".join(sorted(found)))
+            },
+        )
+        for key, found in table.items()
+    ]
+    arns = [arn for answer in ask(questions) for arn in answer.get("resources", ())]
+    well_formed = re.compile(r"arn:aws:[-a-z0-9]+:[-a-z0-9*]*:(\d*|\*|aws|contextProvider):.+")
+    assert len(arns) > 5000 and not [arn for arn in arns if not well_formed.fullmatch(arn)]
 
 
 def test_every_further_action_exists(table):

@@ -204,6 +204,35 @@ static void long_arns_give_way_to_patterns(void **state)
                 "[\"arn:aws:s3:::b/tmp/*\"],\"unlisted_resources\":45}");
 }
 
+static void the_lists_of_an_entry_cover_each_of_its_resources(void **state)
+{
+    static const char *const starts[] = {"arn:aws:s3:::b/",
+                                         "arn:aws:s3:::", "arn:aws:ec2:r:1:", "arn:"};
+    for (int round = 1; round <= 200; round++) {
+        struct operations operations = {0};
+        AUTO_STRV arns = {0};
+        for (int i = 0; i < 3 * round; i++) {
+            AUTO_FREE char *seed = text_format("%d %d", i, round);
+            uint64_t bits = text_hash(seed) >> 8;
+            struct buf arn = {0};
+            buf_add_text(&arn, starts[bits % (size_t)(round % 4 + 1)]);
+            for (bits /= 12; bits % 7; bits /= 7)
+                buf_add_char(&arn, " ab-//:"[bits % 7]);
+            AUTO_JSON *report =
+                json_pack("{s{ss} s[s]}", "request", "operation", "Get", "resources", arn.data);
+            operations_add(&operations, report);
+            strv_adopt(&arns, buf_take(&arn));
+        }
+        AUTO_JSON *entries = entries_of(&operations);
+        const json_t *entry = json_array_get(entries, 0);
+        AUTO_STRV listed = json_strings(json_object_get(entry, "resources"), NULL);
+        AUTO_STRV others = json_strings(json_object_get(entry, "other_resources"), NULL);
+        assert_true(listed.count <= 20 && others.count <= 20);
+        STRV_FOREACH (arn, &arns)
+            assert_true(strv_has(&listed, arn) || text_matches_one_of(arn, strv_items(&others)));
+    }
+}
+
 static void an_error_moves_its_request_with_what_is_known_of_it(void **state)
 {
     struct operations operations = {0};
@@ -225,6 +254,7 @@ int main(void)
         cmocka_unit_test(reads_and_refusals_leave_room_for_a_change),
         cmocka_unit_test(an_entry_keeps_what_its_unlisted_resources_have_in_common),
         cmocka_unit_test(long_arns_give_way_to_patterns),
+        cmocka_unit_test(the_lists_of_an_entry_cover_each_of_its_resources),
         cmocka_unit_test(an_error_moves_its_request_with_what_is_known_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
