@@ -47,8 +47,9 @@ JOBS = {
         "sns list-topics",
     ),
     "an instance": (
-        """id=$(aws ec2 run-instances --image-id ami-12c6146b --query 'Instances[0].InstanceId' --output text)
-        aws ec2 create-tags --resources $id --tags Key=a,Value=b; aws ec2 describe-instances""",
+        """aws ec2 run-instances --image-id ami-12c6146b \\
+            --tag-specifications 'ResourceType=instance,Tags=[{Key=a,Value=b}]'
+        aws ec2 describe-instances""",
         "ec2 describe-vpcs",
     ),
     "a role": (
@@ -85,6 +86,7 @@ TRUE_ARNS = {
     "a table": f"arn:aws:dynamodb:{AT}:table/orders",
     "a queue": f"arn:aws:sqs:{AT}:work",
     "a topic": f"arn:aws:sns:{AT}:news",
+    "an instance": f"arn:aws:ec2:{AT}:instance/i-0a1b",
     "a role": "arn:aws:iam::123456789012:role/worker",
     "parameters": f"arn:aws:ssm:{AT}:parameter/app/colour",
     "a secret": f"arn:aws:secretsmanager:{AT}:secret:db-AbC123",
