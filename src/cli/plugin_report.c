@@ -17,6 +17,8 @@ static const char *const event_names[] = {
     [PLUGIN_NEEDS_CLEANUP] = "needs_cleanup",
     [PLUGIN_FINDING] = "finding",
     [PLUGIN_REQUEST] = "request",
+    [PLUGIN_CHANGE] = "change",
+    [PLUGIN_CHANGED] = "changed",
     [PLUGIN_HELPER] = "helper",
     [PLUGIN_ENDED] = "ended",
     NULL,

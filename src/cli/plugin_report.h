@@ -13,8 +13,10 @@ enum plugin_event {
     PLUGIN_CONFIRM,       /* question: an input has ended; is the command still wanted? */
     PLUGIN_NEEDS_CLEANUP, /* if it is stopped, it has files and uploads to remove */
     PLUGIN_FINDING,       /* an error that it met, or a likely mistake; plugin/findings.py */
-    PLUGIN_REQUEST,       /* an unsealed request, or its failure; audit/operations.h */
-    PLUGIN_HELPER,        /* question: run this in the tool jail; did it succeed? */
+    PLUGIN_REQUEST, /* an unsealed request that is no change, or its failure; audit/operations.h */
+    PLUGIN_CHANGE,  /* question: likewise for a change; is it in the journal? */
+    PLUGIN_CHANGED, /* how that change has ended */
+    PLUGIN_HELPER,  /* question: run this in the tool jail; did it succeed? */
     PLUGIN_ENDED,
 };
 

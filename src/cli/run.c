@@ -23,6 +23,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "cli/unsealed_changes.h"
 #include "gateway_control/permit.h"
 #include "model/arns.h"
 #include "shell/aws_line.h"
@@ -38,6 +39,7 @@ struct run {
     struct worker *worker;
     struct audit_entry *audit_entry;
     struct gateway_permit *permit;
+    struct unsealed_changes changes;
     struct process *helper; /* a program in the tool jail, for which the worker waits */
     struct event *timer;    /* in STOPPING: kills the worker, or ends a run that has none */
 
@@ -83,6 +85,7 @@ static void run_free(struct run *run)
     free(run->access_key_id);
     json_decref(run->findings);
     free(run->unseen_error);
+    unsealed_changes_free(&run->changes);
     free(run);
 }
 
@@ -193,6 +196,8 @@ static void on_logged(void *arg, const char *problem)
     } else {
         run->state = RUN_RUNNING;
         run->acted = true;
+        run->changes =
+            (struct unsealed_changes){run->services->journal, audit_describe(run->audit_entry)};
         const struct cli_facts *facts = &run->services->facts;
         gateway_permit_issue(run->permit,
                              (struct gateway_run){facts->version, facts->ca_file, run->profile,
@@ -254,6 +259,34 @@ static void note_request(void *arg, const json_t *report)
         run_group_note(run->spec.group, run->audit_entry, report);
 }
 
+/* Returns whether the worker may send it. */
+static bool begin_change(struct run *run, json_t *report)
+{
+    AUTO_FREE char *refusal = unsealed_changes_begin(&run->changes, report);
+    if (refusal) {
+        json_object_set_new(json_object_get(report, "request"), "decision", json_string("refused"));
+        json_object_set_new(report, "refusal", json_text(refusal));
+    }
+    note_request(run, report);
+    return !refusal;
+}
+
+/* A sealed CLI is not believed, and the gateway reports for it. */
+static void on_request(struct run *run, const struct plugin_report *report)
+{
+    bool is_believed = !run->spec.launcher->is_sealed && run->acted;
+    if (is_believed)
+        arns_add(report->facts, json_object_get(report->facts, "parameters"));
+    if (report->event == PLUGIN_CHANGE) {
+        run->worker->answer(run->worker, is_believed && begin_change(run, report->facts));
+        return;
+    }
+    if (is_believed && report->event == PLUGIN_CHANGED)
+        unsealed_changes_end(&run->changes, report->facts);
+    if (is_believed && (report->event == PLUGIN_REQUEST || json_object_get(report->facts, "error")))
+        note_request(run, report->facts);
+}
+
 static void on_helper_end(void *arg, const struct process_end *end)
 {
     struct run *run = arg;
@@ -288,11 +321,9 @@ static void on_report(void *arg, const struct plugin_report *report)
             (struct cli_facts){json_incref(report->facts), report->version, report->ca_file, true};
         break;
     case PLUGIN_REQUEST:
-        /* A sealed CLI is not believed, and the gateway reports for it. */
-        if (!run->spec.launcher->is_sealed) {
-            arns_add(report->facts, json_object_get(report->facts, "parameters"));
-            note_request(run, report->facts);
-        }
+    case PLUGIN_CHANGE:
+    case PLUGIN_CHANGED:
+        on_request(run, report);
         break;
     case PLUGIN_COMMAND:
         on_command(run, report);

@@ -23,7 +23,9 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
     bool has_error = json_object_get(report, "error");
     group->request_count += is_sent && !has_error;
     if (is_sent && text_equal(json_text_at(request, "access"), "write"))
-        group->change_count += !has_error ? 1 : json_object_get(report, "may_have_worked") ? 0 : -1;
+        group->change_count += !has_error                                                 ? 1
+                               : json_is_true(json_object_get(report, "may_have_worked")) ? 0
+                                                                                          : -1;
     group->has_secrets |= is_sent && text_equal(json_text_at(request, "access"), "secret");
     keep(&group->refusals, json_text_at(report, "refusal"));
     keep(&group->hidden, json_text_at(report, "hidden"));

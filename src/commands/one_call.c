@@ -29,7 +29,7 @@ static bool ask(void *arg, struct consent *consent, const char *text, json_t *ch
     }
     if (run->context->asks_client)
         return terminal_question_ask(&run->question, text, choices);
-    fprintf(stderr, "A question waits for an answer in: %s\n", run->context->approve_line);
+    fprintf(stderr, ONE_CALL_WAITS "%s\n", run->context->approve_line);
     return false;
 }
 

@@ -206,12 +206,15 @@ static struct effect_reply fetch(struct request *request, size_t max_reply)
 static const char *check_read(struct request *read, const struct sender *sender)
 {
     struct operation *operation = &read->operation;
+    AUTO_FREE char *whom = NULL;
+    bool may_be_secret =
+        sender->may_read_secrets && accounts_rule_of(read, &whom) != RULE_READ_ONLY;
     read->is_own_read = true;
     /* masking.c hides what aws_cli_read would. */
     if (operation->access == ACCESS_SECRET && json_is_array(operation->hiding))
         operation->access = ACCESS_READ;
     if (!operation->is_host_allowed || operation->access == ACCESS_WRITE ||
-        operation->issues_keys || (operation->access == ACCESS_SECRET && !sender->may_read_secrets))
+        operation->issues_keys || (operation->access == ACCESS_SECRET && !may_be_secret))
         return NO_ANSWER ", since it is no plain read of this host";
     AUTO_FREE char *refusal = operation->is_denied ? NULL : keys_sign(read);
     return operation->is_denied || refusal ? NO_ANSWER ", since the server may not send it" : NULL;

@@ -208,7 +208,8 @@ void request_report_failure(struct request *request, const struct http_head *res
     bool is_refusal =
         response->status >= FIRST_REDIRECT && response->status < FIRST_FAULT_OF_SERVER;
     report_error(request, code,
-                 json_pack("{so*}", "may_have_worked", is_refusal ? NULL : json_true()));
+                 json_pack("{so* so*}", "may_have_worked", is_refusal ? NULL : json_true(),
+                           "denied", arns_denied(buf_text(body))));
 }
 
 json_t *request_decode_reply(const struct request *request, const struct http_head *response,

@@ -6,6 +6,8 @@ one the gateway does that, from the request itself.
 
 from __future__ import annotations
 
+import itertools
+import os
 import re
 from typing import Any, Callable
 
@@ -19,6 +21,7 @@ HIDDEN_MARK = "aws-mcp-hidden-value"  # as in base/stand_in.h
 DENIAL = "not authorized to perform"  # as in model/arns_denied.c
 MAX_MESSAGE = 4096
 SCOPE = re.compile(r"Credential=([^/]+)/\d+/(?:([^/]+)/)?[^/]+/aws4_request")
+numbers = itertools.count()
 
 
 def header(request: Any, name: str) -> str:
@@ -112,9 +115,23 @@ def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict
         reason = f"{operation.name} holds {HIDDEN_MARK}, and would overwrite the real value."
         run.report("request", request={**facts, "decision": "refused"}, refusal=reason)
         raise ServerRefusalError(reason)
-    run.report("request", request=facts, parameters=parameters)
+    report = {
+        "request": facts,
+        "parameters": parameters,
+        "number": f"{os.getpid()} {next(numbers)}",
+    }
+    is_change = facts["access"] == "write"
+    if not is_change:
+        run.report("request", **report)
+    # A run that was stopped gets no answer any more, and still has its uploads to clean up.
+    elif (
+        run.channel
+        and not run.channel.ask("change", **report)
+        and operation.name != "AbortMultipartUpload"
+    ):
+        raise ServerRefusalError(f"{operation.name} was not sent, since it cannot be recorded.")
     response, error = send()
     failure = failure_of(facts, given, None if error else response)
-    if failure:
-        run.report("request", request=facts, parameters=parameters, **failure)
+    if failure or is_change:
+        run.report("changed" if is_change else "request", **report, **failure)
     return response, error

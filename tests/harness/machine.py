@@ -26,6 +26,7 @@ class Machine:
         self.workspace = self.home / "project"
         self.workspace.mkdir(parents=True)
         self.audit_log = self.home / ".local/state/aws-mcp/audit.jsonl"
+        self.journal = self.audit_log.with_name("journal") / "journal.sqlite"
         # A copy, since the checkout may lie under /tmp or be closed to an ordinary user.
         self.program = Path(shutil.copy(PROGRAM, self.root))
         self.user: int | None = None

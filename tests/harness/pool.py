@@ -113,6 +113,8 @@ class Pool:
                 machine.write(str(file), content)
         if machine.audit_log.exists():
             machine.audit_log.write_text("")
+        for file in machine.journal.parent.glob("*"):
+            file.unlink()
 
     def __enter__(self) -> "Pool":
         return self

@@ -1,9 +1,11 @@
-/* `aws-mcp console`: the questions of all this user's servers, on a page. page/ has its files,
- * which anyone may fetch. The page then sends these, with a secret of sessions.h as a bearer token:
+/* `aws-mcp console`: the questions of all this user's servers, and the history, on a page. page/
+ * has its files, which anyone may fetch. The page then sends these, with a secret of sessions.h as
+ * a bearer token:
  *
  *   POST /session               with a link's code: gives the token for the others
  *   GET  /questions/VERSION     the open questions, as soon as their version is another
- *   POST /answer/ID/ANSWER */
+ *   POST /answer/ID/ANSWER
+ *   GET  /history, /history/CALL, and POST /undo/CALL     as in calls.h */
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,6 +18,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "commands/commands.h"
+#include "commands/console/calls.h"
 #include "commands/console/opener.h"
 #include "commands/console/sessions.h"
 #include "commands/console/web.h"
@@ -26,6 +29,7 @@ extern const struct embedded_file page_files[];
 struct console {
     struct control_client client;
     struct sessions *sessions;
+    struct calls *calls;
     struct web *web;
     struct event *timer;
     int port;
@@ -142,6 +146,12 @@ static void handle(void *arg, struct web_request *request, const struct http_hea
         send_questions(console, request, strv_at(&path, 1));
     else if (is_post && text_equal(strv_at(&path, 0), "answer"))
         pass_answer(console, request, strv_at(&path, 1), strv_at(&path, 2));
+    else if (is_get && text_equal(strv_at(&path, 0), "history"))
+        respond(request, "200 OK",
+                path.count > 1 ? calls_show(console->calls, strv_at(&path, 1))
+                               : calls_list(console->calls));
+    else if (is_post && text_equal(strv_at(&path, 0), "undo"))
+        respond(request, "200 OK", calls_undo(console->calls, strv_at(&path, 1)));
     else
         refuse(request, "404 Not Found", "There is no such page.");
 }
@@ -157,6 +167,7 @@ static void serve(struct app *app, struct console *console, bool opens)
 {
     console->client.folders = app_control_folders(app);
     console->sessions = sessions_new();
+    console->calls = calls_new(app);
     console->timer = clock_timer(app->base, on_timer, console);
     on_timer(-1, 0, console);
     AUTO_FREE char *link = opens ? new_link(console, true) : NULL;
@@ -165,6 +176,7 @@ static void serve(struct app *app, struct console *console, bool opens)
     print_link(console, is_opened ? "If no browser opens:" : "Open:");
     event_base_dispatch(app->base);
     clock_release(&console->timer);
+    calls_free(console->calls);
     sessions_free(console->sessions);
     control_client_free(&console->client);
 }

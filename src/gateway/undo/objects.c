@@ -111,11 +111,11 @@ static void note_source(json_t *thing, const char *source)
         json_object_set_new(thing, "source", things_name(thing, key));
 }
 
-/* Only its reply says that the version which a request has deleted was a delete marker. */
-static void settle_deleted_version(json_t *thing, const json_t *reply)
+/* If that has brought the object back, the version was a delete marker. */
+static void settle_deleted_version(json_t *thing)
 {
-    if (json_is_true(json_object_get(reply, "DeleteMarker")) &&
-        json_is_null(json_object_get(thing, "before")))
+    if (json_is_null(json_object_get(thing, "before")) &&
+        json_is_object(json_object_get(thing, "after")))
         return;
     json_object_del(thing, "before");
     json_object_del(thing, "contents");
@@ -126,7 +126,7 @@ void objects_settle(json_t *thing, json_t *scope)
 {
     const json_t *reply = reply_for(scope);
     if (json_object_get(scope, "VersionId")) {
-        settle_deleted_version(thing, reply);
+        settle_deleted_version(thing);
         return;
     }
     if (json_text_at(scope, "CopySource"))
@@ -137,6 +137,9 @@ void objects_settle(json_t *thing, json_t *scope)
         is_version(json_text_at(reply, "DeleteMarkerVersionId"))) {
         json_object_del(thing, "contents");
         json_object_del(thing, "why_final");
+    } else if (json_object_get(thing, "contents")) {
+        /* A change of its metadata alone leaves the ETag, and has to be put back all the same. */
+        json_object_set_new(json_object_get(thing, "before"), "HasContents", json_true());
     } else if (json_object_get(thing, "why_final")) {
         bool saves_data = row_tests_hold("place.saves_data", thing, NULL);
         json_object_set_new(

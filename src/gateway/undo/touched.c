@@ -290,7 +290,9 @@ static void add_touch(struct touched *touched, const struct thing_kind *kind,
     json_t *thing = json_pack("{ss sO sO so}", "kind", kind->name, "key", key, "place",
                               touched->place, "title", json_text(title ? title : kind->name));
     json_object_set_new(thing, "name", things_name(thing, key));
-    json_array_append_new(touched->things, thing);
+    /* It is there before all else that the request does, and so is undone last. */
+    json_array_insert_new(touched->things, change->is_new ? 0 : json_array_size(touched->things),
+                          thing);
     touched->touches = mem_resize(touched->touches, touched->count + 1, sizeof *touched->touches);
     struct touch *touch = &touched->touches[touched->count++];
     *touch = (struct touch){kind, change, json_incref(scope), json_incref(thing)};

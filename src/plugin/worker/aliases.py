@@ -80,7 +80,9 @@ class Relay:
                 event = facts.pop("event")
                 if event == "ended":
                     self.results.append(facts["result"])
-                if event not in ("command", "confirm", "ended"):
+                if event == "change":
+                    nested.send(YES if not run.channel or run.channel.ask(event, **facts) else b"n")
+                elif event not in ("command", "confirm", "ended"):
                     run.report(event, **facts)
                 elif run.is_still_wanted():
                     nested.send(YES)

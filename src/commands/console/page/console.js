@@ -1,10 +1,12 @@
 // Follows the open questions, and sends the person's answers. console.c is the other side.
+import { followHistory } from "./history.js";
 import { questionCard, questionTab } from "./question.js";
 import { element, shown } from "./text.js";
 
 // A key or a click this soon after a question has appeared was meant for something else.
 const SETTLE_MS = 700;
 const RETRY_MS = 2000;
+const QUIET = ["Nothing is waiting", "A question appears here as soon as an assistant needs your yes."];
 const ANSWERS = [
   { word: "no", key: "n", name: "No" },
   { word: "once", key: "y", name: "Yes" },
@@ -28,6 +30,10 @@ async function send(method, path, secret = sessionStorage.getItem("token")) {
   return JSON.parse(await response.text(), exactly);
 }
 
+function tell(text) {
+  byId("outcome").replaceChildren(element("span", "", shown(text)));
+}
+
 async function answer(word) {
   const question = current;
   if (!question?.choices[word] || performance.now() < readyAt) return;
@@ -36,8 +42,7 @@ async function answer(word) {
     problem: "the console did not reply.",
   }));
   const outcome = word === "no" ? "Declined: " : "Approved: ";
-  byId("outcome").replaceChildren(
-    element("span", "", shown(reply.problem ? `Not answered: ${reply.problem}` : outcome + question.title)));
+  tell(reply.problem ? `Not answered: ${reply.problem}` : outcome + question.title);
   if (reply.problem && current === question) readyAt = 0;
 }
 
@@ -81,12 +86,13 @@ function showNotice(title, text) {
 }
 
 // A question that comes never takes the place of the one that is being read.
-function update(latest, notice = ["Nothing is waiting", "A question appears here as soon as an assistant needs your yes."]) {
+function update(latest, notice = QUIET) {
   questions = latest;
   const number = questions.length;
   document.title = number ? `(${number}) Your answer is needed · aws-mcp` : "aws-mcp";
   byId("icon").href = number ? "waiting.svg" : "quiet.svg";
   byId("status").textContent = number ? `${number} ${number > 1 ? "questions are" : "question is"} waiting` : "";
+  byId("history").hidden = number > 0 || notice !== QUIET;
   if (!number) showNotice(...notice);
   else if (questions.some(({ id }) => id === current?.id)) drawList();
   else show(questions[0]);
@@ -128,4 +134,4 @@ document.addEventListener("keydown", onKey);
 // Keys that were being typed into another window must not answer.
 window.addEventListener("focus", () => readyAt < Infinity && settle());
 window.addEventListener("hashchange", () => location.reload());
-signIn().finally(follow);
+signIn().finally(() => Promise.all([follow(), followHistory(byId("history"), send, tell)]));
