@@ -41,6 +41,7 @@ static char *check_terminal(const struct app *app, const struct undo_options *op
 static char *find_call(const struct app *app, const char *start, char **problem)
 {
     struct journal *journal = app_lasting_journal(app);
+    free(journal_tidy(journal));
     char *id = history_find(journal, (struct history_filter){0}, start, problem);
     journal_free(journal);
     return id;

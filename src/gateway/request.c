@@ -69,8 +69,8 @@ void request_decode(struct request *request)
 
 static bool has_arns(const struct request *request)
 {
-    return request->operation.name && !is_signed_by_another(request) &&
-           !request_has_unsure_bucket(request) &&
+    return request->operation.service && request->operation.name &&
+           !is_signed_by_another(request) && !request_has_unsure_bucket(request) &&
            arns_are_known(request->operation.service, request->operation.name);
 }
 

@@ -12,6 +12,7 @@
 #include "gateway/naming.h"
 #include "gateway/reply.h"
 #include "gateway/signature.h"
+#include "gateway/undo/things.h"
 #include "model/arn_table.h"
 #include "model/arns.h"
 #include "model/encode.h"
@@ -188,14 +189,42 @@ static json_t *rows(struct table *table, const json_t *question)
     return all;
 }
 
+static json_t *reads_of(const struct thing_read *reads, size_t count)
+{
+    json_t *all = json_array();
+    for (const struct thing_read *read = reads; read < reads + count && read->operation; read++)
+        json_array_append_new(all,
+                              json_pack("[s s? s?]", read->operation, read->inputs, read->part));
+    return all;
+}
+
+static json_t *things(struct table *table, const json_t *question)
+{
+    json_t *all = json_array();
+    for (const struct thing_kind *kind = things_all(); kind->service; kind++) {
+        json_t *changes = json_array(), *reads = reads_of(kind->reads, THING_MAX_READS);
+        for (size_t i = 0; i < THING_MAX_CHANGES; i++)
+            json_array_append_new(changes,
+                                  json_pack("{ss sb}", "operations", kind->changes[i].operations,
+                                            "only_in_undo", kind->changes[i].only_in_undo));
+        json_array_append_new(
+            all, json_pack("{ss ss ss so so so s[s?s?s?] ss? ss?}", "service", kind->service,
+                           "name", kind->name, "title", kind->title, "changes", changes, "reads",
+                           reads, "holdings", reads_of(kind->holdings, THING_MAX_HOLDINGS),
+                           "requests", kind->put, kind->create, kind->remove, "caveat",
+                           kind->caveat, "removal_caveat", kind->removal_caveat));
+    }
+    return all;
+}
+
 static json_t *answer(struct table *table, const json_t *question)
 {
     static const struct {
         const char *name;
         json_t *(*answer)(struct table *table, const json_t *question);
-    } asks[] = {{"decode", decode}, {"encode", encode},      {"kind", kind},
-                {"view", view},     {"arns", arns},          {"rows", rows},
-                {"denied", denied}, {"templates", templates}};
+    } asks[] = {{"decode", decode}, {"encode", encode}, {"kind", kind},
+                {"view", view},     {"arns", arns},     {"rows", rows},
+                {"denied", denied}, {"things", things}, {"templates", templates}};
     for (size_t i = 0; i < COUNT_OF(asks); i++)
         if (text_equal(json_text_at(question, "ask"), asks[i].name))
             return asks[i].answer(table, question);

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from conftest import BACKENDS, MECHANISMS, linux_only, unique
@@ -110,7 +111,7 @@ def test_the_cli_works_in_the_shared_folders(machine, share, s3, bucket, backend
         aws s3 sync --quiet {own} s3://{bucket}/again --delete; rm -r {own}
         aws cloudformation package --template-file template.yaml --s3-bucket {bucket} \\
           --output-template-file {own}.yaml >/dev/null 2>&1; grep -c s3:// {own}.yaml; rm {own}.yaml""")
-    assert result == {"status": "success", "output": "1\n", "failed_commands": []}
+    assert result == {"status": "success", "output": "1\n", "failed_commands": [], "call": ANY}
     assert s3.get_object(Bucket=bucket, Key="again/.well-known/page")["Body"].read() == b"page"
 
 

@@ -5,6 +5,7 @@ import random
 import shlex
 import subprocess
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from conftest import (
@@ -310,6 +311,7 @@ def test_a_large_upload_shows_one_line(server, bucket):
     assert server.pipeline(f"aws s3 cp {bucket} s3://{bucket}/") == {
         "status": "success",
         "output": f"upload: ./{bucket} to s3://{bucket}/{bucket}\n",
+        "call": ANY,
     }
 
 

@@ -46,7 +46,7 @@ def told_by(request):
 
 def check_names(machine, front):
     names = {operation for _, operation, _ in operations_in(machine)}
-    assert "unknown" not in names and set(filter(None, map(told_by, front.requests))) <= names
+    assert "unknown" not in names and set(filter(None, map(told_by, front.of_commands()))) <= names
     assert not front.rejected
 
 
@@ -89,6 +89,10 @@ def test_opentofu_applies_plans_and_is_held_at_destroy(
     kept = [state, *(file.read_bytes() for file in files), machine.audit_log.read_bytes()]
     assert name.encode() in state and machine.workspace / "trace.log" in files
     assert not any(MARK.encode() in each for each in kept) and MARK not in str([applied, planned])
+
+    shown = machine.run("undo", "--dry-run", **variables, **front.settings_as_aws()).stdout
+    assert "Terraform made changes here, and its own state" in shown and "tflock" not in shown
+    assert "Terraform's own state is left as it is" in shown and f"- bucket {name}\n" in shown
 
     careful = start(**variables, **mechanism, confirm=True, can_ask=True)
     front.reset()

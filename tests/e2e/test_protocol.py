@@ -68,7 +68,7 @@ def test_what_a_client_declares_is_logged_when_it_changes_unless_it_is_huge(serv
 def test_the_tool_list_is_small_and_flat(server):
     tools = server.ask("tools/list")["result"]["tools"]
     text = json.dumps(tools)
-    assert len(text) < 9000 and "$ref" not in text and "anyOf" not in text
+    assert len(text) < 11000 and "$ref" not in text and "anyOf" not in text
     hints = {
         tool["name"]: [
             tool["annotations"][f"{hint}Hint"] for hint in ("readOnly", "destructive", "openWorld")
@@ -77,6 +77,8 @@ def test_the_tool_list_is_small_and_flat(server):
     }
     assert hints == {
         "aws_cli_read": [True, False, True],
+        "aws_cli_history": [True, False, False],
+        "aws_cli_undo": [False, True, True],
         "aws_cli_pipeline": [False, True, True],
         "aws_cli_script": [False, True, True],
         "aws_cli_job": [True, False, False],

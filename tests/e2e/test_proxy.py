@@ -109,8 +109,10 @@ def test_uploads_in_signed_chunks_are_signed_again(machine, server, front):
             print(response_on(link).status)
     """
     assert run(server, code) == ["200"] * 4 and not front.rejected
-    assert [len(list(each.links())) for each in front.requests] == [4, 4, 5, 5]
-    assert all(b"a" * 300000 in each.body and each.key_id == "dummy" for each in front.requests)
+    assert [len(list(each.links())) for each in front.of_commands()] == [4, 4, 5, 5]
+    assert all(
+        b"a" * 300000 in each.body and each.key_id == "dummy" for each in front.of_commands()
+    )
 
 
 def test_a_bad_chunk_or_a_hidden_value_never_completes_an_upload(server, front):
@@ -147,7 +149,7 @@ def test_expect_is_answered_by_aws_and_the_body_streams(machine, server, front):
         print(response_on(link).status, until_closed(link))
     """
     assert run(server, code) == ["100", "200", "403 b''"]
-    assert [each.body for each in front.requests] == [b"ok"]
+    assert [each.body for each in front.of_commands()] == [b"ok"]
 
 
 def event(kind, payload):
@@ -167,6 +169,8 @@ def chunk(content):
 
 def test_each_event_arrives_as_it_is_sent_and_trailers_follow(machine, server, front):
     def stream(request):
+        if request.is_the_servers:
+            return None
         head = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
         request.connection.wfile.write(head + chunk(event("PayloadChunk", b"first")))
         eventually((machine.workspace / "first").exists, 60)

@@ -345,7 +345,8 @@ def test_a_change_waits_for_the_users_yes(machine, start, front, s3, bucket):
         assert f'Key = "{key}"' in question["params"]["message"]
         assert all(each.method == "HEAD" for each in front.requests if f"/{key}" in each.target)
         server.send(answer(question, action))
-    *_, done, declined = failure(server.result_without_question(call)).splitlines()
+    text = failure(server.result_without_question(call))
+    *_, done, declined = text.rpartition("call: ")[0].strip().splitlines()
     assert done == "done" and "the user said no" in declined
     assert [each["Key"] for each in s3.list_objects_v2(Bucket=bucket)["Contents"]] == ["yes"]
     assert ("PutObject", "declined") in operations_of(runs_of(machine)[0])

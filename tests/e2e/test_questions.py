@@ -279,7 +279,7 @@ def test_variables_that_are_left_out_are_shown_as_erased(show, emulator):
     text = show(command, Environment={"Variables": {"LEVEL": "hush"}})
     removed = re.findall(r"REMOVED: Environment.Variables.(\w+)", text)
     assert removed == ["DB_URL", "KEY", "QUEUE"] and "hush" not in text
-    assert FINAL in text and "erased" in text
+    assert "Undo can put this back" in text
 
 
 def test_what_a_replacing_request_leaves_out_is_shown_as_removed(show, emulator):
@@ -308,7 +308,8 @@ UNDOING = {
     "glue start-crawler --name c": "It is not known whether",
     "glue delete-crawler --name c": "It may not be possible to undo",
     "cloudformation create-stack --stack-name s --template-body {}": "The stack can be deleted",
-    "iam remove-user-from-group --user-name u --group-name g": "The opposite request",
+    "iam remove-user-from-group --user-name u --group-name g": "Undo can put this back",
+    "ec2 detach-volume --volume-id vol-1": "The opposite request",
 }
 
 

@@ -73,7 +73,7 @@ def test_a_plugins_endpoint_is_heeded_or_nothing_is_sent(machine, serve, front):
     assert "ResourceNotFound" in server.pipeline_failure("aws dynamodb delete-table --table-name t")
     server.pipeline_failure("aws sns create-topic --name t")
     server.pipeline("aws secretsmanager list-secrets")
-    assert [each.headers["host"] for each in front.requests] == [front.plain_url[7:]] * 2
+    assert [each.headers["host"] for each in front.of_commands()] == [front.plain_url[7:]] * 2
     assert SECRET not in str(server.call("pipeline", command="aws configure get dynamodb.other"))
 
 
@@ -165,13 +165,16 @@ def test_rotated_keys_are_renewed_even_by_a_head(serve_warm, front, rotate, buck
     assert [each.key_id for each in front.requests] == ["first", "first", "second"]
 
 
-def test_rotated_keys_are_renewed_even_by_an_upload(machine, serve_warm, front, rotate, bucket):
+@pytest.mark.parametrize(("undo", "keys"), [("off", ["first", "second"]), ("config", ["second"])])
+def test_rotated_keys_are_renewed_even_by_an_upload(
+    machine, serve_warm, front, rotate, bucket, undo, keys
+):
     machine.write("project/f", "x")
-    server = serve_warm()
+    server = serve_warm(undo=undo)
     server.pipeline(CALLER)
     rotate("second")
     server.pipeline(f"aws s3 cp f s3://{bucket}/k")
-    assert [each.key_id for each in front.requests] == ["first", "first", "second"]
+    assert [each.key_id for each in front.of_commands()] == ["first", *keys]
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import shutil
+from unittest.mock import ANY
 
 import pytest
 from conftest import BACKENDS, each_mechanism_is_quick, first_is_quick, linux_only, unsealed
@@ -118,7 +119,7 @@ def test_port_forwarding_works_or_the_note_says_why_not(machine, serve, canned, 
         machine.run("doctor", "--json", cli="/bin/true", **BACKENDS[backend]).stdout
     )["sandbox"]
     if (sandbox["landlock_abi"] or 0) >= 9:
-        assert result == {"status": "success", "output": "Port opened\n"}
+        assert result == {"status": "success", "output": "Port opened\n", "call": ANY}
     elif backend == "seatbelt":
         assert "Port opened" in result["output"] or "TMPDIR" in result["note"]
     else:

@@ -199,7 +199,7 @@ def test_only_a_services_own_hosts_at_aws_count(share, front, bucket):
         "iam.amazonaws.com",
         "dynamodb.us-east-1.amazonaws.com",
     ]
-    assert [request.headers["host"] for request in front.requests] == hosts
+    assert [request.headers["host"] for request in front.of_commands()] == hosts
     for option in (
         "--region s3-us-west-2",
         "--endpoint-url https://abc.execute-api.us-east-1.amazonaws.com",
@@ -313,8 +313,8 @@ def test_sigv4a_and_s3_express(share, front, sealed):
     for name in (anywhere, express):
         server.script(f"echo x > f; aws s3api put-object --bucket {name} --key 'a b' --body f")
         assert front.accepts(presigned(server.output(f"aws s3 presign s3://{name}/k")))
-    assert "ECDSA" in front.requests[0].headers["authorization"]
-    assert front.requests[2].headers["x-amz-s3session-token"] == TOKEN and not front.rejected
+    assert "ECDSA" in front.of_commands()[0].headers["authorization"]
+    assert front.of_commands()[2].headers["x-amz-s3session-token"] == TOKEN and not front.rejected
     assert (MARK in server.output(f"aws s3api create-session --bucket {express}")) != sealed
 
 

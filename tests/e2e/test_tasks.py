@@ -30,7 +30,7 @@ def test_only_the_revisions_with_tasks_offer_them(serve):
     assert server.greeting["capabilities"]["tasks"]["requests"] == {"tools": {"call": {}}}
     tools = server.ask("tools/list")["result"]["tools"]
     assert {tool["name"] for tool in tools if "execution" in tool} == {
-        f"aws_cli_{name}" for name in ("read", "pipeline", "script")
+        f"aws_cli_{name}" for name in ("read", "pipeline", "script", "undo")
     }
     discovered = server.ask("server/discover", _meta=STATELESS_META)["result"]["capabilities"]
     assert discovered["extensions"] == EXTENSION["extensions"] and "tasks" not in discovered

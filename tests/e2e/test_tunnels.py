@@ -246,7 +246,11 @@ def test_a_url_that_the_script_presigns_works_for_its_own_method(machine, start,
         )
         assert REFUSED in server.script_failure(f"curl -sS -X DELETE '{url}'")
     assert server.script(f'curl -fsS "$(aws s3 presign s3://{bucket}/k)"')["output"] == "sent"
-    assert [each.method for each in front.requests] == ["PUT", "PUT", "GET"] and not front.rejected
+    assert [each.method for each in front.of_commands()] == [
+        "PUT",
+        "PUT",
+        "GET",
+    ] and not front.rejected
 
 
 SESSION_HOST = "ssmmessages.us-east-1.amazonaws.com"

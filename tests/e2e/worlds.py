@@ -235,9 +235,18 @@ def objects(emulator, has_versions):
             Metadata={"by": "me"},
             Tagging="t=a%20b",
         )
+    upload = {
+        "Key": "one",
+        "UploadId": s3.create_multipart_upload(Bucket=name, Key="one")["UploadId"],
+    }
+    part = {
+        "PartNumber": 1,
+        "ETag": s3.upload_part(Bucket=name, **upload, PartNumber=1, Body=b"p")["ETag"],
+    }
     changes = changes_of(
         "s3",
         [
+            ("CompleteMultipartUpload", {**upload, "MultipartUpload": {"Parts": [part]}}),
             ("PutObject", {"Key": "new", "ContentType": "text/new"}),
             ("PutObject", {"Key": odd}),
             ("PutObject", {"Key": "empty", "ContentType": "text/other"}),
@@ -934,6 +943,7 @@ def monitoring(emulator):
         ActionsEnabled=True,
         Tags=tags(a="1"),
     )
+    watch.put_composite_alarm(AlarmName=off, AlarmRule="TRUE", ActionsEnabled=False)
     alarm_arn = watch.describe_alarms(AlarmNames=[name])["MetricAlarms"][0]["AlarmArn"]
     logs.create_log_group(logGroupName=name, tags={"a": "1"})
     logs.put_retention_policy(logGroupName=name, retentionInDays=90)
@@ -953,7 +963,11 @@ def monitoring(emulator):
             [
                 ("PutMetricAlarm", {**alarm, "Threshold": 99}),
                 ("PutMetricAlarm", {**alarm, "AlarmName": new}),
+                ("PutCompositeAlarm", {"AlarmName": off, "AlarmRule": "FALSE"}),
+                ("DisableAlarmActions", {"AlarmNames": [name]}),
+                ("EnableAlarmActions", {"AlarmNames": [off]}),
                 ("DeleteAlarms", {"AlarmNames": [name]}),
+                ("DeleteAlarms", {"AlarmNames": [off]}),
             ],
         ),
         *changes_of("cloudwatch", retag, ResourceARN=alarm_arn),

@@ -29,6 +29,10 @@ DENIED = "<Error><Code>SignatureDoesNotMatch</Code><Message>From the front</Mess
 class Seen(Signed):
     connection: Any = None  # its handler, which a rule can use
 
+    @property
+    def is_the_servers(self) -> bool:
+        return self.headers.get("user-agent", "").startswith("aws-mcp/")
+
     def __contains__(self, text: str) -> bool:
         head = f"{self.method} {self.headers.get('host')}{self.target} {self.headers}"
         return text in head or text.encode() in self.body[:2000]
@@ -179,11 +183,15 @@ class Front(ThreadingHTTPServer):
         head = f"HTTP/1.1 {answer.status} {answer.reason}\r\n{lines}\r\n"
         return self.learn_keys(head.encode("latin-1") + body)
 
+    def of_commands(self) -> list[Seen]:
+        """The requests, without those that the server makes itself."""
+        return [each for each in self.requests if not each.is_the_servers]
+
     def count(self, text: str) -> int:
         return sum(text in request for request in self.requests)
 
     def connections(self) -> int:
-        return len({request.connection for request in self.requests})
+        return len({request.connection for request in self.of_commands()})
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Clients that hang up, or distrust the certificate, are what some tests are about."""

@@ -39,18 +39,16 @@ static json_t *without_a_row(const struct draft *draft, const char *kind)
 static json_t *with_undo(const struct draft *draft, const struct row_outcome *outcome)
 {
     const struct effect *effect = draft->effect;
-    const struct thing_kind *kind =
-        effect->saves && !(outcome && outcome->outlasts_undo) &&
-                !json_object_get(draft->now, "is_unread")
-            ? touched_kind_saved(effect->model, effect->operation, effect->parameters, draft->now,
-                                 text_equal(effect->saves, "data"))
-            : NULL;
-    if (!kind)
+    const char *caveat = effect->saves && !(outcome && outcome->outlasts_undo) &&
+                                 !json_object_get(draft->now, "is_unread")
+                             ? touched_promise(effect->model, effect->operation, effect->parameters,
+                                               draft->now, text_equal(effect->saves, "data"))
+                             : NULL;
+    if (!caveat)
         return NULL;
-    const char *caveat = json_object_get(draft->now, "is_absent") ? NULL : kind->caveat;
-    AUTO_FREE char *text = text_format("Undo can put this back for 7 days%s%s.",
-                                       caveat ? ", but " : "", caveat ? caveat : "");
-    json_t *said = undoing("", text, caveat ? text : NULL);
+    AUTO_FREE char *text =
+        text_format("Undo can put this back for 7 days%s%s.", *caveat ? ", but " : "", caveat);
+    json_t *said = undoing("", text, *caveat ? text : NULL);
     json_object_set_new(said, "is_saved", json_true());
     return said;
 }

@@ -79,20 +79,6 @@ void quirks_tidy_secret(json_t *entry)
     }
 }
 
-/* Secrets Manager keeps the earlier versions, so the journal needs only the id of one. */
-json_t *quirks_put_secret(struct look *look, json_t *thing, json_t *now)
-{
-    AUTO_JSON *scope = restoring_scope(thing);
-    look->sender->may_read_secrets = true;
-    AUTO_JSON *version =
-        look_ask(look, "GetSecretValue", template_fill("SecretId VersionId=Current", scope));
-    look->sender->may_read_secrets = false;
-    if (!json_is_object(version))
-        return version ? look_fail(look, text_copy("its earlier version is gone")) : NULL;
-    json_object_update_new(scope, template_fill("SecretString SecretBinary", version));
-    return restoring_request(look, "PutSecretValue", scope);
-}
-
 json_t *quirks_read_whole_secret(struct look *look, json_t *key)
 {
     AUTO_JSON *secret = look_ask(look, "DescribeSecret", json_incref(key));

@@ -30,7 +30,6 @@ void quirks_tidy_documents(json_t *entry);
 void quirks_tidy_record(json_t *entry);
 void quirks_tidy_function(json_t *entry);
 void quirks_tidy_secret(json_t *entry);
-json_t *quirks_put_secret(struct look *look, json_t *thing, json_t *now);
 json_t *quirks_read_whole_secret(struct look *look, json_t *key);
 void quirks_tidy_queue(json_t *entry);
 void quirks_tidy_topic(json_t *entry);

@@ -61,9 +61,24 @@ static const char *maker_of(const struct request *request)
                : NULL;
 }
 
+/* Whether Terraform itself sends it, for its state or the lock on that, and no provider. */
+static bool is_by_backend(const struct request *request)
+{
+    return text_equal(maker_of(request), "Terraform") &&
+           !strstr(http_head_get(&request->head, "User-Agent"), "terraform-provider");
+}
+
+static bool leaves_nothing(const struct request *request)
+{
+    bool is_for_lock = text_equal(request->operation.service, "dynamodb") ||
+                       text_ends(json_text_or_empty(request->decoded.parameters, "Key"), ".tflock");
+    return !request->is_presigning &&
+           (things_is_neutral(request->operation.service, request->operation.name) ||
+            (is_by_backend(request) && is_for_lock));
+}
+
 static const char *why_unsaved(const struct request *request, const struct sender *sender)
 {
-    const char *key = json_text_or_empty(request->decoded.parameters, "Key");
     if (request->is_presigning)
         return "a URL was given out, with which anyone can make the change until it expires";
     if (text_equal(request->permit->undo, "off"))
@@ -76,7 +91,7 @@ static const char *why_unsaved(const struct request *request, const struct sende
                    ? "CloudFormation changes the resources itself, so deploy the earlier template"
                    : "no way back is known for this operation";
     /* The earlier state would lack all that undo cannot take away. */
-    if (maker_of(request) && text_ends(key, ".tfstate"))
+    if (is_by_backend(request))
         return "Terraform's own state is left as it is";
     if (!sender->place || request->credential.is_express)
         return "the server cannot sign a read like this request";
@@ -116,8 +131,7 @@ void recording_prepare(struct request *request)
     recording->account = text_equal(request->permit->undo, "off")
                              ? text_copy(request->credential.account)
                              : identity_account(sender);
-    if (things_is_neutral(request->operation.service, request->operation.name) &&
-        !request->is_presigning)
+    if (leaves_nothing(request))
         return;
     recording->why_unsaved = why_unsaved(request, sender);
     if (recording->why_unsaved)

@@ -21,6 +21,12 @@ size_t tally_count(const json_t *steps, const char *verdict)
     return count;
 }
 
+static const char *caveat_of(const json_t *step)
+{
+    const struct thing_kind *kind = things_kind_of(step);
+    return json_is_null(json_object_get(step, "before")) ? kind->removal_caveat : kind->caveat;
+}
+
 /* What holds for the undo as a whole. */
 static struct strv remarks_on(const json_t *steps, const struct strv *makers)
 {
@@ -31,7 +37,7 @@ static struct strv remarks_on(const json_t *steps, const struct strv *makers)
     size_t i;
     const json_t *step;
     json_array_foreach (steps, i, step) {
-        const char *caveat = has(step, STEP_PUT_BACK) ? things_kind_of(step)->caveat : NULL;
+        const char *caveat = has(step, STEP_PUT_BACK) ? caveat_of(step) : NULL;
         if (!caveat || strv_has(&seen, caveat))
             continue;
         strv_add(&seen, caveat);

@@ -105,7 +105,8 @@ struct thing_kind {
     /* If set, a change sets some members and leaves the others, and only those are put back. These
      * are the patterns for its further parameters that change nothing which lasts. */
     const char *by_member;
-    const char *caveat; /* what is not as before once it has been put back */
+    const char *caveat;         /* what is not as before once it has been put back */
+    const char *removal_caveat; /* the same once undo has removed it */
     struct thing_code code;
 };
 

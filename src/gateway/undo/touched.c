@@ -40,10 +40,10 @@ bool touched_has_row(struct model model, const char *operation, json_t *paramete
     return false;
 }
 
-const struct thing_kind *touched_kind_saved(struct model model, const char *operation,
-                                            json_t *parameters, json_t *now, bool saves_data)
+const char *touched_promise(struct model model, const char *operation, json_t *parameters,
+                            json_t *now, bool saves_data)
 {
-    const struct thing_kind *saved = NULL;
+    const char *promise = NULL;
     EACH_CHANGE(kind, change, model, operation, false)
     {
         if (!change->each && !kind->code.list && !row_tests_hold(change->when, parameters, NULL))
@@ -63,9 +63,12 @@ const struct thing_kind *touched_kind_saved(struct model model, const char *oper
             if (!text_matches_one_of(name, strv_items(&patterns)))
                 return NULL;
         }
-        saved = kind;
+        bool makes_it = is_absent && !text_equal(change->after, THING_GONE);
+        const char *caveat = makes_it ? kind->removal_caveat : kind->caveat;
+        if (!promise || !*promise)
+            promise = caveat ? caveat : "";
     }
-    return saved;
+    return promise;
 }
 
 static void set_final(struct touched *touched, char *why)

@@ -19,10 +19,10 @@ struct touched {
 
 /* Whether any kind has a row for the request. */
 bool touched_has_row(struct model model, const char *operation, json_t *parameters, bool is_undo);
-/* For a question, which has read `now`: the kind of thing that undo would be able to put back, as
- * far as the rows say; or NULL. */
-const struct thing_kind *touched_kind_saved(struct model model, const char *operation,
-                                            json_t *parameters, json_t *now, bool saves_data);
+/* For a question, which has read `now`: NULL unless undo would be able to put it back, as far as
+ * the rows say. Otherwise the row's caveat, or "". */
+const char *touched_promise(struct model model, const char *operation, json_t *parameters,
+                            json_t *now, bool saves_data);
 /* Call before the request is sent. It reads what is there. */
 void touched_find(struct touched *touched);
 /* Call once the request has succeeded. The reply is NULL if it cannot be decoded. */

@@ -1,0 +1,38 @@
+"""moto's server, with what it lacks for the round trips of undo added as AWS documents it."""
+
+from typing import Any
+
+from moto import server
+from moto.cloudwatch.models import Alarm
+from moto.cloudwatch.responses import CloudWatchResponse
+from moto.core.responses import EmptyResult
+from moto.secretsmanager.models import SecretsManagerBackend
+
+
+def switch_alarm_actions(self: Any) -> EmptyResult:
+    for alarm in self.cloudwatch_backend.get_alarms_by_alarm_names(self._get_param("AlarmNames")):
+        alarm.actions_enabled = self._get_action() == "EnableAlarmActions"
+    return EmptyResult()
+
+
+def move_stage_and_default(self: Any, secret_id: str, **stage: str) -> tuple[str, str]:
+    """moto goes on treating the version that has lost AWSCURRENT as the current one."""
+    moved = move_stage(self, secret_id, **stage)
+    if stage["version_stage"] == "AWSCURRENT":
+        self.secrets[secret_id].set_default_version_id(stage["move_to_version_id"])
+    return moved
+
+
+move_stage = SecretsManagerBackend.update_secret_version_stage
+MENDS = [
+    (SecretsManagerBackend, "update_secret_version_stage", move_stage_and_default),
+    (CloudWatchResponse, "enable_alarm_actions", switch_alarm_actions),
+    (CloudWatchResponse, "disable_alarm_actions", switch_alarm_actions),
+    (CloudWatchResponse, "put_composite_alarm", CloudWatchResponse.put_metric_alarm),
+    (Alarm, "alarm_rule", property(lambda alarm: alarm.rule)),
+]
+
+if __name__ == "__main__":
+    for owner, name, mend in MENDS:
+        setattr(owner, name, mend)
+    server.main()
