@@ -198,6 +198,9 @@ static struct strv consequences_of(const struct plan *plan, bool is_final)
         const char *consequence = json_text_at(step, "consequence");
         if (!consequence || json_is_true(json_object_get(step, "is_final")) != is_final)
             continue;
+        /* An undo's preface has said the same. */
+        if (plan->preface && json_object_get(step, "is_saved"))
+            continue;
         AUTO_FREE char *text =
             text_format("%s: %s", action ? action : json_text_or_empty(step, "title"), consequence);
         strv_add_unique(&texts, text);
@@ -213,8 +216,10 @@ static void add_undo(json_t *view, const struct plan *plan)
     bool is_all_saved = true;
     for (size_t i = 0; i < json_array_size(plan->steps); i++)
         is_all_saved &= json_object_get(json_array_get(plan->steps, i), "is_saved") != NULL;
+    const char *all_saved = plan->preface ? "This undo can itself be undone for 7 days."
+                                          : "Undo can put all of this back for 7 days.";
     buf_add_text(&text, losses.count   ? "Not all of this can be undone."
-                        : is_all_saved ? "Undo can put all of this back for 7 days."
+                        : is_all_saved ? all_saved
                                        : "It is not known whether all of this can be undone.");
     for (size_t i = 0; i < losses.count; i++) {
         if (i < MAX_LOSSES)

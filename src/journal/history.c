@@ -171,7 +171,7 @@ static json_t *undoing_of(struct journal *journal, const json_t *change)
     }
     if (json_text_at(change, "why_final"))
         json_array_append_new(
-            lines, json_sprintf("cannot undo it: %s", json_text_at(change, "why_final")));
+            lines, json_sprintf("cannot take it back: %s", json_text_at(change, "why_final")));
     return lines;
 }
 

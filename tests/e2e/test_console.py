@@ -51,6 +51,8 @@ def test_only_the_page_with_its_token_can_see_or_answer(machine, share, console,
     ):
         assert send(console, "GET", "/questions/0", secret).status == 401
         assert send(console, "POST", answer, secret).status == 401
+        for method, path in (("GET", "/history"), ("GET", "/history/a"), ("POST", "/undo/a")):
+            assert send(console, method, path, secret).status == 401
     for changes in (
         {"Origin": None},
         {"Origin": "null"},
@@ -277,3 +279,30 @@ def test_the_page_says_when_it_is_locked_or_the_console_has_stopped(page, consol
     page.await_text("Nothing is waiting")
     console.process.terminate()
     page.await_text("The console has stopped")
+
+
+@in_a_browser
+def test_a_call_is_undone_from_the_history_once_its_effect_is_shown(
+    machine, share, page, emulator, put
+):
+    def value():
+        return ssm.get_parameter(Name="/shop/db-host")["Parameter"]["Value"]
+
+    ssm, server = emulator.client("ssm"), share()
+    page.await_text("No call has changed anything yet", "#history")
+    ssm.put_parameter(Name="/shop/db-host", Type="String", Value="orders.internal", Overwrite=True)
+    server.script(f"{put} '<img src=x onerror=alert(1)>'; aws ec2 allocate-address")
+    server.pipeline("aws ssm put-parameter --name /shop/db-host --overwrite --value localhost")
+    page.await_text("ssm PutParameter", "#history")
+    page("click", "article.call:last-of-type summary")
+    page.await_text("<img src=x onerror=alert(1)>", "#history")
+    page.picture("history")
+    page("click", "article.call:first-of-type button")
+    text = page.await_text("Undo call")
+    assert "orders.internal" in text and "localhost" in text and value() == "localhost"
+    page.picture("undo")
+    press(page, "y")
+    page.await_text("Put back (1)", "#history")
+    page.await_text("It has been undone", "#history")
+    page.picture("undone")
+    assert value() == "orders.internal" and not page("takeComplaints")

@@ -7,6 +7,7 @@ import itertools
 import json
 import re
 import shlex
+import shutil
 import socket
 import ssl
 import statistics
@@ -30,17 +31,26 @@ from harness.front import Front
 from harness.machine import Machine
 from harness.web import WebClient
 
-from . import bench_proxy, bench_python, bench_questions, bench_release, bench_spare, distance
+from . import (
+    bench_journal,
+    bench_proxy,
+    bench_python,
+    bench_questions,
+    bench_release,
+    bench_spare,
+    distance,
+)
 from .bench_proxy import UNCONFINED
 from .chart import bar_chart
+from .distance import FILES_TO_SYNC
 
 COLD = "cold CLI"
 DIRECT_WAY = "--sealed=false"
 EARLIER = "the earlier build"
+NO_JOURNAL = "--audit-log=off"
 KEPT = "a request on a kept connection"
 MEGABYTE = 1e6
 JOBS = 32
-FILES_TO_SYNC = 2000
 # Each command, with the service, path and form of its one HTTP request.
 COMMANDS: dict[str, tuple[str, str, str | None]] = {
     "sts get-caller-identity": ("sts", "/", "Action=GetCallerIdentity&Version=2011-06-15"),
@@ -338,6 +348,49 @@ class Bench:
         for title, act in acts.items():
             actions = {name: partial(start_and, act, each) for name, each in commands.items()}
             show(f"A start, {title} and the end", take_turns(actions, self.options.rounds), EARLIER)
+
+    def journal(self) -> None:
+        """Changes, beside a server with no journal and the build that --earlier names."""
+        for number in range(FILES_TO_SYNC):
+            self.machine.write(f"project/site/{number:04}", "content")
+        for round_trip in (0, 40):
+            settings = self.endpoint(round_trip)
+            servers = {
+                NO_JOURNAL: self.serve(**settings, audit_log="off"),
+                "aws-mcp": self.serve(**settings),
+            }
+            if self.options.earlier:
+                servers[EARLIER] = self.serve(
+                    **settings, command=[self.options.earlier], sealed=True
+                )
+            baseline = EARLIER if self.options.earlier else NO_JOURNAL
+            for scripts, rounds in (
+                (bench_journal.CHANGES, self.options.rounds),
+                (bench_journal.SYNCS, 5),
+            ):
+                for title, script in scripts.items():
+                    actions = {
+                        name: partial(server.script, script) for name, server in servers.items()
+                    }
+                    show(
+                        f"{title}, with {round_trip} ms added to the round trip",
+                        take_turns(actions, rounds, pause=0.15),
+                        baseline,
+                    )
+            self.stack.close()
+
+    def summary(self) -> None:
+        self.stack.callback(shutil.rmtree, self.machine.journal.parent)
+        shutil.rmtree(self.machine.journal.parent, ignore_errors=True)
+        server = self.serve(**self.endpoint(0))
+        bench_journal.fill(server)
+        actions: dict[str, Action] = {
+            " ".join(each): partial(self.bare, self.machine.program, *each)
+            for each in (["log", "--summary"], ["log", "--changes"], ["policy"])
+        }
+        actions["aws_cli_history"] = lambda: success(server.call("history"))
+        actions["a change"] = partial(server.script, bench_journal.CHANGES["a parameter"])
+        show("With 100,000 changes in the journal", take_turns(actions, 5))
 
     def supervisor(self) -> None:
         """What it costs that file calls pass the supervisor, on each backend."""
@@ -662,6 +715,8 @@ PARTS = (
     "spare",
     "release",
     "earlier",
+    "journal",
+    "summary",
     "supervisor",
     "history",
     "burst",

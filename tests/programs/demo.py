@@ -87,7 +87,7 @@ def bold(text: str) -> str:
 
 
 async def answer(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
-    word = "once" if params.message.startswith("Carry out a plan") else "no"
+    word = "once" if params.message.startswith(("Carry out a plan", "Undo call")) else "no"
     print(f"  the user is asked:\n{textwrap.indent(params.message, '    ')}\n  and answers {word}")
     return types.ElicitResult(action="accept", content={"answer": word})
 
@@ -109,6 +109,28 @@ async def show_plan(session: ClientSession) -> str | None:
     )
     result = await session.call_tool("aws_cli_script", {"script": script, "plan": said["plan"]})
     return f"The plan ended with {result.content}." if result.isError else None
+
+
+async def show_undo(session: ClientSession) -> str | None:
+    """Returns what went wrong, if anything."""
+    put = "aws ssm put-parameter --name /shop/db-host --type String --overwrite --value"
+    get = "aws ssm get-parameter --name /shop/db-host --query Parameter.Value --output text"
+    await session.call_tool("aws_cli_pipeline", {"command": f"{put} orders.internal"})
+    print(bold("\nThe assistant makes a mistake, and undoes it"))
+    print(f"  aws_cli_pipeline:\n    {put} localhost")
+    mistake = await session.call_tool("aws_cli_pipeline", {"command": f"{put} localhost"})
+    if not mistake.structuredContent:
+        return f"The change ended with {mistake.content}."
+    call = mistake.structuredContent["call"]
+    print(f"  aws_cli_undo:\n    {call}")
+    undone = await session.call_tool("aws_cli_undo", {"call": call})
+    now = await session.call_tool("aws_cli_read", {"script": get})
+    if not undone.structuredContent or not now.structuredContent:
+        return f"The undo ended with {undone.content}, and the read with {now.content}."
+    value = now.structuredContent["output"].strip()
+    print(f"  result:\n{textwrap.indent(undone.structuredContent['output'].rstrip(), '    ')}")
+    print(f"  aws_cli_read:\n    {get}\n  result:\n    {value}")
+    return None if value == "orders.internal" else "The parameter is not as before."
 
 
 async def show_job(session: ClientSession) -> str | None:
@@ -159,13 +181,13 @@ async def show_steps(machine: Machine) -> str | None:
             print(textwrap.indent(said.rstrip(), "    "))
             if expected not in said:
                 return f"The demo expected {expected!r} here."
-        return await show_plan(session) or await show_job(session)
+        return await show_plan(session) or await show_undo(session) or await show_job(session)
 
 
 def main() -> None:
     print("Starting the moto emulator on loopback. No AWS account is used.")
     with Emulator() as emulator, Machine(emulator.url) as machine:
-        builder = emulator.user_keys("builder", ["s3:*", "iam:ListAccountAliases"])
+        builder = emulator.user_keys("builder", ["s3:*", "ssm:*", "iam:ListAccountAliases"])
         machine.write_keys(*builder)
         key, secret = emulator.user_keys("auditor", ["iam:List*", "iam:Get*"])
         machine.write(

@@ -3,7 +3,8 @@
     python -m programs.distance FOLDER ROUND_TRIP_MS
 
 It prints its port. It knows GetCallerIdentity and enough of S3 for `aws s3 cp`: it drops what is
-uploaded, and every object is OBJECT_SIZE zero bytes.
+uploaded, and every object is OBJECT_SIZE zero bytes. The bucket "empty" has none, and "full" lists
+FILES_TO_SYNC. Every parameter of SSM exists.
 """
 
 import asyncio
@@ -17,11 +18,27 @@ from pathlib import Path
 from harness.authority import Authority
 
 OBJECT_SIZE = 10**9
+FILES_TO_SYNC, PAGE = 2000, 1000
 ZEROS = memoryview(bytes(1 << 20))
 REPLY = (
     b"<R><UploadId>1</UploadId><GetCallerIdentityResult><Account>1</Account>"
     b"</GetCallerIdentityResult></R>"
 )
+PARAMETER = b'{"Version": 2, "Parameters": [{"Name": "p", "Type": "String", "Value": "old"}]}'
+
+
+def listing(target: str) -> bytes:
+    start = PAGE if "continuation-token" in target else 0
+    is_cut = target.startswith("/full") and start + PAGE < FILES_TO_SYNC
+    entries = [
+        f'<Contents><Key>site/{number:04}</Key><ETag>"old"</ETag><Size>1</Size>'
+        "<LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"
+        for number in range(start, start + PAGE)
+        if target.startswith("/full")
+    ]
+    more = "<NextContinuationToken>more</NextContinuationToken>" * is_cut
+    cut = f"<IsTruncated>{str(is_cut).lower()}</IsTruncated>"
+    return f"<ListBucketResult>{cut}{more}{''.join(entries)}</ListBucketResult>".encode()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -38,20 +55,27 @@ class Handler(BaseHTTPRequestHandler):
             f'HTTP/1.1 200 OK\r\nETag: "e"\r\n{modified}\r\nContent-Length: {size}\r\n\r\n'.encode()
         )
 
+    def answer(self, body: bytes) -> None:
+        self.wfile.write(self.head(len(body)) + body)
+
     def do_PUT(self) -> None:
         self.drop(int(self.headers.get("Content-Length", 0)))
         while "Transfer-Encoding" in self.headers:
             self.drop((size := int(self.rfile.readline(), 16)) + 2)
             if not size:
                 break
-        self.wfile.write(self.head(len(REPLY)) + REPLY)
+        self.answer(PARAMETER if "X-Amz-Target" in self.headers else REPLY)
 
     do_POST = do_PUT
 
     def do_HEAD(self) -> None:
-        self.wfile.write(self.head(OBJECT_SIZE))
+        missing = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
+        self.wfile.write(missing if self.path.startswith("/empty") else self.head(OBJECT_SIZE))
 
     def do_GET(self) -> None:
+        if "Range" not in self.headers:
+            self.answer(listing(self.path) if "list-type" in self.path else REPLY)
+            return
         first, last = re.findall(r"(\d+)-(\d*)", self.headers["Range"])[0]
         size = int(last or OBJECT_SIZE - 1) + 1 - int(first)
         self.wfile.write(self.head(size))

@@ -41,7 +41,7 @@ static struct strv remarks_on(const json_t *steps, const struct strv *makers)
         if (!caveat || strv_has(&seen, caveat))
             continue;
         strv_add(&seen, caveat);
-        strv_adopt(&remarks, text_format("Note for %s and its like: %s.",
+        strv_adopt(&remarks, text_format("For %s and its like: %s.",
                                          json_text_or_empty(step, "title"), caveat));
     }
     return remarks;

@@ -16,7 +16,7 @@ function changesOf(call) {
 function detailOf(detail) {
   const outcome = [detail.outcome, detail.error].filter(Boolean).join(": ");
   return element("div", "detail",
-    line(`${detail.operation} · ${outcome}`),
+    line(`${detail.operation}, ${outcome}`),
     element("ul", "changes", (detail.targets ?? []).map((target) => element("li", "", shown(target)))),
     detail.undo.map((text) => line(`Undo ${text}.`, "faint")));
 }
@@ -46,7 +46,7 @@ function cardOf(call, undo, send, start) {
     button.addEventListener("click", () => start(call));
   }
   return element("article", "call",
-    element("div", "top", element("span", "faint", shown(`${time} · ${call.tool} · ${short(call.call)}`)), button),
+    element("div", "top", element("span", "faint", shown(`${time}, ${call.tool}, ${short(call.call)}`)), button),
     call.undoes ? line(`Undo of call ${short(call.undoes)}`) : element("code", "", shown(call.command)),
     changesOf(call),
     line(call.undo, "faint"),
