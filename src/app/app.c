@@ -197,6 +197,7 @@ static void open_cli(struct app *app, bool may_be_warm)
     }
     app->plan->machine_obstacle = guards_machine_obstacle(app, app->plan);
     reading->machine_obstacle = guards_machine_obstacle(app, reading);
+    reading->open_journal = text_copy(app->plan->open_journal);
     app->why_no_reading = seal_check(reading);
     struct warm_options warm = {app->spawner, app->plan,
                                 may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
@@ -220,12 +221,13 @@ static void open_journal(struct app *app, enum app_use use)
     struct settings_source source = source_of(app, NULL);
     AUTO_FREE char *lasting = folders_journal(&source);
     app->journal.saves = settings_undo_names[settings->undo];
-    if (!text_equal(settings->audit_log, "off"))
-        journal_place_open(
-            &app->journal,
-            &(struct journal_place_options){app->base, lasting, scratch_path(app->folders.private),
+    struct journal_place_options options = {app->base, lasting, scratch_path(app->folders.private),
                                             use == APP_UNDOES ? NULL : &app->plan->shared_policy,
-                                            app->sandbox.why_unsupervised == NULL});
+                                            !app->sandbox.why_unsupervised};
+    if (journal_place_is_open(&options))
+        app->plan->open_journal = path_join(lasting, JOURNAL_FILE);
+    if (!text_equal(settings->audit_log, "off"))
+        journal_place_open(&app->journal, &options);
 }
 
 struct journal *app_lasting_journal(const struct app *app)

@@ -44,10 +44,16 @@ static void on_tidy(int fd, short what, void *arg)
     clock_arm(place->tidy, problem ? TIDY_MS / 60 : TIDY_MS);
 }
 
+bool journal_place_is_open(const struct journal_place_options *options)
+{
+    AUTO_FREE char *file = path_join(options->lasting, JOURNAL_FILE);
+    return !is_closed(options, options->lasting) || !is_closed(options, file);
+}
+
 void journal_place_open(struct journal_place *place, const struct journal_place_options *options)
 {
     const char *lasting = options->lasting;
-    bool is_open = !is_closed(options, lasting);
+    bool is_open = journal_place_is_open(options);
     if (!is_open && file_make_folders(lasting) && access(lasting, W_OK) == 0) {
         place->folder = text_copy(lasting);
     } else {

@@ -29,6 +29,8 @@ struct journal_place_options {
     bool guards_tmp;                       /* they have only their own entries in /tmp */
 };
 
+/* Whether commands could read or change the lasting one. */
+bool journal_place_is_open(const struct journal_place_options *options);
 /* It also has what is past its time removed, soon and then every hour. */
 void journal_place_open(struct journal_place *place, const struct journal_place_options *options);
 void journal_place_close(struct journal_place *place);

@@ -96,9 +96,12 @@ json_t *accounts_roles_after(const struct request *request)
 {
     json_t *roles = json_array();
     json_array_extend(roles, request->credential.roles);
-    json_t *role = text_equal(request->operation.name, "AssumeRole")
+    const char *operation = request->operation.name;
+    if (text_equal(operation, "GetSessionToken"))
+        return roles;
+    json_t *role = text_equal(operation, "AssumeRole") && request->decoded.is_whole
                        ? json_deep_copy(request->decoded.parameters)
-                       : NULL;
+                       : json_pack("{ss?}", "issued_by", operation);
     json_object_del(role, "TokenCode");
     json_object_del(role, "SerialNumber");
     json_array_append_new(roles, role);

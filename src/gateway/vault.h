@@ -15,8 +15,8 @@ struct credential {
     const char *profile;  /* whose rules apply; keys from STS have those of the keys that asked */
     const char *rule;     /* for a role's keys: the name of a rule that holds for them besides */
     json_t *origin; /* the query (profiles.h) that found these keys, or those that asked for them */
-    json_t
-        *roles; /* the parameters of each AssumeRole that led from the profile to them; or NULL */
+    json_t *roles;  /* the parameters of each AssumeRole on the way from the profile, or the
+                       operation  that they were "issued_by" in its place; or NULL */
     const char *definition; /* as in that query's answer; NULL for keys that STS issued */
     bool is_express;        /* a session of S3 Express, whose token has a header of its own */
 };

@@ -27,7 +27,7 @@ static void add_things(struct journal *journal, const struct change *change)
             "INSERT INTO things(change, time, name, title, why_final, details, after, before,"
             " contents, source, copy_from, size) VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, "
             "?11,"
-            " length(CAST(?6 AS BLOB)) + length(CAST(ifnull(?7, '') AS BLOB))"
+            " length(CAST(?4 || ?6 AS BLOB)) + length(CAST(ifnull(?7, '') AS BLOB))"
             " + length(CAST(ifnull(?8, '') AS BLOB)) + length(CAST(ifnull(?9, '') AS BLOB)))",
             json_pack(
                 "[I s O O O? o o o O? O? O?]", change->id, now, json_object_get(thing, "name"),
@@ -36,7 +36,8 @@ static void add_things(struct journal *journal, const struct change *change)
                 as_state(json_object_get(thing, "before")), json_object_get(thing, "contents"),
                 json_object_get(thing, "source"), json_object_get(thing, "copy_from")));
     }
-    if (json_array_size(change->things))
+    /* A request that AWS may yet refuse pushes nothing out. */
+    if (json_array_size(change->things) && text_equal(change->outcome, CHANGE_DONE))
         expiry_by_size(journal);
 }
 

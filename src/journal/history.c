@@ -257,3 +257,15 @@ char *history_find(struct journal *journal, struct history_filter filter, const 
         *problem = start ? no_such_call() : text_copy("the journal has no change");
     return *problem ? NULL : text_copy(calls.items[0]);
 }
+
+bool history_shows_all(struct journal *journal, struct history_filter filter, const char *call)
+{
+    journal_begin(journal, JOURNAL_READ);
+    AUTO_JSON *runs = journal_rows(journal, "SELECT DISTINCT profile FROM runs WHERE call = ?",
+                                   json_pack("[s]", call));
+    AUTO_FREE char *problem = journal_end(journal);
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        if (!is_shown(filter, json_array_get(runs, i)))
+            return false;
+    return !problem;
+}

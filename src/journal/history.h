@@ -30,3 +30,5 @@ json_t *history_call(struct journal *journal, struct history_filter filter, cons
  * the last that changed something, or the call that an interrupted undo was at work on. */
 char *history_find(struct journal *journal, struct history_filter filter, const char *start,
                    char **problem);
+/* Whether the filter shows each of the call's runs. */
+bool history_shows_all(struct journal *journal, struct history_filter filter, const char *call);

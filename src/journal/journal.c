@@ -124,8 +124,9 @@ static void open_file(struct journal *journal, enum journal_use use)
     if (journal->problem)
         return;
     stat(journal->path, &journal->file);
-    check(journal, sqlite3_open_v2(journal_exists(journal) ? journal->path : ":memory:",
-                                   &journal->db, SQLITE_OPEN_READWRITE, NULL));
+    /* A reader of no journal gets an empty one. */
+    const char *name = use == JOURNAL_READ && !journal_exists(journal) ? ":memory:" : journal->path;
+    check(journal, sqlite3_open_v2(name, &journal->db, SQLITE_OPEN_READWRITE, NULL));
     sqlite3_busy_timeout(journal->db, journal->patience_ms);
     /* What has expired is overwritten, since it may be a secret. */
     execute(journal, "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"

@@ -53,8 +53,10 @@ json_t *saved_losses(struct journal *journal, const char *name, json_int_t chang
     journal_begin(journal, JOURNAL_READ);
     json_t *rows =
         journal_rows(journal,
-                     "SELECT id FROM things WHERE name = ? AND change > ?"
-                     " AND ifnull(why_final, copy_from) IS NOT NULL AND undone_by IS NULL",
+                     "SELECT things.id FROM things CROSS JOIN changes ON change = changes.id"
+                     " CROSS JOIN runs ON run = number WHERE name = ? AND change > ?"
+                     " AND ifnull(things.why_final, copy_from) IS NOT NULL AND undone_by IS NULL"
+                     " AND call NOT IN (SELECT call FROM undos)",
                      json_pack("[s I]", name, change));
     *problem = journal_end(journal);
     return rows;
@@ -83,6 +85,15 @@ json_t *saved_previous(struct journal *journal, const char *name, json_int_t thi
         json_pack("[s I]", name, thing));
     unpack(row);
     *problem = journal_end(journal);
+    return row;
+}
+
+bool saved_has_later(struct journal *journal, const char *name, json_int_t thing)
+{
+    journal_begin(journal, JOURNAL_READ);
+    AUTO_JSON *row = journal_row(journal, "SELECT 1 FROM things WHERE name = ? AND id > ? LIMIT 1",
+                                 json_pack("[s I]", name, thing));
+    free(journal_end(journal));
     return row;
 }
 

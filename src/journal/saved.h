@@ -12,7 +12,7 @@ json_t *saved_changes(struct journal *journal, const char *call, char **problem)
 /* The "contents" of the thing with this id, or NULL. */
 json_t *saved_contents(struct journal *journal, json_int_t thing, char **problem);
 /* The "id" of each thing with this name that a change after `change` has taken away, for
- * good or but for a copy. */
+ * good or but for a copy. Those of an undo do not count. */
 json_t *saved_losses(struct journal *journal, const char *name, json_int_t change, char **problem);
 /* The "call", "key" and "after" of the latest copy of the thing with this name, unless the thing
  * was changed between that and `change`; or NULL. */
@@ -29,3 +29,5 @@ char *saved_note_undone(struct journal *journal, const char *undo, const json_t 
                         const char *name);
 /* What is put back can get a new version, by which the change before it has to know it now. */
 char *saved_replace_after(struct journal *journal, json_int_t thing, json_t *after);
+/* Whether a later change has touched the same thing. False if that cannot be read. */
+bool saved_has_later(struct journal *journal, const char *name, json_int_t thing);

@@ -127,7 +127,7 @@ def attempt(send: Callable[[], Any], request: Any, operation: Any, context: dict
     elif (
         run.channel
         and not run.channel.ask("change", **report)
-        and operation.name != "AbortMultipartUpload"
+        and not (operation.name == "AbortMultipartUpload" and run.channel.is_closed())
     ):
         raise ServerRefusalError(f"{operation.name} was not sent, since it cannot be recorded.")
     response, error = send()

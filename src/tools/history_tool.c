@@ -25,7 +25,7 @@ static void fail(struct mcp_call *call, char *problem)
     mcp_tool_fail(call, text);
 }
 
-char *history_tool_find(struct mcp_call *call, const struct tools *tools, const char *start)
+static char *find(struct mcp_call *call, const struct tools *tools, const char *start)
 {
     if (!tools->run->journal) {
         mcp_tool_fail(call, IS_OFF);
@@ -36,6 +36,17 @@ char *history_tool_find(struct mcp_call *call, const struct tools *tools, const 
     if (!id)
         fail(call, problem);
     return id;
+}
+
+char *history_tool_find(struct mcp_call *call, const struct tools *tools, const char *start)
+{
+    char *id = find(call, tools, start);
+    if (!id || history_shows_all(tools->run->journal, filter_of(tools, NULL), id))
+        return id;
+    free(id);
+    fail(call, text_copy("that call also used a profile that AWS_MCP_PROFILES leaves out, so only "
+                         "the user can undo it, with `aws-mcp undo`"));
+    return NULL;
 }
 
 static size_t cost_of(const json_t *value)
@@ -82,7 +93,7 @@ static void answer(struct mcp_call *call, json_t *result, const char *name, bool
 
 static void show_call(struct mcp_call *call, const struct tools *tools, const char *start)
 {
-    AUTO_FREE char *id = history_tool_find(call, tools, start);
+    AUTO_FREE char *id = find(call, tools, start);
     char *problem = NULL;
     json_t *one =
         id ? history_call(tools->run->journal, filter_of(tools, NULL), id, &problem) : NULL;

@@ -36,7 +36,7 @@ void completion_complete(struct mcp_call *call, void *tools, const char *argumen
 
 /* Fills in all but the server's name and version. The caller frees its `instructions`. */
 struct mcp_features tools_features(struct tools *tools);
-/* The journal's id for a call, as history_find() gives it, among the profiles that the user shows.
+/* The journal's id for a call, as history_find() gives it, if the user shows all of its profiles.
  * NULL if it has failed the call. */
 char *history_tool_find(struct mcp_call *call, const struct tools *tools, const char *start);
 bool tools_are_confined(const struct tools *tools);

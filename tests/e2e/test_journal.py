@@ -157,6 +157,25 @@ def test_where_it_cannot_last_it_serves_one_server(machine, serve, put, stored, 
     )
 
 
+@pytest.mark.parametrize("audit_log", [None, "off"])
+def test_no_command_runs_that_could_touch_another_servers_journal(machine, serve, put, audit_log):
+    machine.journal.parent.mkdir(parents=True)
+    writing = serve(write_paths=machine.journal.parent, audit_log=audit_log)
+    assert "saved before each change" in writing.script_failure("true")
+    reading = serve(read_paths=machine.journal.parent, audit_log=audit_log)
+    reading.script("true")
+    serve().pipeline(f"{put} k")
+    for run in (reading.read_failure, reading.script_failure):
+        assert "saved before each change" in run(f"cat {machine.journal}")
+
+
+def test_a_link_to_nowhere_is_no_journal(machine, server, put, stored):
+    machine.journal.parent.mkdir(parents=True, exist_ok=True)
+    machine.journal.symlink_to(machine.home / "gone/journal")
+    assert "was not sent, because the journal" in server.pipeline_failure(f"{put} k")
+    assert not stored()
+
+
 def test_the_changes_outlast_the_audit_log_with_each_key(machine, server, s3, bucket):
     keys = [f"tmp/{number}" for number in range(41)]
     for key in keys:
@@ -230,6 +249,27 @@ def test_of_a_batch_only_the_keys_that_were_deleted_are_recorded(machine, server
     front.rule = lambda request: reply if "?delete" in request else None
     server.script(DELETE.replace("B", bucket))
     assert recorded(machine) == {f"arn:aws:s3:::{bucket}/b"}
+
+
+def test_a_batch_with_one_failure_is_a_change_however_it_is_written(machine, share, front, bucket):
+    denial = "<Error><Key>a</Key><VersionId>2</VersionId><Code>AccessDenied</Code></Error>"
+    reply = response(200, f"<DeleteResult>{denial}</DeleteResult>")
+    front.rule = lambda request: reply if "?delete" in request else None
+    script = f"""python3 -I - <<'EOF'
+import boto3
+s3 = boto3.client("s3")
+def comment(params, **_):
+    params["body"] = params["body"].replace(b"<Object>", b"<!-- c --><Object>")
+for _ in range(2):
+    s3.delete_objects(Bucket="{bucket}", Delete={{"Objects": [{{"Key": "a", "VersionId": v}} for v in "12"]}})
+    s3.meta.events.register_first("before-call.s3.DeleteObjects", comment)
+EOF"""
+    server = share(**WITH_BOTO3)
+    call = server.script(script)["call"]
+    details = success(server.call("history", call=call))["details"]
+    assert [each["outcome"] for each in details] == ["changed"] * 2
+    text = failure(server.call("undo", call=call))
+    assert "a version was deleted for good" in text and "cannot be wholly decoded" in text
 
 
 def test_a_presigned_change_is_a_url_that_was_given_out(machine, share, bucket):

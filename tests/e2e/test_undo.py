@@ -1,6 +1,7 @@
 """Undo as a person meets it: what it shows, what it leaves alone, and under which rules it acts."""
 
 import json
+import pprint
 import random
 import sqlite3
 from contextlib import closing
@@ -366,9 +367,12 @@ def test_a_hidden_profiles_calls_are_neither_shown_nor_undone(machine, serve, na
         ".aws/config",
         "[default]\nregion = us-east-1\n[profile prod]\nregion = us-east-1\naws_access_key_id = a\naws_secret_access_key = b\n",
     )
-    call = serve().pipeline(f"{set_to(name, 'new')} --profile prod")["call"]
-    server = serve(profiles="default")
+    unlimited, server = serve(), serve(profiles="default")
+    call = unlimited.pipeline(f"{set_to(name, 'new')} --profile prod")["call"]
     assert history(server) == {"calls": []} and "no such call" in left_by_undo(server, call)
+    mixed = unlimited.script(f"{set_to(name, 'new')} --profile prod; {set_to(unique(), 'x')}")
+    text = left_by_undo(server, mixed["call"])
+    assert "AWS_MCP_PROFILES" in text and name not in text
     assert value() == "new"
 
 
@@ -386,6 +390,12 @@ def test_undo_acts_as_the_role_that_made_the_change_and_in_no_other_account(
     assert f"Put back (1):\n- parameter {parameter}" in undo(server, call)["output"]
     (delete,) = (each for each in front.requests if "DeleteParameter" in each)
     assert delete.token and not front.rejected
+
+    federate = assume.replace(
+        "assume-role", "assume-role-with-web-identity --web-identity-token abcd"
+    )
+    call = server.script(f"{federate}\n{set_to(parameter, 'x')}")["call"]
+    assert "keys came from AssumeRoleWithWebIdentity" in left_by_undo(server, call)
 
     call = server.pipeline(set_to(name, "new"))["call"]
     machine.write_keys("rotated", "another-secret")
@@ -479,8 +489,14 @@ def test_the_oldest_saved_states_go_beyond_a_gibibyte(machine, server, name):
         db.executescript(
             "UPDATE things SET size = 1 << 30; UPDATE totals SET saved_bytes = 1 << 30"
         )
+    server.pipeline_failure(f"aws ssm put-parameter --name {name} --value exists --type String")
+    assert history(server)["calls"][0]["can_undo"]
     server.pipeline(set_to(name, "second"))
     assert [each["can_undo"] for each in history(server)["calls"]] == [True, False]
+
+
+def as_lines(state):
+    return pprint.pformat(state).splitlines()
 
 
 BY_BOTO3 = """python3 -I - <<'EOF'
@@ -515,5 +531,6 @@ def test_random_changes_over_several_calls_are_all_undone(machine, share, emulat
         calls.append((server.script(script)["call"], before, [each.operation for each in changes]))
     for call, before, operations in reversed(calls):
         result = server.call("undo", call=call)
-        assert not result["isError"], (result["content"][0]["text"], operations)
-        assert [world.state() for world in worlds] == before, (names, operations)
+        print(*operations, result["content"][0]["text"])
+        assert not result["isError"]
+        assert as_lines([world.state() for world in worlds]) == as_lines(before)

@@ -69,9 +69,6 @@ static bool is_revoked(json_t *scope, const json_t *rule)
 /* The rules that a request revokes. */
 json_t *firewall_list(struct look *look, const struct thing_kind *kind, json_t *scope)
 {
-    if (row_tests_hold("SourceSecurityGroupName", scope, NULL) ||
-        row_value_at(scope, "IpPermissions.UserIdGroupPairs.GroupName"))
-        return look_fail(look, text_copy("it names a peer's group by its name"));
     struct thing_read by_name = {"DescribeSecurityGroups", "GroupNames=GroupName",
                                  "SecurityGroups"};
     AUTO_JSON *groups = json_object_get(scope, "GroupId") ? json_pack("[O]", scope)

@@ -60,10 +60,11 @@ static void list(struct look *look, const char *bucket, json_t *state)
     json_t *object, *objects = json_object_get(reply.parameters, "Contents");
     bool is_versioned = json_array_size(objects) && keeps_versions(look, bucket);
     json_array_foreach (objects, i, object)
-        json_object_set_new(json_object_get(page, "objects"), json_text_at(object, "Key"),
-                            json_pack("{sO* sO* sb}", "ETag", json_object_get(object, "ETag"),
-                                      "Listed", json_object_get(object, "LastModified"),
-                                      "IsVersioned", is_versioned));
+        json_object_set_new(
+            json_object_get(page, "objects"), json_text_at(object, "Key"),
+            json_pack("{sO* sO* sb s{sO*}}", "ETag", json_object_get(object, "ETag"), "Listed",
+                      json_object_get(object, "LastModified"), "IsVersioned", is_versioned, "Like",
+                      "StorageClass", json_object_get(object, "StorageClass")));
     if (!json_is_false(json_object_get(reply.parameters, "IsTruncated")))
         json_object_set_new(page, "up_to",
                             json_string(json_text_or_empty(json_array_get(objects, i - 1), "Key")));

@@ -1,6 +1,7 @@
 #include "gateway/undo/look.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "gateway/effect/rows.h"
@@ -98,6 +99,14 @@ json_t *look_entries(struct look *look, struct thing_read read, json_t *scope)
     return look_fail(look, text_format("%s has too many pages", read.operation));
 }
 
+/* IAM's names ignore letter case. */
+static bool is_same_name(const struct thing_kind *kind, const json_t *one, const json_t *other)
+{
+    return text_equal(kind->service, "iam") && json_is_string(one) && json_is_string(other)
+               ? strcasecmp(json_string_value(one), json_string_value(other)) == 0
+               : json_equal(one, other);
+}
+
 static bool fits(const struct thing_kind *kind, const json_t *entry, const json_t *key,
                  bool is_whole)
 {
@@ -105,7 +114,7 @@ static bool fits(const struct thing_kind *kind, const json_t *entry, const json_
     STRV_FOREACH (member, &members) {
         const json_t *wanted = json_object_get(key, member),
                      *found = json_object_get(entry, member);
-        if (wanted ? !json_equal(wanted, found) : found && is_whole)
+        if (wanted ? !is_same_name(kind, wanted, found) : found && is_whole)
             return false;
     }
     return true;

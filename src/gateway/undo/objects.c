@@ -7,13 +7,19 @@
  * No version is ever deleted, so in a bucket that keeps them an undo loses nothing. */
 #include <string.h>
 
+#include "base/fd.h"
 #include "base/text.h"
 #include "gateway/effect/rows.h"
 #include "gateway/undo/listings.h"
 #include "gateway/undo/quirks.h"
 #include "gateway/undo/restoring.h"
+#include "gateway/undo/template.h"
 
-enum { SMALL = MIB, MAX_OBJECT = 64 * MIB, MAX_FOR_A_REQUEST = 256 * MIB };
+#define OF_A_HEAD                                                                                  \
+    "ETag VersionId Like.StorageClass=StorageClass Like.SSEKMSKeyId=SSEKMSKeyId "                  \
+    "Like.ServerSideEncryption=ServerSideEncryption "                                              \
+    "Like.WebsiteRedirectLocation=WebsiteRedirectLocation"
+enum { SMALL = MIB, MAX_OBJECT = 64 * MIB, MAX_FOR_A_REQUEST = 256 * MIB, ROOM_POLL_MS = 10 };
 
 /* A large object takes several times its size in memory, so only one request has such at a time. */
 static pthread_mutex_t room = PTHREAD_MUTEX_INITIALIZER;
@@ -25,13 +31,15 @@ void objects_give_up_room(struct look *look)
     look->holds_room = false;
 }
 
-static void take_room(struct look *look)
+/* False if the run has ended meanwhile. */
+static bool take_room(struct look *look)
 {
-    if (look->holds_room)
-        return;
-    pthread_mutex_lock(&room);
+    while (!look->holds_room && pthread_mutex_trylock(&room) != 0)
+        if (fd_poll(look->sender->permit->link, POLLIN, ROOM_POLL_MS))
+            return false;
     look->holds_room = true;
     sender_renew(look->sender);
+    return true;
 }
 
 /* The reply to GetObject, with the object's tags; null; or NULL if it cannot be had. */
@@ -39,9 +47,8 @@ static json_t *download(struct look *look, json_t *key)
 {
     look->sender->max_reply = SMALL;
     struct effect_reply reply = own_read(look->sender, "GetObject", key);
-    if (text_equal(reply.error, OWN_REQUEST_TOO_LARGE)) {
+    if (text_equal(reply.error, OWN_REQUEST_TOO_LARGE) && take_room(look)) {
         free(reply.error);
-        take_room(look);
         look->sender->max_reply = MAX_OBJECT;
         reply = own_read(look->sender, "GetObject", key);
     }
@@ -80,9 +87,7 @@ json_t *objects_read(struct look *look, json_t *key)
     if (object || listed)
         return object ? object : json_incref(listed);
     AUTO_JSON *head = look_ask(look, "HeadObject", json_incref(key));
-    return json_is_object(head) ? json_pack("{sO* sO*}", "ETag", json_object_get(head, "ETag"),
-                                            "VersionId", json_object_get(head, "VersionId"))
-                                : json_incref(head);
+    return json_is_object(head) ? template_fill(OF_A_HEAD, head) : json_incref(head);
 }
 
 static bool is_version(const char *id)
@@ -107,8 +112,12 @@ static void note_source(json_t *thing, const char *source)
     const char *start = path + strspn(path, "/");
     AUTO_JSON *key = json_pack("{ss# so}", "Bucket", start, (int)strcspn(start, "/"), "Key",
                                json_text(text_after(start, "/")));
-    if (key && !strchr(source, '?'))
+    const char *version = text_after(source, "?versionId=");
+    if (key && !version)
         json_object_set_new(thing, "source", things_name(thing, key));
+    AUTO_FREE char *id = version ? url_decode(version, strlen(version)) : NULL;
+    json_object_set_new(key, "VersionId", id ? json_text(id) : NULL);
+    json_object_set(thing, "source_key", key);
 }
 
 /* If that has brought the object back, the version was a delete marker. */
@@ -129,6 +138,8 @@ void objects_settle(json_t *thing, json_t *scope)
         settle_deleted_version(thing);
         return;
     }
+    json_t *owner = json_object_get(scope, "ExpectedBucketOwner");
+    json_object_set(thing, "owner", owner ? owner : json_object_get(scope, "account"));
     if (json_text_at(scope, "CopySource"))
         note_source(thing, json_text_or_empty(scope, "CopySource"));
     if (is_version(json_text_at(json_object_get(thing, "before"), "VersionId")) ||
@@ -223,8 +234,56 @@ static json_t *put_version(struct look *look, json_t *thing, const json_t *now)
 json_t *objects_put(struct look *look, json_t *thing, json_t *now)
 {
     AUTO_JSON *scope = restoring_scope(thing);
-    if (json_object_get(scope, "Body"))
-        return restoring_request(look, "PutObject", scope);
     const json_t *copy = json_object_get(thing, "copy_from");
-    return copy ? copy_request(look, thing, copy, NULL) : put_version(look, thing, now);
+    if (!json_object_get(scope, "Body") && !copy)
+        return put_version(look, thing, now);
+    json_t *request = json_object_get(scope, "Body")
+                          ? restoring_request(look, "PutObject", scope)
+                          : copy_request(look, thing, copy, json_object_get(scope, "Like"));
+    /* Anyone can take the name of a bucket that was deleted. */
+    json_object_set(json_object_get(request, "parameters"), "ExpectedBucketOwner",
+                    json_object_get(thing, "owner"));
+    return request;
+}
+
+/* The source may be in another bucket, so that goes into the path. */
+static json_t *place_for_any_bucket(json_t *place, const json_t *key)
+{
+    json_t *general = json_copy(place);
+    const char *origin = json_text_or_empty(place, "origin");
+    AUTO_FREE char *start = text_format("://%s.", json_text_or_empty(key, "Bucket"));
+    if (json_is_true(json_object_get(place, "has_bucket")) && !text_after(origin, start)) {
+        json_decref(general);
+        return NULL;
+    }
+    if (json_is_true(json_object_get(place, "has_bucket")))
+        json_object_update_new(general,
+                               json_pack("{so sb}", "origin",
+                                         json_sprintf("%.*s://%s", (int)strcspn(origin, ":"),
+                                                      origin, text_after(origin, start)),
+                                         "has_bucket", false));
+    return general;
+}
+
+bool objects_has_its_source(struct look *look, json_t *thing)
+{
+    json_t *key = json_object_get(thing, "key"), *source_key = json_object_get(thing, "source_key");
+    if (!source_key || json_equal(key, source_key))
+        return true;
+    AUTO_SENDER sender = *look->sender;
+    sender.place = place_for_any_bucket(sender.place, key);
+    AUTO_LOOK elsewhere = {&sender};
+    AUTO_JSON *source = look_ask(&elsewhere, "HeadObject", json_incref(source_key));
+    AUTO_JSON *copy = look_ask(look, "HeadObject", json_incref(key));
+    if (!source)
+        return look_fail(look, text_format("it is a copy whose source could not be checked: %s",
+                                           elsewhere.problem));
+    /* With some kinds of encryption a copy has an ETag of its own. */
+    if (json_is_object(source) &&
+        (json_equal(json_object_get(source, "ETag"), json_object_get(copy, "ETag")) ||
+         strcmp(json_text_or_empty(source, "LastModified"),
+                json_text_or_empty(copy, "LastModified")) <= 0))
+        return true;
+    return look_fail(look,
+                     text_copy("it may be the only copy, since its source is gone or changed"));
 }

@@ -1,6 +1,8 @@
 /* Where a service writes a thing in one way and reads it in another. */
 #include "gateway/undo/quirks.h"
 
+#include <arpa/inet.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -24,6 +26,55 @@ void quirks_tidy_versioning(json_t *entry)
         json_object_set_new(entry, "Status", json_string("Suspended"));
 }
 
+/* An empty structure turns EventBridge on, and a comparison would pass over that. */
+void quirks_tidy_notifications(json_t *entry)
+{
+    json_t *given = json_copy(json_object_get(entry, "NotificationConfiguration"));
+    json_t *holder = given ? given : entry;
+    if (json_object_get(holder, "EventBridgeConfiguration"))
+        json_object_set_new(holder, "EventBridgeConfiguration", json_pack("{sb}", "IsOn", true));
+    json_object_set_new(entry, "NotificationConfiguration", given);
+}
+
+/* EC2 clears the bits of an address that lie beyond its prefix. */
+static void tidy_range(json_t *entry, const char *member, int family)
+{
+    const char *range = json_text_or_empty(entry, member), *prefix = text_after(range, "/");
+    AUTO_FREE char *address = text_slice(range, strcspn(range, "/"));
+    unsigned char bytes[sizeof(struct in6_addr)] = {0};
+    char text[INET6_ADDRSTRLEN];
+    if (!prefix || inet_pton(family, address, bytes) != 1)
+        return;
+    for (size_t bit = strtoul(prefix, NULL, 10); bit < sizeof bytes * CHAR_BIT; bit++)
+        bytes[bit / CHAR_BIT] &= (unsigned char)~(1U << (CHAR_BIT - 1 - bit % CHAR_BIT));
+    if (inet_ntop(family, bytes, text, sizeof text))
+        json_object_set_new(entry, member, json_sprintf("%s/%s", text, prefix));
+}
+
+/* A read gives two more kinds of target as gateways. */
+void quirks_tidy_route(json_t *entry)
+{
+    tidy_range(entry, "DestinationCidrBlock", AF_INET);
+    tidy_range(entry, "DestinationIpv6CidrBlock", AF_INET6);
+    const char *gateway = json_text_or_empty(entry, "GatewayId");
+    if (text_equal(gateway, "local"))
+        json_object_set_new(entry, "LocalTarget", json_true());
+    else if (text_starts(gateway, "vpce-"))
+        json_object_set_new(entry, "VpcEndpointId", json_string(gateway));
+    else
+        return;
+    json_object_del(entry, "GatewayId");
+}
+
+/* EC2 removes a tag that is given with a value only if it has that value. */
+void quirks_settle_tag(json_t *thing, json_t *scope)
+{
+    const json_t *value = json_object_get(scope, "Value");
+    if (value && json_is_null(json_object_get(thing, "after")) &&
+        !json_equal(value, row_value_at(thing, "before.Value")))
+        json_object_set(thing, "after", json_object_get(thing, "before"));
+}
+
 /* IAM's replies have their policies percent-encoded. */
 void quirks_tidy_documents(json_t *entry)
 {
@@ -37,17 +88,23 @@ void quirks_tidy_documents(json_t *entry)
     }
 }
 
-/* Route 53 ends each name with a dot, has it in lower case, and writes a star as \052. */
+/* Route 53 ends each name with a dot, has it in lower case, and writes other characters in octal.
+ * A request needs the star of a wildcard as it is. */
 static void tidy_name(json_t *holder, const char *member)
 {
     const char *given = json_text_at(holder, member);
     if (!given)
         return;
-    bool is_wild = text_starts(given, "\\052");
-    AUTO_FREE char *name = text_lowered(given + (is_wild ? strlen("\\052") : 0));
-    json_object_set_new(
-        holder, member,
-        json_sprintf("%s%s%s", is_wild ? "*" : "", name, text_ends(name, ".") ? "" : "."));
+    size_t wild = text_starts(given, "\\052") ? strlen("\\052") : *given == '*';
+    AUTO_FREE char *rest = text_lowered(given + wild);
+    AUTO_BUF name = {0};
+    buf_add_text(&name, wild ? "*" : "");
+    for (const char *each = rest; *each; each++)
+        buf_printf(&name,
+                   strchr("abcdefghijklmnopqrstuvwxyz0123456789-_.\\", *each) ? "%c" : "\\%03o",
+                   (unsigned char)*each);
+    buf_add_text(&name, text_ends(rest, ".") ? "" : ".");
+    json_object_set_new(holder, member, json_string(name.data));
 }
 
 void quirks_tidy_record(json_t *entry)
@@ -63,9 +120,11 @@ void quirks_tidy_function(json_t *entry)
     AUTO_STRV layers = json_strings(json_object_get(entry, "Layers"), "Arn");
     if (layers.count)
         json_object_set_new(entry, "Layers", json_texts(&layers));
-    if (row_value_at(entry, "Environment.Error"))
+    json_object_set(entry, "ImageConfig", row_value_at(entry, "ImageConfigResponse.ImageConfig"));
+    if (row_value_at(entry, "Environment.Error") ||
+        row_value_at(entry, "ImageConfigResponse.Error"))
         json_object_set_new(entry, QUIRKS_PROBLEM,
-                            json_string("Lambda did not give its variables"));
+                            json_string("Lambda did not give all of its configuration"));
 }
 
 void quirks_tidy_secret(json_t *entry)
@@ -104,8 +163,14 @@ void quirks_tidy_queue(json_t *entry)
     json_object_set_new(entry, "Attributes", attributes);
 }
 
+/* A topic is made with a policy for its owner, which has one statement. */
 void quirks_tidy_topic(json_t *entry)
 {
+    const char *text = json_text_or_empty(json_object_get(entry, "Attributes"), "Policy");
+    AUTO_JSON *policy = json_loads(text, 0, NULL);
+    if (*text &&
+        !row_tests_hold("Id=__default_policy_ID !Statement.1 Statement.0.Condition", policy, NULL))
+        json_object_set_new(entry, "OwnPolicy", json_string(text));
     const char *name =
         strrchr(json_text_or_empty(json_object_get(entry, "Attributes"), "TopicArn"), ':');
     if (name)

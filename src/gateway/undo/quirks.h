@@ -11,6 +11,8 @@
 json_t *objects_read(struct look *look, json_t *key);
 void objects_settle(json_t *thing, json_t *scope);
 json_t *objects_put(struct look *look, json_t *thing, json_t *now);
+/* False, with the look's problem, for a copy whose source is no longer as it was copied. */
+bool objects_has_its_source(struct look *look, json_t *thing);
 /* Lets another request hold large objects, if this look has been doing so. */
 void objects_give_up_room(struct look *look);
 
@@ -26,6 +28,9 @@ json_t *firewall_put(struct look *look, json_t *thing, json_t *now);
 /* quirks.c */
 void quirks_tidy_bucket(json_t *entry);
 void quirks_tidy_versioning(json_t *entry);
+void quirks_tidy_notifications(json_t *entry);
+void quirks_tidy_route(json_t *entry);
+void quirks_settle_tag(json_t *thing, json_t *scope);
 void quirks_tidy_documents(json_t *entry);
 void quirks_tidy_record(json_t *entry);
 void quirks_tidy_function(json_t *entry);

@@ -14,7 +14,7 @@
     "s3:GetObject s3:SelectObjectContent s3:UploadPartCopy dynamodb:*Get* dynamodb:Query "         \
     "dynamodb:Scan dynamodb:Execute* ssm:GetParameter* secretsmanager:*GetSecretValue "            \
     "logs:*LogEvents sqs:ReceiveMessage kinesis:GetRecords"
-enum { MAX_READERS = 4096, DATA_MS = 35000 };
+enum { MAX_NOTES = 4096, DATA_MS = 35000 };
 
 struct recording {
     struct change change;
@@ -31,22 +31,50 @@ static struct journal *journal_for(const struct request *request)
     return is_change ? request->permit->parts->journal : NULL;
 }
 
+/* What one request tells of later ones. With a value, it notes that. Returns the note, allocated,
+ * or NULL. */
+static char *note(const char *subject, const char *id, const char *value)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static json_t *notes;
+    AUTO_FREE char *key = text_format("%s %.1024s", subject, id);
+    pthread_mutex_lock(&lock);
+    notes = notes ? notes : json_object();
+    if (value)
+        json_object_set_new_nocheck(notes, key, json_sprintf("%.4096s", value));
+    if (json_object_size(notes) > MAX_NOTES)
+        json_object_del(notes, json_object_iter_key(json_object_iter(notes)));
+    char *known = text_copy(json_text_at(notes, key));
+    pthread_mutex_unlock(&lock);
+    return known;
+}
+
 /* Whether the request's call has read data, which it may have written elsewhere. With `does_now`,
  * it has from here on. */
 static bool has_read_data(const struct request *request, bool does_now)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static json_t *calls;
-    const char *call = json_text_or_empty(request->permit->rules, "call");
-    pthread_mutex_lock(&lock);
-    calls = calls ? calls : json_object();
-    if (does_now)
-        json_object_set_new(calls, call, json_true());
-    if (json_object_size(calls) > MAX_READERS)
-        json_object_del(calls, json_object_iter_key(json_object_iter(calls)));
-    bool has = json_object_get(calls, call);
-    pthread_mutex_unlock(&lock);
+    AUTO_FREE char *has =
+        note("reader", json_text_or_empty(request->permit->rules, "call"), does_now ? "" : NULL);
     return has;
+}
+
+/* The source of a copy in parts, which only its parts name. Allocated, or NULL. */
+static char *source_of_parts(const struct request *request)
+{
+    const json_t *given = request->decoded.parameters;
+    return request_is_for_s3(request, WORDS("UploadPartCopy", "CompleteMultipartUpload"))
+               ? note("upload", json_text_or_empty(given, "UploadId"),
+                      json_text_at(given, "CopySource"))
+               : NULL;
+}
+
+/* The CLI names its command in the user agent. */
+static bool moves_a_file(const struct request *request)
+{
+    const char *agent = http_head_get(&request->head, "User-Agent");
+    AUTO_FREE char *source = source_of_parts(request);
+    return !source && request_is_for_s3(request, WORDS("PutObject", "CompleteMultipartUpload")) &&
+           agent && text_matches_list(agent, "*command?s3.mv*");
 }
 
 static const char *maker_of(const struct request *request)
@@ -64,14 +92,16 @@ static const char *maker_of(const struct request *request)
 /* Whether Terraform itself sends it, for its state or the lock on that, and no provider. */
 static bool is_by_backend(const struct request *request)
 {
-    return text_equal(maker_of(request), "Terraform") &&
+    return request->program && text_equal(maker_of(request), "Terraform") &&
            !strstr(http_head_get(&request->head, "User-Agent"), "terraform-provider");
 }
 
 static bool leaves_nothing(const struct request *request)
 {
-    bool is_for_lock = text_equal(request->operation.service, "dynamodb") ||
-                       text_ends(json_text_or_empty(request->decoded.parameters, "Key"), ".tflock");
+    json_t *given = request->decoded.parameters;
+    bool is_for_lock = text_is_one_of(request->operation.name, WORDS("PutItem", "DeleteItem"))
+                           ? row_value_at(given, "Item.LockID") || row_value_at(given, "Key.LockID")
+                           : text_ends(json_text_or_empty(given, "Key"), ".tflock");
     return !request->is_presigning &&
            (things_is_neutral(request->operation.service, request->operation.name) ||
             (is_by_backend(request) && is_for_lock));
@@ -91,8 +121,10 @@ static const char *why_unsaved(const struct request *request, const struct sende
                    ? "CloudFormation changes the resources itself, so deploy the earlier template"
                    : "no way back is known for this operation";
     /* The earlier state would lack all that undo cannot take away. */
-    if (is_by_backend(request))
+    if (is_by_backend(request) && text_equal(request->operation.service, "s3"))
         return "Terraform's own state is left as it is";
+    if (moves_a_file(request))
+        return "it moves a file there, of which that may be the only copy";
     if (!sender->place || request->credential.is_express)
         return "the server cannot sign a read like this request";
     return NULL;
@@ -131,14 +163,17 @@ void recording_prepare(struct request *request)
     recording->account = text_equal(request->permit->undo, "off")
                              ? text_copy(request->credential.account)
                              : identity_account(sender);
+    AUTO_FREE char *source = source_of_parts(request);
     if (leaves_nothing(request))
         return;
     recording->why_unsaved = why_unsaved(request, sender);
     if (recording->why_unsaved)
         return;
-    recording->touched =
-        (struct touched){&recording->look, request->operation.name, request->decoded.parameters,
-                         place_of(request, recording), request->is_undo};
+    recording->touched = (struct touched){&recording->look, request->operation.name,
+                                          json_copy(request->decoded.parameters),
+                                          place_of(request, recording), request->is_undo};
+    json_object_set_new(recording->touched.parameters, "CopySource",
+                        source ? json_string(source) : NULL);
     touched_find(&recording->touched);
 }
 
@@ -208,22 +243,39 @@ void recording_note_error(struct request *request, json_t *report)
         update(request, changes_outcome_of_error(report), json_incref(report));
 }
 
-/* Takes the keys that S3 did not delete out of the parameters. Returns the code of the first one if
- * that is all of them. */
+static void remove_one_like(json_t *objects, const json_t *error)
+{
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
+        if (text_equal(json_text_at(object, "Key"), json_text_at(error, "Key")) &&
+            text_equal(json_text_or_empty(object, "VersionId"),
+                       json_text_or_empty(error, "VersionId"))) {
+            json_array_remove(objects, i);
+            return;
+        }
+    }
+}
+
+/* Takes the objects that S3 did not delete out of the parameters. Returns the code of the first one
+ * if that is all of them. */
 static const char *drop_failed_keys(struct request *request, const json_t *reply)
 {
     const json_t *errors = json_object_get(reply, "Errors");
     json_t *objects = row_value_at(request->decoded.parameters, "Delete.Objects");
-    if (json_array_size(errors) >= json_array_size(objects))
+    if (!request->decoded.is_whole || !json_array_size(errors) || !json_array_size(objects))
+        return NULL;
+    AUTO_JSON *deleted = json_copy(objects);
+    for (size_t i = 0; i < json_array_size(errors); i++)
+        remove_one_like(deleted, json_array_get(errors, i));
+    if (!json_array_size(deleted))
         return json_text_at(json_array_get(errors, 0), "Code");
-    AUTO_STRV failed = json_strings(errors, "Key");
-    for (size_t i = failed.count ? json_array_size(objects) : 0; i-- > 0;)
-        if (strv_has(&failed, json_text_or_empty(json_array_get(objects, i), "Key")))
-            json_array_remove(objects, i);
+    json_array_clear(objects);
+    json_array_extend(objects, deleted);
+    AUTO_STRV keys = json_strings(deleted, "Key");
     json_t *things = request->recording ? request->recording->touched.things : NULL, *thing;
     size_t i;
     json_array_foreach (things, i, thing)
-        if (strv_has(&failed, json_text_or_empty(json_object_get(thing, "key"), "Key")))
+        if (!strv_has(&keys, json_text_or_empty(json_object_get(thing, "key"), "Key")))
             json_object_set_new(thing, "is_spared", json_true());
     return NULL;
 }
@@ -292,6 +344,7 @@ void recording_free(struct recording *recording)
     if (!recording)
         return;
     json_decref(recording->touched.place);
+    json_decref(recording->touched.parameters);
     touched_free(&recording->touched);
     look_free(&recording->look);
     sender_free(&recording->sender);

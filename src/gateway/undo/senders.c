@@ -28,6 +28,9 @@ static char *assume_roles(struct known *known)
     size_t i;
     json_t *role;
     json_array_foreach (json_object_get(known->sender.place, "roles"), i, role) {
+        if (json_object_get(role, "issued_by"))
+            return text_format("its keys came from %s, which undo cannot repeat",
+                               json_text_or_empty(role, "issued_by"));
         AUTO_SENDER sts = identity_sender(&known->sender, "sts");
         AUTO_FREE char *error = NULL;
         struct credential assumed = own_assume_role(&sts, role, &error);

@@ -17,6 +17,9 @@ static bool follows(json_t *step, json_t *thing)
     if (!kind || !found || json_object_get(step, "why_final") ||
         !json_object_get(step, "undone_by") != !json_object_get(thing, "undone_by"))
         return false;
+    /* A move comes back from the state in between. */
+    if (json_object_get(step, "copy_from") || json_object_get(thing, "copy_from"))
+        return false;
     AUTO_JSON *common = json_copy(left);
     if (are_partial(kind, left, found)) {
         json_object_update_existing(common, found);
@@ -38,6 +41,9 @@ static void join(json_t *step, json_t *thing)
         json_object_update(left, after);
     else if (json_object_set(step, "after", after))
         json_object_del(step, "after");
+    for (const char *const *name = WORDS("source", "source_key"); *name; name++)
+        if (json_object_set(step, *name, json_object_get(thing, *name)))
+            json_object_del(step, *name);
     json_array_append(json_object_get(step, "ids"), json_object_get(thing, "id"));
 }
 
@@ -70,6 +76,7 @@ static void add_thing(json_t *in_order, json_t *latest, const json_t *change, js
                                          json_object_get(change, "id")));
     if (json_integer_value(json_object_get(change, "may_move_data")))
         json_object_set_new(step, "may_move_data", json_true());
+    json_object_set(step, "outcome", json_object_get(change, "outcome"));
     if (is_joined && json_is_null(json_object_get(step, "before")))
         return;
     json_object_set_new(latest, name, json_integer((json_int_t)json_array_size(in_order)));

@@ -97,6 +97,7 @@ char *tally_text(json_t *steps, const struct strv *makers, bool is_rehearsal)
     AUTO_STRV remarks = remarks_on(steps, makers);
     add_list(&text, steps, STEP_PUT_BACK, is_rehearsal ? "Would be put back" : "Put back");
     add_list(&text, steps, STEP_WAS_BACK, "Already as before");
+    add_list(&text, steps, STEP_WAS_UNDONE, "Put back by an earlier undo, and left as it is now");
     STRV_FOREACH (remark, &remarks) {
         utf8_add_visibly(&text, remark);
         buf_add_char(&text, '\n');

@@ -6,6 +6,7 @@
 /* A step's "verdict" is one of these. One that is left has its reason in "left". */
 #define STEP_PUT_BACK "put back"
 #define STEP_WAS_BACK "as before"
+#define STEP_WAS_UNDONE "undone earlier"
 #define STEP_LEFT "left"
 
 /* For the question, as a new list: what will not be put back, and what will differ. `makers` are

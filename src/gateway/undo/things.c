@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "gateway/effect/rows.h"
 #include "gateway/signing.h"
 #include "gateway/undo/quirks.h"
 
@@ -36,6 +37,31 @@ bool things_is_neutral(const char *service, const char *operation)
     return text_equal(service, "s3") &&
            text_is_one_of(operation, WORDS("CreateMultipartUpload", "UploadPart", "UploadPartCopy",
                                            "AbortMultipartUpload"));
+}
+
+const char *things_what_lasts(const char *service, const char *operation, json_t *parameters,
+                              json_t *now)
+{
+    static const char queue[] = "a queue's encryption is not put back";
+    static const char peer[] = "a rule whose peer is given by its name is not saved";
+    static const struct {
+        const char *service, *operations, *when, *text;
+    } rows[] = {
+        {"sqs", "SetQueueAttributes", "Attributes.KmsMasterKeyId", queue},
+        {"sqs", "SetQueueAttributes", "Attributes.SqsManagedSseEnabled", queue},
+        {"ssm", "PutParameter", "Overwrite Tier=Advanced !now.Tier=Advanced !now.is_absent",
+         "a parameter's tier cannot be lowered again"},
+        {"ec2", "RevokeSecurityGroup*", "SourceSecurityGroupName", peer},
+        {"ec2", "RevokeSecurityGroup*", "IpPermissions.UserIdGroupPairs.GroupName", peer},
+        {"secretsmanager", "PutSecretValue", "!now.VersionIdsToStages !now.Current",
+         "a secret cannot be left with no value again"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (text_equal(rows[i].service, service) &&
+            text_matches_list(operation, rows[i].operations) &&
+            row_tests_hold(rows[i].when, parameters, now))
+            return rows[i].text;
+    return NULL;
 }
 
 json_t *things_key_in(const struct thing_kind *kind, const json_t *scope)

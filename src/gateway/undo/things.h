@@ -23,7 +23,8 @@
  *   before, after   its states; one that is not known is left out
  *   contents        the members of `before` that are data, with AWS_MCP_UNDO=data
  *   why_final       if it cannot be put back
- *   source          for a copy, the name of the thing that was copied
+ *   source          for a copy, the name of the thing that was copied; and source_key
+ *   owner           for an object, the account that must own its bucket if data is to go there
  *   copy_from       for an object that is lost but for such a copy, the copy's key and ETag */
 #pragma once
 
@@ -118,6 +119,9 @@ const struct thing_kind *things_kind_of(const json_t *thing);
 bool things_change_is(const struct thing_change *change, const char *operation);
 /* Whether the operation changes nothing by itself, like a part of an upload. */
 bool things_is_neutral(const char *service, const char *operation);
+/* What a request does that no row puts back; or NULL. `now` is as in struct row_outcome. */
+const char *things_what_lasts(const char *service, const char *operation, json_t *parameters,
+                              json_t *now);
 /* The members of the key that the scope has, as a new reference. */
 json_t *things_key_in(const struct thing_kind *kind, const json_t *scope);
 bool things_is_whole_key(const struct thing_kind *kind, const json_t *key);

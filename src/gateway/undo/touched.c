@@ -9,6 +9,7 @@
 #include "gateway/undo/template.h"
 #include "model/arns.h"
 
+enum { MAX_THINGS = 10000, MAX_KEY = 8 * KIB };
 #define NO_REPLY_YET "its reply has not come, which would say what it has made"
 
 /* One thing, and what is needed to work out its state again once the reply has come. */
@@ -44,6 +45,8 @@ const char *touched_promise(struct model model, const char *operation, json_t *p
                             json_t *now, bool saves_data)
 {
     const char *promise = NULL;
+    if (things_what_lasts(model.service, operation, parameters, now))
+        return NULL;
     EACH_CHANGE(kind, change, model, operation, false)
     {
         if (!change->each && !kind->code.list && !row_tests_hold(change->when, parameters, NULL))
@@ -90,6 +93,8 @@ static json_t *scope_of(const struct touched *touched, json_t *reply)
 /* Adds a scope for each item of the first list, and so on for the other lists. */
 static void expand(json_t *scope, const char *const *paths, json_t *scopes)
 {
+    if (json_array_size(scopes) > MAX_THINGS)
+        return;
     if (!*paths) {
         json_array_append_new(scopes, json_copy(scope));
         return;
@@ -120,6 +125,10 @@ static json_t *scopes_of(const struct touched *touched, const struct thing_kind 
     json_t *scopes = has_code ? kind->code.list(touched->look, kind, whole) : json_array();
     if (!has_code)
         expand(whole, strv_items(&lists), scopes);
+    if (json_array_size(scopes) > MAX_THINGS) {
+        json_decref(scopes);
+        return look_fail(touched->look, text_format("it touches over %d things", MAX_THINGS));
+    }
     for (size_t i = json_array_size(scopes); i-- > 0;) {
         json_t *scope = json_array_get(scopes, i);
         json_object_update_new(scope, template_fill(change->names, scope));
@@ -285,7 +294,7 @@ static void add_touch(struct touched *touched, const struct thing_kind *kind,
                       const struct thing_change *change, json_t *scope)
 {
     AUTO_JSON *key = things_key_in(kind, scope);
-    if (!things_is_whole_key(kind, key)) {
+    if (!things_is_whole_key(kind, key) || json_dumpb(key, NULL, 0, JSON_COMPACT) > MAX_KEY) {
         set_final(touched, text_copy("it does not say which thing it changes"));
         return;
     }
@@ -329,6 +338,13 @@ void touched_find(struct touched *touched)
         if (!change->is_new)
             add_row(touched, kind, change, NULL);
     }
+    json_t *first = touched->count ? touched->touches[0].before : NULL;
+    AUTO_JSON *now =
+        json_is_null(first) ? json_pack("{sb}", "is_absent", true) : json_incref(first);
+    const char *lasting =
+        things_what_lasts(model_of(touched).service, touched->operation, touched->parameters, now);
+    if (lasting)
+        set_final(touched, text_copy(lasting));
     if (awaits_reply && !touched->why_final)
         set_final(touched, text_copy(NO_REPLY_YET));
 }

@@ -5,11 +5,14 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "gateway/control.h"
+#include "gateway/effect/rows.h"
 #include "gateway/undo/likeness.h"
+#include "gateway/undo/quirks.h"
 #include "gateway/undo/restoring.h"
 #include "gateway/undo/senders.h"
 #include "gateway/undo/steps.h"
 #include "gateway/undo/tally.h"
+#include "journal/changes.h"
 #include "journal/saved.h"
 
 #define MAY_BE_THE_ONLY_COPY "it may be the only copy of what a later change deleted for good"
@@ -23,7 +26,7 @@ struct undo {
     struct strv makers;
 
     /* Of one pass through the steps. */
-    json_t *back;       /* the ids of the things that are back, as keys */
+    json_t *back;       /* the ids and names of the things that are back, as keys */
     json_t *rehearsed;  /* by kind and the first member of its key, a step of each */
     bool has_lost_data; /* something that the call may have moved is not back */
     bool is_cut_short;  /* it may get further if it is run again */
@@ -44,38 +47,65 @@ static const char *container_of(json_t *step)
     return first ? first : "";
 }
 
+/* Whether one may hold the other. One may name that by its ARN, and the other by its name. */
+static bool are_related(json_t *step, json_t *other)
+{
+    const struct thing_kind *kind = things_kind_of(step), *its = things_kind_of(other);
+    return its && its != kind && text_equal(its->service, kind->service) &&
+           (strstr(container_of(step), container_of(other)) ||
+            strstr(container_of(other), container_of(step)));
+}
+
 /* Whether a rehearsal cannot tell the thing's state, since an earlier step would have emptied it or
- * made what holds it. One may name that by its ARN, and the other by its name. */
+ * made what holds it. */
 static bool depends_on_rehearsed(const struct undo *undo, json_t *step, const json_t *now)
 {
-    const char *name, *own = container_of(step);
+    const char *name;
     json_t *earlier;
     bool may_depend = json_is_null(now) || json_is_null(json_object_get(step, "before"));
     json_object_foreach (may_depend ? undo->rehearsed : NULL, name, earlier)
-        if (things_kind_of(earlier) != things_kind_of(step) &&
-            text_equal(things_kind_of(earlier)->service, things_kind_of(step)->service) &&
-            (strstr(own, container_of(earlier)) || strstr(container_of(earlier), own)))
+        if (are_related(step, earlier))
             return true;
     return false;
 }
 
-/* Removing a copy must not complete the loss of its source. */
-static char *check_copy(struct undo *undo, const json_t *step)
+/* Call for a thing that reads as before, and not as its change has left it. Most of AWS's reads can
+ * lag behind, or know a thing under another name, so that needs a cause that the journal has. */
+static bool is_surely_back(const struct undo *undo, json_t *step)
+{
+    const json_t *ids = json_object_get(step, "ids");
+    if (things_kind_of(step)->compares || !text_equal(json_text_at(step, "outcome"), CHANGE_DONE) ||
+        saved_has_later(undo->journal, json_text_or_empty(step, "name"),
+                        json_integer_value(json_array_get(ids, json_array_size(ids) - 1))))
+        return true;
+    size_t i;
+    json_t *other;
+    json_array_foreach (undo->steps, i, other)
+        if (json_is_null(json_object_get(other, "after")) &&
+            json_object_size(json_object_get(other, "key")) == 1 && are_related(step, other))
+            return true;
+    return false;
+}
+
+/* Removing or overwriting a copy must not complete the loss of its source. */
+static char *check_copy(struct undo *undo, struct look *look, json_t *step)
 {
     if (undo->has_lost_data && things_kind_of(step)->data)
         return text_copy(MAY_BE_THE_ONLY_COPY);
+    const char *source = json_text_at(step, "source");
     char *problem = NULL;
     AUTO_JSON *losses =
-        json_text_at(step, "source")
-            ? saved_losses(undo->journal, json_text_at(step, "source"),
-                           json_integer_value(json_object_get(step, "change")), &problem)
-            : NULL;
+        source ? saved_losses(undo->journal, source,
+                              json_integer_value(json_object_get(step, "change")), &problem)
+               : NULL;
     for (size_t i = 0; !problem && i < json_array_size(losses); i++) {
         AUTO_FREE char *id = text_format("%lld", (long long)id_of(json_array_get(losses, i)));
         if (!json_object_get(undo->back, id))
             return text_copy(MAY_BE_THE_ONLY_COPY);
     }
-    return problem;
+    if (problem || (source && json_object_get(undo->back, source)))
+        return problem;
+    return objects_has_its_source(look, step) ? NULL : text_copy(look->problem);
 }
 
 static char *send_request(struct undo *undo, struct look *look, json_t *step, json_t *now)
@@ -87,13 +117,12 @@ static char *send_request(struct undo *undo, struct look *look, json_t *step, js
     if (!request)
         return problem ? problem : text_copy(look->problem);
     const char *operation = json_text_at(request, "operation");
-    /* So that this undo can be undone as far as the call can. */
-    if (json_is_true(json_object_get(look->sender->place, "saves_data")) &&
-        !text_equal(undo->permit->undo, "off"))
-        undo->permit->undo = "data";
     struct effect_reply reply =
         own_change(look->sender, operation, json_object_get(request, "parameters"));
-    AUTO_FREE char *error = reply.error;
+    /* EventBridge tells of a failure with a status of success. */
+    const char *code = json_string_value(row_value_at(reply.parameters, "FailedEntries.ErrorCode"));
+    AUTO_FREE char *error =
+        code ? text_copy(text_is_plain_name(code) ? code : "Failure") : reply.error;
     json_decref(reply.parameters);
     if (!error)
         return NULL;
@@ -132,6 +161,10 @@ static void note_back(struct undo *undo, struct look *look, json_t *step, const 
         json_object_set_new(undo->back, id, json_true());
     }
     bool is_put_back = text_equal(verdict, STEP_PUT_BACK);
+    if (is_put_back && json_is_object(json_object_get(step, "before")))
+        json_object_set_new(undo->back, json_text_or_empty(step, "name"), json_true());
+    else if (is_put_back)
+        json_object_del(undo->back, json_text_or_empty(step, "name"));
     AUTO_FREE char *name =
         text_format("%s %s", json_text_or_empty(step, "kind"), container_of(step));
     if (undo->permit->rehearses && is_put_back)
@@ -158,7 +191,7 @@ static char *check_state(struct undo *undo, struct look *look, json_t *step, jso
         json_object_set_new(step, "depends", json_true());
         *now = json_is_null(*now) ? after : *now;
     }
-    return removes ? check_copy(undo, step) : NULL;
+    return json_is_object(*now) ? check_copy(undo, look, step) : NULL;
 }
 
 static char *take_step(struct undo *undo, json_t *step)
@@ -176,10 +209,16 @@ static char *take_step(struct undo *undo, json_t *step)
                        : text_format("its present state could not be read: %s", look.problem);
     json_decref(things_take_data(kind, found));
     bool is_as_left = likeness_is_as_left(kind, after, found);
-    if (likeness_is_untouched(kind, before, found) ||
-        (!is_as_left &&
-         (likeness_is_back(kind, before, found) || json_object_get(step, "undone_by")))) {
-        note_back(undo, &look, step, STEP_WAS_BACK);
+    bool is_undone = json_object_get(step, "undone_by");
+    bool is_back = likeness_is_untouched(kind, before, found) ||
+                   ((is_undone || !is_as_left) && likeness_is_back(kind, before, found));
+    if (is_back && !is_undone && !is_as_left && after && !is_surely_back(undo, step)) {
+        undo->is_cut_short = true;
+        return text_copy("it reads as before, though its change succeeded. Unless someone has put "
+                         "it back, AWS does not show the change yet, so try again in a minute");
+    }
+    if (is_back || is_undone) {
+        note_back(undo, &look, step, is_back ? STEP_WAS_BACK : STEP_WAS_UNDONE);
         return NULL;
     }
     json_t *now = found;
