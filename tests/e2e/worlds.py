@@ -461,7 +461,8 @@ def identities(emulator):
             for each in everything[key]
             if name in each["Arn"]
         ]
-        return steady(ours, "RoleId", "UserId", "GroupId", "PolicyId")
+        # The emulator counts a policy that is attached twice as two attachments.
+        return steady(ours, "RoleId", "UserId", "GroupId", "PolicyId", "AttachmentCount")
 
     return World(changes_of("iam", rows), state)
 

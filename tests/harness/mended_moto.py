@@ -7,6 +7,7 @@ from moto.cloudwatch.models import Alarm
 from moto.cloudwatch.responses import CloudWatchResponse
 from moto.core.responses import EmptyResult
 from moto.secretsmanager.models import SecretsManagerBackend
+from moto.sqs.models import Queue
 
 
 def switch_alarm_actions(self: Any) -> EmptyResult:
@@ -23,12 +24,19 @@ def move_stage_and_default(self: Any, secret_id: str, **stage: str) -> tuple[str
     return moved
 
 
+def set_attributes_keeping_policy(self: Any, attributes: dict[str, Any], now: Any = None) -> None:
+    """moto clears a queue's policy with each request that lacks one."""
+    set_attributes(self, {"Policy": self.policy, **attributes}, now)
+
+
+set_attributes = Queue._set_attributes
 move_stage = SecretsManagerBackend.update_secret_version_stage
 MENDS = [
     (SecretsManagerBackend, "update_secret_version_stage", move_stage_and_default),
     (CloudWatchResponse, "enable_alarm_actions", switch_alarm_actions),
     (CloudWatchResponse, "disable_alarm_actions", switch_alarm_actions),
     (CloudWatchResponse, "put_composite_alarm", CloudWatchResponse.put_metric_alarm),
+    (Queue, "_set_attributes", set_attributes_keeping_policy),
     (Alarm, "alarm_rule", property(lambda alarm: alarm.rule)),
 ]
 
