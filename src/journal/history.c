@@ -255,7 +255,7 @@ char *history_find(struct journal *journal, struct history_filter filter, const 
         *problem = text_copy("several calls have an id that starts so, so give more of it");
     else if (!*problem && !calls.count)
         *problem = start ? no_such_call() : text_copy("the journal has no change");
-    return *problem ? NULL : text_copy(calls.items[0]);
+    return *problem ? NULL : text_copy(strv_at(&calls, 0));
 }
 
 bool history_shows_all(struct journal *journal, struct history_filter filter, const char *call)

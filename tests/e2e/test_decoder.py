@@ -104,12 +104,12 @@ def test_every_operation_is_decoded_and_shown(ask, machine, operations):
     assert_each_value_is_shown_or_said_to_be_hidden(ask, changes)
 
 
-def test_what_the_encoder_writes_for_a_read_is_decoded_to_its_parameters(ask, machine, operations):
+def test_what_the_encoder_writes_is_decoded_to_its_parameters(ask, machine):
     services = ("s3", "iam", "ec2", "dynamodb", "lambda", "rds", "route53", "apigateway")
     cases = [
         {**case, "ask": "encode"}
         for case in made_up_cases(machine, *services)
-        if operations[case["service"], case["operation"]]["access"] == "read"
+        if case["operation"] != "PutBucketNotification"
     ]
     written = [(case, answer) for case, answer in zip(cases, ask(cases), strict=True) if answer]
     for case, answer in written:

@@ -12,7 +12,7 @@ import pytest
 from conftest import linux_only, root_only, unique, unsealed
 from test_log import shown
 
-from harness import WITH_BOTO3, eventually
+from harness import ROOT, WITH_BOTO3, eventually
 from harness.client import failure, success
 from harness.front import response
 
@@ -233,8 +233,9 @@ def test_the_outcome_says_only_what_is_known(
     machine, server, front, bucket, command, reply, expected
 ):
     def answer(request):
-        request.connection.close_connection = True
-        return reply if request.method in ("DELETE", "PUT") or "?delete" in request else None
+        is_change = request.method in ("DELETE", "PUT") or "?delete" in request
+        request.connection.close_connection = is_change
+        return reply if is_change else None
 
     front.rule = answer
     server.call("script", script=f"AWS_MAX_ATTEMPTS=1 {command.replace('B', bucket)}")
@@ -312,3 +313,21 @@ def test_the_summary_and_the_choice_of_a_profile_or_a_day(machine, server, put, 
     assert len(shown(machine, "--profile", "default")) == 4 and not shown(
         machine, "--profile", "prod"
     )
+
+
+def test_a_stored_journal_of_version_1_is_read_and_undone(machine, front, emulator, s3):
+    ssm, name = emulator.client("ssm"), "stored-journal"
+    s3.create_bucket(Bucket=name)
+    for value in ("old", "new"):
+        ssm.put_parameter(Name=f"/{name}", Type="String", Value=value, Overwrite=True)
+    machine.journal.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(machine.journal)) as db, db:
+        db.executescript((ROOT / "tests/e2e/releases/journal-1.sql").read_text())
+        for table in ("runs", "changes", "things"):
+            db.execute(f"UPDATE {table} SET time = strftime('%Y-%m-%dT%H:%M:%fZ', 'now')")
+        db.execute("UPDATE runs SET log = ?", [str(machine.audit_log)])
+    assert outcomes(machine) == ["changed"] * 3
+    text = machine.run("undo", "--yes", **front.settings_as_aws()).stdout
+    assert "NOT put back (1):\n- ec2 AllocateAddress" in text and "\nPut back (2)" in text
+    assert ssm.get_parameter(Name=f"/{name}")["Parameter"]["Value"] == "old"
+    assert s3.get_object(Bucket=name, Key="k")["Body"].read() == b"old"

@@ -169,12 +169,10 @@ def test_a_plan_says_which_objects_it_overwrites_and_which_it_did_not_compare(
 
 
 def test_a_plan_keeps_what_each_step_says_of_undoing(asking):
-    script = (
-        "aws ec2 stop-instances --instance-ids i-1; aws secretsmanager delete-secret --secret-id s"
-    )
+    script = "aws ec2 stop-instances --instance-ids i-1; aws sqs purge-queue --queue-url q"
     call = asking.start_call("script", script=script, plan=rehearse(asking, script)["plan"])
     _, (text,) = answer_all(asking, call, lambda _: "no")
-    assert "instance stores" in text and "recovery window" in text
+    assert "instance stores" in text and "messages are gone for good" in text
 
 
 def test_a_no_to_the_plan_sends_nothing(asking, put, stored):

@@ -208,7 +208,10 @@ def test_only_a_services_own_hosts_at_aws_count(share, front, bucket):
         "--endpoint-url http://sts.us-east-1.amazonaws.com",
     ):
         assert REFUSED in server.pipeline_failure(f"{CALLER} {option}"), option
-    assert len(front.tunnels) == 3 and not front.rejected
+    assert {each for each, _ in front.tunnels if not each.startswith("sts.")} == {
+        f"{host}:443" for host in hosts
+    }
+    assert not front.rejected
 
 
 def test_certificates_are_the_users_to_trust(machine, serve_warm, front):

@@ -34,7 +34,7 @@ static void check_plan(const struct effect *effect, json_t *view)
     require(json_dumpb(matched, NULL, 0, 0) > 0);
     AUTO_JSON *facts =
         json_pack("{so* so}", "scope", effect_scope(effect), "empty", json_texts(&empty));
-    struct plan *plan = plan_new();
+    struct plan *plan = plan_new(false);
     for (int i = 0; i < 2; i++) {
         AUTO_JSON *step = json_deep_copy(view);
         plan_add_step(plan, facts, step);
@@ -53,7 +53,8 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
                             json_text_or_empty(input, "operation"),
                             json_object_get(input, "parameters"),
                             give_reply,
-                            json_object_get(input, "reply")};
+                            json_object_get(input, "reply"),
+                            .saves = size % 2 ? "config" : NULL};
     if (!json_is_object(effect.parameters) || !text_is_word(effect.operation, "") ||
         !text_is_plain_name(effect.model.service))
         return 0;

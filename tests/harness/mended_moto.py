@@ -16,7 +16,7 @@ def switch_alarm_actions(self: Any) -> EmptyResult:
     return EmptyResult()
 
 
-def move_stage_and_default(self: Any, secret_id: str, **stage: str) -> tuple[str, str]:
+def move_stage_and_default(self: Any, secret_id: str, **stage: str) -> Any:
     """moto goes on treating the version that has lost AWSCURRENT as the current one."""
     moved = move_stage(self, secret_id, **stage)
     if stage["version_stage"] == "AWSCURRENT":
@@ -26,7 +26,7 @@ def move_stage_and_default(self: Any, secret_id: str, **stage: str) -> tuple[str
 
 def set_attributes_keeping_policy(self: Any, attributes: dict[str, Any], now: Any = None) -> None:
     """moto clears a queue's policy with each request that lacks one."""
-    set_attributes(self, {"Policy": self.policy, **attributes}, now)
+    set_attributes(self, {"Policy": getattr(self, "policy", None), **attributes}, now)
 
 
 set_attributes = Queue._set_attributes

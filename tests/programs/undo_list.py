@@ -15,7 +15,7 @@ def operations_of(kind: dict[str, Any]) -> list[str]:
 
 def listing(kinds: list[dict[str, Any]]) -> str:
     services: dict[str, set[str]] = defaultdict(set)
-    notes = {}
+    notes: dict[str, None] = {}
     for kind in kinds:
         services[kind["service"]].update(operations_of(kind))
         title = re.sub(r"\{(\w+)\}", r"*\1*", kind["title"])

@@ -88,7 +88,7 @@ static json_t *schema_of(struct look *look, const char *table)
     }
     json_object_set_new(known, name,
                         json_pack("{so sI}", "schema", json_deep_copy(schema), "until",
-                                  (json_int_t)(clock_ms() + SCHEMA_MS)));
+                                  (json_int_t)clock_ms() + SCHEMA_MS));
     pthread_mutex_unlock(&lock);
     return json_incref(schema);
 }

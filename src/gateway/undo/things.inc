@@ -9,7 +9,7 @@
      {__VA_ARGS__}, .match = "Key"}
 #define AS_LIST " Tags.Key=Key Tags.Value=Value"
 #define AS_MAP " Tags.{Key}=Value"
-#define ADDS(operation, list) {operation, .each = list}
+#define ADDS(operation, list) {operation, .each = (list)}
 #define REMOVES(operation, list) {operation, GONE, "Key=" list, list}
 #define WITH_THE_RESOURCE(operation, names, each) {operation, GONE, names, each, .takes_all = true}
 

@@ -76,7 +76,7 @@ def without_empty(facts: Json) -> str:
 
 
 def xml_facts(reference: Json, shapes: Json) -> Json:
-    shape = shapes.get(reference.get("shape"), {})
+    shape = shapes.get(reference.get("shape", ""), {})
     holder = shape["members"][shape["payload"]] if "payload" in shape else reference
     return {
         "root": reference.get("locationName"),

@@ -1,0 +1,26 @@
+-- A journal of version 1, as the server wrote it for one call. Never change it.
+BEGIN TRANSACTION;
+CREATE TABLE changes(id INTEGER PRIMARY KEY, run INTEGER NOT NULL, time TEXT NOT NULL,  account TEXT, facts JSON_TEXT NOT NULL, failure JSON_TEXT, outcome TEXT NOT NULL,  why_final TEXT, made_by TEXT, may_move_data INTEGER, targets JSON_TEXT NOT NULL);
+INSERT INTO "changes" VALUES(1,1,'2026-12-31T16:38:19.320Z','123456789012','{"service":"ssm","operation":"PutParameter","region":"us-east-1","access":"write"}',NULL,'changed',NULL,NULL,0,'{"resources":["arn:aws:ssm:us-east-1:*:parameter/stored-journal"]}');
+INSERT INTO "changes" VALUES(2,2,'2026-12-31T16:38:19.847Z','123456789012','{"service":"s3","operation":"DeleteObject","region":"us-east-1","access":"write"}',NULL,'changed',NULL,NULL,0,'{"resources":["arn:aws:s3:::stored-journal/k"]}');
+INSERT INTO "changes" VALUES(3,3,'2026-12-31T16:38:20.471Z','123456789012','{"service":"ec2","operation":"AllocateAddress","region":"us-east-1","access":"write"}',NULL,'changed','no way back is known for this operation',NULL,0,'{}');
+CREATE TABLE runs(number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, call TEXT NOT NULL,  time TEXT NOT NULL, tool TEXT NOT NULL, argv JSON_TEXT, profile TEXT, log TEXT);
+INSERT INTO "runs" VALUES(1,'936aee993f9a3c1421db183269d7a3ee','4d593ae59dca6c4a7866d82273676cde','2026-12-31T16:38:18.920Z','aws_cli_script','["aws","ssm","put-parameter","--name","/stored-journal","--value","***","--overwrite"]','default','/home/user/.local/state/aws-mcp/audit.jsonl');
+INSERT INTO "runs" VALUES(2,'8943f47e37c5992b898e6d269eda8aad','4d593ae59dca6c4a7866d82273676cde','2026-12-31T16:38:19.727Z','aws_cli_script','["aws","s3","rm","s3://stored-journal/k"]','default','/home/user/.local/state/aws-mcp/audit.jsonl');
+INSERT INTO "runs" VALUES(3,'e72896b1ac9fef96cc27447b3d1ca25a','4d593ae59dca6c4a7866d82273676cde','2026-12-31T16:38:20.380Z','aws_cli_script','["aws","ec2","allocate-address"]','default','/home/user/.local/state/aws-mcp/audit.jsonl');
+CREATE TABLE things(id INTEGER PRIMARY KEY, change INTEGER NOT NULL, time TEXT NOT NULL,  name TEXT NOT NULL, title TEXT NOT NULL, why_final TEXT, undone_by TEXT, source TEXT,  copy_from JSON_TEXT, size INTEGER NOT NULL,  details JSON_TEXT NOT NULL, after JSON_TEXT, before JSON_TEXT, contents JSON_TEXT);
+INSERT INTO "things" VALUES(1,1,'2026-12-31T16:38:19.329Z','e34b6ed0b20389db82ab2c75834905c27eaa7cd31fbbfe505da6815d6e52604a','parameter /stored-journal',NULL,NULL,NULL,NULL,504,'{"kind":"parameter","key":{"Name":"/stored-journal"},"place":{"profile":"default","is_named":false,"account":"123456789012","key_id":"dummy","saves_data":true,"service":"ssm","signing_name":"ssm","region":"us-east-1","origin":"https://ssm.us-east-1.amazonaws.com","has_bucket":false,"is_at_aws":true,"is_asymmetric":false}}','[{"Value":"new","Version":2}]','[{"Type":"String","Value":"old","Version":1,"LastModifiedDate":"2026-12-31T16:38:18.412Z","Tier":"Standard","DataType":"text"}]',NULL);
+INSERT INTO "things" VALUES(2,2,'2026-12-31T16:38:19.850Z','adc5ca7e512630ab488d80819fa741d64df1738df6bfa3a227f261fc4ff487b0','s3://stored-journal/k',NULL,NULL,NULL,NULL,511,'{"kind":"object","key":{"Bucket":"stored-journal","Key":"k"},"place":{"profile":"default","is_named":false,"account":"123456789012","key_id":"dummy","saves_data":true,"service":"s3","signing_name":"s3","region":"us-east-1","origin":"https://stored-journal.s3.us-east-1.amazonaws.com","has_bucket":true,"is_at_aws":true,"is_asymmetric":false},"owner":"123456789012"}','[null]','[{"ETag":"\"149603e6c03516362a8da23f624db945\"","HasContents":true}]','{"Body":"b2xk","ContentType":"binary/octet-stream"}');
+CREATE TABLE totals(saved_bytes INTEGER NOT NULL);
+INSERT INTO "totals" VALUES(1015);
+CREATE TABLE undos(call TEXT PRIMARY KEY, time TEXT NOT NULL, target TEXT NOT NULL,  is_finished INTEGER NOT NULL);
+CREATE INDEX runs_by_call ON runs(call);
+CREATE INDEX runs_by_time ON runs(time);
+CREATE INDEX changes_by_run ON changes(run);
+CREATE INDEX things_by_change ON things(change);
+CREATE INDEX things_by_name ON things(name);
+CREATE INDEX things_by_source ON things(source) WHERE source IS NOT NULL;
+CREATE TRIGGER thing_added AFTER INSERT ON things BEGIN  UPDATE totals SET saved_bytes = saved_bytes + new.size; END;
+CREATE TRIGGER thing_removed AFTER DELETE ON things BEGIN  UPDATE totals SET saved_bytes = saved_bytes - old.size; END;
+COMMIT;
+PRAGMA user_version = 1;
