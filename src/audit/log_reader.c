@@ -133,7 +133,7 @@ static void take_end(struct reader *reader, char *line, size_t len, const struct
 static void take_line(struct reader *reader, const char *text, size_t len)
 {
     char *line = text_slice(text, len);
-    struct json_slice object, version = {0}, event = {0};
+    struct json_slice version = {0}, event = {0};
     struct logged_run facts = {0};
     const struct json_member members[] = {
         {"v", &version},
@@ -152,10 +152,9 @@ static void take_line(struct reader *reader, const char *text, size_t len)
         {"unlisted_requests", &facts.unlisted_requests},
         {0},
     };
-    if (strlen(line) == len && utf8_is_valid(line) &&
-        json_scan_value((struct json_slice){line, line + len}, &object))
-        json_scan_members(object, members);
-    bool is_known = json_scan_number(version) == 1 && facts.time.start;
+    bool is_known = strlen(line) == len && utf8_is_valid(line) &&
+                    json_scan_members((struct json_slice){line, line + len}, members) &&
+                    json_scan_number(version) == 1 && facts.time.start;
     if (is_known && json_scan_is(event, "start")) {
         struct held_run *run = new_run(&facts, len);
         run->start_line = line;

@@ -112,12 +112,16 @@ bool json_scan_next(struct json_slice *rest, struct json_slice *key, struct json
     return true;
 }
 
-void json_scan_members(struct json_slice object, const struct json_member *members)
+bool json_scan_members(struct json_slice object, const struct json_member *members)
 {
-    for (struct json_slice key, value; json_scan_next(&object, &key, &value);)
+    char separator = '{';
+    for (struct json_slice key, value;
+         skip_char(object.start, object.end, separator) && json_scan_next(&object, &key, &value);
+         separator = ',')
         for (const struct json_member *member = members; member->key; member++)
             if (key.start[1] == member->key[0] && json_scan_is(key, member->key))
                 *member->value = value;
+    return separator == ',' && skip_char(object.start, object.end, '}');
 }
 
 bool json_scan_is(struct json_slice value, const char *text)

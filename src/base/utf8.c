@@ -1,5 +1,6 @@
 #include "base/utf8.h"
 
+#include <stdint.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -39,10 +40,19 @@ size_t utf8_length_of(const char *text, size_t chars)
     return len;
 }
 
+static bool starts_with_ascii_word(const char *text, const char *end)
+{
+    uint64_t word = UINT64_MAX;
+    if ((size_t)(end - text) >= sizeof word)
+        memcpy(&word, text, sizeof word);
+    return !(word & 0x8080808080808080U);
+}
+
 bool utf8_is_valid(const char *text)
 {
     for (const char *end = text + strlen(text); text < end;) {
-        int size = utf8_measure(text, (size_t)(end - text));
+        int size = starts_with_ascii_word(text, end) ? (int)sizeof(uint64_t)
+                                                     : utf8_measure(text, (size_t)(end - text));
         if (size <= 0)
             return false;
         text += size;

@@ -199,6 +199,8 @@ char *merge_read(struct journal *journal, struct log_reading *reading)
     struct log_reading of_log = {reading->path, reading->since, take_logged, &merge,
                                  .may_be_missing = journal_exists(journal)};
     journal_begin(journal, JOURNAL_READ);
+    /* The runs' ids are random, so their whole index is wanted in memory. */
+    journal_run(journal, "PRAGMA cache_size = -8192", NULL);
     char *problem = log_reader_read(&of_log);
     hand_over_missing(&merge, "~");
     char *of_journal = journal_end(journal);

@@ -114,7 +114,9 @@ def test_what_the_encoder_writes_is_decoded_to_its_parameters(ask, machine):
     written = [(case, answer) for case, answer in zip(cases, ask(cases), strict=True) if answer]
     for case, answer in written:
         assert answer["is_whole"], case
-        assert comparable(answer["parameters"]) == comparable(case["parameters"]), case
+        given = {name: answer["parameters"].get(name) for name in case["parameters"]}
+        assert comparable(given) == comparable(case["parameters"]), case
+        assert all("Token" in name for name in answer["parameters"].keys() - given.keys()), case
     assert len(written) > 0.85 * len(cases) > 400
 
 

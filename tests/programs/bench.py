@@ -366,7 +366,7 @@ class Bench:
             baseline = EARLIER if self.options.earlier else NO_JOURNAL
             for scripts, rounds in (
                 (bench_journal.CHANGES, self.options.rounds),
-                (bench_journal.SYNCS, 5),
+                (bench_journal.SYNCS, 3 if round_trip else 5),
             ):
                 for title, script in scripts.items():
                     actions = {
@@ -380,17 +380,23 @@ class Bench:
             self.stack.close()
 
     def summary(self) -> None:
-        self.stack.callback(shutil.rmtree, self.machine.journal.parent)
-        shutil.rmtree(self.machine.journal.parent, ignore_errors=True)
+        self.stack.callback(shutil.rmtree, self.machine.audit_log.parent)
+        shutil.rmtree(self.machine.audit_log.parent, ignore_errors=True)
         server = self.serve(**self.endpoint(0))
         bench_journal.fill(server)
+        summary = partial(self.bare, self.machine.program, "log", "--summary")
         actions: dict[str, Action] = {
-            " ".join(each): partial(self.bare, self.machine.program, *each)
-            for each in (["log", "--summary"], ["log", "--changes"], ["policy"])
+            "jq -c . of the log": partial(self.bare, "jq", "-c", ".", self.machine.audit_log),
+            "log --summary": summary,
+            "aws_cli_history": lambda: success(server.call("history")),
         }
-        actions["aws_cli_history"] = lambda: success(server.call("history"))
-        actions["a change"] = partial(server.script, bench_journal.CHANGES["a parameter"])
-        show("With 100,000 changes in the journal", take_turns(actions, 5))
+        show(
+            "100,000 changes, each by a command of its own",
+            take_turns(actions, 5),
+            "jq -c . of the log",
+        )
+        self.machine.audit_log.unlink()
+        show("The same once the log has lost them", take_turns({"log --summary": summary}, 5))
 
     def supervisor(self) -> None:
         """What it costs that file calls pass the supervisor, on each backend."""
