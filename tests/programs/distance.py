@@ -28,15 +28,16 @@ PARAMETER = b'{"Version": 2, "Parameters": [{"Name": "p", "Type": "String", "Val
 
 
 def listing(target: str) -> bytes:
-    start = PAGE if "continuation-token" in target else 0
-    is_cut = target.startswith("/full") and start + PAGE < FILES_TO_SYNC
+    after = re.search(r"(?:start-after=site%2F|continuation-token=)(\d+)", target)
+    start = int(after[1]) + 1 if after else 0
+    count = FILES_TO_SYNC if target.startswith("/full") else 0
+    is_cut = start + PAGE < count
     entries = [
         f'<Contents><Key>site/{number:04}</Key><ETag>"old"</ETag><Size>1</Size>'
         "<LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"
-        for number in range(start, start + PAGE)
-        if target.startswith("/full")
+        for number in range(start, min(start + PAGE, count))
     ]
-    more = "<NextContinuationToken>more</NextContinuationToken>" * is_cut
+    more = f"<NextContinuationToken>{start + PAGE - 1}</NextContinuationToken>" * is_cut
     cut = f"<IsTruncated>{str(is_cut).lower()}</IsTruncated>"
     return f"<ListBucketResult>{cut}{more}{''.join(entries)}</ListBucketResult>".encode()
 
