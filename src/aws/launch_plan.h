@@ -47,7 +47,6 @@ struct launch_plan {
 
     /* Kept by seal.c. */
     struct buf sealed_version;
-    char *open_journal; /* set by app/: the user's journal, if a grant covers it; or NULL */
     char *seal_obstacle;
     struct strv endpoints;
 

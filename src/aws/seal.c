@@ -81,22 +81,9 @@ char *seal_check_grants(struct launch_plan *plan)
     return check_unwritable(plan, &places);
 }
 
-/* This server keeps its own elsewhere, but another can make one there at any time. */
-static char *check_journal(const struct launch_plan *plan)
-{
-    const char *journal = plan->open_journal;
-    return journal && (path_exists(journal) ||
-                       sandbox_policy_can_influence(&plan->shared_policy, journal))
-               ? text_format("commands may touch %s, which has what was saved before each change. "
-                             "Narrow the grant, or move it with XDG_STATE_HOME.",
-                             journal)
-               : NULL;
-}
-
 char *seal_check(struct launch_plan *plan)
 {
     AUTO_FREE char *gap = plan->machine_obstacle ? NULL : seal_check_grants(plan);
-    gap = gap || plan->machine_obstacle ? gap : check_journal(plan);
     return gap ? text_format("the seal cannot hold, because %s", gap)
                : text_copy(plan->machine_obstacle);
 }
@@ -132,9 +119,8 @@ const char *seal_obstacle(struct launch_plan *plan)
     if (!plan->options.is_sealed)
         return NULL;
     launch_plan_refresh(plan);
-    AUTO_FREE char *version = text_format("%s%s%d", buf_text(&plan->install.version),
-                                          buf_text(&plan->credentials.version),
-                                          plan->open_journal && path_exists(plan->open_journal));
+    AUTO_FREE char *version =
+        text_format("%s%s", buf_text(&plan->install.version), buf_text(&plan->credentials.version));
     if (!plan->seal_obstacle && text_equal(version, plan->sealed_version.data) &&
         path_exists(plan->sealed_config))
         return NULL;

@@ -51,13 +51,13 @@ json_t *saved_contents(struct journal *journal, json_int_t thing, char **problem
 json_t *saved_losses(struct journal *journal, const char *name, json_int_t change, char **problem)
 {
     journal_begin(journal, JOURNAL_READ);
-    json_t *rows =
-        journal_rows(journal,
-                     "SELECT things.id FROM things CROSS JOIN changes ON change = changes.id"
-                     " CROSS JOIN runs ON run = number WHERE name = ? AND change > ?"
-                     " AND ifnull(things.why_final, copy_from) IS NOT NULL AND undone_by IS NULL"
-                     " AND call NOT IN (SELECT call FROM undos)",
-                     json_pack("[s I]", name, change));
+    json_t *rows = journal_rows(
+        journal,
+        "SELECT things.id, things.why_final FROM things CROSS JOIN changes ON change = changes.id"
+        " CROSS JOIN runs ON run = number WHERE name = ? AND change > ?"
+        " AND ifnull(things.why_final, copy_from) IS NOT NULL AND undone_by IS NULL"
+        " AND call NOT IN (SELECT call FROM undos)",
+        json_pack("[s I]", name, change));
     *problem = journal_end(journal);
     return rows;
 }
@@ -108,17 +108,17 @@ char *saved_note_undo(struct journal *journal, const char *undo, const char *tar
 }
 
 char *saved_note_undone(struct journal *journal, const char *undo, const json_t *ids,
-                        const char *name)
+                        const char *name, bool was_back)
 {
     journal_begin(journal, JOURNAL_WRITE);
     /* If an undo is undone, what that had put back is changed again. */
     journal_run(journal,
                 "UPDATE things SET undone_by = NULL"
-                " WHERE name = ? AND undone_by = (SELECT target FROM undos WHERE call = ?)",
-                json_pack("[s s]", name, undo));
+                " WHERE name = ? AND undone_by IN ((SELECT target FROM undos WHERE call = ?), ?)",
+                json_pack("[s s s?]", name, undo, was_back ? NULL : SAVED_BY_NO_UNDO));
     for (size_t i = 0; i < json_array_size(ids); i++)
         journal_run(journal, "UPDATE things SET undone_by = ? WHERE id = ?",
-                    json_pack("[s O]", undo, json_array_get(ids, i)));
+                    json_pack("[s O]", was_back ? SAVED_BY_NO_UNDO : undo, json_array_get(ids, i)));
     return journal_end(journal);
 }
 

@@ -148,25 +148,27 @@ def test_where_it_cannot_last_it_serves_one_server(machine, serve, put, stored, 
         settings = {"XDG_STATE_HOME": machine.write("a-file", "") / "state"}
     else:
         machine.audit_log.parent.mkdir(parents=True)
-        settings = {"read_paths": machine.home / ".local"}
+        settings = {"read_paths": machine.home / ".local", "sealed": False}
     server = serve(**settings)
-    success(server.call("undo", call=server.pipeline(f"{put} k")["call"]))
-    assert not stored() and not machine.journal.exists()
+    call = server.pipeline(f"{put} k")["call"]
+    assert (
+        success(server.call("history"))["calls"][0]["call"] == call and not machine.journal.exists()
+    )
+    if cause == "cannot be written":
+        success(server.call("undo", call=call))
+        assert not stored()
     assert re.search(
         f"only as long as the server.*{cause}", machine.run("doctor", "--json", **settings).stdout
     )
 
 
 @pytest.mark.parametrize("audit_log", [None, "off"])
-def test_no_command_runs_that_could_touch_another_servers_journal(machine, serve, put, audit_log):
+def test_no_command_runs_that_could_touch_another_servers_journal(machine, serve, audit_log):
     machine.journal.parent.mkdir(parents=True)
-    writing = serve(write_paths=machine.journal.parent, audit_log=audit_log)
-    assert "saved before each change" in writing.script_failure("true")
-    reading = serve(read_paths=machine.journal.parent, audit_log=audit_log)
-    reading.script("true")
-    serve().pipeline(f"{put} k")
-    for run in (reading.read_failure, reading.script_failure):
-        assert "saved before each change" in run(f"cat {machine.journal}")
+    for grant in ("read_paths", "write_paths"):
+        server = serve(**{grant: machine.journal.parent}, audit_log=audit_log)
+        for run in (server.read_failure, server.script_failure):
+            assert "saved before each change" in run("true")
 
 
 def test_a_link_to_nowhere_is_no_journal(machine, server, put, stored):

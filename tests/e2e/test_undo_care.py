@@ -12,17 +12,21 @@ from test_undo import body_of, left_by_undo, set_to, undo
 from worlds import TABLE, WORLDS, command_for
 
 from harness import WITH_BOTO3
+from harness.client import success
 from harness.front import response
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("moves", ["a>t b>a t>b", "a>t t>c"], ids=["a swap", "a chain"])
-def test_moves_come_back_through_the_states_between(server, s3, bucket, stored, moves):
+def test_moves_come_back_through_the_states_between(share, s3, bucket, stored, moves):
+    server = share(can_ask=True)
     for key in "ab":
         s3.put_object(Bucket=bucket, Key=key, Body=key.encode(), StorageClass="STANDARD_IA")
     lines = [f"aws s3 mv s3://{bucket}/{each[0]} s3://{bucket}/{each[2]}" for each in moves.split()]
-    undo(server, server.script("\n".join(lines))["call"])
+    undoing = server.start_call("undo", call=server.script("\n".join(lines))["call"])
+    result, questions = answer_all(server, undoing, lambda _: "once")
+    assert success(result) and len(questions) == 1
     assert stored() == ["a", "b"] and [body_of(s3, bucket, key) for key in "ab"] == [b"a", b"b"]
     assert s3.head_object(Bucket=bucket, Key="a")["StorageClass"] == "STANDARD_IA"
 
@@ -51,8 +55,59 @@ def test_the_only_copy_is_not_overwritten_either(share, s3, bucket):
 
 def test_a_file_that_was_moved_to_a_bucket_stays_there(machine, server, bucket, stored):
     machine.write("project/f", "only")
-    call = server.pipeline(f"aws s3 mv f s3://{bucket}/")["call"]
-    assert "may be the only copy" in left_by_undo(server, call) and stored() == ["f"]
+    copy, move = (f"aws s3 {verb} f s3://{bucket}/" for verb in ("cp", "mv"))
+    calls = [server.script(each)["call"] for each in (copy, f"{copy}; {move}")]
+    for call in reversed(calls):
+        assert "may be the only copy" in left_by_undo(server, call) and stored() == ["f"]
+
+
+def test_an_object_does_not_come_back_from_a_part_of_it(server, s3, bucket, stored):
+    s3.put_object(Bucket=bucket, Key="a", Body=b"0123456789")
+    upload = s3.create_multipart_upload(Bucket=bucket, Key="c")["UploadId"]
+    target = f"--bucket {bucket} --key c --upload-id {upload}"
+    call = server.script(
+        f"""tag=$(aws s3api upload-part-copy {target} --part-number 1 --copy-source {bucket}/a \\
+            --copy-source-range bytes=0-3 --query CopyPartResult.ETag)
+        aws s3api complete-multipart-upload {target} \\
+            --multipart-upload "{{\\"Parts\\": [{{\\"PartNumber\\": 1, \\"ETag\\": $tag}}]}}"
+        aws s3 rm s3://{bucket}/a"""
+    )["call"]
+    assert "NOT put back (2)" in left_by_undo(server, call) and stored() == ["c"]
+
+
+def test_the_same_contents_with_other_metadata_are_not_as_before(server, s3, bucket):
+    s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Enabled"})
+    s3.put_object(Bucket=bucket, Key="k")
+    first, _ = (
+        server.pipeline(f"aws s3api put-object --bucket {bucket} --key k --content-type x/{n}")
+        for n in "12"
+    )
+    assert "changed again since" in left_by_undo(server, first["call"])
+
+
+def test_a_thing_that_was_found_as_before_can_still_be_undone_later(server, emulator):
+    ssm, name = emulator.client("ssm"), unique()
+    ssm.put_parameter(Name=name, Type="String", Value="old")
+    first, second = (server.pipeline(set_to(name, each))["call"] for each in ("new", "old"))
+    assert "Already as before" in undo(server, first)["output"]
+    for call, value in ((second, "new"), (first, "old")):
+        undo(server, call)
+        assert ssm.get_parameter(Name=name)["Parameter"]["Value"] == value
+
+
+def test_settings_of_one_bucket_do_not_vouch_for_each_others_reads(server, s3, front, bucket):
+    s3.put_bucket_policy(Bucket=bucket, Policy='{"Statement": []}')
+    s3.put_bucket_tagging(Bucket=bucket, Tagging={"TagSet": [{"Key": "a", "Value": "1"}]})
+    first = {}
+    front.rule = lambda request: (
+        first.setdefault(request.target, front.ask_emulator(request))
+        if request.method == "GET"
+        else None
+    )
+    script = "; ".join(
+        f"aws s3api delete-bucket-{each} --bucket {bucket}" for each in ("policy", "tagging")
+    )
+    assert left_by_undo(server, server.script(script)["call"]).count("try again in a minute") == 2
 
 
 def test_saved_data_goes_only_to_its_buckets_owner_and_is_saved_only_if_asked(

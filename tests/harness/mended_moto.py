@@ -3,7 +3,7 @@
 from typing import Any
 
 from moto import server
-from moto.cloudwatch.models import Alarm
+from moto.cloudwatch.models import Alarm, CloudWatchBackend
 from moto.cloudwatch.responses import CloudWatchResponse
 from moto.core.responses import EmptyResult
 from moto.secretsmanager.models import SecretsManagerBackend
@@ -29,6 +29,13 @@ def set_attributes_keeping_policy(self: Any, attributes: dict[str, Any], now: An
     set_attributes(self, {"Policy": getattr(self, "policy", None), **attributes}, now)
 
 
+def delete_alarms_and_tags(self: Any, alarm_names: list[str]) -> None:
+    for alarm in self.get_alarms_by_alarm_names(alarm_names):
+        self.tagger.delete_all_tags_for_resource(alarm.alarm_arn)
+    delete_alarms(self, alarm_names)
+
+
+delete_alarms = CloudWatchBackend.delete_alarms
 set_attributes = Queue._set_attributes
 move_stage = SecretsManagerBackend.update_secret_version_stage
 MENDS = [
@@ -37,6 +44,7 @@ MENDS = [
     (CloudWatchResponse, "disable_alarm_actions", switch_alarm_actions),
     (CloudWatchResponse, "put_composite_alarm", CloudWatchResponse.put_metric_alarm),
     (Queue, "_set_attributes", set_attributes_keeping_policy),
+    (CloudWatchBackend, "delete_alarms", delete_alarms_and_tags),
     (Alarm, "alarm_rule", property(lambda alarm: alarm.rule)),
 ]
 

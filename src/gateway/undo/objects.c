@@ -10,6 +10,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "gateway/effect/rows.h"
+#include "gateway/identity.h"
 #include "gateway/undo/listings.h"
 #include "gateway/undo/quirks.h"
 #include "gateway/undo/restoring.h"
@@ -140,6 +141,13 @@ void objects_settle(json_t *thing, json_t *scope)
     }
     json_t *owner = json_object_get(scope, "ExpectedBucketOwner");
     json_object_set(thing, "owner", owner ? owner : json_object_get(scope, "account"));
+    if (json_object_get(scope, "IsMovedFile")) {
+        json_object_del(thing, "contents");
+        json_object_set_new(thing, "why_final", json_string(QUIRKS_MOVED_FILE));
+        return;
+    }
+    if (json_is_true(json_object_get(scope, "MayBePart")))
+        json_object_set_new(thing, "may_be_part", json_true());
     if (json_text_at(scope, "CopySource"))
         note_source(thing, json_text_or_empty(scope, "CopySource"));
     if (is_version(json_text_at(json_object_get(thing, "before"), "VersionId")) ||
@@ -237,12 +245,16 @@ json_t *objects_put(struct look *look, json_t *thing, json_t *now)
     const json_t *copy = json_object_get(thing, "copy_from");
     if (!json_object_get(scope, "Body") && !copy)
         return put_version(look, thing, now);
+    /* Anyone can take the name of a bucket that was deleted. */
+    AUTO_FREE char *owner = json_text_at(thing, "owner") ? text_copy(json_text_at(thing, "owner"))
+                                                         : identity_account(look->sender);
+    if (!owner)
+        return look_fail(look, text_copy("STS did not say which account should own its bucket"));
     json_t *request = json_object_get(scope, "Body")
                           ? restoring_request(look, "PutObject", scope)
                           : copy_request(look, thing, copy, json_object_get(scope, "Like"));
-    /* Anyone can take the name of a bucket that was deleted. */
-    json_object_set(json_object_get(request, "parameters"), "ExpectedBucketOwner",
-                    json_object_get(thing, "owner"));
+    json_object_set_new(json_object_get(request, "parameters"), "ExpectedBucketOwner",
+                        json_text(owner));
     return request;
 }
 

@@ -5,6 +5,7 @@
 
 /* An entry that has a text under this name cannot serve as a state. */
 #define QUIRKS_PROBLEM "aws-mcp:problem"
+#define QUIRKS_MOVED_FILE "a file was moved there, of which it may be the only copy"
 #define QUIRKS_NO_DATA "its data is saved only with AWS_MCP_UNDO=data"
 
 /* objects.c */

@@ -6,15 +6,12 @@
 #include "gateway/effect/rows.h"
 #include "gateway/identity.h"
 #include "gateway/reply.h"
+#include "gateway/undo/origin.h"
 #include "gateway/undo/touched.h"
 #include "journal/changes.h"
 #include "journal/saved.h"
 
-#define READS_DATA                                                                                 \
-    "s3:GetObject s3:SelectObjectContent s3:UploadPartCopy dynamodb:*Get* dynamodb:Query "         \
-    "dynamodb:Scan dynamodb:Execute* ssm:GetParameter* secretsmanager:*GetSecretValue "            \
-    "logs:*LogEvents sqs:ReceiveMessage kinesis:GetRecords"
-enum { MAX_NOTES = 4096, DATA_MS = 35000 };
+enum { DATA_MS = 35000 };
 
 struct recording {
     struct change change;
@@ -31,82 +28,6 @@ static struct journal *journal_for(const struct request *request)
     return is_change ? request->permit->parts->journal : NULL;
 }
 
-/* What one request tells of later ones. With a value, it notes that. Returns the note, allocated,
- * or NULL. */
-static char *note(const char *subject, const char *id, const char *value)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static json_t *notes;
-    AUTO_FREE char *key = text_format("%s %.1024s", subject, id);
-    pthread_mutex_lock(&lock);
-    notes = notes ? notes : json_object();
-    if (value)
-        json_object_set_new_nocheck(notes, key, json_sprintf("%.4096s", value));
-    if (json_object_size(notes) > MAX_NOTES)
-        json_object_del(notes, json_object_iter_key(json_object_iter(notes)));
-    char *known = text_copy(json_text_at(notes, key));
-    pthread_mutex_unlock(&lock);
-    return known;
-}
-
-/* Whether the request's call has read data, which it may have written elsewhere. With `does_now`,
- * it has from here on. */
-static bool has_read_data(const struct request *request, bool does_now)
-{
-    AUTO_FREE char *has =
-        note("reader", json_text_or_empty(request->permit->rules, "call"), does_now ? "" : NULL);
-    return has;
-}
-
-/* The source of a copy in parts, which only its parts name. Allocated, or NULL. */
-static char *source_of_parts(const struct request *request)
-{
-    const json_t *given = request->decoded.parameters;
-    return request_is_for_s3(request, WORDS("UploadPartCopy", "CompleteMultipartUpload"))
-               ? note("upload", json_text_or_empty(given, "UploadId"),
-                      json_text_at(given, "CopySource"))
-               : NULL;
-}
-
-/* The CLI names its command in the user agent. */
-static bool moves_a_file(const struct request *request)
-{
-    const char *agent = http_head_get(&request->head, "User-Agent");
-    AUTO_FREE char *source = source_of_parts(request);
-    return !source && request_is_for_s3(request, WORDS("PutObject", "CompleteMultipartUpload")) &&
-           agent && text_matches_list(agent, "*command?s3.mv*");
-}
-
-static const char *maker_of(const struct request *request)
-{
-    const char *agent = http_head_get(&request->head, "User-Agent");
-    if (agent && text_has_one_of(agent, WORDS("Terraform", "OpenTofu", "terraform-provider")))
-        return "Terraform";
-    return text_equal(request->operation.service, "cloudformation") &&
-                   text_matches_one_of(request->operation.name ? request->operation.name : "",
-                                       WORDS("*Stack", "ExecuteChangeSet"))
-               ? "A stack"
-               : NULL;
-}
-
-/* Whether Terraform itself sends it, for its state or the lock on that, and no provider. */
-static bool is_by_backend(const struct request *request)
-{
-    return request->program && text_equal(maker_of(request), "Terraform") &&
-           !strstr(http_head_get(&request->head, "User-Agent"), "terraform-provider");
-}
-
-static bool leaves_nothing(const struct request *request)
-{
-    json_t *given = request->decoded.parameters;
-    bool is_for_lock = text_is_one_of(request->operation.name, WORDS("PutItem", "DeleteItem"))
-                           ? row_value_at(given, "Item.LockID") || row_value_at(given, "Key.LockID")
-                           : text_ends(json_text_or_empty(given, "Key"), ".tflock");
-    return !request->is_presigning &&
-           (things_is_neutral(request->operation.service, request->operation.name) ||
-            (is_by_backend(request) && is_for_lock));
-}
-
 static const char *why_unsaved(const struct request *request, const struct sender *sender)
 {
     if (request->is_presigning)
@@ -117,14 +38,12 @@ static const char *why_unsaved(const struct request *request, const struct sende
         return "it cannot be wholly decoded";
     if (!touched_has_row((struct model){request->permit->parts->table, request->operation.service},
                          request->operation.name, request->decoded.parameters, request->is_undo))
-        return text_equal(maker_of(request), "A stack")
+        return text_equal(origin_maker(request), "A stack")
                    ? "CloudFormation changes the resources itself, so deploy the earlier template"
                    : "no way back is known for this operation";
     /* The earlier state would lack all that undo cannot take away. */
-    if (is_by_backend(request) && text_equal(request->operation.service, "s3"))
+    if (origin_is_a_backend(request) && text_equal(request->operation.service, "s3"))
         return "Terraform's own state is left as it is";
-    if (moves_a_file(request))
-        return "it moves a file there, of which that may be the only copy";
     if (!sender->place || request->credential.is_express)
         return "the server cannot sign a read like this request";
     return NULL;
@@ -132,7 +51,8 @@ static const char *why_unsaved(const struct request *request, const struct sende
 
 bool recording_can_save(const struct request *request, const struct sender *sender)
 {
-    return journal_for(request) && !why_unsaved(request, sender);
+    return journal_for(request) && !why_unsaved(request, sender) &&
+           !origin_is_a_moved_file(request);
 }
 
 /* Where the request goes, and how undo can act as the same identity. */
@@ -159,21 +79,21 @@ void recording_prepare(struct request *request)
     sender->may_read_secrets = text_equal(request->permit->undo, "data");
     sender->deadline_ms += sender->may_read_secrets ? DATA_MS : 0;
     recording->look = (struct look){sender, true, sender->may_read_secrets};
-    recording->change.made_by = maker_of(request);
+    recording->change.made_by = origin_maker(request);
     recording->account = text_equal(request->permit->undo, "off")
                              ? text_copy(request->credential.account)
                              : identity_account(sender);
-    AUTO_FREE char *source = source_of_parts(request);
-    if (leaves_nothing(request))
+    AUTO_JSON *parameters = origin_parameters(request);
+    if (!request->is_presigning &&
+        (things_is_neutral(request->operation.service, request->operation.name) ||
+         origin_is_for_a_lock(request)))
         return;
     recording->why_unsaved = why_unsaved(request, sender);
     if (recording->why_unsaved)
         return;
-    recording->touched = (struct touched){&recording->look, request->operation.name,
-                                          json_copy(request->decoded.parameters),
-                                          place_of(request, recording), request->is_undo};
-    json_object_set_new(recording->touched.parameters, "CopySource",
-                        source ? json_string(source) : NULL);
+    recording->touched =
+        (struct touched){&recording->look, request->operation.name, json_incref(parameters),
+                         place_of(request, recording), request->is_undo};
     touched_find(&recording->touched);
 }
 
@@ -203,11 +123,7 @@ static struct change *change_with(struct recording *recording, const char *outco
 
 char *recording_add(struct request *request)
 {
-    AUTO_FREE char *name =
-        text_format("%s:%s", request->operation.service ? request->operation.service : "",
-                    request->operation.name ? request->operation.name : "");
-    if (!request->is_own_read && text_matches_list(name, READS_DATA))
-        has_read_data(request, true);
+    origin_note(request);
     recording_prepare(request);
     struct recording *recording = request->recording;
     if (!recording)
@@ -219,7 +135,7 @@ char *recording_add(struct request *request)
     change->run = json_incref(request->program ? request->program->logged
                                                : json_object_get(request->permit->rules, "logged"));
     change->may_move_data =
-        has_read_data(request, false) && (recording->touched.count || deletes(request));
+        origin_has_read_data(request) && (recording->touched.count || deletes(request));
     AUTO_FREE char *problem = changes_add(journal_for(request), change);
     AUTO_FREE char *why = problem ? text_format("was not sent, because %s.", problem) : NULL;
     return why ? request_refusal(request, why) : NULL;
@@ -285,15 +201,17 @@ static void look_for_copy(const struct request *request, json_t *thing)
 {
     json_t *etag = row_value_at(thing, "before.ETag");
     AUTO_FREE char *problem = NULL;
-    AUTO_JSON *copy = etag && json_object_get(thing, "why_final")
-                          ? saved_copy_of(journal_for(request), json_text_or_empty(thing, "name"),
-                                          request->recording->change.id, &problem)
-                          : NULL;
+    AUTO_JSON *copy =
+        etag && json_object_get(thing, "why_final") && !origin_is_a_moved_file(request)
+            ? saved_copy_of(journal_for(request), json_text_or_empty(thing, "name"),
+                            request->recording->change.id, &problem)
+            : NULL;
     json_t *its_etag = row_value_at(copy, "after.ETag");
     /* With some kinds of encryption a copy has an ETag of its own. */
     bool is_recent =
         json_equal(json_object_get(copy, "call"), json_object_get(request->permit->rules, "call"));
-    if (!its_etag || (!is_recent && !json_equal(etag, its_etag)))
+    if (!its_etag || json_object_get(copy, "may_be_part") ||
+        (!is_recent && !json_equal(etag, its_etag)))
         return;
     json_t *from = json_pack("{sO}", "ETag", its_etag);
     json_object_update(from, json_object_get(copy, "key"));

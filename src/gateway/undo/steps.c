@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "gateway/undo/likeness.h"
+#include "gateway/undo/quirks.h"
 
 static bool are_partial(const struct thing_kind *kind, const json_t *one, const json_t *other)
 {
@@ -18,7 +19,8 @@ static bool follows(json_t *step, json_t *thing)
         !json_object_get(step, "undone_by") != !json_object_get(thing, "undone_by"))
         return false;
     /* A move comes back from the state in between. */
-    if (json_object_get(step, "copy_from") || json_object_get(thing, "copy_from"))
+    if (json_object_get(step, "copy_from") || json_object_get(thing, "copy_from") ||
+        text_equal(json_text_at(thing, "why_final"), QUIRKS_MOVED_FILE))
         return false;
     AUTO_JSON *common = json_copy(left);
     if (are_partial(kind, left, found)) {

@@ -6,9 +6,10 @@
  *   look.c          reads a thing as it is now
  *   likeness.c      says whether that is the state which a change has left
  *   touched.c       finds the things that a request touches, and their states before and after it
- *   recording.c     writes a change to the journal, with those things
+ *   recording.c     writes a change to the journal, with those things; origin.c says whose it is
  *   steps.c         turns the changes of a call into the steps of its undo
  *   restoring.c     makes the request that puts one thing back
+ *   doubts.c        finds reasons to leave a step, such as that it would remove an only copy
  *   undo.c          carries the steps out, as the identities of senders.c; tally.c tells of it
  *
  * A state is an object, or null for a thing that does not exist. It has the form of the parameters
@@ -24,6 +25,7 @@
  *   contents        the members of `before` that are data, with AWS_MCP_UNDO=data
  *   why_final       if it cannot be put back
  *   source          for a copy, the name of the thing that was copied; and source_key
+ *   may_be_part     that copy may have only some of its source
  *   owner           for an object, the account that must own its bucket if data is to go there
  *   copy_from       for an object that is lost but for such a copy, the copy's key and ETag */
 #pragma once

@@ -58,7 +58,7 @@ SETTING("versioning", "the versioning", "BucketVersioning", "VersioningConfigura
   {"DeleteObject", GONE, .when = "!VersionId"}, {"DeleteObject", THING_READ, .when = "VersionId"},
   {"DeleteObjects", GONE, .each = "Delete.Objects"}},
  .compares = "ETag VersionId", .versions = "VersionId", .is_data = "",
- .data = "Body C* Expires Metadata S* Website* Tagging", .caveat = "one that is written again has no ACL of its own, and one that is moved back may get the bucket's default encryption",
+ .data = "Body C* Expires Metadata S* Website* Tagging", .caveat = "one that is written again has no ACL of its own, and one that is moved back has its copy's metadata, and may get the bucket's default encryption",
  .code = {.read = objects_read, .settle = objects_settle, .put = objects_put}},
 {"s3", "object-tags", "the tags of s3://{Bucket}/{Key}", "Bucket Key VersionId?", {{"GetObjectTagging"}}, "Tagging.TagSet=TagSet",
  "PutObjectTagging", "DeleteObjectTagging", {{"PutObjectTagging"}, {"DeleteObjectTagging", GONE}}, .gone = "!TagSet.Key"},

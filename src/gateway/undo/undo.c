@@ -6,106 +6,19 @@
 #include "base/text.h"
 #include "gateway/control.h"
 #include "gateway/effect/rows.h"
+#include "gateway/undo/doubts.h"
 #include "gateway/undo/likeness.h"
-#include "gateway/undo/quirks.h"
 #include "gateway/undo/restoring.h"
 #include "gateway/undo/senders.h"
 #include "gateway/undo/steps.h"
 #include "gateway/undo/tally.h"
-#include "journal/changes.h"
 #include "journal/saved.h"
-
-#define MAY_BE_THE_ONLY_COPY "it may be the only copy of what a later change deleted for good"
-
-struct undo {
-    struct permit *permit;
-    struct journal *journal;
-    const char *call; /* its own */
-    struct senders *senders;
-    json_t *steps;
-    struct strv makers;
-
-    /* Of one pass through the steps. */
-    json_t *back;       /* the ids and names of the things that are back, as keys */
-    json_t *rehearsed;  /* by kind and the first member of its key, a step of each */
-    bool has_lost_data; /* something that the call may have moved is not back */
-    bool is_cut_short;  /* it may get further if it is run again */
-    char *refusal;      /* the person's no */
-};
 
 /* A function that returns `char *` gives NULL, or an allocated reason why the step is left. */
 
 static json_int_t id_of(const json_t *step)
 {
     return json_integer_value(json_object_get(step, "id"));
-}
-
-static const char *container_of(json_t *step)
-{
-    json_t *key = json_object_get(step, "key");
-    const char *first = json_string_value(json_object_iter_value(json_object_iter(key)));
-    return first ? first : "";
-}
-
-/* Whether one may hold the other. One may name that by its ARN, and the other by its name. */
-static bool are_related(json_t *step, json_t *other)
-{
-    const struct thing_kind *kind = things_kind_of(step), *its = things_kind_of(other);
-    return its && its != kind && text_equal(its->service, kind->service) &&
-           (strstr(container_of(step), container_of(other)) ||
-            strstr(container_of(other), container_of(step)));
-}
-
-/* Whether a rehearsal cannot tell the thing's state, since an earlier step would have emptied it or
- * made what holds it. */
-static bool depends_on_rehearsed(const struct undo *undo, json_t *step, const json_t *now)
-{
-    const char *name;
-    json_t *earlier;
-    bool may_depend = json_is_null(now) || json_is_null(json_object_get(step, "before"));
-    json_object_foreach (may_depend ? undo->rehearsed : NULL, name, earlier)
-        if (are_related(step, earlier))
-            return true;
-    return false;
-}
-
-/* Call for a thing that reads as before, and not as its change has left it. Most of AWS's reads can
- * lag behind, or know a thing under another name, so that needs a cause that the journal has. */
-static bool is_surely_back(const struct undo *undo, json_t *step)
-{
-    const json_t *ids = json_object_get(step, "ids");
-    if (things_kind_of(step)->compares || !text_equal(json_text_at(step, "outcome"), CHANGE_DONE) ||
-        saved_has_later(undo->journal, json_text_or_empty(step, "name"),
-                        json_integer_value(json_array_get(ids, json_array_size(ids) - 1))))
-        return true;
-    size_t i;
-    json_t *other;
-    json_array_foreach (undo->steps, i, other)
-        if (json_is_null(json_object_get(other, "after")) &&
-            json_object_size(json_object_get(other, "key")) == 1 && are_related(step, other))
-            return true;
-    return false;
-}
-
-/* Removing or overwriting a copy must not complete the loss of its source. */
-static char *check_copy(struct undo *undo, struct look *look, json_t *step)
-{
-    if (undo->has_lost_data && things_kind_of(step)->data)
-        return text_copy(MAY_BE_THE_ONLY_COPY);
-    const char *source = json_text_at(step, "source");
-    char *problem = NULL;
-    AUTO_JSON *losses =
-        source ? saved_losses(undo->journal, source,
-                              json_integer_value(json_object_get(step, "change")), &problem)
-               : NULL;
-    for (size_t i = 0; !problem && i < json_array_size(losses); i++) {
-        AUTO_FREE char *id = text_format("%lld", (long long)id_of(json_array_get(losses, i)));
-        if (!json_object_get(undo->back, id))
-            return text_copy(MAY_BE_THE_ONLY_COPY);
-    }
-    if (problem || (source && json_object_get(undo->back, source)))
-        return problem;
-    return objects_has_its_source(look, step) ? NULL : text_copy(look->problem);
 }
 
 static char *send_request(struct undo *undo, struct look *look, json_t *step, json_t *now)
@@ -166,13 +79,18 @@ static void note_back(struct undo *undo, struct look *look, json_t *step, const 
     else if (is_put_back)
         json_object_del(undo->back, json_text_or_empty(step, "name"));
     AUTO_FREE char *name =
-        text_format("%s %s", json_text_or_empty(step, "kind"), container_of(step));
-    if (undo->permit->rehearses && is_put_back)
+        text_format("%s %s", json_text_or_empty(step, "kind"), doubts_container_of(step));
+    if (undo->permit->rehearses && is_put_back) {
         json_object_set(undo->rehearsed, name, step);
+        if (!things_kind_of(step)->by_member)
+            json_object_set(undo->expected, json_text_or_empty(step, "name"),
+                            json_object_get(step, "before"));
+    }
     if (undo->permit->rehearses || (!is_put_back && json_object_get(step, "undone_by")))
         return;
     /* Without these notes, a later undo still goes by the states that it finds. */
-    free(saved_note_undone(undo->journal, undo->call, ids, json_text_or_empty(step, "name")));
+    free(saved_note_undone(undo->journal, undo->call, ids, json_text_or_empty(step, "name"),
+                           !is_put_back));
     if (is_put_back)
         renew_previous(undo, look, step);
 }
@@ -186,12 +104,12 @@ static char *check_state(struct undo *undo, struct look *look, json_t *step, jso
         return text_copy("no reply came to its change, so what that left is not known");
     bool is_as_left = likeness_is_as_left(things_kind_of(step), after, *now);
     if (!is_as_left || (removes && !restoring_finds_it_empty(look, step, *now))) {
-        if (!depends_on_rehearsed(undo, step, *now))
+        if (!doubts_depends_on_rehearsed(undo, step, *now))
             return text_copy(is_as_left ? look->problem : "it has been changed again since");
         json_object_set_new(step, "depends", json_true());
         *now = json_is_null(*now) ? after : *now;
     }
-    return json_is_object(*now) ? check_copy(undo, look, step) : NULL;
+    return json_is_object(*now) ? doubts_check_copy(undo, look, step) : NULL;
 }
 
 static char *take_step(struct undo *undo, json_t *step)
@@ -202,17 +120,24 @@ static char *take_step(struct undo *undo, json_t *step)
     if (problem || !kind)
         return text_copy(problem ? problem : "a later release of aws-mcp has saved it");
     AUTO_LOOK look = {senders_find(undo->senders, json_object_get(step, "place"), &problem)};
-    AUTO_JSON *found = look.sender ? look_at(&look, kind, json_object_get(step, "key")) : NULL;
-    undo->is_cut_short |= !found;
-    if (!found)
+    AUTO_JSON *found =
+        json_deep_copy(json_object_get(undo->expected, json_text_or_empty(step, "name")));
+    if (!found && look.sender)
+        found = look_at(&look, kind, json_object_get(step, "key"));
+    undo->is_cut_short |= !found || problem;
+    if (!found || problem)
         return problem ? text_copy(problem)
                        : text_format("its present state could not be read: %s", look.problem);
     json_decref(things_take_data(kind, found));
     bool is_as_left = likeness_is_as_left(kind, after, found);
-    bool is_undone = json_object_get(step, "undone_by");
-    bool is_back = likeness_is_untouched(kind, before, found) ||
-                   ((is_undone || !is_as_left) && likeness_is_back(kind, before, found));
-    if (is_back && !is_undone && !is_as_left && after && !is_surely_back(undo, step)) {
+    bool is_undone = json_text_at(step, "undone_by") &&
+                     !text_equal(json_text_at(step, "undone_by"), SAVED_BY_NO_UNDO);
+    /* An object whose metadata alone was changed has the same ETag in both states. */
+    bool looks_back = likeness_is_back(kind, before, found) &&
+                      !(kind->versions && likeness_is_back(kind, before, after));
+    bool is_back =
+        likeness_is_untouched(kind, before, found) || ((is_undone || !is_as_left) && looks_back);
+    if (is_back && !is_undone && !is_as_left && after && !doubts_is_surely_back(undo, step)) {
         undo->is_cut_short = true;
         return text_copy("it reads as before, though its change succeeded. Unless someone has put "
                          "it back, AWS does not show the change yet, so try again in a minute");
@@ -234,6 +159,7 @@ static void take_steps(struct undo *undo)
 {
     json_object_clear(undo->back);
     json_object_clear(undo->rehearsed);
+    json_object_clear(undo->expected);
     undo->has_lost_data = false;
     size_t i;
     json_t *step;
@@ -315,13 +241,15 @@ void undo_serve(struct program *program, const json_t *order, int socket)
                         json_text_or_empty(permit->rules, "call"),
                         senders_new(&like),
                         .back = json_object(),
-                        .rehearsed = json_object()};
+                        .rehearsed = json_object(),
+                        .expected = json_object()};
     if (undo.journal)
         control_say(socket, answer_to(&undo, order), permit->link);
     senders_free(undo.senders);
     json_decref(undo.steps);
     json_decref(undo.back);
     json_decref(undo.rehearsed);
+    json_decref(undo.expected);
     strv_free(&undo.makers);
     free(undo.refusal);
 }
