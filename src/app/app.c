@@ -197,6 +197,7 @@ static void open_cli(struct app *app, bool may_be_warm)
     }
     app->plan->machine_obstacle = guards_machine_obstacle(app, app->plan);
     reading->machine_obstacle = guards_machine_obstacle(app, reading);
+    reading->open_journal = text_copy(app->plan->open_journal);
     app->why_no_reading = seal_check(reading);
     struct warm_options warm = {app->spawner, app->plan,
                                 may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
@@ -223,7 +224,8 @@ static void open_journal(struct app *app, enum app_use use)
     struct journal_place_options options = {app->base, lasting, scratch_path(app->folders.private),
                                             use == APP_UNDOES ? NULL : &app->plan->shared_policy,
                                             !app->sandbox.why_unsupervised};
-    app->journal.exposed = journal_place_is_open(&options) ? text_copy(lasting) : NULL;
+    /* Also if this server keeps none, since another may. */
+    app->plan->open_journal = journal_place_is_open(&options) ? text_copy(lasting) : NULL;
     if (!text_equal(settings->audit_log, "off"))
         journal_place_open(&app->journal, &options);
 }

@@ -15,11 +15,6 @@ char *guards_machine_obstacle(const struct app *app, const struct launch_plan *p
         return text_format("the seal needs a folder that commands cannot write, but they can "
                            "write %s. Set XDG_CACHE_HOME to another.",
                            app->folders.cache);
-    /* Also if this server keeps none, since another may. */
-    if (app->journal.exposed)
-        return text_format("commands may touch %s, which has what was saved before each change. "
-                           "Narrow the grant, or move it with XDG_STATE_HOME.",
-                           app->journal.exposed);
     const char *why_weak = sandbox_why_weak(&app->sandbox);
     return plan->options.only_reads && why_weak
                ? text_format("commands could change the modes of your files, because %s.", why_weak)

@@ -74,7 +74,6 @@ void journal_place_close(struct journal_place *place)
     clock_release(&place->tidy);
     journal_free(place->journal);
     scratch_free(place->scratch);
-    free(place->exposed);
     free(place->folder);
     free(place->why_brief);
 }

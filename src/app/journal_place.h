@@ -15,7 +15,6 @@ enum { JOURNAL_PLACE_PATIENCE_MS = 2000 };
 /* A zeroed struct has no journal. */
 struct journal_place {
     const char *saves; /* AWS_MCP_UNDO, which the owner sets; "off" if no folder is closed */
-    char *exposed;     /* the lasting folder if commands may touch it, which the owner sets too */
     char *folder;
     struct journal *journal;
     char *why_brief; /* a sentence, if it does not last */

@@ -207,6 +207,7 @@ void launch_plan_free(struct launch_plan *plan)
     buf_free(&plan->sealed_version);
     buf_free(&plan->trust_version);
     free(plan->machine_obstacle);
+    free(plan->open_journal);
     free(plan->seal_obstacle);
     free(plan->sealed_config);
     free(plan);

@@ -44,6 +44,7 @@ struct launch_plan {
     struct credentials credentials;
 
     char *machine_obstacle; /* set by app/: why this machine can seal nothing, or NULL */
+    char *open_journal;     /* likewise: the journal's folder if a grant covers it, or NULL */
 
     /* Kept by seal.c. */
     struct buf sealed_version;

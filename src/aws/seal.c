@@ -84,6 +84,10 @@ char *seal_check_grants(struct launch_plan *plan)
 char *seal_check(struct launch_plan *plan)
 {
     AUTO_FREE char *gap = plan->machine_obstacle ? NULL : seal_check_grants(plan);
+    if (!gap && !plan->machine_obstacle && plan->open_journal)
+        gap = text_format("commands may touch %s, which has what was saved before each change. "
+                          "Narrow the grant, or move it with XDG_STATE_HOME.",
+                          plan->open_journal);
     return gap ? text_format("the seal cannot hold, because %s", gap)
                : text_copy(plan->machine_obstacle);
 }
