@@ -239,11 +239,11 @@ def test_a_command_cannot_answer_its_own_question(machine, serve, put, stored, m
 
 @pytest.mark.slow
 def test_the_socket_avoids_a_folder_that_commands_can_read(machine, serve, put):
-    (machine.home / ".local").mkdir()
+    (machine.home / CONTROL).mkdir(parents=True)
     machine.hand_to_ordinary_user()  # so that other tests' consoles do not show its question
-    server = serve(confirm=True, read_paths=machine.home / ".local")
+    server = serve(confirm=True, read_paths=machine.home / CONTROL)
     server.script(f"{put} a")
-    assert not (machine.home / CONTROL).exists()
+    assert not any((machine.home / CONTROL).iterdir())
     (question,) = listed(machine)
     assert say(machine, question, "no").returncode == 0
 

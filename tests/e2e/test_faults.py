@@ -34,7 +34,8 @@ def test_a_full_disk(serve, small_disk):
     assert "No space left" in server.pipeline_failure("seq 1000000")
     subprocess.run(f"cat /dev/zero > {small_disk}/filler", shell=True, capture_output=True)
     assert "No space left" in server.script_failure("echo hi")
-    assert "cannot write the audit log" in server.pipeline_failure(f"{WHO} --query {'x' * 9000}")
+    long = f"aws ec2 describe-instances --instance-ids {' '.join(['x' * 999] * 5)}"
+    assert "cannot write the audit log" in server.pipeline_failure(long)
     (small_disk / "filler").unlink()
     server.pipeline(WHO)
     assert [json.loads(line)["event"] for line in log.read_text().splitlines()] == [

@@ -109,7 +109,7 @@ def test_faults_of_the_network_look_as_they_do_in_a_terminal(
                 "/refused/" in request and error(403, "AccessDenied")
             )
             results.append(observe(server, f"B={bucket}; {command}"))
-            assert count in (None, len(front.requests)) and not front.rejected, name
+            assert count in (None, len(front.of_commands())) and not front.rejected, name
         assert results[1] == results[0] and results[2] == results[0], name
     assert not unsealed.gateways() and sealed.gateways()
 

@@ -248,7 +248,7 @@ def test_the_sdk_for_javascript_works(machine, start, front, s3, bucket, mechani
     assert not result.get("stderr")
     # The emulator's checksum of an object in parts is wrong, and only a range has none.
     assert s3.get_object(Bucket=bucket, Key="parts", Range="bytes=1-")["Body"].read() == content[1:]
-    assert "TRAILER" in front.requests[0].headers["x-amz-content-sha256"]
+    assert "TRAILER" in front.of_commands()[0].headers["x-amz-content-sha256"]
     assert {each.key_id for each in front.requests} == {"dummy", "key-dev"}
     check_names(machine, front)
     assert machine.logged("start")[0]["argv"] == ["node", "job.js"]

@@ -46,7 +46,7 @@ def test_kept_connections_that_died_unseen_cost_no_command(serve_warm, front, pa
     front.reset()
     time.sleep(pause)
     server.script(f"set -e; {command}; {command}; {command}", timeout=30)
-    assert len(front.requests) == 3
+    assert len(front.of_commands()) == 3
 
 
 PLUGIN = """
