@@ -103,9 +103,11 @@ char *app_open_loop(struct app *app)
     struct event_config *config = mem_check(event_config_new());
     event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV | EVENT_BASE_FLAG_NO_CACHE_TIME);
     /* epoll refuses a file or /dev/null as stdin. */
-    if (app->settings.transport == TRANSPORT_STDIO)
+    if (app->settings.transport == TRANSPORT_STDIO || app->program)
         event_config_avoid_method(config, "epoll");
     event_config_avoid_method(config, "kqueue");
+    if (app->program && !os_can_poll_terminals)
+        event_config_avoid_method(config, "poll");
     app->base = event_base_new_with_config(config);
     event_config_free(config);
     if (!app->base)
@@ -127,6 +129,8 @@ static struct launch_plan *open_plan(const struct app *app, struct sandbox_share
         .start_folder = app->start_folder,
         .self = app->self,
         .cli = settings->cli,
+        .program = app->program,
+        .program_home = app->folders.program_home,
         .workspace = app->folders.workspace,
         .shared = shared,
         .scratch = app->folders.scratch,
@@ -255,15 +259,16 @@ static struct control_socket *open_control(const struct app *app)
     return control_socket_new(app->base, &folders, app->folders.workspace);
 }
 
-static char *approve_line(const struct app *app)
+char *app_own_command(const struct app *app, const char *const *words)
 {
     AUTO_FREE char *on_path = path_find_program("aws-mcp", env_get(&app->env, "PATH"), "/");
     AUTO_FREE char *real = on_path ? path_resolve(on_path, NULL) : NULL;
     const char *state = env_value(&app->env, "XDG_STATE_HOME");
     AUTO_FREE char *assignment = state ? text_format("XDG_STATE_HOME=%s", state) : NULL;
-    AUTO_STRV words = strv_of(WORDS(state ? "env" : NULL, assignment));
-    strv_add_all(&words, WORDS(text_equal(real, app->self) ? "aws-mcp" : app->self, "approve"));
-    return strv_quote(&words);
+    AUTO_STRV line = strv_of(WORDS(state ? "env" : NULL, assignment));
+    strv_add(&line, text_equal(real, app->self) ? "aws-mcp" : app->self);
+    strv_add_all(&line, words);
+    return strv_quote(&line);
 }
 
 char *app_open(struct app *app, enum app_use use)
@@ -276,6 +281,8 @@ char *app_open(struct app *app, enum app_use use)
     char *problem = app_open_loop(app);
     if (!problem)
         problem = folders_open(&app->folders, settings, &source);
+    if (!problem && app->program)
+        problem = folders_open_program_home(&app->folders, path_name(app->program), &source);
     if (!problem)
         app->audit = audit_open(
             app->base, settings->audit_log ? settings->audit_log : app->folders.default_audit_log,
@@ -287,7 +294,7 @@ char *app_open(struct app *app, enum app_use use)
     if ((problem = open_jails(app)))
         return problem;
     open_journal(app, use);
-    open_cli(app, use == APP_SERVES);
+    open_cli(app, use == APP_SERVES || use == APP_EXECS);
     app->run = (struct run_context){
         .cli = app->cli,
         .catalog = catalog_new(app->cli),
@@ -295,7 +302,7 @@ char *app_open(struct app *app, enum app_use use)
         .plans = plans_new(),
         .control = open_control(app),
         .journal = app->journal.journal,
-        .approve_line = approve_line(app),
+        .approve_line = app_own_command(app, WORDS("approve")),
         .asks_client = settings->ask == ASK_AUTO,
         .max_output = settings->max_output ? (size_t)settings->max_output : RESULT_MAX_BYTES,
         .limits_size = !settings->max_output,
@@ -397,6 +404,7 @@ void app_free(struct app *app)
     strv_free(&app->env);
     free(app->why_no_reading);
     free(app->unconfined_because);
+    free(app->program);
     free(app->home);
     free(app->start_folder);
     free(app->self);

@@ -4,6 +4,7 @@
 #include "app/folders.h"
 #include "app/journal_place.h"
 #include "app/settings.h"
+#include "terminal/job_control.h"
 #include "tools/tools.h"
 
 #define APP_NAME "AWS MCP Server"
@@ -13,6 +14,8 @@ struct app {
     struct strv env;
     char *home, *start_folder, *self;
     struct settings settings;
+    char *program;      /* the file that `aws-mcp exec` runs, or NULL; set before app_open() */
+    struct job_end end; /* how that has ended */
 
     struct folders folders;
     struct event_base *base;
@@ -40,7 +43,7 @@ struct app {
 char *app_configure(struct app *app, const char *const *arguments, struct strv *rest);
 /* Only the event loop, which SIGTERM, SIGINT and SIGHUP stop. */
 char *app_open_loop(struct app *app);
-enum app_use { APP_SERVES, APP_RUNS_ONE, APP_UNDOES };
+enum app_use { APP_SERVES, APP_RUNS_ONE, APP_EXECS, APP_UNDOES };
 /* Builds everything but a transport, and chooses the sandbox backend. */
 char *app_open(struct app *app, enum app_use use);
 /* Logs what the sandbox gives away. Returns a refusal if the settings cannot hold, or if no command
@@ -57,6 +60,8 @@ void app_free(struct app *app);
 struct strv app_control_folders(const struct app *app);
 /* The journal that lasts, for a command that only reads it. The caller frees it. */
 struct journal *app_lasting_journal(const struct app *app);
+/* What the person types to run this program with these words. Allocated. */
+char *app_own_command(const struct app *app, const char *const *words);
 /* Whether stdout is a terminal that is to have colour. */
 bool app_wants_colour(const struct app *app);
 /* Prints and frees the problem, and returns `code`. */

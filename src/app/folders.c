@@ -119,6 +119,20 @@ char *folders_open(struct folders *folders, const struct settings *settings,
     return NULL;
 }
 
+char *folders_open_program_home(struct folders *folders, const char *name,
+                                const struct settings_source *source)
+{
+    AUTO_FREE char *place =
+        text_format("aws-mcp/homes/%.100s-%016llx/%s", path_name(folders->workspace),
+                    (unsigned long long)text_hash(folders->workspace), name);
+    AUTO_FREE char *home = xdg_path(source, "XDG_DATA_HOME", ".local/share", place);
+    if (file_make_folders(home) && (folders->program_home = path_resolve(home, NULL)))
+        return NULL;
+    return text_errno("cannot make a home for the program; set XDG_DATA_HOME to a writable folder. "
+                      "%s",
+                      home);
+}
+
 char *folders_default_audit_log(const struct settings_source *source)
 {
     return xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/audit.jsonl");
@@ -155,6 +169,7 @@ void folders_close(struct folders *folders)
     free(folders->tmp_stand_in);
     free(folders->tmp_left);
     free(folders->cache);
+    free(folders->program_home);
     free(folders->default_token);
     free(folders->default_audit_log);
 }

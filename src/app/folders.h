@@ -14,6 +14,7 @@ struct folders {
     struct scratch *reading; /* TMPDIR for aws_cli_read */
     struct scratch *private; /* the shim and the plugin: outside every writable grant if possible */
     char *cache;             /* likewise; it outlasts the server if it can */
+    char *program_home;      /* for `aws-mcp exec`, or NULL */
     char *default_audit_log, *default_token;
 };
 
@@ -24,6 +25,9 @@ char *folders_open(struct folders *folders, const struct settings *settings,
 /* Makes the workspace so far the `read_only_project`, and the private one the workspace. Returns as
  * folders_open() does. */
 char *folders_spare_workspace(struct folders *folders, const struct settings_source *source);
+/* Finds or makes the home of the program with this name in this workspace. Returns likewise. */
+char *folders_open_program_home(struct folders *folders, const char *name,
+                                const struct settings_source *source);
 /* Where the audit log is unless the settings say otherwise. Allocated. */
 char *folders_default_audit_log(const struct settings_source *source);
 /* Where the journal is if it can last. Allocated. */

@@ -82,7 +82,7 @@ static const struct setting {
     {"READ_ONLY", SWITCH_OR_NAMES, AT(rules.read_only), "false",
      "Send only reads, for all profiles, or these profiles and account ids; implies --sealed"},
     {"CONFIRM", SWITCH_OR_NAMES, AT(rules.confirm), "false",
-     "Ask before a change or a secret, likewise"},
+     "Ask before a change or a secret, likewise; true for exec, unless --read-only is given"},
     {"ALLOW", NAMES, AT(rules.allow), NULL,
      "Operations that need no question, such as ec2:CreateTags,logs:*"},
     {"DENY", NAMES, AT(rules.deny), NULL,
@@ -330,6 +330,21 @@ bool settings_need_seal(const struct settings *settings)
 {
     return settings->profiles.count || settings->rules.read_only.count ||
            settings->rules.confirm.count || settings->rules.deny.count;
+}
+
+char *settings_fit_exec(struct settings *settings)
+{
+    /* The log shares the program's screen. */
+    if (!strv_has(&settings->given, PREFIX "LOG_LEVEL"))
+        settings->log_level = LOG_WARNING;
+    settings->rules.is_attended = true;
+    if (settings->rules.read_only.count || strv_has(&settings->given, PREFIX "CONFIRM"))
+        return NULL;
+    strv_add(&settings->rules.confirm, "*");
+    return settings->sealed ? NULL
+                            : text_copy("exec asks before each change, which needs the seal, and a "
+                                        "setting turns that off. Remove the setting, or add "
+                                        "--confirm=false to run the program with no questions.");
 }
 
 /* Takes . and .. out of an absolute path, and leaves a name as it is. Links stay, as they may

@@ -18,16 +18,20 @@ static void add_account(struct buf *label, const json_t *facts)
     view_add_safely(label, account ? account : json_text_or_empty(facts, "profile"));
 }
 
-json_t *choices_for(const json_t *facts)
+json_t *choices_for(const json_t *facts, bool is_for_a_program)
 {
-    json_t *choices = json_pack("{ss ss}", "no", "No, and send no more changes in this call",
-                                "once", facts ? "Yes, this once" : "Yes, carry out this plan");
+    const char *span = is_for_a_program ? "until the program ends" : "for the rest of this call";
+    json_t *choices = json_pack(
+        "{ss ss}", "no",
+        is_for_a_program ? "No, and send no more changes until I type a line to the program"
+                         : "No, and send no more changes in this call",
+        "once", facts ? "Yes, this once" : "Yes, carry out this plan");
     if (!offers_more(facts))
         return choices;
     AUTO_STRV scope = json_strings(json_object_get(facts, "scope"), NULL);
     AUTO_BUF same = {0};
-    buf_printf(&same, "Yes, and for the rest of this call every %s %s",
-               json_text_or_empty(facts, "service"), json_text_or_empty(facts, "operation"));
+    buf_printf(&same, "Yes, and %s every %s %s", span, json_text_or_empty(facts, "service"),
+               json_text_or_empty(facts, "operation"));
     for (size_t i = 0; i < scope.count; i++) {
         buf_add_text(&same, i ? ", " : " on ");
         view_add_safely(&same, scope.items[i]);
@@ -35,7 +39,7 @@ json_t *choices_for(const json_t *facts)
     add_account(&same, facts);
     buf_printf(&same, ", %s", json_text_or_empty(facts, "region"));
     AUTO_BUF rest = {0};
-    buf_add_text(&rest, "Yes, and for the rest of this call every other change");
+    buf_printf(&rest, "Yes, and %s every other change", span);
     add_account(&rest, facts);
     buf_add_text(&rest, ", but ask about deletes, secrets and permissions");
     json_object_update_new(choices, json_pack("{ss ss}", "same", same.data, "rest", rest.data));

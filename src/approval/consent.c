@@ -6,8 +6,8 @@
  *      Otherwise it passes if it completes an upload that had a yes.
  *   2. It is rehearsed. It becomes a step of the plan, once its view is there.
  *   3. The call follows a plan to which the person has not yet said yes. It waits for that.
- *   4. The plan has it, or an earlier answer covers it. It passes.
- *   5. No rule asks about it. It passes, unless the call follows a plan.
+ *   4. The plan has it, or an earlier answer covers it. It passes, unless there is a doubt.
+ *   5. No rule asks about it. It passes, unless there is a doubt or the call follows a plan.
  *   6. It waits for its turn, then for its view, and then for the person's answer. */
 #include "approval/consent.h"
 
@@ -61,6 +61,7 @@ struct consent {
     bool is_plan_approved;
     json_t *grants;      /* its keys are as from choices_grant() */
     json_t *standing_no; /* the answer that all further questions get, or NULL */
+    json_t *doubt;       /* a warning for the next question, or NULL */
 };
 
 static void drop(struct question *question)
@@ -114,16 +115,21 @@ static void note_no(struct consent *consent, const char *answer)
     while (no > noes && !text_equal(no->answer, answer))
         no--;
     const json_t *facts = consent->current ? consent->current->facts : NULL;
-    AUTO_FREE char *subject = waits_for_plan(consent)
-                                  ? text_copy("the plan needs the user's yes")
-                                  : text_format("%s %s needs the user's yes, by AWS_MCP_CONFIRM",
-                                                json_text_or_empty(facts, "service"),
-                                                json_text_or_empty(facts, "operation"));
-    AUTO_FREE char *reason = facts
-                                 ? text_format("%s, and %s. So this call sends no more changes. Do "
-                                               "not try another way; ask what they want.",
-                                               subject, no->reason)
-                                 : text_format("%s.", no->reason);
+    AUTO_FREE char *subject =
+        waits_for_plan(consent)
+            ? text_copy("the plan needs the user's yes")
+            : text_format("%s %s needs the user's yes, %s", json_text_or_empty(facts, "service"),
+                          json_text_or_empty(facts, "operation"),
+                          json_is_true(json_object_get(facts, "needs_yes"))
+                              ? "by AWS_MCP_CONFIRM"
+                              : "since the sandbox has refused a file");
+    const char *sequel = consent->options.is_for_a_program
+                             ? "no more changes are sent until the user has typed a line"
+                             : "this call sends no more changes";
+    AUTO_FREE char *reason =
+        facts ? text_format("%s, and %s. So %s. Do not try another way; ask what they want.",
+                            subject, no->reason, sequel)
+              : text_format("%s.", no->reason);
     if (!consent->standing_no)
         consent->standing_no = json_pack("{ss ss ss}", "reason", reason, "decision", no->decision,
                                          "answer", no->answer);
@@ -204,9 +210,11 @@ static json_t *take_turn(struct consent *consent, struct question *question)
     if (waits_for_plan(consent)) {
         json_t *view = plan_view(consent->options.plan);
         json_object_set(view, "command", json_object_get(question->facts, "command"));
-        open_question(consent, view, choices_for(NULL));
+        open_question(consent, view, choices_for(NULL, false));
     } else if (question->view) {
-        open_question(consent, json_incref(question->view), choices_for(question->facts));
+        json_array_insert(json_object_get(question->view, "warnings"), 0, consent->doubt);
+        open_question(consent, json_incref(question->view),
+                      choices_for(question->facts, consent->options.is_for_a_program));
     } else {
         want_view(question, true);
     }
@@ -233,7 +241,7 @@ static json_t *decide(struct consent *consent, struct question *question)
         return yes(NULL, NULL);
     if (json_is_true(json_object_get(facts, "is_rehearsed")))
         return rehearse(consent, question);
-    if (waits_for_plan(consent))
+    if (waits_for_plan(consent) || consent->doubt)
         return take_turn(consent, question);
     if (plan && plan_lets_pass(plan, facts)) {
         grant(consent, facts, "once", "plan");
@@ -277,6 +285,8 @@ static void take_answer(struct consent *consent, const char *answer, bool is_fro
         consent->is_plan_approved = true;
         consent->current = NULL;
     } else {
+        if (consent->doubt == json_array_get(json_object_get(question->view, "warnings"), 0))
+            consent_add_doubt(consent, NULL);
         grant(consent, question->facts, "once", word);
         grant(consent, question->facts, word, word);
         settle(question, yes("confirmed", word));
@@ -355,6 +365,22 @@ struct consent *consent_new(const struct consent_options *options)
     return consent;
 }
 
+void consent_add_doubt(struct consent *consent, char *warning)
+{
+    json_decref(consent->doubt);
+    consent->doubt = warning ? json_text(warning) : NULL;
+    free(warning);
+}
+
+void consent_ask_again(struct consent *consent)
+{
+    if (!consent->standing_no)
+        return;
+    json_decref(consent->standing_no);
+    consent->standing_no = NULL;
+    json_object_clear(consent->grants);
+}
+
 void consent_abandon(struct consent *consent)
 {
     consent->options.asker = (struct consent_asker){0};
@@ -376,6 +402,7 @@ void consent_free(struct consent *consent)
     }
     clock_release(&consent->silence);
     json_decref(consent->grants);
+    json_decref(consent->doubt);
     json_decref(consent->standing_no);
     free(consent);
 }

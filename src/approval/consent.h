@@ -50,6 +50,7 @@ struct consent_options {
      * withdrawn. The call stops its deadline in between. */
     void (*waiting)(void *arg, bool is_waiting);
     void *arg;
+    bool is_for_a_program; /* the call is all that a program does under `aws-mcp exec` */
 };
 
 struct consent *consent_new(const struct consent_options *options);
@@ -59,6 +60,12 @@ void consent_add(struct consent *consent, json_t *facts, int socket);
 /* For the open question: one of its choices, or a word from the table in consent.c for why none was
  * made. The asker may be asked the next question before this returns. */
 void consent_answer(struct consent *consent, const char *answer);
+/* Has the next change ask, whatever the rules and earlier answers say, with this warning. Takes it
+ * over. It stands until a question that shows it gets a yes. */
+void consent_add_doubt(struct consent *consent, char *warning);
+/* The person has given the program something new to do. After a no, changes ask again, and no
+ * earlier answer covers them. */
+void consent_ask_again(struct consent *consent);
 /* The asker has gone, and is not used again. Every question gets a no. */
 void consent_abandon(struct consent *consent);
 /* Does nothing for NULL. */

@@ -17,6 +17,28 @@
 /* The event loop waits in poll(2), which on macOS fails on /dev/tty. So a timer asks select(2). */
 enum { CHECK_MS = 50 };
 
+char *terminal_question_prompt(const char *text, const json_t *choices)
+{
+    const char *same = json_text_at(choices, "same");
+    struct buf prompt = {0};
+    buf_printf(&prompt, "\n%s\n\n", text);
+    if (same)
+        buf_printf(&prompt, "a: %s.\nr: %s.\n", same, json_text_or_empty(choices, "rest"));
+    buf_printf(&prompt, "[y/N%s] ", same ? "/a/r" : "");
+    return buf_take(&prompt);
+}
+
+const char *terminal_question_answer(const char *line)
+{
+    AUTO_FREE char *word = text_trimmed(line);
+    text_lower(word);
+    if (text_is_one_of(word, WORDS("y", "yes", "once")))
+        return "once";
+    if (text_is_one_of(word, WORDS("a", "all", "same")))
+        return "same";
+    return text_is_one_of(word, WORDS("r", "rest")) ? "rest" : "no";
+}
+
 static void close_question(struct terminal_question *question)
 {
     fd_close(&question->terminal);
@@ -33,7 +55,7 @@ static void close_with(struct terminal_question *question, const char *notice)
 
 void terminal_question_withdraw(struct terminal_question *question)
 {
-    close_with(question, "\nThis question was answered elsewhere, or withdrawn.\n");
+    close_with(question, TERMINAL_QUESTION_WITHDRAWN);
 }
 
 void terminal_question_leave(struct terminal_question *question)
@@ -53,15 +75,7 @@ static void take_answer(struct terminal_question *question)
 {
     AUTO_BUF line = {0};
     bool has_typed = fd_read_some(question->terminal, &line) > 0;
-    AUTO_FREE char *word = text_trimmed(buf_text(&line));
-    text_lower(word);
-    const char *answer = has_typed ? "no" : "dismissed";
-    if (text_is_one_of(word, WORDS("y", "yes", "once")))
-        answer = "once";
-    else if (text_is_one_of(word, WORDS("a", "all", "same")))
-        answer = "same";
-    else if (text_is_one_of(word, WORDS("r", "rest")))
-        answer = "rest";
+    const char *answer = has_typed ? terminal_question_answer(line.data) : "dismissed";
     close_question(question);
     question->answered(question->arg, answer);
 }
@@ -78,15 +92,10 @@ static void on_timer(int fd, short what, void *arg)
 bool terminal_question_ask(struct terminal_question *question, const char *text,
                            const json_t *choices)
 {
-    const char *same = json_text_at(choices, "same");
     int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
-    AUTO_BUF prompt = {0};
-    buf_printf(&prompt, "\n%s\n\n", text);
-    if (same)
-        buf_printf(&prompt, "a: %s.\nr: %s.\n", same, json_text_or_empty(choices, "rest"));
-    buf_printf(&prompt, "[y/N%s] ", same ? "/a/r" : "");
+    AUTO_FREE char *prompt = terminal_question_prompt(text, choices);
     /* What was typed before the question is no answer to it. */
-    if (tcflush(terminal, TCIFLUSH) < 0 || !fd_write_all(terminal, prompt.data, prompt.len)) {
+    if (tcflush(terminal, TCIFLUSH) < 0 || !fd_write_all(terminal, prompt, strlen(prompt))) {
         fd_close(&terminal);
         return false;
     }

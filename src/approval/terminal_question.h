@@ -5,6 +5,13 @@
 
 #include "base/json.h"
 
+#define TERMINAL_QUESTION_WITHDRAWN "\nThis question was answered elsewhere, or withdrawn.\n"
+
+/* The text with its choices, up to where the person types. Allocated. */
+char *terminal_question_prompt(const char *text, const json_t *choices);
+/* What a line that they type means: "no", "once", "same" or "rest". */
+const char *terminal_question_answer(const char *line);
+
 /* A zeroed struct with the first three set. It must not move while a question is open. */
 struct terminal_question {
     struct event_base *base;

@@ -18,6 +18,10 @@ const char *const environment_search_paths[] = {"PATH", "PYTHONPATH", "LD_LIBRAR
 
 static const char *const everyday[] = {"PATH", "USER", "LOGNAME", NULL};
 
+static const char *const for_a_terminal[] = {
+    "TERM",  "TERM_PROGRAM*", "COLORTERM", "COLORFGBG", "NO_COLOR", "FORCE_COLOR", "CLICOLOR*",
+    "SHELL", "EDITOR",        "VISUAL",    "PAGER",     "LESS",     NULL};
+
 /* Secrets of other AWS tools, which the CLI does not know. */
 static const char *const other_secrets[] = {"AWS_*TOKEN*", "AWS_*SECRET*", "AWS_*PASSWORD*", NULL};
 
@@ -140,6 +144,11 @@ void environment_build(const struct environment_options *options, struct strv *f
     AUTO_FREE char *path = text_format("%s:%s", options->shim_folder, env_get(&own, "PATH"));
     env_set(for_tools, "PATH", path);
     add_python_hook(for_tools, options->python_hook);
+    if (!options->program_home)
+        return;
+    env_set(for_tools, "HOME", options->program_home);
+    env_unset_matching(for_tools, for_a_terminal);
+    env_copy_matching(for_tools, &own, for_a_terminal);
 }
 
 void environment_seal(struct strv *env, const struct strv *pass_env)

@@ -16,6 +16,7 @@ struct environment_options {
     enum credentials_mode credentials;
     enum tool_access tool_access;
     const char *home;
+    const char *program_home; /* for `aws-mcp exec`, whose program also has a terminal; or NULL */
     const char *start_folder; /* what relative paths in variables refer to */
     const char *scratch;
     const char *shim_folder;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "aws/program_grants.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "base/mem.h"
@@ -17,6 +18,7 @@ static void build_shared_policy(struct launch_plan *plan)
     AUTO_STRV own = strv_of(WORDS(scratch_path(options->scratch), scratch_path(options->reading)));
     if (!text_equal(options->workspace, options->shared.workspace))
         strv_add(&own, options->workspace);
+    strv_add_all(&own, WORDS(options->program_home));
     jails_build_base(&plan->shared_policy, &(struct jails_options){
                                                .home = options->home,
                                                .search_path = env_get(options->inherited, "PATH"),
@@ -25,6 +27,10 @@ static void build_shared_policy(struct launch_plan *plan)
                                                .read_paths = &reads,
                                                .write_paths = options->write_paths,
                                            });
+    /* If commands can write it, its first line must not choose a grant. */
+    if (options->program && options->program[0] == '/' &&
+        !sandbox_policy_can_influence(&plan->shared_policy, options->program))
+        program_grants_allow(&plan->shared_policy, options->home, options->program);
     char *scratch = path_resolve(scratch_path(options->scratch), NULL);
     if (scratch)
         strv_adopt(&plan->shared_policy.socket_folders, scratch);
@@ -68,6 +74,7 @@ static struct launch_plan *make_plan(const struct launch_options *options,
             .credentials = options->credentials,
             .tool_access = options->tool_access,
             .home = options->home,
+            .program_home = options->program_home,
             .start_folder = options->start_folder,
             .scratch = scratch_path(options->only_reads ? options->reading : options->scratch),
             .shim_folder = plan->shim_folder,
@@ -122,9 +129,13 @@ static void move_kubeconfig(struct launch_plan *plan)
     AUTO_STRV named = strv_split(env_get(&plan->tool_env, "KUBECONFIG"), ":");
     AUTO_FREE char *path = path_expand(named.count ? named.items[0] : "~/.kube/config",
                                        plan->options.home, plan->options.workspace);
-    if (sandbox_policy_reader(&plan->shared_policy, path))
+    const char *home = plan->options.program_home;
+    bool is_readable = sandbox_policy_reader(&plan->shared_policy, path);
+    if (is_readable && (named.count || !home))
         return;
-    AUTO_FREE char *moved = path_join(scratch_path(plan->options.scratch), "kubeconfig");
+    AUTO_FREE char *moved = is_readable ? text_copy(path)
+                            : home      ? path_join(home, ".kube/config")
+                                   : path_join(scratch_path(plan->options.scratch), "kubeconfig");
     struct strv *all[] = {&plan->tool_env, &plan->cli_env, &plan->run_env};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         env_set(all[i], "KUBECONFIG", moved);
@@ -133,6 +144,9 @@ static void move_kubeconfig(struct launch_plan *plan)
 void launch_plan_confine(struct launch_plan *plan)
 {
     struct strv *env = &plan->tool_env;
+    move_kubeconfig(plan);
+    if (plan->options.program_home)
+        return;
     /* These fail if they can see the user's settings but not read them. */
     if (has_closed(plan, WORDS(".gitconfig", ".config/git/config")) &&
         !env_get(env, "GIT_CONFIG_GLOBAL"))
@@ -142,10 +156,14 @@ void launch_plan_confine(struct launch_plan *plan)
         env_set(env, "TF_CLI_CONFIG_FILE", "/dev/null");
     move_folder(plan, "CDK_HOME", ".cdk");
     move_folder(plan, "npm_config_cache", ".npm");
-    move_kubeconfig(plan);
     /* Taking the lock on a state is a change. */
     if (plan->options.only_reads && !env_get(env, "TF_CLI_ARGS_plan"))
         env_set(env, "TF_CLI_ARGS_plan", "-lock=false");
+}
+
+void launch_plan_allow_terminal(struct launch_plan *plan, const char *path)
+{
+    strv_add(&plan->shared_policy.terminals, path);
 }
 
 bool launch_plan_shows(const struct launch_plan *plan, const char *profile)

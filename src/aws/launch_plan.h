@@ -13,8 +13,10 @@ struct launch_options {
     const struct strv *inherited; /* the server's environment, with a PATH */
     const char *home;
     const char *start_folder;
-    const char *self;      /* this program */
-    const char *cli;       /* as the user named it, or NULL */
+    const char *self; /* this program */
+    const char *cli;  /* as the user named it, or NULL */
+    /* For `aws-mcp exec`: what it runs, and the home that the tool jail has. Otherwise NULL. */
+    const char *program, *program_home;
     const char *workspace; /* where commands start: the shared one, unless that is read-only */
     struct sandbox_shared shared;
     struct scratch *scratch, *reading; /* commands may write here; the second is aws_cli_read's */
@@ -59,6 +61,8 @@ struct launch_plan *launch_plan_new(const struct launch_options *options);
 struct launch_plan *launch_plan_for_reading(const struct launch_plan *main);
 /* For when it is known that a sandbox will confine the plan's commands. */
 void launch_plan_confine(struct launch_plan *plan);
+/* Lets commands open this pseudo-terminal. Call it before any starts. */
+void launch_plan_allow_terminal(struct launch_plan *plan, const char *path);
 /* Whether commands know of this profile. */
 bool launch_plan_shows(const struct launch_plan *plan, const char *profile);
 /* Whether it is also one that the user has. Keys in variables count as the current profile. */

@@ -14,6 +14,8 @@ extern const char os_utf8_locale[];
 /* Whether a process that has loaded Python and its libraries may fork without exec. */
 extern const bool os_loaded_fork_is_safe;
 
+/* Whether poll(2) works on a terminal. select(2) always does. */
+extern const bool os_can_poll_terminals;
 /* Whether os_adopt_orphans() has any effect. */
 extern const bool os_can_adopt_orphans;
 

@@ -20,6 +20,7 @@ enum { SOCKET_BUFFER = 512 * KIB };
 
 const char os_utf8_locale[] = "en_US.UTF-8";
 const bool os_loaded_fork_is_safe = false;
+const bool os_can_poll_terminals = false;
 const bool os_can_adopt_orphans = false;
 
 /* Without threads, no fork can come between the creation and this. */

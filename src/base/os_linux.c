@@ -30,6 +30,7 @@ const char os_utf8_locale[] = "C.UTF-8";
 #define AWS_MCP_LIKE_MACOS 0
 #endif
 const bool os_loaded_fork_is_safe = !AWS_MCP_LIKE_MACOS;
+const bool os_can_poll_terminals = !AWS_MCP_LIKE_MACOS;
 const bool os_can_adopt_orphans = !AWS_MCP_LIKE_MACOS;
 
 bool os_pipe(int ends[2])

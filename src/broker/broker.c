@@ -152,7 +152,13 @@ static void on_shim_readable(int fd, short what, void *arg)
         refuse(shim, "too many open descriptors for aws-mcp to take over");
         return;
     }
-    if (shim->run) { /* a shim says nothing after its request, so it has died */
+    if (shim->run && got > 0 && !shim->request.fds.count) {
+        if (shim->run->pause)
+            shim->run->pause(shim->run, shim->message.data[got - 1] == WIRE_PAUSED);
+        buf_free(&shim->message);
+        return;
+    }
+    if (shim->run) { /* it has died */
         event_del(shim->event);
         process_stop(shim->run);
         return;

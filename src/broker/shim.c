@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,6 +92,30 @@ static void send_request(int connection, const struct wire_request *request)
         fd_write_all(connection, message.data + sent, message.len - (size_t)sent);
 }
 
+static volatile sig_atomic_t connection_for_handler;
+
+/* The command runs in another process, which the terminal's signal does not reach. */
+static void on_ctrl_z(int number)
+{
+    int error = errno;
+    struct sigaction handler;
+    send(connection_for_handler, &(char){WIRE_PAUSED}, 1, 0);
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &handler);
+    raise(SIGTSTP);
+    sigaction(SIGTSTP, &handler, NULL);
+    send(connection_for_handler, &(char){WIRE_CONTINUED}, 1, 0);
+    errno = error;
+}
+
+static void pass_on_ctrl_z(int connection)
+{
+    connection_for_handler = connection;
+    if (signal(SIGTSTP, SIG_IGN) != SIG_IGN)
+        sigaction(SIGTSTP,
+                  &(struct sigaction){.sa_handler = on_ctrl_z, .sa_flags = SA_RESTART | SA_NODEFER},
+                  NULL);
+}
+
 static int await_exit(int connection)
 {
     AUTO_BUF reply = {0};
@@ -100,7 +125,8 @@ static int await_exit(int connection)
         if (notices < 2 && len < reply.len) {
             fd_write_all(STDERR_FILENO, reply.data, len);
             buf_consume(&reply, len + 1);
-            notices++;
+            if (!notices++)
+                pass_on_ctrl_z(connection);
         } else if (fd_read_some(connection, &reply) <= 0) {
             return complain(text_copy("aws-mcp ended the command before it finished"));
         }

@@ -28,6 +28,9 @@ enum { WIRE_MAX_BYTES = 4 * MIB, WIRE_MAX_STRINGS = 200000 };
  * stderr, when it has the request; and at the end a second one and a byte with the exit status. */
 enum { WIRE_WELCOME = '+' };
 
+/* What a shim sends after the first notice, when Ctrl-Z stops it and when it is continued. */
+enum { WIRE_PAUSED = 'z', WIRE_CONTINUED = 'c' };
+
 struct wire_request {
     char *folder;
     struct strv argv;

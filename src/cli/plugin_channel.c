@@ -1,5 +1,6 @@
 #include "cli/plugin_channel.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -22,6 +23,14 @@ static void answer(struct worker *worker, bool is_yes)
 static void hang_up(struct worker *worker)
 {
     shutdown(((struct plugin_channel *)worker)->fd, SHUT_WR);
+}
+
+/* While the worker holds its end of the channel, the process id is still its own. */
+static void pause_group(struct worker *worker, bool is_paused)
+{
+    const struct plugin_channel *channel = (struct plugin_channel *)worker;
+    if (channel->sender > 1 && !(fd_poll(channel->fd, POLLIN, 0) & POLLHUP))
+        kill(-channel->sender, is_paused ? SIGSTOP : SIGCONT);
 }
 
 static void stop_listening(struct plugin_channel *channel)
@@ -59,7 +68,7 @@ static bool read_some(struct plugin_channel *channel, bool tell)
     if (got < 0 && fd_would_block())
         return false;
     if (got > 0 && !channel->started && sender)
-        channel->worker.pid = sender;
+        channel->worker.pid = channel->sender = sender;
     if (got <= 0 || channel->incoming.len > MAX_LINE) {
         stop_listening(channel);
         return false;
@@ -111,7 +120,7 @@ void plugin_channel_open(struct plugin_channel *channel, struct event_base *base
     fd_set_nonblocking(fd);
     os_identify_senders(fd);
     *channel = (struct plugin_channel){
-        .worker = {answer, hang_up, kill_worker, listener},
+        .worker = {answer, hang_up, pause_group, kill_worker, listener},
         .fd = fd,
         .changed = changed,
         .readable = clock_watch(base, fd, on_readable, channel),

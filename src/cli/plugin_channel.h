@@ -7,8 +7,8 @@
 
 #include "cli/worker.h"
 
-/* The first member of a cold or warm worker, whose `answer` and `interrupt` it provides. Read-only
- * to others, but for the worker's listener. It must not move while it is open. */
+/* The first member of a cold or warm worker, whose `answer`, `interrupt` and `pause` it provides.
+ * Read-only to others, but for the worker's listener. It must not move while it is open. */
 struct plugin_channel {
     struct worker worker;
     int fd;
@@ -16,6 +16,7 @@ struct plugin_channel {
     bool ended;   /* it has sent `last` */
     bool closed;  /* nothing more will be heard: the worker has gone, or has sent nonsense */
     struct plugin_report last;
+    pid_t sender; /* of its first reports, or 0 where the kernel does not say */
 
     void (*changed)(struct worker *worker);
     struct event *readable, *writable;

@@ -54,7 +54,7 @@ struct run {
 
     pid_t worker_pid;      /* once the worker has started */
     off_t refusals_offset; /* where the launcher's file of refusals ended when the run began */
-    bool acted, stopped;
+    bool acted, stopped, is_paused;
 };
 
 static struct run_queue *queue_of(const struct run *run)
@@ -145,9 +145,18 @@ static void on_timer(int fd, short what, void *arg)
         finish(run, (struct process_end){0});
 }
 
+static void run_pause(struct process *process, bool is_paused)
+{
+    struct run *run = (struct run *)process;
+    if (run->state == RUN_RUNNING && run->worker && (is_paused || run->is_paused))
+        run->worker->pause(run->worker, is_paused);
+    run->is_paused = is_paused;
+}
+
 static void begin_stopping(struct run *run)
 {
     const struct run_services *services = run->services;
+    run_pause(&run->process, false);
     run->state = RUN_STOPPING;
     process_stop(run->helper);
     if (!run->worker) {
@@ -205,6 +214,7 @@ static void on_logged(void *arg, const char *problem)
                                                   .rehearses = run->spec.group->rehearses,
                                                   .follows_plan = run->spec.group->follows_plan,
                                                   .logged = audit_describe(run->audit_entry)});
+        run_pause(&run->process, run->is_paused);
         run->worker->answer(run->worker, true);
     }
 }
@@ -438,7 +448,7 @@ struct process *run_start(struct run_services *services, const struct run_spec *
 {
     struct run *run = mem_alloc(sizeof *run);
     *run = (struct run){
-        .process = {run_stop, listener},
+        .process = {run_stop, listener, .pause = run_pause},
         .services = services,
         .spec = *spec,
         .timer = clock_timer(services->base, on_timer, run),

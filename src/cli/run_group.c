@@ -5,12 +5,22 @@
 #include "base/text.h"
 #include "gateway/control.h"
 
-enum { MAX_KEPT = 20 };
+enum { MAX_KEPT = 20, MAX_COUNTED = 1000 };
 
 static void keep(struct strv *list, const char *text)
 {
     if (text && list->count < MAX_KEPT)
         strv_add_unique(list, text);
+}
+
+static void add_to_count(json_t **counts, const json_t *request, int more)
+{
+    AUTO_FREE char *name = text_format("%s %s", json_text_or_empty(request, "service"),
+                                       json_text_or_empty(request, "operation"));
+    *counts = *counts ? *counts : json_object();
+    const json_t *count = json_object_get(*counts, name);
+    if (count || json_object_size(*counts) < MAX_COUNTED)
+        json_object_set_new(*counts, name, json_integer(json_integer_value(count) + more));
 }
 
 void run_group_note(struct run_group *group, struct audit_entry *entry, const json_t *report)
@@ -22,10 +32,17 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
                    !text_is_one_of(decision, WORDS("refused", "declined", "rehearsed"));
     bool has_error = json_object_get(report, "error");
     group->request_count += is_sent && !has_error;
-    if (is_sent && text_equal(json_text_at(request, "access"), "write"))
-        group->change_count += !has_error                                                 ? 1
-                               : json_is_true(json_object_get(report, "may_have_worked")) ? 0
-                                                                                          : -1;
+    if (is_sent && text_equal(json_text_at(request, "access"), "write")) {
+        /* A request is reported before it is sent, and once more if it fails. */
+        int more = !has_error                                                 ? 1
+                   : json_is_true(json_object_get(report, "may_have_worked")) ? 0
+                                                                              : -1;
+        group->change_count += more;
+        add_to_count(&group->changes, request, more);
+    }
+    if (text_is_one_of(decision, WORDS("refused", "declined")) && !has_error &&
+        !json_object_get(request, "is_own_read"))
+        add_to_count(&group->refused, request, 1);
     group->has_secrets |= is_sent && text_equal(json_text_at(request, "access"), "secret");
     keep(&group->refusals, json_text_at(report, "refusal"));
     keep(&group->hidden, json_text_at(report, "hidden"));
@@ -73,6 +90,8 @@ void run_group_free(struct run_group *group)
     strv_free(&group->notes);
     strv_free(&group->hints);
     json_decref(group->findings);
+    json_decref(group->changes);
+    json_decref(group->refused);
     free(group->id);
     free(group->first_command);
 }

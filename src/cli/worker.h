@@ -21,6 +21,8 @@ struct worker {
     void (*answer)(struct worker *worker, bool is_yes);
     /* As Ctrl-C. Only for a worker that has been allowed to act; it is also the answer no. */
     void (*interrupt)(struct worker *worker);
+    /* Stops its process group or continues that, once it has started and where `pid` is its own. */
+    void (*pause)(struct worker *worker, bool is_paused);
     /* Kills it and all that it started, without waiting. It may be called again. */
     void (*kill)(struct worker *worker);
     struct worker_listener listener;

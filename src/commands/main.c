@@ -13,6 +13,7 @@
 #include "commands/doctor/probe.h"
 #include "gateway/gateway.h"
 #include "plugin/host.h"
+#include "proc/leader.h"
 #include "sandbox/inside.h"
 #include "search/index_file.h"
 
@@ -32,6 +33,9 @@ static int print_help(void)
         "  aws-mcp approve [--list | ID --answer no|once|same|rest]\n"
         "                                      answer the servers' questions in a terminal\n"
         "  aws-mcp console [--no-open]         answer them, and undo, in a browser\n"
+        "  aws-mcp exec [SETTINGS] -- COMMAND [ARGUMENT...]\n"
+        "                                      run any program with no key, and ask before\n"
+        "                                      its changes: tofu, bash or a coding agent\n"
         "  aws-mcp [SETTINGS] run 'PIPELINE'   run one pipeline as the tool would\n"
         "  aws-mcp [SETTINGS] doctor [--json]  check the CLI, credentials and sandbox\n"
         "  aws-mcp log [--since 2h|today] [--profile NAME] [--changes] [--failed]\n"
@@ -55,9 +59,25 @@ static char *describe_bad_usage(const struct strv *rest)
                   : text_format("unknown argument %s; see aws-mcp --help", name);
 }
 
-static int run_command(struct app *app, const struct strv *rest)
+/* Without the dashes, a flag of the program's could be taken for a setting. */
+static int run_exec(struct app *app, const struct strv *rest, const struct strv *literal)
+{
+    if (literal->count && rest->count == literal->count + 1)
+        return exec_main(app, strv_items(literal));
+    AUTO_FREE char *stray = env_entry_name(rest->count > literal->count + 1 ? rest->items[1] : "");
+    return app_fail(
+        stray[0] == '-'
+            ? text_format("unknown argument %s; see aws-mcp --help", stray)
+            : text_copy("exec takes its command after two dashes: aws-mcp exec -- bash"),
+        EXIT_BAD_USAGE);
+}
+
+/* `rest` has every argument that is no setting, and ends with the `literal` ones. */
+static int run_command(struct app *app, const struct strv *rest, const struct strv *literal)
 {
     const char *command = strv_at(rest, 0);
+    if (text_equal(command, "exec"))
+        return run_exec(app, rest, literal);
     if (text_equal(command, "config"))
         return config_main(app, strv_items(rest) + 1);
     if (text_equal(command, "log"))
@@ -114,6 +134,8 @@ int main(int argc, char **argv)
         _exit(sandbox_enter_main(arguments + 1, env));
     if (argc > 3 && text_equal(arguments[0], SANDBOX_LISTEN_COMMAND))
         _exit(sandbox_listen_main(arguments + 1));
+    if (argc > 3 && text_equal(arguments[0], LEADER_COMMAND))
+        _exit(leader_main(arguments + 1));
     if (argc == 2 && text_equal(arguments[0], GATEWAY_AUTHORITY_COMMAND))
         _exit(gateway_authority_main());
     if (argc > 1 && text_equal(arguments[0], SANDBOX_TRIAL_COMMAND))
@@ -124,16 +146,22 @@ int main(int argc, char **argv)
         _exit(index_file_build(arguments[1]));
     if (argc >= 5 && text_equal(arguments[0], GATEWAY_COMMAND))
         _exit(gateway_main(arguments + 1));
-    if (text_is_one_of("--help", arguments) || text_is_one_of("-h", arguments))
+    AUTO_STRV own = {0};
+    const char *const *dashes = arguments;
+    for (; *dashes && !text_equal(*dashes, "--"); dashes++)
+        strv_add(&own, *dashes);
+    if (strv_has(&own, "--help") || strv_has(&own, "-h"))
         return print_help();
-    if (text_is_one_of("--version", arguments))
+    if (strv_has(&own, "--version"))
         return puts("aws-mcp " AWS_MCP_VERSION) < 0;
 
     fill_closed_streams();
     struct app app = {0};
     AUTO_STRV rest = {0};
+    AUTO_STRV literal = strv_of(dashes + (*dashes != NULL));
     char *problem = app_configure(&app, arguments, &rest);
-    int code = problem ? app_fail(problem, EXIT_BAD_USAGE) : run_command(&app, &rest);
+    int code = problem ? app_fail(problem, EXIT_BAD_USAGE) : run_command(&app, &rest, &literal);
     app_free(&app);
+    job_control_end_likewise(app.end);
     return code;
 }

@@ -9,6 +9,7 @@
 #include "gateway/question.h"
 #include "gateway/rehearsal.h"
 #include "gateway/signing.h"
+#include "gateway/undo/things.h"
 #include "gateway/waiting.h"
 
 /* A command can make its own request fail, so the tries that one yes covers are counted. */
@@ -132,7 +133,8 @@ static char *confirm_again(struct request *request)
 static char *confirm(struct request *request, bool needs_yes)
 {
     struct permit_state *state = &request->permit->state;
-    if (needs_yes || request->permit->follows_plan || text_equal(request->operation.service, "s3"))
+    if (needs_yes || request->permit->follows_plan || request->permit->user_rules.is_attended ||
+        text_equal(request->operation.service, "s3"))
         request_decode(request);
     request->fingerprint = fingerprint_of(request);
     AUTO_FREE char *upload = upload_of_part(request);
@@ -205,8 +207,11 @@ char *permission_check(struct request *request)
         return refuse_as_no_read(request, NULL);
     if (rule == RULE_CONFIRM && !is_allowed(request))
         return confirm(request, true);
-    /* A no to any question ends the call's changes, also those for which no rule asks. */
-    return access == ACCESS_WRITE && (permit->user_rules.confirm.count || permit->follows_plan)
-               ? confirm(request, false)
-               : NULL;
+    /* A no to any question ends the call's changes, also those for which no rule asks. But an agent
+     * needs its model to tell of that no. */
+    bool may_be_asked =
+        permit->user_rules.confirm.count || permit->user_rules.is_attended || permit->follows_plan;
+    bool is_exempt = permit->user_rules.is_attended &&
+                     things_only_runs_a_model(request->operation.service, request->operation.name);
+    return access == ACCESS_WRITE && may_be_asked && !is_exempt ? confirm(request, false) : NULL;
 }

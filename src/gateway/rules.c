@@ -65,9 +65,9 @@ bool rules_list_has(const struct strv *patterns, const char *service, const char
 
 json_t *rules_to_json(const struct rules *rules)
 {
-    return json_pack("{so so so so}", "read_only", json_texts(&rules->read_only), "confirm",
+    return json_pack("{so so so so sb}", "read_only", json_texts(&rules->read_only), "confirm",
                      json_texts(&rules->confirm), "allow", json_texts(&rules->allow), "deny",
-                     json_texts(&rules->deny));
+                     json_texts(&rules->deny), "is_attended", rules->is_attended);
 }
 
 struct rules rules_of_json(const json_t *object)
@@ -75,7 +75,8 @@ struct rules rules_of_json(const json_t *object)
     return (struct rules){json_strings(json_object_get(object, "read_only"), NULL),
                           json_strings(json_object_get(object, "confirm"), NULL),
                           json_strings(json_object_get(object, "allow"), NULL),
-                          json_strings(json_object_get(object, "deny"), NULL)};
+                          json_strings(json_object_get(object, "deny"), NULL),
+                          json_is_true(json_object_get(object, "is_attended"))};
 }
 
 void rules_free(struct rules *rules)

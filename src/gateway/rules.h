@@ -7,6 +7,7 @@
 struct rules {
     struct strv read_only, confirm; /* for profiles, and the ids of accounts */
     struct strv allow, deny;        /* for SERVICE:OPERATION */
+    bool is_attended;               /* the server may ask about a change for which no rule does */
 };
 
 /* A later one is stricter. */

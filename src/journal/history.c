@@ -197,6 +197,16 @@ static char *no_such_call(void)
                      "and aws_cli_history list them");
 }
 
+json_t *history_summary(struct journal *journal, const char *call, char **problem)
+{
+    struct history_filter all = {0};
+    journal_begin(journal, JOURNAL_READ);
+    AUTO_JSON *run = first_run(journal, all, call);
+    AUTO_JSON *summary = summary_of(journal, all, call, run);
+    *problem = journal_end(journal);
+    return *problem ? NULL : json_incref(summary);
+}
+
 json_t *history_call(struct journal *journal, struct history_filter filter, const char *call,
                      char **problem)
 {

@@ -22,6 +22,8 @@ struct history_filter {
  *   undoes    the call that it has undone, if it is an undo */
 json_t *history_calls(struct journal *journal, struct history_filter filter, size_t max,
                       char **problem);
+/* One such call. NULL with a problem. */
+json_t *history_summary(struct journal *journal, const char *call, char **problem);
 /* One such call, with a list of "details" that has each request's own facts. NULL with a problem.
  */
 json_t *history_call(struct journal *journal, struct history_filter filter, const char *call,

@@ -36,6 +36,7 @@ struct child_spec {
     const char *folder;
     const struct fd_map *fds;
     bool in_background; /* runs at a low priority */
+    bool leads_session; /* and not only a process group */
 
     /* If set, it is called with the listener's `arg` when the program has ended but has left other
      * processes behind. They then live until process_stop(). Otherwise they are killed at once. */

@@ -75,7 +75,10 @@ static _Noreturn void become_program(const struct keeper_spec *keeper)
     const struct sandbox_launch *launch = keeper->launch;
     int channel = keeper->channel;
     os_die_with_parent();
-    setpgid(0, 0);
+    if (spec->leads_session)
+        setsid();
+    else
+        setpgid(0, 0);
     if (!spec->function)
         os_mark_process();
     if (spec->in_background)

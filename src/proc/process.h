@@ -30,6 +30,7 @@ struct process {
     void (*stop)(struct process *process);
     struct process_listener listener;
     pid_t keeper; /* the process above all that it starts, if it has one of its own; or 0 */
+    void (*pause)(struct process *process, bool is_paused); /* as Ctrl-Z and `fg`; may be NULL */
 };
 
 /* Begins to end the process and all that it started, and returns without waiting. It may be called

@@ -11,6 +11,7 @@
 #include "broker/broker.h"
 #include "gateway/hosts.h"
 #include "plugin/host.h"
+#include "proc/leader.h"
 #include "proxy/entrance.h"
 #include "sandbox/feed.h"
 
@@ -137,7 +138,7 @@ static void open_entrance(struct started *started, struct setup *setup)
         return;
     const char *authority = gateway_process_authority(cli->runs.gateway);
     sdk_files_write_trust(sealed, authority ? authority : "");
-    started->entrance = entrance_new(spec->owner, spec->argv, spec->refusals);
+    started->entrance = entrance_new(spec->owner, spec->argv, spec->alarm);
     enum sandbox_proxy_way way = has_network ? PROXY_OUT_OF_REACH : sandbox_proxy_way(sandbox);
     open_way(started, way, setup);
     list_loopback_ports(gateway, sealed, &setup->policy.proxy.ports);
@@ -172,9 +173,13 @@ struct process *tool_program_start(const struct tool_program *spec,
     AUTO_STRV env = strv_of(strv_items(&spec->jail->env));
     env_merge(&env, &started->added);
     env_merge(&env, spec->assignments);
+    const char *self = actor_plan(spec->owner.actor)->options.self;
+    AUTO_STRV argv = strv_of(WORDS(spec->is_led ? self : NULL, LEADER_COMMAND, spec->program));
+    strv_add_all(&argv, strv_items(spec->argv));
     struct child_spec child = {
-        .program = spec->program,
-        .argv = spec->argv,
+        .program = spec->is_led ? self : spec->program,
+        .argv = &argv,
+        .leads_session = spec->is_led,
         .env = &env,
         .policy = &setup.policy,
         .refusals = &spec->refusals,

@@ -6,11 +6,13 @@
 #include "broker/wire.h"
 #include "proxy/program_runs.h"
 
-/* Nothing but the owner, `refusals` and the last two is used after the start. */
+/* Nothing but the owner, the two files and the last two is used after the start. */
 struct tool_program {
     struct program_owner owner;
     const struct launch_context *jail;
     int refusals; /* the call's file of sandbox/refusals.h, or -1 */
+    int alarm;    /* the same file, if a loss is to stop the program's requests; or -1 */
+    bool is_led;  /* by the leader of proc/leader.h, whose descriptors `fds` has */
     const char *program, *folder;
     const struct strv *argv;
     const struct strv *assignments; /* the variables that the command line sets */

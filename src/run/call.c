@@ -47,10 +47,15 @@ struct call {
     void *arg;
 
     struct pipeline pipeline;
-    json_t *undo; /* the order, if it undoes another call */
-    int script;   /* a nameless file with its text; -1 for a pipeline */
+    const struct call_program *program; /* only while it starts */
+    json_t *undo;                       /* the order, if it undoes another call */
+    int script;                         /* a nameless file with its text; -1 for a pipeline */
     struct launch_context tool_jail;
     int refusals; /* the tool jail's file of sandbox/refusals.h; -1 until a program needs it */
+    /* A person is there, so after a loss the next change asks, and nothing is refused. This is how
+     * much of that file has been read for it. */
+    bool asks_after_loss;
+    off_t refusals_seen;
     struct allowance *allowance;
     struct run_group group;
     struct consent *consent;
@@ -147,6 +152,7 @@ static struct process *start_program(struct run_source *source, struct tool_prog
     program.owner = (struct program_owner){cli, call->actor, &call->group, call->tool};
     program.jail = &call->tool_jail;
     program.refusals = call->refusals;
+    program.alarm = call->asks_after_loss ? -1 : call->refusals;
     program.start_run = start_run_for_shim;
     program.arg = source;
     struct process *process = tool_program_start(&program, listener);
@@ -177,7 +183,8 @@ static struct process *start_helper(void *arg, const struct plugin_report *asked
 static struct process *start_run(struct run_source *source, struct cli_request request,
                                  struct process_listener listener)
 {
-    struct process *refused = refuse_after_loss(source->call, listener);
+    struct process *refused =
+        source->call->asks_after_loss ? NULL : refuse_after_loss(source->call, listener);
     if (refused)
         return refused;
     request.tool = source->call->tool;
@@ -222,6 +229,15 @@ static struct process *start_stage(void *arg, size_t index, const struct fd_map 
     *source = (struct run_source){.call = call, .index = index, .runs = runs};
     if (call->undo)
         return start_undo(call, listener);
+    if (call->program)
+        return start_program(source,
+                             (struct tool_program){.is_led = true,
+                                                   .program = call->program->file,
+                                                   .folder = call->program->folder,
+                                                   .argv = &stage->argv,
+                                                   .assignments = &stage->assignments,
+                                                   .fds = &call->program->fds},
+                             listener);
     AUTO_STRV env = stage_env(call, stage);
     runs->is_cli = is_the_cli(call, stage);
     if (runs->is_cli) {
@@ -285,7 +301,8 @@ static void on_stages_done(void *arg, const struct stages_result *result)
     outcome_add_programs(outcome);
     call->state = CALL_ADVISING;
     outcome->stages = result;
-    if (outcome->mistyped_argv.count && !result->timed_out && !outcome->is_cancelled)
+    if (outcome->mistyped_argv.count && !outcome->is_program && !result->timed_out &&
+        !outcome->is_cancelled)
         call->spelling = spelling_start(call->context->catalog, &outcome->mistyped_argv,
                                         &outcome->mistyped_path, deliver, call);
     if (!call->spelling)
@@ -385,7 +402,9 @@ static char *prepare(struct call *call, const struct call_request *request)
         load_undo(call, request);
         return NULL;
     }
-    if (!problem)
+    if (!problem && request->program)
+        strv_add_all(&pipeline_add_stage(&call->pipeline)->argv, request->program->words);
+    else if (!problem)
         problem = request->is_script
                       ? load_script(call, request->text)
                       : pipeline_parse(&call->pipeline, request->text, plan->options.home);
@@ -397,7 +416,7 @@ static char *prepare(struct call *call, const struct call_request *request)
                            "with another AWS_MCP_WORKSPACE.",
                            workspace);
     call->tool_jail = launch_context_for_tools(plan);
-    for (size_t i = 0; !problem && i < call->pipeline.count; i++)
+    for (size_t i = 0; !problem && !request->program && i < call->pipeline.count; i++)
         problem = check_stage(call, &call->pipeline.stages[i]);
     return problem;
 }
@@ -419,9 +438,31 @@ static char *take_plan(struct call *call, const struct call_request *request)
     return NULL;
 }
 
-static void on_question(void *call, json_t *question, int socket)
+static void warn_of_new_loss(struct call *call)
 {
-    consent_add(((struct call *)call)->consent, question, socket);
+    __attribute__((cleanup(refusals_free))) struct refusals fresh = {0};
+    call->refusals_seen = refusals_read(call->refusals, call->refusals_seen, 0, &fresh);
+    const struct refusal *loss = refusals_first_loss(&fresh);
+    AUTO_FREE char *path = loss ? denial_path_text(loss->path) : NULL;
+    if (loss)
+        consent_add_doubt(call->consent,
+                          text_format("The sandbox has refused %s to the program, so what it sends "
+                                      "may be incomplete.",
+                                      path));
+}
+
+static void on_question(void *arg, json_t *question, int socket)
+{
+    struct call *call = arg;
+    if (call->asks_after_loss)
+        warn_of_new_loss(call);
+    consent_add(call->consent, question, socket);
+}
+
+void call_ask_again(struct call *call)
+{
+    if (call->state == CALL_RUNNING)
+        consent_ask_again(call->consent);
 }
 
 static void on_waiting(void *arg, bool is_waiting)
@@ -447,6 +488,8 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .tool = request->tool,
         .done = done,
         .arg = arg,
+        .program = request->program,
+        .asks_after_loss = request->program && actor_launcher(actor)->is_sealed,
         .script = -1,
         .refusals = -1,
         .group = {.id = text_random_id(), .is_background = request->is_background},
@@ -455,6 +498,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
                 .group = &call->group,
                 .is_script = request->is_script,
                 .is_undo = request->is_undo,
+                .is_program = request->program,
                 .is_in_journal = context->journal,
                 .compacts_json = actor_launcher(actor)->only_reads,
                 .limits_size = context->limits_size,
@@ -474,9 +518,9 @@ struct call *call_start(struct run_context *context, const struct call_request *
         call_free(call);
         return NULL;
     }
-    call->consent =
-        consent_new(&(struct consent_options){spawner_base(context->cli->spawner), request->asker,
-                                              context->control, call->plan, on_waiting, call});
+    call->consent = consent_new(&(struct consent_options){
+        spawner_base(context->cli->spawner), request->asker, context->control, call->plan,
+        on_waiting, call, .is_for_a_program = request->program});
     call->group.ask = on_question;
     call->group.ask_arg = call;
     call->sources = mem_alloc(call->pipeline.count * sizeof *call->sources);
@@ -491,6 +535,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .done = on_stages_done,
         .arg = call,
     });
+    call->program = NULL;
     const struct launch_options *options = &actor_plan(actor)->options;
     if (options->only_reads)
         call->allowance = allowance_start(context->cli->spawner, &call->group,

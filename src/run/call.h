@@ -29,18 +29,26 @@ struct run_context {
     bool private_workspace; /* it is not where the server was started */
 };
 
+/* What `aws-mcp exec` runs. Nothing in it is used after the call has started. */
+struct call_program {
+    const char *file, *folder;
+    const char *const *words;
+    struct fd_map fds; /* with those of proc/leader.h */
+};
+
 struct call_request {
     struct actor *actor; /* or NULL for the cli's own */
     struct consent_asker asker;
-    const char *tool; /* for the audit log; a literal */
-    const char *text; /* not used after the call has started */
-    const char *plan; /* the id of the one to follow, or NULL; likewise */
+    const char *tool;                   /* for the audit log; a literal */
+    const char *text;                   /* not used after the call has started */
+    const char *plan;                   /* the id of the one to follow, or NULL; likewise */
+    const struct call_program *program; /* if set, it runs in place of the text */
     bool is_script, rehearses;
     /* If set, `text` is the id of a call to undo, and `rehearses` makes that a dry run. With
      * `shows_undo` the person is asked first, even where no rule says so. */
     bool is_undo, shows_undo;
-    bool is_background; /* it does not count towards MAX_CALLS */
-    long timeout_seconds;
+    bool is_background;   /* it does not count towards MAX_CALLS */
+    long timeout_seconds; /* 0 for no deadline */
 };
 
 struct call;
@@ -60,6 +68,8 @@ char *call_progress(const struct call *call);
 const char *call_first_command(const struct call *call);
 /* As shown_so_far(). What it takes is not in the result. */
 char *call_take_output(struct call *call, enum shown_backlog *backlog);
+/* As consent_ask_again(). */
+void call_ask_again(struct call *call);
 /* Begins to stop all that it started, and returns without waiting. It may be called again. The
  * request's asker is not used from then on. */
 void call_cancel(struct call *call);

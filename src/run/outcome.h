@@ -13,6 +13,7 @@ struct outcome {
     /* Set at the start. */
     const struct run_group *group;
     bool is_script, is_undo;
+    bool is_program;    /* of `aws-mcp exec`, whose output is not gathered */
     bool is_in_journal; /* if it changes anything */
     bool compacts_json, limits_size;
     long timeout_seconds;

@@ -34,8 +34,8 @@ struct stages_options {
     struct store *store;
     const struct pipeline *pipeline;
     struct run_group *group; /* of the runs that the stages make; it is closed before they stop */
-    int64_t timeout_ms;
-    struct capture *output; /* gets what the last stage prints */
+    int64_t timeout_ms;      /* 0 for no deadline */
+    struct capture *output;  /* gets what the last stage prints */
     /* Starts the stage with this index. The descriptors are not taken over. It keeps `runs` up to
      * date, from now until the stage has ended. */
     struct process *(*start)(void *arg, size_t index, const struct fd_map *fds,

@@ -124,6 +124,8 @@ static struct ruleset open_ruleset(struct sandbox_launch *launch, int key,
     if (ruleset.fd < 0 ||
         !add_rules(&ruleset, strv_items(&policy->readable), TO_READ | FS_EXECUTE) ||
         !add_rules(&ruleset, WORDS(DEVICES), TO_USE_DEVICE) ||
+        !add_rules(&ruleset, strv_items(&policy->terminals), TO_USE_DEVICE) ||
+        !add_rules(&ruleset, WORDS(policy->terminals.count ? "/dev/tty" : NULL), TO_USE_DEVICE) ||
         !add_rules(&ruleset, WORDS(MACHINE_FACTS), TO_READ))
         ruleset.fd = -1;
     return ruleset;

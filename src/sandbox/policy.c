@@ -250,6 +250,7 @@ void sandbox_policy_copy(struct sandbox_policy *copy, const struct sandbox_polic
     strv_add_all(&copy->named, strv_items(&policy->named));
     strv_add_all(&copy->unprotected, strv_items(&policy->unprotected));
     strv_add_all(&copy->socket_folders, strv_items(&policy->socket_folders));
+    strv_add_all(&copy->terminals, strv_items(&policy->terminals));
 }
 
 void sandbox_policy_free(struct sandbox_policy *policy)
@@ -260,4 +261,5 @@ void sandbox_policy_free(struct sandbox_policy *policy)
     strv_free(&policy->named);
     strv_free(&policy->unprotected);
     strv_free(&policy->socket_folders);
+    strv_free(&policy->terminals);
 }

@@ -55,6 +55,8 @@ struct sandbox_policy {
     /* With the network or the proxy, a backend that can keep a jail's local sockets apart from all
      * others allows them. If it goes by paths, they have to be in these writable folders. */
     struct strv socket_folders;
+    /* Pseudo-terminals that the server has made for the jail. With one, /dev/tty is open too. */
+    struct strv terminals;
     struct sandbox_proxy proxy;
     bool network;       /* IP */
     bool local_sockets; /* with the network: also those from outside the jail, if it can see them */

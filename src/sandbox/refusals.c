@@ -133,7 +133,7 @@ void refusals_write(int file, struct refusals *written, const struct refusal *re
     fd_write_all(file, bytes.data, bytes.len);
 }
 
-void refusals_read(int file, off_t offset, pid_t group, struct refusals *list)
+off_t refusals_read(int file, off_t offset, pid_t group, struct refusals *list)
 {
     AUTO_BUF all = {0};
     for (ssize_t got;
@@ -149,4 +149,5 @@ void refusals_read(int file, off_t offset, pid_t group, struct refusals *list)
                                                  (enum sandbox_verdict)record.verdict,
                                                  (enum refusal_weight)record.weight});
     }
+    return offset + (off_t)all.len;
 }

@@ -55,5 +55,6 @@ void refusals_free(struct refusals *list);
 
 /* Appends it to `file`, unless that is -1 or `written` shows that there is no need. */
 void refusals_write(int file, struct refusals *written, const struct refusal *refusal);
-/* Adds those in `file` from `offset` on that are of this `group`, or with 0 of any. */
-void refusals_read(int file, off_t offset, pid_t group, struct refusals *list);
+/* Adds those in `file` from `offset` on that are of this `group`, or with 0 of any. Returns the
+ * offset at which they end. */
+off_t refusals_read(int file, off_t offset, pid_t group, struct refusals *list);

@@ -224,6 +224,9 @@ static char *seatbelt_prepare(struct sandbox *sandbox, const struct sandbox_poli
     if (policy->network)
         buf_add_text(&profile, network_rules);
     add_proxy_rules(&profile, &policy->proxy);
+    STRV_FOREACH (terminal, &policy->terminals)
+        for (const char *const *name = WORDS(terminal, "/dev/tty"); *name; name++)
+            add_rule(&profile, "allow file-read* file-write-data file-ioctl", "literal", *name, "");
     if (policy->network || policy->proxy.is_open)
         STRV_FOREACH (folder, &policy->socket_folders)
             allow_sockets_in(&profile, folder);

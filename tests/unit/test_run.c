@@ -53,7 +53,7 @@ static struct worker *fake_start(struct launcher *launcher, const struct launch 
     struct fake *fake = &((struct world *)launcher)->fakes[launch->umask];
     assert_false(fake->was_stopped || fake->group->is_closed);
     assert_false(fake->has_worker || fake->times_allowed);
-    fake->worker = (struct worker){fake_answer, fake_interrupt, fake_kill, listener};
+    fake->worker = (struct worker){fake_answer, fake_interrupt, .kill = fake_kill, listener};
     fake->has_worker = true;
     fake->is_cold = launch->must_be_cold;
     fake->has_asked = false;

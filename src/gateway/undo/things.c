@@ -32,11 +32,19 @@ bool things_change_is(const struct thing_change *change, const char *operation)
     return change->operations && operation && text_has_words(change->operations, operation);
 }
 
+bool things_only_runs_a_model(const char *service, const char *operation)
+{
+    return text_equal(service, "bedrock-runtime") &&
+           text_is_one_of(operation, WORDS("InvokeModel", "InvokeModelWithResponseStream",
+                                           "Converse", "ConverseStream", "CountTokens"));
+}
+
 bool things_is_neutral(const char *service, const char *operation)
 {
-    return text_equal(service, "s3") &&
-           text_is_one_of(operation, WORDS("CreateMultipartUpload", "UploadPart", "UploadPartCopy",
-                                           "AbortMultipartUpload"));
+    return things_only_runs_a_model(service, operation) ||
+           (text_equal(service, "s3") &&
+            text_is_one_of(operation, WORDS("CreateMultipartUpload", "UploadPart", "UploadPartCopy",
+                                            "AbortMultipartUpload")));
 }
 
 const char *things_what_lasts(const char *service, const char *operation, json_t *parameters,

@@ -121,6 +121,8 @@ const struct thing_kind *things_kind_of(const json_t *thing);
 bool things_change_is(const struct thing_change *change, const char *operation);
 /* Whether the operation changes nothing by itself, like a part of an upload. */
 bool things_is_neutral(const char *service, const char *operation);
+/* Whether it only has a model on Bedrock answer. That costs money, and leaves nothing to undo. */
+bool things_only_runs_a_model(const char *service, const char *operation);
 /* What a request does that no row puts back; or NULL. `now` is as in struct row_outcome. */
 const char *things_what_lasts(const char *service, const char *operation, json_t *parameters,
                               json_t *now);

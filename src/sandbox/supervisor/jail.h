@@ -12,7 +12,8 @@
 struct jail {
     const struct sandbox_policy *policy;
     struct supervisor_terms terms;
-    int root; /* -1 until the first lookup */
+    int root;            /* -1 until the first lookup */
+    pid_t first_process; /* the one that the keeper or bubblewrap has started */
     struct tmp_record tmp_record;
     struct aliases aliases;
     int refusals_file, channel; /* as in struct supervisor_links */

@@ -143,6 +143,22 @@ static int open_own_device(const struct jail *jail, const struct caller *caller,
     return terminal < 0 ? call_fails_with(ENXIO) : give(caller, reopen(terminal, flags), flags);
 }
 
+/* The path of the terminal that the server has made for the jail, if the caller means that one. For
+ * the supervisor, /dev/tty would be another. */
+static const char *given_terminal(const struct jail *jail, const struct caller *caller,
+                                  const struct lookup *device)
+{
+    const struct strv *terminals = &jail->policy->terminals;
+    if (!text_equal(device->path, "/dev/tty"))
+        return !jail->terms.has_own_mounts && strv_has(terminals, device->path) ? device->path
+                                                                                : NULL;
+    AUTO_FREE char *own = caller_terminal(caller);
+    /* Terminals that the jail makes can have the same number, but belong to another session. */
+    bool is_given = own && text_equal(own, strv_at(terminals, 0)) &&
+                    getsid((pid_t)caller->call.pid) == jail->first_process;
+    return is_given ? terminals->items[0] : NULL;
+}
+
 static int open_existing(struct jail *jail, const struct caller *caller, const struct lookup *found,
                          int flags)
 {
@@ -156,6 +172,9 @@ static int open_existing(struct jail *jail, const struct caller *caller, const s
                       (S_ISCHR(mode) || jail_leaves_to_kernel(jail, found, use))
                 : jail_leaves_to_kernel(jail, found, use))
         return CALL_CONTINUES;
+    const char *terminal = S_ISCHR(mode) ? given_terminal(jail, caller, found) : NULL;
+    if (terminal)
+        return give(caller, open(terminal, (flags & ~OF_THE_NAME) | OWN_FLAGS), flags);
     if (S_ISCHR(mode) && jail->terms.has_own_mounts && path_within(found->path, "/dev"))
         return open_own_device(jail, caller, found, flags);
     if (!jail_allows(jail, caller, found, use))

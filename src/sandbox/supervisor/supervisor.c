@@ -179,6 +179,8 @@ static bool serve_next(struct supervisor *supervisor)
     pipes_watch_until_ready(&supervisor->jail.pipes, caller.listener);
     if (ioctl(caller.listener, SECCOMP_IOCTL_NOTIF_RECV, &caller.call) < 0)
         return !(fd_poll(caller.listener, POLLIN, 0) & POLLHUP); /* or the caller was interrupted */
+    if (!supervisor->jail.first_process)
+        supervisor->jail.first_process = (pid_t)caller.call.pid;
     caller_begin(&caller);
     caller_answer(&caller, supervisor_serve(&supervisor->jail, &caller));
     return true;

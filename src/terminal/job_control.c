@@ -1,0 +1,210 @@
+#include "terminal/job_control.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/os.h"
+
+/* A shell sends no signal when it brings a running job to the foreground, so a timer looks. It also
+ * gives a stopped `aws` the time to have its worker stopped. */
+enum { CHECK_MS = 50 };
+
+static const int handled[] = {SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM};
+
+struct job_control {
+    struct relay *relay;
+    int link, leaders_link;
+    struct event *signals[COUNT_OF(handled)], *reports, *check;
+    bool wants_keyboard, has_keyboard, may_read_lines, had_unread_line;
+    bool is_held, was_told_to_stop;
+    int stopped_by, killed_by; /* a signal of the program's, or 0 */
+};
+
+sigset_t job_control_ignored_signals(void)
+{
+    sigset_t ignored;
+    sigemptyset(&ignored);
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            sigaddset(&ignored, number);
+    return ignored;
+}
+
+static void order(const struct job_control *job, struct leader_order order)
+{
+    fd_send_now(job->link, &order, sizeof order, NULL, 0);
+}
+
+static void give_keyboard(struct job_control *job, bool is_given)
+{
+    if (job->relay)
+        relay_give_keyboard(job->relay, is_given);
+    if (is_given != job->has_keyboard)
+        order(job, (struct leader_order){is_given ? LEADER_TO_FOREGROUND : LEADER_TO_BACKGROUND});
+    job->has_keyboard = is_given;
+}
+
+static bool may_have_keyboard(const struct job_control *job)
+{
+    return job->wants_keyboard && relay_in_foreground(job->relay);
+}
+
+/* With the signal's default action. `target` is as for kill(2). */
+static void suffer(pid_t target, int number)
+{
+    struct sigaction before;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
+    kill(target, number);
+    sigaction(number, &before, NULL);
+}
+
+/* Returns when this process is continued. Ctrl-Z on a raw terminal has reached only the program, so
+ * the rest of the user's job is stopped from here. */
+static void stop_likewise(struct job_control *job)
+{
+    bool is_for_group = job->has_keyboard && relay_is_controlling(job->relay);
+    bool needs_terminal = job->stopped_by == SIGTTIN || job->stopped_by == SIGTTOU;
+    if (job->relay)
+        relay_give_keyboard(job->relay, false);
+    suffer(is_for_group || needs_terminal ? 0 : getpid(),
+           needs_terminal ? job->stopped_by : SIGTSTP);
+}
+
+static void follow_stop(struct job_control *job)
+{
+    bool needs_terminal = job->relay && (job->stopped_by == SIGTTIN || job->stopped_by == SIGTTOU);
+    /* Whoever else has stopped the program will continue it, and not this process. */
+    bool is_ours = needs_terminal || job->has_keyboard || job->was_told_to_stop;
+    job->wants_keyboard |= needs_terminal;
+    if (is_ours && !(needs_terminal && may_have_keyboard(job)))
+        stop_likewise(job);
+    give_keyboard(job, may_have_keyboard(job));
+    if (is_ours)
+        order(job, (struct leader_order){LEADER_SIGNAL_GROUP, SIGCONT});
+    job->stopped_by = 0;
+    job->was_told_to_stop = false;
+}
+
+static void on_check(int fd, short what, void *arg)
+{
+    struct job_control *job = arg;
+    if (job->stopped_by && !job->is_held)
+        follow_stop(job);
+    if (!job->relay)
+        return;
+    /* A program that polls its input before it reads is never stopped for that. */
+    bool has_unread_line =
+        job->may_read_lines && relay_in_foreground(job->relay) && relay_has_unread_line(job->relay);
+    job->wants_keyboard |= has_unread_line && job->had_unread_line;
+    job->had_unread_line = has_unread_line;
+    give_keyboard(job, may_have_keyboard(job));
+    relay_resize(job->relay);
+    if (!job->has_keyboard && (job->wants_keyboard || job->may_read_lines))
+        clock_arm(job->check, CHECK_MS);
+}
+
+/* Returns whether there may be more. */
+static bool take_report(struct job_control *job)
+{
+    int status;
+    if (recv(job->link, &status, sizeof status, MSG_DONTWAIT) != sizeof status)
+        return false;
+    job->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+    job->killed_by = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return true;
+}
+
+static void on_report(int fd, short what, void *arg)
+{
+    struct job_control *job = arg;
+    if (!take_report(job))
+        event_del(job->reports);
+    else if (job->stopped_by)
+        clock_arm(job->check, CHECK_MS);
+}
+
+void job_control_pass_on(struct job_control *job, int signal)
+{
+    bool is_like_terminals = signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP ||
+                             signal == SIGHUP || signal == SIGCONT;
+    job->was_told_to_stop |= signal == SIGTSTP;
+    order(job, (struct leader_order){
+                   is_like_terminals ? LEADER_SIGNAL_GROUP : LEADER_SIGNAL_PROGRAM, signal});
+}
+
+static void on_signal(int number, short what, void *arg)
+{
+    struct job_control *job = arg;
+    if (number == SIGWINCH || number == SIGCONT)
+        clock_arm(job->check, 0);
+    else
+        job_control_pass_on(job, number);
+}
+
+static bool is_a_pipe(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+struct job_control *job_control_new(struct event_base *base, struct relay *relay,
+                                    struct fd_map *fds, const sigset_t *ignored)
+{
+    int ends[2];
+    if (!os_socket_pair(ends))
+        return NULL;
+    struct job_control *job = mem_alloc(sizeof *job);
+    *job = (struct job_control){relay, ends[0], ends[1], .may_read_lines = isatty(STDIN_FILENO)};
+    job->wants_keyboard = job->may_read_lines && !is_a_pipe(STDOUT_FILENO);
+    job->has_keyboard = may_have_keyboard(job);
+    struct leader_start start = {*ignored, job->has_keyboard};
+    fd_write_all(job->link, &start, sizeof start);
+    fd_set_nonblocking(job->link);
+    fd_map_set(fds, LEADER_LINK_FD, job->leaders_link);
+    if (relay)
+        fd_map_set(fds, LEADER_TERMINAL_FD, relay_program_end(relay));
+    for (size_t i = 0; i < COUNT_OF(handled); i++) {
+        job->signals[i] = mem_check(evsignal_new(base, handled[i], on_signal, job));
+        event_add(job->signals[i], NULL);
+    }
+    job->reports = clock_watch(base, job->link, on_report, job);
+    job->check = clock_timer(base, on_check, job);
+    on_check(-1, 0, job);
+    return job;
+}
+
+void job_control_hold(struct job_control *job, bool is_held)
+{
+    job->is_held = is_held;
+    if (job->stopped_by)
+        clock_arm(job->check, 0);
+}
+
+struct job_end job_control_finish(struct job_control *job)
+{
+    while (take_report(job))
+        continue;
+    struct job_end end = {job->killed_by, job->killed_by == SIGINT && job->relay &&
+                                              relay_has_passed_interrupt(job->relay) &&
+                                              relay_is_controlling(job->relay)};
+    give_keyboard(job, false);
+    for (size_t i = 0; i < COUNT_OF(handled); i++)
+        clock_release(&job->signals[i]);
+    clock_release(&job->reports);
+    clock_release(&job->check);
+    fd_close(&job->link);
+    fd_close(&job->leaders_link);
+    free(job);
+    return end;
+}
+
+void job_control_end_likewise(struct job_end end)
+{
+    if (end.signal)
+        suffer(end.is_for_group ? 0 : getpid(), end.signal);
+}
