@@ -148,6 +148,13 @@ static struct launch_plan *open_plan(const struct app *app, struct sandbox_share
     });
 }
 
+/* The program will need it at once, and it takes longer to make than anything else in the start. */
+static void begin_authority(void *arg)
+{
+    struct app *app = arg;
+    authority_files_begin(&app->authority, app->spawner, app->plan);
+}
+
 static void choose_backend(struct app *app, bool is_workspace_named)
 {
     const struct settings *settings = &app->settings;
@@ -157,7 +164,8 @@ static void choose_backend(struct app *app, bool is_workspace_named)
     const char *wanted =
         settings->sandbox_backend ? settings_backend_names[settings->sandbox_backend] : NULL;
     AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->plan);
-    struct trial_jail jail = {&tools.policy, &settings->read_paths, is_workspace_named};
+    struct trial_jail jail = {&tools.policy, &settings->read_paths, is_workspace_named,
+                              app->program ? begin_authority : NULL, app};
     app->unconfined_because = settings->sandbox == SANDBOX_DISABLED
                                   ? text_copy("AWS_MCP_SANDBOX is disabled")
                                   : trial_choose_backend(app->spawner, wanted, &jail);
@@ -202,7 +210,7 @@ static void open_cli(struct app *app, bool may_be_warm)
     app->plan->machine_obstacle = guards_machine_obstacle(app, app->plan);
     reading->machine_obstacle = guards_machine_obstacle(app, reading);
     reading->open_journal = text_copy(app->plan->open_journal);
-    app->why_no_reading = seal_check(reading);
+    app->why_no_reading = app->program ? text_copy("exec has no tools") : seal_check(reading);
     struct warm_options warm = {app->spawner, app->plan,
                                 may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
                                 settings->warm_idle};
@@ -210,10 +218,10 @@ static void open_cli(struct app *app, bool may_be_warm)
     warm.plan = reading;
     app->reader = actor_new(&warm);
     /* The read tool and the proxy are sealed even where the server is not. */
-    app->gateway = gateway_process_new(
-        &(struct gateway_options){app->spawner, settings->sealed ? app->plan : reading,
-                                  &settings->endpoints, &settings->rules, app->folders.cache,
-                                  &settings->tunnels, app->journal.folder, app->journal.saves});
+    app->gateway = gateway_process_new(&(struct gateway_options){
+        app->spawner, settings->sealed ? app->plan : reading, &settings->endpoints,
+        &settings->rules, app->folders.cache, &settings->tunnels, app->journal.folder,
+        app->journal.saves, &app->authority});
     app->cli = cli_new(&(struct cli_options){app->actor, app->spawner, app->audit, app->gateway,
                                              (size_t)settings->max_calls, app->journal.journal});
 }
@@ -381,17 +389,16 @@ static void close_commands(struct app *app)
     gateway_process_free(app->gateway);
     actor_free(app->reader);
     actor_free(app->actor);
-    while (!spawner_is_idle(app->spawner))
-        event_base_loop(app->base, EVLOOP_ONCE);
-    spawner_free(app->spawner);
 }
 
 void app_free(struct app *app)
 {
     if (app->cli)
         close_commands(app);
-    else
-        spawner_free(app->spawner);
+    authority_files_free(&app->authority);
+    while (app->spawner && !spawner_is_idle(app->spawner))
+        event_base_loop(app->base, EVLOOP_ONCE);
+    spawner_free(app->spawner);
     audit_close(app->audit);
     journal_place_close(&app->journal);
     sandbox_close(&app->sandbox);

@@ -27,6 +27,7 @@ struct app {
     struct spawner *spawner;
     struct actor *actor, *reader;
     struct launch_plan *plan; /* the actor's */
+    struct authority_files authority;
     struct gateway_process *gateway;
     struct cli *cli;
     struct run_context run;

@@ -101,8 +101,10 @@ static bool add_certificates(struct buf *bundle, const char *path)
     bool is_read = path_is_file(path) && file_read(path, MAX_BUNDLE, &text);
     for (const char *start, *end = buf_text(&text);
          (start = strstr(end, BEGIN)) && (end = strstr(start + strlen(BEGIN), "-----"));)
-        if (text_starts(end, END))
-            buf_printf(bundle, "%.*s" END "\n", (int)(end - start), start);
+        if (text_starts(end, END)) {
+            buf_add(bundle, start, (size_t)(end - start));
+            buf_add_text(bundle, END "\n");
+        }
     return is_read;
 }
 

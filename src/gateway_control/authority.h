@@ -6,15 +6,20 @@
 #include "aws/launch_plan.h"
 #include "proc/child.h"
 
-/* Start with AUTHORITY_FILES_EMPTY. Read-only to others. */
+/* A zeroed struct is empty. Read-only to others. */
 struct authority_files {
     char *certificate; /* as PEM */
-    int secret;
+    bool is_being_made;
+    int secret, makers_output; /* open only with a certificate, or while it is being made */
+    struct process *maker;     /* NULL once it has ended */
 };
-#define AUTHORITY_FILES_EMPTY ((struct authority_files){.secret = -1})
 
-/* Makes it unless it is there, and waits the few milliseconds that this takes. On failure it stays
- * empty, and no gateway could start either. */
+/* Begins to make it, unless that has been done. */
+void authority_files_begin(struct authority_files *files, struct spawner *spawner,
+                           const struct launch_plan *plan);
+/* Likewise, and waits the few milliseconds that this takes. On failure it stays empty, and no
+ * gateway could start either. */
 void authority_files_make(struct authority_files *files, struct spawner *spawner,
                           const struct launch_plan *plan);
+/* The spawner is not idle before this. */
 void authority_files_free(struct authority_files *files);

@@ -17,7 +17,6 @@
 #include "gateway/control.h"
 #include "gateway/gateway.h"
 #include "gateway/permit.h"
-#include "gateway_control/authority.h"
 #include "gateway_control/resolver.h"
 #include "gateway_control/table_file.h"
 #include "plugin/host.h"
@@ -43,7 +42,6 @@ struct gateway_process {
     char *failure;
     uint64_t files_fingerprint;
     json_int_t files_version;
-    struct authority_files authority;
     int nothing; /* sent in place of a file that a permit lacks */
     struct resolvers *resolvers;
     struct table_file *table_build;
@@ -243,8 +241,9 @@ void gateway_process_attach(struct gateway_process *gateway, struct gateway_clie
     int fds[] = {
         [PERMIT_LINK] = client->link,
         [PERMIT_CONTROL] = client->control,
-        [PERMIT_AUTHORITY] =
-            gateway->authority.secret < 0 ? gateway->nothing : gateway->authority.secret,
+        [PERMIT_AUTHORITY] = gateway->options.authority->certificate
+                                 ? gateway->options.authority->secret
+                                 : gateway->nothing,
         [PERMIT_ALARM] = client->alarm < 0 ? gateway->nothing : client->alarm,
     };
     size_t count = client->is_proxy ? PERMIT_FDS_OF_PROXY : PERMIT_CONTROL + 1;
@@ -263,7 +262,6 @@ struct gateway_process *gateway_process_new(const struct gateway_options *option
 {
     struct gateway_process *gateway = mem_alloc(sizeof *gateway);
     gateway->options = *options;
-    gateway->authority = AUTHORITY_FILES_EMPTY;
     gateway->nothing = fd_open_null();
     gateway->resolvers = resolvers_new(options->spawner, options->plan, options->rules);
     return gateway;
@@ -294,8 +292,9 @@ json_int_t gateway_process_files_version(struct gateway_process *gateway)
 
 const char *gateway_process_authority(struct gateway_process *gateway)
 {
-    authority_files_make(&gateway->authority, gateway->options.spawner, gateway->options.plan);
-    return gateway->authority.certificate;
+    authority_files_make(gateway->options.authority, gateway->options.spawner,
+                         gateway->options.plan);
+    return gateway->options.authority->certificate;
 }
 
 char *gateway_process_awaited(const struct gateway_process *gateway, const char *profile)
@@ -310,7 +309,6 @@ void gateway_process_free(struct gateway_process *gateway)
         next = LIST_NEXT(instance, entry);
         instance_free(instance);
     }
-    authority_files_free(&gateway->authority);
     fd_close(&gateway->nothing);
     resolvers_free(gateway->resolvers);
     table_file_cancel(gateway->table_build);

@@ -6,6 +6,7 @@
 
 #include "aws/launch_plan.h"
 #include "gateway/rules.h"
+#include "gateway_control/authority.h"
 #include "proc/child.h"
 
 /* All that it points to must outlive the gateway. */
@@ -18,6 +19,7 @@ struct gateway_options {
     const struct strv *tunnels;
     const char *journal; /* its folder, or NULL if it is off */
     const char *undo;    /* the name of what is saved */
+    struct authority_files *authority;
 };
 
 struct gateway_process;

@@ -16,26 +16,40 @@
 #define LIST_SEPARATOR "\x1f"
 enum { CHANNEL_FD = 3 };
 
-static bool write_package(const char *folder, const char *config_path)
+/* The hooks use the modules at the top too. */
+static bool is_for_hooks(const char *name)
 {
-    AUTO_FREE char *package = path_join(folder, "aws_mcp");
+    return !strchr(name, '/') || text_starts(name, "script/");
+}
+
+/* `last` is written after the files, and so shows that they are there. */
+static bool write_part(const char *folder, bool for_hooks, const char *last, const char *text)
+{
+    AUTO_FREE char *last_path = path_join(folder, last);
+    if (path_exists(last_path))
+        return true;
     for (const struct embedded_file *file = plugin_files; file->name; file++) {
-        AUTO_FREE char *path = path_join(package, file->name);
+        AUTO_FREE char *path = text_format("%s/aws_mcp/%s", folder, file->name);
         AUTO_FREE char *parent = path_parent(path);
-        if (!file_make_folders(parent) || !file_replace(path, file->text, strlen(file->text)))
+        if (is_for_hooks(file->name) == for_hooks &&
+            (!file_make_folders(parent) || !file_replace(path, file->text, strlen(file->text))))
             return false;
     }
-    AUTO_FREE char *config =
-        text_format("[plugins]\naws_mcp = aws_mcp\ncli_legacy_plugin_path = %s\n", folder);
-    return file_replace(config_path, config, strlen(config));
+    return file_replace(last_path, text, strlen(text));
+}
+
+bool plugin_install_hooks(const struct launch_plan *plan)
+{
+    return write_part(plan->plugin_folder, true, "hooks", "");
 }
 
 char *plugin_install(const struct launch_plan *plan)
 {
-    AUTO_FREE char *config = path_join(plan->plugin_folder, "config");
-    if (!path_exists(config) && !write_package(plan->plugin_folder, config))
-        return text_errno("cannot write to %s", plan->plugin_folder);
-    return NULL;
+    AUTO_FREE char *config = text_format(
+        "[plugins]\naws_mcp = aws_mcp\ncli_legacy_plugin_path = %s\n", plan->plugin_folder);
+    return plugin_install_hooks(plan) && write_part(plan->plugin_folder, false, "config", config)
+               ? NULL
+               : text_errno("cannot write to %s", plan->plugin_folder);
 }
 
 static void swap_variable(struct strv *env, const char *name, const char *value,

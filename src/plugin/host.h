@@ -28,6 +28,8 @@ extern const struct embedded_file plugin_files[];
 
 /* Writes the package out unless it is there. Returns NULL, or an allocated message. */
 char *plugin_install(const struct launch_plan *plan);
+/* Only what Python and Node load in the tool jail. False and errno on failure. */
+bool plugin_install_hooks(const struct launch_plan *plan);
 
 /* A process of the CLI that is to load the plugin. It must not move while it runs. */
 struct plugin_host {

@@ -96,6 +96,8 @@ static char *try_backend(struct spawner *spawner, const struct trial_jail *jail)
     const struct sandbox_backend *backend = sandbox->backend;
     if (sandbox->helper && sandbox_policy_can_influence(jail->policy, sandbox->helper))
         return text_format("commands could replace %s, which starts unconfined", sandbox->helper);
+    if (jail->beside)
+        jail->beside(jail->arg);
     AUTO_BUF output = {0};
     int code = launch_in(spawner, jail, false, &output);
     while (code && backend->ask_for_less && backend->ask_for_less(sandbox))

@@ -12,6 +12,9 @@ struct trial_jail {
     const struct sandbox_policy *policy;
     const struct strv *read_paths; /* the grants that the user has named */
     bool is_workspace_named;       /* as for sandbox_fit_shared() */
+    /* If set, it is called before each backend's trial, to start what can run beside that. */
+    void (*beside)(void *arg);
+    void *arg;
 };
 
 /* Gives the spawner's sandbox the backend that holds most, among those under which a program really

@@ -163,8 +163,7 @@ struct process *tool_program_start(const struct tool_program *spec,
 {
     struct started *started = mem_alloc(sizeof *started);
     *started = (struct started){.process = {stop, listener}, .spec = *spec};
-    /* Without it, scripts start with no hook. */
-    free(plugin_install(actor_plan(spec->owner.actor)));
+    plugin_install_hooks(actor_plan(spec->owner.actor)); /* scripts can start without */
     struct setup setup = {spec->jail->policy, .feed = -1};
     open_entrance(started, &setup);
     AUTO_FREE char *socket_path = socket_path_for(spec);
