@@ -58,7 +58,7 @@ need_libraries() {
   if has apt-get; then
     apt_install build-essential cmake ccache pkg-config libevent-dev libexpat1-dev libjansson-dev \
       libseccomp-dev libsqlite3-dev libssl-dev libcmocka-dev bubblewrap iproute2 jq zip unzip curl \
-      file gnupg python3
+      file gnupg python3 tmux
   elif has cmake && has jq && pkg-config --exists libevent expat jansson sqlite3 libssl cmocka 2>/dev/null; then
     return
   elif has dnf; then

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "aws/environment.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "base/mem.h"
@@ -119,6 +120,19 @@ char *folders_open(struct folders *folders, const struct settings *settings,
     return NULL;
 }
 
+/* Agents run their commands in a login shell, and the system's profile gives that another PATH. */
+static bool write_profiles(const char *home)
+{
+    static const char text[] = "# This has `aws` served by aws-mcp in a login shell too.\n"
+                               "export PATH=\"${" ENVIRONMENT_GIVEN_PATH ":-$PATH}\"\n";
+    bool is_written = true;
+    for (const char *const *name = WORDS(".profile", ".zprofile"); *name && is_written; name++) {
+        AUTO_FREE char *path = path_join(home, *name);
+        is_written = file_replace(path, text, strlen(text));
+    }
+    return is_written;
+}
+
 char *folders_open_program_home(struct folders *folders, const char *name,
                                 const struct settings_source *source)
 {
@@ -126,11 +140,12 @@ char *folders_open_program_home(struct folders *folders, const char *name,
         text_format("aws-mcp/homes/%.100s-%016llx/%s", path_name(folders->workspace),
                     (unsigned long long)text_hash(folders->workspace), name);
     AUTO_FREE char *home = xdg_path(source, "XDG_DATA_HOME", ".local/share", place);
-    if (file_make_folders(home) && (folders->program_home = path_resolve(home, NULL)))
+    bool is_new = !path_exists(home);
+    if (file_make_folders(home) && (!is_new || write_profiles(home)) &&
+        (folders->program_home = path_resolve(home, NULL)))
         return NULL;
-    return text_errno("cannot make a home for the program; set XDG_DATA_HOME to a writable folder. "
-                      "%s",
-                      home);
+    AUTO_FREE char *problem = text_errno("cannot make the program's home, %s", home);
+    return text_format("%s. Set XDG_DATA_HOME to a folder that can be written.", problem);
 }
 
 char *folders_default_audit_log(const struct settings_source *source)

@@ -147,6 +147,7 @@ void environment_build(const struct environment_options *options, struct strv *f
     if (!options->program_home)
         return;
     env_set(for_tools, "HOME", options->program_home);
+    env_set(for_tools, ENVIRONMENT_GIVEN_PATH, path);
     env_unset_matching(for_tools, for_a_terminal);
     env_copy_matching(for_tools, &own, for_a_terminal);
 }

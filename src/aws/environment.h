@@ -10,6 +10,9 @@ extern const char *const credentials_mode_names[];
 /* The variables that say where the CLI looks for programs and libraries. */
 extern const char *const environment_search_paths[];
 
+/* Under `aws-mcp exec`, this variable has a copy of the PATH that the program starts with. */
+#define ENVIRONMENT_GIVEN_PATH "_AWS_MCP_PATH"
+
 struct environment_options {
     const struct strv *inherited; /* the server's own */
     const struct strv *pass_env;

@@ -60,7 +60,9 @@ static void name_ignored(const struct strv *for_cli, const struct strv *given,
     STRV_FOREACH (entry, asked) {
         AUTO_FREE char *name = env_entry_name(entry);
         const char *value = text_after(entry, "=");
-        if (*value && !is_placeholder(entry) && ignored.count < MAX_NAMED &&
+        /* An agent or a person's shell adds to it as a matter of course. */
+        bool is_routine = text_equal(name, "PATH") && env_get(given, ENVIRONMENT_GIVEN_PATH);
+        if (*value && !is_routine && !is_placeholder(entry) && ignored.count < MAX_NAMED &&
             !text_equal(value, env_get(given, name)) &&
             !text_equal(value, env_get(for_cli, name)) && text_is_word(name, "_") &&
             (text_matches_one_of(name, heeded) || cli_input_of(name)))

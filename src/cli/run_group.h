@@ -26,6 +26,7 @@ struct run_group {
     struct strv hidden;        /* the fields whose values aws_cli_read has hidden, likewise */
     struct strv awaited;       /* why credentials had not come when a run ended, likewise */
     struct strv notes;         /* about the connections that programs could not make, likewise */
+    struct strv closed_hosts;  /* of those connections, likewise */
     struct strv hints;         /* about those that matter only if the call fails, likewise */
     json_t *findings;          /* the gateway's about programs, as in struct run_summary; or NULL */
     char *first_command;       /* with its secrets hidden; or NULL */

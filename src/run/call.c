@@ -20,6 +20,7 @@
 #include "catalog/spelling.h"
 #include "proxy/tool_program.h"
 #include "run/allowance.h"
+#include "run/losses.h"
 #include "run/undo_stage.h"
 #include "shell/paste_cleanup.h"
 
@@ -52,10 +53,8 @@ struct call {
     int script;                         /* a nameless file with its text; -1 for a pipeline */
     struct launch_context tool_jail;
     int refusals; /* the tool jail's file of sandbox/refusals.h; -1 until a program needs it */
-    /* A person is there, so after a loss the next change asks, and nothing is refused. This is how
-     * much of that file has been read for it. */
-    bool asks_after_loss;
-    off_t refusals_seen;
+    bool asks_after_loss; /* as losses.h describes */
+    struct losses losses;
     struct allowance *allowance;
     struct run_group group;
     struct consent *consent;
@@ -78,6 +77,7 @@ static void call_free(struct call *call)
     launch_context_free(&call->tool_jail);
     fd_close(&call->script);
     fd_close(&call->refusals);
+    losses_free(&call->losses);
     pipeline_free(&call->pipeline);
     json_decref(call->undo);
     outcome_free(&call->outcome);
@@ -120,21 +120,6 @@ static void on_run_summary(void *arg, const struct run_summary *summary)
 {
     struct run_source *source = arg;
     outcome_add_run(&source->call->outcome, source->index, source->runs, summary);
-}
-
-/* After `zip -qr a.zip code` has left out a closed folder, the next line would deploy the archive.
- * Returns NULL, or a process that ends with the reason. */
-static struct process *refuse_after_loss(struct call *call, struct process_listener listener)
-{
-    refusals_read(call->refusals, 0, 0, &call->outcome.refused_files);
-    const struct refusal *loss = refusals_first_loss(&call->outcome.refused_files);
-    AUTO_FREE char *path = loss ? denial_path_text(loss->path) : NULL;
-    return loss ? child_refuse(call->context->cli->spawner,
-                               text_format("not run, because the sandbox has refused %s to this "
-                                           "call, whose files may be incomplete",
-                                           path),
-                               listener)
-                : NULL;
 }
 
 static struct process *start_run_for_shim(void *source, const struct wire_request *asked,
@@ -183,17 +168,18 @@ static struct process *start_helper(void *arg, const struct plugin_report *asked
 static struct process *start_run(struct run_source *source, struct cli_request request,
                                  struct process_listener listener)
 {
-    struct process *refused =
-        source->call->asks_after_loss ? NULL : refuse_after_loss(source->call, listener);
-    if (refused)
-        return refused;
-    request.tool = source->call->tool;
-    request.actor = source->call->actor;
-    request.group = &source->call->group;
+    struct call *call = source->call;
+    char *refusal =
+        call->asks_after_loss ? NULL : losses_refusal(call->refusals, &call->outcome.refused_files);
+    if (refusal)
+        return child_refuse(call->context->cli->spawner, refusal, listener);
+    request.tool = call->tool;
+    request.actor = call->actor;
+    request.group = &call->group;
     request.summarise = on_run_summary;
     request.start_helper = start_helper;
     request.arg = source;
-    return cli_run(source->call->context->cli, &request, listener);
+    return cli_run(call->context->cli, &request, listener);
 }
 
 static struct process *start_run_for_shim(void *source, const struct wire_request *asked,
@@ -438,24 +424,14 @@ static char *take_plan(struct call *call, const struct call_request *request)
     return NULL;
 }
 
-static void warn_of_new_loss(struct call *call)
-{
-    __attribute__((cleanup(refusals_free))) struct refusals fresh = {0};
-    call->refusals_seen = refusals_read(call->refusals, call->refusals_seen, 0, &fresh);
-    const struct refusal *loss = refusals_first_loss(&fresh);
-    AUTO_FREE char *path = loss ? denial_path_text(loss->path) : NULL;
-    if (loss)
-        consent_add_doubt(call->consent,
-                          text_format("The sandbox has refused %s to the program, so what it sends "
-                                      "may be incomplete.",
-                                      path));
-}
-
 static void on_question(void *arg, json_t *question, int socket)
 {
     struct call *call = arg;
-    if (call->asks_after_loss)
-        warn_of_new_loss(call);
+    char *warning = call->asks_after_loss
+                        ? losses_warning(&call->losses, call->refusals, &call->tool_jail.policy)
+                        : NULL;
+    if (warning)
+        consent_add_doubt(call->consent, warning);
     consent_add(call->consent, question, socket);
 }
 

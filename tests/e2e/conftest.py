@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import uuid
@@ -28,6 +29,7 @@ scrub_environment()
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it tests a feature of Linux")
 adoption_only = pytest.mark.skipif(LIKE_MACOS, reason="it needs a keeper that adopts orphans")
 unsealed = pytest.mark.unsealed  # the test's servers start with --sealed=false
+needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="it needs tmux")
 root_only = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
 
 BACKENDS = {

@@ -75,13 +75,6 @@ static char *find_program(const struct app *app, const char *name)
                : path_find_program(name, env_get(&app->env, "PATH"), app->start_folder);
 }
 
-static int fail_to_find(const char *name)
-{
-    bool exists = strchr(name, '/') && path_exists(name);
-    return app_fail(text_format("%s: %s", name, exists ? "not a program" : "command not found"),
-                    exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND);
-}
-
 static const char *choose_folder(const struct app *app)
 {
     enum sandbox_verdict verdict =
@@ -195,8 +188,9 @@ int exec_main(struct app *app, const char *const *command)
         (problem = collect_fds(command, &program.fds)))
         return app_fail(problem, EXIT_BAD_USAGE);
     log_set_level((enum log_level)app->settings.log_level);
-    if (!(program.file = app->program = find_program(app, command[0])))
-        return fail_to_find(command[0]);
+    program.file = app->program = find_program(app, command[0]);
+    if (!program.file)
+        return app_fail(text_format("%s: command not found", command[0]), EXIT_NOT_FOUND);
     os_hide_memory();
     if ((problem = app_open(app, APP_EXECS)))
         return app_fail(problem, EXIT_BAD_USAGE);

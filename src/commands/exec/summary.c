@@ -47,6 +47,19 @@ static void add_remarks(struct buf *text, const char *start, const struct strv *
     }
 }
 
+/* An agent tries several hosts at each start, so they share a line. */
+static void add_notes(struct buf *text, const struct run_group *group)
+{
+    AUTO_FREE char *hosts = strv_join(&group->closed_hosts, ", ");
+    if (*hosts)
+        add_line(text, "Not in --tunnels, and so not reached: ", hosts);
+    AUTO_STRV others = {0};
+    STRV_FOREACH (note, &group->notes)
+        if (!text_has_one_of(note, strv_items(&group->closed_hosts)))
+            strv_add(&others, note);
+    add_remarks(text, "", &others, false);
+}
+
 static void add_undo(struct buf *text, const struct app *app, const char *call)
 {
     AUTO_FREE char *problem = NULL;
@@ -79,7 +92,7 @@ char *exec_summary(const struct app *app, const struct result *result)
         add_undo(&text, app, group->id);
     add_counts(&text, "Refused: ", group->refused);
     add_remarks(&text, "  ", &group->refusals, true);
-    add_remarks(&text, "", &group->notes, false);
+    add_notes(&text, group);
     AUTO_STRV hints = strv_split(result->hints.data, "\n");
     if (program->code || refusals_first_loss(&outcome->refused_files))
         add_remarks(&text, "Hint: ", &hints, false);

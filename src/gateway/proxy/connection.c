@@ -95,9 +95,10 @@ static bool check_password(struct connection *connection, const struct http_head
 /* An error would be saved as the file by a program such as curl, so a request gets no response. */
 static bool keep_closed(struct connection *connection, const struct url *url, bool is_connect)
 {
-    char *advice = destination_advice(connection->permit, url);
-    AUTO_FREE char *reason = text_copy(advice);
-    program_hint(&connection->program, advice, true);
+    AUTO_FREE char *reason = destination_advice(connection->permit, url);
+    AUTO_FREE char *entry = destination_entry(url);
+    permit_report(connection->permit,
+                  json_pack("{so so}", "note", json_text(reason), "closed_host", json_text(entry)));
     return is_connect && turn_down(connection, "403 Forbidden", reason);
 }
 

@@ -34,11 +34,15 @@ enum destination destination_of(const struct permit *permit, const struct url *u
     return is_an_endpoint(permit, url, true) ? DESTINATION_READ : DESTINATION_CLOSED;
 }
 
+char *destination_entry(const struct url *url)
+{
+    return url->port == URL_HTTPS_PORT ? text_copy(url->host)
+                                       : text_format("%s:%d", url->host, url->port);
+}
+
 char *destination_advice(const struct permit *permit, const struct url *url)
 {
-    AUTO_FREE char *entry = url->port == URL_HTTPS_PORT
-                                ? text_copy(url->host)
-                                : text_format("%s:%d", url->host, url->port);
+    AUTO_FREE char *entry = destination_entry(url);
     if (hosts_is_metadata(url->host))
         return text_copy("A program asked for this machine's instance metadata, which is closed to "
                          "commands. Give it a profile and a region.");

@@ -12,3 +12,5 @@ enum destination {
 enum destination destination_of(const struct permit *permit, const struct url *url);
 /* What to tell the assistant about a closed one. Allocated. */
 char *destination_advice(const struct permit *permit, const struct url *url);
+/* Its host as it would be written in AWS_MCP_TUNNELS. Allocated. */
+char *destination_entry(const struct url *url);

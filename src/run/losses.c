@@ -1,0 +1,42 @@
+#include "run/losses.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "run/denial.h"
+
+char *losses_refusal(int file, struct refusals *refused)
+{
+    refusals_read(file, 0, 0, refused);
+    const struct refusal *loss = refusals_first_loss(refused);
+    AUTO_FREE char *path = loss ? denial_path_text(loss->path) : NULL;
+    return loss ? text_format("not run, because the sandbox has refused %s to this call, whose "
+                              "files may be incomplete",
+                              path)
+                : NULL;
+}
+
+char *losses_warning(struct losses *losses, int file, const struct sandbox_policy *policy)
+{
+    __attribute__((cleanup(refusals_free))) struct refusals fresh = {0};
+    losses->offset = refusals_read(file, losses->offset, 0, &fresh);
+    AUTO_STRV paths = {0};
+    for (size_t i = 0; i < fresh.count; i++) {
+        const struct refusal *each = &fresh.items[i];
+        if (each->weight != REFUSAL_LOSS || strv_has(&losses->folders_above, each->path))
+            continue;
+        /* An agent looks for its instructions there, again and again. */
+        if (sandbox_covers_workspace(policy, each->path))
+            strv_add(&losses->folders_above, each->path);
+        strv_adopt(&paths, denial_path_text(each->path));
+    }
+    return paths.count
+               ? text_format("The sandbox has refused %s%s to the program, so what it sends "
+                             "may be incomplete.",
+                             paths.items[paths.count - 1], paths.count > 1 ? " and more" : "")
+               : NULL;
+}
+
+void losses_free(struct losses *losses)
+{
+    strv_free(&losses->folders_above);
+}
