@@ -87,9 +87,12 @@ static char *check_contents(const struct request *request)
     http_head_write(&request->head, &head);
     /* A rehearsal sends no change, and in the real run the script will have the real value. */
     bool is_rehearsed = request->permit->rehearses && request->operation.access == ACCESS_WRITE;
-    if (!is_rehearsed && (strstr(head.data, HIDDEN_MARK) || body_has(request, HIDDEN_MARK)))
+    /* An agent tells its model all that it has seen, and nothing of that takes a value's place. */
+    bool may_store = !request_is_an_agents_talk(request);
+    if (may_store && !is_rehearsed &&
+        (strstr(head.data, HIDDEN_MARK) || body_has(request, HIDDEN_MARK)))
         return request_refusal(request, ADMISSION_HAS_MARK);
-    if (body_has(request, STAND_IN_PREFIX))
+    if (may_store && body_has(request, STAND_IN_PREFIX))
         return request_refusal(request, "would store a stand-in, which is no real key and works "
                                         "only in this server.");
     const char *payload = http_head_get(&request->head, "X-Amz-Content-SHA256");

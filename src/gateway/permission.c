@@ -9,7 +9,6 @@
 #include "gateway/question.h"
 #include "gateway/rehearsal.h"
 #include "gateway/signing.h"
-#include "gateway/undo/things.h"
 #include "gateway/waiting.h"
 
 /* A command can make its own request fail, so the tries that one yes covers are counted. */
@@ -211,7 +210,7 @@ char *permission_check(struct request *request)
      * needs its model to tell of that no. */
     bool may_be_asked =
         permit->user_rules.confirm.count || permit->user_rules.is_attended || permit->follows_plan;
-    bool is_exempt = permit->user_rules.is_attended &&
-                     things_only_runs_a_model(request->operation.service, request->operation.name);
-    return access == ACCESS_WRITE && may_be_asked && !is_exempt ? confirm(request, false) : NULL;
+    return access == ACCESS_WRITE && may_be_asked && !request_is_an_agents_talk(request)
+               ? confirm(request, false)
+               : NULL;
 }

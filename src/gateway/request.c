@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "gateway/reply.h"
 #include "gateway/undo/recording.h"
+#include "gateway/undo/things.h"
 #include "model/arns.h"
 
 #define UNKNOWN "unknown"
@@ -34,6 +35,12 @@ bool request_is_for_s3(const struct request *request, const char *const *operati
 {
     return text_equal(request->operation.service, "s3") &&
            text_is_one_of(request->operation.name, operations);
+}
+
+bool request_is_an_agents_talk(const struct request *request)
+{
+    return request->permit->user_rules.is_attended &&
+           things_only_runs_a_model(request->operation.service, request->operation.name);
 }
 
 bool request_has_bucket_in_host(const struct request *request)

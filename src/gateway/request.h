@@ -54,6 +54,8 @@ void request_name(struct request *request);
 void request_decode(struct request *request);
 /* Whether it is one of these operations of S3. */
 bool request_is_for_s3(const struct request *request, const char *const *operations);
+/* Whether a program under `aws-mcp exec` only has a model answer with it. */
+bool request_is_an_agents_talk(const struct request *request);
 bool request_has_bucket_in_host(const struct request *request);
 /* Whether it is for S3, at a host that may have the bucket in its name or in the path. */
 bool request_has_unsure_bucket(const struct request *request);

@@ -505,7 +505,7 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .store = context->store,
         .pipeline = &call->pipeline,
         .group = &call->group,
-        .timeout_ms = request->timeout_seconds * 1000,
+        .timeout_ms = request->program ? -1 : request->timeout_seconds * 1000,
         .output = &call->outcome.output,
         .start = start_stage,
         .done = on_stages_done,

@@ -48,7 +48,7 @@ struct call_request {
      * `shows_undo` the person is asked first, even where no rule says so. */
     bool is_undo, shows_undo;
     bool is_background;   /* it does not count towards MAX_CALLS */
-    long timeout_seconds; /* 0 for no deadline */
+    long timeout_seconds; /* a program has no deadline */
 };
 
 struct call;

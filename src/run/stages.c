@@ -247,7 +247,7 @@ struct stages *stages_start(const struct stages_options *options)
 
 void stages_hold_deadline(struct stages *stages, bool is_held)
 {
-    if (stages->state != STAGES_RUNNING || !stages->options.timeout_ms)
+    if (stages->state != STAGES_RUNNING || stages->options.timeout_ms < 0)
         return;
     if (is_held) {
         stages->left_ms = stages->due_ms > clock_ms() ? stages->due_ms - clock_ms() : 0;

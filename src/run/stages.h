@@ -34,7 +34,7 @@ struct stages_options {
     struct store *store;
     const struct pipeline *pipeline;
     struct run_group *group; /* of the runs that the stages make; it is closed before they stop */
-    int64_t timeout_ms;      /* 0 for no deadline */
+    int64_t timeout_ms;      /* negative for no deadline */
     struct capture *output;  /* gets what the last stage prints */
     /* Starts the stage with this index. The descriptors are not taken over. It keeps `runs` up to
      * date, from now until the stage has ended. */

@@ -249,7 +249,8 @@ def test_after_a_refused_file_reads_go_on_and_the_next_change_asks(
 MODEL_THEN_DELETE = """
 import boto3, os, sys
 model = boto3.client("bedrock-runtime")
-ask = lambda: print(model.invoke_model(modelId="m", body=b"{}")["body"].read().decode(), flush=True)
+talk = boto3.Session().get_credentials().secret_key + " and more" * 600000
+ask = lambda: print(model.invoke_model(modelId="m", body=talk)["body"].read().decode(), flush=True)
 ask()
 list(os.walk(sys.argv[1]))
 ask()
@@ -261,7 +262,9 @@ except Exception:
 
 
 @pytest.mark.slow
-def test_a_model_on_bedrock_answers_after_a_refused_file_and_a_no(machine, start, front, bucket):
+def test_a_model_on_bedrock_is_told_of_a_stand_in_a_refused_file_and_a_no(
+    machine, start, front, bucket
+):
     front.rule = lambda request: response(200, "thought") if "/model/" in request.target else None
     machine.write("project/agent.py", MODEL_THEN_DELETE)
     photos = machine.write("photos/cat.jpg", "").parent

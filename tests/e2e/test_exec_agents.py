@@ -78,7 +78,7 @@ def start_on_its_screen(terminal, line, steps):
     if "codex" in line:
         line = f"echo dummy | aws-mcp exec -- codex login --with-api-key; {line}"
     terminal.type(line)
-    for seen, keys in [*steps, (" go", "Enter")]:
+    for seen, keys in [*steps, ("", "Enter")]:
         terminal.wait_for(seen)
         terminal.wait_until_still()
         terminal.press(*keys.split())

@@ -92,6 +92,13 @@ def test_what_does_not_fit_is_said_at_the_top(show):
     assert left_out == 600 - text.count('"s3:GetObject"') > 0
 
 
+def test_only_a_bucket_that_is_missing_is_said_to_be(show, s3, bucket):
+    assert "not found" not in show("s3api delete-bucket", Bucket=bucket)
+    assert "not found" in show("s3api delete-bucket", Bucket=f"{bucket}-missing")
+    s3.put_bucket_tagging(Bucket=bucket, Tagging={"TagSet": [{"Key": "Team", "Value": "shop"}]})
+    assert '"shop"' in show("s3api delete-bucket", Bucket=bucket)
+
+
 def test_a_new_policy_is_compared_with_the_old(show, s3, bucket):
     kept, dropped = (statement("s3:GetObject", name, Principal={"AWS": "1"}) for name in "ab")
     s3.put_bucket_policy(Bucket=bucket, Policy=policy(dropped, kept))

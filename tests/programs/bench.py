@@ -32,6 +32,7 @@ from harness.machine import Machine
 from harness.web import WebClient
 
 from . import (
+    bench_exec,
     bench_journal,
     bench_proxy,
     bench_python,
@@ -612,6 +613,25 @@ class Bench:
         show("From the start", times)
         print(f"Idle server: {memory(self.serve().pid, 'VmRSS'):.1f} MB resident")
 
+    def exec(self) -> None:
+        run = partial(bench_exec.on_a_terminal, self.machine, cli=self.options.cli)
+        program = self.machine.program
+        actions = {"run true": partial(run, [program, "--confirm", "run", "true"])}
+        for backend in self.options.backends:
+            command = [program, "exec", "--sandbox-backend", backend, "--", "true"]
+            actions[f"exec -- true, {backend}"] = partial(run, command)
+        show("A start and its end", take_turns(actions, 8 * self.options.rounds), "run true")
+        for title, line in {
+            "30 MB onto the terminal": 'exec "$@" sh -c "$0"',
+            "500 MB into a pipe": '"$@" sh -c "$0" | cat >/dev/null',
+        }.items():
+            shell = ["sh", "-c", line, bench_exec.INTO_A_PIPE if "|" in line else bench_exec.LINES]
+            actions = {
+                "bare": partial(run, shell),
+                "exec": partial(run, [*shell, program, "exec", "--"]),
+            }
+            show(title, take_turns(actions, 5), "bare")
+
     def output(self) -> None:
         for size in (30, 300):
             server = self.serve(warm="off")
@@ -732,6 +752,7 @@ PARTS = (
     "overhead",
     "unpack",
     "start",
+    "exec",
     "output",
     "lookups",
     "web",

@@ -26,6 +26,19 @@ static char *profile_for(const char *readable, bool network)
     return profile_with((struct sandbox_policy){.network = network}, readable);
 }
 
+static void only_the_terminal_that_was_made_for_a_jail_is_open_to_it(void **state)
+{
+    AUTO_FREE char *usual = profile_for("/usr", false);
+    AUTO_FREE char *with_one =
+        profile_with((struct sandbox_policy){.terminals = strv_of(WORDS("/dev/ttys007"))}, "/usr");
+    for (const char *const *part =
+             WORDS("file-ioctl (literal \"/dev/ttys007\"))", "file-ioctl (literal \"/dev/tty\"))");
+         *part; part++) {
+        assert_null(strstr(usual, *part));
+        assert_non_null(strstr(with_one, *part));
+    }
+}
+
 static void only_a_resolver_reaches_the_users_agents(void **state)
 {
     const char *rule = "(allow network-outbound (remote unix-socket))";
@@ -160,6 +173,7 @@ int main(void)
         cmocka_unit_test(with_the_proxy_only_its_port_and_the_calls_own_sockets_are_open),
         cmocka_unit_test(every_rule_is_one_whole_list),
         cmocka_unit_test(only_a_resolver_reaches_the_users_agents),
+        cmocka_unit_test(only_the_terminal_that_was_made_for_a_jail_is_open_to_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,10 +22,12 @@ json_t *present_read(struct draft *draft, const char *operation, json_t *inputs,
             &(struct masking){effect->model, .is_reply = true},
             model_members(effect->model, model_operation(effect->model, operation), "output"),
             parameters);
-    if (is_absent && row_says_absent(error))
+    if (error && text_equal(error, draft->row->empty_error))
+        return json_object();
+    if (is_absent && row_says_absent(error)) {
         *is_absent = true;
-    if (is_absent && *is_absent)
         return NULL;
+    }
     json_object_set_new(draft->now, "is_unread", json_true());
     json_array_append_new(draft->warnings,
                           json_sprintf("What is there now could not be read: %s %s gave %s.",

@@ -33,7 +33,8 @@ struct row {
     const char
         *replaces; /* PARAMETER, or PARAMETER=PATH in the thing, that is replaced as a whole */
     struct row_outcome outcomes[ROW_MAX_OUTCOMES]; /* what is lost; the first that holds is told */
-    bool replaces_all; /* what the request leaves out is removed from the thing */
+    bool replaces_all;       /* what the request leaves out is removed from the thing */
+    const char *empty_error; /* with this error, the read has found the thing and nothing to show */
 };
 
 /* Never NULL: an operation with no row has an empty one. */

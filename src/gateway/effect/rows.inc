@@ -20,7 +20,7 @@
 {"s3", "CopyObject UploadPartCopy", "Copy {CopySource} to {Key} in bucket {Bucket}", {HEAD_OBJECT, VERSIONING}, OF_AN_OBJECT,
  .outcomes = {{"now.ETag now.Status=Enabled", "It replaces an object, of which the bucket keeps a version.", true},
               {"now.ETag", "The object that is there now is overwritten."}}},
-{"s3", "DeleteBucket", "Delete bucket {Bucket}", {{"HeadBucket", NULL, ""}, {"GetBucketTagging", NULL, ""}},
+{"s3", "DeleteBucket", "Delete bucket {Bucket}", {{"GetBucketTagging", NULL, ""}}, .empty_error = "NoSuchTagSet",
  .outcomes = {{"", "Its settings are gone for good, and anyone may then take its name."}}},
 {"s3", "PutBucketPolicy", "Replace the policy of bucket {Bucket}", {{"GetBucketPolicy", NULL, ""}}, .replaces = "Policy"},
 {"s3", "PutBucketLifecycle*", "Replace the lifecycle rules of bucket {Bucket}", {{"GetBucketLifecycleConfiguration", NULL, ""}},
