@@ -20,6 +20,7 @@ struct piped {
     struct relay *relay;
     struct stat target;
     int ours, theirs;
+    int reopened; /* the target, so that it need not block; or -1 */
     struct flow flow;
     struct screen seen;
 };
@@ -147,11 +148,14 @@ static int stand_in_for_pipe(struct relay *relay, struct event_base *base, int f
     int ends[2];
     if (!os_pipe(ends))
         return -1;
+    AUTO_FREE char *name = text_format("/proc/self/fd/%d", fd);
     piped += relay->pipe_count++;
-    *piped = (struct piped){relay, target, ends[0], ends[1]};
+    *piped = (struct piped){relay, target, ends[0], ends[1],
+                            open(name, O_WRONLY | O_CLOEXEC | O_NONBLOCK)};
     fd_set_nonblocking(piped->ours);
     flow_open(&piped->flow, base,
-              (struct flow_options){piped->ours, fd, on_piped, on_pipe_broken, piped});
+              (struct flow_options){piped->ours, piped->reopened < 0 ? fd : piped->reopened,
+                                    on_piped, on_pipe_broken, piped});
     return piped->theirs;
 }
 
@@ -338,6 +342,7 @@ void relay_free(struct relay *relay)
         flow_close(&relay->pipes[i].flow);
         fd_close(&relay->pipes[i].ours);
         fd_close(&relay->pipes[i].theirs);
+        fd_close(&relay->pipes[i].reopened);
         screen_free(&relay->pipes[i].seen);
     }
     flow_close(&relay->keys);

@@ -81,8 +81,13 @@ static void note_byte(struct screen *screen, unsigned char byte)
 
 void screen_note(struct screen *screen, const char *bytes, size_t len)
 {
-    for (size_t i = 0; i < len; i++)
-        note_byte(screen, (unsigned char)bytes[i]);
+    for (size_t i = 0; i < len; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        if (byte >= ' ' && byte <= '~' && !screen->unfinished.len)
+            screen->is_in_a_line = true; /* most bytes, and so worth a short way */
+        else
+            note_byte(screen, byte);
+    }
 }
 
 static void set_modes(const struct screen *screen, bool as_usual, struct buf *out)

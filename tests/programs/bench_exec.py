@@ -9,7 +9,7 @@ from typing import Any
 from harness.machine import Machine
 
 LINES = "head -c 30MB /dev/zero | tr '\\0' x | fold -w 100"
-INTO_A_PIPE = "head -c 500MB /dev/zero"
+INTO_A_PIPE = "yes a line of text | head -c 500MB"
 
 
 def on_a_terminal(machine: Machine, command: list[Any], **changes: Any) -> None:
