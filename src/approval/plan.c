@@ -30,15 +30,10 @@ void plan_free(struct plan *plan)
     free(plan);
 }
 
-static json_int_t count_of(const json_t *counts, const char *key)
-{
-    return json_integer_value(json_object_get(counts, key));
-}
-
 static void add_to(json_t *counts, const char *key, json_int_t change)
 {
     if (key)
-        json_object_set_new(counts, key, json_integer(count_of(counts, key) + change));
+        json_object_set_new(counts, key, json_integer(json_integer_at(counts, key) + change));
 }
 
 /* Takes over `text`. */
@@ -78,13 +73,13 @@ void plan_note_read(struct plan *plan, const json_t *facts)
 
 bool plan_has_part(const struct plan *plan, const json_t *facts)
 {
-    return count_of(plan->counts, json_text_at(facts, "part_of"));
+    return json_integer_at(plan->counts, json_text_at(facts, "part_of"));
 }
 
 bool plan_wants_reads(const struct plan *plan, const json_t *facts)
 {
     AUTO_FREE char *kind = choices_cover(facts, "same");
-    return count_of(plan->counts, kind) < MAX_STEPS_WITH_READS;
+    return json_integer_at(plan->counts, kind) < MAX_STEPS_WITH_READS;
 }
 
 bool plan_add_step(struct plan *plan, const json_t *facts, json_t *view)
@@ -147,7 +142,7 @@ char *plan_doubts(const struct plan *plan)
 bool plan_lets_pass(struct plan *plan, const json_t *facts)
 {
     const char *key = json_text_at(facts, "plan_key");
-    bool passes = count_of(plan->passes, key) > 0;
+    bool passes = json_integer_at(plan->passes, key) > 0;
     add_to(plan->passes, passes ? key : NULL, -1);
     return passes;
 }

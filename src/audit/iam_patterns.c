@@ -118,11 +118,6 @@ static void cover(struct range range, size_t limit, struct strv *patterns)
         cover(next_child(&range, folder), share, patterns);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 struct strv iam_patterns_cover(const json_t *set, size_t limit)
 {
     AUTO_STRV arns = {0};
@@ -131,8 +126,7 @@ struct strv iam_patterns_cover(const json_t *set, size_t limit)
     json_object_foreach ((json_t *)set, arn, value)
         if (*arn && !is_under_a_pattern(set, arn))
             strv_add(&arns, arn);
-    if (arns.count)
-        qsort(arns.items, arns.count, sizeof *arns.items, compare_texts);
+    strv_sort(&arns);
     struct strv patterns = {0};
     cover((struct range){arns.items, arns.count}, limit, &patterns);
     return patterns;

@@ -241,19 +241,13 @@ void iam_policy_add(void *arg, const struct logged_run *run)
         add_operation(policy, &entry);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void sorted_keys(json_t *object, struct strv *keys)
 {
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value)
         strv_add(keys, key);
-    if (keys->count)
-        qsort(keys->items, keys->count, sizeof *keys->items, compare_texts);
+    strv_sort(keys);
 }
 
 /* Without those that a wider one covers, and with patterns where there are too many of a kind. */

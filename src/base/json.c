@@ -41,6 +41,11 @@ const char *json_text_or_empty(const json_t *object, const char *key)
     return text ? text : "";
 }
 
+json_int_t json_integer_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
 struct strv json_strings(const json_t *array, const char *key)
 {
     struct strv list = {0};

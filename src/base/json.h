@@ -15,6 +15,8 @@ json_t *json_texts(const struct strv *list);
 const char *json_text_at(const json_t *object, const char *key);
 /* Like json_text_at(), but "" in place of NULL. */
 const char *json_text_or_empty(const json_t *object, const char *key);
+/* The integer under `key`, or 0. */
+json_int_t json_integer_at(const json_t *object, const char *key);
 /* A new list of the strings of an array, or with a `key` of the string under it in each. */
 struct strv json_strings(const json_t *array, const char *key);
 /* Whether `test` holds for the value, which has this `name`, or for any member or item inside it.

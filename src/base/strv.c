@@ -66,6 +66,17 @@ void strv_remove(struct strv *list, size_t index)
             (list->count-- - index) * sizeof *list->items);
 }
 
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strv_sort(struct strv *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_texts);
+}
+
 const char *const *strv_items(const struct strv *list)
 {
     static const char *const none[] = {NULL};

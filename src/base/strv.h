@@ -26,6 +26,8 @@ void strv_add_split(struct strv *list, const char *text, const char *separators)
 struct strv strv_of(const char *const *texts);
 struct strv strv_split(const char *text, const char *separators);
 void strv_remove(struct strv *list, size_t index);
+/* By their bytes. */
+void strv_sort(struct strv *list);
 
 /* Never NULL, and ends with a NULL. */
 const char *const *strv_items(const struct strv *list);

@@ -18,9 +18,8 @@ static void add_to_count(json_t **counts, const json_t *request, int more)
     AUTO_FREE char *name = text_format("%s %s", json_text_or_empty(request, "service"),
                                        json_text_or_empty(request, "operation"));
     *counts = *counts ? *counts : json_object();
-    const json_t *count = json_object_get(*counts, name);
-    if (count || json_object_size(*counts) < MAX_COUNTED)
-        json_object_set_new(*counts, name, json_integer(json_integer_value(count) + more));
+    if (json_object_get(*counts, name) || json_object_size(*counts) < MAX_COUNTED)
+        json_object_set_new(*counts, name, json_integer(json_integer_at(*counts, name) + more));
 }
 
 void run_group_note(struct run_group *group, struct audit_entry *entry, const json_t *report)

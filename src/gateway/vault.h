@@ -16,7 +16,7 @@ struct credential {
     const char *rule;     /* for a role's keys: the name of a rule that holds for them besides */
     json_t *origin; /* the query (profiles.h) that found these keys, or those that asked for them */
     json_t *roles;  /* the parameters of each AssumeRole on the way from the profile, or the
-                       operation  that they were "issued_by" in its place; or NULL */
+                       operation that they were "issued_by" in its place; or NULL */
     const char *definition; /* as in that query's answer; NULL for keys that STS issued */
     bool is_express;        /* a session of S3 Express, whose token has a header of its own */
 };

@@ -15,11 +15,6 @@ static bool is_shown(struct history_filter filter, const json_t *row)
     return !filter.shows || filter.shows(filter.arg, json_text_or_empty(row, "profile"));
 }
 
-static json_int_t number_at(const json_t *row, const char *key)
-{
-    return json_integer_value(json_object_get(row, key));
-}
-
 static json_t *command_of(const json_t *run)
 {
     AUTO_STRV argv = json_strings(json_object_get(run, "argv"), NULL);
@@ -73,8 +68,9 @@ static void add_group(json_t *changes, const json_t *group)
                     json_text_or_empty(facts, "operation"), account ? "" : "profile ",
                     account ? account : json_text_or_empty(group, "profile"),
                     json_text_or_empty(facts, "region"));
-    json_object_set_new(changes, name,
-                        json_integer(number_at(changes, name) + number_at(group, "count")));
+    json_object_set_new(
+        changes, name,
+        json_integer(json_integer_at(changes, name) + json_integer_at(group, "count")));
 }
 
 /* `run` is its first one that is shown. */
@@ -91,9 +87,9 @@ static json_t *summary_of(struct journal *journal, struct history_filter filter,
         if (!is_shown(filter, group))
             continue;
         add_group(changes, group);
-        tally.final += number_at(group, "final");
-        tally.open += number_at(group, "open");
-        tally.undone += number_at(group, "undone");
+        tally.final += json_integer_at(group, "final");
+        tally.open += json_integer_at(group, "open");
+        tally.undone += json_integer_at(group, "undone");
         if (json_text_at(group, "made_by"))
             strv_add_unique(&tally.makers, json_text_at(group, "made_by"));
     }

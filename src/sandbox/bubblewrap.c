@@ -68,11 +68,6 @@ struct mount {
     const char *option, *source;
 };
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Its `option` is NULL if a mount above it allows as much. */
 static struct mount mount_for(const struct sandbox *sandbox, const struct sandbox_policy *policy,
                               const char *path)
@@ -105,8 +100,7 @@ static void add_grants(struct strv *options, struct strv *placed, const struct s
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         STRV_FOREACH (path, lists[i])
             strv_add_unique(&paths, path);
-    if (paths.count)
-        qsort(paths.items, paths.count, sizeof *paths.items, by_text);
+    strv_sort(&paths);
     for (int is_late = false; is_late <= true; is_late++) {
         STRV_FOREACH (path, &paths) {
             struct mount mount = mount_for(sandbox, policy, path);

@@ -14,15 +14,10 @@
 
 enum { MISSES_FOR_A_LISTING = 8, PAGE_MS = 15000, MAX_CHANGED = 200000 };
 
-static json_int_t number_at(const json_t *holder, const char *key)
-{
-    return json_integer_value(json_object_get(holder, key));
-}
-
 static bool covers(const json_t *page, const char *key)
 {
     const char *end = json_text_at(page, "up_to");
-    return number_at(page, "until") > clock_ms() &&
+    return json_integer_at(page, "until") > clock_ms() &&
            text_starts(key, json_text_or_empty(page, "prefix")) &&
            strcmp(key, json_text_or_empty(page, "after")) > 0 && (!end || strcmp(key, end) <= 0);
 }
@@ -34,7 +29,7 @@ static void note_miss(json_t *state, const char *key)
     for (size_t i = 0; key[i] && (!prefix || prefix[i] == key[i]); i++)
         len = key[i] == '/' ? i + 1 : len;
     json_object_set_new(state, "prefix", json_stringn(key, len));
-    json_object_set_new(state, "misses", json_integer(number_at(state, "misses") + 1));
+    json_object_set_new(state, "misses", json_integer(json_integer_at(state, "misses") + 1));
     if (!first || strcmp(key, first) < 0)
         json_object_set_new(state, "first", json_string(key));
 }
@@ -98,7 +93,7 @@ static json_t *find(struct look *look, json_t *buckets, const char *bucket, cons
     json_object_set_new(changed, key, json_true());
     if (!covers(json_object_get(state, "page"), key))
         note_miss(state, key);
-    if (number_at(state, "misses") >= MISSES_FOR_A_LISTING)
+    if (json_integer_at(state, "misses") >= MISSES_FOR_A_LISTING)
         list(look, bucket, state);
     const json_t *page = json_object_get(state, "page");
     const json_t *entry = json_object_get(json_object_get(page, "objects"), key);

@@ -1,9 +1,8 @@
 // Draws the calls that changed something, as journal/history.h describes them, each with its undo.
-import { element, shown } from "./text.js";
+import { count, element, shown } from "./text.js";
 
 const REFRESH_MS = 1000;
 
-const count = (number) => number.toLocaleString("en");
 const short = (id) => id.slice(0, 8);
 const line = (text, className = "") => element("p", className, shown(text));
 

@@ -1,5 +1,5 @@
 // Draws a question, which is a view as approval/view.h describes it.
-import { element, shown, shownValue } from "./text.js";
+import { count, element, shown, shownValue } from "./text.js";
 
 const KINDS = { delete: "Delete", "may-delete": "May delete", permission: "Permissions", secret: "Secret", change: "Change" };
 // A longer list starts folded, with this many names in its summary.
@@ -9,7 +9,6 @@ const SAMPLES = 3;
 const known = (word, words) => (words.includes(word) ? word : "");
 const kindOf = (question) => known(question.kind, Object.keys(KINDS));
 const markOf = (holder) => known(holder.mark, ["added", "changed", "removed"]);
-const count = (number) => number.toLocaleString("en");
 
 function badge(question) {
   return element("span", `badge ${kindOf(question)}`, KINDS[kindOf(question)]);

@@ -53,3 +53,5 @@ export function shownValue(value) {
       shownValue(inner));
   return element("span", Array.isArray(value) ? "parts list" : "parts", entries.map(part));
 }
+
+export const count = (number) => number.toLocaleString("en");
