@@ -249,6 +249,12 @@ struct journal *app_lasting_journal(const struct app *app)
     return journal_new(folder, JOURNAL_PLACE_PATIENCE_MS);
 }
 
+char *app_terminal_lock(const struct app *app)
+{
+    struct settings_source source = source_of(app, NULL);
+    return folders_terminal_lock(&source);
+}
+
 struct strv app_control_folders(const struct app *app)
 {
     struct settings_source source = source_of(app, NULL);

@@ -4,7 +4,6 @@
 #include "app/folders.h"
 #include "app/journal_place.h"
 #include "app/settings.h"
-#include "terminal/job_control.h"
 #include "tools/tools.h"
 
 #define APP_NAME "AWS MCP Server"
@@ -14,8 +13,8 @@ struct app {
     struct strv env;
     char *home, *start_folder, *self;
     struct settings settings;
-    char *program;      /* the file that `aws-mcp exec` runs, or NULL; set before app_open() */
-    struct job_end end; /* how that has ended */
+    char *program;       /* the file that `aws-mcp exec` runs, or NULL; set before app_open() */
+    int programs_signal; /* the one that has killed it, or 0 */
 
     struct folders folders;
     struct event_base *base;
@@ -59,6 +58,8 @@ void app_free(struct app *app);
 
 /* The folders in which this user's servers may have their control sockets. */
 struct strv app_control_folders(const struct app *app);
+/* The file for terminal/lock.h. Allocated. */
+char *app_terminal_lock(const struct app *app);
 /* The journal that lasts, for a command that only reads it. The caller frees it. */
 struct journal *app_lasting_journal(const struct app *app);
 /* What the person types to run this program with these words. Allocated. */

@@ -136,13 +136,17 @@ static bool write_profiles(const char *home)
 char *folders_open_program_home(struct folders *folders, const char *name,
                                 const struct settings_source *source)
 {
-    AUTO_FREE char *place =
-        text_format("aws-mcp/homes/%.100s-%016llx/%s", path_name(folders->workspace),
-                    (unsigned long long)text_hash(folders->workspace), name);
-    AUTO_FREE char *home = xdg_path(source, "XDG_DATA_HOME", ".local/share", place);
+    AUTO_FREE char *homes = xdg_path(source, "XDG_DATA_HOME", ".local/share", "aws-mcp/homes");
+    AUTO_FREE char *real_homes = path_resolve(homes, NULL);
+    char *home = folders->program_home = text_format(
+        "%s/%.100s-%016llx/%s", real_homes ? real_homes : homes, path_name(folders->workspace),
+        (unsigned long long)text_hash(folders->workspace), name);
+    /* With a grant above its home, a program could have left a link there for its next run. */
+    AUTO_FREE char *real = path_resolve(home, NULL);
+    if (!text_equal(real, home))
+        return text_format("the program's home, %s, has a link in its path. Remove that.", home);
     bool is_new = !path_exists(home);
-    if (file_make_folders(home) && (!is_new || write_profiles(home)) &&
-        (folders->program_home = path_resolve(home, NULL)))
+    if (file_make_folders(home) && (!is_new || write_profiles(home)))
         return NULL;
     AUTO_FREE char *problem = text_errno("cannot make the program's home, %s", home);
     return text_format("%s. Set XDG_DATA_HOME to a folder that can be written.", problem);
@@ -156,6 +160,11 @@ char *folders_default_audit_log(const struct settings_source *source)
 char *folders_journal(const struct settings_source *source)
 {
     return xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/journal");
+}
+
+char *folders_terminal_lock(const struct settings_source *source)
+{
+    return xdg_path(source, "XDG_STATE_HOME", ".local/state", "aws-mcp/terminals.lock");
 }
 
 struct strv folders_for_control(const struct settings_source *source)

@@ -32,6 +32,8 @@ char *folders_open_program_home(struct folders *folders, const char *name,
 char *folders_default_audit_log(const struct settings_source *source);
 /* Where the journal is if it can last. Allocated. */
 char *folders_journal(const struct settings_source *source);
+/* The file for terminal/lock.h. Allocated. */
+char *folders_terminal_lock(const struct settings_source *source);
 /* Where a server may have its control socket, from the best place to the last resort. */
 struct strv folders_for_control(const struct settings_source *source);
 void folders_close(struct folders *folders);

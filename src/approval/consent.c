@@ -237,6 +237,8 @@ static json_t *decide(struct consent *consent, struct question *question)
         return json_incref(consent->standing_no);
     if (json_object_get(facts, "preface"))
         plan_set_preface(consent->options.plan, json_object_get(facts, "preface"));
+    if (json_object_get(facts, "has_yes") && consent->doubt)
+        return json_pack("{sb}", "wants_facts", true);
     if (json_object_get(facts, "has_yes") || json_object_get(facts, "preface"))
         return yes(NULL, NULL);
     if (json_is_true(json_object_get(facts, "is_rehearsed")))

@@ -7,7 +7,8 @@
  *   profile, host, command
  *   is_rehearsed   it is to become a step of the plan, and not to be sent
  *   needs_yes   false if no rule asks about it
- *   has_yes     an earlier answer covers it, unless there has been a no since
+ *   has_yes     an earlier answer covers it, unless there has been a no since. It comes alone,
+ *               and the answer may be that the server "wants_facts" for a new question
  *   kind        as in view.h; missing for a read, of which only a rehearsal hears
  *   scope       the buckets, tables and the like that it acts in; missing if only `once` fits
  *   part_of     the same for the parts of one copy

@@ -4,6 +4,7 @@
 #include "approval/terminal_question.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/select.h>
 #include <termios.h>
@@ -16,12 +17,20 @@
 
 /* The event loop waits in poll(2), which on macOS fails on /dev/tty. So a timer asks select(2). */
 enum { CHECK_MS = 50 };
+enum { LONG_QUESTION_LINES = 20 };
 
 char *terminal_question_prompt(const char *text, const json_t *choices)
 {
     const char *same = json_text_at(choices, "same");
     struct buf prompt = {0};
     buf_printf(&prompt, "\n%s\n\n", text);
+    size_t lines = 0;
+    for (const char *at = text; (at = text_after(at, "\n"));)
+        lines++;
+    /* Its first sentence may have left the screen. */
+    if (lines > LONG_QUESTION_LINES)
+        buf_printf(&prompt, "%.*s (The whole question is above.)\n", (int)strcspn(text, "\n"),
+                   text);
     if (same)
         buf_printf(&prompt, "a: %s.\nr: %s.\n", same, json_text_or_empty(choices, "rest"));
     buf_printf(&prompt, "[y/N%s] ", same ? "/a/r" : "");
@@ -43,13 +52,17 @@ static void close_question(struct terminal_question *question)
 {
     fd_close(&question->terminal);
     clock_release(&question->timer);
+    terminal_lock_close(&question->lock);
+    free(question->prompt);
+    question->prompt = NULL;
 }
 
 static void close_with(struct terminal_question *question, const char *notice)
 {
     if (!question->timer)
         return;
-    fd_write_all(question->terminal, notice, strlen(notice));
+    if (!question->prompt)
+        fd_write_all(question->terminal, notice, strlen(notice));
     close_question(question);
 }
 
@@ -80,27 +93,41 @@ static void take_answer(struct terminal_question *question)
     question->answered(question->arg, answer);
 }
 
+/* What was typed before the question is no answer to it. */
+static void show_when_free(struct terminal_question *question)
+{
+    if (!terminal_lock_take(&question->lock) || tcflush(question->terminal, TCIFLUSH) < 0)
+        return;
+    fd_write_all(question->terminal, question->prompt, strlen(question->prompt));
+    free(question->prompt);
+    question->prompt = NULL;
+}
+
 static void on_timer(int fd, short what, void *arg)
 {
     struct terminal_question *question = arg;
-    if (is_readable(question->terminal))
+    clock_arm(question->timer, CHECK_MS);
+    if (question->prompt)
+        show_when_free(question);
+    else if (is_readable(question->terminal))
         take_answer(question);
-    else
-        clock_arm(question->timer, CHECK_MS);
 }
 
 bool terminal_question_ask(struct terminal_question *question, const char *text,
                            const json_t *choices)
 {
-    int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
-    AUTO_FREE char *prompt = terminal_question_prompt(text, choices);
-    /* What was typed before the question is no answer to it. */
-    if (tcflush(terminal, TCIFLUSH) < 0 || !fd_write_all(terminal, prompt, strlen(prompt))) {
-        fd_close(&terminal);
+    question->terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
+    if (question->terminal < 0)
+        return false;
+    question->lock = terminal_lock_open(question->lock_path, question->terminal, false);
+    if (terminal_lock_has_other_relays(&question->lock)) {
+        dprintf(question->terminal, "A program under `aws-mcp exec` prints on this terminal, so no "
+                                    "question is put here. Use another terminal.\n");
+        close_question(question);
         return false;
     }
-    question->terminal = terminal;
+    question->prompt = terminal_question_prompt(text, choices);
     question->timer = clock_timer(question->base, on_timer, question);
-    clock_arm(question->timer, CHECK_MS);
+    on_timer(-1, 0, question);
     return true;
 }

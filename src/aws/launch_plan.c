@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "aws/program_grants.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "base/mem.h"
@@ -27,10 +26,10 @@ static void build_shared_policy(struct launch_plan *plan)
                                                .read_paths = &reads,
                                                .write_paths = options->write_paths,
                                            });
-    /* If commands can write it, its first line must not choose a grant. */
-    if (options->program && options->program[0] == '/' &&
+    /* Only the file: it is not trusted, so its place and its first line must not choose a grant. */
+    if (options->program && options->program[0] == '/' && path_is_file(options->program) &&
         !sandbox_policy_can_influence(&plan->shared_policy, options->program))
-        program_grants_allow(&plan->shared_policy, options->home, options->program);
+        sandbox_policy_infer_read(&plan->shared_policy, options->program);
     char *scratch = path_resolve(scratch_path(options->scratch), NULL);
     if (scratch)
         strv_adopt(&plan->shared_policy.socket_folders, scratch);

@@ -133,6 +133,11 @@ void fd_spoil_log(int file)
     fchmod(file, S_IRUSR | S_IWUSR | S_ISVTX);
 }
 
+bool fd_unspoil_log(int file)
+{
+    return fd_is_spoilt(file) && fchmod(file, S_IRUSR | S_IWUSR) == 0;
+}
+
 bool fd_is_spoilt(int fd)
 {
     struct stat status;

@@ -48,6 +48,8 @@ bool fd_has_no_reader(int fd);
 void fd_spoil(int pipe);
 /* The same mark on a file from os_open_log(). */
 void fd_spoil_log(int file);
+/* Takes it off again, and returns whether it was there. */
+bool fd_unspoil_log(int file);
 bool fd_is_spoilt(int fd);
 bool fd_write_all(int fd, const void *bytes, size_t len);
 /* One read(2), added to `buf`. */

@@ -48,8 +48,8 @@ bool file_make_folders(const char *path)
 {
     if (path_is_folder(path) || mkdir(path, 0700) == 0)
         return true;
-    if (errno != ENOENT)
-        return false;
+    if (errno != ENOENT) /* another process may just have made it */
+        return errno == EEXIST && path_is_folder(path);
     AUTO_FREE char *parent = path_parent(path);
     return file_make_folders(parent) && (mkdir(path, 0700) == 0 || errno == EEXIST);
 }

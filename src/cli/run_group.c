@@ -33,11 +33,10 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
     group->request_count += is_sent && !has_error;
     if (is_sent && text_equal(json_text_at(request, "access"), "write")) {
         /* A request is reported before it is sent, and once more if it fails. */
-        int more = !has_error                                                 ? 1
-                   : json_is_true(json_object_get(report, "may_have_worked")) ? 0
-                                                                              : -1;
-        group->change_count += more;
-        add_to_count(&group->changes, request, more);
+        bool is_unsure = json_is_true(json_object_get(report, "may_have_worked"));
+        group->change_count += !has_error ? 1 : is_unsure ? 0 : -1;
+        add_to_count(&group->changes, request, has_error ? -1 : 1);
+        add_to_count(&group->unsure, request, has_error && is_unsure);
     }
     if (text_is_one_of(decision, WORDS("refused", "declined")) && !has_error &&
         !json_object_get(request, "is_own_read"))
@@ -92,6 +91,7 @@ void run_group_free(struct run_group *group)
     strv_free(&group->hints);
     json_decref(group->findings);
     json_decref(group->changes);
+    json_decref(group->unsure);
     json_decref(group->refused);
     free(group->id);
     free(group->first_command);

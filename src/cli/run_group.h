@@ -19,18 +19,19 @@ struct run_group {
     pid_t *roots; /* every process of the call is one of these, or lies below one */
     size_t root_count;
 
-    size_t request_count;      /* those that were sent */
-    long change_count;         /* those of them that have changed something, or may have */
-    json_t *changes, *refused; /* the counts of those, and of the ones not sent, by operation */
-    struct strv refusals;      /* the first few reasons for those that were not, each once */
-    struct strv hidden;        /* the fields whose values aws_cli_read has hidden, likewise */
-    struct strv awaited;       /* why credentials had not come when a run ended, likewise */
-    struct strv notes;         /* about the connections that programs could not make, likewise */
-    struct strv closed_hosts;  /* of those connections, likewise */
-    struct strv hints;         /* about those that matter only if the call fails, likewise */
-    json_t *findings;          /* the gateway's about programs, as in struct run_summary; or NULL */
-    char *first_command;       /* with its secrets hidden; or NULL */
-    bool has_secrets;          /* a run may have printed one */
+    size_t request_count; /* those that were sent */
+    long change_count;    /* those of them that have changed something, or may have */
+    /* Counts by operation: of those that have, those that may have, and those not sent. */
+    json_t *changes, *unsure, *refused;
+    struct strv refusals;     /* the first few reasons for those that were not, each once */
+    struct strv hidden;       /* the fields whose values aws_cli_read has hidden, likewise */
+    struct strv awaited;      /* why credentials had not come when a run ended, likewise */
+    struct strv notes;        /* about the connections that programs could not make, likewise */
+    struct strv closed_hosts; /* of those connections, likewise */
+    struct strv hints;        /* about those that matter only if the call fails, likewise */
+    json_t *findings;         /* the gateway's about programs, as in struct run_summary; or NULL */
+    char *first_command;      /* with its secrets hidden; or NULL */
+    bool has_secrets;         /* a run may have printed one */
 };
 
 /* Notes a report about a request in a run's audit entry and in its group. */

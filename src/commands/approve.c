@@ -21,7 +21,7 @@ struct approval {
     struct terminal_question question;
     struct event *timer;
     char *id; /* of the question on the terminal, or NULL */
-    bool has_said_waiting;
+    bool has_said_waiting, cannot_ask;
 };
 
 static void forget_question(struct approval *approval)
@@ -49,11 +49,13 @@ static void on_answer(void *arg, const char *typed)
 static void put_oldest(struct approval *approval)
 {
     const json_t *oldest = json_array_get(approval->client->questions, 0);
-    if (oldest && terminal_question_ask(&approval->question, json_text_or_empty(oldest, "text"),
-                                        json_object_get(oldest, "choices")))
-        approval->id = text_copy(json_text_at(oldest, "id"));
-    else if (oldest)
+    approval->cannot_ask =
+        oldest && !terminal_question_ask(&approval->question, json_text_or_empty(oldest, "text"),
+                                         json_object_get(oldest, "choices"));
+    if (approval->cannot_ask)
         event_base_loopbreak(approval->question.base);
+    else if (oldest)
+        approval->id = text_copy(json_text_at(oldest, "id"));
     else if (!approval->has_said_waiting)
         puts("No question is open. Waiting for one; Ctrl-C ends this.");
     fflush(stdout);
@@ -83,13 +85,16 @@ static int ask_on_terminal(struct app *app, struct control_client *client)
                                  : app_open_loop(app);
     if (problem)
         return app_fail(problem, EXIT_FAILURE);
-    struct approval approval = {client, {app->base, on_answer, &approval}};
+    AUTO_FREE char *lock = app_terminal_lock(app);
+    struct approval approval = {client, {app->base, on_answer, &approval, lock}};
     approval.timer = clock_timer(app->base, on_timer, &approval);
     clock_arm(approval.timer, 0);
     event_base_dispatch(app->base);
     terminal_question_leave(&approval.question);
     clock_release(&approval.timer);
     forget_question(&approval);
+    if (approval.cannot_ask)
+        return EXIT_FAILURE;
     return app->stop_signal ? EXIT_BY_SIGNAL + app->stop_signal : EXIT_SUCCESS;
 }
 

@@ -16,6 +16,7 @@
 #include "proc/leader.h"
 #include "sandbox/inside.h"
 #include "search/index_file.h"
+#include "terminal/job_control.h"
 
 extern char **environ;
 
@@ -162,6 +163,6 @@ int main(int argc, char **argv)
     char *problem = app_configure(&app, arguments, &rest);
     int code = problem ? app_fail(problem, EXIT_BAD_USAGE) : run_command(&app, &rest, &literal);
     app_free(&app);
-    job_control_end_likewise(app.end);
+    job_control_end_likewise(app.programs_signal);
     return code;
 }

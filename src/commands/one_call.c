@@ -81,7 +81,8 @@ static void on_refused(void *arg, const char *problem)
 
 int one_call_make(struct app *app, struct call_request request, bool says_yes)
 {
-    struct one_run run = {app->base, -1, &app->run, {app->base, on_answer, &run}};
+    AUTO_FREE char *lock = app_terminal_lock(app);
+    struct one_run run = {app->base, -1, &app->run, {app->base, on_answer, &run, lock}};
     /* With no terminal nobody is watching, unless the settings say so. */
     request.asker = (struct consent_asker){ask, withdraw, &run, .may_wait = !app->run.asks_client};
     run.yes = says_yes ? clock_timer(app->base, say_yes, &run) : NULL;

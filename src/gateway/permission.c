@@ -122,6 +122,13 @@ static char *confirm_again(struct request *request)
     AUTO_JSON *facts = json_pack("{sb}", "has_yes", true);
     request->consent = NULL;
     char *refusal = ask(request, facts);
+    if (json_object_get(request->consent, "wants_facts")) {
+        AUTO_JSON *whole = question_facts(request, false, NULL);
+        json_decref(request->consent);
+        request->consent = NULL;
+        free(refusal);
+        return ask(request, whole);
+    }
     if (!refusal) {
         json_decref(request->consent);
         request->consent = json_incref(earlier);

@@ -53,7 +53,6 @@ struct call {
     int script;                         /* a nameless file with its text; -1 for a pipeline */
     struct launch_context tool_jail;
     int refusals; /* the tool jail's file of sandbox/refusals.h; -1 until a program needs it */
-    bool asks_after_loss; /* as losses.h describes */
     struct losses losses;
     struct allowance *allowance;
     struct run_group group;
@@ -137,7 +136,7 @@ static struct process *start_program(struct run_source *source, struct tool_prog
     program.owner = (struct program_owner){cli, call->actor, &call->group, call->tool};
     program.jail = &call->tool_jail;
     program.refusals = call->refusals;
-    program.alarm = call->asks_after_loss ? -1 : call->refusals;
+    program.alarm = call->outcome.is_program ? -1 : call->refusals;
     program.start_run = start_run_for_shim;
     program.arg = source;
     struct process *process = tool_program_start(&program, listener);
@@ -169,8 +168,8 @@ static struct process *start_run(struct run_source *source, struct cli_request r
                                  struct process_listener listener)
 {
     struct call *call = source->call;
-    char *refusal =
-        call->asks_after_loss ? NULL : losses_refusal(call->refusals, &call->outcome.refused_files);
+    bool asks_instead = call->outcome.is_program && actor_launcher(call->actor)->is_sealed;
+    char *refusal = asks_instead ? NULL : losses_refusal(&call->losses, call->refusals);
     if (refusal)
         return child_refuse(call->context->cli->spawner, refusal, listener);
     request.tool = call->tool;
@@ -427,7 +426,7 @@ static char *take_plan(struct call *call, const struct call_request *request)
 static void on_question(void *arg, json_t *question, int socket)
 {
     struct call *call = arg;
-    char *warning = call->asks_after_loss
+    char *warning = call->outcome.is_program
                         ? losses_warning(&call->losses, call->refusals, &call->tool_jail.policy)
                         : NULL;
     if (warning)
@@ -437,8 +436,10 @@ static void on_question(void *arg, json_t *question, int socket)
 
 void call_ask_again(struct call *call)
 {
-    if (call->state == CALL_RUNNING)
-        consent_ask_again(call->consent);
+    if (call->state != CALL_RUNNING)
+        return;
+    consent_ask_again(call->consent);
+    losses_forget(&call->losses, call->refusals);
 }
 
 static void on_waiting(void *arg, bool is_waiting)
@@ -465,7 +466,6 @@ struct call *call_start(struct run_context *context, const struct call_request *
         .done = done,
         .arg = arg,
         .program = request->program,
-        .asks_after_loss = request->program && actor_launcher(actor)->is_sealed,
         .script = -1,
         .refusals = -1,
         .group = {.id = text_random_id(), .is_background = request->is_background},

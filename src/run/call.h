@@ -68,7 +68,7 @@ char *call_progress(const struct call *call);
 const char *call_first_command(const struct call *call);
 /* As shown_so_far(). What it takes is not in the result. */
 char *call_take_output(struct call *call, enum shown_backlog *backlog);
-/* As consent_ask_again(). */
+/* The person has typed a line to the program: see consent_ask_again() and losses.h. */
 void call_ask_again(struct call *call);
 /* Begins to stop all that it started, and returns without waiting. It may be called again. The
  * request's asker is not used from then on. */

@@ -1,13 +1,17 @@
 #include "run/losses.h"
 
+#include "base/fd.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "run/denial.h"
 
-char *losses_refusal(int file, struct refusals *refused)
+#define AUTO_REFUSALS __attribute__((cleanup(refusals_free))) struct refusals
+
+char *losses_refusal(const struct losses *losses, int file)
 {
-    refusals_read(file, 0, 0, refused);
-    const struct refusal *loss = refusals_first_loss(refused);
+    AUTO_REFUSALS refused = {0};
+    refusals_read(file, losses->forgotten, 0, &refused);
+    const struct refusal *loss = refusals_first_loss(&refused);
     AUTO_FREE char *path = loss ? denial_path_text(loss->path) : NULL;
     return loss ? text_format("not run, because the sandbox has refused %s to this call, whose "
                               "files may be incomplete",
@@ -15,11 +19,21 @@ char *losses_refusal(int file, struct refusals *refused)
                 : NULL;
 }
 
+void losses_forget(struct losses *losses, int file)
+{
+    AUTO_REFUSALS refused = {0};
+    losses->forgotten = refusals_read(file, losses->forgotten, 0, &refused);
+    if (refusals_first_loss(&refused))
+        fd_unspoil_log(file);
+}
+
 char *losses_warning(struct losses *losses, int file, const struct sandbox_policy *policy)
 {
-    __attribute__((cleanup(refusals_free))) struct refusals fresh = {0};
-    losses->offset = refusals_read(file, losses->offset, 0, &fresh);
-    AUTO_STRV paths = {0};
+    AUTO_REFUSALS fresh = {0};
+    bool has_lost = fd_unspoil_log(file);
+    losses->warned = refusals_read(file, losses->warned, 0, &fresh);
+    /* The file takes no more paths once it is full. */
+    AUTO_STRV paths = strv_of(WORDS(has_lost && !refusals_first_loss(&fresh) ? "a file" : NULL));
     for (size_t i = 0; i < fresh.count; i++) {
         const struct refusal *each = &fresh.items[i];
         if (each->weight != REFUSAL_LOSS || strv_has(&losses->folders_above, each->path))

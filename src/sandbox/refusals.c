@@ -121,7 +121,9 @@ void refusals_write(int file, struct refusals *written, const struct refusal *re
     off_t limit = refusal->weight == REFUSAL_LOSS ? MAX_FILE : MAX_FILE / 2;
     if (refusal->weight == REFUSAL_TRIVIAL)
         return;
-    if (written->count && written->items[0].group != refusal->group)
+    /* If the server has taken the mark off, it wants to hear of the same loss again. */
+    if ((written->count && written->items[0].group != refusal->group) ||
+        (refusal->weight == REFUSAL_LOSS && !fd_is_spoilt(file)))
         refusals_free(written);
     if (file < 0 || lseek(file, 0, SEEK_END) > limit || !refusals_add(written, refusal))
         return;

@@ -9,7 +9,7 @@
 #include "base/fd.h"
 #include "base/mem.h"
 
-enum { CHUNK = 64 * KIB };
+enum { CHUNK = 64 * KIB, RETRY_MS = 50 };
 
 static void watch_if(struct event *event, bool is_wanted)
 {
@@ -31,9 +31,24 @@ void flow_allow(struct flow *flow, bool reads, bool writes)
 
 static void break_off(struct flow *flow)
 {
-    struct flow_options options = flow->options;
     flow_close(flow);
-    options.broke(options.arg);
+    flow->listener.broke(flow->listener.arg);
+}
+
+static void on_retry(int fd, short what, void *arg)
+{
+    struct flow *flow = arg;
+    flow_allow(flow, flow->reads, flow->writes);
+}
+
+static bool has_to_wait(struct flow *flow)
+{
+    if (flow->listener.may_move(flow->listener.arg))
+        return false;
+    event_del(flow->readable);
+    event_del(flow->writable);
+    clock_arm(flow->retry, RETRY_MS);
+    return true;
 }
 
 /* A pipe that other programs share may block, and has to stay so. But one that is ready takes
@@ -41,6 +56,8 @@ static void break_off(struct flow *flow)
 static void on_writable(int fd, short what, void *arg)
 {
     struct flow *flow = arg;
+    if (has_to_wait(flow))
+        return;
     struct buf *bytes = &flow->unwritten;
     bool may_block = !(fcntl(fd, F_GETFL) & O_NONBLOCK);
     size_t done = 0;
@@ -62,37 +79,46 @@ static void on_writable(int fd, short what, void *arg)
 static bool read_some(struct flow *flow)
 {
     char bytes[CHUNK];
-    ssize_t got = read(flow->options.from, bytes, sizeof bytes);
+    ssize_t got = read(flow->from, bytes, sizeof bytes);
     if (got == 0 || (got < 0 && !fd_would_block())) {
         break_off(flow);
-    } else if (got > 0 && flow->options.passes(flow->options.arg, bytes, (size_t)got)) {
+    } else if (got > 0 && flow->listener.passes(flow->listener.arg, bytes, (size_t)got)) {
         buf_add(&flow->unwritten, bytes, (size_t)got);
         if (flow->writes)
-            on_writable(flow->options.to, EV_WRITE, flow);
+            on_writable(flow->to, EV_WRITE, flow);
     }
     return got > 0;
 }
 
 static void on_readable(int fd, short what, void *flow)
 {
-    read_some(flow);
+    if (!has_to_wait(flow))
+        read_some(flow);
 }
 
-void flow_open(struct flow *flow, struct event_base *base, struct flow_options options)
+void flow_open(struct flow *flow, struct event_base *base, int from, int to,
+               struct flow_listener listener)
 {
     *flow = (struct flow){
-        .options = options,
-        .readable = clock_watch(base, options.from, on_readable, flow),
-        .writable =
-            mem_check(event_new(base, options.to, EV_WRITE | EV_PERSIST, on_writable, flow)),
+        .from = from,
+        .to = to,
+        .listener = listener,
+        .retry = clock_timer(base, on_retry, flow),
+        .readable = clock_watch(base, from, on_readable, flow),
+        .writable = mem_check(event_new(base, to, EV_WRITE | EV_PERSIST, on_writable, flow)),
     };
     flow_allow(flow, false, false);
 }
 
 void flow_add(struct flow *flow, const char *text)
 {
-    if (flow->readable)
-        buf_add_text(&flow->unwritten, text);
+    if (!flow->readable)
+        return;
+    buf_add_text(&flow->unwritten, text);
+    /* Any failure shows again in the loop, from where the listener is told. */
+    bool is_free = flow->writes && flow->listener.may_move(flow->listener.arg);
+    ssize_t sent = is_free ? write(flow->to, buf_text(&flow->unwritten), flow->unwritten.len) : 0;
+    buf_consume(&flow->unwritten, sent > 0 ? (size_t)sent : 0);
     flow_allow(flow, flow->reads, flow->writes);
 }
 
@@ -107,5 +133,6 @@ void flow_close(struct flow *flow)
 {
     clock_release(&flow->readable);
     clock_release(&flow->writable);
+    clock_release(&flow->retry);
     buf_free(&flow->unwritten);
 }

@@ -7,9 +7,9 @@
 
 #include "base/buf.h"
 
-/* The descriptors stay the owner's. Both functions are called from the loop. */
-struct flow_options {
-    int from, to; /* `from` does not block */
+/* All are called from the loop. */
+struct flow_listener {
+    bool (*may_move)(void *arg); /* asked before each step; after a no it waits a moment */
     /* Sees what was read, and returns whether that is to be written. */
     bool (*passes)(void *arg, const char *bytes, size_t len);
     /* Called once, when `from` has ended or `to` takes no more. It may close the flow. */
@@ -19,18 +19,21 @@ struct flow_options {
 
 /* A zeroed struct is closed. It must not move while it is open. */
 struct flow {
-    struct flow_options options;
-    struct event *readable, *writable;
+    int from, to;
+    struct flow_listener listener;
+    struct event *readable, *writable, *retry;
     struct buf unwritten;
     bool reads, writes;
 };
 
-/* It does nothing until flow_allow(). */
-void flow_open(struct flow *flow, struct event_base *base, struct flow_options options);
+/* The descriptors stay the caller's, and `from` must not block. It does nothing until flow_allow().
+ */
+void flow_open(struct flow *flow, struct event_base *base, int from, int to,
+               struct flow_listener listener);
 /* With `reads` alone, it reads even if it has something unwritten. The rest do nothing for a flow
  * that is closed. */
 void flow_allow(struct flow *flow, bool reads, bool writes);
-/* Has this written too, after what was read before. */
+/* Has this written too, after what was read before, and at once if it can. `to` must not block. */
 void flow_add(struct flow *flow, const char *text);
 /* For a `from` whose writers have gone: carries all that it can without waiting. Returns whether
  * that was all. */

@@ -1,24 +1,27 @@
 #include "terminal/job_control.h"
 
+#include <poll.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/os.h"
+#include "terminal/piped.h"
 
 /* A shell sends no signal when it brings a running job to the foreground, so a timer looks. It also
  * gives a stopped `aws` the time to have its worker stopped. */
 enum { CHECK_MS = 50 };
+enum { LEADERS_PATIENCE_MS = 5000 };
 
 static const int handled[] = {SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM};
 
 struct job_control {
+    struct job_options options;
     struct relay *relay;
     int link, leaders_link;
-    struct event *signals[COUNT_OF(handled)], *reports, *check;
+    struct event *signals[COUNT_OF(handled)], *reports, *check, *unheard;
     bool wants_keyboard, has_keyboard, may_read_lines, had_unread_line;
     bool is_held, was_told_to_stop;
     int stopped_by, killed_by; /* a signal of the program's, or 0 */
@@ -38,6 +41,14 @@ sigset_t job_control_ignored_signals(void)
 static void order(const struct job_control *job, struct leader_order order)
 {
     fd_send_now(job->link, &order, sizeof order, NULL, 0);
+    clock_arm(job->unheard, LEADERS_PATIENCE_MS);
+}
+
+static void on_unheard(int fd, short what, void *arg)
+{
+    const struct job_control *job = arg;
+    if (fd_poll(job->leaders_link, POLLIN, 0))
+        job->options.lost(job->options.arg);
 }
 
 static void give_keyboard(struct job_control *job, bool is_given)
@@ -46,6 +57,9 @@ static void give_keyboard(struct job_control *job, bool is_given)
         relay_give_keyboard(job->relay, is_given);
     if (is_given != job->has_keyboard)
         order(job, (struct leader_order){is_given ? LEADER_TO_FOREGROUND : LEADER_TO_BACKGROUND});
+    /* A child of the program's may have been stopped for want of it, unseen by the leader. */
+    if (is_given && !job->has_keyboard)
+        order(job, (struct leader_order){LEADER_SIGNAL_GROUP, SIGCONT});
     job->has_keyboard = is_given;
 }
 
@@ -54,11 +68,11 @@ static bool may_have_keyboard(const struct job_control *job)
     return job->wants_keyboard && relay_in_foreground(job->relay);
 }
 
-/* With the signal's default action. `target` is as for kill(2). */
-static void suffer(pid_t target, int number)
+/* Sends it while this process has that `action` for it. `target` is as for kill(2). */
+static void send_with(void (*action)(int), pid_t target, int number)
 {
     struct sigaction before;
-    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
+    sigaction(number, &(struct sigaction){.sa_handler = action}, &before);
     kill(target, number);
     sigaction(number, &before, NULL);
 }
@@ -71,12 +85,15 @@ static void stop_likewise(struct job_control *job)
     bool needs_terminal = job->stopped_by == SIGTTIN || job->stopped_by == SIGTTOU;
     if (job->relay)
         relay_give_keyboard(job->relay, false);
-    suffer(is_for_group || needs_terminal ? 0 : getpid(),
-           needs_terminal ? job->stopped_by : SIGTSTP);
+    send_with(SIG_DFL, is_for_group || needs_terminal ? 0 : getpid(),
+              needs_terminal ? job->stopped_by : SIGTSTP);
 }
 
 static void follow_stop(struct job_control *job)
 {
+    /* top, for one, turns the kernel's signal into this one. */
+    if (job->stopped_by == SIGSTOP && job->relay && !job->wants_keyboard && !job->was_told_to_stop)
+        job->stopped_by = SIGTTOU;
     bool needs_terminal = job->relay && (job->stopped_by == SIGTTIN || job->stopped_by == SIGTTOU);
     /* Whoever else has stopped the program will continue it, and not this process. */
     bool is_ours = needs_terminal || job->has_keyboard || job->was_told_to_stop;
@@ -130,11 +147,19 @@ static void on_report(int fd, short what, void *arg)
 
 void job_control_pass_on(struct job_control *job, int signal)
 {
-    bool is_like_terminals = signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP ||
-                             signal == SIGHUP || signal == SIGCONT;
+    bool is_like_terminals =
+        signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP;
     job->was_told_to_stop |= signal == SIGTSTP;
     order(job, (struct leader_order){
                    is_like_terminals ? LEADER_SIGNAL_GROUP : LEADER_SIGNAL_PROGRAM, signal});
+    if (job->relay && !job->has_keyboard && signal != SIGTSTP)
+        order(job, (struct leader_order){LEADER_SIGNAL_GROUP, SIGCONT});
+}
+
+void job_control_signal_callers(struct job_control *job, int signal)
+{
+    if (relay_is_controlling(job->relay))
+        send_with(SIG_IGN, 0, signal);
 }
 
 static void on_signal(int number, short what, void *arg)
@@ -146,23 +171,22 @@ static void on_signal(int number, short what, void *arg)
         job_control_pass_on(job, number);
 }
 
-static bool is_a_pipe(int fd)
+struct job_control *job_control_new(const struct job_options *options, struct fd_map *fds)
 {
-    struct stat status;
-    return fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
-}
-
-struct job_control *job_control_new(struct event_base *base, struct relay *relay,
-                                    struct fd_map *fds, const sigset_t *ignored)
-{
+    struct event_base *base = options->base;
+    struct relay *relay = options->relay;
     int ends[2];
     if (!os_socket_pair(ends))
         return NULL;
     struct job_control *job = mem_alloc(sizeof *job);
-    *job = (struct job_control){relay, ends[0], ends[1], .may_read_lines = isatty(STDIN_FILENO)};
-    job->wants_keyboard = job->may_read_lines && !is_a_pipe(STDOUT_FILENO);
+    *job = (struct job_control){*options, relay, ends[0], ends[1],
+                                .may_read_lines = isatty(STDIN_FILENO)};
+    job->wants_keyboard = job->may_read_lines && !piped_is_needed(STDOUT_FILENO);
     job->has_keyboard = may_have_keyboard(job);
-    struct leader_start start = {*ignored, job->has_keyboard};
+    struct leader_start start = {options->ignored, job->has_keyboard};
+    /* A shell ignores these in $(…). But they are how the program comes to get the keyboard. */
+    sigdelset(&start.ignored, SIGTTIN);
+    sigdelset(&start.ignored, SIGTTOU);
     fd_write_all(job->link, &start, sizeof start);
     fd_set_nonblocking(job->link);
     fd_map_set(fds, LEADER_LINK_FD, job->leaders_link);
@@ -174,6 +198,7 @@ struct job_control *job_control_new(struct event_base *base, struct relay *relay
     }
     job->reports = clock_watch(base, job->link, on_report, job);
     job->check = clock_timer(base, on_check, job);
+    job->unheard = clock_timer(base, on_unheard, job);
     on_check(-1, 0, job);
     return job;
 }
@@ -185,26 +210,25 @@ void job_control_hold(struct job_control *job, bool is_held)
         clock_arm(job->check, 0);
 }
 
-struct job_end job_control_finish(struct job_control *job)
+int job_control_finish(struct job_control *job)
 {
     while (take_report(job))
         continue;
-    struct job_end end = {job->killed_by, job->killed_by == SIGINT && job->relay &&
-                                              relay_has_passed_interrupt(job->relay) &&
-                                              relay_is_controlling(job->relay)};
+    int killed_by = job->killed_by;
     give_keyboard(job, false);
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         clock_release(&job->signals[i]);
     clock_release(&job->reports);
     clock_release(&job->check);
+    clock_release(&job->unheard);
     fd_close(&job->link);
     fd_close(&job->leaders_link);
     free(job);
-    return end;
+    return killed_by;
 }
 
-void job_control_end_likewise(struct job_end end)
+void job_control_end_likewise(int signal)
 {
-    if (end.signal)
-        suffer(end.is_for_group ? 0 : getpid(), end.signal);
+    if (signal)
+        send_with(SIG_DFL, getpid(), signal);
 }

@@ -1,9 +1,9 @@
 #include "terminal/relay.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -11,32 +11,25 @@
 #include "base/mem.h"
 #include "base/os.h"
 #include "base/text.h"
-#include "terminal/flow.h"
+#include "terminal/lock.h"
+#include "terminal/piped.h"
 
 /* A program draws again if its window's size changes, and it has to see the other size first. */
 enum { REDRAW_MS = 100 };
-
-struct piped {
-    struct relay *relay;
-    struct stat target;
-    int ours, theirs;
-    int reopened; /* the target, so that it need not block; or -1 */
-    struct flow flow;
-    struct screen seen;
-};
 
 struct relay {
     struct relay_listener listener;
     int user, master, slave; /* the first two are -1 after a hang-up */
     char *path;
     struct flow keys, output;
-    struct piped pipes[2];
+    struct piped pipes[FD_MAP_MAX];
     size_t pipe_count;
     struct screen screen;
+    struct terminal_lock lock;
     struct event *redraw;
 
     struct termios found, raw;
-    bool is_raw, has_had_keyboard, has_keyboard, is_held, has_passed_interrupt;
+    bool is_raw, has_had_keyboard, has_keyboard, is_held;
     void (*typed)(void *arg, const char *bytes, size_t len); /* while the screen is taken */
     void *typed_arg;
 };
@@ -49,6 +42,11 @@ bool relay_is_controlling(const struct relay *relay)
 bool relay_in_foreground(const struct relay *relay)
 {
     return relay->user >= 0 && (relay_is_controlling(relay) || tcgetpgrp(relay->user) < 0);
+}
+
+bool relay_is_free(const struct relay *relay)
+{
+    return !terminal_lock_is_anothers(&relay->lock);
 }
 
 /* False if another program has set the terminal since, as a shell does when it stops a job. */
@@ -85,6 +83,38 @@ static void update(struct relay *relay)
         flow_allow(&relay->pipes[i].flow, !relay->is_held, !relay->is_held);
 }
 
+static bool may_print(void *relay)
+{
+    return relay_is_free(relay);
+}
+
+/* The user's shell takes the terminal back when a script that started this process has died. */
+static bool may_read_keys(void *relay)
+{
+    return relay_is_free(relay) && relay_in_foreground(relay);
+}
+
+/* The program is the one child of its session's leader. */
+static bool is_program_in_foreground(const struct relay *relay)
+{
+    pid_t program;
+    return os_live_children(tcgetsid(relay->master), &program, 1) &&
+           program == tcgetpgrp(relay->master);
+}
+
+/* A program that reads single keys may be a shell, whose caller would hear nothing of Ctrl-C. */
+static void note_signals(struct relay *relay, const char *keys, size_t len)
+{
+    struct termios now;
+    if (tcgetattr(relay->slave, &now) < 0 || ~now.c_lflag & (ISIG | ICANON))
+        return;
+    int number = memchr(keys, now.c_cc[VINTR], len)   ? SIGINT
+                 : memchr(keys, now.c_cc[VQUIT], len) ? SIGQUIT
+                                                      : 0;
+    if (number && is_program_in_foreground(relay))
+        relay->listener.signalled(relay->listener.arg, number);
+}
+
 static bool on_keys(void *arg, const char *bytes, size_t len)
 {
     struct relay *relay = arg;
@@ -92,17 +122,24 @@ static bool on_keys(void *arg, const char *bytes, size_t len)
         relay->typed(relay->typed_arg, bytes, len);
         return false;
     }
-    relay->has_passed_interrupt |= memchr(bytes, relay->found.c_cc[VINTR], len) != NULL;
+    note_signals(relay, bytes, len);
     /* The last is Enter for a program that has asked for every key as a sequence. */
     if (memchr(bytes, '\r', len) || memchr(bytes, '\n', len) || memmem(bytes, len, "\033[13u", 5))
         relay->listener.entered(relay->listener.arg);
     return true;
 }
 
-static bool on_output(void *relay, const char *bytes, size_t len)
+static bool on_piped(void *relay, const char *bytes, size_t len)
 {
-    screen_note(&((struct relay *)relay)->screen, bytes, len);
+    screen_note_unordered(&((struct relay *)relay)->screen, bytes, len);
     return true;
+}
+
+static bool on_output(void *arg, const char *bytes, size_t len)
+{
+    struct relay *relay = arg;
+    screen_note(&relay->screen, bytes, len);
+    return !relay->pipe_count || on_piped(relay, bytes, len);
 }
 
 /* The program's terminal hangs up too. */
@@ -117,45 +154,16 @@ static void on_hang_up(void *arg)
     relay->listener.hung_up(relay->listener.arg);
 }
 
-/* It may reach the screen, as through `tee`, and in any order with the rest. */
-static bool on_piped(void *arg, const char *bytes, size_t len)
-{
-    struct piped *piped = arg;
-    struct screen *screen = &piped->relay->screen;
-    if (!screen->is_in_doubt)
-        screen_note(&piped->seen, bytes, len);
-    screen->is_in_doubt |= piped->seen.is_in_doubt || piped->seen.changed_modes;
-    screen->has_sequences |= piped->seen.has_sequences;
-    return true;
-}
-
-/* The program's next write then fails, as it would have. */
-static void on_pipe_broken(void *piped)
-{
-    fd_close(&((struct piped *)piped)->ours);
-}
-
 /* Returns the descriptor for the program, or -1. Two for one pipe stay one, to keep their order. */
 static int stand_in_for_pipe(struct relay *relay, struct event_base *base, int fd)
 {
-    struct stat target;
-    if (fstat(fd, &target) < 0 || !(S_ISFIFO(target.st_mode) || S_ISSOCK(target.st_mode)))
-        return fd;
     struct piped *piped = relay->pipes;
-    if (relay->pipe_count && piped->target.st_dev == target.st_dev &&
-        piped->target.st_ino == target.st_ino)
-        return piped->theirs;
-    int ends[2];
-    if (!os_pipe(ends))
+    for (; piped < relay->pipes + relay->pipe_count; piped++)
+        if (piped_leads_to(piped, fd))
+            return piped->theirs;
+    if (!piped_open(piped, base, fd, (struct flow_listener){may_print, on_piped, NULL, relay}))
         return -1;
-    AUTO_FREE char *name = text_format("/proc/self/fd/%d", fd);
-    piped += relay->pipe_count++;
-    *piped = (struct piped){relay, target, ends[0], ends[1],
-                            open(name, O_WRONLY | O_CLOEXEC | O_NONBLOCK)};
-    fd_set_nonblocking(piped->ours);
-    flow_open(&piped->flow, base,
-              (struct flow_options){piped->ours, piped->reopened < 0 ? fd : piped->reopened,
-                                    on_piped, on_pipe_broken, piped});
+    relay->pipe_count++;
     return piped->theirs;
 }
 
@@ -189,7 +197,7 @@ static void on_redraw(int fd, short what, void *relay)
     relay_resize(relay);
 }
 
-struct relay *relay_open(struct event_base *base, struct fd_map *fds,
+struct relay *relay_open(struct event_base *base, struct fd_map *fds, const char *lock_path,
                          struct relay_listener listener, char **problem)
 {
     bool is_expected = false;
@@ -200,12 +208,13 @@ struct relay *relay_open(struct event_base *base, struct fd_map *fds,
     }
     struct relay *relay = mem_alloc(sizeof *relay);
     *relay = (struct relay){listener, user, .master = -1, .slave = -1};
+    relay->lock = terminal_lock_open(lock_path, user, true);
     relay->redraw = clock_timer(base, on_redraw, relay);
     bool is_open = open_pseudo_terminal(relay);
     for (size_t i = 0; is_open && i < fds->count; i++) {
         if (isatty(fds->here[i]))
             fds->here[i] = relay->slave;
-        else if (fds->there[i] == STDOUT_FILENO || fds->there[i] == STDERR_FILENO)
+        else if (fds->there[i] != STDIN_FILENO && piped_is_needed(fds->here[i]))
             is_open = (fds->here[i] = stand_in_for_pipe(relay, base, fds->here[i])) >= 0;
     }
     if (!is_open) {
@@ -213,10 +222,10 @@ struct relay *relay_open(struct event_base *base, struct fd_map *fds,
         relay_free(relay);
         return NULL;
     }
-    flow_open(&relay->keys, base,
-              (struct flow_options){user, relay->master, on_keys, on_hang_up, relay});
-    flow_open(&relay->output, base,
-              (struct flow_options){relay->master, user, on_output, on_hang_up, relay});
+    flow_open(&relay->keys, base, user, relay->master,
+              (struct flow_listener){may_read_keys, on_keys, on_hang_up, relay});
+    flow_open(&relay->output, base, relay->master, user,
+              (struct flow_listener){may_print, on_output, on_hang_up, relay});
     relay_resize(relay);
     update(relay);
     return relay;
@@ -249,9 +258,9 @@ bool relay_has_unread_line(const struct relay *relay)
     return takes_lines(relay->user) && ioctl(relay->user, FIONREAD, &count) == 0 && count > 0;
 }
 
-bool relay_has_passed_interrupt(const struct relay *relay)
+bool relay_is_behind(const struct relay *relay)
 {
-    return relay->has_passed_interrupt;
+    return relay->output.unwritten.len;
 }
 
 bool relay_program_draws(const struct relay *relay)
@@ -283,15 +292,19 @@ void relay_hold(struct relay *relay, bool is_held)
     update(relay);
 }
 
-void relay_take(struct relay *relay, void (*typed)(void *arg, const char *bytes, size_t len),
+bool relay_take(struct relay *relay, void (*typed)(void *arg, const char *bytes, size_t len),
                 void *arg)
 {
+    if (!terminal_lock_take(&relay->lock))
+        return false;
+    relay->screen.is_in_doubt |= terminal_lock_has_other_relays(&relay->lock);
     relay->typed = typed;
     relay->typed_arg = arg;
     update(relay);
     AUTO_BUF text = {0};
     screen_take(&relay->screen, &text);
     flow_add(&relay->output, buf_text(&text));
+    return true;
 }
 
 void relay_give_back(struct relay *relay)
@@ -307,6 +320,7 @@ void relay_give_back(struct relay *relay)
     relay->screen.is_in_a_line = false;
     relay->typed = NULL;
     update(relay);
+    terminal_lock_release(&relay->lock);
 }
 
 void relay_say(struct relay *relay, const char *text)
@@ -319,9 +333,11 @@ void relay_say(struct relay *relay, const char *text)
 
 bool relay_interrupt(struct relay *relay)
 {
-    relay->has_passed_interrupt |= relay->has_keyboard;
-    if (relay->has_keyboard)
-        flow_add(&relay->keys, (char[]){(char)relay->found.c_cc[VINTR], '\0'});
+    char key[] = {(char)relay->found.c_cc[VINTR], '\0'};
+    if (relay->has_keyboard) {
+        note_signals(relay, key, 1);
+        flow_add(&relay->keys, key);
+    }
     return relay->has_keyboard;
 }
 
@@ -338,13 +354,9 @@ void relay_free(struct relay *relay)
     if (!relay)
         return;
     set_raw(relay, false);
-    for (size_t i = 0; i < relay->pipe_count; i++) {
-        flow_close(&relay->pipes[i].flow);
-        fd_close(&relay->pipes[i].ours);
-        fd_close(&relay->pipes[i].theirs);
-        fd_close(&relay->pipes[i].reopened);
-        screen_free(&relay->pipes[i].seen);
-    }
+    for (size_t i = 0; i < relay->pipe_count; i++)
+        piped_close(&relay->pipes[i]);
+    terminal_lock_close(&relay->lock);
     flow_close(&relay->keys);
     flow_close(&relay->output);
     clock_release(&relay->redraw);

@@ -1,8 +1,8 @@
 /* Stands between the user's terminal and a new pseudo-terminal, which a program gets in its place.
  *
- *   keys     the user's terminal ──▶ the pseudo-terminal     only while the program has the
- * keyboard output   the pseudo-terminal ──▶ the user's terminal a new pipe ──▶ the pipe that was
- * stdout or stderr, which may lead to the terminal too
+ *   keys     the user's terminal ──▶ the pseudo-terminal, while the program has the keyboard
+ *   output   the pseudo-terminal ──▶ the user's terminal
+ *            a new pipe ──▶ each pipe that the program was to write (piped.h)
  *
  * The user's terminal is raw while keys are read from it, and otherwise as it was found. */
 #pragma once
@@ -14,17 +14,20 @@
 
 struct relay;
 
-/* Both are called from the loop. */
+/* All are called from the loop. */
 struct relay_listener {
     void (*entered)(void *arg); /* the Enter key has gone to the program */
+    /* A key such as Ctrl-C is about to signal the program's own process group. Without the relay it
+     * would have reached those who started this process too. */
+    void (*signalled)(void *arg, int signal);
     void (*hung_up)(void *arg); /* the user's terminal has gone */
     void *arg;
 };
 
 /* Puts the program's descriptors in place of those in `fds` that lead to a terminal or a pipe for
  * output. They stay the relay's. Returns NULL if this process has no terminal, or else with an
- * allocated `*problem`. */
-struct relay *relay_open(struct event_base *base, struct fd_map *fds,
+ * allocated `*problem`. `lock_path` is as for lock.h. */
+struct relay *relay_open(struct event_base *base, struct fd_map *fds, const char *lock_path,
                          struct relay_listener listener, char **problem);
 /* The program's end of the pseudo-terminal, and its path. */
 int relay_program_end(const struct relay *relay);
@@ -37,8 +40,10 @@ bool relay_in_foreground(const struct relay *relay);
 bool relay_is_controlling(const struct relay *relay);
 /* Whether a whole line has been typed that no program has read. */
 bool relay_has_unread_line(const struct relay *relay);
-/* Whether Ctrl-C has gone to the program as a key. */
-bool relay_has_passed_interrupt(const struct relay *relay);
+/* Whether no other process is asking on the terminal. */
+bool relay_is_free(const struct relay *relay);
+/* Whether the terminal has yet to take some of what was printed or said. */
+bool relay_is_behind(const struct relay *relay);
 /* Whether the program reads single keys, as an editor or a shell at its prompt does. */
 bool relay_program_draws(const struct relay *relay);
 
@@ -49,8 +54,8 @@ int relay_resize(struct relay *relay);
 /* Stops all of the program's input and output, or lets it go on. */
 void relay_hold(struct relay *relay, bool is_held);
 /* In the foreground and while the program is held: takes the screen, and has all keys go to
- * `typed`. relay_give_back() ends that. */
-void relay_take(struct relay *relay, void (*typed)(void *arg, const char *bytes, size_t len),
+ * `typed`. relay_give_back() ends that. False if another process is asking on it. */
+bool relay_take(struct relay *relay, void (*typed)(void *arg, const char *bytes, size_t len),
                 void *arg);
 void relay_give_back(struct relay *relay);
 /* Shows text of the server's own, after what the program has printed so far. */

@@ -51,11 +51,12 @@ static bool note_sequence(struct screen *screen, const char *text)
     return strchr("mABCDGHJKP@", rest[0]) != NULL;
 }
 
-/* In some terminals these start a sequence, as ESC does. In UTF-8 they are also parts of letters.
- */
-static bool is_introducer(unsigned char byte)
+/* The high ones start a sequence in some terminals, as ESC does. In UTF-8 they are also parts of
+ * letters. */
+static bool is_doubtful(unsigned char byte)
 {
-    return byte == 0x90 || byte == 0x98 || (byte >= 0x9A && byte <= 0x9F);
+    return byte == ESCAPE || byte == ENQUIRY || byte == SHIFT_OUT || byte == 0x90 || byte == 0x98 ||
+           (byte >= 0x9A && byte <= 0x9F);
 }
 
 static void note_byte(struct screen *screen, unsigned char byte)
@@ -67,7 +68,7 @@ static void note_byte(struct screen *screen, unsigned char byte)
         buf_truncate(sequence, 0);
     }
     if (!sequence->len && byte != ESCAPE) {
-        screen->is_in_doubt |= byte == ENQUIRY || byte == SHIFT_OUT || is_introducer(byte);
+        screen->is_in_doubt |= is_doubtful(byte);
         screen->is_in_a_line = byte == '\r' ? screen->is_in_a_line : byte != '\n';
         return;
     }
@@ -81,6 +82,7 @@ static void note_byte(struct screen *screen, unsigned char byte)
 
 void screen_note(struct screen *screen, const char *bytes, size_t len)
 {
+    screen->bytes += len;
     for (size_t i = 0; i < len; i++) {
         unsigned char byte = (unsigned char)bytes[i];
         if (byte >= ' ' && byte <= '~' && !screen->unfinished.len)
@@ -88,6 +90,15 @@ void screen_note(struct screen *screen, const char *bytes, size_t len)
         else
             note_byte(screen, byte);
     }
+}
+
+void screen_note_unordered(struct screen *screen, const char *bytes, size_t len)
+{
+    bool is_in_doubt = screen->is_in_doubt;
+    for (size_t i = 0; i < len && !is_in_doubt; i++)
+        is_in_doubt = is_doubtful((unsigned char)bytes[i]);
+    screen->is_in_doubt = is_in_doubt;
+    screen->bytes += len;
 }
 
 static void set_modes(const struct screen *screen, bool as_usual, struct buf *out)
@@ -102,14 +113,15 @@ void screen_take(const struct screen *screen, struct buf *out)
 {
     /* Ends an open sequence or string, and printing in place of showing. Then come the usual
      * letters, overwriting, drawing and wrapping, and no margins, which would move the cursor. */
+    bool has_sequences = screen->has_sequences || screen->is_in_doubt;
     if (screen->is_in_doubt || screen->unfinished.len)
         buf_add_text(out, "\030\033\\\033[4i"
                           "\033(B\017\033[4l\033[?2026l\033[?7h\0337\033[?69l\033[r\0338");
     set_modes(screen, true, out);
     if (screen->has_key_flags)
         buf_add_text(out, "\033[>0u");
-    buf_printf(out, "%s%s%s", screen->has_sequences ? "\033[m" : "",
-               screen->is_in_a_line ? "\r\n" : "", screen->has_sequences ? "\r\033[J" : "");
+    buf_printf(out, "%s%s%s", has_sequences ? "\033[m" : "", screen->is_in_a_line ? "\r\n" : "",
+               has_sequences ? "\r\033[J" : "");
 }
 
 bool screen_give_back(const struct screen *screen, struct buf *out)

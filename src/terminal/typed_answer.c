@@ -32,6 +32,11 @@ bool typed_answer_open(struct typed_answer *answer, int64_t now_ms)
     return answer->is_open;
 }
 
+void typed_answer_put_off(struct typed_answer *answer, int64_t now_ms)
+{
+    answer->noise_ms = now_ms;
+}
+
 /* A report is ESC [ ROW ; COLUMN R. */
 static void look_for_reports(struct typed_answer *answer, char byte)
 {

@@ -34,6 +34,8 @@ struct typed_answer typed_answer_begin(bool needs_proof, int64_t now_ms, struct 
 /* Whether it is time to show the question. From then on lines are taken, also if the terminal has
  * not caught up: the caller must then take none of them for a yes. */
 bool typed_answer_open(struct typed_answer *answer, int64_t now_ms);
+/* The terminal is not quiet now, for another reason than its input. */
+void typed_answer_put_off(struct typed_answer *answer, int64_t now_ms);
 /* Adds what to echo. It drops whatever follows an event. */
 enum typed_event typed_answer_add(struct typed_answer *answer, const char *bytes, size_t len,
                                   int64_t now_ms, struct buf *echo);

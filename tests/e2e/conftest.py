@@ -186,6 +186,12 @@ def long_sleep():
     return f"sleep 900.{uuid.uuid4().int % 10**9:09}"
 
 
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def running(command):
     return [
         process

@@ -9,7 +9,7 @@ import subprocess
 import psutil
 import pytest
 from asking import listed, open_questions
-from conftest import BACKENDS, MECHANISMS, first_is_quick, linux_only, long_sleep, running
+from conftest import BACKENDS, MECHANISMS, first_is_quick, is_alive, linux_only, long_sleep, running
 
 from harness import LIKE_MACOS, WITH_BOTO3, eventually
 from harness.client import assert_no_sanitizer_report
@@ -118,6 +118,19 @@ def test_a_home_lasts_for_each_workspace_and_program(machine, backend):
     assert machine.run("run", f"cat {home}/note", **backend).stdout == ""
 
 
+def test_a_home_that_has_become_a_link_is_not_granted(machine):
+    keys = machine.write(".ssh/key", "closed").parent
+    data = machine.write(".local/share/x", "").parent
+    assert run(machine, f"mv ~ ~/../old && ln -s {keys} ~", write_paths=data).returncode == 0
+    done = run(machine, "cat ~/key")
+    assert not done.stdout and "has a link in its path" in done.stderr
+
+
+def test_first_runs_at_once_all_get_their_home(machine, start):
+    processes = [start("echo ~") for _ in range(8)]
+    assert len({process.communicate() for process in processes}) == 1
+
+
 def test_it_starts_in_the_current_folder_or_says_where_else(machine):
     inner = machine.write("project/inner/x", "").parent
     done = run(machine, "pwd", "--workspace=..", cwd=inner)
@@ -129,7 +142,9 @@ def test_it_starts_in_the_current_folder_or_says_where_else(machine):
 
 def test_a_program_outside_the_grants_runs_and_opens_nothing_beside_it(machine):
     beside = machine.write("tools/private", "closed")
-    program = machine.write("tools/job", f"#!/bin/sh\necho ran; cat {beside}\n", 0o755)
+    # pip names an interpreter so, whose folder a trusted program would be granted.
+    text = f"#!/bin/sh\n: <<END\n'''exec' {beside}\nEND\necho ran; cat {beside}\n"
+    program = machine.write("tools/job", text, 0o755)
     assert machine.run("exec", "--", str(program)).stdout == "ran\n"
 
 
@@ -165,6 +180,14 @@ def test_under_nohup_the_program_outlasts_a_hang_up(start):
     assert process.communicate("\n")[0] == "still\n"
 
 
+@pytest.mark.slow
+def test_a_program_that_stops_its_parent_can_still_be_ended(start):
+    process = start("kill -STOP $PPID; echo ready; sleep 100")
+    assert process.stdout.readline() == "ready\n"
+    process.terminate()
+    assert "had stopped its parent" in process.communicate(timeout=30)[1] and process.returncode
+
+
 def test_there_is_no_deadline(machine):
     assert run(machine, "sleep 1.3; echo late", timeout=1).stdout == "late\n"
 
@@ -186,12 +209,6 @@ def test_nothing_outlives_the_program(machine, start, backend, end):
         assert not running(sleep)
         assert not list(machine.home.glob(".local/state/aws-mcp/control/*"))
     eventually(lambda: not any(map(is_alive, started)), 5)
-
-
-def is_alive(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def test_a_change_waits_for_a_yes_and_the_summary_has_its_undo(machine, start, put, stored):
@@ -230,6 +247,14 @@ def test_the_summary_leaves_out_what_failed_and_promises_no_undo_without_a_journ
     assert "aws-mcp: Changed: s3 PutObject\naws-mcp: It cannot be undone" in done.stderr
 
 
+def test_the_summary_tells_what_may_have_changed_from_what_has(machine, front, put):
+    front.rule = lambda request: (
+        response(500) if request.method == "PUT" and request.target.endswith("/b") else None
+    )
+    done = run(machine, f"{put} a; {put} b", "--confirm=false", AWS_MAX_ATTEMPTS=1)
+    assert "Changed: s3 PutObject\naws-mcp: May have changed: s3 PutObject\n" in done.stderr
+
+
 @linux_only
 @pytest.mark.parametrize("rule", first_is_quick(["--confirm=false", "--allow=s3:PutObject"]))
 def test_after_a_refused_file_reads_go_on_and_the_next_change_asks(
@@ -237,13 +262,36 @@ def test_after_a_refused_file_reads_go_on_and_the_next_change_asks(
 ):
     photos = machine.write("photos/cat.jpg", "").parent
     script = f"{put} a; echo {photos}/*; aws s3 ls >/dev/null && {put} b && {put} c"
-    process = start(script, rule)
+    process = start(f"{script}; echo {photos}/*; {put} d", rule)
     (question,) = open_questions(machine)
     assert f"The sandbox has refused {photos} to the program" in question["text"]
     assert question["text"].startswith("Write b to bucket") and stored() == ["a"]
     say(machine, "once")
+    eventually(lambda: "c" in stored())
+    assert say(machine, "no")["text"].startswith("Write d to bucket")
     assert f"Hint: the sandbox refused {photos}" in process.communicate(timeout=60)[1]
     assert stored() == ["a", "b", "c"]
+
+
+UPLOAD_IN_PARTS = """
+import boto3, os, sys
+s3, where = boto3.client("s3"), {"Bucket": sys.argv[2], "Key": "a"}
+where["UploadId"] = s3.create_multipart_upload(**where)["UploadId"]
+part = s3.upload_part(**where, PartNumber=1, Body=str(list(os.walk(sys.argv[1]))))
+parts = [{"PartNumber": 1, "ETag": part["ETag"]}]
+s3.complete_multipart_upload(**where, MultipartUpload={"Parts": parts})
+"""
+
+
+@linux_only
+@pytest.mark.slow
+def test_an_upload_that_has_a_yes_asks_again_after_a_refused_file(machine, start, bucket, stored):
+    machine.write("project/upload.py", UPLOAD_IN_PARTS)
+    photos = machine.write("photos/cat.jpg", "").parent
+    process = start(f"python upload.py {photos} {bucket}", **WITH_BOTO3)
+    assert "sandbox" not in say(machine, "once")["text"]
+    assert f"The sandbox has refused {photos}" in say(machine, "once")["text"]
+    assert process.wait(30) == 0 and stored() == ["a"]
 
 
 MODEL_THEN_DELETE = """

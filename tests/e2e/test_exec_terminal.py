@@ -15,6 +15,7 @@ from conftest import (
     BACKENDS,
     MECHANISMS,
     first_is_quick,
+    is_alive,
     long_sleep,
     needs_program,
     needs_tmux,
@@ -59,6 +60,8 @@ def test_the_program_has_a_terminal_of_its_own_and_not_the_users(terminal):
         echo to-tty >/dev/tty; echo to-stderr >/dev/stderr; read -p 'name? ' name </dev/tty
         echo "hello $name"; {{ echo reached >{users}; }} 2>/dev/null"""
     terminal.type('echo "users $(stat -Lc %d:%t:%T /dev/stdin) $TERM"')
+    terminal.wait_for_line("users .*")
+    terminal.wait_for_prompt()
     start_script(terminal, script)
     terminal.wait_for_line(r"name\?")
     terminal.type("you")
@@ -105,12 +108,39 @@ def test_ctrl_c_reaches_the_program_once_and_lets_it_clean_up(terminal, after):
     assert after or "ended 3" in terminal.screen()
 
 
-def test_ctrl_c_ends_a_script_that_runs_it_in_a_loop(terminal):
+@pytest.mark.parametrize(
+    ("shell", "handler"), [("bash", "-"), ("sh", "'sleep 1; touch tidy; exit 1'")]
+)
+def test_ctrl_c_ends_a_script_that_runs_it_in_a_loop(machine, terminal, shell, handler):
     sleep = long_sleep()
-    terminal.type(f"bash -c 'for i in 1 2; do aws-mcp exec -- {sleep}; touch went-on; done'")
+    machine.write("project/job.sh", f"trap {handler} INT; {sleep}")
+    loop = "for i in 1 2; do aws-mcp exec -- bash job.sh; touch went-on; done"
+    terminal.type(f"{shell} -c '{loop}'")
+    (process,) = eventually(lambda: running(sleep))
+    ours = next(
+        each
+        for each in process.parents()
+        if each.parent().name() == shell and each.name() == "aws-mcp"
+    )
+    terminal.press("C-c")
+    assert terminal.status() == 130
+    eventually(lambda: not is_alive(ours))
+    assert sorted(os.listdir(machine.workspace)) == ["job.sh", "tidy"][: 1 + (shell == "sh")]
+
+
+def test_ctrl_c_in_a_shell_spares_the_script_that_started_it(machine, terminal):
+    sleep = long_sleep()
+    machine.write("project/wrap.sh", f"aws-mcp exec -- env PS1='{INNER} ' bash --norc; exit 4")
+    terminal.type("sh wrap.sh")
+    terminal.wait_for_prompt(INNER)
+    terminal.press("C-c")
+    terminal.wait_for(INNER, 2)
+    terminal.type(sleep)
     eventually(lambda: running(sleep))
     terminal.press("C-c")
-    assert terminal.status() == 130 and not (terminal.machine.workspace / "went-on").exists()
+    terminal.wait_for(INNER, 3)
+    terminal.type("exit")
+    assert terminal.status() == 4
 
 
 @each_backend
@@ -158,9 +188,10 @@ def test_pipes_and_files_carry_the_same_bytes_in_the_same_order(terminal):
     assert terminal.status() == 0
     terminal.type("aws-mcp exec -- yes | head -1; (exit ${PIPESTATUS[0]})")
     assert terminal.status() == 141
-    terminal.type("aws-mcp exec -- seq 30000 | (sleep 1; tail -1); aws-mcp exec -- seq 20000")
-    assert "\n19999\n20000\n" in terminal.wait_for_line("20000")
-    terminal.wait_for_prompt()
+    terminal.type("aws-mcp exec -- seq 30000 | (sleep 1; tail -1)")
+    terminal.wait_for("\n30000\nouter$")
+    terminal.type("aws-mcp exec -- seq 20000")
+    terminal.wait_for("\n19999\n20000\nouter$")
 
 
 def test_in_a_pipeline_the_keys_go_to_whichever_program_reads_them(terminal):
@@ -181,6 +212,20 @@ def test_in_a_pipeline_the_keys_go_to_whichever_program_reads_them(terminal):
     terminal.wait_for_line("polls")
     terminal.type("ab")
     terminal.wait_for_line("abab")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'echo "$(aws-mcp exec -- sed "s/^/got /;q")"',
+        "aws-mcp exec -- timeout 60 sed 's/^/got /;q' | cat",
+    ],
+)
+def test_a_program_gets_keys_though_a_signal_for_that_is_ignored(terminal, line):
+    terminal.type(line)
+    eventually(lambda: running("sed s/^/got /;q"))
+    terminal.type("this")
+    terminal.wait_for_line("got this")
 
 
 def test_closing_the_window_ends_everything(terminal):
@@ -227,10 +272,10 @@ def test_a_no_takes_back_what_earlier_answers_had_covered(terminal, put, bucket,
     assert stored() == ["a", "b"]
 
 
-@pytest.mark.parametrize("after", ["", "2>&1 | cat"])
+@pytest.mark.parametrize("after", ["/dev/stdout", "/dev/stdout 2>&1 | cat", ">(cat)"])
 def test_a_question_stops_the_programs_input_and_output(machine, terminal, put, stored, after):
     script = f"""{put} a >/dev/null &
-        until [ -e asked ]; do sleep 0.05; done; echo forged; echo forged >&2; touch printed
+        until [ -e asked ]; do sleep 0.05; done; echo forged >$1; echo forged >&2; touch printed
         read line; echo "it read $line"; wait"""
     start_script(terminal, script, after=after)
     terminal.wait_for("[y/N")
@@ -266,6 +311,60 @@ def test_a_question_is_shown_whatever_the_program_did_to_the_screen(terminal, pu
     assert [terminal.fact(name) for name in flags] == ["1", "0", "1", "0"] and stored() == ["a"]
 
 
+def test_a_sequence_in_pieces_through_a_pipe_and_the_terminal_counts_too(terminal, put):
+    pieces = r"printf '\e' >&2; printf '[5;6r'; sleep 0.3; printf '[m' >&2"
+    start_script(terminal, f"{pieces}; {put} a", after="| cat")
+    terminal.wait_for("[y/N")
+    assert "Write a to bucket" in terminal.screen(history=False)
+
+
+def test_a_long_question_ends_with_its_first_sentence(terminal, put, bucket):
+    pairs = ",".join(f"k{number}=v" for number in range(60))
+    terminal.type(f"aws-mcp exec -- {put} a --metadata {pairs}")
+    terminal.wait_for("[y/N")
+    assert f"Write a to bucket {bucket}?" in terminal.screen(history=False)
+
+
+@pytest.mark.parametrize("words", ["exec -- {put} $1", '--confirm run "{put} $1"'])
+def test_several_on_one_terminal_ask_in_turn(machine, terminal, put, stored, words):
+    machine.write("project/one.sh", f"aws-mcp {words.format(put=put)} >/dev/null; true")
+    terminal.type("stty -g > before; echo a b c | xargs -n1 -P3 sh one.sh")
+    open_questions(machine, 3)
+    approved = []
+    for number, word in enumerate("yny", 1):
+        terminal.wait_for("[y/N", number)
+        time.sleep(0.5)
+        keys = re.findall("Write (.) to bucket [^ ]*$", terminal.screen(), re.M)
+        assert len(keys) == number
+        approved += keys[-1:] * (word == "y")
+        terminal.type(word)
+    terminal.wait_for_prompt()
+    terminal.type("stty -g | cmp - before")
+    assert terminal.status() == 0 and stored() == sorted(approved)
+
+
+def test_another_program_on_the_terminal_is_held_too(machine, terminal, put, stored):
+    other = "touch ready; until [ -e asked ]; do sleep 0.05; done; echo forged; touch printed"
+    machine.write("project/other.sh", other)
+    terminal.type(f"aws-mcp exec -- bash other.sh & aws-mcp exec -- {put} a")
+    terminal.wait_for("[y/N")
+    machine.write("project/asked", "")
+    eventually((machine.workspace / "printed").exists)
+    time.sleep(0.3)
+    assert "forged" not in terminal.answer("y")
+    terminal.wait_for("forged")
+
+
+def test_unsealed_a_refused_file_stops_aws_until_the_next_line(machine, terminal, bucket):
+    closed = machine.write("photos/cat.jpg", "")
+    start_shell(terminal, "--sealed=false --confirm=false")
+    for number in (1, 2):
+        terminal.type(f"cat {closed}; aws s3 ls")
+        terminal.wait_for("not run, because the sandbox", number)
+    terminal.type("aws s3 ls")
+    terminal.wait_for(bucket)
+
+
 def test_the_replies_that_a_program_asks_for_neither_answer_nor_get_in_the_way(
     terminal, put, stored
 ):
@@ -298,12 +397,13 @@ def test_with_ask_console_the_program_keeps_the_terminal(machine, terminal, put,
     assert terminal.status() == 0 and stored() == ["a"]
 
 
-def test_in_the_background_a_question_waits_for_fg_and_holds_the_output(terminal, put, stored):
-    script = f"{put} a & until [ -e asked ]; do sleep 0.05; done; echo forged; touch printed; wait"
-    start_script(terminal, script, "--ask=auto", after="&")
+def test_in_the_background_a_question_waits_for_fg_and_not_for_approve(terminal, put, stored):
+    start_script(terminal, f"{put} a", after="&")
     terminal.wait_for("A question waits")
-    terminal.type("touch asked; until [ -e printed ]; do sleep 0.1; done; sleep 0.3; fg")
-    assert "forged" not in terminal.answer("y")
+    terminal.type("aws-mcp approve")
+    assert "[y/N" not in terminal.wait_for("Use another terminal") and terminal.status() == 1
+    terminal.type("fg")
+    terminal.answer("y")
     assert terminal.status() == 0 and stored() == ["a"]
 
 
@@ -387,3 +487,12 @@ def test_what_was_typed_ahead_is_no_answer_and_plain_output_needs_no_report(mach
         assert len(listed(machine)) == 1 and not terminal.shows(b"6n")
         terminal.type(b"y\r")
         eventually(stored)
+
+
+def test_a_terminal_that_may_be_behind_has_to_report_before_a_yes(machine, put, stored):
+    script = f"printf 'Show more? [y/n] '; head -c 100000 /dev/zero; {put} a"
+    with contextlib.closing(Puppet(machine, script)) as terminal:
+        terminal.wait_for(b"[y/N")
+        terminal.type(b"y\r")
+        terminal.wait_for(b"has not reported its cursor")
+        assert len(listed(machine)) == 1 and not stored()

@@ -9,6 +9,8 @@
 #include "commands/one_call.h"
 
 enum { CHECK_MS = 25 };
+/* With more output than this, a slow terminal may still be showing what the program wants. */
+enum { MAX_UNPROVEN_BYTES = 16 * KIB };
 
 static void close_question(struct exec_asker *asker, const char *last_words)
 {
@@ -57,23 +59,27 @@ static void on_typed(void *arg, const char *bytes, size_t len)
         return;
     }
     close_question(asker, "\n");
-    if (event == TYPED_INTERRUPT && !relay_interrupt(asker->relay))
+    if (event == TYPED_INTERRUPT && !relay_interrupt(asker->relay)) {
+        job_control_signal_callers(asker->job, SIGINT);
         job_control_pass_on(asker->job, SIGINT);
+    }
     consent_answer(asker->consent, answer);
 }
 
 /* Colours that the program has redefined could hide the question, under one of its own. */
 static void take_screen(struct exec_asker *asker)
 {
-    bool is_in_doubt = relay_screen(asker->relay)->is_in_doubt;
-    asker->has_screen = true;
+    const struct screen *screen = relay_screen(asker->relay);
+    asker->has_screen = relay_take(asker->relay, on_typed, asker);
+    if (!asker->has_screen)
+        return;
     job_control_hold(asker->job, true);
-    relay_take(asker->relay, on_typed, asker);
     AUTO_BUF text = {0};
-    for (int rows = is_in_doubt ? relay_resize(asker->relay) : 0; rows > 0; rows--)
+    for (int rows = screen->is_in_doubt ? relay_resize(asker->relay) : 0; rows > 0; rows--)
         buf_add_text(&text, rows > 1 ? "\n" : "\n\033[H");
     buf_add_text(&text, "aws-mcp holds the program for a question.\n");
-    asker->typed = typed_answer_begin(is_in_doubt, clock_ms(), &text);
+    asker->typed = typed_answer_begin(screen->is_in_doubt || screen->bytes > MAX_UNPROVEN_BYTES,
+                                      clock_ms(), &text);
     relay_say(asker->relay, buf_text(&text));
 }
 
@@ -86,18 +92,17 @@ static void give_notice(struct exec_asker *asker)
     asker->has_given_notice = true;
 }
 
-/* In the background the program is held in any case, since `aws-mcp approve` may be asking on the
- * same terminal. */
 static void on_check(int fd, short what, void *arg)
 {
     struct exec_asker *asker = arg;
-    bool in_foreground = relay_in_foreground(asker->relay);
-    relay_hold(asker->relay, asker->uses_terminal || !in_foreground);
+    relay_hold(asker->relay, asker->uses_terminal);
+    if (asker->has_screen && relay_is_behind(asker->relay))
+        typed_answer_put_off(&asker->typed, clock_ms());
     if (asker->has_screen && typed_answer_open(&asker->typed, clock_ms())) {
         relay_say(asker->relay, asker->prompt);
         return;
     }
-    if (!asker->has_screen && asker->uses_terminal && in_foreground)
+    if (!asker->has_screen && asker->uses_terminal && relay_in_foreground(asker->relay))
         take_screen(asker);
     else if (!asker->has_screen && !asker->has_given_notice)
         give_notice(asker);

@@ -18,6 +18,7 @@
 
 /* A program that ends sooner has no use for a loaded CLI. */
 enum { WARM_UP_MS = 100 };
+enum { RETRY_US = 50000 };
 
 struct exec {
     struct app *app;
@@ -99,6 +100,18 @@ static void on_entered(void *arg)
         call_ask_again(exec->call);
 }
 
+static void on_signalled(void *exec, int signal)
+{
+    job_control_signal_callers(((struct exec *)exec)->job, signal);
+}
+
+static void on_leader_lost(void *arg)
+{
+    struct exec *exec = arg;
+    if (exec->call)
+        call_cancel(exec->call);
+}
+
 static void on_hung_up(void *arg)
 {
     struct exec *exec = arg;
@@ -143,7 +156,7 @@ static char *run_program(struct exec *exec, struct call_program program)
     return problem;
 }
 
-/* A reader may take its time, so a signal ends the wait. */
+/* A reader or another process's question may take its time, so a signal ends the wait. */
 static void print_the_rest(struct exec *exec)
 {
     struct app *app = exec->app;
@@ -151,6 +164,10 @@ static void print_the_rest(struct exec *exec)
     app->stop_signal = 0;
     while (exec->relay && !relay_drain(exec->relay) && !app->stop_signal)
         event_base_loop(app->base, EVLOOP_ONCE);
+    while (exec->relay && has_summary && !relay_is_free(exec->relay) && !app->stop_signal) {
+        event_base_loopexit(app->base, &(struct timeval){.tv_usec = RETRY_US});
+        event_base_dispatch(app->base);
+    }
     AUTO_BUF text = {0};
     if (exec->relay && has_summary && isatty(STDERR_FILENO))
         screen_take(relay_screen(exec->relay), &text);
@@ -162,15 +179,18 @@ static int relay_and_run(struct app *app, struct call_program program, const sig
 {
     struct exec exec = {app};
     char *problem = NULL;
-    exec.relay = relay_open(app->base, &program.fds,
-                            (struct relay_listener){on_entered, on_hung_up, &exec}, &problem);
+    AUTO_FREE char *lock = app_terminal_lock(app);
+    exec.relay =
+        relay_open(app->base, &program.fds, lock,
+                   (struct relay_listener){on_entered, on_signalled, on_hung_up, &exec}, &problem);
     if (exec.relay)
         launch_plan_allow_terminal(app->plan, relay_program_path(exec.relay));
-    if (!problem && !(exec.job = job_control_new(app->base, exec.relay, &program.fds, ignored)))
+    struct job_options job = {app->base, exec.relay, *ignored, on_leader_lost, &exec};
+    if (!problem && !(exec.job = job_control_new(&job, &program.fds)))
         problem = text_errno("cannot start the program");
     if (!problem) {
         problem = run_program(&exec, program);
-        app->end = job_control_finish(exec.job);
+        app->programs_signal = job_control_finish(exec.job);
         exec.job = NULL;
         print_the_rest(&exec);
     }

@@ -87,13 +87,20 @@ char *exec_summary(const struct app *app, const struct result *result)
     const char *problem = *program->errors ? program->errors : outcome->stages->problem;
     if (problem)
         add_line(&text, "", problem);
+    if (outcome->is_cancelled)
+        add_line(&text, "", "The program had stopped its parent, and so was killed.");
     add_counts(&text, "Changed: ", group->changes);
+    add_counts(&text, "May have changed: ", group->unsure);
     if (group->change_count > 0)
         add_undo(&text, app, group->id);
     add_counts(&text, "Refused: ", group->refused);
     add_remarks(&text, "  ", &group->refusals, true);
     add_notes(&text, group);
     AUTO_STRV hints = strv_split(result->hints.data, "\n");
+    /* The program has none of the server's tools and resources. */
+    for (size_t i = hints.count; i-- > 0;)
+        if (text_has_one_of(hints.items[i], WORDS("aws_cli_", "aws://")))
+            strv_remove(&hints, i);
     if (program->code || refusals_first_loss(&outcome->refused_files))
         add_remarks(&text, "Hint: ", &hints, false);
     if (outcome->stages->had_orphans)
