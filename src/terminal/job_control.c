@@ -13,7 +13,7 @@
 /* A shell sends no signal when it brings a running job to the foreground, so a timer looks. It also
  * gives a stopped `aws` the time to have its worker stopped. */
 enum { CHECK_MS = 50 };
-enum { LEADERS_PATIENCE_MS = 5000 };
+enum { LEADERS_PATIENCE_MS = 5000, CALLERS_END_MS = 600 };
 
 static const int handled[] = {SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM};
 
@@ -156,10 +156,17 @@ void job_control_pass_on(struct job_control *job, int signal)
         order(job, (struct leader_order){LEADER_SIGNAL_GROUP, SIGCONT});
 }
 
+/* If a caller ends now, the user's shell keeps the terminal as it is. So that is not raw meanwhile.
+ */
 void job_control_signal_callers(struct job_control *job, int signal)
 {
-    if (relay_is_controlling(job->relay))
-        send_with(SIG_IGN, 0, signal);
+    if (!relay_is_controlling(job->relay))
+        return;
+    if (getpgrp() != getpid()) {
+        relay_give_keyboard(job->relay, false);
+        clock_arm(job->check, CALLERS_END_MS);
+    }
+    send_with(SIG_IGN, 0, signal);
 }
 
 static void on_signal(int number, short what, void *arg)
@@ -216,6 +223,8 @@ int job_control_finish(struct job_control *job)
         continue;
     int killed_by = job->killed_by;
     give_keyboard(job, false);
+    if (killed_by == SIGINT && job->relay && relay_has_untold_interrupt(job->relay))
+        job_control_signal_callers(job, SIGINT);
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         clock_release(&job->signals[i]);
     clock_release(&job->reports);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -10,60 +9,59 @@
 #include "base/mem.h"
 #include "base/path.h"
 
-enum byte { ASKING, RELAYING, BYTES };
+/* The file stays empty. The byte that is locked says what for, and for which group or session. */
+static off_t asking_in(pid_t group)
+{
+    return 2 * (off_t)group;
+}
+
+static off_t relaying(void)
+{
+    return 2 * (off_t)getsid(0) + 1;
+}
 
 /* Returns the kind of lock that results: F_UNLCK after a failure. */
-static int apply(const struct terminal_lock *lock, int command, enum byte byte, short kind)
+static int apply(const struct terminal_lock *lock, int command, off_t byte, short kind)
 {
-    struct flock range = {.l_type = kind, .l_start = lock->place + byte, .l_len = 1};
+    struct flock range = {.l_type = kind, .l_start = byte, .l_len = 1};
     return fcntl(lock->file, command, &range) == 0 ? range.l_type : F_UNLCK;
 }
 
-/* A terminal has several names, so it goes by its session. */
 struct terminal_lock terminal_lock_open(const char *path, int terminal, bool relays)
 {
     AUTO_FREE char *folder = path_parent(path);
-    pid_t session = tcgetsid(terminal);
     file_make_folders(folder);
     struct terminal_lock lock = {open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600),
-                                 (off_t)(session < 0 ? getsid(0) : session) * BYTES};
+                                 terminal};
     if (relays)
-        apply(&lock, F_SETLK, RELAYING, F_RDLCK);
+        apply(&lock, F_SETLK, relaying(), F_RDLCK);
     return lock;
 }
 
-bool terminal_lock_take(struct terminal_lock *lock)
+bool terminal_lock_take(const struct terminal_lock *lock)
 {
-    if (lock->is_taken)
-        return true;
-    lock->is_taken =
-        apply(lock, F_SETLK, ASKING, F_WRLCK) == F_WRLCK || (errno != EAGAIN && errno != EACCES);
-    if (lock->is_taken)
-        sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_IGN}, &lock->on_ctrl_z);
-    return lock->is_taken;
+    return apply(lock, F_SETLK, asking_in(getpgrp()), F_WRLCK) == F_WRLCK ||
+           (errno != EAGAIN && errno != EACCES);
 }
 
-void terminal_lock_release(struct terminal_lock *lock)
+void terminal_lock_release(const struct terminal_lock *lock)
 {
-    if (!lock->is_taken)
-        return;
-    lock->is_taken = false;
-    sigaction(SIGTSTP, &lock->on_ctrl_z, NULL);
-    apply(lock, F_SETLK, ASKING, F_UNLCK);
+    apply(lock, F_SETLK, asking_in(getpgrp()), F_UNLCK);
 }
 
 bool terminal_lock_is_anothers(const struct terminal_lock *lock)
 {
-    return apply(lock, F_GETLK, ASKING, F_WRLCK) != F_UNLCK;
+    pid_t foreground = tcgetpgrp(lock->terminal);
+    return apply(lock, F_GETLK, asking_in(foreground < 0 ? getpgrp() : foreground), F_WRLCK) !=
+           F_UNLCK;
 }
 
 bool terminal_lock_has_other_relays(const struct terminal_lock *lock)
 {
-    return apply(lock, F_GETLK, RELAYING, F_WRLCK) != F_UNLCK;
+    return apply(lock, F_GETLK, relaying(), F_WRLCK) != F_UNLCK;
 }
 
 void terminal_lock_close(struct terminal_lock *lock)
 {
-    terminal_lock_release(lock);
     fd_close(&lock->file);
 }

@@ -16,6 +16,7 @@
 
 /* A program draws again if its window's size changes, and it has to see the other size first. */
 enum { REDRAW_MS = 100 };
+enum { RETRY_MS = 50 };
 
 struct relay {
     struct relay_listener listener;
@@ -26,10 +27,10 @@ struct relay {
     size_t pipe_count;
     struct screen screen;
     struct terminal_lock lock;
-    struct event *redraw;
+    struct event *redraw, *retry;
 
     struct termios found, raw;
-    bool is_raw, has_had_keyboard, has_keyboard, is_held;
+    bool is_raw, has_had_keyboard, has_keyboard, is_held, has_untold_interrupt;
     void (*typed)(void *arg, const char *bytes, size_t len); /* while the screen is taken */
     void *typed_arg;
 };
@@ -63,6 +64,12 @@ static void set_raw(struct relay *relay, bool is_wanted)
     relay->is_raw = is_wanted;
     if (is_raw == is_wanted || !relay_in_foreground(relay))
         return;
+    /* Another process's question may be reading a line. */
+    if (is_wanted && !relay_is_free(relay)) {
+        relay->is_raw = false;
+        clock_arm(relay->retry, RETRY_MS);
+        return;
+    }
     if (is_wanted) {
         tcgetattr(relay->user, &relay->found);
         relay->raw = relay->found;
@@ -106,13 +113,15 @@ static bool is_program_in_foreground(const struct relay *relay)
 static void note_signals(struct relay *relay, const char *keys, size_t len)
 {
     struct termios now;
-    if (tcgetattr(relay->slave, &now) < 0 || ~now.c_lflag & (ISIG | ICANON))
+    if (tcgetattr(relay->slave, &now) < 0 || !(now.c_lflag & ISIG))
         return;
     int number = memchr(keys, now.c_cc[VINTR], len)   ? SIGINT
                  : memchr(keys, now.c_cc[VQUIT], len) ? SIGQUIT
                                                       : 0;
-    if (number && is_program_in_foreground(relay))
+    if (number && now.c_lflag & ICANON && is_program_in_foreground(relay))
         relay->listener.signalled(relay->listener.arg, number);
+    else
+        relay->has_untold_interrupt |= number == SIGINT;
 }
 
 static bool on_keys(void *arg, const char *bytes, size_t len)
@@ -151,6 +160,7 @@ static void on_hang_up(void *arg)
     set_raw(relay, false);
     fd_close(&relay->user);
     fd_close(&relay->master);
+    terminal_lock_close(&relay->lock);
     relay->listener.hung_up(relay->listener.arg);
 }
 
@@ -192,6 +202,11 @@ static bool open_pseudo_terminal(struct relay *relay)
            tcsetattr(relay->slave, TCSANOW, &relay->found) == 0;
 }
 
+static void on_retry(int fd, short what, void *relay)
+{
+    update(relay);
+}
+
 static void on_redraw(int fd, short what, void *relay)
 {
     relay_resize(relay);
@@ -209,6 +224,7 @@ struct relay *relay_open(struct event_base *base, struct fd_map *fds, const char
     struct relay *relay = mem_alloc(sizeof *relay);
     *relay = (struct relay){listener, user, .master = -1, .slave = -1};
     relay->lock = terminal_lock_open(lock_path, user, true);
+    relay->retry = clock_timer(base, on_retry, relay);
     relay->redraw = clock_timer(base, on_redraw, relay);
     bool is_open = open_pseudo_terminal(relay);
     for (size_t i = 0; is_open && i < fds->count; i++) {
@@ -256,6 +272,11 @@ bool relay_has_unread_line(const struct relay *relay)
 {
     int count = 0;
     return takes_lines(relay->user) && ioctl(relay->user, FIONREAD, &count) == 0 && count > 0;
+}
+
+bool relay_has_untold_interrupt(const struct relay *relay)
+{
+    return relay->has_untold_interrupt;
 }
 
 bool relay_is_behind(const struct relay *relay)
@@ -334,11 +355,11 @@ void relay_say(struct relay *relay, const char *text)
 bool relay_interrupt(struct relay *relay)
 {
     char key[] = {(char)relay->found.c_cc[VINTR], '\0'};
-    if (relay->has_keyboard) {
-        note_signals(relay, key, 1);
-        flow_add(&relay->keys, key);
-    }
-    return relay->has_keyboard;
+    if (!relay->has_keyboard)
+        return false;
+    note_signals(relay, key, 1);
+    flow_add(&relay->keys, key);
+    return true;
 }
 
 bool relay_drain(struct relay *relay)
@@ -360,6 +381,7 @@ void relay_free(struct relay *relay)
     flow_close(&relay->keys);
     flow_close(&relay->output);
     clock_release(&relay->redraw);
+    clock_release(&relay->retry);
     screen_free(&relay->screen);
     fd_close(&relay->user);
     fd_close(&relay->master);

@@ -40,6 +40,8 @@ bool relay_in_foreground(const struct relay *relay);
 bool relay_is_controlling(const struct relay *relay);
 /* Whether a whole line has been typed that no program has read. */
 bool relay_has_unread_line(const struct relay *relay);
+/* Whether Ctrl-C has signalled anything of the program's with no call of `signalled`. */
+bool relay_has_untold_interrupt(const struct relay *relay);
 /* Whether no other process is asking on the terminal. */
 bool relay_is_free(const struct relay *relay);
 /* Whether the terminal has yet to take some of what was printed or said. */

@@ -128,6 +128,32 @@ def test_ctrl_c_ends_a_script_that_runs_it_in_a_loop(machine, terminal, shell, h
     assert sorted(os.listdir(machine.workspace)) == ["job.sh", "tidy"][: 1 + (shell == "sh")]
 
 
+def test_ctrl_c_ends_a_script_also_while_the_program_reads_single_keys(machine, terminal):
+    machine.write("project/job.sh", "read -n1 -p ready")
+    terminal.type("bash -c 'for i in 1 2; do aws-mcp exec -- bash job.sh; touch went-on; done'")
+    terminal.wait_for_line("ready")
+    time.sleep(0.2)
+    terminal.press("C-c")
+    assert terminal.status() == 130 and os.listdir(machine.workspace) == ["job.sh"]
+
+
+CALLER = """import subprocess
+try:
+    subprocess.run("aws-mcp exec -- bash job.sh".split())
+except KeyboardInterrupt:
+    raise SystemExit(1)
+"""
+
+
+def test_a_caller_that_ends_at_ctrl_c_leaves_the_terminal_as_it_was(machine, terminal):
+    machine.write("project/caller.py", CALLER)
+    machine.write("project/job.sh", "trap 'sleep 2' INT; echo ready; sleep 100")
+    terminal.type("stty -g > before; python3 caller.py; stty -g | cmp - before")
+    terminal.wait_for_line("ready")
+    terminal.press("C-c")
+    assert terminal.status() == 0
+
+
 def test_ctrl_c_in_a_shell_spares_the_script_that_started_it(machine, terminal):
     sleep = long_sleep()
     machine.write("project/wrap.sh", f"aws-mcp exec -- env PS1='{INNER} ' bash --norc; exit 4")
@@ -341,6 +367,39 @@ def test_several_on_one_terminal_ask_in_turn(machine, terminal, put, stored, wor
     terminal.wait_for_prompt()
     terminal.type("stty -g | cmp - before")
     assert terminal.status() == 0 and stored() == sorted(approved)
+
+
+def test_a_job_that_is_stopped_at_its_question_holds_up_no_other(terminal, put):
+    terminal.type(f"aws-mcp --confirm run '{put} a'")
+    terminal.wait_for("[y/N")
+    terminal.press("C-z")
+    terminal.wait_for("Stopped")
+    terminal.type("aws-mcp exec -- echo free")
+    terminal.wait_for_line("free")
+
+
+def test_a_program_that_starts_during_anothers_question_leaves_it_whole_lines(
+    machine, terminal, put, stored
+):
+    later = "until [ -e asked ]; do sleep 0.05; done; aws-mcp exec -- sh -c 'touch ran; sleep 3'"
+    terminal.type(f"sh -c \"aws-mcp --confirm run '{put} a' & {later}; wait\"")
+    terminal.wait_for("[y/N")
+    machine.write("project/asked", "")
+    eventually((machine.workspace / "ran").exists)
+    terminal.press("a")
+    time.sleep(0.3)
+    terminal.type("bort")
+    terminal.wait_for("the user said no")
+    assert not stored()
+
+
+def test_a_question_goes_with_a_program_that_has_stopped_its_parent(terminal, put, stored):
+    start_script(
+        terminal, f"kill -STOP $PPID; {put} a & while echo; do sleep 0.1; done", after="| cat"
+    )
+    terminal.wait_for("[y/N")
+    psutil.Process(int(terminal.fact("pane_pid"))).children()[0].terminate()
+    assert "had stopped its parent" in terminal.wait_for_prompt() and not stored()
 
 
 def test_another_program_on_the_terminal_is_held_too(machine, terminal, put, stored):

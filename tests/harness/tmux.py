@@ -29,7 +29,7 @@ class Tmux:
 
     def tmux(self, *arguments: str) -> str:
         command = ["tmux", "-S", str(self.machine.root / "tmux"), *arguments]
-        return subprocess.check_output(command, **self.options, text=True, timeout=PATIENCE)
+        return str(subprocess.check_output(command, **self.options, text=True, timeout=PATIENCE))
 
     def fact(self, name: str) -> str:
         """One of tmux's formats, such as pane_tty."""
