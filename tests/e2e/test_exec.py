@@ -98,6 +98,14 @@ def test_the_program_finds_no_key_and_is_confined(machine, backend):
     assert ".key" not in done.stdout and os.listdir(machine.workspace) == ["file"]
 
 
+@linux_only
+@pytest.mark.slow
+def test_with_no_supervisor_a_change_still_waits(machine, start, as_under_wsl, put, stored):
+    process = start(f"pwd; {put} a >/dev/null", before=as_under_wsl[:-1])
+    say(machine, "once")
+    assert process.communicate(timeout=30)[0] == f"{machine.workspace}\n" and stored() == ["a"]
+
+
 def test_a_variable_that_steers_terraform_is_not_dropped_in_silence(machine):
     refused = run(machine, "echo ran", TF_WORKSPACE="staging")
     assert refused.returncode == 2 and "TF_WORKSPACE is set" in refused.stderr
@@ -268,7 +276,8 @@ def test_after_a_refused_file_reads_go_on_and_the_next_change_asks(
     assert question["text"].startswith("Write b to bucket") and stored() == ["a"]
     say(machine, "once")
     eventually(lambda: "c" in stored())
-    assert say(machine, "no")["text"].startswith("Write d to bucket")
+    again = say(machine, "no")["text"]
+    assert again.startswith("Write d to bucket") and f"has refused {photos}" in again
     assert f"Hint: the sandbox refused {photos}" in process.communicate(timeout=60)[1]
     assert stored() == ["a", "b", "c"]
 

@@ -338,7 +338,7 @@ def test_a_question_is_shown_whatever_the_program_did_to_the_screen(terminal, pu
 
 
 def test_a_sequence_in_pieces_through_a_pipe_and_the_terminal_counts_too(terminal, put):
-    pieces = r"printf '\e' >&2; printf '[5;6r'; sleep 0.3; printf '[m' >&2"
+    pieces = r"printf '\e' >&2; sleep 0.3; printf '[5;6r'; sleep 0.3; printf '[m' >&2"
     start_script(terminal, f"{pieces}; {put} a", after="| cat")
     terminal.wait_for("[y/N")
     assert "Write a to bucket" in terminal.screen(history=False)
