@@ -53,11 +53,11 @@ static bool note_sequence(struct screen *screen, const char *text)
 
 /* The high ones start a sequence in some terminals, as ESC does. In UTF-8 they are also parts of
  * letters. */
-static bool is_doubtful(unsigned char byte)
-{
-    return byte == ESCAPE || byte == ENQUIRY || byte == SHIFT_OUT || byte == 0x90 || byte == 0x98 ||
-           (byte >= 0x9A && byte <= 0x9F);
-}
+static const bool is_doubtful[UINT8_MAX + 1] = {
+    [ESCAPE] = true, [ENQUIRY] = true, [SHIFT_OUT] = true, [0x90] = true,
+    [0x98] = true,   [0x9A] = true,    [0x9B] = true,      [0x9C] = true,
+    [0x9D] = true,   [0x9E] = true,    [0x9F] = true,
+};
 
 static void note_byte(struct screen *screen, unsigned char byte)
 {
@@ -68,7 +68,7 @@ static void note_byte(struct screen *screen, unsigned char byte)
         buf_truncate(sequence, 0);
     }
     if (!sequence->len && byte != ESCAPE) {
-        screen->is_in_doubt |= is_doubtful(byte);
+        screen->is_in_doubt |= is_doubtful[byte];
         screen->is_in_a_line = byte == '\r' ? screen->is_in_a_line : byte != '\n';
         return;
     }
@@ -96,7 +96,7 @@ void screen_note_unordered(struct screen *screen, const char *bytes, size_t len)
 {
     bool is_in_doubt = screen->is_in_doubt;
     for (size_t i = 0; i < len && !is_in_doubt; i++)
-        is_in_doubt = is_doubtful((unsigned char)bytes[i]);
+        is_in_doubt = is_doubtful[(unsigned char)bytes[i]];
     screen->is_in_doubt = is_in_doubt;
     screen->bytes += len;
 }

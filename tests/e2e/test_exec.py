@@ -100,10 +100,11 @@ def test_the_program_finds_no_key_and_is_confined(machine, backend):
 
 @linux_only
 @pytest.mark.slow
-def test_with_no_supervisor_a_change_still_waits(machine, start, as_under_wsl, put, stored):
-    process = start(f"pwd; {put} a >/dev/null", before=as_under_wsl[:-1])
-    say(machine, "once")
-    assert process.communicate(timeout=30)[0] == f"{machine.workspace}\n" and stored() == ["a"]
+def test_with_no_supervisor_it_runs_in_the_current_folder_under_the_rules(
+    machine, start, as_under_wsl, put, stored
+):
+    output, errors = start(f"pwd; {put} a", "--read-only", before=as_under_wsl[:-1]).communicate()
+    assert output == f"{machine.workspace}\n" and "Refused: s3 PutObject" in errors and not stored()
 
 
 def test_a_variable_that_steers_terraform_is_not_dropped_in_silence(machine):

@@ -341,7 +341,7 @@ def test_a_sequence_in_pieces_through_a_pipe_and_the_terminal_counts_too(termina
     pieces = r"printf '\e' >&2; sleep 0.3; printf '[5;6r'; sleep 0.3; printf '[m' >&2"
     start_script(terminal, f"{pieces}; {put} a", after="| cat")
     terminal.wait_for("[y/N")
-    assert "Write a to bucket" in terminal.screen(history=False)
+    assert re.search("(?s)Write a to bucket.*Operation: s3", terminal.screen(history=False))
 
 
 def test_a_long_question_ends_with_its_first_sentence(terminal, put, bucket):
