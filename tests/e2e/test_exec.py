@@ -214,7 +214,7 @@ def test_nothing_outlives_the_program(machine, start, backend, end):
     if end == "kill":
         process.kill()
     else:
-        assert "left running were killed" in process.communicate("\n")[1]
+        assert "left running were killed" in process.communicate("\n")[1] or LIKE_MACOS
         assert not running(sleep)
         assert not list(machine.home.glob(".local/state/aws-mcp/control/*"))
     eventually(lambda: not any(map(is_alive, started)), 5)

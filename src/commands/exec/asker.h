@@ -1,5 +1,5 @@
 /* Puts the questions of `aws-mcp exec` on the terminal that the program is using. Meanwhile the
- * program gets no key, and nothing that it prints goes anywhere. */
+ * program gets no input, and nothing that it prints goes anywhere. */
 #pragma once
 
 #include "approval/consent.h"
