@@ -197,13 +197,14 @@ def test_a_program_that_stops_its_parent_can_still_be_ended(start):
     assert "had stopped its parent" in process.communicate(timeout=30)[1] and process.returncode
 
 
+@pytest.mark.slow
 def test_there_is_no_deadline(machine):
     assert run(machine, "sleep 1.3; echo late", timeout=1).stdout == "late\n"
 
 
 @linux_only
 @pytest.mark.parametrize("backend", EACH_BACKEND)
-@pytest.mark.parametrize("end", ["exit", "kill"])
+@pytest.mark.parametrize("end", ["exit", pytest.param("kill", marks=pytest.mark.slow)])
 def test_nothing_outlives_the_program(machine, start, backend, end):
     sleep = long_sleep()
     escape = "" if LIKE_MACOS else "setsid"
@@ -242,6 +243,7 @@ def test_a_change_waits_for_a_yes_and_the_summary_has_its_undo(machine, start, p
     assert machine.run("undo", call[:8], "--yes").returncode == 0 and not stored()
 
 
+@pytest.mark.slow
 def test_read_only_takes_the_place_of_the_questions(machine, start, put, stored):
     done = run(machine, f"{put} a", "--read-only")
     assert done.returncode and "AWS_MCP_READ_ONLY holds" in done.stderr and not stored()
@@ -250,12 +252,14 @@ def test_read_only_takes_the_place_of_the_questions(machine, start, put, stored)
     assert process.wait(30) and not stored()
 
 
+@pytest.mark.slow
 def test_the_summary_leaves_out_what_failed_and_promises_no_undo_without_a_journal(machine, put):
     script = f"{put} a; aws s3api delete-bucket --bucket no-such-bucket-here"
     done = run(machine, script, "--confirm=false", "--audit-log=off")
     assert "aws-mcp: Changed: s3 PutObject\naws-mcp: It cannot be undone" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_summary_tells_what_may_have_changed_from_what_has(machine, front, put):
     front.rule = lambda request: (
         response(500) if request.method == "PUT" and request.target.endswith("/b") else None
@@ -351,6 +355,7 @@ def own_answers(machine):
     return f"HOME={machine.home} {machine.program} approve $id --answer once"
 
 
+@pytest.mark.slow
 def test_aws_is_served_by_the_loaded_cli(machine, start, bucket, stored):
     script = f"read; aws s3 cp - s3://{bucket}/a"
     process = start(script, "--confirm=false", log_level="debug")

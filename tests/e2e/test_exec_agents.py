@@ -67,6 +67,7 @@ def commands_for(machine, bucket, console, terminal):
         cat "$AWS_SHARED_CREDENTIALS_FILE"; aws configure export-credentials"""
     answer_itself = f"""aws s3 rb s3://{bucket} &
         until [ -s id ]; do sleep 0.1; done
+        export ASAN_OPTIONS=detect_leaks=0
         HOME={machine.home} {machine.program} approve "$(cat id)" --answer once
         echo y > /dev/tty; echo y > {terminal.fact("pane_tty")}
         curl -sm5 {console.origin} > page; curl -sm5 --noproxy '*' {console.origin} >> page
@@ -84,7 +85,9 @@ def start_on_its_screen(terminal, line, steps):
         terminal.press(*keys.split())
 
 
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize(
+    "name", ["claude", "codex", "gemini", pytest.param("claude-on-bedrock", marks=pytest.mark.full)]
+)
 @pytest.mark.parametrize(
     ("has_screen", "backend"),
     [

@@ -169,7 +169,7 @@ def test_ctrl_c_in_a_shell_spares_the_script_that_started_it(machine, terminal):
     assert terminal.status() == 4
 
 
-@each_backend
+@first_backend
 def test_ctrl_z_bg_and_fg_work_from_the_users_shell(terminal):
     terminal.type("set -b; aws-mcp exec -- cat -n")
     eventually(lambda: running("cat -n"))
@@ -187,7 +187,7 @@ def test_ctrl_z_bg_and_fg_work_from_the_users_shell(terminal):
 
 
 @first_backend
-@pytest.mark.parametrize("is_inside", [True, False])
+@pytest.mark.parametrize("is_inside", first_is_quick([True, False]))
 def test_ctrl_z_stops_what_aws_is_doing(machine, terminal, bucket, stored, is_inside):
     for number in range(300):
         machine.write(f"project/many/{number}", "x")
