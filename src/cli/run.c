@@ -96,7 +96,7 @@ static void summarise(struct run *run, const struct process_end *end)
     /* A wrapper round the CLI may exit with a status of its own. */
     bool report_holds = run->has_reported_end && run->reported_code == end->code && !run->stopped;
     enum run_result by_code = end->code ? RUN_FAILED : RUN_SUCCEEDED;
-    __attribute__((cleanup(refusals_free))) struct refusals refusals = {0};
+    AUTO_REFUSALS refusals = {0};
     if (end->code && run->worker_pid)
         refusals_read(run->spec.launcher->refusals, run->refusals_offset, run->worker_pid,
                       &refusals);

@@ -109,8 +109,7 @@ static bool reap(struct watch *watch)
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
         if (pid == watch->program)
-            watch->code =
-                WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
+            watch->code = process_code_of(status);
     return pid == 0;
 }
 

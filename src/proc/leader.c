@@ -109,5 +109,5 @@ int leader_main(const char *const *arguments)
         end_group(program);
     if (status < 0)
         return EXIT_KILLED;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
+    return process_code_of(status);
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
+#include <sys/wait.h>
 
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -17,6 +18,12 @@ struct process_end {
     const char *problem; /* why it could not start or was lost; valid during the callback */
     bool had_orphans;    /* it left processes behind, which were killed */
 };
+
+/* That `code`, from what waitpid(2) says of a process that has ended. */
+static inline int process_code_of(int status)
+{
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
+}
 
 /* `ended` is called exactly once, also after a stop. The call comes from the event loop, and never
  * from within a function that starts or stops the process. The process has been freed by then. */

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "run/denial.h"
 
-#define AUTO_REFUSALS __attribute__((cleanup(refusals_free))) struct refusals
-
 char *losses_refusal(const struct losses *losses, int file)
 {
     AUTO_REFUSALS refused = {0};

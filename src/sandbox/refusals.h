@@ -52,6 +52,7 @@ bool refusals_add(struct refusals *list, const struct refusal *refusal);
 /* The first REFUSAL_LOSS, or NULL. */
 const struct refusal *refusals_first_loss(const struct refusals *list);
 void refusals_free(struct refusals *list);
+#define AUTO_REFUSALS __attribute__((cleanup(refusals_free))) struct refusals
 
 /* Appends it to `file`, unless that is -1 or `written` shows that there is no need. */
 void refusals_write(int file, struct refusals *written, const struct refusal *refusal);

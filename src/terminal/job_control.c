@@ -18,8 +18,9 @@ enum { LEADERS_PATIENCE_MS = 5000, CALLERS_END_MS = 600 };
 static const int handled[] = {SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH, SIGUSR1, SIGUSR2, SIGALRM};
 
 struct job_control {
-    struct job_options options;
     struct relay *relay;
+    void (*lost)(void *arg);
+    void *arg;
     int link, leaders_link;
     struct event *signals[COUNT_OF(handled)], *reports, *check, *unheard;
     bool wants_keyboard, has_keyboard, may_read_lines, had_unread_line;
@@ -48,7 +49,7 @@ static void on_unheard(int fd, short what, void *arg)
 {
     const struct job_control *job = arg;
     if (fd_poll(job->leaders_link, POLLIN, 0))
-        job->options.lost(job->options.arg);
+        job->lost(job->arg);
 }
 
 static void give_keyboard(struct job_control *job, bool is_given)
@@ -186,8 +187,8 @@ struct job_control *job_control_new(const struct job_options *options, struct fd
     if (!os_socket_pair(ends))
         return NULL;
     struct job_control *job = mem_alloc(sizeof *job);
-    *job = (struct job_control){*options, relay, ends[0], ends[1],
-                                .may_read_lines = isatty(STDIN_FILENO)};
+    *job = (struct job_control){relay,   options->lost, options->arg,
+                                ends[0], ends[1],       .may_read_lines = isatty(STDIN_FILENO)};
     job->wants_keyboard = job->may_read_lines && !piped_is_needed(STDOUT_FILENO);
     job->has_keyboard = may_have_keyboard(job);
     struct leader_start start = {options->ignored, job->has_keyboard};
