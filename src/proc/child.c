@@ -98,10 +98,15 @@ static void finish(struct child *child)
     process_tell(listener, &end);
 }
 
+struct sweep {
+    pid_t keeper, server;
+};
+
 /* The server may have children that are not its own, as after `helper & exec aws-mcp`. */
-static int sweep(void *server)
+static int sweep(void *arg)
 {
-    tree_kill_marked_below(*(pid_t *)server);
+    const struct sweep *pids = arg;
+    tree_kill_orphans_of(pids->keeper, pids->server);
     return 0;
 }
 
@@ -114,9 +119,9 @@ static void start_sweep(struct child *child)
 {
     child->state = CHILD_SWEEPING;
     event_del(child->timer);
-    pid_t server = getpid();
+    struct sweep pids = {child->process.keeper, getpid()};
     if (child->program)
-        child_start_helper(child->spawner, sweep, &server, -1,
+        child_start_helper(child->spawner, sweep, &pids, -1,
                            (struct process_listener){on_swept, child});
     else
         clock_arm(child->timer, 0);

@@ -291,8 +291,14 @@ def test_no_process_outlives_its_call(serve, settings):
 def test_killing_the_keeper_does_not_free_a_process(serve):
     sleep = long_sleep()
     server = serve(sandbox="disabled")
-    assert "was killed" in server.script_failure(f"(setsid {sleep} &); kill -9 $PPID; {sleep}")
-    eventually(lambda: not running(sleep))
+    # A dying process closes its files before it hands over its children. On one processor, and
+    # with the lowest priority, about one keeper in thirty is still between the two when the server
+    # looks for those children.
+    os.sched_setaffinity(server.process.pid, {min(os.sched_getaffinity(0))})
+    script = f"(setsid {sleep} &); chrt --idle --pid 0 $PPID; kill -9 $PPID; {sleep}"
+    for _ in range(100):
+        assert "was killed" in server.script_failure(script)
+        eventually(lambda: not running(sleep), 5)
 
 
 def test_commands_never_read_the_protocols_input(machine, serve, role):
