@@ -18,6 +18,7 @@ MARK = "MARKED"
 KEY_ID, SECRET, TOKEN = "ASIAFROMTHESOURCE123", f"{MARK}/secret+key", f"{MARK}/session+token"
 ROLE = "arn:aws:iam::123456789012:role/r"
 CONFIG = "[default]\nregion = us-east-1\n"
+BRIEF_SECONDS = 8
 
 
 def in_hours(hours):
@@ -28,6 +29,19 @@ def in_hours(hours):
 def as_process_output(hours=None, key_id=KEY_ID):
     keys = {"Version": 1, "AccessKeyId": key_id, "SecretAccessKey": SECRET, "SessionToken": TOKEN}
     return json.dumps({**keys, **({"Expiration": in_hours(hours)} if hours else {})})
+
+
+def as_brief_keys(key_id=KEY_ID):
+    """For the file of hand_out(): keys that expire BRIEF_SECONDS after each time it is run."""
+    return json.dumps({**json.loads(as_process_output(key_id=key_id)), "Expiration": BRIEF_SECONDS})
+
+
+def hand_out(file):
+    """A helper's command that prints the keys in `file`.
+
+    Brief keys get their expiry only then, so that a slow start cannot use up their time.
+    """
+    return f"jq '(select(.Expiration | numbers).Expiration) |= (now + . | todate)' {file}"
 
 
 def as_sts_reply(action):

@@ -141,7 +141,7 @@ def test_helpers_that_wait_are_named_and_hold_up_no_other_profile(
 def rotate(machine, front):
     """Gives the profile's helper new keys with no expiry, and ends the old ones."""
     output = machine.write("vault/keys", "")
-    use_helper(machine, front, f"cat {output}")
+    use_helper(machine, front, sources.hand_out(output))
 
     def to(key_id):
         front.keys[key_id] = (SECRET, TOKEN)
@@ -194,12 +194,11 @@ def test_a_yes_after_the_keys_have_expired_is_signed_with_fresh_ones(
     machine, serve_warm, front, rotate, bucket, command
 ):
     machine.write("project/f", "x")
-    (machine.home / "vault/keys").write_text(sources.as_process_output(4 / 3600, "first"))
+    (machine.home / "vault/keys").write_text(sources.as_brief_keys("first"))
     server = serve_warm(confirm=True, can_ask=True)
-    (machine.home / "vault/keys").write_text(sources.as_process_output(6 / 3600, "first"))
     call = server.start_call("pipeline", command=f"aws {command.format(bucket=bucket)}")
     question = server.question(call)
-    time.sleep(6)  # the gateway goes by the real clock
+    time.sleep(sources.BRIEF_SECONDS)  # the gateway goes by the real clock
     rotate("second")
     front.requests.clear()
     server.send(answer(question))

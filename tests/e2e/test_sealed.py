@@ -398,7 +398,7 @@ def test_one_resolver_serves_all_until_a_file_changes(machine, serve_warm, front
 def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(machine, serve_warm, front):
     sources.use(lambda *_: None, machine, front)
     output = machine.write("vault/keys", "")
-    helper = machine.write("bin/helper", f"#!/bin/sh\ncat {output}\n", 0o755)
+    helper = machine.write("bin/helper", f"#!/bin/sh\n{sources.hand_out(output)}\n", 0o755)
     machine.write(".aws/config", f"{CONFIG}credential_process = {helper}\n")
     server = serve_warm()
 
@@ -409,11 +409,10 @@ def test_keys_are_resolved_again_when_they_near_expiry_or_are_rejected(machine, 
         return front.requests[-1].key_id
 
     # The gateway goes by the real clock, and renews keys when half of their time is over.
-    lifetime, begun = 12, time.monotonic()
-    output.write_text(sources.as_process_output(lifetime / 3600))
+    output.write_text(sources.as_brief_keys())
     server.script(CALLER)
-    time.sleep(max(0, (begun + lifetime - time.monotonic()) / 2))
-    eventually(lambda: signer_after("second") == "second")
+    time.sleep(sources.BRIEF_SECONDS / 2)
+    assert signer_after("second") == "second"
     assert signer_after("third") == "second"
     front.rule = lambda _: response(403, "<R><Error><Code>ExpiredToken</Code></Error></R>")
     assert "expired" in server.script_failure(CALLER)
