@@ -25,11 +25,15 @@ static void hang_up(struct worker *worker)
     shutdown(((struct plugin_channel *)worker)->fd, SHUT_WR);
 }
 
-/* While the worker holds its end of the channel, the process id is still its own. */
+bool plugin_channel_has_worker(pid_t pid, int fd)
+{
+    return pid > 1 && !(fd_poll(fd, POLLIN, 0) & POLLHUP);
+}
+
 static void pause_group(struct worker *worker, bool is_paused)
 {
     const struct plugin_channel *channel = (struct plugin_channel *)worker;
-    if (channel->sender > 1 && !(fd_poll(channel->fd, POLLIN, 0) & POLLHUP))
+    if (plugin_channel_has_worker(channel->sender, channel->fd))
         kill(-channel->sender, is_paused ? SIGSTOP : SIGCONT);
 }
 

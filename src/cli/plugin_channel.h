@@ -37,3 +37,6 @@ void plugin_channel_send(struct plugin_channel *channel, const struct launch *la
  * listener only if `tell` is set. */
 void plugin_channel_drain(struct plugin_channel *channel, bool tell);
 void plugin_channel_close(struct plugin_channel *channel);
+/* Whether `pid` is still the worker's own, and so may be sent a signal. It is for as long as the
+ * worker holds its end of the socket `fd`. */
+bool plugin_channel_has_worker(pid_t pid, int fd);

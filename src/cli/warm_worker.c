@@ -1,6 +1,5 @@
 #include "cli/warm_worker.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -34,18 +33,12 @@ static void finish(struct warm_worker *warm)
     listener.ended(listener.arg, &end, declined);
 }
 
-/* While the worker holds its end of the channel, the process id is still its own. */
-static bool is_alive(pid_t pid, int channel)
-{
-    return pid > 0 && !(fd_poll(channel, POLLIN, 0) & POLLHUP);
-}
-
 /* In a helper process, with the channel as its input. The worker adopts its orphans, so all that it
  * started is found below it. */
 static int kill_tree(void *arg)
 {
     pid_t pid = *(pid_t *)arg;
-    if (is_alive(pid, STDIN_FILENO)) {
+    if (plugin_channel_has_worker(pid, STDIN_FILENO)) {
         kill(pid, SIGSTOP);
         tree_kill_below(pid);
         kill(pid, SIGKILL);
@@ -58,7 +51,7 @@ static void on_killed(void *arg, const struct process_end *end)
 {
     struct warm_worker *warm = arg;
     /* If there was no helper to be had, the worker itself must still not go on. */
-    if (end->code && is_alive(warm->channel.worker.pid, warm->channel.fd))
+    if (end->code && plugin_channel_has_worker(warm->channel.worker.pid, warm->channel.fd))
         kill(warm->channel.worker.pid, SIGKILL);
     finish(warm);
 }
@@ -79,7 +72,7 @@ static void warm_kill(struct worker *worker)
     if (!channel->started)
         shutdown(channel->fd, SHUT_RD);
     plugin_channel_drain(channel, false);
-    if (is_alive(channel->worker.pid, channel->fd))
+    if (plugin_channel_has_worker(channel->worker.pid, channel->fd))
         child_start_helper(warm->spawner, kill_tree, &channel->worker.pid, channel->fd,
                            (struct process_listener){on_killed, warm});
     else

@@ -14,8 +14,7 @@
 #include "base/os.h"
 #include "proc/tree.h"
 
-/* Time for the tail of `cmd > >(tee file)` to finish after its shell has gone. */
-enum { ORPHAN_GRACE_MS = 250, GROUP_CHECK_MS = 2, LOW_PRIORITY = 10 };
+enum { LOW_PRIORITY = 10 };
 /* The keeper's own descriptors. A supervisor also keeps the server's stderr. */
 enum { CHANNEL_FD = 0, FROM_PROGRAM_FD = 1, FIRST_LINK_FD = 3 };
 enum { QUICK_TRIES = 10, QUICK_PAUSE_US = 500 };
@@ -135,10 +134,10 @@ static bool await_change(const struct timespec *timeout)
 /* Returns whether some orphans are still there after their grace time. */
 static bool orphans_outlast_grace(struct watch *watch)
 {
-    int64_t deadline = clock_ms() + ORPHAN_GRACE_MS;
+    int64_t deadline = clock_ms() + KEEPER_GRACE_MS;
     while (anything_is_left(watch))
         if (clock_ms() >= deadline ||
-            !await_change(&(struct timespec){.tv_nsec = GROUP_CHECK_MS * 1000000L}))
+            !await_change(&(struct timespec){.tv_nsec = KEEPER_CHECK_MS * 1000000L}))
             return true;
     return false;
 }

@@ -5,6 +5,9 @@
 
 #include "proc/child.h"
 
+/* Orphans get this long, for the tail of `cmd > >(tee file)` to finish after its shell has gone. */
+enum { KEEPER_GRACE_MS = 250, KEEPER_CHECK_MS = 2 };
+
 enum keeper_status {
     KEEPER_ENDED,
     KEEPER_HOLDS_ORPHANS, /* the program has ended, and the keeper waits for the order to kill */

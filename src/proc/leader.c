@@ -12,10 +12,8 @@
 
 #include "base/fd.h"
 #include "base/os.h"
+#include "proc/keeper.h"
 #include "proc/process.h"
-
-/* As long as a keeper gives to orphans. */
-enum { GRACE_CHECKS = 125, GRACE_CHECK_US = 2000 };
 
 static _Noreturn void become_program(const char *const *arguments, const struct leader_start *start)
 {
@@ -72,8 +70,8 @@ static int watch(pid_t program)
 /* A keeper that cannot adopt orphans finds only those in the leader's own group. */
 static void end_group(pid_t program)
 {
-    for (int checks = 0; checks < GRACE_CHECKS && kill(-program, 0) == 0; checks++)
-        usleep(GRACE_CHECK_US);
+    for (int ms = 0; ms < KEEPER_GRACE_MS && kill(-program, 0) == 0; ms += KEEPER_CHECK_MS)
+        usleep(KEEPER_CHECK_MS * 1000);
     kill(-program, SIGKILL);
 }
 
