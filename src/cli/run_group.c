@@ -47,6 +47,7 @@ void run_group_note(struct run_group *group, struct audit_entry *entry, const js
     keep(&group->awaited, json_text_at(report, "awaited"));
     keep(&group->notes, json_text_at(report, "note"));
     keep(&group->closed_hosts, json_text_at(report, "closed_host"));
+    keep(&group->host_advice, json_text_at(report, "host_advice"));
     keep(&group->hints, json_text_at(report, "hint"));
     json_t *finding = json_object_get(report, "finding");
     if (finding && !group->findings)
@@ -88,6 +89,7 @@ void run_group_free(struct run_group *group)
     strv_free(&group->awaited);
     strv_free(&group->notes);
     strv_free(&group->closed_hosts);
+    strv_free(&group->host_advice);
     strv_free(&group->hints);
     json_decref(group->findings);
     json_decref(group->changes);

@@ -26,9 +26,10 @@ struct run_group {
     struct strv refusals;     /* the first few reasons for those that were not, each once */
     struct strv hidden;       /* the fields whose values aws_cli_read has hidden, likewise */
     struct strv awaited;      /* why credentials had not come when a run ended, likewise */
-    struct strv notes;        /* about the connections that programs could not make, likewise */
-    struct strv closed_hosts; /* of those connections, likewise */
-    struct strv hints;        /* about those that matter only if the call fails, likewise */
+    struct strv closed_hosts; /* those outside AWS that programs did not reach, likewise */
+    struct strv host_advice;  /* why not, and what would open each, likewise */
+    struct strv notes;        /* what else the gateway could not do for a program, likewise */
+    struct strv hints;        /* the notes that matter only if the call fails, likewise */
     json_t *findings;         /* the gateway's about programs, as in struct run_summary; or NULL */
     char *first_command;      /* with its secrets hidden; or NULL */
     bool has_secrets;         /* a run may have printed one */

@@ -70,7 +70,7 @@ static void add_advice(struct buf *hints, const struct denial_scene *scene, enum
         buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", scene->plan->options.workspace);
     buf_add_text(hints, cause == AWS_FILE && scene->plan->options.is_sealed
                             ? "Commands are sealed, so none may read or change the AWS files. "
-                              "aws://config/profiles lists the profiles."
+                              "`aws configure list-profiles` lists the profiles."
                             : advice[cause]);
 }
 

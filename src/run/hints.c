@@ -7,6 +7,7 @@
 
 enum { MAX_CODES = 12, MAX_HINTS = 4 };
 
+#define PROFILES_POINTER "aws://config/profiles lists the profiles."
 #define UNREACHABLE                                                                                \
     "EndpointConnectionError", "ConnectTimeoutError", "ReadTimeoutError", "ConnectionClosedError", \
         "ProxyConnectionError"
@@ -38,7 +39,7 @@ static char *sign_in_to(const struct credentials *credentials, const char *profi
         strv_add_all(&words, WORDS("--profile", identity.profile));
     AUTO_FREE char *command = strv_quote(&words);
     return text_format("Ask the user to run `%s` in a terminal, or likewise `aws configure sso` or "
-                       "`aws configure`. aws://config/profiles lists the other profiles.",
+                       "`aws configure`.",
                        command);
 }
 
@@ -67,7 +68,7 @@ static char *refused_actions(const struct causes *causes)
 static char *missing_flags(const struct causes *causes)
 {
     AUTO_FREE char *flags = strv_join(&causes->details, "; ");
-    return text_format("Add %s; aws_cli_help describes them.", flags);
+    return text_format("Add %s.", flags);
 }
 
 static char *config_problem(const struct causes *causes)
@@ -80,10 +81,12 @@ static const struct hint {
     const char *text;
     char *(*detail)(const struct causes *causes); /* may give NULL */
     bool is_about_sandbox;
+    const char *pointer; /* to a tool or resource that says more */
 } known[] = {
     {{"NoCredentialsError", "PartialCredentialsError"},
      "there are no credentials.",
-     how_to_sign_in},
+     how_to_sign_in,
+     .pointer = PROFILES_POINTER},
     {{"ExpiredToken*", "RequestExpired", "TokenRetrievalError", "SSOTokenLoadError",
       "UnauthorizedSSOTokenError", "LoginRefresh*", "LoginTokenLoadError"},
      "the credentials have expired, or the user has not signed in.",
@@ -115,16 +118,20 @@ static const struct hint {
      "S3 gives no reason. IAM may not allow s3:GetObject or s3:ListBucket, or the credentials are "
      "not valid, which `aws sts get-caller-identity` would show."},
     {{"RequestTimeTooSkewed"}, "this machine's clock is wrong, and the user has to set it."},
-    {{"MissingArguments"}, "required arguments are missing.", missing_flags},
+    {{"MissingArguments"},
+     "required arguments are missing.",
+     missing_flags,
+     .pointer = "aws_cli_help describes them."},
     {{"BadParameter", "ParamError", "ParamSyntaxError", "ShorthandParse*"},
-     "a value has the wrong form. aws_cli_help with `parameter` shows its shorthand and JSON."},
+     "a value has the wrong form.",
+     .pointer = "aws_cli_help with `parameter` shows its shorthand and JSON."},
     {{"QueryHasBareNumber"},
      "in --query a number needs backticks, inside single quotes: '[?Size==`100`]'."},
     {{"BadQuery"}, "--query takes JMESPath, not jq, as in --query 'Users[0].UserName'."},
     {{"QueryQuotesField"},
      "in --query double quotes name a field, so that comparison may match nothing. A string needs "
      "single quotes: \"[?State=='available']\"."},
-    {{"ProfileNotFound"}, "there is no such profile; aws://config/profiles lists them."},
+    {{"ProfileNotFound"}, "there is no such profile.", .pointer = PROFILES_POINTER},
     {{"ConfigParseError"}, "the user has to mend an AWS config file.", config_problem},
     {{"InvalidConfigError", "InfiniteLoopConfigError"},
      "the user has to mend this profile in the AWS config file, as the error says."},
@@ -198,6 +205,8 @@ static bool add_hint(struct buf *hints, const struct hint *hint, const struct hi
     if (applies) {
         buf_separate(hints, "\n");
         buf_printf(hints, "%s%s%s", hint->text, detail ? " " : "", detail ? detail : "");
+        if (hint->pointer && !scene->is_for_person)
+            buf_printf(hints, " %s", hint->pointer);
     }
     strv_free(&causes.details);
     strv_free(&causes.profiles);

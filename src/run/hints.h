@@ -8,6 +8,7 @@ struct hint_scene {
     const struct credentials *credentials;
     const json_t *findings; /* as in struct run_summary; may be NULL */
     bool is_confined;
+    bool is_for_person; /* who has none of the server's tools and resources */
 };
 
 /* Adds a line for each kind of cause. Returns whether one of them explains a refusal by the sandbox

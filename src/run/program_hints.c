@@ -61,8 +61,8 @@ static const char *refusal(const struct program_scene *scene, const char *errors
                "can.";
     if (is_offline && lacks_credentials)
         return "programs find the user's profiles through AWS_CONFIG_FILE and "
-               "AWS_SHARED_CREDENTIALS_FILE, so leave both as they are. aws://config/profiles "
-               "lists the profiles.";
+               "AWS_SHARED_CREDENTIALS_FILE, so leave both as they are. `aws configure "
+               "list-profiles` lists the profiles.";
     if (is_offline && lacks_network)
         return "commands have no network and no DNS, so a program has to use the proxy in "
                "HTTPS_PROXY. Node does if NODE_OPTIONS is only added to. The proxy reaches AWS, "
@@ -84,8 +84,9 @@ bool program_hints_add(struct buf *hints, const struct program_scene *scene, con
     if (text_has_one_of(errors, WORDS(": command not found")))
         add(hints, "a program is not installed, or not on the server's PATH.");
     if (text_has_one_of(errors, WORDS("Argument list too long")))
-        add(hints, "the system limits the size of arguments. Write the value to a file in "
-                   "aws_cli_script, and pass file://NAME.");
+        add(hints,
+            "the system limits the size of arguments. Have a script write the value to a file, "
+            "and pass file://NAME.");
     const char *hint = refusal(scene, errors);
     if (hint)
         add(hints, hint);

@@ -158,6 +158,8 @@ static void add_notes(struct result *result)
                    ": %s. aws_cli_script does not hide them.",
                    hidden);
     }
+    STRV_FOREACH (advice, &outcome->group->host_advice)
+        add_line(&result->notes, advice);
     STRV_FOREACH (note, &outcome->group->notes)
         add_line(&result->notes, note);
     if (text_has_one_of(
@@ -217,22 +219,23 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
                                       ? &result->errors
                                       : &outcome->output.window.text);
     bool is_confined = denial->sandbox->backend != NULL, ran_others = ran_another_program(outcome);
-    bool is_explained =
-        hints_add(&result->hints,
-                  &(struct hint_scene){&denial->plan->credentials, outcome->findings, is_confined});
+    bool is_explained = hints_add(
+        &result->hints, &(struct hint_scene){&denial->plan->credentials, outcome->findings,
+                                             is_confined, .is_for_person = outcome->is_program});
     /* What the gateway and the supervisor have seen says more than a program's messages. */
     const struct run_group *group = outcome->group;
     bool may_advise = !result->succeeded || result->errors.len;
     STRV_FOREACH (hint, &group->hints)
         add_line(&result->hints, may_advise ? hint : "");
-    is_explained |= group->hints.count || group->notes.count;
+    bool knows_connections = group->hints.count || group->notes.count || group->host_advice.count;
+    is_explained |= knows_connections;
     if (ran_others)
-        is_explained |= program_hints_add(
-            &result->hints,
-            &(struct program_scene){
-                denial->plan, outcome->findings, is_confined, sandbox_proxy_way(denial->sandbox),
-                group->hints.count || group->notes.count || group->refusals.count},
-            errors);
+        is_explained |=
+            program_hints_add(&result->hints,
+                              &(struct program_scene){denial->plan, outcome->findings, is_confined,
+                                                      sandbox_proxy_way(denial->sandbox),
+                                                      knows_connections || group->refusals.count},
+                              errors);
     if (is_explained && !refusals_first_loss(&outcome->refused_files))
         return;
     denial_add_hints(&result->hints, denial, &outcome->refused_files, errors);

@@ -260,6 +260,15 @@ def test_the_summary_leaves_out_what_failed_and_promises_no_undo_without_a_journ
 
 
 @pytest.mark.slow
+def test_the_summary_has_the_hints_without_the_servers_tools_and_resources(machine):
+    (machine.home / ".aws/credentials").unlink()
+    summary = run(machine, "aws s3api get-object; aws s3 ls").stderr
+    assert "Hint: there are no credentials. Ask the user to run `aws login`" in summary
+    assert "Hint: required arguments are missing" in summary
+    assert "aws://" not in summary and "aws_cli_" not in summary
+
+
+@pytest.mark.slow
 def test_the_summary_tells_what_may_have_changed_from_what_has(machine, front, put):
     front.rule = lambda request: (
         response(500) if request.method == "PUT" and request.target.endswith("/b") else None

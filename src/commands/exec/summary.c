@@ -53,11 +53,7 @@ static void add_notes(struct buf *text, const struct run_group *group)
     AUTO_FREE char *hosts = strv_join(&group->closed_hosts, ", ");
     if (*hosts)
         add_line(text, "Not in --tunnels, and so not reached: ", hosts);
-    AUTO_STRV others = {0};
-    STRV_FOREACH (note, &group->notes)
-        if (!text_has_one_of(note, strv_items(&group->closed_hosts)))
-            strv_add(&others, note);
-    add_remarks(text, "", &others, false);
+    add_remarks(text, "", &group->notes, false);
 }
 
 static void add_undo(struct buf *text, const struct app *app, const char *call)
@@ -97,10 +93,6 @@ char *exec_summary(const struct app *app, const struct result *result)
     add_remarks(&text, "  ", &group->refusals, true);
     add_notes(&text, group);
     AUTO_STRV hints = strv_split(result->hints.data, "\n");
-    /* The program has none of the server's tools and resources. */
-    for (size_t i = hints.count; i-- > 0;)
-        if (text_has_one_of(hints.items[i], WORDS("aws_cli_", "aws://")))
-            strv_remove(&hints, i);
     if (program->code || refusals_first_loss(&outcome->refused_files))
         add_remarks(&text, "Hint: ", &hints, false);
     if (outcome->stages->had_orphans)

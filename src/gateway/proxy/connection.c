@@ -97,8 +97,8 @@ static bool keep_closed(struct connection *connection, const struct url *url, bo
 {
     AUTO_FREE char *reason = destination_advice(connection->permit, url);
     AUTO_FREE char *entry = destination_entry(url);
-    permit_report(connection->permit,
-                  json_pack("{so so}", "note", json_text(reason), "closed_host", json_text(entry)));
+    permit_report(connection->permit, json_pack("{so so}", "host_advice", json_text(reason),
+                                                "closed_host", json_text(entry)));
     return is_connect && turn_down(connection, "403 Forbidden", reason);
 }
 
