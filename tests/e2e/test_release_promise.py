@@ -97,21 +97,21 @@ def test_every_break_is_announced_and_narrow(recording):
 
 @pytest.mark.slow
 def test_every_setting_of_a_break_is_needed(emulator, cache, recording):
-    def count_differences(group, settings):
+    def differences_with(group, settings):
         alone = {
             **recording,
             "groups": [one for one in recording["groups"] if one["name"] == group],
         }
         with Machine(emulator.url, cache) as machine:
-            return sum(
-                len(each.differences()) for each in replay(alone, machine, {group: settings})
-            )
+            exchanges = replay(alone, machine, {group: settings})
+            return [difference for each in exchanges for difference in each.differences()]
 
     for group, settings in settings_by_group(BREAKS).items():
-        with_all = count_differences(group, settings) if settings else 0
+        with_all = differences_with(group, settings) if settings else []
         for name in settings:
             others = {other: value for other, value in settings.items() if other != name}
-            assert count_differences(group, others) > with_all, f"{name} excuses nothing in {group}"
+            without = differences_with(group, others)
+            assert len(without) > len(with_all), f"{name} excuses nothing in {group}: {with_all}"
 
 
 def test_no_release_has_lost_its_audit_log():

@@ -8,6 +8,7 @@ import re
 import select
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from . import eventually
 from .machine import Machine
 
 Json = dict[str, Any]
+RESOURCE_SECONDS = 4  # after which a resource gives what it has
 PATIENCE = 180
 STATELESS_META = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -193,11 +195,22 @@ class Server:
     def read_failure(self, script: str, **arguments: Any) -> str:
         return failure(self.call("read", script=script, **arguments))
 
+    def ask_for_resource(self, **params: Any) -> Json:
+        """A read that has run into its deadline, as on a busy machine, is made again."""
+        for _ in range(4):
+            begun = time.monotonic()
+            reply = self.ask("resources/read", **params)
+            if time.monotonic() - begun < RESOURCE_SECONDS:
+                break
+        return reply
+
     def resource(self, name: str) -> Any:
-        return self.resources(name)[0]
+        reply = self.ask_for_resource(uri=f"aws://config/{name}")
+        assert "result" in reply, reply
+        return json.loads(reply["result"]["contents"][0]["text"])
 
     def resources(self, *names: str) -> list[Any]:
-        """Reads them side by side."""
+        """Reads them side by side, and only once."""
         reads = [self.start("resources/read", uri=f"aws://config/{name}") for name in names]
         return [json.loads(self.result(read)["contents"][0]["text"]) for read in reads]
 

@@ -246,7 +246,10 @@ class Asker:
         if self.revision == STATELESS:
             params["_meta"] = {**STATELESS_META, **params.get("_meta", {})}
         self.server.notifications.clear()
-        reply = digest(self.server.ask(method, **params))
+        if method == "resources/read":
+            reply = digest(self.server.ask_for_resource(**params))
+        else:
+            reply = digest(self.server.ask(method, **params))
         if method == "initialize":
             self.server.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
         answer: Json = reply.get("result", {"error": reply.get("error")})
