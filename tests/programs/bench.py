@@ -288,10 +288,17 @@ class Bench:
         ordinary, release = bench_release.ORDINARY, bench_release.RELEASE
         times = bench_release.until_initialized(self.machine, cli=self.options.cli)
         show("From the start to the initialize reply", times, ordinary)
+        binary = bench_release.release_binary(self.machine)
+        run = partial(bench_exec.on_a_terminal, self.machine, cli=self.options.cli)
+        starts = {
+            name: partial(run, [program, "exec", "--", "true"])
+            for name, program in ((ordinary, self.machine.program), (release, binary))
+        }
+        show("exec -- true", take_turns(starts, 8 * self.options.rounds), ordinary)
         settings = self.endpoint(0)
         servers = {
             ordinary: self.serve(**settings),
-            release: self.serve(**settings, command=[bench_release.release_binary(self.machine)]),
+            release: self.serve(**settings, command=[binary]),
         }
         servers[release].await_warm()
         self.bare("truncate", "--size", str(distance.OBJECT_SIZE), "big")
