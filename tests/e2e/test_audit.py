@@ -21,7 +21,7 @@ def test_every_route_is_logged_in_format_version_1(machine, share):
     server.pipeline(WHO)
     server.script("aws s3 ls s3://missing --profile default; true")
     server.pipeline(f"xargs {WHO}")
-    server.resource("regions")
+    server.resources("regions")
     machine.run("run", WHO)
     log = entries(machine.audit_log)
     tools = ["aws_cli_pipeline", "aws_cli_script", "aws_cli_pipeline", "resources/read", "run"]

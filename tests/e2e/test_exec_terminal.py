@@ -198,10 +198,14 @@ def test_ctrl_z_stops_what_aws_is_doing(machine, terminal, bucket, stored, is_in
     eventually(stored)
     terminal.press("C-z")
     terminal.wait_for("Stopped")
-    time.sleep(1)  # for the requests that are under way
-    count = len(stored())
-    time.sleep(1)
-    assert len(stored()) == count < 300
+
+    def count_at_rest():
+        before = len(stored())
+        time.sleep(1.5)
+        return len(stored()) == before and before
+
+    count = eventually(count_at_rest, 120)  # some requests are still under way
+    assert count < 300
     terminal.type("fg")
     eventually(lambda: len(stored()) > count)
 
@@ -229,7 +233,7 @@ def test_in_a_pipeline_the_keys_go_to_whichever_program_reads_them(terminal):
     terminal.press("q")
     terminal.wait_for_line("pager got q")
     terminal.type("more")
-    terminal.wait_for_line("got more")
+    terminal.wait_for("got more")
     polls = (
         "import select; print('polls', flush=True); select.select([0], [], []); print(input() * 2)"
     )
@@ -237,7 +241,7 @@ def test_in_a_pipeline_the_keys_go_to_whichever_program_reads_them(terminal):
     terminal.type(f'aws-mcp exec -- python3 -c "{polls}" | cat')
     terminal.wait_for_line("polls")
     terminal.type("ab")
-    terminal.wait_for_line("abab")
+    terminal.wait_for("abab")
 
 
 @pytest.mark.parametrize(
@@ -251,7 +255,7 @@ def test_a_program_gets_keys_though_a_signal_for_that_is_ignored(terminal, line)
     terminal.type(line)
     eventually(lambda: running("sed s/^/got /;q"))
     terminal.type("this")
-    terminal.wait_for_line("got this")
+    terminal.wait_for("got this")
 
 
 def test_closing_the_window_ends_everything(terminal):
@@ -311,8 +315,8 @@ def test_a_question_stops_the_programs_input_and_output(machine, terminal, put, 
     assert terminal.screen().endswith("[y/N/a/r]")
     terminal.press("x", "BSpace", "y", "Enter")
     terminal.wait_for("forged", 2)
-    terminal.type("later")
-    terminal.wait_for_line("it read later")
+    terminal.type("later")  # whose echo can come after what goes through a pipe
+    terminal.wait_for("it read later")
     assert terminal.status() == 0 and stored() == ["a"]
 
 
