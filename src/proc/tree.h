@@ -1,6 +1,5 @@
-/* Killing what a process started. Both functions scan the system's processes and may take a
- * second or two, so they are called in a keeper or a helper process, and never in the event loop.
- */
+/* Killing what a process started. Both functions scan the system's processes and may take seconds,
+ * so they are called in a keeper or a helper process, and never in the event loop. */
 #pragma once
 
 #include <sys/types.h>
