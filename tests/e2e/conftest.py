@@ -31,6 +31,11 @@ adoption_only = pytest.mark.skipif(LIKE_MACOS, reason="it needs a keeper that ad
 unsealed = pytest.mark.unsealed  # the test's servers start with --sealed=false
 needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="it needs tmux")
 root_only = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+# One of pytest's processes takes all of these, so that only one works out the tables.
+shares_iam_data = pytest.mark.xdist_group("iam")
+long_repeat = pytest.mark.plain_build(
+    skip_reason="it is long, and other tests take its paths under the sanitizers"
+)
 
 BACKENDS = {
     "landlock": {"sandbox_backend": "landlock"},

@@ -6,10 +6,13 @@ import re
 
 import iam_data
 import pytest
+from conftest import shares_iam_data
 
 from harness.shapes import Model, model_files
 from programs.arn_table.rows import rows_of
 from programs.arn_table.sources import services
+
+pytestmark = shares_iam_data
 
 AT = "us-east-1:1"
 ROLE = "arn:aws:iam::2:role/worker"

@@ -2,6 +2,7 @@
 
 import iam_data
 import pytest
+from conftest import long_repeat, shares_iam_data
 from suspects import HARMLESS, HIDDEN, suspects
 
 from harness.client import success
@@ -28,12 +29,14 @@ def judged(operations, actions):
     }
 
 
+@shares_iam_data
 def test_nothing_that_iam_calls_a_change_is_a_read(judged, operations):
     assert len(judged) > 0.9 * len(operations) > 15000
     wrong = {key for key, (access, reads) in judged.items() if access == "read" and not reads}
     assert sorted(wrong) == sorted(READS_THAT_IAM_CALLS_WRITES)
 
 
+@shares_iam_data
 def test_nearly_all_that_iam_calls_reading_is_a_read(judged):
     classes = [access for access, reads in judged.values() if reads]
     print(f"{classes.count('read')} of {len(classes)}; judged {len(judged)}")
@@ -41,6 +44,7 @@ def test_nearly_all_that_iam_calls_reading_is_a_read(judged):
 
 
 @pytest.mark.skipif(not model_files(), reason="this CLI keeps its models elsewhere")
+@long_repeat
 def test_what_the_read_tool_passes_has_no_secret_that_it_does_not_hide(operations):
     shown = {}
     for service in model_files():

@@ -91,7 +91,7 @@ def test_a_service_of_each_protocol_is_decoded(ask, machine):
     assert_each_comes_back(ask, made_up_cases(machine, *services))
 
 
-@pytest.mark.slow
+@pytest.mark.full
 def test_every_operation_is_decoded_and_shown(ask, machine, operations):
     cases = made_up_cases(machine)
     assert {(case["service"], case["operation"]) for case in cases} == set(operations)

@@ -2,8 +2,9 @@
 
 import iam_data
 import pytest
+from conftest import shares_iam_data
 
-pytestmark = pytest.mark.xdist_group("kinds")  # so that only one process works them out
+pytestmark = shares_iam_data
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import dataclasses
 import json
 
 import pytest
+from conftest import long_repeat
 from releases.breaks import BREAKS, Break
 
 from harness import ROOT
@@ -73,9 +74,7 @@ def faults_in_entry(entry, recording, changelog):
         yield "its question must fit exactly one of the group's"
 
 
-@pytest.mark.plain_build(
-    skip_reason="it is long, and other tests take its paths under the sanitizers"
-)
+@long_repeat
 def test_this_build_answers_as_the_release_did(machine, recording):
     broken = []
     try:
@@ -95,7 +94,7 @@ def test_every_break_is_announced_and_narrow(recording):
     ]
 
 
-@pytest.mark.slow
+@pytest.mark.full
 def test_every_setting_of_a_break_is_needed(emulator, cache, recording):
     def differences_with(group, settings):
         alone = {

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import cli_path, first_is_quick
+from conftest import cli_path, first_is_quick, long_repeat
 
 from harness.client import Server, success
 from harness.machine import Machine
@@ -29,6 +29,7 @@ def each_build(request, emulator, cache):
     ("name", "least_first", "least_in_five"),
     first_is_quick([("queries_unseen", 0.75, 0.9), ("queries", 0.84, 0.95)]),
 )
+@long_repeat
 def test_the_right_command_is_usually_among_the_first_five(
     each_build, name, least_first, least_in_five
 ):
