@@ -32,8 +32,8 @@ static void kill_one(pid_t pid)
 static void kill_children(pid_t parent, bool only_marked)
 {
     AUTO_FREE pid_t *children = mem_resize(NULL, BATCH, sizeof *children);
-    /* Each round's orphans are the next round's children. */
     int64_t begun_ms = clock_ms();
+    /* Each round's orphans are the next round's children. */
     for (int tries = 0; may_try(tries, begun_ms); tries++) {
         size_t found = os_live_children(parent, children, BATCH), killed = 0;
         for (size_t i = 0; i < found; i++) {

@@ -233,7 +233,7 @@ def test_in_a_pipeline_the_keys_go_to_whichever_program_reads_them(terminal):
     terminal.press("q")
     terminal.wait_for_line("pager got q")
     terminal.type("more")
-    terminal.wait_for("got more")
+    terminal.wait_for_line(".*got more")
     polls = (
         "import select; print('polls', flush=True); select.select([0], [], []); print(input() * 2)"
     )
@@ -241,7 +241,7 @@ def test_in_a_pipeline_the_keys_go_to_whichever_program_reads_them(terminal):
     terminal.type(f'aws-mcp exec -- python3 -c "{polls}" | cat')
     terminal.wait_for_line("polls")
     terminal.type("ab")
-    terminal.wait_for("abab")
+    terminal.wait_for_line(".*abab")
 
 
 @pytest.mark.parametrize(
@@ -255,7 +255,7 @@ def test_a_program_gets_keys_though_a_signal_for_that_is_ignored(terminal, line)
     terminal.type(line)
     eventually(lambda: running("sed s/^/got /;q"))
     terminal.type("this")
-    terminal.wait_for("got this")
+    terminal.wait_for_line(".*got this")
 
 
 def test_closing_the_window_ends_everything(terminal):
@@ -316,7 +316,7 @@ def test_a_question_stops_the_programs_input_and_output(machine, terminal, put, 
     terminal.press("x", "BSpace", "y", "Enter")
     terminal.wait_for("forged", 2)
     terminal.type("later")  # whose echo can come after what goes through a pipe
-    terminal.wait_for("it read later")
+    terminal.wait_for_line(".*it read later")
     assert terminal.status() == 0 and stored() == ["a"]
 
 
