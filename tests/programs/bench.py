@@ -33,6 +33,7 @@ from harness.web import WebClient
 
 from . import (
     bench_exec,
+    bench_first,
     bench_journal,
     bench_proxy,
     bench_python,
@@ -48,6 +49,7 @@ from .distance import FILES_TO_SYNC
 COLD = "cold CLI"
 DIRECT_WAY = "--sealed=false"
 EARLIER = "the earlier build"
+REUSED = "CLI in one Python process"
 NO_JOURNAL = "--audit-log=off"
 KEPT = "a request on a kept connection"
 MEGABYTE = 1e6
@@ -179,7 +181,7 @@ class Bench:
             "HTTP request alone": self.request_alone,
         }
         if CLIS["current"].with_name("python").exists():
-            contenders["CLI in one Python process"] = self.in_process()
+            contenders[REUSED] = self.in_process()
         if self.options.compare:
             contenders["other server"] = self.other_server()
         ratios = {}
@@ -187,6 +189,8 @@ class Bench:
             actions = {name: partial(run, command) for name, run in contenders.items()}
             times = take_turns(actions, self.options.rounds, pause=0.15)
             show(f"aws {command}", times, COLD)
+            if REUSED in times:
+                print(f"  aws-mcp takes {times['aws-mcp'] / times[REUSED]:.2f} of the {REUSED}")
             ratios[command] = {name: ms / times[COLD] for name, ms in times.items() if name != COLD}
         print(f"Server and warm processes, five services loaded: {family_pss(server):.0f} MB PSS")
         if self.options.chart:
@@ -247,22 +251,24 @@ class Bench:
                     f"  the gateway's peak, {name}: {memory(gateway.pid, 'VmHWM'):.1f} MB resident"
                 )
 
-    def script(self) -> None:
-        server = self.serve()
+    def first(self) -> None:
+        for warm in ("auto", "spare"):
+            rounds = self.options.rounds // 2
+            times = bench_first.measure(
+                self.machine, self.cold, rounds, cli=self.options.cli, warm=warm
+            )
+            show(f"The first read, with WARM={warm}", times, COLD)
+
+    def loop(self) -> None:
         script = "set -e\n" + "".join(f"aws {command} >/dev/null\n" for command in COMMANDS) * 12
-        actions = {
-            COLD: lambda: list(map(self.cold, COMMANDS)),
-            "aws-mcp": lambda: server.script(script),
-        }
-        times = take_turns(actions, 3)
-        show(
-            "Each of 60 calls in one script",
-            {COLD: times[COLD] / 5, "aws-mcp": times["aws-mcp"] / 60},
-            COLD,
-        )
+        actions: dict[str, Action] = {COLD: lambda: list(map(self.cold, COMMANDS))}
+        for warm in ("auto", "spare"):
+            actions[f"WARM={warm}"] = partial(self.serve(warm=warm).script, script)
+        times = take_turns(actions, 5, pause=1.5)
+        each = {name: ms / (5 if name == COLD else 60) for name, ms in times.items()}
+        show("Each of 60 calls in one script", each, COLD)
 
     def read(self) -> None:
-        """The read tool has a fork server of its own."""
         server = self.serve()
         for command in COMMANDS:
             actions = {
@@ -271,7 +277,7 @@ class Bench:
             }
             times = take_turns(actions, self.options.rounds, pause=0.15)
             show(f"aws {command}", times, "aws_cli_script")
-        print(f"Server and both warm CLIs, five services loaded: {family_pss(server):.0f} MB PSS")
+        print(f"All processes, with both tools and five services: {family_pss(server):.0f} MB PSS")
 
     def questions(self) -> None:
         front = self.stack.enter_context(Front(self.emulator.port, self.machine.root / "pki"))
@@ -281,7 +287,6 @@ class Bench:
     def spare(self) -> None:
         server = self.serve(warm="spare")
         bench_spare.with_pauses(server, self.cold, COMMANDS, self.options.rounds)
-        bench_spare.back_to_back(server, self.cold, COMMANDS)
         bench_spare.memory(server, COMMANDS, family_pss)
 
     def release(self) -> None:
@@ -739,7 +744,8 @@ PARTS = (
     "calls",
     "https",
     "transfer",
-    "script",
+    "first",
+    "loop",
     "python",
     "boto3",
     "tofu",

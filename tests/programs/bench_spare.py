@@ -1,4 +1,4 @@
-"""What WARM=spare gives: calls with pauses between them, calls back to back, and its memory."""
+"""What WARM=spare gives: calls with pauses between them, and its memory."""
 
 import statistics
 import time
@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from harness.client import Server
-
-SCRIPT_ROUNDS = 4
 
 
 def milliseconds(action: Callable[[], object]) -> float:
@@ -36,16 +34,6 @@ def with_pauses(
         show("the first call", times[0], cold_ms)
         show("later calls", statistics.median(times[1:]), cold_ms)
         show("the pause that a spare needs", statistics.median(pauses), cold_ms)
-
-
-def back_to_back(server: Server, cold: Callable[[str], object], commands: Iterable[str]) -> None:
-    calls = list(commands) * SCRIPT_ROUNDS
-    script = "set -e\n" + "".join(f"aws {command} >/dev/null\n" for command in calls)
-    cold_ms = milliseconds(lambda: list(map(cold, calls))) / len(calls)
-    print(f"Each of {len(calls)} calls in one script")
-    show("cold CLI", cold_ms, cold_ms)
-    show("aws-mcp", milliseconds(partial(server.script, script)) / len(calls), cold_ms)
-    server.await_spare()
 
 
 def memory(server: Server, commands: Iterable[str], pss: Callable[[Server], float]) -> None:
