@@ -211,17 +211,17 @@ static void open_cli(struct app *app, bool may_be_warm)
     reading->machine_obstacle = guards_machine_obstacle(app, reading);
     reading->open_journal = text_copy(app->plan->open_journal);
     app->why_no_reading = app->program ? text_copy("exec has no tools") : seal_check(reading);
-    struct warm_options warm = {app->spawner, app->plan,
-                                may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
-                                settings->warm_idle};
-    app->actor = actor_new(&warm);
-    warm.plan = reading;
-    app->reader = actor_new(&warm);
     /* The read tool and the proxy are sealed even where the server is not. */
     app->gateway = gateway_process_new(&(struct gateway_options){
         app->spawner, settings->sealed ? app->plan : reading, &settings->endpoints,
         &settings->rules, app->folders.cache, &settings->tunnels, app->journal.folder,
         app->journal.saves, &app->authority});
+    struct warm_options warm = {app->spawner, app->plan,
+                                may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
+                                settings->warm_idle, app->gateway};
+    app->actor = actor_new(&warm, NULL);
+    warm.plan = reading;
+    app->reader = actor_new(&warm, app->actor);
     app->cli = cli_new(&(struct cli_options){app->actor, app->spawner, app->audit, app->gateway,
                                              (size_t)settings->max_calls, app->journal.journal});
 }
@@ -337,6 +337,13 @@ char *app_open(struct app *app, enum app_use use)
     };
     app->tools.jobs = jobs_new(app->base, app->tools.registry);
     return NULL;
+}
+
+void app_warm_up(struct app *app)
+{
+    warm_cli_prepare(actor_warm_cli(app->actor));
+    if (app->settings.sealed && app->settings.warm != WARM_OFF)
+        gateway_process_warm_up(app->gateway, app->settings.warm_idle);
 }
 
 char *app_check(struct app *app, bool is_serving)

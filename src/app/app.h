@@ -49,6 +49,8 @@ char *app_open(struct app *app, enum app_use use);
 /* Logs what the sandbox gives away. Returns a refusal if the settings cannot hold, or if no command
  * can run and there is no MCP client to tell. */
 char *app_check(struct app *app, bool is_serving);
+/* Starts to load what a first command will need. */
+void app_warm_up(struct app *app);
 /* Runs the loop until `aws WORDS` has ended. Returns an object with those members of struct
  * lookup_result that are set, or NULL after a signal. */
 json_t *app_run_cli(struct app *app, const char *tool, const char *const *words,

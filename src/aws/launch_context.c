@@ -94,17 +94,23 @@ static struct launch_context for_the_cli(struct launch_plan *plan,
     return context;
 }
 
+void launch_context_narrow(const struct launch_plan *plan, const struct sandbox_policy *policy,
+                           struct sandbox_policy *narrow)
+{
+    jails_build_reader(narrow, policy);
+    scratch_folder(plan->options.reading);
+    /* As it is, since other commands could make it a link. A backend then grants nothing. */
+    strv_add(&narrow->writable, scratch_path(plan->options.reading));
+    strv_add(&narrow->socket_folders, scratch_path(plan->options.reading));
+}
+
 /* What both jails allow. Fills `narrowed`, which the caller frees, if that is not the usual. */
 static const struct sandbox_policy *base_of(const struct launch_plan *plan,
                                             struct sandbox_policy *narrowed)
 {
     if (!plan->options.only_reads)
         return &plan->shared_policy;
-    jails_build_reader(narrowed, &plan->shared_policy);
-    scratch_folder(plan->options.reading);
-    /* As it is, since other commands could make it a link. A backend then grants nothing. */
-    strv_add(&narrowed->writable, scratch_path(plan->options.reading));
-    strv_add(&narrowed->socket_folders, scratch_path(plan->options.reading));
+    launch_context_narrow(plan, &plan->shared_policy, narrowed);
     return narrowed;
 }
 

@@ -24,6 +24,9 @@ struct launch_context launch_context_for_gateway(const struct launch_plan *plan,
                                                  const struct strv *files, const char *folder);
 /* For every other program. */
 struct launch_context launch_context_for_tools(struct launch_plan *plan);
+/* Fills `narrow` with what is left of `policy` in aws_cli_read. */
+void launch_context_narrow(const struct launch_plan *plan, const struct sandbox_policy *policy,
+                           struct sandbox_policy *narrow);
 /* Fills the empty `env` for a command of the CLI's that has variables of its own, `wanted`. Where
  * the CLI finds its files and programs is the context's to say, whatever the command wants. */
 void launch_context_env(const struct launch_context *context, const struct strv *wanted,

@@ -6,8 +6,9 @@
 
 struct actor;
 
-/* Takes over the options' plan. */
-struct actor *actor_new(const struct warm_options *options);
+/* Takes over the options' plan. For aws_cli_read, `wider` is the other actor, which has to outlive
+ * this one, and whose warm CLI is used wherever it can be. Otherwise it is NULL. */
+struct actor *actor_new(const struct warm_options *options, struct actor *wider);
 struct launch_plan *actor_plan(const struct actor *actor);
 struct warm_cli *actor_warm_cli(const struct actor *actor);
 /* Starts the actor's workers: warm if it can, and otherwise cold. */

@@ -40,7 +40,9 @@ static void on_process_end(void *arg, const struct process_end *process_end)
 static void on_change(struct worker *worker)
 {
     struct cold_worker *cold = (struct cold_worker *)worker;
-    if (cold->channel.closed) {
+    if (!cold->launch && !cold->is_being_killed && plugin_channel_become_idle(&cold->channel))
+        return;
+    if (cold->channel.closed || cold->channel.last.stays) {
         worker->interrupt(worker); /* its questions would get no answer */
     } else if (cold->channel.started && cold->launch && !cold->has_begun &&
                !cold->is_being_killed) {
@@ -57,6 +59,11 @@ static void cold_kill(struct worker *worker)
     process_stop(cold->host.process);
 }
 
+static void cold_discard(struct worker *worker)
+{
+    cold_free((struct cold_worker *)worker);
+}
+
 struct worker *cold_worker_start(const struct plugin_start *start, const struct launch *launch,
                                  struct worker_listener listener)
 {
@@ -68,27 +75,8 @@ struct worker *cold_worker_start(const struct plugin_start *start, const struct 
         free(cold);
         return NULL;
     }
-    plugin_channel_open(&cold->channel, spawner_base(start->spawner), fd, listener, cold_kill,
-                        on_change);
+    plugin_channel_open(&cold->channel, spawner_base(start->spawner), fd, listener,
+                        (struct plugin_channel_owner){cold_kill, cold_discard, on_change});
     cold->channel.worker.pid = cold->host.process->keeper; /* where the kernel names no sender */
     return &cold->channel.worker;
-}
-
-/* A spare reports that it has started only once it has read the command. So if it has died
- * unnoticed, the command is declined and not lost. */
-bool cold_worker_assign(struct worker *spare, const struct launch *launch, const struct strv *env,
-                        struct worker_listener listener)
-{
-    struct cold_worker *cold = (struct cold_worker *)spare;
-    if (cold->channel.started || cold->channel.closed)
-        return false;
-    spare->listener = listener;
-    plugin_channel_send(&cold->channel, launch, env);
-    return true;
-}
-
-void cold_worker_discard(struct worker *spare)
-{
-    if (spare)
-        cold_free((struct cold_worker *)spare);
 }

@@ -12,9 +12,3 @@
  * PLUGIN_READY, and if it ends meanwhile, the problem says why. NULL and errno on failure. */
 struct worker *cold_worker_start(const struct plugin_start *start, const struct launch *launch,
                                  struct worker_listener listener);
-/* Hands a spare its command, with `env` in place of the launch's own, and a new listener. Returns
- * false, and changes nothing, if the spare is known to be ending. */
-bool cold_worker_assign(struct worker *spare, const struct launch *launch, const struct strv *env,
-                        struct worker_listener listener);
-/* Kills and frees a spare that has no command, without a callback. It does nothing for NULL. */
-void cold_worker_discard(struct worker *spare);

@@ -1,7 +1,7 @@
 /* Each process that has been started as the fork server is an instance:
  *
- * LOADING  It imports the CLI. Workers can be ordered already, and are forked when it is ready.
- * READY    It has said "R" on its control socket.
+ * LOADING  It imports the CLI. Workers can be ordered already, and are forked before it loads more.
+ * READY    It has reported so on its control socket. One worker is forked ahead of need.
  * RETIRED  Its control socket is closed, so it exits once its workers have ended.
  *
  * At most one is not retired. A message has a fixed size. It holds the name of a service to load
@@ -19,6 +19,8 @@
 #include "base/text.h"
 
 enum { MESSAGE_SIZE = FORK_SERVER_MAX_NAME };
+/* A run has the processor to itself for this long, by when most only wait for AWS. */
+enum { NEXT_WORKER_MS = 40 };
 
 enum instance_state { INSTANCE_LOADING, INSTANCE_READY, INSTANCE_RETIRED };
 
@@ -35,6 +37,8 @@ struct instance {
 struct fork_server {
     struct fork_server_listener listener;
     struct instance *current;
+    struct event *next_worker;
+    struct buf last_service;
     LIST_HEAD(, instance) instances;
 };
 
@@ -88,21 +92,33 @@ static int request_worker(const struct instance *instance, const char *service)
     return ends[0];
 }
 
+static void fork_ahead(int fd, short what, void *arg)
+{
+    struct fork_server *server = arg;
+    struct instance *instance = server->current;
+    if (instance && instance->state == INSTANCE_READY && instance->waiting < 0)
+        instance->waiting = request_worker(instance, buf_text(&server->last_service));
+}
+
 static void on_control(int fd, short what, void *arg)
 {
     struct instance *instance = arg;
-    char said = 0;
+    struct fork_server *server = instance->server;
     clock_release(&instance->watch);
-    if (recv(fd, &said, 1, MSG_DONTWAIT) != 1 || said != 'R')
-        return;
-    instance->state = INSTANCE_READY;
-    instance->server->listener.ready(instance->server->listener.arg);
+    AUTO_BUF line = {0};
+    struct plugin_report report = {0};
+    if (fd_read_some(fd, &line) > 0 && plugin_report_parse(line.data, line.len, &report)) {
+        instance->state = INSTANCE_READY;
+        fork_ahead(-1, 0, server);
+        server->listener.ready(server->listener.arg, &report);
+    }
+    plugin_report_free(&report);
 }
 
-struct fork_server *fork_server_new(struct fork_server_listener listener)
+struct fork_server *fork_server_new(struct event_base *base, struct fork_server_listener listener)
 {
     struct fork_server *server = mem_alloc(sizeof *server);
-    *server = (struct fork_server){.listener = listener};
+    *server = (struct fork_server){listener, .next_worker = clock_timer(base, fork_ahead, server)};
     return server;
 }
 
@@ -120,7 +136,6 @@ bool fork_server_start(struct fork_server *server, const struct plugin_start *st
     fd_set_nonblocking(instance->control);
     instance->watch =
         clock_watch(spawner_base(start->spawner), instance->control, on_control, instance);
-    instance->waiting = request_worker(instance, "");
     server->current = instance;
     return true;
 }
@@ -128,8 +143,11 @@ bool fork_server_start(struct fork_server *server, const struct plugin_start *st
 int fork_server_take_worker(struct fork_server *server, const char *service)
 {
     struct instance *instance = server->current;
-    int channel = instance->waiting >= 0 ? instance->waiting : request_worker(instance, "");
-    instance->waiting = request_worker(instance, service);
+    int channel = instance->waiting >= 0 ? instance->waiting : request_worker(instance, service);
+    instance->waiting = -1;
+    buf_free(&server->last_service);
+    buf_add_text(&server->last_service, service);
+    clock_arm(server->next_worker, NEXT_WORKER_MS);
     return channel;
 }
 
@@ -151,5 +169,7 @@ void fork_server_free(struct fork_server *server)
         next = LIST_NEXT(instance, link);
         instance_free(instance);
     }
+    clock_release(&server->next_worker);
+    buf_free(&server->last_service);
     free(server);
 }

@@ -14,6 +14,8 @@ _Static_assert((int)CONTROL_FD == WIRE_CHANNEL_FD,
 
 /* The longest report lists every word of the longest command as hidden. */
 enum { MAX_LINE = 2 * MIB, CHUNK = 16 * KIB, MAX_LAST_READS = MAX_LINE / CHUNK };
+/* No descriptor of a command has this number. */
+enum { RULESET_NUMBER = FD_NUMBER_LIMIT };
 
 static void answer(struct worker *worker, bool is_yes)
 {
@@ -53,7 +55,7 @@ static void take_line(struct plugin_channel *channel, const char *line, size_t l
     channel->started = !valid || report.event != PLUGIN_READY;
     if (!valid)
         stop_listening(channel);
-    else if (tell)
+    else if (tell && channel->worker.listener.heard)
         channel->worker.listener.heard(channel->worker.listener.arg, &report);
     if (valid && report.event == PLUGIN_ENDED) {
         channel->ended = true;
@@ -116,20 +118,45 @@ static void on_writable(int fd, short what, void *arg)
         buf_free(message);
 }
 
+/* A warm worker reports that it has started only once it has read the command. So if it has died
+ * unnoticed, the command is declined and not lost. */
+static bool assign(struct worker *worker, const struct launch *launch, const struct strv *env,
+                   struct worker_listener listener)
+{
+    struct plugin_channel *channel = (struct plugin_channel *)worker;
+    if (channel->started || channel->closed)
+        return false;
+    worker->listener = listener;
+    plugin_channel_send(channel, launch, env);
+    return true;
+}
+
 void plugin_channel_open(struct plugin_channel *channel, struct event_base *base, int fd,
-                         struct worker_listener listener,
-                         void (*kill_worker)(struct worker *worker),
-                         void (*changed)(struct worker *worker))
+                         struct worker_listener listener, struct plugin_channel_owner owner)
 {
     fd_set_nonblocking(fd);
     os_identify_senders(fd);
     *channel = (struct plugin_channel){
-        .worker = {answer, hang_up, pause_group, kill_worker, listener},
+        .worker = {answer, hang_up, pause_group, owner.kill, listener, assign, owner.discard},
         .fd = fd,
-        .changed = changed,
+        .ruleset = -1,
+        .changed = owner.changed,
         .readable = clock_watch(base, fd, on_readable, channel),
         .writable = mem_check(event_new(base, fd, EV_WRITE, on_writable, channel)),
     };
+}
+
+bool plugin_channel_become_idle(struct plugin_channel *channel)
+{
+    struct worker_listener listener = channel->worker.listener;
+    if (!channel->last.stays || channel->closed || channel->outgoing.len || !listener.idle)
+        return false;
+    struct process_end end = {.code = channel->last.code};
+    channel->started = channel->ended = false;
+    plugin_report_free(&channel->last);
+    fd_close(&channel->ruleset);
+    listener.idle(listener.arg, &end);
+    return true;
 }
 
 void plugin_channel_send(struct plugin_channel *channel, const struct launch *launch,
@@ -138,6 +165,8 @@ void plugin_channel_send(struct plugin_channel *channel, const struct launch *la
     channel->unsent_fds = launch->fds;
     if (launch->control >= 0)
         fd_map_set(&channel->unsent_fds, CONTROL_FD, launch->control);
+    if (channel->ruleset >= 0)
+        fd_map_set(&channel->unsent_fds, RULESET_NUMBER, channel->ruleset);
     const struct wire_request request = {
         .folder = launch->folder,
         .argv = launch->argv,
@@ -162,6 +191,7 @@ void plugin_channel_close(struct plugin_channel *channel)
     clock_release(&channel->readable);
     clock_release(&channel->writable);
     fd_close(&channel->fd);
+    fd_close(&channel->ruleset);
     buf_free(&channel->incoming);
     buf_free(&channel->outgoing);
     plugin_report_free(&channel->last);

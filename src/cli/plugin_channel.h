@@ -7,8 +7,9 @@
 
 #include "cli/worker.h"
 
-/* The first member of a cold or warm worker, whose `answer`, `interrupt` and `pause` it provides.
- * Read-only to others, but for the worker's listener. It must not move while it is open. */
+/* The first member of a cold or warm worker, all of whose functions it provides but `kill` and
+ * `discard`. Read-only to others, but for the worker's listener. It must not move while it is open.
+ */
 struct plugin_channel {
     struct worker worker;
     int fd;
@@ -18,18 +19,28 @@ struct plugin_channel {
     struct plugin_report last;
     pid_t sender; /* of its first reports, or 0 where the kernel does not say */
 
+    int ruleset; /* the owner may set it before a command: it goes with that, and is closed here */
+
     void (*changed)(struct worker *worker);
     struct event *readable, *writable;
     struct buf incoming, outgoing;
     struct fd_map unsent_fds;
 };
 
-/* Takes over `fd`. Each report goes to the worker's listener. After each batch of them, and when
- * the socket closes, `changed` is called, which may close the channel. */
+/* What differs between the kinds of worker. */
+struct plugin_channel_owner {
+    void (*kill)(struct worker *worker);
+    void (*discard)(struct worker *worker);
+    /* Called after each batch of reports, and when the socket closes. It may close the channel. */
+    void (*changed)(struct worker *worker);
+};
+
+/* Takes over `fd`. Each report goes to the worker's listener. */
 void plugin_channel_open(struct plugin_channel *channel, struct event_base *base, int fd,
-                         struct worker_listener listener,
-                         void (*kill_worker)(struct worker *worker),
-                         void (*changed)(struct worker *worker));
+                         struct worker_listener listener, struct plugin_channel_owner owner);
+/* If the worker has finished its command and waits for another, this hands the worker to the
+ * listener's `idle` and returns true. The worker may have been freed by then. */
+bool plugin_channel_become_idle(struct plugin_channel *channel);
 /* Sends the command, with `env` in place of its own. If that fails, the channel closes. */
 void plugin_channel_send(struct plugin_channel *channel, const struct launch *launch,
                          const struct strv *env);

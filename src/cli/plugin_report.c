@@ -87,6 +87,7 @@ static bool take_end(json_t *facts, struct plugin_report *report)
     report->unseen_error = text_at(facts, "unseen_error");
     report->problem = text_at(facts, "problem");
     report->orphans = json_is_true(json_object_get(facts, "orphans"));
+    report->stays = json_is_true(json_object_get(facts, "stays")) && !report->orphans;
     return (report->code == 0) == (report->result == RUN_SUCCEEDED);
 }
 
@@ -109,9 +110,8 @@ bool plugin_report_parse(const char *line, size_t len, struct plugin_report *rep
     report->event = (enum plugin_event)event;
     switch (report->event) {
     case PLUGIN_READY:
-        report->reason = text_at(facts, "reason");
-        return true;
     case PLUGIN_STARTED:
+        report->reason = text_at(facts, "reason");
         report->version = text_at(facts, "version");
         report->ca_file = text_at(facts, "ca_file");
         return true;

@@ -7,7 +7,7 @@
 #include "base/json.h"
 
 enum plugin_event {
-    PLUGIN_READY,         /* a spare has loaded, and waits for its command */
+    PLUGIN_READY,         /* a spare or the fork server has loaded, and waits */
     PLUGIN_STARTED,       /* the plugin is loaded, and this process takes the command */
     PLUGIN_COMMAND,       /* question: the command line is parsed; may it act? */
     PLUGIN_CONFIRM,       /* question: an input has ended; is the command still wanted? */
@@ -33,7 +33,7 @@ struct plugin_report {
     enum plugin_event event;
     json_t *facts; /* the whole line, which holds the strings below; all that PLUGIN_REQUEST has */
 
-    /* PLUGIN_STARTED, which is sent before the process has acted on any command */
+    /* PLUGIN_READY and PLUGIN_STARTED */
     const char *version; /* of the CLI and its models */
     const char *ca_file; /* the CLI's own bundle */
 
@@ -60,6 +60,7 @@ struct plugin_report {
     const char *unseen_error; /* why it failed, if it could not print that */
     const char *problem;      /* why it could not take the command on */
     bool orphans;             /* it has left processes behind, and waits to be killed with them */
+    bool stays;               /* it waits for another command */
 };
 
 /* Fills a zeroed `report`, which the caller frees in any case. False if the line is no report. */

@@ -5,13 +5,12 @@
  * QUEUED    It waits for a place, and has no process.
  * STARTING  A worker loads and parses the command, and then asks whether it may act. The answer is
  *           yes once the audit log has the start line. Until then the command has done nothing, so
- *           a worker that declines it is replaced by a cold one. A query never asks, and
- *           stays in this state.
- * RUNNING   It acts. From here on no other worker ever gets the command.
+ *           a worker that declines it is replaced, in the end by a cold one. A query never asks,
+ * and stays in this state. RUNNING   It acts. From here on no other worker ever gets the command.
  * STOPPING  It was stopped or refused. A run that had not acted is killed at once, and never will.
  *           One that had is interrupted, as by Ctrl-C, and killed if it outlasts its grace time.
- * ENDED     The worker and any helper are gone. The run is logged, leaves the queue, is freed, and
- *           tells its listener. No field holds this state. */
+ * ENDED     The worker is gone or idle, and any helper is gone. The run is logged, leaves the
+ * queue, is freed, and tells its listener. No field holds this state. */
 #include "cli/run.h"
 
 #include <string.h>
@@ -377,7 +376,8 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
     }
     if (declined && run->state == RUN_STARTING && !run->audit_entry) {
         log_write(LOG_DEBUG, "a warm worker declined the command, which now starts afresh");
-        run->spec.launch.must_be_cold = true;
+        run->spec.launch.must_be_cold = !run->spec.launch.idle;
+        run->spec.launch.idle = NULL;
         start_worker(run);
         return;
     }
@@ -390,6 +390,20 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
                                  : "the AWS CLI's process died before it began the command.";
     }
     finish(run, end);
+}
+
+static void on_worker_idle(void *arg, const struct process_end *end)
+{
+    struct run *run = arg;
+    struct run_group *group = run->spec.group;
+    /* The supervisor notes a refusal once for each worker, so the next run would miss its hint. */
+    bool was_refused = lseek(run->spec.launcher->refusals, 0, SEEK_END) > run->refusals_offset;
+    if (group && group->id && run->state == RUN_RUNNING && !run->is_paused && !run->helper &&
+        !was_refused)
+        idle_workers_add(&group->idle_workers, run->services->base, run->worker);
+    else
+        run->worker->discard(run->worker);
+    on_worker_end(run, end, false);
 }
 
 static void on_question(void *arg, json_t *question, int socket)
@@ -408,8 +422,6 @@ static void start_worker(void *arg)
         stop(run);
         return;
     }
-    run->spec.launch.in_a_crowd =
-        run_queue_running(services->queue) + run_queue_running(services->background_queue) > 1;
     if (!run->permit && launcher->is_sealed && !run->spec.launch.is_query) {
         run->permit = gateway_permit_new(services->gateway, launcher->only_reads,
                                          (struct gateway_listener){note_request, on_question, run});
@@ -420,9 +432,9 @@ static void start_worker(void *arg)
     }
     run->spec.launch.control = gateway_permit_control(run->permit);
     char *problem = NULL;
-    run->worker =
-        launcher->start(launcher, &run->spec.launch,
-                        (struct worker_listener){on_report, on_worker_end, run}, &problem);
+    run->worker = launcher->start(
+        launcher, &run->spec.launch,
+        (struct worker_listener){on_report, on_worker_end, run, on_worker_idle}, &problem);
     if (!run->worker)
         refuse(run, problem);
 }
@@ -453,6 +465,7 @@ struct process *run_start(struct run_services *services, const struct run_spec *
         .spec = *spec,
         .timer = clock_timer(services->base, on_timer, run),
     };
+    run->spec.launch.idle = spec->group ? &spec->group->idle_workers : NULL;
     /* With no other run under way, nothing in the file is needed any more. */
     if (services->unfinished++ || ftruncate(spec->launcher->refusals, 0) < 0)
         run->refusals_offset = lseek(spec->launcher->refusals, 0, SEEK_END);

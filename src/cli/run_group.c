@@ -83,6 +83,7 @@ void run_group_remove_root(struct run_group *group, pid_t root)
 
 void run_group_free(struct run_group *group)
 {
+    idle_workers_free(&group->idle_workers);
     free(group->roots);
     strv_free(&group->refusals);
     strv_free(&group->hidden);

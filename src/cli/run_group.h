@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audit/audit.h"
+#include "cli/idle_workers.h"
 #include "cli/run_queue.h"
 
 /* A zeroed struct; it must outlive its runs. */
@@ -16,6 +17,7 @@ struct run_group {
     bool rehearses, follows_plan;
     bool is_background; /* its runs wait in a queue of their own, and so hold up no other */
 
+    struct idle_workers idle_workers;
     pid_t *roots; /* every process of the call is one of these, or lies below one */
     size_t root_count;
 

@@ -25,6 +25,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/fork_server.h"
+#include "cli/idle_workers.h"
 #include "cli/warm_worker.h"
 #include "shell/aws_line.h"
 
@@ -85,9 +86,10 @@ static const char *spare_name(const struct warm_cli *warm)
 
 static void let_go(struct warm_cli *warm)
 {
-    if (warm->spare)
+    if (warm->spare) {
         log_write(LOG_DEBUG, "%s is let go", spare_name(warm));
-    cold_worker_discard(warm->spare);
+        warm->spare->discard(warm->spare);
+    }
     fork_server_retire(warm->fork_server);
     become_absent(warm);
 }
@@ -125,13 +127,14 @@ static void fall_back(struct warm_cli *warm, enum warm_kind kind, const char *re
     log_choice((struct warm_choice){kind, reason});
 }
 
-static void on_ready(void *arg)
+static void on_ready(void *arg, const struct plugin_report *report)
 {
     struct warm_cli *warm = arg;
     warm->state = WARM_READY;
     warm->experience.has_been_ready = true;
     warm->experience.lost_spares = 0;
     clock_arm(warm->deadline, warm->options.idle_seconds * 1000);
+    gateway_process_start_ahead(warm->options.gateway, report->version, report->ca_file);
     log_write(LOG_DEBUG, "the warm CLI is ready");
 }
 
@@ -171,7 +174,7 @@ static void on_spare_report(void *arg, const struct plugin_report *report)
         warm->experience.imports_only_because = text_copy(report->reason);
         log_choice((struct warm_choice){WARM_KIND_IMPORTS, report->reason});
     }
-    on_ready(warm);
+    on_ready(warm, report);
 }
 
 static void on_spare_end(void *arg, const struct process_end *end, bool declined)
@@ -240,6 +243,13 @@ struct warm_choice warm_cli_choice(const struct warm_cli *warm)
                : choice;
 }
 
+bool warm_cli_can_narrow(const struct warm_cli *warm)
+{
+    const struct sandbox *sandbox = spawner_sandbox(warm->options.spawner);
+    return sandbox->can_narrow && sandbox->backend && sandbox->backend->open_narrow_ruleset &&
+           warm->options.plan->options.is_sealed && kind_to_start(warm).kind == WARM_KIND_FORK;
+}
+
 /* A sandbox's rules refer to inodes, so a file that is replaced needs a new jail. */
 static void forget_if_changed(struct warm_cli *warm, const struct launch_context *context)
 {
@@ -277,7 +287,10 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
         fall_back(warm, WARM_KIND_NONE, problem);
         return;
     }
+    __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrow = {0};
+    launch_context_narrow(warm->options.plan, &context->policy, &narrow);
     struct plugin_start start = {
+        .narrow = warm_cli_can_narrow(warm) ? &narrow : NULL,
         .spawner = warm->options.spawner,
         .plan = warm->options.plan,
         .context = context,
@@ -348,56 +361,39 @@ static void note_use(struct warm_cli *warm, const char *service)
     warm->services = services;
 }
 
-/* Returns the channel of a new worker, or -1. */
-static int take_forked(struct warm_cli *warm, const struct launch *launch, const char *service)
+/* The ruleset of sandbox/narrowing.h, or -1. */
+static int open_narrow_ruleset(const struct warm_cli *warm, const struct launch_context *context)
 {
-    /* One run is done sooner cold than by waiting for the loading; several are not. */
-    if (warm->state == WARM_ABSENT || (warm->state == WARM_LOADING && !launch->in_a_crowd))
-        return -1;
-    if (warm->state == WARM_READY)
-        clock_arm(warm->deadline, warm->options.idle_seconds * 1000);
-    return fork_server_take_worker(warm->fork_server, service);
+    const struct sandbox *sandbox = spawner_sandbox(warm->options.spawner);
+    __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrow = {0};
+    launch_context_narrow(warm->options.plan, &context->policy, &narrow);
+    return sandbox->backend->open_narrow_ruleset(sandbox, &narrow);
 }
 
-/* A spare stops loading when its command comes, so even then it is ahead of a cold worker. But the
- * run would have waited for nothing if the spare then declined it, as the first one for a CLI may,
- * and as one behind a wrapper does when the variables differ. */
-static bool spare_is_worth_taking(const struct warm_cli *warm, const struct launch_context *context,
-                                  const struct strv *env)
+static struct worker *take_forked(struct warm_cli *warm, const struct warm_request *request,
+                                  const char *service)
 {
-    if (warm->state != WARM_LOADING)
-        return warm->state == WARM_READY;
-    return warm->experience.has_been_ready && !cli_inputs_differ(env, &context->env, ~0U);
+    int ruleset = request->only_reads ? open_narrow_ruleset(warm, request->context) : -1;
+    bool can_start = warm->state != WARM_ABSENT && (ruleset >= 0 || !request->only_reads);
+    int channel = can_start ? fork_server_take_worker(warm->fork_server, service) : -1;
+    if (channel >= 0)
+        return warm_worker_start(warm->options.spawner, channel, ruleset, request->launch,
+                                 request->env, request->listener);
+    fd_close(&ruleset);
+    return NULL;
 }
 
-struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct launch_context *context,
-                                     const struct launch *launch, const struct strv *env,
-                                     struct worker_listener listener)
+/* A spare stops loading when its command comes, so even then it is ahead of a cold worker. But one
+ * behind a wrapper declines a command whose variables differ, which would have waited for nothing.
+ */
+static struct worker *take_spare(struct warm_cli *warm, const struct warm_request *request)
 {
-    if (warm->options.best == WARM_KIND_NONE)
-        return NULL;
-    const char *obstacle = obstacle_for(launch, context);
-    if (obstacle) {
-        log_once(warm, obstacle);
-        return NULL;
-    }
-    enum warm_kind kind = review(warm, context);
-    if (kind == WARM_KIND_FORK)
-        load(warm, context);
-    if (kind == WARM_KIND_NONE || launch->in_background)
-        return NULL;
-
-    AUTO_FREE char *service = service_of(launch);
-    if (kind == WARM_KIND_FORK) {
-        int channel = take_forked(warm, launch, service);
-        return channel < 0
-                   ? NULL
-                   : warm_worker_start(warm->options.spawner, channel, launch, env, listener);
-    }
-    note_use(warm, service);
     struct worker *spare = warm->spare;
-    bool is_taken = spare_is_worth_taking(warm, context, env) &&
-                    cold_worker_assign(spare, launch, env, listener);
+    bool is_worth_taking = warm->state == WARM_LOADING
+                               ? !cli_inputs_differ(request->env, &request->context->env, ~0U)
+                               : warm->state == WARM_READY;
+    bool is_taken =
+        is_worth_taking && spare->assign(spare, request->launch, request->env, request->listener);
     if (is_taken) {
         log_write(LOG_DEBUG, "%s takes the command", spare_name(warm));
         become_absent(warm);
@@ -407,6 +403,39 @@ struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct launch_
     return is_taken ? spare : NULL;
 }
 
+struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct warm_request *request)
+{
+    const struct launch *launch = request->launch;
+    if (warm->options.best == WARM_KIND_NONE)
+        return NULL;
+    const char *obstacle = obstacle_for(launch, request->context);
+    if (obstacle) {
+        log_once(warm, obstacle);
+        return NULL;
+    }
+    enum warm_kind kind = review(warm, request->context);
+    if (kind == WARM_KIND_FORK)
+        load(warm, request->context);
+    if (kind == WARM_KIND_NONE || launch->in_background ||
+        (request->only_reads && !warm_cli_can_narrow(warm)))
+        return NULL;
+    if (kind == WARM_KIND_FORK && warm->state == WARM_READY)
+        clock_arm(warm->deadline, warm->options.idle_seconds * 1000);
+
+    AUTO_FREE char *service = service_of(launch);
+    note_use(warm, service);
+    uint64_t generation = text_hash(buf_text(&warm->fingerprint)) + kind;
+    struct worker *worker = launch->idle ? idle_workers_assign(launch->idle, generation, launch,
+                                                               request->env, request->listener)
+                                         : NULL;
+    if (!worker)
+        worker = kind == WARM_KIND_FORK ? take_forked(warm, request, service)
+                                        : take_spare(warm, request);
+    if (worker)
+        worker->generation = generation;
+    return worker;
+}
+
 struct warm_cli *warm_cli_new(const struct warm_options *options)
 {
     struct event_base *base = spawner_base(options->spawner);
@@ -414,8 +443,8 @@ struct warm_cli *warm_cli_new(const struct warm_options *options)
     *warm = (struct warm_cli){
         .options = *options,
         .kind = options->best,
-        .fork_server =
-            fork_server_new((struct fork_server_listener){on_ready, on_fork_server_end, warm}),
+        .fork_server = fork_server_new(
+            base, (struct fork_server_listener){on_ready, on_fork_server_end, warm}),
         .deadline = clock_timer(base, on_deadline, warm),
         .next_spare = clock_timer(base, on_next_spare, warm),
     };
@@ -430,7 +459,8 @@ bool warm_cli_is_loading(const struct warm_cli *warm)
 
 void warm_cli_free(struct warm_cli *warm)
 {
-    cold_worker_discard(warm->spare);
+    if (warm->spare)
+        warm->spare->discard(warm->spare);
     fork_server_free(warm->fork_server);
     clock_release(&warm->deadline);
     clock_release(&warm->next_spare);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/cold_worker.h"
+#include "gateway_control/process.h"
 
 /* From the quickest to the last resort. */
 enum warm_kind {
@@ -20,7 +21,8 @@ struct warm_options {
     struct launch_plan *plan;
     enum warm_kind best; /* the quickest kind that the settings allow */
     long idle_seconds;
-    int refusals; /* set by the actor, as in struct launcher */
+    struct gateway_process *gateway; /* it hears what CLI has been loaded */
+    int refusals;                    /* set by the actor, as in struct launcher */
 };
 
 struct warm_choice {
@@ -33,10 +35,19 @@ struct warm_cli;
 struct warm_cli *warm_cli_new(const struct warm_options *options);
 /* Starts to load the CLI, if that is needed and possible. */
 void warm_cli_prepare(struct warm_cli *warm);
-/* Returns NULL if this launch is to be cold. `env` is the worker's, in place of the launch's. */
-struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct launch_context *context,
-                                     const struct launch *launch, const struct strv *env,
-                                     struct worker_listener listener);
+/* One command, as warm_cli_start_worker() takes it. */
+struct warm_request {
+    const struct launch_context *context; /* of the warm CLI's own plan */
+    const struct launch *launch;
+    const struct strv *env; /* the worker's, in place of the launch's */
+    struct worker_listener listener;
+    bool only_reads; /* the worker has to narrow its jail, as warm_cli_can_narrow() allows */
+};
+
+/* Returns NULL if this launch is to be cold. */
+struct worker *warm_cli_start_worker(struct warm_cli *warm, const struct warm_request *request);
+/* Whether its workers can narrow their jail to that of aws_cli_read, as far as is known so far. */
+bool warm_cli_can_narrow(const struct warm_cli *warm);
 bool warm_cli_is_loading(const struct warm_cli *warm);
 /* The kind in use, as far as is known so far. Its text lasts until the event loop's next turn. */
 struct warm_choice warm_cli_choice(const struct warm_cli *warm);

@@ -15,8 +15,20 @@ struct warm_worker {
     struct plugin_channel channel;
     struct spawner *spawner;
     bool is_being_killed;
+    struct process *killer;
     struct event *gone; /* ends it from the loop, when there is nothing to kill */
 };
+
+/* A worker with no command exits when its channel closes. */
+static void warm_discard(struct worker *worker)
+{
+    struct warm_worker *warm = (struct warm_worker *)worker;
+    if (warm->killer) /* it is left to finish */
+        warm->killer->listener = (struct process_listener){0};
+    plugin_channel_close(&warm->channel);
+    clock_release(&warm->gone);
+    free(warm);
+}
 
 static void finish(struct warm_worker *warm)
 {
@@ -27,9 +39,7 @@ static void finish(struct warm_worker *warm)
     };
     bool declined = !channel->started;
     struct worker_listener listener = channel->worker.listener;
-    plugin_channel_close(&warm->channel);
-    clock_release(&warm->gone);
-    free(warm);
+    warm_discard(&warm->channel.worker);
     listener.ended(listener.arg, &end, declined);
 }
 
@@ -50,6 +60,7 @@ static int kill_tree(void *arg)
 static void on_killed(void *arg, const struct process_end *end)
 {
     struct warm_worker *warm = arg;
+    warm->killer = NULL;
     /* If there was no helper to be had, the worker itself must still not go on. */
     if (end->code && plugin_channel_has_worker(warm->channel.worker.pid, warm->channel.fd))
         kill(warm->channel.worker.pid, SIGKILL);
@@ -73,8 +84,8 @@ static void warm_kill(struct worker *worker)
         shutdown(channel->fd, SHUT_RD);
     plugin_channel_drain(channel, false);
     if (plugin_channel_has_worker(channel->worker.pid, channel->fd))
-        child_start_helper(warm->spawner, kill_tree, &channel->worker.pid, channel->fd,
-                           (struct process_listener){on_killed, warm});
+        warm->killer = child_start_helper(warm->spawner, kill_tree, &channel->worker.pid,
+                                          channel->fd, (struct process_listener){on_killed, warm});
     else
         clock_arm(warm->gone, 0);
 }
@@ -83,7 +94,7 @@ static void on_change(struct worker *worker)
 {
     struct warm_worker *warm = (struct warm_worker *)worker;
     const struct plugin_channel *channel = &warm->channel;
-    if (warm->is_being_killed)
+    if (warm->is_being_killed || plugin_channel_become_idle(&warm->channel))
         return;
     if (channel->ended && !channel->last.orphans)
         finish(warm);
@@ -91,13 +102,16 @@ static void on_change(struct worker *worker)
         warm_kill(worker);
 }
 
-struct worker *warm_worker_start(struct spawner *spawner, int channel, const struct launch *launch,
-                                 const struct strv *env, struct worker_listener listener)
+struct worker *warm_worker_start(struct spawner *spawner, int channel, int ruleset,
+                                 const struct launch *launch, const struct strv *env,
+                                 struct worker_listener listener)
 {
     struct event_base *base = spawner_base(spawner);
     struct warm_worker *warm = mem_alloc(sizeof *warm);
     *warm = (struct warm_worker){.spawner = spawner, .gone = clock_timer(base, on_gone, warm)};
-    plugin_channel_open(&warm->channel, base, channel, listener, warm_kill, on_change);
+    plugin_channel_open(&warm->channel, base, channel, listener,
+                        (struct plugin_channel_owner){warm_kill, warm_discard, on_change});
+    warm->channel.ruleset = ruleset;
     plugin_channel_send(&warm->channel, launch, env);
     return &warm->channel.worker;
 }

@@ -20,7 +20,7 @@ struct background {
 
 static void on_warm_up(int fd, short what, void *arg)
 {
-    warm_cli_prepare(actor_warm_cli(((struct background *)arg)->app->actor));
+    app_warm_up(((struct background *)arg)->app);
 }
 
 static void on_chores(int fd, short what, void *arg)

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/mem.h"
+#include "base/os.h"
 #include "net/downstream.h"
 
 enum { READ_SIZE = 64 * KIB };
@@ -63,6 +64,20 @@ json_t *control_hear(int fd, size_t max, int cancel)
     }
     AUTO_JSON *message = json_loadb(input.data, (size_t)(end - input.data), 0, NULL);
     return json_is_object(message) ? json_incref(message) : NULL;
+}
+
+json_t *control_ask_server(int control, const json_t *question, size_t max)
+{
+    enum { ACCEPT_MS = 5000 };
+    int ends[2] = {-1, -1};
+    bool is_asked = os_socket_pair(ends) && control_say(ends[0], json_deep_copy(question), -1) &&
+                    control_send(control, &ends[1], 1);
+    AUTO_FD ours = ends[0];
+    /* macOS drops a socket whose only reference is in flight. */
+    if (is_asked)
+        fd_poll(ours, POLLIN, ACCEPT_MS);
+    fd_close(&ends[1]);
+    return is_asked ? control_hear(ours, max, -1) : NULL;
 }
 
 void control_hang_up(int *fd)

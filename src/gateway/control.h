@@ -29,6 +29,9 @@ bool control_say(int fd, json_t *message, int cancel);
 /* Reads the one line that the other side sends, as a new reference. NULL if it is no JSON object,
  * or longer than `max`. */
 json_t *control_hear(int fd, size_t max, int cancel);
+/* For the gateway: puts a question to the server, on a socket of its own, and waits for the answer.
+ * NULL as for control_hear(). */
+json_t *control_ask_server(int control, const json_t *question, size_t max);
 /* Ends the conversation, even if the other side holds a copy of this end, and closes `*fd`. */
 void control_hang_up(int *fd);
 /* The answer that refuses a command's message. Takes over `reason`. */

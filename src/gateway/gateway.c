@@ -13,7 +13,12 @@
 #include "gateway/proxy/connection.h"
 #include "gateway/threads.h"
 
-enum { MAX_PERMITS = 4096, MAX_REQUESTS_OF_A_PERMIT = 128, JOURNAL_MS = 10000 };
+enum {
+    MAX_PERMITS = 4096,
+    MAX_REQUESTS_OF_A_PERMIT = 128,
+    JOURNAL_MS = 10000,
+    MAX_ANSWER = 64 * KIB
+};
 
 /* A server has only one, which comes with each of the proxy's permits. */
 static struct authority *authority_in(int secret)
@@ -60,6 +65,20 @@ static int fail(char *problem, int code)
     return code;
 }
 
+static void await_part(const char *name)
+{
+    AUTO_JSON *question = json_pack("{ss}", "part", name);
+    AUTO_JSON *answer = control_ask_server(CONTROL_FD, question, MAX_ANSWER);
+    if (json_text_at(answer, "problem"))
+        _exit(fail(text_copy(json_text_at(answer, "problem")), EXIT_FAILURE));
+}
+
+static void give_up_on_part(const char *name)
+{
+    _exit(fail(text_format("the part %s of the gateway's table is damaged", name),
+               GATEWAY_EXIT_BAD_TABLE));
+}
+
 int gateway_main(const char *const *arguments)
 {
     os_hide_memory();
@@ -76,7 +95,7 @@ int gateway_main(const char *const *arguments)
         .pool = pool_new(),
         .vault = vault_new(),
         .profiles = profiles_new(CONTROL_FD),
-        .table = table_open(arguments[1]),
+        .table = table_open((struct table_source){arguments[1], await_part, give_up_on_part}),
         .given_urls = given_urls_new(),
         .spool_folder = arguments[2],
         .journal = *arguments[3] ? journal_new(arguments[3], JOURNAL_MS) : NULL,

@@ -21,9 +21,10 @@
 
 #define GATEWAY_COMMAND "--internal-gateway"
 
-/* `arguments` are the server's version, the table's file, a folder for large bodies, and the
- * journal's folder or "". Permits arrive on CONTROL_FD, and the gateway asks for resolvers there.
- * It returns an exit code once that control socket has closed and the last permit has ended. */
+/* `arguments` are the server's version, the table's folder, a folder for large bodies, the
+ * journal's folder or "", and the CA bundle that is likely to be used. Permits arrive on
+ * CONTROL_FD, and the gateway asks there for resolvers and for missing parts of the table. It
+ * returns an exit code once that control socket has closed and the last permit has ended. */
 int gateway_main(const char *const *arguments);
 enum { GATEWAY_EXIT_BAD_TABLE = 3 };
 

@@ -1,11 +1,9 @@
 #include "gateway/profiles.h"
 
-#include <poll.h>
 #include <pthread.h>
 #include <time.h>
 
 #include "base/mem.h"
-#include "base/os.h"
 #include "base/text.h"
 #include "gateway/control.h"
 
@@ -15,7 +13,6 @@ enum {
     BUSY_SECONDS = 3,
     MAX_ANSWER = 256 * KIB,
     RENEW_BEFORE_SECONDS = 600,
-    ACCEPT_MS = 5000,
     TRUST_SECONDS = 60,
     HELPER_SECONDS = 10
 };
@@ -47,15 +44,7 @@ struct profiles *profiles_new(int control)
 
 static json_t *ask_server(int control, const json_t *query)
 {
-    int ends[2] = {-1, -1};
-    bool is_asked = os_socket_pair(ends) && control_say(ends[0], json_deep_copy(query), -1) &&
-                    control_send(control, &ends[1], 1);
-    AUTO_FD ours = ends[0];
-    /* macOS drops a socket whose only reference is in flight. */
-    if (is_asked)
-        fd_poll(ours, POLLIN, ACCEPT_MS);
-    fd_close(&ends[1]);
-    json_t *answer = is_asked ? control_hear(ours, MAX_ANSWER, -1) : NULL;
+    json_t *answer = control_ask_server(control, query, MAX_ANSWER);
     return answer ? answer
                   : json_pack("{ss}", "problem",
                               "the process that finds the credentials ended without an answer");

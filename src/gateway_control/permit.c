@@ -140,8 +140,7 @@ void gateway_permit_issue(struct gateway_permit *permit, struct gateway_run run)
 {
     if (!permit)
         return;
-    if (!run.cli_version || !text_is_word(run.cli_version, ".-+") || !run.cli_ca_file ||
-        run.cli_ca_file[0] != '/') {
+    if (!gateway_process_accepts(run.cli_version, run.cli_ca_file)) {
         gateway_process_turn_away(&permit->client,
                                   "this CLI has not said its version, or where its CA bundle is");
         return;

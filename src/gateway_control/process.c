@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "aws/launch_context.h"
+#include "aws/sdk_files.h"
+#include "aws/seal.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -18,7 +20,8 @@
 #include "gateway/gateway.h"
 #include "gateway/permit.h"
 #include "gateway_control/resolver.h"
-#include "gateway_control/table_file.h"
+#include "gateway_control/tables.h"
+#include "model/table.h"
 #include "plugin/host.h"
 
 LIST_HEAD(clients, gateway_client);
@@ -44,8 +47,9 @@ struct gateway_process {
     json_int_t files_version;
     int nothing; /* sent in place of a file that a permit lacks */
     struct resolvers *resolvers;
-    struct table_file *table_build;
-    struct clients waiting; /* for the table */
+    struct tables *tables;
+    struct clients waiting; /* for the table's index */
+    bool awaits_table, is_to_start_ahead;
 };
 
 void gateway_process_detach(struct gateway_client *client)
@@ -95,6 +99,29 @@ static void give_up(struct gateway_process *gateway, char *reason)
     gateway->failure = reason;
 }
 
+static void on_part(void *arg, const char *problem)
+{
+    AUTO_FREE int *socket = arg;
+    control_tell(*socket, json_pack("{so*}", "problem", problem ? json_text(problem) : NULL), -1);
+    fd_close(socket);
+}
+
+/* The gateway wants a part of the table, or a profile's credentials. Takes over `socket`. */
+static void take_question(struct instance *instance, int socket)
+{
+    AUTO_BUF line = {0};
+    AUTO_JSON *question =
+        fd_read_some(socket, &line) > 0 ? json_loadb(line.data, line.len, 0, NULL) : NULL;
+    const char *part = json_text_at(question, "part");
+    if (!part) {
+        resolvers_start(instance->gateway->resolvers, question, socket);
+        return;
+    }
+    int *kept = mem_alloc(sizeof *kept);
+    *kept = socket;
+    tables_await(instance->gateway->tables, instance->table, part, on_part, kept);
+}
+
 static void on_control(int fd, short what, void *arg)
 {
     struct instance *instance = arg;
@@ -108,9 +135,8 @@ static void on_control(int fd, short what, void *arg)
     instance->has_been_ready = true;
     free(gateway->failure);
     gateway->failure = NULL;
-    if (fds.count == 1)
-        resolvers_start(gateway->resolvers, fds.here[0]);
-    fd_map_close(&fds);
+    for (size_t i = 0; i < fds.count; i++)
+        take_question(instance, fds.here[i]);
 }
 
 static void on_instance_end(void *arg, const struct process_end *end)
@@ -120,7 +146,7 @@ static void on_instance_end(void *arg, const struct process_end *end)
     instance->host.process = NULL;
     AUTO_FREE char *last_words = plugin_host_last_words(&instance->host);
     if (end->code == GATEWAY_EXIT_BAD_TABLE)
-        unlink(instance->table);
+        file_remove_tree(instance->table);
     if (!instance->has_been_ready && end->code)
         give_up(gateway, text_copy(end->problem ? end->problem : last_words));
     else if (end->code)
@@ -132,18 +158,20 @@ static void on_instance_end(void *arg, const struct process_end *end)
     instance_free(instance);
 }
 
-static bool launch(struct instance *instance, const struct strv *files, int control)
+static bool launch(struct instance *instance, const struct strv *files, const char *ca_file,
+                   int control)
 {
     const struct gateway_options *options = &instance->gateway->options;
     AUTO_FREE char *spool = path_join(scratch_path(options->plan->options.private), "spool");
     if (!file_make_folders(spool))
         return false;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->plan, files, spool);
+    sandbox_policy_allow_read(&context.policy, instance->table);
     if (options->journal)
         sandbox_policy_allow_write(&context.policy, options->journal);
     AUTO_STRV argv =
         strv_of(WORDS(context.program, GATEWAY_COMMAND, AWS_MCP_VERSION, instance->table, spool,
-                      options->journal ? options->journal : ""));
+                      options->journal ? options->journal : "", ca_file));
     struct child_spec spec = {.argv = &argv, .env = &context.env, .policy = &context.policy};
     return plugin_host_spawn(&instance->host, options->spawner, spec, CONTROL_FD, control,
                              (struct process_listener){on_instance_end, instance});
@@ -151,7 +179,7 @@ static bool launch(struct instance *instance, const struct strv *files, int cont
 
 /* Returns NULL, or an allocated message. */
 static char *start_instance(struct gateway_process *gateway, const struct strv *files,
-                            const char *table)
+                            const char *table, const char *ca_file)
 {
     int ends[2];
     if (!os_socket_pair(ends))
@@ -161,7 +189,7 @@ static char *start_instance(struct gateway_process *gateway, const struct strv *
     *instance =
         (struct instance){.gateway = gateway, .control = ends[0], .table = text_copy(table)};
     LIST_INSERT_HEAD(&gateway->instances, instance, entry);
-    if (!launch(instance, files, theirs)) {
+    if (!launch(instance, files, ca_file, theirs)) {
         char *problem = text_errno("cannot start a process");
         instance_free(instance);
         return problem;
@@ -191,9 +219,8 @@ static void keep_current(struct gateway_process *gateway, const char *cli_ca_fil
     struct buf fingerprint = {0};
     STRV_FOREACH (file, &files)
         file_fingerprint_inode(&fingerprint, file);
-    /* The gateway has the table mapped, so it does not matter if another server writes it again. */
-    strv_add(&files, table);
     buf_add_text(&fingerprint, table);
+    file_fingerprint_inode(&fingerprint, table);
     file_fingerprint_inode(&fingerprint, scratch_path(plan->options.private));
     if (gateway->options.journal && file_make_folders(gateway->options.journal))
         file_fingerprint_inode(&fingerprint, gateway->options.journal);
@@ -201,7 +228,11 @@ static void keep_current(struct gateway_process *gateway, const char *cli_ca_fil
         retire(gateway);
     buf_free(&gateway->fingerprint);
     gateway->fingerprint = fingerprint;
-    char *problem = gateway->current ? NULL : start_instance(gateway, &files, table);
+    if (gateway->current)
+        return;
+    AUTO_FREE char *configured =
+        sdk_files_upstream_ca(plan, credentials_profile(&plan->credentials));
+    char *problem = start_instance(gateway, &files, table, configured ? configured : cli_ca_file);
     if (problem)
         give_up(gateway, problem);
 }
@@ -209,7 +240,7 @@ static void keep_current(struct gateway_process *gateway, const char *cli_ca_fil
 static void on_table(void *arg, const char *problem)
 {
     struct gateway_process *gateway = arg;
-    gateway->table_build = NULL;
+    gateway->awaits_table = false;
     if (problem)
         turn_all_away(&gateway->waiting, problem);
     struct clients waiting = LIST_HEAD_INITIALIZER(waiting);
@@ -226,13 +257,12 @@ static void on_table(void *arg, const char *problem)
 
 void gateway_process_attach(struct gateway_process *gateway, struct gateway_client *client)
 {
-    const struct gateway_options *options = &gateway->options;
-    AUTO_FREE char *table = table_file_path(options->cache, client->cli_version);
-    if (!path_exists(table)) {
+    AUTO_FREE char *table = tables_folder(gateway->tables, client->cli_version);
+    if (!path_has(table, TABLE_INDEX)) {
         enlist(&gateway->waiting, client);
-        if (!gateway->table_build)
-            gateway->table_build =
-                table_file_build(options->spawner, options->plan, table, on_table, gateway);
+        if (!gateway->awaits_table)
+            tables_await(gateway->tables, table, TABLE_INDEX, on_table, gateway);
+        gateway->awaits_table = true;
         return;
     }
     keep_current(gateway, client->cli_ca_file, table);
@@ -264,7 +294,33 @@ struct gateway_process *gateway_process_new(const struct gateway_options *option
     gateway->options = *options;
     gateway->nothing = fd_open_null();
     gateway->resolvers = resolvers_new(options->spawner, options->plan, options->rules);
+    gateway->tables = tables_new(options->spawner, options->plan, options->cache);
     return gateway;
+}
+
+void gateway_process_warm_up(struct gateway_process *gateway, long idle_seconds)
+{
+    if (seal_obstacle(gateway->options.plan) || gateway->current)
+        return;
+    resolvers_start_ahead(gateway->resolvers, idle_seconds);
+    tables_build_ahead(gateway->tables);
+    gateway->is_to_start_ahead = true;
+}
+
+bool gateway_process_accepts(const char *cli_version, const char *cli_ca_file)
+{
+    return cli_version && text_is_word(cli_version, ".-+") && cli_ca_file && cli_ca_file[0] == '/';
+}
+
+void gateway_process_start_ahead(struct gateway_process *gateway, const char *cli_version,
+                                 const char *cli_ca_file)
+{
+    if (!gateway->is_to_start_ahead || !gateway_process_accepts(cli_version, cli_ca_file))
+        return;
+    gateway->is_to_start_ahead = false;
+    AUTO_FREE char *table = tables_folder(gateway->tables, cli_version);
+    if (path_has(table, TABLE_INDEX))
+        keep_current(gateway, cli_ca_file, table);
 }
 
 const struct gateway_options *gateway_process_options(const struct gateway_process *gateway)
@@ -311,7 +367,7 @@ void gateway_process_free(struct gateway_process *gateway)
     }
     fd_close(&gateway->nothing);
     resolvers_free(gateway->resolvers);
-    table_file_cancel(gateway->table_build);
+    tables_free(gateway->tables);
     buf_free(&gateway->fingerprint);
     free(gateway->failure);
     free(gateway);

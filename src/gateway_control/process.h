@@ -1,5 +1,5 @@
-/* The server's hold on the gateway (gateway/gateway.h). It is started on first need, and replaced
- * when it has died or when a file that its jail was granted has been. */
+/* The server's hold on the gateway (gateway/gateway.h). It is started ahead or on first need, and
+ * replaced when it has died or when a file that its jail was granted has been. */
 #pragma once
 
 #include <sys/queue.h>
@@ -26,10 +26,18 @@ struct gateway_process;
 
 struct gateway_process *gateway_process_new(const struct gateway_options *options);
 const struct gateway_options *gateway_process_options(const struct gateway_process *gateway);
+/* Begins the slow parts of a first request: it has a resolver load, and the table built. Nothing is
+ * sent, and no credentials are looked for. The resolver is let go after `idle_seconds`. */
+void gateway_process_warm_up(struct gateway_process *gateway, long idle_seconds);
+/* Starts the gateway itself, once after gateway_process_warm_up(). Either text may be NULL. */
+void gateway_process_start_ahead(struct gateway_process *gateway, const char *cli_version,
+                                 const char *cli_ca_file);
 /* Whether one has been started, and has not ended. */
 bool gateway_process_is_running(const struct gateway_process *gateway);
 /* Why the last one could not start, or NULL. */
 const char *gateway_process_failure(const struct gateway_process *gateway);
+/* Whether what a CLI has said of itself is fit to be a file's name and a path. */
+bool gateway_process_accepts(const char *cli_version, const char *cli_ca_file);
 /* A number that grows when the user's AWS files or sign-ins have changed. */
 json_int_t gateway_process_files_version(struct gateway_process *gateway);
 /* The certificate of the proxy's authority, which is made on first need; or NULL. */

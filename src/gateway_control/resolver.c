@@ -1,6 +1,5 @@
 #include "gateway_control/resolver.h"
 
-#include <fcntl.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -24,9 +23,12 @@ struct resolver {
     LIST_ENTRY(resolver) entry;
     struct plugin_host host;
     struct resolvers *all;
-    char *profile;
+    int channel;            /* to the process, which gets the question and `socket` on it */
+    struct buf fingerprint; /* of the CLI, the jail and the variables that it was started with */
+    bool was_ahead;         /* the process was started before the question came */
+    json_t *question;
     bool is_gone; /* the user has no such profile */
-    int socket;
+    int socket;   /* to the gateway */
     struct strv made_folders;
     struct event *deadline;
 };
@@ -36,6 +38,7 @@ struct resolvers {
     struct launch_plan *plan;
     const struct rules *rules;
     LIST_HEAD(, resolver) running;
+    struct resolver *ahead; /* the one of them that has no question yet, or NULL */
 };
 
 struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
@@ -46,17 +49,33 @@ struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *pla
     return resolvers;
 }
 
+static const char *profile_of(const struct resolver *resolver)
+{
+    return json_text_or_empty(resolver->question, "profile");
+}
+
+static void end_process(struct resolver *resolver)
+{
+    plugin_host_free(&resolver->host);
+    resolver->host = (struct plugin_host){0};
+    fd_close(&resolver->channel);
+    buf_free(&resolver->fingerprint);
+}
+
 /* The gateway reads only the first line, so after an answer this does no harm. Takes over
  * `problem`. */
 static void finish(struct resolver *resolver, char *problem)
 {
-    json_t *answer =
-        json_pack("{so sb}", "problem", json_text(problem), "is_gone", resolver->is_gone);
-    control_tell(resolver->socket, answer, -1);
+    if (resolver == resolver->all->ahead)
+        resolver->all->ahead = NULL;
+    else
+        control_tell(
+            resolver->socket,
+            json_pack("{so sb}", "problem", json_text(problem), "is_gone", resolver->is_gone), -1);
     free(problem);
-    free(resolver->profile);
+    json_decref(resolver->question);
     fd_close(&resolver->socket);
-    plugin_host_free(&resolver->host);
+    end_process(resolver);
     STRV_FOREACH (path, &resolver->made_folders)
         rmdir(path); /* if it is still empty, the user may have meant a file */
     strv_free(&resolver->made_folders);
@@ -65,11 +84,18 @@ static void finish(struct resolver *resolver, char *problem)
     free(resolver);
 }
 
+static void put_question(struct resolver *resolver);
+
 /* What it printed is not passed on, since that may hold a secret. */
 static void on_end(void *arg, const struct process_end *end)
 {
     struct resolver *resolver = arg;
     resolver->host.process = NULL;
+    if (resolver->question && resolver->was_ahead && end->code == PLUGIN_EXIT_TRY_SIMPLER) {
+        end_process(resolver);
+        put_question(resolver);
+        return;
+    }
     finish(resolver, end->problem
                          ? text_format("the credentials cannot be found: %s", end->problem)
                          : text_format("the CLI exited with status %d while it was finding the "
@@ -81,66 +107,113 @@ static void on_end(void *arg, const struct process_end *end)
 static void on_deadline(int fd, short what, void *arg)
 {
     struct resolver *resolver = arg;
-    finish(resolver, identity_why_late(&resolver->all->plan->credentials, resolver->profile));
+    finish(resolver, identity_why_late(&resolver->all->plan->credentials, profile_of(resolver)));
+}
+
+static struct resolver *resolver_new(struct resolvers *resolvers)
+{
+    struct resolver *resolver = mem_alloc(sizeof *resolver);
+    *resolver = (struct resolver){
+        .all = resolvers,
+        .channel = -1,
+        .socket = -1,
+        .deadline = clock_timer(spawner_base(resolvers->spawner), on_deadline, resolver),
+    };
+    LIST_INSERT_HEAD(&resolvers->running, resolver, entry);
+    return resolver;
+}
+
+/* Keeps the process that it has, if one that started now would be the same. Returns NULL, or an
+ * allocated message. */
+static char *keep_process_current(struct resolver *resolver)
+{
+    struct launch_plan *plan = resolver->all->plan;
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(plan);
+    char *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
+    if (problem)
+        return problem;
+    AUTO_BUF fingerprint = {0};
+    buf_add_text(&fingerprint, buf_text(&plan->install.version));
+    sandbox_policy_fingerprint(&context.policy, &fingerprint);
+    STRV_FOREACH (entry, &context.env)
+        buf_printf(&fingerprint, "%llx ", (unsigned long long)text_hash(entry));
+    if (text_equal(fingerprint.data, resolver->fingerprint.data))
+        return NULL;
+    end_process(resolver);
+    buf_add_text(&resolver->fingerprint, fingerprint.data);
+    resolver->was_ahead = !resolver->question;
+    env_set(&context.env, "_AWS_MCP_IS_AHEAD", resolver->was_ahead ? "1" : NULL);
+    struct plugin_start start = {resolver->all->spawner, plan, &context, &context.env,
+                                 PLUGIN_RESOLVE};
+    resolver->channel =
+        plugin_host_start(&resolver->host, &start, (struct process_listener){on_end, resolver});
+    return resolver->channel < 0 ? text_errno("cannot start the AWS CLI") : NULL;
 }
 
 /* Returns NULL, or an allocated message. */
-static char *start(struct resolvers *resolvers, struct resolver *resolver, const char *question)
+static char *prepare_for_question(struct resolver *resolver)
 {
-    struct launch_plan *plan = resolvers->plan;
+    struct launch_plan *plan = resolver->all->plan;
     if (seal_obstacle_now(plan))
         return text_copy(plan->seal_obstacle);
-    AUTO_JSON *asked = json_loads(question, 0, NULL);
-    const char *profile = resolver->profile = text_copy(json_text_or_empty(asked, "profile"));
-    resolver->is_gone = !launch_plan_offers(plan, profile);
+    resolver->is_gone = !launch_plan_offers(plan, profile_of(resolver));
     if (resolver->is_gone)
         return text_format("%s; aws://config/profiles lists those that --profile takes.",
-                           launch_plan_shows(plan, profile)
+                           launch_plan_shows(plan, profile_of(resolver))
                                ? "there is no such profile"
                                : "AWS_MCP_PROFILES leaves this profile out");
     /* Only what exists can be granted. */
     STRV_FOREACH (path, plan->options.helper_paths)
         if (!path_exists(path) && file_make_folders(path))
             strv_add(&resolver->made_folders, path);
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(plan);
-    char *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
-    if (problem)
-        return problem;
-    log_write(LOG_DEBUG, "resolving the credentials of profile %s", profile);
-    env_set(&context.env, "_AWS_MCP_QUESTION", question);
-    if (json_object_get(asked, "wants_account") ||
-        accounts_is_needed(plan, resolvers->rules, profile))
-        env_set(&context.env, "_AWS_MCP_WANTS_ACCOUNT", "1");
-    struct plugin_start start = {resolvers->spawner, plan, &context, &context.env, PLUGIN_RESOLVE};
-    return plugin_host_start_on(&resolver->host, &start, resolver->socket,
-                                (struct process_listener){on_end, resolver})
-               ? NULL
-               : text_errno("cannot start the AWS CLI");
+    return keep_process_current(resolver);
 }
 
-void resolvers_start(struct resolvers *resolvers, int socket)
+static void put_question(struct resolver *resolver)
 {
-    struct resolver *resolver = mem_alloc(sizeof *resolver);
-    resolver->all = resolvers;
-    resolver->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-    resolver->deadline = clock_timer(spawner_base(resolvers->spawner), on_deadline, resolver);
-    LIST_INSERT_HEAD(&resolvers->running, resolver, entry);
-    clock_arm(resolver->deadline, PATIENCE_MS);
-    AUTO_BUF question = {0};
-    char *problem = fd_read_some(resolver->socket, &question) > 0
-                        ? start(resolvers, resolver, question.data)
-                        : text_errno("cannot read the gateway's question");
+    char *problem = prepare_for_question(resolver);
+    if (problem) {
+        finish(resolver, problem);
+        return;
+    }
+    log_write(LOG_DEBUG, "resolving the credentials of profile %s", profile_of(resolver));
+    if (accounts_is_needed(resolver->all->plan, resolver->all->rules, profile_of(resolver)))
+        json_object_set_new(resolver->question, "wants_account", json_true());
+    /* If this fails the process has ended, and on_end() follows. */
+    control_tell(resolver->channel, json_incref(resolver->question), resolver->socket);
+}
+
+void resolvers_start_ahead(struct resolvers *resolvers, long idle_seconds)
+{
+    if (!LIST_EMPTY(&resolvers->running))
+        return;
+    struct resolver *resolver = resolvers->ahead = resolver_new(resolvers);
+    clock_arm(resolver->deadline, idle_seconds * 1000);
+    char *problem = keep_process_current(resolver);
     if (problem)
         finish(resolver, problem);
+}
+
+void resolvers_start(struct resolvers *resolvers, json_t *question, int socket)
+{
+    struct resolver *resolver = resolvers->ahead ? resolvers->ahead : resolver_new(resolvers);
+    resolvers->ahead = NULL;
+    resolver->socket = socket;
+    resolver->question = json_incref(question);
+    clock_arm(resolver->deadline, PATIENCE_MS);
+    if (question)
+        put_question(resolver);
+    else
+        finish(resolver, text_copy("the gateway's question cannot be read"));
 }
 
 char *resolvers_awaited(const struct resolvers *resolvers, const char *profile)
 {
     const struct resolver *resolver;
     LIST_FOREACH (resolver, &resolvers->running, entry)
-        if ((!profile || text_equal(resolver->profile, profile)) &&
+        if (resolver->question && (!profile || text_equal(profile_of(resolver), profile)) &&
             !fd_has_no_reader(resolver->socket))
-            return identity_why_late(&resolvers->plan->credentials, resolver->profile);
+            return identity_why_late(&resolvers->plan->credentials, profile_of(resolver));
     return NULL;
 }
 

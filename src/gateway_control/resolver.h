@@ -11,9 +11,10 @@ struct resolvers;
 
 struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
                                 const struct rules *rules);
-/* The question has to be on `socket` already, which stays the caller's. If no resolver answers it,
- * the reason does. */
-void resolvers_start(struct resolvers *resolvers, int socket);
+/* Starts one that loads the CLI and then waits for its question, for at most `idle_seconds`. */
+void resolvers_start_ahead(struct resolvers *resolvers, long idle_seconds);
+/* Takes over `socket`, on which the answer goes. If no resolver answers, the reason does. */
+void resolvers_start(struct resolvers *resolvers, json_t *question, int socket);
 /* What to say if the gateway is still waiting for this profile, or with NULL for any. Allocated;
  * NULL if it is not. */
 char *resolvers_awaited(const struct resolvers *resolvers, const char *profile);

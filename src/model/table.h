@@ -1,6 +1,6 @@
 /* What the installed CLI's models say about AWS: each service's hosts, operations and shapes.
  *
- * plugin/table/ writes the file and describes it. A line is parsed when it is first
+ * plugin/table/ writes its files and describes them. A line is parsed when it is first
  * needed, so the services that are not in use take no memory. Any thread may call this. A table,
  * and all that it returns, lasts as long as the process. */
 #pragma once
@@ -9,9 +9,19 @@
 
 struct table;
 
-/* NULL if the file cannot be read or is damaged. */
-struct table *table_open(const char *path);
-/* Like table_open(), for a text that outlives the table. */
+#define TABLE_INDEX "_index" /* the part that has to be there before a table is opened */
+
+struct table_source {
+    const char *folder;
+    /* Returns once this part, which is missing, has been written. */
+    void (*await_part)(const char *name);
+    /* The part is damaged. It must not return, since a missing line could let a secret through. */
+    void (*give_up)(const char *name);
+};
+
+/* NULL if the index cannot be read or is damaged. */
+struct table *table_open(struct table_source source);
+/* Like table_open(), for one text that has all lines, and outlives the table. */
 struct table *table_of_text(const char *text, size_t len);
 
 /* The services that accept signatures under this name, or NULL. */

@@ -45,6 +45,11 @@ def setting(name: str) -> str:
 IS_SEALED = bool(setting("SEALED"))
 
 
+def is_behind_wrapper() -> bool:
+    """Whether the server has started another program, which has started the CLI."""
+    return os.path.realpath(sys.argv[0]) != os.path.realpath(setting("CLI"))
+
+
 def set_variable(name: str, value: str) -> None:
     if value:
         os.environ[name] = value
@@ -83,7 +88,6 @@ def take_over() -> NoReturn:
         elif RESOLVE in words:
             from . import resolver
 
-            restore_environment()
             resolver.serve()
         else:
             from . import worker

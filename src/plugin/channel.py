@@ -17,7 +17,7 @@ import threading
 from typing import Any, NamedTuple
 
 HEADER = struct.Struct("=6I")
-MAX_FDS = 65  # the command's own, and the control socket to the gateway
+MAX_FDS = 66  # the command's own, the control socket to the gateway, and a Landlock ruleset
 YES = b"y"
 LONGEST_MESSAGE = 128 * 1024  # that the gateway takes from a command
 SOCKET_BUFFER = 512 * 1024  # as in base/os_darwin.c

@@ -10,13 +10,14 @@ import errno
 import os
 import re
 import socket
+import sys
 import traceback
 from typing import Any, Iterator
 
 import jmespath.lexer
 from botocore import exceptions
 
-from . import setting
+from . import RESOLVE
 from .run import run
 
 MAX_CAUSES = 4
@@ -44,7 +45,7 @@ def describe(error: BaseException) -> tuple[str, str]:
         return from_aws(error)
     functions = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
     if "_retrieve_credentials_using" in functions:
-        return "SealedHelperFailed" if setting("QUESTION") else "CredentialProcessFailed", ""
+        return "SealedHelperFailed" if RESOLVE in sys.argv else "CredentialProcessFailed", ""
     if "_assume_role_kwargs" in functions and isinstance(error, EOFError):
         return "NeedsMfaCode", ""
     if isinstance(error, jmespath.exceptions.ParseError) and "Arity" not in type(error).__name__:

@@ -59,6 +59,11 @@ class ControlSocket:
     def open(self) -> None:
         self.socket = open_socket(CONTROL_FD)
 
+    def close(self) -> None:
+        if self.socket:
+            self.socket.close()
+        self.socket = None
+
     def why_closed(self) -> str:
         """The server writes the reason on the control socket before it closes it."""
         if not self.socket:

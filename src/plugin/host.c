@@ -101,7 +101,7 @@ static void build_env(const struct plugin_start *start, struct strv *env)
     if (text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_SPARE))) {
         /* With these the plugin can tell whether a wrapper has changed any. */
         AUTO_STRV given = {0};
-        env_copy_matching(&given, env, WORDS("AWS_*"));
+        env_copy_matching(&given, env, WORDS("AWS_*", "KUBECONFIG", "TMPDIR"));
         set_list(env, SETTING("VARIABLES"), &given);
     }
 }
@@ -123,15 +123,17 @@ bool plugin_host_spawn(struct plugin_host *host, struct spawner *spawner, struct
     return true;
 }
 
-bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
-                          struct process_listener listener)
+static bool start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
+                     struct process_listener listener)
 {
     AUTO_STRV argv = strv_of(WORDS(start->context->program, start->word));
     AUTO_STRV env = {0};
     build_env(start, &env);
+    struct sandbox_policy policy = start->context->policy;
+    policy.narrow = start->narrow;
     struct child_spec spec = {.argv = &argv,
                               .env = &env,
-                              .policy = &start->context->policy,
+                              .policy = &policy,
                               .refusals = start->refusals,
                               .in_background = start->in_background};
     return plugin_host_spawn(host, start->spawner, spec, CHANNEL_FD, channel, listener);
@@ -143,7 +145,7 @@ int plugin_host_start(struct plugin_host *host, const struct plugin_start *start
     int ends[2];
     if (!os_socket_pair(ends))
         return -1;
-    if (!plugin_host_start_on(host, start, ends[1], listener))
+    if (!start_on(host, start, ends[1], listener))
         fd_close(&ends[0]);
     fd_close(&ends[1]);
     return ends[0];

@@ -19,8 +19,8 @@
 /* In place of "aws" as the first word of a request, it asks plugin/catalog/ a question. */
 #define PLUGIN_QUERY "aws-mcp-query"
 
-/* The exit status of a fork server or spare that does not work with this CLI, where a kind that
- * does less ahead may. */
+/* The exit status of a process that was started ahead and does not work with this CLI, where a kind
+ * that does less ahead may. */
 enum { PLUGIN_EXIT_TRY_SIMPLER = 75 };
 
 /* The package, with names relative to it. */
@@ -46,16 +46,14 @@ struct plugin_start {
     const char *word;            /* one of the five above */
     const struct strv *services; /* for a spare to load; with NULL it loads only the modules */
     bool in_background;
-    const int *refusals; /* as in struct child_spec */
+    const int *refusals;                 /* as in struct child_spec */
+    const struct sandbox_policy *narrow; /* as in struct sandbox_policy */
 };
 
 /* Returns this end of the socket that the plugin gets. On failure it returns -1 and errno, and the
  * listener is not called. */
 int plugin_host_start(struct plugin_host *host, const struct plugin_start *start,
                       struct process_listener listener);
-/* Likewise, but the plugin gets `channel`, which stays the caller's. */
-bool plugin_host_start_on(struct plugin_host *host, const struct plugin_start *start, int channel,
-                          struct process_listener listener);
 /* Starts any program as a host: the first word of `spec`, with `socket` under this number. */
 bool plugin_host_spawn(struct plugin_host *host, struct spawner *spawner, struct child_spec spec,
                        int number, int socket, struct process_listener listener);

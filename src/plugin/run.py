@@ -1,4 +1,4 @@
-"""The one command that this process runs: what is known of it, and whether it may go on.
+"""The command that this process is running: what is known of it, and whether it may go on.
 
 A run announces its command as soon as the CLI has parsed it, and acts only once the server has
 logged that and said yes. After a stop it sends nothing more to AWS, except to clean up.
@@ -145,6 +145,10 @@ class Run:
             fcntl.fcntl(channel.socket, fcntl.F_SETOWN, os.getpid())
             fcntl.fcntl(channel.socket, fcntl.F_SETFL, os.O_ASYNC)
             check()
+
+    def stop_listening(self) -> None:
+        if self.channel:
+            fcntl.fcntl(self.channel.socket, fcntl.F_SETFL, 0)
 
     def is_still_wanted(self) -> bool:
         return not self.stopped.is_set() and (not self.channel or self.channel.ask("confirm"))

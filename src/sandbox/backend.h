@@ -15,6 +15,7 @@ struct sandbox {
     int abi;
     char *why_unsupervised; /* on Linux, if the supervisor cannot work; otherwise NULL */
     bool has_own_sockets;   /* a jail with the network may use the local sockets that it makes */
+    bool can_narrow;        /* as in narrowing.h */
     bool has_old_helper;    /* bubblewrap: it cannot close the folders above the grants */
     char *helper;
     struct strv others_in_tmp; /* Seatbelt: the entries that /tmp had when the server started */
@@ -70,6 +71,8 @@ struct sandbox_backend {
     /* In the keeper of a supervised launch: supervisor_start(). */
     bool (*supervise)(int listener, const struct sandbox_policy *policy,
                       const struct supervisor_terms *terms, struct supervisor_links links);
+    /* With `can_narrow`: the ruleset of narrowing.h, or -1 and errno. */
+    int (*open_narrow_ruleset)(const struct sandbox *sandbox, const struct sandbox_policy *narrow);
     /* Whether signals to processes outside are stopped. NULL means that they are. */
     bool (*stops_signals)(const struct sandbox *sandbox);
     /* Adds a sentence for each thing that this backend cannot do on this machine. */

@@ -13,6 +13,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "sandbox/backend.h"
+#include "sandbox/narrowing.h"
 #include "sandbox/seccomp.h"
 
 enum {
@@ -87,6 +88,7 @@ static char *landlock_open(struct sandbox *sandbox)
     /* From this ABI on, sockets that were made outside the jail can be refused. */
     sandbox->has_own_sockets = sandbox->abi >= ABI_SOCKETS;
     sandbox->why_unsupervised = supervisor_obstacle();
+    sandbox->can_narrow = !sandbox->why_unsupervised && !narrowing_is_marked(0);
     return NULL;
 }
 
@@ -178,8 +180,8 @@ static bool prepare_keeper(struct sandbox_launch *launch, uint64_t handled,
            add_rules(&ruleset, WORDS(policy->shared.tmp_record), TO_WRITE);
 }
 
-static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_policy *policy,
-                              struct sandbox_launch *launch)
+static struct ruleset_attr handled_for(const struct sandbox *sandbox,
+                                       const struct sandbox_policy *policy)
 {
     struct ruleset_attr handled = {0};
     for (size_t i = 0; i < COUNT_OF(abi_history) && abi_history[i].abi <= sandbox->abi; i++) {
@@ -191,6 +193,13 @@ static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_poli
         handled.fs &= ~(uint64_t)FS_RESOLVE_UNIX;
         handled.scopes &= ~(uint64_t)SCOPE_ABSTRACT_SOCKETS;
     }
+    return handled;
+}
+
+static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_policy *policy,
+                              struct sandbox_launch *launch)
+{
+    struct ruleset_attr handled = handled_for(sandbox, policy);
     enum supervisor_scope scope = sandbox->why_unsupervised  ? SUPERVISE_NOTHING
                                   : policy->shared.workspace ? SUPERVISE_FILES
                                                              : SUPERVISE_ATTRIBUTES;
@@ -201,10 +210,20 @@ static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_poli
         return text_errno("cannot make a Landlock ruleset");
     struct supervisor_terms terms = {.kernel_judges_reads = kernel_judges_reads(policy),
                                      .also_readable = open_to_all};
+    terms.kernel_judges_narrow_reads = policy->narrow && kernel_judges_reads(policy->narrow);
     if (scope != SUPERVISE_NOTHING && !sandbox_launch_supervise(launch, terms))
         return text_errno("cannot reach the supervisor");
     launch->filter = seccomp_filter_for(sandbox, policy, scope);
     return launch->filter ? NULL : text_errno("cannot compile the seccomp filter");
+}
+
+static int landlock_open_narrow_ruleset(const struct sandbox *sandbox,
+                                        const struct sandbox_policy *narrow)
+{
+    __attribute__((cleanup(sandbox_launch_free))) struct sandbox_launch holder = {0};
+    struct ruleset ruleset =
+        open_ruleset(&holder, JAIL_RULESET, handled_for(sandbox, narrow), narrow);
+    return grant_under_supervisor(&ruleset, narrow) ? fcntl(ruleset.fd, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 /* With no_new_privs set, not even root gets them back from an exec. */
@@ -262,6 +281,7 @@ const struct sandbox_backend landlock_backend = {
     .confine_keeper = landlock_confine_keeper,
     .enter = landlock_enter,
     .supervise = supervisor_start,
+    .open_narrow_ruleset = landlock_open_narrow_ruleset,
     .stops_signals = landlock_stops_signals,
     .list_gaps = landlock_list_gaps,
 };

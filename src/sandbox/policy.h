@@ -58,6 +58,9 @@ struct sandbox_policy {
     /* Pseudo-terminals that the server has made for the jail. With one, /dev/tty is open too. */
     struct strv terminals;
     struct sandbox_proxy proxy;
+    /* For the jail's processes that have narrowed themselves, as in narrowing.h; or NULL. Like the
+     * proxy, it is set for one launch. */
+    const struct sandbox_policy *narrow;
     bool network;       /* IP */
     bool local_sockets; /* with the network: also those from outside the jail, if it can see them */
     bool run_writable;  /* whether files that the jail can write may be executed */

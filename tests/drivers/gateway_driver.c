@@ -243,11 +243,19 @@ static json_t *answer(struct table *table, const json_t *question)
                                             : name(table, question, &head, &input);
 }
 
+static void lacks_part(const char *name)
+{
+    fprintf(stderr, "the table lacks its part %s\n", name);
+    abort();
+}
+
 int main(int argc, char **argv)
 {
     AUTO_FREE char *problem = openssl_load();
     static struct table *table; /* as in the gateway, it lasts as long as the process */
-    table = argc == 2 && !problem ? table_open(argv[1]) : NULL;
+    table = argc == 2 && !problem
+                ? table_open((struct table_source){argv[1], lacks_part, lacks_part})
+                : NULL;
     if (!table)
         return EXIT_FAILURE;
     for (json_t *question; (question = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL));

@@ -15,7 +15,7 @@ import pytest
 
 from harness import BUILD, CLIS, LIKE_MACOS, PROGRAMS, SANITIZED
 from harness.canned import Canned
-from harness.cli_files import files_of
+from harness.cli_files import files_of, table_of
 from harness.client import Server
 from harness.clock import Clock
 from harness.emulator import Emulator, scrub_environment
@@ -218,7 +218,7 @@ def search_index():
 
 @pytest.fixture(scope="session")
 def operations_table():
-    return next(files_of("current").glob("operations-*"))
+    return table_of("current")
 
 
 @pytest.fixture(scope="session")
@@ -239,7 +239,8 @@ def ask(operations_table):
 @pytest.fixture(scope="session")
 def signing_names(operations_table):
     """The services of each, as the gateway's table has them."""
-    lines = (line.partition("\t") for line in operations_table.read_text().splitlines())
+    text = "".join(part.read_text() for part in sorted(operations_table.iterdir()))
+    lines = (line.partition("\t") for line in text.splitlines())
     return {name: json.loads(text) for name, _, text in lines if text.startswith("[")}
 
 

@@ -17,7 +17,7 @@ OBJECTS = (
     "plugin_files.c.o",
     "src/base/*.o",
     "src/search/*.o",
-    "src/gateway_control/table_file.c.o",
+    "src/gateway_control/tables.c.o",
 )
 
 
@@ -34,10 +34,9 @@ def name_by_content(cli: str) -> str:
 
 def build(cli: str, folder: Path) -> None:
     with Machine() as builder:
-        with Server(builder, cli=CLIS[cli], warm="off") as server:
-            search = server.start_call("search", query="bucket")
-            server.pipeline("aws s3 presign s3://b/k")
-            success(server.result(search))
+        with Server(builder, cli=CLIS[cli]) as server:
+            success(server.call("search", query="bucket"))
+            server.await_table()
         draft = folder.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         shutil.move(builder.home / ".cache/aws-mcp", draft)
@@ -57,3 +56,8 @@ def files_of(cli: str) -> Path:
             if other.stat().st_mtime < time.time() - UNUSED_SECONDS:
                 shutil.rmtree(other)
     return folder
+
+
+def table_of(cli: str) -> Path:
+    """The folder of the gateway's table."""
+    return next(files_of(cli).glob("tables/*/_index")).parent

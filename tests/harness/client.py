@@ -231,6 +231,9 @@ class Server:
     def await_warm(self, times: int = 1) -> None:
         eventually(lambda: self.log().count("the warm CLI is ready") >= times, PATIENCE)
 
+    def await_table(self) -> None:
+        eventually(lambda: "the gateway's table is whole" in self.log(), PATIENCE)
+
     def await_spare(self, count: int = 1) -> None:
         """Waits until this many spares are loaded and have no command."""
 

@@ -58,6 +58,7 @@ class Machine:
         """Copies an index and a table into the home's cache folder, and returns that."""
         for file in filter(Path.is_file, folder.iterdir()):
             self.write(f".cache/aws-mcp/{file.name}", file.read_bytes())
+        shutil.copytree(folder / "tables", self.home / ".cache/aws-mcp/tables", dirs_exist_ok=True)
         return self.home / ".cache"
 
     def hand_to_ordinary_user(self) -> None:

@@ -103,6 +103,7 @@ def processor_ms(pid: int) -> float:
 
 
 def family_pss(server: Server) -> float:
+    time.sleep(0.5)  # until the last call's worker has gone, and the next one is ready
     family = [psutil.Process(server.pid), *server.all_descendants()]
     return float(sum(process.memory_full_info().pss for process in family) / MEGABYTE)
 
@@ -790,6 +791,7 @@ def main() -> None:
     with Emulator() as emulator, Machine(emulator.url) as machine:
         with Server(machine, cli=options.cli) as server:
             success(server.call("search", query="so that no indexing runs meanwhile"))
+            server.await_table()
         for part in options.parts:
             with contextlib.ExitStack() as stack:
                 getattr(Bench(machine, emulator, options, stack), part)()

@@ -122,7 +122,7 @@ static void on_hung_up(void *arg)
 
 static void on_warm_up(int fd, short what, void *app)
 {
-    warm_cli_prepare(actor_warm_cli(((struct app *)app)->actor));
+    app_warm_up(app);
 }
 
 static void on_done(void *arg, const struct result *result)

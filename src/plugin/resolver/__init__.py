@@ -1,22 +1,31 @@
 """Finds one profile's real credentials, as the CLI would for a command, and tells the gateway.
 
-It runs in a jail of its own, and no command ever does. The question is in a variable, and the answer
-is one line of JSON on the channel, which gateway/profiles.c reads.
+It runs in a jail of its own, and no command ever does. The question comes on the channel with a
+socket, on which the answer goes to gateway/profiles.c. Each is one line of JSON.
 """
 
 from __future__ import annotations
 
 import contextlib
+import gc
 import hashlib
 import json
 import os
+import socket
 from typing import Any, NoReturn
 
 from awscli import clidriver
 from botocore import config, exceptions
 
-from .. import CHANNEL_FD, findings, setting
-from ..channel import open_socket
+from .. import (
+    CHANNEL_FD,
+    TrySimplerError,
+    findings,
+    is_behind_wrapper,
+    restore_environment,
+    setting,
+)
+from ..channel import open_socket, receive
 
 WITHHELD = (
     "its message is withheld, since it may hold a secret. "
@@ -56,7 +65,7 @@ def definition_of(session: Any) -> str:
     return hashlib.sha256(settings.encode()).hexdigest()
 
 
-def find_keys(session: Any, answer: dict[str, Any]) -> None:
+def find_keys(session: Any, wants_account: bool, answer: dict[str, Any]) -> None:
     found = session.get_credentials()
     if found is None:
         return
@@ -71,7 +80,7 @@ def find_keys(session: Any, answer: dict[str, Any]) -> None:
         account=getattr(keys, "account_id", None),
         expires=seconds_of(getattr(found, "_expiry_time", None)),
     )
-    if setting("WANTS_ACCOUNT") and not answer["account"]:
+    if wants_account and not answer["account"]:
         answer["account"] = ask_for_account(session)
 
 
@@ -90,16 +99,40 @@ def find_token(session: Any, signing_name: str, answer: dict[str, Any]) -> None:
         answer.update(secret=token.token, expires=seconds_of(token.expiration))
 
 
+def load_ahead() -> None:
+    """Goes as far as a question would, but with none of the user's files."""
+    if is_behind_wrapper():  # what it has chosen now may not be what it would choose later
+        raise TrySimplerError("the CLI is behind a wrapper")
+    variables = dict(os.environ)
+    os.environ["AWS_CONFIG_FILE"] = os.devnull
+    with contextlib.suppress(Exception):
+        driver = clidriver.create_clidriver()
+        driver._get_command_table()
+        driver._get_argument_table()
+        driver.session.get_component("event_emitter")._ensure_initialized("session-initialized")
+    os.environ.update(variables)
+
+
+def await_question() -> tuple[dict[str, Any], socket.socket]:
+    with open_socket(CHANNEL_FD) as channel:
+        first, (fd,) = receive(channel, 1)
+        os.set_inheritable(fd, False)
+        with channel.makefile("rb") as rest:
+            return json.loads(first + rest.readline()), open_socket(fd)
+
+
 def serve() -> NoReturn:
-    question = json.loads(setting("QUESTION"))
-    channel = open_socket(CHANNEL_FD)
-    channel.setblocking(True)
-    channel.set_inheritable(False)
+    gc.disable()
+    if setting("IS_AHEAD"):
+        load_ahead()
+    question, gateway = await_question()
+    gateway.setblocking(True)
+    restore_environment()
     answer: dict[str, Any] = {}
 
     def finish() -> NoReturn:
         with contextlib.suppress(OSError):
-            channel.sendall(json.dumps(answer).encode() + b"\n")
+            gateway.sendall(json.dumps(answer).encode() + b"\n")
         os._exit(0)
 
     def resolve(session: Any, **_: Any) -> NoReturn:
@@ -111,7 +144,7 @@ def serve() -> NoReturn:
                 os.environ["AWS_DEFAULT_REGION"] = question["region"]
             answer["definition"] = definition_of(session)
             if question["token_for"] is None:
-                find_keys(session, answer)
+                find_keys(session, bool(question.get("wants_account")), answer)
             else:
                 find_token(session, question["token_for"], answer)
         except Exception as error:

@@ -1,216 +1,105 @@
 """Writes the gateway's table, from the models that came with the CLI.
 
-Each line has a name, a tab and JSON, and the lines are sorted. shapes.py describes those for the
-decoder. A signing name's line has the list of its services:
+The table is a folder of files, its parts. Each line has a name, a tab and JSON, and a part's lines
+are sorted. A line is in the part that is named by its name up to any slash, in lower case:
 
-    name, protocol, version    as in botocore
-    hosts           templates, as gateway/hosts.h describes them
-    prefixes        what the CLI puts before a host for some operations
-    target_prefix   if a header or the path names the operation
-    takes_action    if a parameter does
-    takes_bearer, has_buckets
-    operations      by name: what access.facts_of() gives, and perhaps a route
+    SIGNING_NAME    the services that accept it, as services.py describes them
+    SERVICE/…       a service's operations and structures, as shapes.py describes them
 
-A route has a method, the path's segments with * for a label and ** for a greedy one, the query's
-required parameters with their values or null, the required headers, and the optional parameters.
-Where a request fits several, the gateway takes the first. So a signing name's namesake comes first
-among its services, and deprecated operations come last.
+Two parts have other names. In _hosts, the line *hosts leads from each template of a host to a signing
+name, and *targets from each prefix of a target. In _index, the line ~ describes the partitions and
+lists the other parts. Every part ends with a line of that name, so that one which is cut short shows.
 
-Two lines lead back to a signing name: *hosts from each template, and *targets from each prefix. The
-last line has the name ~ and describes the partitions.
+gateway_control/tables.c is the server's side, and model/table.c reads the table.
 """
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import json
 import os
-import re
-from typing import Any, Dict, Iterator
-from urllib.parse import parse_qsl
+import socket
+import tempfile
+from typing import Iterable, Iterator
 
-from botocore import exceptions, loaders
+from .. import CHANNEL_FD, setting
+from ..channel import open_socket
+from ..worker import describe_cli
+from . import services
+from .models import Models
 
-from .. import CHANNEL_FD, access
-from . import shapes as decoder_lines
-
-Json = Dict[str, Any]
-ACTION_PROTOCOLS = {"query", "ec2"}
-TARGET_PROTOCOLS = {"json", "smithy-rpc-v2-cbor"}
-# AWS's own hosts that no endpoint rule has: older names, and those that it gives to an account.
-OTHER_HOSTS = {
-    "cloudsearchdomain": "{label}.{region}.cloudsearch.{suffix}",
-    "iot-data": "{label}.iot.{region}.{suffix} {label}.ats.iot.{region}.{suffix}",
-    "iot-jobs-data": "{label}.jobs.iot.{region}.{suffix}",
-    "kinesis-video-archived-media": "{label}.kinesisvideo.{region}.{suffix}",
-    "kinesis-video-media": "{label}.kinesisvideo.{region}.{suffix}",
-    "kinesis-video-signaling": "{label}.kinesisvideo.{region}.{suffix}",
-    "kinesis-video-webrtc-storage": "{label}.kinesisvideo.{region}.{suffix}",
-    "mediaconvert": "{label}.mediaconvert.{region}.{suffix}",
-    "mediastore-data": "{label}.data.mediastore.{region}.{suffix}",
-    "s3": "s3-{region}.{suffix} s3-external-1.{suffix}",
-    "sqs": "queue.{suffix} {region}.queue.{suffix}",
-}
+INDEX = "_index"
+HOSTS = "_hosts"
+LAST_LINE = "~\t{}"
 
 
-def values_under(key: str, tree: Any) -> Iterator[Any]:
-    if isinstance(tree, dict) and key in tree:
-        yield tree[key]
-    for branch in tree.values() if isinstance(tree, dict) else tree:
-        if isinstance(branch, (dict, list)):
-            yield from values_under(key, branch)
+class Table:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.models = Models()
+        self.signing_names: dict[str, list[str]] = {}  # the services that accept each
+        for service in self.models.names:
+            for name in self.models.signing_names(service):
+                others = self.signing_names.setdefault(name, [])
+                others.insert(0 if service == name else len(others), service)
+        self.parts = sorted({name.lower() for name in (*self.signing_names, *self.models.names)})
+
+    def index_lines(self) -> list[str]:
+        partitions = services.describe_partitions(self.models.loader)
+        return [f"~\t{json.dumps({**partitions, 'parts': [*self.parts, HOSTS]})}"]
+
+    def host_lines(self) -> list[str]:
+        hosts: dict[str, str] = {}
+        targets: dict[str, str] = {}
+        for name in self.models.names:
+            service = self.models.service(name)
+            hosts.update(dict.fromkeys(service.hosts, service.signing_name))
+            if service.target_prefix:
+                targets[service.target_prefix] = service.signing_name
+        return [f"*hosts\t{json.dumps(hosts)}", f"*targets\t{json.dumps(targets)}", LAST_LINE]
+
+    def service_lines(self, part: str) -> Iterator[str]:
+        for name, accepting in self.signing_names.items():
+            if name.lower() == part:
+                yield f"{name}\t[{','.join(self.models.service(each).text for each in accepting)}]"
+        if part in self.models.names:
+            yield from self.models.service(part).shape_lines
+        yield LAST_LINE
+
+    def lines(self, part: str) -> Iterable[str]:
+        if part == INDEX:
+            return self.index_lines()
+        return self.host_lines() if part == HOSTS else self.service_lines(part)
+
+    def write(self, part: str) -> None:
+        """Other servers may be writing the same folder."""
+        path = os.path.join(self.folder, part)
+        if os.path.exists(path):
+            return
+        text = "".join(line + "\n" for line in sorted(self.lines(part)))
+        os.makedirs(self.folder, 0o700, exist_ok=True)
+        fd, draft = tempfile.mkstemp(prefix=".draft", dir=self.folder)
+        with os.fdopen(fd, "w") as file:
+            file.write(text)
+        os.rename(draft, path)
 
 
-def placeholders_for(variable: str) -> list[str]:
-    if variable.lower().endswith("dnssuffix"):
-        return ["{suffix}"]
-    if variable.lower().endswith("region"):
-        return ["{region}"]
-    if variable == "OperationType":
-        return ["control", "data"]
-    if variable.endswith("CustomEndpointSuffixValue"):
-        return []
-    return ["{labels}" if variable in ("Bucket", "EndpointId", "accessPointName") else "{label}"]
-
-
-def templates_for(text: str) -> list[str]:
-    """A variable that may stand for a whole host gives none."""
-    variable = re.search(r"\{([^}]*)\}", text)
-    if not variable:
-        return [text]
-    rests = templates_for(text[variable.end() :])
-    fills = [] if variable[1].startswith("url#") else placeholders_for(variable[1])
-    return [text[: variable.start()] + fill + rest for fill in fills for rest in rests]
-
-
-def is_anchored(template: str) -> bool:
-    """Whether the last label before the region and the domain has a word of AWS's own in it."""
-    labels = [each for each in template.split(".") if each not in ("{region}", "{suffix}")]
-    return bool(labels) and labels[-1] not in ("{label}", "{labels}")
-
-
-def hosts_of(rules: Json, model: Json) -> list[str]:
-    urls = {url for url in values_under("url", rules) if str(url).startswith("https://")}
-    hosts = {host for url in urls for host in templates_for(url.split("/")[2])}
-    # Timestream sends its clients on to a cell, as from query.… to query-cell2.…
-    needs_discovery = any(
-        each.get("endpointdiscovery", {}).get("required") for each in model["operations"].values()
-    )
-    if needs_discovery:
-        hosts |= {host.replace(".", "-{label}.", 1) for host in hosts}
-    return sorted(filter(is_anchored, hosts))
-
-
-def prefixes_of(name: str, model: Json) -> list[str]:
-    if name == "s3":
-        return ["{labels}."]
-    found = {
-        each.get("endpoint", {}).get("hostPrefix", "") for each in model["operations"].values()
-    }
-    return sorted({re.sub(r"\{.*?\}", "{label}", prefix) for prefix in found if prefix})
-
-
-def route_of(operation: Json, shapes: Json) -> Json:
-    path, _, literal_query = operation["http"]["requestUri"].partition("?")
-    shape = shapes.get(operation.get("input", {}).get("shape"), {})
-    query: Json = {name: value or None for name, value in parse_qsl(literal_query, True)}
-    headers, optional = [], []
-    for name, member in shape.get("members", {}).items():
-        place, wire_name = member.get("location"), member.get("locationName", name)
-        kind = shapes[member["shape"]]["type"]
-        # An empty list leaves no trace in the request.
-        is_required = name in shape.get("required", ()) and kind not in ("list", "map")
-        if place == "querystring" and is_required:
-            query.setdefault(wire_name, None)
-        elif place == "querystring":
-            optional.append("*" if kind == "map" else wire_name)
-        elif place == "header" and is_required:
-            headers.append(wire_name)
-    segments = [
-        "**" if segment.endswith("+}") else "*" if "{" in segment else segment
-        for segment in path.split("/")
-        if segment
-    ]
-    parts = {"query": query, "headers": headers, "optional": optional}
-    method = operation["http"]["method"]
-    return {
-        "method": method,
-        "path": segments,
-        **{key: part for key, part in parts.items() if part},
-    }
-
-
-def describe_service(name: str, model: Json, rules: Json) -> Json:
-    metadata = model["metadata"]
-    protocols = {metadata["protocol"], *metadata.get("protocols", ())}
-    operations = {}
-    for title, operation in sorted(
-        model["operations"].items(), key=lambda item: bool(item[1].get("deprecated"))
-    ):
-        operations[title] = access.facts_of(name, title, model)
-        if metadata["protocol"].startswith("rest-"):
-            operations[title]["route"] = route_of(operation, model["shapes"])
-    ways_to_sign = [metadata.get("signatureVersion"), *metadata.get("auth", ())]
-    return {
-        "name": name,
-        "protocol": metadata["protocol"],
-        "version": metadata["apiVersion"],
-        "hosts": hosts_of(rules, model) + OTHER_HOSTS.get(name, "").split(),
-        "prefixes": prefixes_of(name, model),
-        "target_prefix": metadata.get("targetPrefix") if protocols & TARGET_PROTOCOLS else None,
-        "takes_action": bool(protocols & ACTION_PROTOCOLS),
-        "takes_bearer": any("bearer" in str(way).lower() for way in ways_to_sign),
-        "has_buckets": name == "s3",
-        "operations": operations,
-    }
-
-
-def describe_partitions(loader: Any) -> Json:
-    partitions = loader.load_data("partitions")["partitions"]
-    forms = [each["regionRegex"].strip("^$") for each in partitions]
-    forms += [region for each in partitions for region in each["regions"] if region[-1].isdigit()]
-    posix = "|".join(forms).replace(r"\w", "[a-z]").replace(r"\d", "[0-9]").replace(r"\-", "-")
-    keys = ("dnsSuffix", "dualStackDnsSuffix")
-    suffixes = {each["outputs"][key] for each in partitions for key in keys}
-    return {"regions": f"^({posix})$", "suffixes": sorted(suffixes)}
-
-
-def lines() -> Iterator[str]:
-    loader = loaders.Loader(
-        extra_search_paths=[loaders.Loader.BUILTIN_DATA_PATH], include_default_search_paths=False
-    )
-    loaders.OrderedDict = None  # as the hook for JSON objects, it halves the speed of parsing
-    by_signing_name: dict[str, list[str]] = {}
-    hosts: dict[str, str] = {}
-    targets: dict[str, str] = {}
-    for name in loader.list_available_services("service-2"):
-        model = loader.load_service_model(name, "service-2")
-        try:
-            rules = loader.load_service_model(name, "endpoint-rule-set-1")
-        except exceptions.DataNotFoundError:
-            rules = {}
-        service = describe_service(name, model, rules)
-        yield from decoder_lines.lines_of(name, model)
-        text = json.dumps(service, separators=(",", ":"))
-        usual = model["metadata"].get("signingName") or model["metadata"]["endpointPrefix"]
-        for signing_name in {usual, *values_under("signingName", rules)}:
-            others = by_signing_name.setdefault(signing_name, [])
-            others.insert(0 if name == signing_name else len(others), text)
-        for prefix in ("", *service["prefixes"]):
-            hosts.update({prefix + host: usual for host in service["hosts"]})
-        if service["target_prefix"]:
-            targets[service["target_prefix"]] = usual
-        # All the models together would take a gigabyte.
-        for key in [key for key in loader._cache if key[0].startswith("load_")]:
-            del loader._cache[key]
-    for signing_name, services in by_signing_name.items():
-        yield f"{signing_name}\t[{','.join(services)}]"
-    yield f"*hosts\t{json.dumps(hosts)}"
-    yield f"*targets\t{json.dumps(targets)}"
-    yield f"~\t{json.dumps(describe_partitions(loader))}"
+def wanted_parts(channel: socket.socket) -> list[str]:
+    with contextlib.suppress(BlockingIOError):
+        return channel.recv(1 << 16, socket.MSG_DONTWAIT).decode().split()
+    return []
 
 
 def write() -> None:
     gc.disable()
-    with os.fdopen(CHANNEL_FD, "w") as file:
-        file.writelines(line + "\n" for line in sorted(lines()))
+    channel = open_socket(CHANNEL_FD)
+    parent, name = os.path.split(setting("TABLE"))
+    table = Table(os.path.join(parent, name.replace("VERSION", describe_cli()["version"])))
+    parts = [INDEX, *table.parts, HOSTS]
+    for part in parts:
+        while wanted := wanted_parts(channel):
+            for each in filter(parts.__contains__, wanted):
+                table.write(each)
+            channel.send(b"+")
+        table.write(part)

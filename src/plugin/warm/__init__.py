@@ -9,8 +9,7 @@ from typing import Any, Iterator
 
 import awscli
 
-from .. import TrySimplerError, restore_environment, setting, worker
-from ..channel import Channel, Request
+from .. import TrySimplerError, restore_environment, setting
 from ..worker.grants import SEPARATOR
 
 # Why preload.py does not fit this CLI, or None.
@@ -21,22 +20,26 @@ OLD_VERSION = (
 )
 
 
-def aws_variables(env: Any) -> dict[str, str]:
-    """Those that a command can change. The CLI sets AWS_DATA_PATH itself, on import."""
-    return {name: env[name] for name in env if name.startswith("AWS_") and name != "AWS_DATA_PATH"}
+def own_variables(env: Any) -> dict[str, str]:
+    """Those that differ from command to command. The CLI sets AWS_DATA_PATH itself, on import."""
+    return {
+        name: env[name]
+        for name in env
+        if name in ("KUBECONFIG", "TMPDIR") or (name.startswith("AWS_") and name != "AWS_DATA_PATH")
+    }
 
 
 def begin(word: str) -> dict[str, str]:
-    """Hides the user's configuration until there is a command, and returns its AWS variables.
+    """Hides the user's configuration until there is a command, and returns own_variables().
 
     It raises if a wrapper has changed the arguments or those variables. What the wrapper chose,
     such as a profile or short-lived keys, may not be what it would choose when the command comes.
     """
     given = dict(entry.split("=", 1) for entry in setting("VARIABLES").split(SEPARATOR))
-    if sys.argv[1:] != [word] or aws_variables(os.environ) != aws_variables(given):
+    if sys.argv[1:] != [word] or own_variables(os.environ) != own_variables(given):
         raise RuntimeError("a wrapper round the CLI changes its arguments or AWS variables")
     restore_environment()
-    variables = aws_variables(os.environ)
+    variables = own_variables(os.environ)
     os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
     for name in ("AWS_PROFILE", "AWS_DEFAULT_PROFILE", "_AWS_MCP_VARIABLES", "_AWS_MCP_SERVICES"):
         os.environ.pop(name, None)
@@ -50,13 +53,3 @@ def or_try_simpler() -> Iterator[None]:
         yield
     except Exception as error:
         raise TrySimplerError(str(error) or type(error).__name__) from None
-
-
-def take_on(request: Request, channel: Channel) -> bool:
-    """Makes this the command's own process, and says so. Returns whether it is still wanted."""
-    worker.adopt(request, channel)
-    for name in aws_variables(os.environ).keys() - request.env.keys():
-        del os.environ[name]
-    os.environ.update(aws_variables(request.env))
-    sys.argv[1:] = request.argv[1:]
-    return channel.report("started", **worker.describe_cli())

@@ -1,4 +1,4 @@
-"""The fork server: a loaded CLI that forks a worker for each command, and runs none itself.
+"""The fork server: a loaded CLI that forks a worker for each order, and runs no command itself.
 
 cli/fork_server.c is the server's side, and describes the control socket.
 """
@@ -6,8 +6,8 @@ cli/fork_server.c is the server's side, and describes the control socket.
 from __future__ import annotations
 
 import contextlib
+import json
 import os
-import select
 import signal
 import socket
 import sys
@@ -15,44 +15,56 @@ from typing import Any
 
 from .. import CHANNEL_FD, SERVE, TrySimplerError, warm, worker
 from ..channel import Channel, open_socket, receive
+from ..gateway import await_readable
 from ..worker import shutdown
+from . import commands
 
-FIRST_SERVICES = ("ec2", "s3", "sts")
+FIRST_SERVICES = ("sts", "s3", "ec2")
 MESSAGE_SIZE = 64
 TRIAL_SECONDS = 15
-IDLE_BEFORE_REHEARSAL = 0.03
+IDLE_BEFORE_REHEARSAL_MS = 30
+# While the first command runs, loading ahead would only take the processor from it.
+PAUSE_AFTER_ORDER_MS = 150
+RULESET_NUMBER = 256  # as in cli/plugin_channel.c
 PR_SET_CHILD_SUBREAPER = 36
+RLIMIT_LOCKS = 10
+SYS_LANDLOCK_RESTRICT_SELF = 446
 
 
-def has_descendants() -> bool:
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
-    return True
+def narrow_jail(libc: Any, ruleset: int) -> None:
+    """For good, and for all that this process starts. sandbox/narrowing.h describes both steps."""
+    if (
+        libc.setrlimit(RLIMIT_LOCKS, bytes(16)) != 0
+        or libc.syscall(SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0) != 0
+    ):
+        raise OSError("the worker cannot narrow its jail")
+    os.close(ruleset)
 
 
-def serve_warm(channel: Channel, preload: Any, prctl: Any) -> None:
-    """In a worker. Whatever fails before it reports "started" makes the command start cold."""
+def serve_warm(channel: Channel, preload: Any, libc: Any) -> None:
+    """In a worker. If it fails before it reports "started", another worker gets the command."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.setpgid(0, 0)
-    if prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
+    if libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
         return
-    if not select.select([channel.socket], [], [], IDLE_BEFORE_REHEARSAL)[0]:
+    if not await_readable([channel.socket], IDLE_BEFORE_REHEARSAL_MS):
         preload.rehearse()
     request = channel.read_request()
-    if not warm.take_on(request, channel):
-        return
-    facts = worker.run_request(request, channel, lambda: preload.run(request))
-    orphans = has_descendants()
+    if RULESET_NUMBER in request.fds:
+        narrow_jail(libc, request.fds.pop(RULESET_NUMBER))
+    facts = commands.run_several(request, channel, preload)
+    orphans = commands.has_descendants()
     channel.report("ended", **facts, orphans=orphans)
     while orphans:
         signal.pause()  # the server finds them below this process, and kills them with it
     os._exit(facts["code"])
 
 
-def fork_worker(control: socket.socket, channel_fd: int, preload: Any, prctl: Any) -> None:
+def take_order(control: socket.socket, preload: Any, libc: Any) -> None:
+    message, fds = receive(control, MESSAGE_SIZE)
+    if len(message) != MESSAGE_SIZE or len(fds) != 1:
+        raise ConnectionError
+    preload.learn(message.decode().strip())
     sys.stdout.flush()
     sys.stderr.flush()
     # If there is no process to be had, the server sees the channel close and starts cold.
@@ -60,10 +72,10 @@ def fork_worker(control: socket.socket, channel_fd: int, preload: Any, prctl: An
         if os.fork() == 0:
             try:
                 control.close()
-                serve_warm(Channel(channel_fd), preload, prctl)
+                serve_warm(Channel(fds[0]), preload, libc)
             finally:
                 os._exit(1)
-    os.close(channel_fd)
+    os.close(fds[0])
 
 
 def survives_fork(preload: Any) -> bool:
@@ -79,38 +91,41 @@ def survives_fork(preload: Any) -> bool:
 
 
 def load() -> tuple[Any, Any]:
-    """Returns the loaded CLI, and the C library's prctl."""
+    """Returns the loaded CLI, and the C library."""
     if warm.OLD_VERSION:
         raise TrySimplerError(warm.OLD_VERSION)
     import ctypes
 
     from .preload import Preload
 
-    prctl = ctypes.CDLL(None).prctl
     preload = Preload()
-    for name in FIRST_SERVICES:
-        preload.learn(name)
-    preload.finish()
     if not survives_fork(preload):
         raise TrySimplerError("a forked copy of this CLI does not work")
-    return preload, prctl
+    return preload, ctypes.CDLL(None)
+
+
+def take_waiting_orders(control: socket.socket, preload: Any, libc: Any) -> None:
+    pause_ms = 0
+    while await_readable([control], pause_ms):
+        take_order(control, preload, libc)
+        pause_ms = PAUSE_AFTER_ORDER_MS
 
 
 def serve() -> None:
     warm.begin(SERVE)
     control = open_socket(CHANNEL_FD)
     with warm.or_try_simpler():
-        preload, prctl = load()
+        preload, libc = load()
     shutdown.track_open_files()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with contextlib.suppress(ConnectionError):
-        control.send(b"R")
+        for name in FIRST_SERVICES:
+            take_waiting_orders(control, preload, libc)
+            preload.learn(name)
+        preload.finish()
+        control.sendall(json.dumps({"event": "ready", **worker.describe_cli()}).encode())
         while True:
-            message, fds = receive(control, MESSAGE_SIZE)
-            if len(message) != MESSAGE_SIZE or len(fds) != 1:
-                break
-            preload.learn(message.decode().strip())
-            fork_worker(control, fds[0], preload, prctl)
+            take_order(control, preload, libc)
     control.close()
     # With SIGCHLD ignored, this returns once the last worker has gone.
     with contextlib.suppress(ChildProcessError):

@@ -9,17 +9,19 @@ import os
 import socket
 import sys
 from collections import OrderedDict
-from typing import Any, Iterator, NamedTuple
+from typing import Any, Callable, Iterator, NamedTuple
 
 from awscli import clidriver
+from awscli.clidriver import create_clidriver
 
 from .. import FOLDER, gateway, worker
 from ..channel import Request
 from ..run import run
 from ..worker import hooks
 from . import shortcuts
+from .snapshot import Snapshot
 
-# Of model files. Loaded, they take about four times as much.
+# Of model files. Loaded, they take about twice as much.
 MAX_MODEL_BYTES = 12 << 20
 MAX_SERVICES = 16
 # What a session keeps of the configuration. It must have read nothing else.
@@ -39,6 +41,7 @@ REHEARSAL_REPLY = b"<R><GetCallerIdentityResult><Account>0</Account></GetCallerI
 
 class Service(NamedTuple):
     driver: Any
+    snapshot: Snapshot
     files: set[str]
     client_parts: shortcuts.ClientParts | None
 
@@ -91,7 +94,7 @@ def is_untouched(session: Any) -> bool:
 
 
 class Preload:
-    """For each service in use, its models and a driver that is ready but has never run."""
+    """For each service in use, its models and a driver that is as if it had never run."""
 
     def __init__(self) -> None:
         gc.disable()
@@ -99,12 +102,13 @@ class Preload:
         self.files = shortcuts.install()
         self.services: OrderedDict[str, Service] = OrderedDict()
         self.alias_file = os.path.expanduser("~/.aws/cli/alias")
-        self.has_met_aliases = False
-        self.general = self.prepare_driver()
-        self.names = set(self.general._get_command_table())
+        self.has_met_aliases = self.has_met_plugins = False
+        self.running: Service | None = None
         if self.rehearse() != 0:
             raise RuntimeError("this CLI is not recognised: it failed a rehearsal")
         self.files.pin()
+        self.general = self.prepare("")
+        self.names = set(self.general.driver._get_command_table())
         gc.freeze()
 
     @staticmethod
@@ -120,7 +124,7 @@ class Preload:
         that would otherwise slow the real command.
         """
         with isolated():
-            driver = clidriver.create_clidriver()
+            driver = create_clidriver()
             driver.session.register("before-send", canned_reply)
             status = driver.main(REHEARSAL.split())
         del driver
@@ -134,7 +138,7 @@ class Preload:
 
     def prepare_driver(self) -> Any:
         self.check_for_aliases()
-        driver = clidriver.create_clidriver()
+        driver = create_clidriver()
         driver._get_command_table()
         driver._get_argument_table()
         shortcuts.make_parser_ahead(driver)
@@ -143,15 +147,31 @@ class Preload:
             emitter._ensure_initialized(event)
         return driver
 
+    def prepare(self, name: str) -> Service:
+        """With "" it loads no service."""
+        with self.files.recording() as files:
+            driver = self.prepare_driver()
+            parts = shortcuts.load_service(driver, name) if name else None
+        for attribute in SESSION_MEMORY if is_untouched(driver.session) else ():
+            setattr(driver.session, attribute, None)
+        return Service(driver, Snapshot(driver, self.files.tops(files)), files, parts)
+
     def learn(self, name: str) -> None:
         if name in self.services:
             self.services.move_to_end(name)
         elif name in self.names:
-            with self.files.recording() as files, contextlib.suppress(Exception):
-                driver = self.prepare_driver()
-                self.services[name] = Service(driver, files, shortcuts.load_service(driver, name))
+            gc.disable()
+            with contextlib.suppress(Exception):
+                self.services[name] = self.prepare(name)
             self.evict()
             gc.freeze()
+
+    def service_in(self, argv: list[str]) -> str:
+        """A wrong guess only costs time, since any driver can run any command."""
+        return next((word for word in argv[1:] if word in self.names), "")
+
+    def learn_for(self, argv: list[str]) -> None:
+        self.learn(self.service_in(argv))
 
     def learn_within(self, name: str, max_bytes: int) -> None:
         """Passes over a service whose files do not fit, unless it is the first.
@@ -184,33 +204,37 @@ class Preload:
         gc.unfreeze()
         gc.collect()
 
-    def driver_for(self, arguments: list[str]) -> Any:
-        """Call only in a worker, and only once."""
+    def driver_for(self, argv: list[str]) -> Any:
+        """Call only in a worker, and not again before restore()."""
         gc.enable()
-        service = self.services.get(arguments[0]) if arguments else None
-        driver = service.driver if service else self.general
-        if service and service.client_parts:
-            shortcuts.use_client_parts(service.client_parts)
+        self.running = service = self.services.get(self.service_in(argv), self.general)
+        shortcuts.client_parts[:] = filter(None, [service.client_parts])
         self.check_for_aliases()
-        if self.has_met_aliases or not is_untouched(driver.session):
-            return clidriver.create_clidriver()
-        for name in SESSION_MEMORY:
-            setattr(driver.session, name, None)
-        return driver
+        if self.has_met_aliases or not is_untouched(service.driver.session):
+            return create_clidriver()
+        return service.driver
 
-    def run(self, request: Request) -> Any:
-        arguments = request.argv[1:]
+    def restore(self) -> None:
+        if self.running:
+            self.running.snapshot.restore()
+        self.running = None
+
+    def runner(self, request: Request) -> Callable[[], Any]:
+        """The function that runs this request."""
         if request.argv[0] == worker.QUERY:
-            return worker.answer_query(arguments, lambda: self.driver_for(arguments[1:]))
+            return lambda: worker.answer_query(
+                request.argv[1:], lambda: self.driver_for(request.argv[1:])
+            )
 
-        def create_clidriver(*_: Any, **__: Any) -> Any:
-            clidriver.create_clidriver = original
-            driver = self.driver_for(arguments)
+        def create_once(*_: Any, **__: Any) -> Any:
+            clidriver.create_clidriver = create_clidriver
+            driver = self.driver_for(request.argv)
             # A cold start reads the configuration here, which decides how its errors look.
-            if driver.session.full_config.get("plugins"):
-                return original(sys.argv[1:])
-            return driver
+            self.has_met_plugins = bool(driver.session.full_config.get("plugins"))
+            return create_clidriver(sys.argv[1:]) if self.has_met_plugins else driver
 
-        original = clidriver.create_clidriver
-        clidriver.create_clidriver = create_clidriver
-        return clidriver.main()
+        def main() -> Any:
+            clidriver.create_clidriver = create_once
+            return clidriver.main()
+
+        return main

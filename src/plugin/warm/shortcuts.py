@@ -16,7 +16,7 @@ import awscrt.io
 from awscli import clidriver
 from botocore import client, hooks, httpsession, loaders
 
-from ..run import around
+from ..run import Original, around
 
 MODEL_KINDS = ("service-2", "endpoint-rule-set-1", "paginators-1", "waiters-2")
 # Commands whose work is done by a service of another name.
@@ -68,6 +68,14 @@ class ModelFiles:
     def pin(self) -> None:
         """What is loaded now is never dropped, and does not count."""
         self.pinned = set(self.parsed)
+
+    def tops(self, paths: set[str]) -> Iterator[Any]:
+        """The upper levels of these files and of the pinned ones, by which a driver holds the rest."""
+        for file in filter(None, map(self.parsed.get, paths | self.pinned)):
+            yield file
+            for part in file.values():
+                yield part
+                yield from part.values() if isinstance(part, dict) else ()
 
     def size(self) -> int:
         return sum(size for path, size in self.sizes.items() if path not in self.pinned)
@@ -169,6 +177,8 @@ def make_parser_ahead(driver: Any) -> None:
 def install() -> ModelFiles:
     share_event_handlers()
     put_off_tls()
+    use_client_parts()
+    loaders.OrderedDict = None  # as the hook for JSON objects, it doubles the time and the memory
     files = ModelFiles(loaders.JSONFileLoader.load_file)
     loaders.JSONFileLoader.load_file = lambda loader, path: files.get(loader, path)
     # Older CLIs restart this logger in every command, and would wait for a thread that a worker
@@ -198,25 +208,37 @@ class ClientParts(NamedTuple):
     rule_set: Any  # made from them
 
 
-def use_client_parts(parts: ClientParts) -> None:
-    from botocore import endpoint_provider
+# Those of the service whose driver is running.
+client_parts: list[ClientParts] = []
 
+
+def use_client_parts() -> None:
     creator = client.ClientCreator
-    create, register = creator._create_methods, creator._register_endpoint_discovery
+    try:
+        from botocore import endpoint_provider  # the first releases of version 2 lack it
 
-    def create_methods(self: Any, model: Any) -> Any:
-        return dict(parts.methods) if model.service_name == parts.service else create(self, model)
+        creator._create_methods, creator._register_endpoint_discovery  # noqa: B018
+    except (ImportError, AttributeError):
+        return
 
-    def register_discovery(self: Any, made: Any, *args: Any) -> None:
-        if parts.discovers_endpoints or made.meta.service_model.service_name != parts.service:
+    def parts_of(model: Any) -> ClientParts | None:
+        return next((each for each in client_parts if each.service == model.service_name), None)
+
+    @around(creator, "_create_methods")
+    def create_methods(create: Original, self: Any, model: Any) -> Any:
+        parts = parts_of(model)
+        return dict(parts.methods) if parts else create(self, model)
+
+    @around(creator, "_register_endpoint_discovery")
+    def register_discovery(register: Original, self: Any, made: Any, *args: Any) -> None:
+        parts = parts_of(made.meta.service_model)
+        if not parts or parts.discovers_endpoints:
             register(self, made, *args)
 
     @around(endpoint_provider, "RuleSet")
-    def make_rule_set(make: Callable[..., Any], **data: Any) -> Any:
-        return parts.rule_set if data["rules"] is parts.rules else make(**data)
-
-    creator._create_methods = create_methods
-    creator._register_endpoint_discovery = register_discovery
+    def make_rule_set(make: Original, **data: Any) -> Any:
+        known = (each.rule_set for each in client_parts if each.rules is data["rules"])
+        return next(known, None) or make(**data)
 
 
 def load_service(driver: Any, name: str) -> ClientParts | None:

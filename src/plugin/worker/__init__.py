@@ -1,4 +1,4 @@
-"""A process that runs one command and exits. There are four kinds:
+"""A process that runs a command. There are four kinds:
 
 cold     started by the server for this command
 forked   forked ahead by the fork server
@@ -7,6 +7,7 @@ nested   started by an alias or a credential helper, with the command on its com
 
 The first three get the command, its folder and its descriptors over their channel. Until they
 report "started" they have used none of these, so the server may give the command to another process.
+A forked worker or a spare may stay for the next command of its call, as warm/commands.py describes.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import contextlib
 import os
 import signal
 import sys
-from typing import Any, Callable, NoReturn
+from typing import Any, Callable, Iterable, NoReturn
 
 import awscli
 import botocore
@@ -30,6 +31,7 @@ from . import hooks, shutdown
 
 # In place of "aws" as the first word, it makes the request a question for plugin/catalog/.
 QUERY = "aws-mcp-query"
+STANDARD_FDS = (0, 1, 2)
 
 
 def describe_cli() -> dict[str, str]:
@@ -92,16 +94,24 @@ def on_interrupt(*_: Any) -> NoReturn:
     raise KeyboardInterrupt
 
 
-def run_to_end(main: Callable[[], Any]) -> dict[str, Any]:
+def never() -> bool:
+    return False
+
+
+def run_to_end(main: Callable[[], Any], can_stay: Callable[[], bool] = never) -> dict[str, Any]:
     """Runs the CLI, and returns the facts for the last report."""
-    code = 128 + signal.SIGINT
+    code, stays = 128 + signal.SIGINT, False
     with contextlib.suppress(KeyboardInterrupt):
         signal.signal(signal.SIGINT, on_interrupt)
-        code = shutdown.shut_down(exit_code_of(main))
+        status = exit_code_of(main)
+        stays = can_stay()
+        if not stays:
+            shutdown.run_exit_handlers()
+        code = shutdown.flush_all(status)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(Refusal):
         run.announce()  # a command line that the CLI rejected is logged too
-    facts = run.conclusion(code)
+    facts = {**run.conclusion(code), "stays": stays and not run.stopped.is_set()}
     with contextlib.suppress(Exception):  # advice must never cost the result
         findings.check_query(run.query)
         if facts["result"] in ("failed", "bad_usage"):
@@ -109,7 +119,23 @@ def run_to_end(main: Callable[[], Any]) -> dict[str, Any]:
     return facts
 
 
-def run_request(request: Request, channel: Channel, main: Callable[[], Any]) -> dict[str, Any]:
+def let_go_of(fds: Iterable[int]) -> None:
+    """Readers see the end of the output now, and not after the process's slow unmapping."""
+    control.close()
+    nothing = move_above(os.open(os.devnull, os.O_RDWR), len(STANDARD_FDS))
+    for number in STANDARD_FDS:
+        os.dup2(nothing, number)
+    for number in {nothing, *fds} - {*STANDARD_FDS, CONTROL_FD}:
+        with contextlib.suppress(OSError):
+            os.close(number)
+
+
+def run_request(
+    request: Request,
+    channel: Channel,
+    main: Callable[[], Any],
+    can_stay: Callable[[], bool] = never,
+) -> dict[str, Any]:
     run.begin(channel, request.argv, request.fds.keys() - {CONTROL_FD})
     if CONTROL_FD in request.fds:
         control.open()
@@ -118,11 +144,9 @@ def run_request(request: Request, channel: Channel, main: Callable[[], Any]) -> 
         run.listen_for_stop()
         return main()
 
-    facts = run_to_end(listen_and_run)
-    # Readers see the end of the output, and the server the status, before the slow unmapping.
-    for number in request.fds:
-        with contextlib.suppress(OSError):
-            os.close(number)
+    facts = run_to_end(listen_and_run, can_stay)
+    run.stop_listening()
+    let_go_of(request.fds)
     return facts
 
 

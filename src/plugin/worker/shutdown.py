@@ -47,9 +47,17 @@ def flush_streams(code: int) -> int:
     return code
 
 
-def shut_down(code: int) -> int:
+def count_exit_handlers() -> int:
+    return atexit._ncallbacks()
+
+
+def run_exit_handlers() -> None:
+    """After this the process can start no thread."""
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
+
+
+def flush_all(code: int) -> int:
     for file in list(open_files):
         with contextlib.suppress(OSError, ValueError):
             file.flush()

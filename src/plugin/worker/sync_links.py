@@ -64,6 +64,7 @@ def would_lose_objects(link: str, files: Any, parameters: dict[str, Any], client
 
 def check_before_upload(parameters: dict[str, Any], client: Any) -> None:
     global harmless_links
+    harmless_links = None
     if not (grants.READABLE and parameters.get("delete")):
         return
     files = FileFormat().format(parameters["src"], parameters["dest"], parameters)

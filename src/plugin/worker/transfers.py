@@ -11,7 +11,6 @@ import select
 import socket
 import sys
 import threading
-import time
 import weakref
 from typing import Any
 
@@ -43,10 +42,15 @@ def run_transfer(original: Original, transfer: Any) -> Any:
         sync_links.check_before_upload(parameters, transfer._client)
     if parameters["dest"] == "-":
         run.only_prints = True
-    else:
-        run.report("needs_cleanup")
-        threading.Thread(target=break_stalled_requests, daemon=True).start()
-    return original(transfer)
+        return original(transfer)
+    run.report("needs_cleanup")
+    has_returned = threading.Event()
+    breaker = threading.Thread(target=break_stalled_requests, args=[has_returned], daemon=True)
+    breaker.start()
+    status = original(transfer)
+    has_returned.set()
+    breaker.join()
+    return status
 
 
 @around(results.ResultRecorder, "__call__")
@@ -102,11 +106,13 @@ def note_socket(send: Original, connection: Any, data: Any) -> Any:
     return sent
 
 
-def break_stalled_requests() -> None:
+def break_stalled_requests(has_returned: threading.Event) -> None:
     """The clean-up waits for the requests in flight, and a silent one would take a minute."""
-    run.stopped.wait()
+    while not run.stopped.is_set():
+        if has_returned.wait(STOP_CHECK_SECONDS):
+            return
     in_flight = list(sockets)
-    time.sleep(STALLED_AFTER_SECONDS)
+    has_returned.wait(STALLED_AFTER_SECONDS)
     for each in in_flight:
         with contextlib.suppress(OSError):
             socket.socket.shutdown(each, socket.SHUT_RDWR)

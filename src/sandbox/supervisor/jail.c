@@ -10,6 +10,7 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/narrowing.h"
 
 static int open_folder(const char *path, int flags)
 {
@@ -20,6 +21,7 @@ void jail_open(struct jail *jail, const struct sandbox_policy *policy,
                const struct supervisor_terms *terms, struct supervisor_links links)
 {
     *jail = (struct jail){
+        .whole_policy = policy,
         .policy = policy,
         .terms = *terms,
         .root = -1,
@@ -40,6 +42,13 @@ void jail_close(struct jail *jail)
     refusals_free(&jail->refusals);
     pipes_free(&jail->pipes);
     sockets_free(&jail->sockets);
+}
+
+void jail_begin_call(struct jail *jail, const struct caller *caller)
+{
+    const struct sandbox_policy *narrow = jail->whole_policy->narrow;
+    jail->policy =
+        narrow && narrowing_is_marked((pid_t)caller->call.pid) ? narrow : jail->whole_policy;
 }
 
 static struct lookup_start start_at(struct jail *jail, const struct caller *caller, int at)
@@ -146,7 +155,8 @@ bool jail_leaves_to_kernel(struct jail *jail, const struct lookup *found, enum j
     bool has_path = found->path[0] == '/';
     if (use != JAIL_READS)
         return !has_path || sandbox_kernel_writes(jail->policy, found->path);
-    return jail->terms.kernel_judges_reads &&
+    bool is_narrow = jail->policy != jail->whole_policy;
+    return (is_narrow ? jail->terms.kernel_judges_narrow_reads : jail->terms.kernel_judges_reads) &&
            (!has_path || is_within_any(found->path, jail->terms.also_readable) ||
             sandbox_policy_judge(jail->policy, found->path, SANDBOX_READ) == SANDBOX_GRANTED);
 }
@@ -186,7 +196,7 @@ static bool is_protected_indirectly(struct jail *jail, const struct lookup *foun
     const struct sandbox_policy *policy = jail->policy;
     struct aliases *aliases = &jail->aliases;
     const char *path = found->path;
-    aliases_refresh(aliases, policy);
+    aliases_refresh(aliases, jail->whole_policy); /* they are kept for the next caller */
     /* A folder's mode may still be put right. */
     if (aliases->is_blind && sandbox_is_workspace_entry(policy, path) &&
         (use == JAIL_RELINKS || found->file < 0 || !S_ISDIR(found->status.st_mode)))

@@ -182,6 +182,7 @@ static bool serve_next(struct supervisor *supervisor)
     if (!supervisor->jail.first_process)
         supervisor->jail.first_process = (pid_t)caller.call.pid;
     caller_begin(&caller);
+    jail_begin_call(&supervisor->jail, &caller);
     caller_answer(&caller, supervisor_serve(&supervisor->jail, &caller));
     return true;
 }

@@ -24,6 +24,7 @@ struct supervisor_terms {
     /* The kernel lets the jail read nothing that the policy closes. If it did, as it must for a
      * program in /tmp to run, then no opening for reading could be let through. */
     bool kernel_judges_reads;
+    bool kernel_judges_narrow_reads;  /* likewise for a process that has narrowed itself */
     const char *const *also_readable; /* devices and the like, with all beneath them */
 };
 

@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 
 from harness import BUILD, ROOT
-from harness.cli_files import files_of
+from harness.cli_files import table_of
 
 from .rows import Rows, rows_of
 from .sources import Service, services
@@ -20,7 +20,7 @@ HEADING = """\
 
 
 def actions_of(service: Service) -> dict[str, list[str]]:
-    table = next(files_of("current").glob("operations-*"))
+    table = table_of("current")
     questions = [{"service": service.name, "operation": name} for name in service.operations]
     answers = subprocess.check_output(
         [BUILD / "tests/unit/gateway_driver", table],
