@@ -19,7 +19,7 @@ include(cmake/flags.cmake)
 include(cmake/embed.cmake)
 
 find_package(PkgConfig REQUIRED)
-set(libraries libevent_core>=2.1.8 libevent_extra jansson>=2.13 sqlite3 expat>=2.2)
+set(libraries libevent_core>=2.1.8 jansson>=2.13 sqlite3 expat>=2.2)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/(commands/main|net/openssl_.*)\\.c$")
 if(APPLE)

@@ -27,16 +27,32 @@ static bool has_length(const struct http_head *head, long *length)
     return text && text_to_number(text, 0, LONG_MAX - 1, length);
 }
 
+static size_t count_framings(const struct http_head *head)
+{
+    return http_head_count(head, "Content-Length") + http_head_count(head, "Transfer-Encoding");
+}
+
 struct http_body http_body_of_request(const struct http_head *request)
 {
-    size_t framings =
-        http_head_count(request, "Content-Length") + http_head_count(request, "Transfer-Encoding");
+    size_t framings = count_framings(request);
     long length = 0;
     if (framings == 0 || (framings == 1 && has_length(request, &length)))
         return with_length(length);
     if (framings == 1 && is_chunked(request))
         return (struct http_body){HTTP_CHUNKED, HTTP_BODY_SIZE, .is_strict = true};
     return (struct http_body){.state = HTTP_BODY_MALFORMED};
+}
+
+struct http_body http_body_of_own_request(const struct http_head *request)
+{
+    AUTO_STRV codings = strv_split(http_head_get(request, "Transfer-Encoding"), ",");
+    if (!codings.count)
+        return http_body_of_request(request);
+    if (request->is_http_1_0 || count_framings(request) > 1 ||
+        strcasecmp(codings.items[codings.count - 1], "chunked") != 0)
+        return (struct http_body){.state = HTTP_BODY_MALFORMED};
+    return (struct http_body){HTTP_CHUNKED, HTTP_BODY_SIZE, .is_strict = true,
+                              .leaves_trailers = true};
 }
 
 struct http_body http_body_of_response(const struct http_head *response, const char *method)
@@ -60,7 +76,9 @@ static enum http_body_state state_after_line(const struct http_body *body)
         return body->line_length ? HTTP_BODY_TRAILER : HTTP_BODY_DONE;
     if (!body->digits)
         return HTTP_BODY_MALFORMED;
-    return body->left ? HTTP_BODY_DATA : HTTP_BODY_TRAILER;
+    if (body->left)
+        return HTTP_BODY_DATA;
+    return body->leaves_trailers ? HTTP_BODY_DONE : HTTP_BODY_TRAILER;
 }
 
 /* Returns false if the byte has no place here. */
@@ -100,6 +118,7 @@ size_t http_body_take(struct http_body *body, const char *bytes, size_t len, str
         if (content)
             buf_add(content, bytes + used, piece);
         used += piece;
+        body->taken += piece;
         body->left -= piece;
         if (!body->left)
             body->state = body->framing == HTTP_CHUNKED ? HTTP_BODY_AFTER : HTTP_BODY_DONE;

@@ -20,15 +20,20 @@ enum http_body_state {
 struct http_body {
     enum http_framing framing;
     enum http_body_state state;
-    uint64_t left; /* of the body if it has a length, else of the current chunk */
+    uint64_t left;  /* of the body if it has a length, else of the current chunk */
+    uint64_t taken; /* of the content so far */
 
     bool is_strict; /* no chunk extensions and no trailers, on which readers disagree */
+    bool leaves_trailers;
     size_t digits, line_length;
     bool after_cr;
 };
 
 /* A request with two lengths, or with a length and chunks, starts out as malformed. */
 struct http_body http_body_of_request(const struct http_head *request);
+/* For a request that is not passed on. It is chunked if that is the last of its codings, and then
+ * it ends before the trailers, which are for http_head_skip_trailers(). */
+struct http_body http_body_of_own_request(const struct http_head *request);
 struct http_body http_body_of_response(const struct http_head *response, const char *method);
 /* Returns how many of the bytes belong to the body. Its content, without the chunks' framing, is
  * added to `content` unless that is NULL. */

@@ -25,6 +25,18 @@ size_t http_head_count(const struct http_head *head, const char *name)
     return count;
 }
 
+bool http_head_lists(const struct http_head *head, const char *name, const char *word)
+{
+    AUTO_STRV items = {0};
+    for (size_t i = 0; i < head->names.count; i++)
+        if (strcasecmp(head->names.items[i], name) == 0)
+            strv_add_split(&items, head->values.items[i], ",");
+    STRV_FOREACH (item, &items)
+        if (strcasecmp(item, word) == 0)
+            return true;
+    return false;
+}
+
 bool http_head_add(struct http_head *head, const char *name, const char *value)
 {
     if (!text_is_word(name, TOKEN_MARKS) || strpbrk(value, "\r\n"))
@@ -61,24 +73,45 @@ bool http_is_target(const char *text)
     return text[0] == '/' && fits_request_line(text);
 }
 
-/* Removes the head from `input`, and gives its lines without their LF. */
-static enum http_parse take_lines(struct buf *input, struct strv *lines)
+/* Finds how many bytes there are up to the end of the first empty line. This runs again for each
+ * piece that a slow client sends, so it allocates nothing. */
+static enum http_parse measure(const struct buf *input, size_t *room, size_t *size)
 {
-    const char *start = buf_text(input), *at = start;
-    size_t len = input->len < HTTP_MAX_HEAD ? input->len : HTTP_MAX_HEAD;
-    for (const char *end; (end = memchr(at, '\n', len - (size_t)(at - start))); at = end + 1) {
-        size_t line = (size_t)(end - at);
+    const char *at = buf_text(input);
+    const char *stop = at + (input->len < HTTP_MAX_HEAD ? input->len : HTTP_MAX_HEAD);
+    size_t used = 0;
+    for (size_t count = 0; count <= MAX_HEADERS; count++) {
+        const char *end = memchr(at, '\n', (size_t)(stop - at));
+        size_t line = (size_t)((end ? end : stop) - at);
+        line -= line && at[line - 1] == '\r';
+        used += line;
+        if (used > *room)
+            return HTTP_TOO_LARGE;
+        if (!end)
+            return input->len < HTTP_MAX_HEAD ? HTTP_INCOMPLETE : HTTP_TOO_LARGE;
         if (memchr(at, '\0', line))
             return HTTP_MALFORMED;
-        strv_adopt(lines, text_slice(at, line));
-        if (line == 0 || (line == 1 && *at == '\r')) {
-            buf_consume(input, (size_t)(end + 1 - start));
-            return lines->count > 1 ? HTTP_COMPLETE : HTTP_MALFORMED;
+        at = end + 1;
+        if (!line) {
+            *room -= used;
+            *size = (size_t)(at - input->data);
+            return HTTP_COMPLETE;
         }
-        if (lines->count > MAX_HEADERS)
-            return HTTP_TOO_LARGE;
     }
-    return input->len < HTTP_MAX_HEAD ? HTTP_INCOMPLETE : HTTP_TOO_LARGE;
+    return HTTP_TOO_LARGE;
+}
+
+/* Removes the lines up to the first empty one from `input`, and gives them without their LF. */
+static enum http_parse take_lines(struct buf *input, size_t *room, struct strv *lines)
+{
+    size_t size = 0;
+    enum http_parse result = measure(input, room, &size);
+    for (size_t at = 0, len; at < size; at += len + 1) {
+        len = strcspn(input->data + at, "\n");
+        strv_adopt(lines, text_slice(input->data + at, len));
+    }
+    buf_consume(input, size);
+    return result;
 }
 
 /* Returns whether each line had one. */
@@ -94,11 +127,11 @@ static bool remove_carriage_returns(struct strv *lines)
     return all_had_one;
 }
 
-/* Returns whether all lines between the first and the empty last one were headers. */
-static bool add_headers(struct http_head *head, const struct strv *lines)
+/* Returns whether all lines from `first` on, but for the empty last one, were headers. */
+static bool add_headers(struct http_head *head, const struct strv *lines, size_t first)
 {
     bool all_fit = true;
-    for (size_t i = 1; i + 1 < lines->count; i++) {
+    for (size_t i = first; i + 1 < lines->count; i++) {
         const char *line = lines->items[i], *value = text_after(line, ":");
         AUTO_FREE char *name = text_slice(line, strcspn(line, ":"));
         all_fit &= value && http_head_add(head, name, value);
@@ -106,24 +139,32 @@ static bool add_headers(struct http_head *head, const struct strv *lines)
     return all_fit;
 }
 
-enum http_parse http_head_take_proxy_request(struct buf *input, struct http_head *head)
+enum http_parse http_head_take_own_request(struct buf *input, struct http_head *head, size_t *room)
 {
     AUTO_STRV lines = {0};
-    enum http_parse result = take_lines(input, &lines);
+    enum http_parse result = take_lines(input, room, &lines);
     if (result != HTTP_COMPLETE)
         return result;
-    if (!remove_carriage_returns(&lines) || !add_headers(head, &lines))
+    if (!remove_carriage_returns(&lines) || !add_headers(head, &lines, 1))
         return HTTP_MALFORMED;
     const char *line = lines.items[0], *first = strchr(line, ' '), *last = strrchr(line, ' ');
-    /* Python before 3.12 names the older version in a CONNECT. */
-    bool is_old_connect = text_starts(line, "CONNECT ") && text_equal(last, " HTTP/1.0");
-    if (first == last || (!text_equal(last, " HTTP/1.1") && !is_old_connect))
+    head->is_http_1_0 = text_equal(last, " HTTP/1.0");
+    if (first == last || (!text_equal(last, " HTTP/1.1") && !head->is_http_1_0))
         return HTTP_MALFORMED;
     head->method = text_slice(line, (size_t)(first - line));
     head->target = text_slice(first + 1, (size_t)(last - first - 1));
     bool is_known = text_is_one_of(
         head->method, WORDS("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "CONNECT"));
     return is_known && fits_request_line(head->target) ? HTTP_COMPLETE : HTTP_MALFORMED;
+}
+
+enum http_parse http_head_take_proxy_request(struct buf *input, struct http_head *head)
+{
+    enum http_parse result = http_head_take_own_request(input, head, &(size_t){HTTP_MAX_HEAD});
+    /* Python before 3.12 names the older version in a CONNECT. */
+    return result == HTTP_COMPLETE && head->is_http_1_0 && !text_equal(head->method, "CONNECT")
+               ? HTTP_MALFORMED
+               : result;
 }
 
 enum http_parse http_head_take_request(struct buf *input, struct http_head *head)
@@ -138,11 +179,11 @@ enum http_parse http_head_take_request(struct buf *input, struct http_head *head
 enum http_parse http_head_take_response(struct buf *input, struct http_head *head)
 {
     AUTO_STRV lines = {0};
-    enum http_parse result = take_lines(input, &lines);
+    enum http_parse result = take_lines(input, &(size_t){HTTP_MAX_HEAD}, &lines);
     if (result != HTTP_COMPLETE)
         return result;
     remove_carriage_returns(&lines);
-    add_headers(head, &lines);
+    add_headers(head, &lines, 1);
     const char *line = lines.items[0];
     if (!text_matches_one_of(line,
                              WORDS("HTTP/1.[01] [1-9][0-9][0-9]", "HTTP/1.[01] [1-9][0-9][0-9] *")))
@@ -150,6 +191,17 @@ enum http_parse http_head_take_response(struct buf *input, struct http_head *hea
     head->status_line = text_copy(line);
     head->status = (int)strtol(strchr(line, ' '), NULL, 10);
     return HTTP_COMPLETE;
+}
+
+enum http_parse http_head_skip_trailers(struct buf *input, size_t room)
+{
+    AUTO_STRV lines = {0};
+    AUTO_HTTP_HEAD trailers = {0};
+    enum http_parse result = take_lines(input, &room, &lines);
+    if (result != HTTP_COMPLETE)
+        return result;
+    return remove_carriage_returns(&lines) && add_headers(&trailers, &lines, 0) ? HTTP_COMPLETE
+                                                                                : HTTP_MALFORMED;
 }
 
 void http_head_write(const struct http_head *head, struct buf *out)

@@ -10,7 +10,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-enum { UNAUTHORIZED = 401, FORBIDDEN = 403, LOOPBACK_NET = 127 };
+enum { LOOPBACK_NET = 127 };
 
 bool guard_is_loopback(const char *host)
 {
@@ -65,15 +65,15 @@ static bool is_allowed(const char *value, const struct strv *entries)
 struct guard_refusal guard_check(const struct guard *guard, const struct guard_headers *headers)
 {
     if (!headers->host || strchr(headers->host, '/') || !is_allowed(headers->host, guard->hosts))
-        return (struct guard_refusal){FORBIDDEN,
+        return (struct guard_refusal){HTTP_FORBIDDEN,
                                       "This Host is not allowed. Add it to AWS_MCP_ALLOWED_HOSTS."};
     if (headers->origin && !is_allowed(headers->origin, guard->origins))
         return (struct guard_refusal){
-            FORBIDDEN, "This Origin is not allowed. Add it to AWS_MCP_ALLOWED_ORIGINS."};
+            HTTP_FORBIDDEN, "This Origin is not allowed. Add it to AWS_MCP_ALLOWED_ORIGINS."};
     const char *scheme = "Bearer ", *sent = headers->authorization;
     if (guard->token && !(sent && strncasecmp(sent, scheme, strlen(scheme)) == 0 &&
                           text_is_secret(sent + strlen(scheme), guard->token)))
-        return (struct guard_refusal){UNAUTHORIZED,
+        return (struct guard_refusal){HTTP_UNAUTHORIZED,
                                       "Send the token in the header `Authorization: Bearer ...`."};
     return (struct guard_refusal){0};
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/strv.h"
+#include "net/http_status.h"
 
 /* Entries are names, with a port if only that one is meant, or "*". An origin may have a scheme.
  * The loopback names are always allowed. */
@@ -18,7 +19,7 @@ struct guard_headers {
 };
 
 struct guard_refusal {
-    int status; /* 0 lets the request in */
+    enum http_status status; /* 0 lets the request in */
     const char *message;
 };
 

@@ -1,4 +1,4 @@
-/* The HTTP server behind both HTTP transports: listening, guards, routes and shutting down. */
+/* What both HTTP transports share: their server, its guards, the routes and shutting down. */
 #pragma once
 
 #include "mcp/server.h"

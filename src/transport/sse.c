@@ -1,50 +1,48 @@
 #include "transport/sse.h"
 
-#include <event2/keyvalq_struct.h>
-
 #include "base/mem.h"
 #include "base/text.h"
 
 struct sse_stream {
     LIST_ENTRY(sse_stream) link;
     struct mcp_session *session;
-    struct response *response; /* NULL once the client has gone */
+    struct http_connection *connection; /* NULL once the client has gone */
 };
 
 static void on_gone(void *arg)
 {
     struct sse_stream *stream = arg;
-    stream->response = NULL;
+    stream->connection = NULL;
     mcp_session_cancel_all(stream->session);
     mcp_session_release(stream->session);
     LIST_REMOVE(stream, link);
     free(stream);
 }
 
-void sse_open(struct sse *sse, struct response *response)
+void sse_open(struct sse *sse, struct http_connection *connection)
 {
-    if (response_request_method(response) != EVHTTP_REQ_GET) {
-        response_add_header(response, "Allow", "GET");
-        response_refuse(response, HTTP_BADMETHOD, "Open the stream with a GET.");
+    if (!text_equal(http_connection_head(connection)->method, "GET")) {
+        http_connection_add_header(connection, "Allow", "GET");
+        response_refuse(connection, HTTP_METHOD_NOT_ALLOWED, "Open the stream with a GET.");
         return;
     }
     AUTO_FREE char *id = text_random_id();
     struct sse_stream *stream = mem_alloc(sizeof *stream);
     stream->session = mcp_session_open(sse->server, id);
-    stream->response = response;
+    stream->connection = connection;
     LIST_INSERT_HEAD(&sse->streams, stream, link);
-    response_on_gone(response, on_gone, stream);
-    response_start_stream(response);
+    http_connection_on_gone(connection, on_gone, stream);
+    response_start_stream(connection);
     AUTO_FREE char *address = text_format(SSE_MESSAGES_PATH "?session_id=%s", id);
-    response_send_event(response, "endpoint", address, true);
+    response_send_event(connection, "endpoint", address, true);
 }
 
 static bool on_send(void *arg, const struct buf *message, bool essential)
 {
     const struct sse_stream *stream = arg;
-    if (stream->response)
-        response_send_event(stream->response, "message", message->data, essential);
-    return stream->response != NULL;
+    if (stream->connection)
+        response_send_event(stream->connection, "message", message->data, essential);
+    return stream->connection != NULL;
 }
 
 static void on_finish(void *arg, const struct mcp_reply *reply)
@@ -53,30 +51,28 @@ static void on_finish(void *arg, const struct mcp_reply *reply)
         on_send(arg, &reply->text, true);
 }
 
-static struct sse_stream *find_stream(const struct sse *sse, const struct response *response)
+static struct sse_stream *find_stream(const struct sse *sse, const char *target)
 {
-    struct evkeyvalq fields = {0};
-    const char *query = evhttp_uri_get_query(response_request_uri(response));
-    if (!query || evhttp_parse_query_str(query, &fields) < 0)
-        return NULL;
+    AUTO_STRV fields = strv_split(text_after(target, "?"), "&");
+    const char *id = NULL;
+    STRV_FOREACH (field, &fields)
+        if (!id && text_starts(field, "session_id="))
+            id = text_after(field, "=");
     struct sse_stream *stream;
     LIST_FOREACH (stream, &sse->streams, link)
-        if (text_equal(mcp_session_id(stream->session), evhttp_find_header(&fields, "session_id")))
+        if (text_equal(mcp_session_id(stream->session), id))
             break;
-    evhttp_clear_headers(&fields);
     return stream;
 }
 
-void sse_post(struct sse *sse, struct response *response)
+void sse_post(struct sse *sse, struct http_connection *connection, const struct buf *body)
 {
-    struct sse_stream *stream = find_stream(sse, response);
+    struct sse_stream *stream = find_stream(sse, http_connection_head(connection)->target);
     if (!stream) {
-        response_refuse(response, HTTP_NOTFOUND, "No open stream has this session_id.");
+        response_refuse(connection, HTTP_NOT_FOUND, "No open stream has this session_id.");
     } else {
-        size_t len;
-        const char *body = response_request_body(response, &len);
-        mcp_server_receive(stream->session, NULL, body, len,
+        mcp_server_receive(stream->session, NULL, buf_text(body), body->len,
                            (struct mcp_sink){on_send, on_finish, stream});
-        response_send(response, HTTP_ACCEPTED, "");
+        response_send(connection, HTTP_ACCEPTED, "");
     }
 }

@@ -15,7 +15,6 @@ struct sse {
     LIST_HEAD(, sse_stream) streams;
 };
 
-/* Each answers a request, and takes over the response: the first for the stream, the second for the
- * POST of a message. */
-void sse_open(struct sse *sse, struct response *response);
-void sse_post(struct sse *sse, struct response *response);
+/* Each answers a request: the first the one for the stream, the second the POST of a message. */
+void sse_open(struct sse *sse, struct http_connection *connection);
+void sse_post(struct sse *sse, struct http_connection *connection, const struct buf *body);

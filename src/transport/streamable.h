@@ -6,5 +6,6 @@
 #include "mcp/server.h"
 #include "transport/response.h"
 
-/* Answers a POST, at once or later, and takes over the response. */
-void streamable_post(struct mcp_server *server, struct response *response);
+/* Answers a POST, at once or later. */
+void streamable_post(struct mcp_server *server, struct http_connection *connection,
+                     const struct buf *body);

@@ -5,7 +5,7 @@ import json
 import os
 import socket
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from asking import listed, open_questions
@@ -108,6 +108,21 @@ def test_garbage_and_idle_connections_do_not_stop_it(console):
     assert send(console, "GET", "/").status == 200
     for link in idle:
         link.close()
+
+
+def test_strangers_cannot_crowd_out_a_page_that_waits_for_questions(console):
+    address = ("127.0.0.1", int(console.origin.rpartition(":")[2]))
+    link = console.link()
+    token = sign_in(console, link)
+    version = json.loads(send(console, "GET", "/questions/0", token).text)["version"]
+    with ExitStack() as stack:
+        page = stack.enter_context(closing(http.client.HTTPConnection(*address, timeout=30)))
+        page.request("GET", f"/questions/{version}", headers={"Authorization": f"Bearer {token}"})
+        assert send(console, "GET", "/").status == 200  # by now it holds the page's request
+        idle = [stack.enter_context(socket.create_connection(address, 5)) for _ in range(150)]
+        assert idle[0].recv(1) == b""
+        sign_in(console, link)  # locks the page out, which answers its request
+        assert page.getresponse().status == 401
 
 
 # The page

@@ -1,9 +1,12 @@
 import base64
 import json
 import re
+import select
 import signal
 import socket
+from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 from conftest import long_sleep, running
 
@@ -319,6 +322,147 @@ def test_a_malformed_request_is_not_told_of_a_limit(web):
         assert statuses(received) == [400] and b"limit" not in received, sent
 
 
+def post(body, *headers, start="POST /mcp HTTP/1.1"):
+    lines = [start, "Host: localhost", "Content-Type: application/json", *headers, "", ""]
+    return "\r\n".join(lines).encode() + body
+
+
+def whole_post(message, *headers, **changes):
+    body = json.dumps(message).encode()
+    return post(body, f"Content-Length: {len(body)}", *headers, **changes)
+
+
+def test_a_request_that_could_be_read_in_two_ways_ends_its_connection(web):
+    client = web()
+    for sent in (
+        head("Content-Length: 0", "Content-Length: 0"),
+        head("Content-Length: 0, 0"),
+        head("Content-Length: +0"),
+        head("Content-Length : 0"),
+        head("Content-Length: 5", "Transfer-Encoding: chunked") + chunk(0),
+        head("Transfer-Encoding: chunked", "Transfer-Encoding: chunked") + chunk(0),
+        head("Transfer-Encoding: chunked, gzip") + chunk(0),
+        head("Transfer-Encoding: gzip, chunked") + chunk(0),
+        head("Transfer-Encoding:"),
+        head("Host: localhost", "Host: evil.example"),
+        head("X: a", " folded"),
+        head("X: a\nContent-Length: 0"),
+        head("X: a\rContent-Length: 0"),
+        head("X: \0"),
+        b"GET healthz HTTP/1.1\r\n\r\n",
+        CHUNKED.replace(b"1.1", b"1.0") + chunk(0),
+        CHUNKED + b"1;name\r\nx\r\n" + chunk(0),
+        CHUNKED + b"1\nx\r\n" + chunk(0),
+        CHUNKED + b"1\r\nxy\r\n" + chunk(0),
+        CHUNKED + b"0\r\n\n",
+    ):
+        assert statuses(exchange(client, sent + head())) == [400], sent
+
+
+def test_a_message_may_come_in_chunks_with_trailers_and_a_byte_at_a_time(web):
+    body = json.dumps(PING).encode()
+    chunks = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in (body[:9], body[9:]))
+    sent = post(chunks + b"0\r\nConnection: close\r\n\r\n", "Transfer-Encoding: chunked")
+    with connect(web()) as peer:
+        peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for byte in sent + head("Connection: keep-alive, Close"):
+            peer.sendall(bytes([byte]))
+        received = peer.makefile("rb").read()
+    assert statuses(received) == [200, 200] and b'"result":{}' in received
+
+
+def test_replies_without_a_body_and_a_whole_url_as_the_target(web):
+    sent = (
+        b"HEAD /healthz?probe HTTP/1.1\r\n\r\n"
+        + post(b"", start="OPTIONS /mcp HTTP/1.1")
+        + whole_post(PING, "Connection: close", start="POST http://localhost/mcp HTTP/1.1")
+    )
+    to_head, to_options, to_post, body = exchange(web(), sent).split(b"\r\n\r\n")
+    assert to_head.startswith(b"HTTP/1.1 200 OK") and b"Content-Length: 15" in to_head
+    assert to_options.startswith(b"HTTP/1.1 204") and b"Content-Length" not in to_options
+    assert re.search(rb"Date: \w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT", to_post)
+    assert json.loads(body)["result"] == {}
+
+
+def test_http_1_0_gets_a_stream_without_chunks_and_then_the_end(web):
+    client = web()
+    assert statuses(exchange(client, b"GET /healthz HTTP/1.0\r\n\r\n")) == [200]
+    sent = whole_post(tool_call(1, "pipeline", command="echo hi"), start="POST /mcp HTTP/1.0")
+    headers, _, body = exchange(client, sent).partition(b"\r\n\r\n")
+    assert b"chunked" not in headers and b"Connection: close" in headers
+    result = json.loads(body.removeprefix(b"event: message\ndata: "))["result"]
+    assert success(result)["output"] == "hi\n"
+
+
+def test_a_client_that_waits_for_plain_json_is_missed_when_it_leaves(web):
+    client, sleep = web(), long_sleep()
+    call = {"name": "aws_cli_pipeline", "arguments": {"command": sleep}}
+    headers = ["MCP-Protocol-Version: 2026-07-28", "Mcp-Method: tools/call"]
+    headers += ["Mcp-Name: aws_cli_pipeline", "Accept: application/json"]
+    with connect(client) as peer:
+        peer.sendall(whole_post(request(1, "tools/call", _meta=STATELESS_META, **call), *headers))
+        eventually(lambda: running(sleep))
+    eventually(lambda: not running(sleep))
+
+
+def finish_many_large_requests(client, count, *headers):
+    """All but the last byte of each is sent first. Gives the statuses of those that get a reply."""
+    sent = post(b"x" * 8 * MIB, f"Content-Length: {8 * MIB}", "Connection: close", *headers)
+    received = b""
+    with ExitStack() as stack:
+        peers = [stack.enter_context(connect(client)) for _ in range(count)]
+        for peer in peers:
+            with suppress(ConnectionError):
+                peer.sendall(sent[:-1])
+        for peer in peers:
+            with suppress(ConnectionError):
+                peer.sendall(sent[-1:])
+                received += peer.makefile("rb").read()
+    return statuses(received)
+
+
+def test_unfinished_requests_share_a_limit_of_which_strangers_take_nothing(web):
+    client = web(token="s3cret-token")
+    assert finish_many_large_requests(client, 24) == [401] * 24
+    answered = finish_many_large_requests(client, 24, "Authorization: Bearer s3cret-token")
+    assert set(answered) == {400} and 15 <= len(answered) < 24
+    assert client.post(PING).status == 200
+
+
+def test_a_client_that_reads_no_replies_is_not_read_either(web):
+    client, sent = web(), whole_post(request(1, "tools/list"))
+    with connect(client) as peer:
+        peer.settimeout(1)
+        with pytest.raises(TimeoutError):
+            for _ in range(100 * MIB // len(sent)):
+                peer.sendall(sent)
+        assert client.post(PING).status == 200
+        assert statuses(peer.recv(20)) == [200]
+
+
+def test_an_idle_connection_is_closed_after_its_reply(web):
+    assert statuses(exchange(web(http_idle=1), head())) == [200]
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="it sets the server's limit")
+def test_a_connection_waits_while_the_server_has_no_descriptor_for_it(web):
+    client = web(warm="off")
+    server = psutil.Process(client.server.pid)
+    limits = server.rlimit(psutil.RLIMIT_NOFILE)
+    with connect(client) as first:
+        first.sendall(head())
+        assert statuses(first.recv(1000)) == [200]
+        server.rlimit(psutil.RLIMIT_NOFILE, (server.num_fds() - 1, limits[1]))
+        with ExitStack() as stack:
+            *_, last = (stack.enter_context(connect(client)) for _ in range(20))
+            last.sendall(head())
+            first.sendall(head())
+            assert statuses(first.recv(1000)) == [200]
+            assert not select.select([last], [], [], 0.2)[0]
+            server.rlimit(psutil.RLIMIT_NOFILE, limits)
+            assert statuses(last.recv(1000)) == [200]
+
+
 def test_a_port_in_use_is_a_clear_error(machine, web):
     done = machine.run(transport="sse", port=web().port)
     assert done.returncode == 1 and "cannot listen" in done.stderr
@@ -339,3 +483,14 @@ def test_the_older_sse_transport(web):
     mine.close()
     eventually(lambda: not running(sleep))
     theirs.close()
+
+
+def test_a_stream_that_is_not_read_is_closed_once_it_is_far_behind(web):
+    client = web(transport="sse")
+    stream = client.send("GET", "/sse")
+    address = stream.event()
+    client.send("POST", address, request(1, "tools/list"))
+    batch = [request(n, "tools/list") for n in range(4 * MIB // len(stream.event()))]
+    answers = [client.send("POST", address, batch).status for _ in range(16)]
+    assert answers[:8] == [202] * 8 and answers[-1] == 404
+    stream.close()

@@ -11,11 +11,13 @@
 
 #include "base/fd.h"
 #include "base/log.h"
-#include "transport/framing.h"
+#include "net/http_request.h"
 #include "transport/http.h"
 
 #define TOKEN "t0ken"
 #define PLACEHOLDER "SESSION"
+
+enum { MAX_LINES = 1000 };
 
 struct site {
     struct echo_server echo;
@@ -88,6 +90,14 @@ static bool has(const struct buf *bytes, const char *text)
     return memmem(buf_text(bytes), bytes->len, text, strlen(text)) != NULL;
 }
 
+static size_t count_lines(const struct buf *bytes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < bytes->len; i++)
+        count += bytes->data[i] == '\n';
+    return count;
+}
+
 static void check_exchange(struct site *site, const struct buf *request)
 {
     AUTO_BUF received = {0};
@@ -102,11 +112,8 @@ static void check_exchange(struct site *site, const struct buf *request)
     hang_up(site, fd, &received);
     require(!received.len || text_starts(received.data, "HTTP/"));
     require(!site->echo.calls || has(request, TOKEN));
-    require(!has(&received, "limit of 32 KiB") || request->len > FRAMING_MAX_HEADERS ||
-            has(request, "limit of"));
-    /* evhttp's own 413 is left only for a header that is folded over lines. */
-    require(!has(&received, " 413 Request Entity") || has(request, "\n ") || has(request, "\n\t") ||
-            has(request, "Entity"));
+    require(!has(&received, "limit of 32 KiB") || request->len > HTTP_REQUEST_MAX_HEADERS ||
+            count_lines(request) > MAX_LINES || has(request, "limit of"));
 }
 
 static void check_with_open_stream(struct site *site, const char *data, size_t size)
@@ -136,16 +143,36 @@ static void check_with_open_stream(struct site *site, const char *data, size_t s
     require(mcp_server_is_idle(site->echo.server));
 }
 
-static void check_framing_ignores_division(const char *data, size_t size)
+static void read_in_pieces(const char *data, size_t size, size_t piece,
+                           struct http_request *request, struct buf *content, struct buf *rest)
 {
-    struct framing *whole = framing_new(), *bytewise = framing_new();
-    bool wants_more = framing_add(whole, data, size);
-    for (size_t i = 0; i < size; i++)
-        framing_add(bytewise, data + i, 1);
-    require(framing_add(bytewise, data, 0) == wants_more);
-    require(framing_refusal(whole) == framing_refusal(bytewise));
-    framing_release(&whole);
-    framing_release(&bytewise);
+    for (size_t at = 0; at < size; at += piece) {
+        buf_add(rest, data + at, piece);
+        while (http_request_take(request, rest, content))
+            continue;
+    }
+}
+
+static bool is_same(const struct buf *a, const struct buf *b)
+{
+    return a->len == b->len && memcmp(buf_text(a), buf_text(b), a->len) == 0;
+}
+
+static void check_reading_ignores_division(const char *data, size_t size)
+{
+    struct http_request whole = {0}, bytewise = {0};
+    struct buf contents[2] = {{0}}, rests[2] = {{0}};
+    read_in_pieces(data, size, size, &whole, &contents[0], &rests[0]);
+    read_in_pieces(data, size, 1, &bytewise, &contents[1], &rests[1]);
+    require(whole.state == bytewise.state && whole.refusal == bytewise.refusal);
+    require(whole.refusal ||
+            (is_same(&contents[0], &contents[1]) && is_same(&rests[0], &rests[1])));
+    http_request_free(&whole);
+    http_request_free(&bytewise);
+    for (size_t i = 0; i < COUNT_OF(contents); i++) {
+        buf_free(&contents[i]);
+        buf_free(&rests[i]);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
@@ -157,7 +184,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
         site_start(&streamable, false);
         site_start(&sse, true);
     }
-    check_framing_ignores_division(data, size);
+    check_reading_ignores_division(data, size);
     AUTO_BUF request = {0};
     buf_add(&request, data, size);
     check_exchange(&streamable, &request);

@@ -50,7 +50,7 @@ static void print_link(const struct console *console, const char *label)
 }
 
 /* Takes over `value`. */
-static void respond(struct web_request *request, const char *status, json_t *value)
+static void respond(struct http_connection *request, enum http_status status, json_t *value)
 {
     AUTO_BUF text = {0};
     json_write(&text, value);
@@ -58,13 +58,13 @@ static void respond(struct web_request *request, const char *status, json_t *val
     web_respond(request, status, "application/json", text.data);
 }
 
-static void refuse(struct web_request *request, const char *status, const char *problem)
+static void refuse(struct http_connection *request, enum http_status status, const char *problem)
 {
     respond(request, status, json_pack("{so}", "problem", json_text(problem)));
 }
 
 /* False if the target is none of the page's files. */
-static bool send_file(struct web_request *request, const char *target)
+static bool send_file(struct http_connection *request, const char *target)
 {
     static const char *const types[][2] = {{".html", "text/html"},
                                            {".css", "text/css"},
@@ -74,7 +74,7 @@ static bool send_file(struct web_request *request, const char *target)
     for (const struct embedded_file *file = page_files; file->name; file++) {
         for (size_t i = 0; i < COUNT_OF(types); i++) {
             if (text_equal(file->name, name) && text_ends(name, types[i][0])) {
-                web_respond(request, "200 OK", types[i][1], file->text);
+                web_respond(request, HTTP_OK, types[i][1], file->text);
                 return true;
             }
         }
@@ -82,13 +82,14 @@ static bool send_file(struct web_request *request, const char *target)
     return false;
 }
 
-static void start_session(struct console *console, struct web_request *request, const char *code)
+static void start_session(struct console *console, struct http_connection *request,
+                          const char *code)
 {
     struct session_start start = sessions_start(console->sessions, code);
     if (start.token)
-        respond(request, "200 OK", json_pack("{ss}", "token", start.token));
+        respond(request, HTTP_OK, json_pack("{ss}", "token", start.token));
     else
-        refuse(request, "401 Unauthorized", "This link has been used, or is too old.");
+        refuse(request, HTTP_UNAUTHORIZED, "This link has been used, or is too old.");
     if (start.token && !start.was_on_command_line)
         print_link(console, "For another tab:");
     if (start.is_second_use) {
@@ -98,14 +99,14 @@ static void start_session(struct console *console, struct web_request *request, 
     }
 }
 
-static void send_questions(const struct console *console, struct web_request *request,
+static void send_questions(const struct console *console, struct http_connection *request,
                            const char *known)
 {
     long version;
     if (text_to_number(known, 0, LONG_MAX, &version) && version == console->version)
-        web_hold(request);
+        web_hold(console->web, request);
     else
-        respond(request, "200 OK",
+        respond(request, HTTP_OK,
                 json_pack("{sI sO}", "version", (json_int_t)console->version, "questions",
                           console->client.questions));
 }
@@ -118,18 +119,18 @@ static void refresh(struct console *console)
     web_retry_held(console->web);
 }
 
-static void pass_answer(struct console *console, struct web_request *request, const char *id,
+static void pass_answer(struct console *console, struct http_connection *request, const char *id,
                         const char *answer)
 {
     AUTO_FREE char *problem = control_client_answer(&console->client, id, answer);
     if (problem)
-        refuse(request, "409 Conflict", problem);
+        refuse(request, HTTP_CONFLICT, problem);
     else
-        respond(request, "200 OK", json_object());
+        respond(request, HTTP_OK, json_object());
     refresh(console);
 }
 
-static void handle(void *arg, struct web_request *request, const struct http_head *head)
+static void handle(void *arg, struct http_connection *request, const struct http_head *head)
 {
     struct console *console = arg;
     const char *sent = http_head_get(head, "Authorization");
@@ -141,19 +142,19 @@ static void handle(void *arg, struct web_request *request, const struct http_hea
     if (is_post && text_equal(head->target, "/session"))
         start_session(console, request, secret);
     else if (!sessions_have(console->sessions, secret))
-        refuse(request, "401 Unauthorized", "This page is locked.");
+        refuse(request, HTTP_UNAUTHORIZED, "This page is locked.");
     else if (is_get && text_equal(strv_at(&path, 0), "questions"))
         send_questions(console, request, strv_at(&path, 1));
     else if (is_post && text_equal(strv_at(&path, 0), "answer"))
         pass_answer(console, request, strv_at(&path, 1), strv_at(&path, 2));
     else if (is_get && text_equal(strv_at(&path, 0), "history"))
-        respond(request, "200 OK",
+        respond(request, HTTP_OK,
                 path.count > 1 ? calls_show(console->calls, strv_at(&path, 1))
                                : calls_list(console->calls));
     else if (is_post && text_equal(strv_at(&path, 0), "undo"))
-        respond(request, "200 OK", calls_undo(console->calls, strv_at(&path, 1)));
+        respond(request, HTTP_OK, calls_undo(console->calls, strv_at(&path, 1)));
     else
-        refuse(request, "404 Not Found", "There is no such page.");
+        refuse(request, HTTP_NOT_FOUND, "There is no such page.");
 }
 
 static void on_timer(int fd, short what, void *arg)

@@ -1,24 +1,22 @@
-/* The console's HTTP: one request with no body on each connection. A request for another host, or
- * from a page of another origin, is refused here. Each response has the page's security policy. */
+/* The console's HTTP: one request on each connection, whose body is ignored. A request for another
+ * host, or from a page of another origin, is refused here. Each response has the page's security
+ * policy. */
 #pragma once
 
-#include <event2/event.h>
-
-#include "net/http_head.h"
+#include "net/http_connection.h"
 
 struct web;
-struct web_request;
 
 /* It has to call web_respond() or web_hold() before it returns. */
-typedef void web_handler(void *arg, struct web_request *request, const struct http_head *head);
+typedef void web_handler(void *arg, struct http_connection *request, const struct http_head *head);
 
 /* Listens on 127.0.0.1. With a `port` of 0, that gets a free one. NULL and errno on failure. */
 struct web *web_open(struct event_base *base, int *port, web_handler *handle, void *arg);
-/* `status` is as in "200 OK". The request is not to be used after this. */
-void web_respond(struct web_request *request, const char *status, const char *type,
+/* The request is not to be used after this. */
+void web_respond(struct http_connection *request, enum http_status status, const char *type,
                  const char *body);
 /* Leaves it unanswered until web_retry_held(), which gives each such request to the handler again.
  */
-void web_hold(struct web_request *request);
+void web_hold(struct web *web, struct http_connection *request);
 void web_retry_held(struct web *web);
 void web_close(struct web *web);
