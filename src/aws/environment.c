@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "aws/cli_inputs.h"
-#include "aws/install.h"
+#include "aws/program_folders.h"
 #include "base/env.h"
 #include "base/mem.h"
 #include "base/os.h"
@@ -131,7 +131,7 @@ void environment_build(const struct environment_options *options, struct strv *f
     env_set(for_cli, "AWS_CLI_AUTO_PROMPT", "off");
     env_set(for_cli, "MANPAGER", "cat");
     /* A desktop client's PATH would miss credential helpers and session-manager-plugin. */
-    AUTO_FREE char *helpers = install_search_path(env_get(&own, "PATH"), options->home);
+    AUTO_FREE char *helpers = program_folders_as_path(env_get(&own, "PATH"), options->home);
     env_set(for_cli, "PATH", helpers);
     /* Keeps the current folder, which a script chooses, off the module path of any helper. */
     env_set(for_cli, "PYTHONSAFEPATH", "1");

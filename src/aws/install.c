@@ -2,31 +2,13 @@
 
 #include <string.h>
 
+#include "aws/program_folders.h"
 #include "aws/version_manager.h"
 #include "base/env.h"
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
-
-/* Desktop clients start servers with a PATH that lacks most of these. */
-static const char *const usual_folders[] = {
-    "/usr/local/bin",
-    "/opt/homebrew/bin",
-    "~/.local/bin",
-    "~/bin",
-    "/usr/bin",
-    "/snap/bin",
-    "/usr/local/aws-cli/v2/current/bin",
-    "/home/linuxbrew/.linuxbrew/bin",
-    "~/.linuxbrew/bin",
-    "~/.nix-profile/bin",
-    "/run/current-system/sw/bin",
-    "~/.pyenv/shims",
-    "~/.asdf/shims",
-    "~/.local/share/mise/shims",
-    NULL,
-};
 
 /* Snap's launcher needs privileges that no jail has, so the program inside is run. */
 static char *behind_snap(void)
@@ -51,28 +33,6 @@ static char *examine(const char *program, const struct install_search *search)
     return behind ? behind : text_copy(program);
 }
 
-static void list_folders(const char *path, const char *home, struct strv *folders)
-{
-    strv_add_split(folders, path, ":");
-    for (const char *const *usual = usual_folders; *usual; usual++) {
-        AUTO_FREE char *folder = path_expand(*usual, home, "/");
-        if (path_is_folder(folder))
-            strv_add_unique(folders, folder);
-    }
-}
-
-char *install_search_path(const char *path, const char *home)
-{
-    AUTO_STRV folders = {0};
-    AUTO_STRV given = strv_split(path, ":");
-    list_folders(path, home, &folders);
-    /* A shim would take its version from the folder of the command. */
-    for (size_t i = folders.count; i-- > given.count;)
-        if (text_equal(path_name(folders.items[i]), "shims"))
-            strv_remove(&folders, i);
-    return strv_join(&folders, ":");
-}
-
 char *install_find(const struct install_search *search)
 {
     const char *wanted = search->wanted;
@@ -82,7 +42,7 @@ char *install_find(const struct install_search *search)
         return is_shim ? text_copy(wanted) : found;
     }
     AUTO_STRV folders = {0};
-    list_folders(env_value(search->env, "PATH"), search->home, &folders);
+    program_folders_list(env_value(search->env, "PATH"), search->home, &folders);
     STRV_FOREACH (entry, &folders) {
         if (!strchr("/~", entry[0]))
             continue;

@@ -16,8 +16,6 @@ struct install_search {
 /* The program that is wanted: by its path, or the first of its name on PATH or in the usual install
  * folders. Allocated; NULL if there is none. */
 char *install_find(const struct install_search *search);
-/* `path` with those of the usual install folders added that exist. Allocated. */
-char *install_search_path(const char *path, const char *home);
 /* What to tell a user for whom install_find() found nothing. Allocated. */
 char *install_advice(const char *wanted);
 

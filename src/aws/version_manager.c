@@ -8,6 +8,7 @@
 
 #include "aws/config.h"
 #include "aws/environment.h"
+#include "aws/program_folders.h"
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/fd.h"
@@ -32,7 +33,7 @@ static char *manager_of(const char *shim, const struct install_search *search)
     AUTO_STRV words = {0};
     if (!line || !aws_config_split(line, &words) || !text_equal(strv_at(&words, 1), "exec"))
         return NULL;
-    AUTO_FREE char *folders = install_search_path(env_get(search->env, "PATH"), search->home);
+    AUTO_FREE char *folders = program_folders_as_path(env_get(search->env, "PATH"), search->home);
     return path_find_program(words.items[0], folders, "/");
 }
 

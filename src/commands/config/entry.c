@@ -5,6 +5,7 @@
 #include "aws/cli_inputs.h"
 #include "aws/environment.h"
 #include "aws/install.h"
+#include "aws/program_folders.h"
 #include "base/env.h"
 #include "base/log.h"
 #include "base/mem.h"
@@ -42,7 +43,7 @@ static const char *cache_owner(const char *path)
 static char *lasting_path(const struct app *app, const char *self,
                           const struct sandbox_policy *writable)
 {
-    AUTO_FREE char *search_path = install_search_path(env_get(&app->env, "PATH"), app->home);
+    AUTO_FREE char *search_path = program_folders_as_path(env_get(&app->env, "PATH"), app->home);
     AUTO_STRV folders = strv_split(search_path, ":");
     STRV_FOREACH (folder, &folders) {
         AUTO_FREE char *link = path_join(folder, "aws-mcp");
