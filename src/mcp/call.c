@@ -228,6 +228,18 @@ bool mcp_call_send(const struct mcp_call *call, const json_t *message, bool esse
     return sink->send && sink->send(sink->arg, &text, essential);
 }
 
+void mcp_call_withdraw_question(struct mcp_call *call)
+{
+    struct mcp_question *question = &call->question;
+    if (question->form && !call->revision->stateless) {
+        AUTO_JSON *notice =
+            json_pack("{ss ss s{ss}}", "jsonrpc", "2.0", "method", "notifications/cancelled",
+                      "params", "requestId", question->ticket);
+        mcp_call_send(call, notice, true);
+    }
+    mcp_question_close(question);
+}
+
 static json_t *progress_token(const struct mcp_call *call)
 {
     json_t *token = json_object_get(json_object_get(call->params, "_meta"), "progressToken");

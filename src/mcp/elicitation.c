@@ -14,15 +14,8 @@
 #include "mcp/internal.h"
 
 #define INPUT_KEY "confirmation"
-#define ANSWER_KEY "answer"
 /* Longer than a tool waits for an answer, so that a late client still learns what came of it. */
 enum { PARKED_MS = 30 * 60000 };
-
-bool mcp_declares_elicitation(const json_t *capabilities)
-{
-    const json_t *modes = json_object_get(capabilities, "elicitation");
-    return json_is_object(modes) && (!json_object_size(modes) || json_object_get(modes, "form"));
-}
 
 bool mcp_call_can_ask(const struct mcp_call *call)
 {
@@ -33,31 +26,6 @@ bool mcp_call_can_ask(const struct mcp_call *call)
     /* An answer could not find its way back to an anonymous session. */
     const struct mcp_session *session = call->exchange->session;
     return session->can_be_asked && session->id && call->exchange->sink.send;
-}
-
-/* It has one required string. Clients draw a boolean as True and False and send "accept" for both,
- * and some accept a form with no required field by themselves. */
-json_t *mcp_question_form(const char *message, json_t *choices)
-{
-    json_t *values = json_array(), *labels = json_array(), *label;
-    const char *value;
-    json_object_foreach (choices, value, label) {
-        json_array_append_new(values, json_string(value));
-        json_array_append(labels, label);
-    }
-    json_t *field = json_pack("{ss ss so so sO}", "type", "string", "title", "Your answer", "enum",
-                              values, "enumNames", labels, "default", json_array_get(values, 0));
-    return json_pack("{ss s{so s{ss s{so} s[s]}}}", "method", "elicitation/create", "params",
-                     "message", json_text(message), "requestedSchema", "type", "object",
-                     "properties", ANSWER_KEY, field, "required", ANSWER_KEY);
-}
-
-static void forget(struct mcp_question *question)
-{
-    json_decref(question->form);
-    json_decref(question->choices);
-    question->form = question->choices = NULL;
-    question->is_delivered = false;
 }
 
 static void on_parked_too_long(int fd, short what, void *call)
@@ -105,38 +73,15 @@ bool mcp_call_ask(struct mcp_call *call, const char *message, json_t *choices,
     AUTO_JSON *request = json_pack("{ss ss}", "jsonrpc", "2.0", "id", question->ticket);
     json_object_update(request, question->form);
     if (!mcp_call_send(call, request, true))
-        forget(question);
+        mcp_question_close(question);
     return question->form != NULL;
-}
-
-void mcp_call_withdraw_question(struct mcp_call *call)
-{
-    struct mcp_question *question = &call->question;
-    if (question->form && !call->revision->stateless) {
-        AUTO_JSON *notice =
-            json_pack("{ss ss s{ss}}", "jsonrpc", "2.0", "method", "notifications/cancelled",
-                      "params", "requestId", question->ticket);
-        mcp_call_send(call, notice, true);
-    }
-    forget(question);
-}
-
-const char *mcp_answer_in(const json_t *result, const json_t *choices)
-{
-    const char *action = json_text_at(result, "action");
-    const char *chosen = json_text_or_empty(json_object_get(result, "content"), ANSWER_KEY);
-    if (text_equal(action, "accept"))
-        return json_object_get(choices, chosen) ? chosen : "empty_form";
-    if (text_equal(action, "decline"))
-        return "client_declined";
-    return text_equal(action, "cancel") ? "dismissed" : "client_error";
 }
 
 void mcp_question_answer(struct mcp_call *call, const json_t *result)
 {
     struct mcp_question *question = &call->question;
     const char *answer = mcp_answer_in(result, question->choices);
-    forget(question);
+    mcp_question_close(question);
     question->answered(question->arg, answer);
 }
 
@@ -183,12 +128,4 @@ void mcp_question_resume(struct mcp_call *repeat)
         mcp_question_answer(call, answer);
     else
         park(call);
-}
-
-void mcp_question_free(struct mcp_question *question)
-{
-    forget(question);
-    clock_release(&question->expiry);
-    free(question->ticket);
-    free(question->session_id);
 }

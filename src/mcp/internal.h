@@ -2,7 +2,9 @@
  *
  * A server has sessions, one for each client. Each message that a transport hands to a session
  * becomes an exchange, and each request in that a call. server.c takes the message apart,
- * admission.c settles the revision, a method does the work, and call.c writes the reply. */
+ * admission.c settles the revision, a method does the work, and call.c writes the reply.
+ *
+ * Each file uses only those whose functions are declared above its own. */
 #pragma once
 
 #include <sys/queue.h>
@@ -77,6 +79,30 @@ struct mcp_call {
     char *late_result;       /* its members, if it ended while it was parked */
 };
 
+/* session.c */
+/* Takes another reference, for mcp_session_release(), and returns the session. */
+struct mcp_session *mcp_session_retain(struct mcp_session *session);
+/* Records what the client says about itself: in the handshake, or in each stateless request. What
+ * is not an object of at most 4 KiB counts as not declared. */
+void mcp_session_declare(struct mcp_session *session, const struct mcp_revision *revision,
+                         const json_t *client_info, const json_t *capabilities);
+void mcp_session_add_call(struct mcp_session *session, struct mcp_call *call);
+void mcp_session_remove_call(struct mcp_session *session, struct mcp_call *call);
+/* An unanswered request, by its JSON-RPC id or by the message that brought it. NULL if none. */
+struct mcp_call *mcp_session_find_call(const struct mcp_session *session, const json_t *id);
+struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
+                                           const struct mcp_exchange *exchange);
+
+/* question.c */
+bool mcp_declares_elicitation(const json_t *capabilities);
+/* The request to the client, without its id. */
+json_t *mcp_question_form(const char *message, json_t *choices);
+/* As for mcp_answer_fn. `result` may be anything, and must outlive the answer. */
+const char *mcp_answer_in(const json_t *result, const json_t *choices);
+/* Leaves it not open, and tells nobody. */
+void mcp_question_close(struct mcp_question *question);
+void mcp_question_free(struct mcp_question *question);
+
 /* call.c */
 struct mcp_call *mcp_call_new(struct mcp_exchange *exchange, const json_t *request);
 /* These end the call, and take over the JSON. `members` is an object without its braces. */
@@ -99,35 +125,16 @@ struct buf *mcp_exchange_next_reply(struct mcp_exchange *exchange);
 /* Counts one of `unfinished` as done. Returns whether that finished the exchange and freed it. */
 bool mcp_exchange_release(struct mcp_exchange *exchange);
 
-/* session.c */
-/* Takes another reference, for mcp_session_release(), and returns the session. */
-struct mcp_session *mcp_session_retain(struct mcp_session *session);
-/* Records what the client says about itself: in the handshake, or in each stateless request. What
- * is not an object of at most 4 KiB counts as not declared. */
-void mcp_session_declare(struct mcp_session *session, const struct mcp_revision *revision,
-                         const json_t *client_info, const json_t *capabilities);
-void mcp_session_add_call(struct mcp_session *session, struct mcp_call *call);
-void mcp_session_remove_call(struct mcp_session *session, struct mcp_call *call);
-/* An unanswered request, by its JSON-RPC id or by the message that brought it. NULL if none. */
-struct mcp_call *mcp_session_find_call(const struct mcp_session *session, const json_t *id);
-struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
-                                           const struct mcp_exchange *exchange);
+/* admission.c */
+/* What a stateless request says that its client can do. */
+const json_t *mcp_call_declared_capabilities(const struct mcp_call *call);
+/* The revision that a message names, or else the session's, or NULL. `message` may be anything. */
+const struct mcp_revision *mcp_revision_of(const struct mcp_session *session,
+                                           const json_t *message);
+/* Settles the call's revision, or ends it with an error and returns false. */
+bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const char *method);
 
-/* elicitation.c */
-bool mcp_declares_elicitation(const json_t *capabilities);
-/* The request to the client, without its id. */
-json_t *mcp_question_form(const char *message, json_t *choices);
-/* As for mcp_answer_fn. `result` may be anything, and must outlive the answer. */
-const char *mcp_answer_in(const json_t *result, const json_t *choices);
-/* Closes the open question, and tells the tool. */
-void mcp_question_answer(struct mcp_call *call, const json_t *result);
-/* For a JSON-RPC response from the client. One that fits no open question is passed over. */
-void mcp_question_take_response(const struct mcp_session *session, const json_t *response);
-/* For a tool call with a requestState. It ends `repeat`, or makes it part of the parked call. */
-void mcp_question_resume(struct mcp_call *repeat);
-void mcp_question_free(struct mcp_question *question);
-
-/* tools.c */
+/* tool_result.c */
 /* The result of a tool's call. The first takes over the JSON. */
 json_t *mcp_tool_success(json_t *structured);
 json_t *mcp_tool_failure(const char *text);
@@ -140,14 +147,13 @@ json_t *mcp_tasks_capabilities(const struct mcp_call *call);
 /* Names the call's task, if it has one, in a result or in the params of a request. */
 void mcp_tasks_mark(const struct mcp_call *call, json_t *object);
 
-/* admission.c */
-/* What a stateless request says that its client can do. */
-const json_t *mcp_call_declared_capabilities(const struct mcp_call *call);
-/* The revision that a message names, or else the session's, or NULL. `message` may be anything. */
-const struct mcp_revision *mcp_revision_of(const struct mcp_session *session,
-                                           const json_t *message);
-/* Settles the call's revision, or ends it with an error and returns false. */
-bool mcp_admit(struct mcp_call *call, const struct mcp_headers *headers, const char *method);
+/* elicitation.c */
+/* Closes the open question, and tells the tool. */
+void mcp_question_answer(struct mcp_call *call, const json_t *result);
+/* For a JSON-RPC response from the client. One that fits no open question is passed over. */
+void mcp_question_take_response(const struct mcp_session *session, const json_t *response);
+/* For a tool call with a requestState. It ends `repeat`, or makes it part of the parked call. */
+void mcp_question_resume(struct mcp_call *repeat);
 
 /* The methods, each of which ends the call sooner or later. */
 void mcp_tools_list(struct mcp_call *call);

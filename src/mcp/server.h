@@ -48,6 +48,8 @@ struct mcp_exchange *mcp_server_receive(struct mcp_session *session,
                                         size_t len, struct mcp_sink sink);
 /* The sink is gone, and is not used again. That cancels only a stateless request. */
 void mcp_exchange_abandon(struct mcp_exchange *exchange);
+/* Cancels every unanswered request of a session that the caller holds. */
+void mcp_session_cancel_all(struct mcp_session *session);
 /* Cancels the unanswered requests of every session. */
 void mcp_server_cancel_all(struct mcp_server *server);
 bool mcp_server_is_idle(const struct mcp_server *server);

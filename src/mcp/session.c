@@ -113,22 +113,3 @@ struct mcp_call *mcp_session_first_call_of(const struct mcp_session *session,
             break;
     return call;
 }
-
-void mcp_session_cancel_all(struct mcp_session *session)
-{
-    while (!TAILQ_EMPTY(&session->calls))
-        mcp_call_cancel(TAILQ_FIRST(&session->calls));
-}
-
-void mcp_server_cancel_all(struct mcp_server *server)
-{
-    while (!TAILQ_EMPTY(&server->parked))
-        mcp_call_cancel(TAILQ_FIRST(&server->parked));
-    for (struct mcp_session *session = TAILQ_FIRST(&server->sessions), *next; session;
-         session = next) {
-        /* Without this reference, a session that no transport holds would go with its last call. */
-        mcp_session_cancel_all(mcp_session_retain(session));
-        next = TAILQ_NEXT(session, link);
-        mcp_session_release(session);
-    }
-}

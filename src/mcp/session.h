@@ -19,5 +19,3 @@ void mcp_session_release(struct mcp_session *session);
 void mcp_session_allow_questions(struct mcp_session *session);
 /* NULL for an anonymous session. */
 const char *mcp_session_id(const struct mcp_session *session);
-/* Cancels every unanswered request of a session that the caller holds. */
-void mcp_session_cancel_all(struct mcp_session *session);

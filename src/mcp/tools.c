@@ -174,26 +174,6 @@ bool mcp_tool_boolean(const struct mcp_call *call, const char *name)
     return json_is_true(json_object_get(arguments_of(call), name));
 }
 
-static json_t *text_result(const char *text, bool is_error)
-{
-    return json_pack("{s[{ss so}] sb}", "content", "type", "text", "text", json_text(text),
-                     "isError", is_error);
-}
-
-json_t *mcp_tool_success(json_t *structured)
-{
-    AUTO_BUF text = {0};
-    json_write(&text, structured);
-    json_t *result = text_result(buf_text(&text), false);
-    json_object_set_new(result, "structuredContent", structured);
-    return result;
-}
-
-json_t *mcp_tool_failure(const char *text)
-{
-    return text_result(text, true);
-}
-
 static void reply(struct mcp_call *call, json_t *result)
 {
     mcp_tasks_mark(call, result);
