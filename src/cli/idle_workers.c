@@ -45,7 +45,7 @@ void idle_workers_add(struct idle_workers *all, struct event_base *base, struct 
     LIST_INSERT_HEAD(all, idle, entry);
 }
 
-struct worker *idle_workers_assign(struct idle_workers *all, unsigned generation,
+struct worker *idle_workers_assign(struct idle_workers *all, uint64_t generation,
                                    const struct launch *launch, const struct strv *env,
                                    struct worker_listener listener)
 {

@@ -16,7 +16,7 @@ LIST_HEAD(idle_workers, idle_worker);
 void idle_workers_add(struct idle_workers *all, struct event_base *base, struct worker *worker);
 /* Hands the command to a worker of this `generation` and returns that, or else returns NULL.
  * Workers of other generations are discarded. */
-struct worker *idle_workers_assign(struct idle_workers *all, unsigned generation,
+struct worker *idle_workers_assign(struct idle_workers *all, uint64_t generation,
                                    const struct launch *launch, const struct strv *env,
                                    struct worker_listener listener);
 void idle_workers_free(struct idle_workers *all);

@@ -24,6 +24,7 @@ from .snapshot import Snapshot
 # Of model files. Loaded, they take about twice as much.
 MAX_MODEL_BYTES = 12 << 20
 MAX_SERVICES = 16
+OBJECTS_OF_A_QUICK_COMMAND = 20_000  # so that it is over before any garbage is collected
 # What a session keeps of the configuration. It must have read nothing else.
 SESSION_MEMORY = ("_config", "_profile_map", "_profile")
 INERT_COMPONENTS = {
@@ -98,6 +99,7 @@ class Preload:
 
     def __init__(self) -> None:
         gc.disable()
+        gc.set_threshold(OBJECTS_OF_A_QUICK_COMMAND)
         hooks.install()
         self.files = shortcuts.install()
         self.services: OrderedDict[str, Service] = OrderedDict()

@@ -9,6 +9,7 @@ import contextlib
 import copy
 import functools
 import importlib
+import logging
 import os
 from typing import Any, Callable, Iterator, NamedTuple
 
@@ -107,11 +108,17 @@ def remember(
 
 
 def by_search_paths(loader: Any, *args: Any, **kwargs: Any) -> Any:
-    return (tuple(loader.search_paths), args, tuple(kwargs.items()))
+    return (tuple(loader.search_paths), by_arguments(*args, **kwargs))
+
+
+def by_arguments(*args: Any, **kwargs: Any) -> Any:
+    return (args, tuple(kwargs.items()))
 
 
 def by_code(function: Any) -> Any:
-    return getattr(function, "__code__", None)
+    if isinstance(function, (type, functools.partial)):
+        return None
+    return getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
 
 
 def same(value: Any) -> Any:
@@ -167,6 +174,17 @@ def put_off_tls() -> None:
         return get(session, *args, **kwargs)
 
 
+def skip_debug_records() -> None:
+    """The CLI makes a record of each debug message, and only then drops it."""
+    if hasattr(clidriver.CLIDriver, "_set_logging"):
+
+        @around(clidriver.CLIDriver, "_set_logging")
+        def set_logging(original: Original, driver: Any, debug: bool) -> None:
+            if logging.root.manager.disable != (level := 0 if debug else logging.DEBUG):
+                logging.disable(level)
+            original(driver, debug)
+
+
 def make_parser_ahead(driver: Any) -> None:
     """Only where the parser's version text does not depend on the command."""
     if hasattr(driver, "_cli_version") and hasattr(driver, "create_parser"):
@@ -177,6 +195,7 @@ def make_parser_ahead(driver: Any) -> None:
 def install() -> ModelFiles:
     share_event_handlers()
     put_off_tls()
+    skip_debug_records()
     use_client_parts()
     loaders.OrderedDict = None  # as the hook for JSON objects, it doubles the time and the memory
     files = ModelFiles(loaders.JSONFileLoader.load_file)
@@ -187,6 +206,9 @@ def install() -> ModelFiles:
     remember(loaders.Loader, "list_available_services", by_search_paths, list)
     remember(loaders.Loader, "list_api_versions", by_search_paths, list)
     remember(hooks, "accepts_kwargs", by_code, same)
+    with contextlib.suppress(ImportError):
+        user_agent = importlib.import_module("botocore.useragent")
+        remember(user_agent, "sanitize_user_agent_string_component", by_arguments, same)
     for name in ("_get_distribution", "get_distribution_source"):
         remember(clidriver, name, tuple, same)
     return files

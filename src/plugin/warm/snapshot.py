@@ -8,13 +8,14 @@ every reference from the driver, and keeps a shallow copy of each container that
 from __future__ import annotations
 
 import collections
-import copy
 import gc
 import io
+import itertools
 import logging
+import operator
 import os
 import types
-from typing import Any, Iterable
+from typing import Any, Iterable, Iterator
 
 CONTAINERS = (dict, list, set, collections.deque)
 PLAIN = {str, int, float, bool, bytes, type(None)}
@@ -34,25 +35,30 @@ def refill(container: Any, items: Any) -> None:
     (container.update if hasattr(container, "update") else container.extend)(items)
 
 
+def containers_below(root: Any, constants: Iterable[Any]) -> Iterator[Any]:
+    """Each comes after those that it holds."""
+    seen = set(map(id, constants))
+    path = [(None, iter([root]))]
+    while path:
+        for each in path[-1][1]:
+            if not (type(each) in PLAIN or id(each) in seen or isinstance(each, SHARED)):
+                seen.add(id(each))
+                path.append((each, iter(parts_of(each))))
+                break
+        else:
+            finished = path.pop()[0]
+            if isinstance(finished, CONTAINERS):
+                yield finished
+
+
 class Snapshot:
     def __init__(self, root: Any, constants: Iterable[Any]) -> None:
         """`constants` never change, and neither does what only they refer to."""
-        self.live: list[Any] = []
-        seen = set(map(id, constants))
-        unvisited = [root]
-        while unvisited:
-            each = unvisited.pop()
-            if type(each) in PLAIN or id(each) in seen or isinstance(each, SHARED):
-                continue
-            seen.add(id(each))
-            if isinstance(each, CONTAINERS):
-                self.live.append(each)
-            unvisited += parts_of(each)
-        self.saved = [copy.copy(each) for each in self.live]
+        self.live = list(containers_below(root, constants))
+        self.saved = [each.copy() for each in self.live]
 
     def restore(self) -> None:
-        # A container may equal its copy only because one of its items has not been restored yet.
-        while self.live != self.saved:
-            for live, saved in zip(self.live, self.saved):
-                if live != saved:
-                    refill(live, saved)
+        """The order matters, since a container's equality depends on those that it holds."""
+        has_changed = map(operator.ne, self.live, self.saved)
+        for index in itertools.compress(itertools.count(), has_changed):
+            refill(self.live[index], self.saved[index])
