@@ -48,6 +48,7 @@ def serve_warm(channel: Channel, preload: Any, libc: Any) -> None:
     if libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
         return
     if not await_readable([channel.socket], IDLE_BEFORE_REHEARSAL_MS):
+        preload.touch_latest_service()
         preload.rehearse()
     request = channel.read_request()
     if RULESET_NUMBER in request.fds:

@@ -134,6 +134,16 @@ class Preload:
         gc.collect(0)
         return status
 
+    def touch_latest_service(self) -> None:
+        """In a forked worker, this takes the page faults of the driver that is likely to run."""
+        service = next(reversed(self.services.values()), self.general)
+        shortcuts.client_parts[:] = filter(None, [service.client_parts])
+        with isolated(), contextlib.suppress(Exception):
+            for parts in shortcuts.client_parts:
+                service.driver.session.create_client(parts.service, "us-east-1")
+        service.snapshot.restore()
+        gc.collect(0)
+
     def check_for_aliases(self) -> None:
         """Aliases hook into a driver's tables as they are built, and stay when their file goes."""
         self.has_met_aliases |= os.path.exists(self.alias_file)
