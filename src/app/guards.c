@@ -78,6 +78,16 @@ static void on_unmatched(void *arg, json_t *answer, const char *problem)
         check->problem = complain_of(check->rules, first);
 }
 
+/* The user may mend what stops commands while the server runs. A mistyped pattern would then go
+ * unnoticed, and deny nothing. */
+static void stay_stopped(struct app *app)
+{
+    struct launch_plan *plans[] = {app->plan, actor_plan(app->reader)};
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        plans[i]->needs_restart = "AWS_MCP_ALLOW and AWS_MCP_DENY could not be checked when the "
+                                  "server started. The user has to restart it.";
+}
+
 /* Only the installed CLI knows the operations, so this takes the time of one run. */
 static char *check_operations(struct app *app)
 {
@@ -88,8 +98,12 @@ static char *check_operations(struct app *app)
     for (size_t i = 1; i < words.count; i++)
         if (!text_matches_one_of(words.items[i], WORDS("[!:-]*:?*")))
             return complain_of(check.rules, words.items[i]);
-    if (words.count == 1 || seal_obstacle(app->plan))
+    if (words.count == 1)
         return NULL;
+    if (seal_obstacle(app->plan)) {
+        stay_stopped(app);
+        return NULL;
+    }
     struct catalog_question *question =
         catalog_ask(app->run.catalog, strv_items(&words), on_unmatched, &check);
     while (!check.is_done && !app->stop_signal)

@@ -45,8 +45,9 @@ struct launch_plan {
     struct install install;
     struct credentials credentials;
 
-    char *machine_obstacle; /* set by app/: why this machine can seal nothing, or NULL */
-    char *open_journal;     /* likewise: the journal's folder if a grant covers it, or NULL */
+    char *machine_obstacle;    /* set by app/: why this machine can seal nothing, or NULL */
+    char *open_journal;        /* likewise: the journal's folder if a grant covers it, or NULL */
+    const char *needs_restart; /* likewise: what stops commands once nothing else does, or NULL */
 
     /* Kept by seal.c. */
     struct buf sealed_version;

@@ -137,6 +137,8 @@ const char *seal_obstacle(struct launch_plan *plan)
                           "commands have the real keys.";
     if (gap)
         plan->seal_obstacle = text_format("%s%s", gap, plan->options.may_unseal ? way_out : "");
+    if (!plan->seal_obstacle)
+        plan->seal_obstacle = text_copy(plan->needs_restart);
     return plan->seal_obstacle;
 }
 

@@ -11,6 +11,9 @@ struct actor;
 struct actor *actor_new(const struct warm_options *options, struct actor *wider);
 struct launch_plan *actor_plan(const struct actor *actor);
 struct warm_cli *actor_warm_cli(const struct actor *actor);
+/* Loads the CLI for aws_cli_read, if that needs one of its own and no tool has run a command yet.
+ * It is let go again if another tool runs one first. */
+void actor_prepare_reader(struct actor *reader);
 /* Starts the actor's workers: warm if it can, and otherwise cold. */
 struct launcher *actor_launcher(struct actor *actor);
 /* Its runs must have ended. */

@@ -84,7 +84,7 @@ static const char *spare_name(const struct warm_cli *warm)
     return warm->state == WARM_READY ? "a ready spare" : "a loading spare";
 }
 
-static void let_go(struct warm_cli *warm)
+void warm_cli_let_go(struct warm_cli *warm)
 {
     if (warm->spare) {
         log_write(LOG_DEBUG, "%s is let go", spare_name(warm));
@@ -193,11 +193,11 @@ static void on_deadline(int fd, short what, void *arg)
 {
     struct warm_cli *warm = arg;
     if (warm->state != WARM_LOADING) {
-        let_go(warm);
+        warm_cli_let_go(warm);
         return;
     }
     fork_server_kill(warm->fork_server);
-    let_go(warm);
+    warm_cli_let_go(warm);
     on_failed(warm, EXIT_CANNOT_RUN, "the warm CLI did not get ready within a minute");
 }
 
@@ -257,7 +257,7 @@ static void forget_if_changed(struct warm_cli *warm, const struct launch_context
     buf_add_text(&fingerprint, buf_text(&warm->options.plan->install.version));
     sandbox_policy_fingerprint(&context->policy, &fingerprint);
     if (!text_equal(fingerprint.data, warm->fingerprint.data)) {
-        let_go(warm);
+        warm_cli_let_go(warm);
         forget(&warm->experience);
     }
     buf_free(&warm->fingerprint);
@@ -270,7 +270,7 @@ static enum warm_kind review(struct warm_cli *warm, const struct launch_context 
     forget_if_changed(warm, context);
     struct warm_choice choice = kind_to_start(warm);
     if (choice.kind != warm->kind) {
-        let_go(warm);
+        warm_cli_let_go(warm);
         if (choice.because && choice.because != warm->experience.because)
             log_choice(choice);
     }

@@ -35,6 +35,8 @@ struct warm_cli;
 struct warm_cli *warm_cli_new(const struct warm_options *options);
 /* Starts to load the CLI, if that is needed and possible. */
 void warm_cli_prepare(struct warm_cli *warm);
+/* Lets go of what is loaded. The next run has it loaded again. */
+void warm_cli_let_go(struct warm_cli *warm);
 /* One command, as warm_cli_start_worker() takes it. */
 struct warm_request {
     const struct launch_context *context; /* of the warm CLI's own plan */

@@ -9,18 +9,25 @@
 #include "transport/http.h"
 #include "transport/stdio.h"
 
-/* Both after the handshake, and the index only in a quiet moment. */
-enum { WARM_UP_MS = 40, CHORES_MS = 5000 };
+/* One after another, from the handshake on, and the index only in a quiet moment. */
+enum { WARM_UP_MS = 40, READER_MS = 2000, CHORES_MS = 5000 };
 
 struct background {
     struct app *app;
     struct mcp_server *server;
-    struct event *warm_up, *chores;
+    struct event *warm_up, *reader, *chores;
 };
 
 static void on_warm_up(int fd, short what, void *arg)
 {
     app_warm_up(((struct background *)arg)->app);
+}
+
+static void on_reader(int fd, short what, void *arg)
+{
+    struct actor *reader = ((struct background *)arg)->app->tools.reader;
+    if (reader)
+        actor_prepare_reader(reader);
 }
 
 static void on_chores(int fd, short what, void *arg)
@@ -83,15 +90,18 @@ int serve_main(struct app *app)
         .app = app,
         .server = mcp_server_new(app->base, &features, (size_t)app->settings.max_calls),
         .warm_up = clock_timer(app->base, on_warm_up, &background),
+        .reader = clock_timer(app->base, on_reader, &background),
         .chores = clock_timer(app->base, on_chores, &background),
     };
     clock_arm(background.warm_up, WARM_UP_MS);
+    clock_arm(background.reader, READER_MS);
     clock_arm(background.chores, CHORES_MS);
     log_write(LOG_INFO, "version %s, sandbox %s, workspace %s", AWS_MCP_VERSION,
               cli_backend_name(app->cli), app->folders.workspace);
     int code = app->settings.transport == TRANSPORT_STDIO ? serve_stdio(app, background.server)
                                                           : serve_http(app, background.server);
     clock_release(&background.warm_up);
+    clock_release(&background.reader);
     clock_release(&background.chores);
     mcp_server_free(background.server);
     return code;

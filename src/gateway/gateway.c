@@ -58,6 +58,18 @@ static void close_idle_connections(void *parts)
     pool_sweep(((struct gateway_parts *)parts)->pool, false);
 }
 
+struct preparation {
+    struct pool *pool;
+    const char *ca_file;
+};
+
+static void *prepare_connections(void *arg)
+{
+    const struct preparation *preparation = arg;
+    pool_prepare(preparation->pool, preparation->ca_file);
+    return NULL;
+}
+
 static int fail(char *problem, int code)
 {
     fprintf(stderr, "%s\n", problem);
@@ -104,10 +116,15 @@ int gateway_main(const char *const *arguments)
         return fail(text_format("%s is damaged", arguments[1]), GATEWAY_EXIT_BAD_TABLE);
     /* jansson would otherwise do this with its first object, by which time there are threads. */
     json_object_seed(0);
+    pthread_t preparer;
+    struct preparation preparation = {parts.pool, arguments[4]};
+    bool is_preparing = pthread_create(&preparer, NULL, prepare_connections, &preparation) == 0;
     /* A byte with no socket tells the server that all is well. */
     if (control_send(CONTROL_FD, NULL, 0))
         threads_serve(&(struct threads_service){CONTROL_FD, -1, MAX_PERMITS, .serve = serve_permit,
                                                 close_idle_connections, &parts});
+    if (is_preparing)
+        pthread_join(preparer, NULL);
     journal_free(parts.journal);
     return EXIT_SUCCESS;
 }

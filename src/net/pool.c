@@ -36,6 +36,11 @@ struct pool *pool_new(void)
     return pool;
 }
 
+void pool_prepare(struct pool *pool, const char *ca_file)
+{
+    openssl.SSL_CTX_free(trust_context(pool->trust, ca_file));
+}
+
 /* A connection that one CA vouched for is not lent to a request that trusts another. */
 static char *name_of(const struct upstream_route *route)
 {

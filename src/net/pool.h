@@ -8,6 +8,8 @@ enum { POOL_MAX_IDLE = 64 };
 struct pool;
 
 struct pool *pool_new(void);
+/* Reads a CA bundle, so that the first connection that trusts it need not. */
+void pool_prepare(struct pool *pool, const char *ca_file);
 /* The connection on this route that was used last and is still open, or else a new one. NULL as for
  * upstream_open(). The caller passes it to pool_keep() or to upstream_close(). If the request
  * `is_harmless` to repeat, a kept connection breaks as soon as the peer fails to acknowledge it. */

@@ -178,8 +178,12 @@ def observe(server, command):
     stdout, stderr = (
         (server.machine.workspace / name).read_bytes() for name in ("stdout", "stderr")
     )
-    # The frozen build's loader puts its process id in its messages.
-    return status, stdout, re.sub(rb"PYI-\d+", b"PYI", stderr)
+    return status, stdout, without_pids(stderr)
+
+
+def without_pids(stderr):
+    """The frozen build's loader puts its process id in its messages."""
+    return re.sub(rb"PYI-\d+", b"PYI", stderr)
 
 
 def unique(prefix="t"):
@@ -195,6 +199,18 @@ def is_alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def warm_processes(server):
+    """The parent first, then its copies."""
+    parents = {}
+    for process in server.descendants():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if {"aws-mcp-serve", "aws-mcp-spare"} & set(
+                process.cmdline()
+            ) and process.name() != "bwrap":
+                parents[process] = process.parent()
+    return sorted(parents, key=lambda process: parents[process] in parents)
 
 
 def running(command):

@@ -7,10 +7,11 @@ speaks TLS, and checks every signature.
 import contextlib
 import itertools
 import json
+import random
 import re
 
 import pytest
-from conftest import CAN_FORK, cli_path, first_is_quick, observe
+from conftest import CAN_FORK, cli_path, first_is_quick, observe, without_pids
 
 from harness.client import Server
 from harness.emulator import Emulator
@@ -203,6 +204,17 @@ FURTHER_FORMATS = {
     for form in FORMATS
     if form != own_form
 }
+ZONE = "aws ec2 describe-availability-zones --query AvailabilityZones[0].RegionName"
+CHANGERS = [
+    f"{ZONE} --profile other",
+    "AWS_REGION=ap-south-1 AWS_DEFAULT_OUTPUT=yaml aws ec2 describe-vpcs --query 'Vpcs[0].State'",
+    "AWS_PROFILE=role aws sts get-caller-identity --query Arn",
+    "aws iam get-user --generate-cli-skeleton output --cli-read-timeout 9 --color off",
+    "aws s3 ls s3://data --region eu-north-1 --profile helped --page-size 1",
+    "aws dynamodb scan --table-name table --cli-binary-format raw-in-base64-out --no-paginate",
+    "aws sts get-caller-identity --no-sign-request",
+    'aws s3api list-objects-v2 --cli-input-json \'{"Bucket": "data"}\' --max-items 1',
+]
 # What the old and the version 1 builds are checked with, against the current one.
 PORTABLE = [
     "aws iam list-users --query 'Users[].UserName' --output text",
@@ -332,6 +344,50 @@ def test_every_way_of_running_gives_the_terminals_result(world, cli, commands):
         for server in forked.values():
             assert server.log().count("is ready") == 1
         assert "commands start" not in spare.log() and "declined" not in spare.log()
+
+
+def observe_in_one_script(server, commands):
+    """As observe() for each, but they follow one another in one call."""
+    lines = (
+        f"( {command} ) > seen/{n}.out 2> seen/{n}.err; echo $?"
+        for n, command in enumerate(commands)
+    )
+    statuses = server.script("rm -rf seen; mkdir seen\n" + "\n".join(lines), timeout=900)["output"]
+    seen = server.machine.workspace / "seen"
+    return [
+        (status, (seen / f"{n}.out").read_bytes(), without_pids((seen / f"{n}.err").read_bytes()))
+        for n, status in enumerate(statuses.splitlines(keepends=True))
+    ]
+
+
+@pytest.mark.parametrize("commands", PARTS)
+@pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
+def test_one_worker_gives_the_terminals_results_in_any_order(world, cli, commands):
+    """Every second command changes the profile, the region or another variable."""
+    left_out = (*DIFFERENT_WHEN_SEALED, *map(re.escape, REFUSED_BY_THE_SANDBOX), "caf", "appended")
+    commands = [each for each in commands if not re.search("|".join(left_out), each)]
+    commands = [each for each in commands if cli == "current" or each not in FURTHER_FORMATS]
+    changers = CHANGERS[: len(commands)]
+    terminal = Terminal(world, cli_path(cli))
+    expected = {command: observe(terminal, command) for command in commands + changers}
+    chance = random.Random(1)
+    for warm in ("auto", "spare"):
+        order = [
+            each
+            for command in chance.sample(commands * 2, len(commands) * 2)
+            for each in (command, chance.choice(changers))
+        ]
+        with Server(world, cli=cli_path(cli), warm=warm) as server:
+            server.await_warm()
+            got = observe_in_one_script(server, order)
+            differences = [
+                (order[max(n - 2, 0) : n + 1], expected[command], got[n])
+                for n, command in enumerate(order)
+                if got[n] != expected[command]
+            ]
+            assert not differences
+            assert server.log().count("an idle worker takes") > len(order) / 3
+    assert not world.front.rejected
 
 
 @pytest.mark.full

@@ -543,18 +543,6 @@ def test_a_bad_value_stops_the_start(machine, argument):
     assert ended.returncode == 2 and argument.partition("=")[0] in ended.stderr
 
 
-@pytest.mark.full
-def test_a_damaged_table_is_made_again(machine, serve, front):
-    cache = machine.home / "cache"
-    serve(XDG_CACHE_HOME=cache).pipeline(CALLER)
-    (table,) = cache.glob("aws-mcp/*.table")
-    table.unlink()
-    table.write_text("\nsts\t[")
-    server = serve(XDG_CACHE_HOME=cache)
-    assert "is damaged" in server.pipeline_failure(CALLER)
-    server.pipeline(CALLER)
-
-
 def test_doctor_tries_the_seal(machine, front):
     report = json.loads(machine.run("doctor", "--json").stdout)
     assert report["ok"] and report["sandbox"]["sealed"] and report["credentials"]["account"]

@@ -1,4 +1,4 @@
-"""Spares: processes of the CLI that are started ahead, and each used for one command."""
+"""Spares: processes of the CLI that are started ahead, and each used by one call."""
 
 import contextlib
 import signal

@@ -1,6 +1,5 @@
 """The warm CLI of the default settings. test_spare.py has what only spares do."""
 
-import contextlib
 import json
 import os
 import signal
@@ -14,6 +13,7 @@ from conftest import (
     first_is_quick,
     long_sleep,
     running,
+    warm_processes,
     wrapped,
 )
 
@@ -22,17 +22,6 @@ from harness.client import failure
 
 fork_only = pytest.mark.skipif(not CAN_FORK, reason="there is no fork server on macOS")
 WHO = "aws sts get-caller-identity --query Account --output text"
-WORDS = {"aws-mcp-serve", "aws-mcp-spare"}
-
-
-def warm_processes(server):
-    """The parent first, then its copies."""
-    parents = {}
-    for process in server.descendants():
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if WORDS & set(process.cmdline()) and process.name() != "bwrap":
-                parents[process] = process.parent()
-    return sorted(parents, key=lambda process: parents[process] in parents)
 
 
 def with_slow_alias(machine):
