@@ -54,7 +54,7 @@ def test_a_waiting_resolver_reads_the_files_as_they_are_at_the_first_command(
     front.keys["changed"] = ("s", None)
     machine.write_keys("changed", "s")
     server.pipeline(WHO)
-    assert [request.key for request in front.requests] == ["changed"]
+    assert [request.key_id for request in front.requests] == ["changed"]
 
 
 def test_a_waiting_resolver_whose_jail_is_out_of_date_is_replaced(machine, serve_warm):
@@ -75,7 +75,7 @@ def test_a_wrapper_chooses_the_keys_only_once_they_are_needed(machine, serve_war
     front.keys.update(early=("s", None), late=("s", None))
     choice.write_text("late")
     server.pipeline(WHO)
-    assert [request.key for request in front.requests] == ["late"]
+    assert [request.key_id for request in front.requests] == ["late"]
 
 
 def test_a_waiting_resolver_that_died_costs_nothing(serve_warm):
@@ -86,7 +86,14 @@ def test_a_waiting_resolver_that_died_costs_nothing(serve_warm):
 
 
 def parts_in(folder):
-    return {part.name: part.read_bytes() for part in folder.iterdir() if part.name[0] != "."}
+    """The lines of each, by their names."""
+    return {
+        part.name: {
+            name: json.loads(text)
+            for name, _, text in (line.partition("\t") for line in part.read_text().splitlines())
+        }
+        for part in folder.glob("[!.]*")
+    }
 
 
 @pytest.mark.slow
@@ -141,15 +148,11 @@ def test_the_quick_reading_of_signing_names_finds_what_a_whole_one_does(build):
         for rules in file.parent.glob("endpoint-rule-set-1.json*"):
             names += signing_names_in(load(rules))
         expected |= {(name, file.parents[1].name) for name in names}
-    lines = (
-        line.partition(b"\t")
-        for part in parts_in(table_of(build)).values()
-        for line in part.splitlines()
-    )
     found = {
-        (name.decode(), service["name"])
-        for name, _, text in lines
-        if text.startswith(b"[")
-        for service in json.loads(text)
+        (name, service["name"])
+        for part in parts_in(table_of(build)).values()
+        for name, line in part.items()
+        if isinstance(line, list)
+        for service in line
     }
     assert len(found) > 300 and found == expected

@@ -34,11 +34,15 @@ def test_a_loop_has_one_worker_and_the_next_call_another(machine, serve_warm, bu
     assert server.log().count(REUSED) == len(commands) - 1
 
 
-def test_nothing_of_one_command_reaches_the_next(machine, server, bucket, s3):
-    machine.write(
-        ".aws/config", "[default]\nregion = us-east-1\n[profile p]\nregion = eu-north-1\n"
-    )
-    machine.write(".aws/credentials", KEYS.format("default") + KEYS.format("p"))
+def add_profile(machine, front):
+    front.keys["p"] = ("s", None)
+    keys = "aws_access_key_id = p\naws_secret_access_key = s\n"
+    config = (machine.home / ".aws/config").read_text()
+    machine.write(".aws/config", f"{config}\n[profile p]\nregion = eu-north-1\n{keys}")
+
+
+def test_nothing_of_one_command_reaches_the_next(machine, server, front, bucket):
+    add_profile(machine, front)
     machine.write("project/a/name", "first")
     machine.write("project/b/name", "second")
     put = f"aws s3api put-object --bucket {bucket} --body name --key"
@@ -47,7 +51,6 @@ def test_nothing_of_one_command_reaches_the_next(machine, server, bucket, s3):
         {ZONE} --profile p
         {ZONE} --region us-west-2 --output text
         {ZONE}
-        aws s3api get-object --generate-cli-skeleton >/dev/null 2>&1
         aws s3api head-object --generate-cli-skeleton >/dev/null
         aws s3api head-object 2>&1 | grep -c 'are required: --bucket'
         (cd a; {put} a; cd ../b; {put} b) >/dev/null
@@ -60,29 +63,25 @@ def test_nothing_of_one_command_reaches_the_next(machine, server, bucket, s3):
         *("eu-west-1", '"eu-north-1"', "us-west-2", '"us-east-1"'),
         *("1", "600", "644", "firstsecond"),
     ]
-    assert server.log().count(REUSED) >= 9
-
-
-KEYS = "[{0}]\naws_access_key_id = {0}\naws_secret_access_key = s\n"
+    assert server.log().count(REUSED) == 9
 
 
 def test_each_command_signs_as_its_own_identity(machine, serve_warm, front):
-    front.keys.update(default=("s", None), p=("s", None), mine=("s", None))
-    machine.write(".aws/credentials", KEYS.format("default") + KEYS.format("p"))
-    who = f"{WHO} --region us-east-1"
-    script = f"""{who} --profile p; {who}; {who} --no-sign-request; {who}
-        AWS_ACCESS_KEY_ID=mine AWS_SECRET_ACCESS_KEY=s {who}; {who}; AWS_PROFILE=p {who}; {who}"""
+    add_profile(machine, front)
+    script = f"""{WHO} --profile p; {WHO}; {WHO} --no-sign-request; {WHO}; AWS_PROFILE=p {WHO}; {WHO}
+        (eval "$(aws configure export-credentials --profile p --format env)"; {WHO}); {WHO}"""
     server = serve_warm()
     server.script(script)
-    keys = [request.key for request in front.requests]
-    assert keys == ["p", "default", None, "default", "mine", "default", "p", "default"]
+    keys = [request.key_id for request in front.requests]
+    assert keys == ["p", "dummy", None, "dummy", "p", "dummy", "p", "dummy"]
     assert server.log().count(REUSED) == 7
 
 
-def test_input_that_one_command_left_does_not_reach_the_next(server, bucket, stored):
+def test_input_that_one_command_left_does_not_reach_the_next(server, bucket, s3):
     put = f"aws s3 cp - s3://{bucket}"
     server.script(f"printf one | {put}/1; printf two | {put}/2; {put}/3 </dev/null")
-    assert [stored(key) for key in "123"] == [b"one", b"two", b""]
+    stored = [s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in "123"]
+    assert stored == [b"one", b"two", b""]
     assert server.log().count(REUSED) == 2
 
 

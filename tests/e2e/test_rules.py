@@ -151,6 +151,17 @@ def test_a_pattern_that_matches_no_operation_stops_the_start(machine, name, patt
 
 
 @pytest.mark.slow
+def test_a_pattern_that_could_not_be_checked_stops_commands_until_a_restart(machine, serve):
+    config = machine.home / ".aws/config"
+    whole = config.read_text()
+    config.write_text("[default\n")
+    server = serve(deny="s3:DeleteObjcet")
+    assert "has to mend" in server.pipeline_failure("aws s3 ls")
+    config.write_text(whole)
+    assert "has to restart" in server.pipeline_failure("aws s3 ls")
+    assert "has to restart" in server.read_failure("aws s3 ls")
+
+
 def test_deny_implies_the_seal(serve):
     assert "AWS_MCP_DENY" in serve(sealed=False, deny="s3:*").pipeline_failure("aws s3 ls")
 
