@@ -57,11 +57,11 @@ def keeps_state_in_driver() -> bool:
 class Process:
     """What a command may change outside its driver, as it is before the first."""
 
-    def __init__(self) -> None:
+    def __init__(self, request: Request) -> None:
         self.variables = dict(os.environ)
         self.streams = (sys.stdin, sys.stdout, sys.stderr)
         self.exit_handlers = shutdown.count_exit_handlers()
-        self.descriptors = count_descriptors()
+        self.descriptors = count_descriptors() - len(request.fds)
 
     def can_be_restored(self) -> bool:
         return (
@@ -108,7 +108,7 @@ def run_one(request: Request, channel: Channel, main: Callable[[], Any]) -> dict
 
 def run_several(request: Request, channel: Channel, preload: Preload) -> dict[str, Any]:
     """Runs this command and those that follow. Returns the facts for the last one's last report."""
-    process = Process()
+    process = Process(request)
     count = 0
 
     def can_stay() -> bool:
@@ -118,6 +118,7 @@ def run_several(request: Request, channel: Channel, preload: Preload) -> dict[st
             and count < MAX_COMMANDS
             and not preload.has_met_plugins
             and keeps_state_in_driver()
+            and preload.knows_all_modules()
             and process.can_be_restored()
         )
 

@@ -19,7 +19,7 @@ from ..channel import Request
 from ..run import run
 from ..worker import hooks
 from . import shortcuts
-from .snapshot import Snapshot
+from .snapshot import Snapshot, customisations, data_of_modules
 
 # Of model files. Loaded, they take about twice as much.
 MAX_MODEL_BYTES = 12 << 20
@@ -106,10 +106,12 @@ class Preload:
         self.alias_file = os.path.expanduser("~/.aws/cli/alias")
         self.has_met_aliases = self.has_met_plugins = False
         self.running: Service | None = None
+        self.modules: list[str] = []
         if self.rehearse() != 0:
             raise RuntimeError("this CLI is not recognised: it failed a rehearsal")
         self.files.pin()
         self.general = self.prepare("")
+        self.note_modules()
         self.names = set(self.general.driver._get_command_table())
         gc.freeze()
 
@@ -141,7 +143,8 @@ class Preload:
         with isolated(), contextlib.suppress(Exception):
             for parts in shortcuts.client_parts:
                 service.driver.session.create_client(parts.service, "us-east-1")
-        service.snapshot.restore()
+        self.running = service
+        self.restore()
         gc.collect(0)
 
     def check_for_aliases(self) -> None:
@@ -168,6 +171,15 @@ class Preload:
             setattr(driver.session, attribute, None)
         return Service(driver, Snapshot(driver, self.files.tops(files)), files, parts)
 
+    def note_modules(self) -> None:
+        if not self.knows_all_modules():
+            self.modules = customisations()
+            self.module_data = Snapshot(data_of_modules(self.modules), ())
+
+    def knows_all_modules(self) -> bool:
+        """Whether restore() can put back every customisation that has been imported."""
+        return customisations() == self.modules
+
     def learn(self, name: str) -> None:
         if name in self.services:
             self.services.move_to_end(name)
@@ -175,6 +187,7 @@ class Preload:
             gc.disable()
             with contextlib.suppress(Exception):
                 self.services[name] = self.prepare(name)
+            self.note_modules()
             self.evict()
             gc.freeze()
 
@@ -195,6 +208,7 @@ class Preload:
             self.learn(name)
         except shortcuts.NoRoom:
             self.drop_unused_files()
+            self.note_modules()
         finally:
             self.files.max_size = None
 
@@ -229,6 +243,7 @@ class Preload:
     def restore(self) -> None:
         if self.running:
             self.running.snapshot.restore()
+        self.module_data.restore()
         self.running = None
 
     def runner(self, request: Request) -> Callable[[], Any]:

@@ -22,12 +22,11 @@ from ..run import Original, around
 MODEL_KINDS = ("service-2", "endpoint-rule-set-1", "paginators-1", "waiters-2")
 # Commands whose work is done by a service of another name.
 BACKING_SERVICES = {"s3": "s3", "ddb": "dynamodb"}
+MODULES_OF_S3 = ("awscli.customizations.s3.s3", "aws_mcp.worker.transfers")
 LAZY_MODULES = (
     "concurrent.futures.thread",
     "encodings.idna",
     "_strptime",
-    "awscli.customizations.s3.s3",
-    "aws_mcp.worker.transfers",
     "aws_mcp.catalog",
 )
 
@@ -263,15 +262,30 @@ def use_client_parts() -> None:
         return next(known, None) or make(**data)
 
 
+def import_customisations(driver: Any, service: str) -> None:
+    """Those that a command of this service may need, where the CLI imports them only then."""
+    registry = getattr(driver.session.get_component("event_emitter"), "_registry", {})
+    for event, entries in registry.items():
+        subject = (*event.split("."), "*")[1]
+        if not event.startswith("doc-") and subject.split("_")[0] in ("*", service):
+            for module, _ in entries:
+                importlib.import_module(module)
+
+
 def load_service(driver: Any, name: str) -> ClientParts | None:
     command = driver._get_command_table()[name]
     service = BACKING_SERVICES.get(name)
+    import_customisations(driver, name)
+    for module in MODULES_OF_S3 if name == "s3" else ():
+        with contextlib.suppress(ImportError, AttributeError):
+            importlib.import_module(module)
     if isinstance(command, clidriver.ServiceCommand):
         command._get_command_table()
         if hasattr(command, "create_parser"):
             parser = command.create_parser()
             command.create_parser = lambda: parser
         service = command.service_model.service_name
+        import_customisations(driver, command.service_model.endpoint_prefix)
     loader = driver.session.get_component("data_loader")
     for kind in MODEL_KINDS if service else ():
         with contextlib.suppress(Exception):

@@ -3,6 +3,9 @@
 A command changes its driver in many places: the session gets a profile, keys and handlers, and an
 operation's arguments stop being required. None of those places is named here. A snapshot follows
 every reference from the driver, and keeps a shallow copy of each container that it meets.
+
+A few of the CLI's customisations keep state in their modules or classes instead. For example, `s3 sync`
+adds its arguments to a list of its class. A second snapshot covers those modules.
 """
 
 from __future__ import annotations
@@ -14,6 +17,7 @@ import itertools
 import logging
 import operator
 import os
+import sys
 import types
 from typing import Any, Iterable, Iterator
 
@@ -49,6 +53,26 @@ def containers_below(root: Any, constants: Iterable[Any]) -> Iterator[Any]:
             finished = path.pop()[0]
             if isinstance(finished, CONTAINERS):
                 yield finished
+
+
+def customisations() -> list[str]:
+    """The names of those that have been imported."""
+    return [name for name in sys.modules if name.startswith("awscli.customizations.")]
+
+
+def data_of_modules(names: list[str]) -> list[Any]:
+    """Their variables, and those of their classes. Functions are left out, with their caches."""
+    found = []
+    for name in names:
+        variables = vars(sys.modules[name])
+        classes = [each for each in variables.values() if isinstance(each, type)]
+        for scope in (variables, *(vars(each) for each in classes if each.__module__ == name)):
+            found += [
+                value
+                for key, value in scope.items()
+                if not key.startswith("__") and key != "_abc_impl" and not callable(value)
+            ]
+    return found
 
 
 class Snapshot:
