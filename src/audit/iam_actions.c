@@ -24,16 +24,10 @@ static const struct {
 #include "audit/iam_actions.inc"
 };
 
-static bool is_listed(const char *name, const char *list)
-{
-    AUTO_STRV patterns = strv_split(list, " ");
-    return text_matches_one_of(name, strv_items(&patterns));
-}
-
 static const char *prefix_of(const char *service)
 {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (is_listed(service, prefixes[i].services))
+        if (text_matches_list(service, prefixes[i].services))
             return prefixes[i].prefix ? prefixes[i].prefix : service;
     return NULL;
 }
@@ -42,7 +36,7 @@ static const char *names_of(const char *service, const char *operation)
 {
     for (size_t i = 0; i < COUNT_OF(exceptions); i++)
         if (text_equal(exceptions[i].service, service) &&
-            is_listed(operation, exceptions[i].operations))
+            text_matches_list(operation, exceptions[i].operations))
             return exceptions[i].actions ? exceptions[i].actions : operation;
     return operation;
 }

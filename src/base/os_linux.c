@@ -1,6 +1,5 @@
 #include "base/os.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -18,8 +17,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/fd.h"
-#include "base/file.h"
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -117,13 +114,6 @@ char *os_program_path(void)
     return path_read_link("/proc/self/exe");
 }
 
-bool os_can_read_environment(pid_t pid)
-{
-    AUTO_FREE char *path = text_format("/proc/%d/environ", (int)pid);
-    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0;
-}
-
 void os_hide_memory(void)
 {
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
@@ -157,37 +147,6 @@ bool os_is_marked(pid_t pid)
     struct rlimit ours, theirs;
     return getrlimit(RLIMIT_LOCKS, &ours) == 0 && prlimit(pid, RLIMIT_LOCKS, NULL, &theirs) == 0 &&
            theirs.rlim_max < ours.rlim_max;
-}
-
-pid_t os_live_parent(pid_t pid)
-{
-    enum { THREADS = 17 };
-    AUTO_FREE char *path = text_format("/proc/%d/stat", pid);
-    AUTO_BUF stat = {0};
-    /* The name before the fields may hold anything, brackets too. */
-    const char *name_end = file_read(path, 4 * KIB, &stat) ? strrchr(buf_text(&stat), ')') : NULL;
-    if (!name_end || strlen(name_end) < 4)
-        return -1;
-    pid_t parent = (pid_t)strtol(name_end + 3, NULL, 10);
-    if (!strchr("ZX", name_end[2]))
-        return parent;
-    /* A process whose first thread has exited looks dead while the others run. */
-    AUTO_STRV fields = strv_split(name_end + 1, " ");
-    return strtol(strv_at(&fields, THREADS), NULL, 10) > 1 ? parent : -1;
-}
-
-size_t os_live_children(pid_t parent, pid_t *pids, size_t max)
-{
-    AUTO_STRV names = {0};
-    file_list("/proc", false, &names);
-    size_t count = 0;
-    STRV_FOREACH (name, &names) {
-        long pid;
-        if (count < max && text_to_number(name, 1, 1L << 30, &pid) &&
-            os_live_parent((pid_t)pid) == parent)
-            pids[count++] = (pid_t)pid;
-    }
-    return count;
 }
 
 void os_identify_senders(int socket)

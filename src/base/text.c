@@ -9,7 +9,6 @@
 
 #include "base/buf.h"
 #include "base/mem.h"
-#include "base/strv.h"
 
 char *text_copy(const char *text)
 {
@@ -130,8 +129,13 @@ bool text_matches_one_of(const char *text, const char *const *patterns)
 
 bool text_matches_list(const char *text, const char *patterns)
 {
-    AUTO_STRV each = strv_split(patterns, " ");
-    return text_matches_one_of(text, strv_items(&each));
+    while (patterns && *(patterns += strspn(patterns, " "))) {
+        AUTO_FREE char *pattern = text_slice(patterns, strcspn(patterns, " "));
+        if (fnmatch(pattern, text, 0) == 0)
+            return true;
+        patterns += strlen(pattern);
+    }
+    return false;
 }
 
 bool text_is_word(const char *text, const char *others)

@@ -38,7 +38,7 @@ bool text_has_one_of(const char *text, const char *const *parts);
 bool text_has_words(const char *words, const char *part);
 /* Patterns are as for fnmatch(3). */
 bool text_matches_one_of(const char *text, const char *const *patterns);
-/* Likewise, for patterns with spaces between them. */
+/* Likewise, for patterns with spaces between them. NULL has none. */
 bool text_matches_list(const char *text, const char *patterns);
 /* Whether the text is not empty and has only ASCII letters, digits and the `others`. */
 bool text_is_word(const char *text, const char *others);
