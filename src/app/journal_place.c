@@ -8,6 +8,7 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "journal/expiry.h"
 
 enum { FIRST_TIDY_MS = 5000, TIDY_MS = 3600000 };
 
@@ -37,7 +38,7 @@ static void on_tidy(int fd, short what, void *arg)
     struct journal_place *place = arg;
     /* A connection of its own, which goes with its memory. It gives way to any other writer. */
     struct journal *journal = journal_new(place->folder, 0);
-    AUTO_FREE char *problem = journal_tidy(journal);
+    AUTO_FREE char *problem = expiry_by_age(journal);
     journal_free(journal);
     if (problem)
         log_write(LOG_DEBUG, "%s", problem);

@@ -8,6 +8,7 @@
 #include "commands/commands.h"
 #include "commands/one_call.h"
 #include "commands/options.h"
+#include "journal/expiry.h"
 
 struct undo_options {
     const char *call; /* the start of its id, or NULL */
@@ -41,7 +42,7 @@ static char *check_terminal(const struct app *app, const struct undo_options *op
 static char *find_call(const struct app *app, const char *start, char **problem)
 {
     struct journal *journal = app_lasting_journal(app);
-    free(journal_tidy(journal));
+    free(expiry_by_age(journal));
     char *id = history_find(journal, (struct history_filter){0}, start, problem);
     journal_free(journal);
     return id;

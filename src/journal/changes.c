@@ -25,8 +25,8 @@ static void add_things(struct journal *journal, const struct change *change)
         journal_run(
             journal,
             "INSERT INTO things(change, time, name, title, why_final, details, after, before,"
-            " contents, source, copy_from, size) VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, "
-            "?11,"
+            " contents, source, copy_from, size)"
+            " VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
             " length(CAST(?4 || ?6 AS BLOB)) + length(CAST(ifnull(?7, '') AS BLOB))"
             " + length(CAST(ifnull(?8, '') AS BLOB)) + length(CAST(ifnull(?9, '') AS BLOB)))",
             json_pack(

@@ -3,6 +3,8 @@
 #include "base/mem.h"
 
 #define DAYS_AGO(days) "strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-" #days " days')"
+#define STATE_IS_OLD "time < " DAYS_AGO(7)
+#define ENTRY_IS_OLD "time < " DAYS_AGO(90)
 enum { MAX_SAVED_BYTES = KIB * MIB };
 
 static json_int_t number_from(struct journal *journal, const char *sql)
@@ -21,23 +23,27 @@ static void forget_up_to(struct journal *journal, json_int_t change)
     journal_run(journal, "DELETE FROM things WHERE change <= ?", json_pack("[I]", change));
 }
 
-bool expiry_by_age(struct journal *journal)
+char *expiry_by_age(struct journal *journal)
 {
-    json_int_t last =
-        number_from(journal, "SELECT max(change) AS number FROM things WHERE time < " DAYS_AGO(7));
-    forget_up_to(journal, last);
+    if (!journal_exists(journal))
+        return NULL;
+    journal_begin(journal, JOURNAL_WRITE);
+    json_int_t last_to_forget =
+        number_from(journal, "SELECT max(change) AS number FROM things WHERE " STATE_IS_OLD);
+    forget_up_to(journal, last_to_forget);
     journal_run(journal,
-                "DELETE FROM changes WHERE time < " DAYS_AGO(
-                    90) " AND run IN "
-                        "(SELECT number FROM runs WHERE time < " DAYS_AGO(90) ")",
+                "DELETE FROM changes WHERE " ENTRY_IS_OLD
+                " AND run IN (SELECT number FROM runs WHERE " ENTRY_IS_OLD ")",
                 NULL);
-    journal_run(
-        journal,
-        "DELETE FROM runs WHERE time < " DAYS_AGO(90) " AND NOT EXISTS "
-                                                      "(SELECT 1 FROM changes WHERE run = number)",
-        NULL);
-    journal_run(journal, "DELETE FROM undos WHERE time < " DAYS_AGO(90), NULL);
-    return last;
+    journal_run(journal,
+                "DELETE FROM runs WHERE " ENTRY_IS_OLD
+                " AND NOT EXISTS (SELECT 1 FROM changes WHERE run = number)",
+                NULL);
+    journal_run(journal, "DELETE FROM undos WHERE " ENTRY_IS_OLD, NULL);
+    char *problem = journal_end(journal);
+    if (last_to_forget)
+        journal_checkpoint(journal);
+    return problem;
 }
 
 void expiry_by_size(struct journal *journal)

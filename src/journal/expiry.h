@@ -1,9 +1,10 @@
 /* Entries last 90 days. Saved states last 7 days, and the oldest go once there are 1 GiB of them.
- * Call these in a transaction that writes. */
+ */
 #pragma once
 
 #include "journal/journal.h"
 
-/* Returns whether any saved state was removed. */
-bool expiry_by_age(struct journal *journal);
+/* Runs in a transaction of its own, and returns as journal_end() does. */
+char *expiry_by_age(struct journal *journal);
+/* Call it inside a transaction that writes. */
 void expiry_by_size(struct journal *journal);

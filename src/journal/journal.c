@@ -15,7 +15,6 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "journal/expiry.h"
 
 enum { FORMAT_VERSION = 1, RETRY_MS = 2 };
 
@@ -167,19 +166,12 @@ char *journal_end(struct journal *journal)
     return problem;
 }
 
-char *journal_tidy(struct journal *journal)
+void journal_checkpoint(struct journal *journal)
 {
-    if (!journal_exists(journal))
-        return NULL;
-    journal_begin(journal, JOURNAL_WRITE);
-    bool has_removed = expiry_by_age(journal);
-    char *problem = journal_end(journal);
-    /* The write-ahead file still has the old pages. */
     pthread_mutex_lock(&journal->lock);
-    if (has_removed && journal->db)
+    if (journal->db)
         sqlite3_wal_checkpoint_v2(journal->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     pthread_mutex_unlock(&journal->lock);
-    return problem;
 }
 
 static int bind_value(sqlite3_stmt *statement, int place, const json_t *value)

@@ -4,6 +4,7 @@
  *   changes.h   writes a change before it is sent, and its outcome afterwards
  *   saved.h     gives undo what a call has changed, and notes what was put back
  *   history.h   describes calls, with no saved value
+ *   expiry.h    removes what is too old, or too much
  *   merge.h     joins the journal to the audit log, for `log` and `policy`
  *
  * Those files do their work between journal_begin() and journal_end(). Any thread may call them. */
@@ -22,8 +23,9 @@ struct journal;
 struct journal *journal_new(const char *folder, int patience_ms);
 const char *journal_folder(const struct journal *journal);
 bool journal_exists(const struct journal *journal);
-/* Removes what is past its time. Returns as journal_end() does. */
-char *journal_tidy(struct journal *journal);
+/* Empties the write-ahead file, which still has the pages of what was deleted. Call it outside a
+ * transaction. */
+void journal_checkpoint(struct journal *journal);
 /* Does nothing for NULL. */
 void journal_free(struct journal *journal);
 

@@ -14,6 +14,31 @@ static void unpack(json_t *row)
         json_object_set(row, *key, json_array_get(json_object_get(row, *key), 0));
 }
 
+/* Each of these two runs one statement as a transaction, and takes over `values`. */
+
+static json_t *read_rows(struct journal *journal, const char *sql, json_t *values, char **problem)
+{
+    journal_begin(journal, JOURNAL_READ);
+    json_t *rows = journal_rows(journal, sql, values);
+    *problem = journal_end(journal);
+    return rows;
+}
+
+static char *write_row(struct journal *journal, const char *sql, json_t *values)
+{
+    journal_begin(journal, JOURNAL_WRITE);
+    journal_run(journal, sql, values);
+    return journal_end(journal);
+}
+
+/* The first row of read_rows() as a thing; or NULL. */
+static json_t *read_thing(struct journal *journal, const char *sql, json_t *values, char **problem)
+{
+    AUTO_JSON *rows = read_rows(journal, sql, values, problem);
+    unpack(json_array_get(rows, 0));
+    return json_incref(json_array_get(rows, 0));
+}
+
 json_t *saved_changes(struct journal *journal, const char *call, char **problem)
 {
     journal_begin(journal, JOURNAL_READ);
@@ -41,59 +66,45 @@ json_t *saved_changes(struct journal *journal, const char *call, char **problem)
 
 json_t *saved_contents(struct journal *journal, json_int_t thing, char **problem)
 {
-    journal_begin(journal, JOURNAL_READ);
-    AUTO_JSON *row =
-        journal_row(journal, "SELECT contents FROM things WHERE id = ?", json_pack("[I]", thing));
-    *problem = journal_end(journal);
+    AUTO_JSON *row = read_thing(journal, "SELECT contents FROM things WHERE id = ?",
+                                json_pack("[I]", thing), problem);
     return json_incref(json_object_get(row, "contents"));
 }
 
 json_t *saved_losses(struct journal *journal, const char *name, json_int_t change, char **problem)
 {
-    journal_begin(journal, JOURNAL_READ);
-    json_t *rows = journal_rows(
+    return read_rows(
         journal,
         "SELECT things.id, things.why_final FROM things CROSS JOIN changes ON change = changes.id"
         " CROSS JOIN runs ON run = number WHERE name = ? AND change > ?"
         " AND ifnull(things.why_final, copy_from) IS NOT NULL AND undone_by IS NULL"
         " AND call NOT IN (SELECT call FROM undos)",
-        json_pack("[s I]", name, change));
-    *problem = journal_end(journal);
-    return rows;
+        json_pack("[s I]", name, change), problem);
 }
 
 json_t *saved_copy_of(struct journal *journal, const char *name, json_int_t change, char **problem)
 {
-    journal_begin(journal, JOURNAL_READ);
-    json_t *row = journal_row(
+    return read_thing(
         journal,
         "SELECT call, details, after FROM things CROSS JOIN changes ON change = changes.id"
         " CROSS JOIN runs ON run = number WHERE source = ?1 AND name != ?1 AND undone_by IS NULL"
         " AND change > (SELECT ifnull(max(change), 0) FROM things WHERE name = ?1 AND change < ?2)"
         " ORDER BY things.id DESC LIMIT 1",
-        json_pack("[s I]", name, change));
-    unpack(row);
-    *problem = journal_end(journal);
-    return row;
+        json_pack("[s I]", name, change), problem);
 }
 
 json_t *saved_previous(struct journal *journal, const char *name, json_int_t thing, char **problem)
 {
-    journal_begin(journal, JOURNAL_READ);
-    json_t *row = journal_row(
+    return read_thing(
         journal, "SELECT id, after FROM things WHERE name = ? AND id < ? ORDER BY id DESC LIMIT 1",
-        json_pack("[s I]", name, thing));
-    unpack(row);
-    *problem = journal_end(journal);
-    return row;
+        json_pack("[s I]", name, thing), problem);
 }
 
 bool saved_has_later(struct journal *journal, const char *name, json_int_t thing)
 {
-    journal_begin(journal, JOURNAL_READ);
-    AUTO_JSON *row = journal_row(journal, "SELECT 1 FROM things WHERE name = ? AND id > ? LIMIT 1",
-                                 json_pack("[s I]", name, thing));
-    free(journal_end(journal));
+    AUTO_FREE char *problem = NULL;
+    AUTO_JSON *row = read_thing(journal, "SELECT 1 FROM things WHERE name = ? AND id > ? LIMIT 1",
+                                json_pack("[s I]", name, thing), &problem);
     return row;
 }
 
@@ -101,10 +112,8 @@ char *saved_note_undo(struct journal *journal, const char *undo, const char *tar
                       bool is_finished)
 {
     AUTO_FREE char *now = clock_timestamp();
-    journal_begin(journal, JOURNAL_WRITE);
-    journal_run(journal, "INSERT OR REPLACE INTO undos VALUES(?, ?, ?, ?)",
-                json_pack("[s s s b]", undo, now, target, is_finished));
-    return journal_end(journal);
+    return write_row(journal, "INSERT OR REPLACE INTO undos VALUES(?, ?, ?, ?)",
+                     json_pack("[s s s b]", undo, now, target, is_finished));
 }
 
 char *saved_note_undone(struct journal *journal, const char *undo, const json_t *ids,
@@ -124,8 +133,6 @@ char *saved_note_undone(struct journal *journal, const char *undo, const json_t 
 
 char *saved_replace_after(struct journal *journal, json_int_t thing, json_t *after)
 {
-    journal_begin(journal, JOURNAL_WRITE);
-    journal_run(journal, "UPDATE things SET after = ? WHERE id = ?",
-                json_pack("[[O] I]", after, thing));
-    return journal_end(journal);
+    return write_row(journal, "UPDATE things SET after = ? WHERE id = ?",
+                     json_pack("[[O] I]", after, thing));
 }

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "commands/commands.h"
 #include "commands/doctor/parts.h"
+#include "journal/expiry.h"
 
 enum { VERSION_MS = 30000 };
 
@@ -116,7 +117,7 @@ int doctor_main(struct app *app, bool as_json)
             text_format("The gateway cannot start: %s.", gateway_process_failure(app->gateway)));
     if (app->journal.why_brief)
         doctor_add_problem(problems, "warning", text_copy(app->journal.why_brief));
-    char *unusable = app->journal.journal ? journal_tidy(app->journal.journal) : NULL;
+    char *unusable = app->journal.journal ? expiry_by_age(app->journal.journal) : NULL;
     if (unusable)
         doctor_add_problem(problems, "failed", unusable);
     bool ok = none_failed(problems) && none_failed(trials);
