@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "commands/commands.h"
+#include "tools/features.h"
 #include "transport/http.h"
 #include "transport/stdio.h"
 
@@ -75,7 +76,7 @@ static int serve_http(struct app *app, struct mcp_server *server)
 
 int serve_main(struct app *app)
 {
-    struct mcp_features features = tools_features(&app->tools);
+    struct mcp_features features = features_of(&app->tools);
     AUTO_FREE const char *instructions = features.instructions;
     features.name = APP_NAME;
     features.version = AWS_MCP_VERSION;

@@ -41,6 +41,13 @@ size_t budget_fit(const char *text, size_t max)
     return utf8_floor(text, len);
 }
 
+size_t budget_cost_of_json(const json_t *value)
+{
+    AUTO_BUF text = {0};
+    json_write(&text, value);
+    return budget_cost(buf_text(&text));
+}
+
 char *budget_abridge(const char *text, size_t max)
 {
     size_t all = budget_cost(text), half = (max - GAP_MARK) / 2;

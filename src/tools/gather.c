@@ -18,7 +18,7 @@ struct part {
 struct gather {
     struct mcp_call *call;
     struct tools *tools;
-    struct gather_plan plan;
+    gather_finish_fn *finish;
     char *subject;
     struct part parts[GATHER_MAX_COMMANDS];
     struct catalog_question *question;
@@ -52,7 +52,7 @@ static void finish(int fd, short what, void *arg)
         results.outputs[i] = gather->parts[i].output;
         results.findings[i] = gather->parts[i].findings;
     }
-    gather->plan.finish(gather->call, gather->tools, &results);
+    gather->finish(gather->call, gather->tools, &results);
     gather_free(gather);
 }
 
@@ -79,18 +79,18 @@ static void on_catalog(void *arg, json_t *answer, const char *problem)
     count_answer(gather);
 }
 
-void gather_start(struct mcp_call *call, struct tools *tools, const struct gather_plan *plan)
+void gather_start(struct mcp_call *call, struct tools *tools, const struct gather_options *options)
 {
     struct gather *gather = mem_alloc(sizeof *gather);
     *gather = (struct gather){
         .call = call,
         .tools = tools,
-        .plan.finish = plan->finish,
-        .subject = text_copy(plan->subject),
+        .finish = options->finish,
+        .subject = text_copy(options->subject),
         .deadline = clock_timer(spawner_base(tools->cli->spawner), finish, gather),
     };
-    for (size_t i = 0; i < GATHER_MAX_COMMANDS && plan->commands[i]; i++) {
-        AUTO_STRV words = strv_of(plan->commands[i]);
+    for (size_t i = 0; i < GATHER_MAX_COMMANDS && options->commands[i]; i++) {
+        AUTO_STRV words = strv_of(options->commands[i]);
         strv_add_all(&words, WORDS("--output", "json"));
         struct part *part = &gather->parts[i];
         part->gather = gather;
@@ -98,8 +98,9 @@ void gather_start(struct mcp_call *call, struct tools *tools, const struct gathe
                                     on_lookup, part);
         gather->unanswered++;
     }
-    if (plan->catalog_question) {
-        gather->question = catalog_ask(tools->catalog, plan->catalog_question, on_catalog, gather);
+    if (options->catalog_question) {
+        gather->question =
+            catalog_ask(tools->catalog, options->catalog_question, on_catalog, gather);
         gather->unanswered++;
     }
     clock_arm(gather->deadline, gather->unanswered ? DEADLINE_MS : 0);

@@ -13,15 +13,17 @@ struct gather_results {
     const char *subject;
 };
 
-struct gather_plan {
+/* It has to end the call. */
+typedef void gather_finish_fn(struct mcp_call *call, struct tools *tools,
+                              const struct gather_results *results);
+
+struct gather_options {
     const char *const *commands[GATHER_MAX_COMMANDS]; /* the words after "aws" */
     const char *const *catalog_question;              /* may be NULL */
     const char *subject;                              /* handed on to `finish`; may be NULL */
-    /* It has to end the call. */
-    void (*finish)(struct mcp_call *call, struct tools *tools,
-                   const struct gather_results *results);
+    gather_finish_fn *finish;
 };
 
-void gather_start(struct mcp_call *call, struct tools *tools, const struct gather_plan *plan);
+void gather_start(struct mcp_call *call, struct tools *tools, const struct gather_options *options);
 /* A command's output as JSON, or NULL. */
 json_t *gather_json(const struct gather_results *results, size_t index);

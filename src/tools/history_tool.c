@@ -49,13 +49,6 @@ char *history_tool_find(struct mcp_call *call, const struct tools *tools, const 
     return NULL;
 }
 
-static size_t cost_of(const json_t *value)
-{
-    AUTO_BUF text = {0};
-    json_write(&text, value);
-    return budget_cost(text.data);
-}
-
 static void shorten_lists(json_t *entry)
 {
     const char *name;
@@ -75,11 +68,11 @@ static void answer(struct mcp_call *call, json_t *result, const char *name, bool
     AUTO_JSON *all = json_incref(json_object_get(result, name));
     json_t *kept = json_array(), *entry;
     json_object_set_new(result, name, kept);
-    size_t i, cost = ROOM_FOR_A_NOTE + cost_of(result);
+    size_t i, cost = ROOM_FOR_A_NOTE + budget_cost_of_json(result);
     json_array_foreach (all, i, entry) {
-        if (cost + cost_of(entry) > RESULT_MAX_BYTES)
+        if (cost + budget_cost_of_json(entry) > RESULT_MAX_BYTES)
             shorten_lists(entry);
-        if ((cost += cost_of(entry) + 1) > RESULT_MAX_BYTES)
+        if ((cost += budget_cost_of_json(entry) + 1) > RESULT_MAX_BYTES)
             break;
         json_array_append(kept, entry);
     }

@@ -10,7 +10,7 @@
 
 static json_t *describe_profile(const struct tools *tools, const char *name)
 {
-    const struct credentials *credentials = &tools->cli->plan->credentials;
+    const struct credentials *credentials = tools_credentials(tools);
     const struct aws_config *config = &credentials->config;
     AUTO_FREE char *account = aws_config_account(config, name);
     const char *arn = aws_config_value(config, name, "role_arn");
@@ -58,7 +58,7 @@ static char *configured_by(const char *listing, const char *setting, const char 
 static void finish_environment(struct mcp_call *call, struct tools *tools,
                                const struct gather_results *results)
 {
-    const struct credentials *credentials = &tools->cli->plan->credentials;
+    const struct credentials *credentials = tools_credentials(tools);
     struct identity identity = identity_of(credentials, NULL);
     AUTO_FREE char *instance_key =
         configured_by(results->outputs[0], "access_key", WORDS("iam-role"));
@@ -89,10 +89,11 @@ static void read_environment(struct mcp_call *call, void *context, const char *v
     struct tools *tools = context;
     launch_plan_refresh(tools->cli->plan);
     /* Only the CLI can tell whether this is an EC2 instance with a role. */
-    bool configured = identity_of(&tools->cli->plan->credentials, NULL).source != NULL;
-    gather_start(call, tools,
-                 &(struct gather_plan){.commands = {configured ? NULL : WORDS("configure", "list")},
-                                       .finish = finish_environment});
+    bool configured = identity_of(tools_credentials(tools), NULL).source != NULL;
+    gather_start(
+        call, tools,
+        &(struct gather_options){.commands = {configured ? NULL : WORDS("configure", "list")},
+                                 .finish = finish_environment});
 }
 
 const struct mcp_resource environment_resource = {
@@ -105,8 +106,8 @@ const struct mcp_resource environment_resource = {
 static char *why_no_account(const struct tools *tools, const json_t *findings)
 {
     AUTO_BUF cause = {0};
-    hints_add(&cause, &(struct hint_scene){&tools->cli->plan->credentials, findings,
-                                           tools_are_confined(tools)});
+    hints_add(&cause,
+              &(struct hint_scene){tools_credentials(tools), findings, tools_are_confined(tools)});
     if (tools->cli->plan->seal_obstacle)
         buf_add_text(&cause, tools->cli->plan->seal_obstacle);
     return text_format(
@@ -136,10 +137,10 @@ static void read_account(struct mcp_call *call, void *tools, const char *variabl
 {
     gather_start(
         call, tools,
-        &(struct gather_plan){.commands = {WORDS("sts", "get-caller-identity"),
-                                           WORDS("iam", "list-account-aliases"),
-                                           WORDS("organizations", "describe-organization")},
-                              .finish = finish_account});
+        &(struct gather_options){.commands = {WORDS("sts", "get-caller-identity"),
+                                              WORDS("iam", "list-account-aliases"),
+                                              WORDS("organizations", "describe-organization")},
+                                 .finish = finish_account});
 }
 
 const struct mcp_resource account_resource = {

@@ -28,23 +28,16 @@ static json_t *describe(const struct job *job)
                      job->created_at, "progress", brief(progress));
 }
 
-static size_t size_of(const json_t *value)
-{
-    AUTO_BUF text = {0};
-    json_write(&text, value);
-    return budget_cost(buf_text(&text));
-}
-
 /* The longest list would not fit a result, so the oldest jobs go without their commands. */
 static void fit_into_result(json_t *listed)
 {
-    size_t size = size_of(listed);
+    size_t size = budget_cost_of_json(listed);
     for (size_t i = 0; i < json_array_size(listed) && size + ROUND_THE_LIST > RESULT_MAX_BYTES;
          i++) {
         json_t *entry = json_array_get(listed, i);
-        size -= size_of(entry);
+        size -= budget_cost_of_json(entry);
         json_object_del(entry, "command");
-        size += size_of(entry);
+        size += budget_cost_of_json(entry);
     }
 }
 
@@ -103,8 +96,7 @@ const struct mcp_tool job_tool = {
     .description =
         "Follow a job that was started with background: true. Gives the output since the last "
         "poll; call it again while status is running or waiting. Then it gives the final result, "
-        "as often "
-        "as you ask. It also has the output of a call that you gave up on.",
+        "as often as you ask. It also has the output of a call that you gave up on.",
     .parameters = job_parameters,
     .output_schema = "{\"type\":\"object\",\"required\":[\"status\"],\"properties\":{"
                      "\"status\":{\"type\":\"string\"},\"job\":{\"type\":\"string\"},"

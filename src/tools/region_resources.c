@@ -8,7 +8,7 @@ enum { MAX_CODE = 40 };
 
 static bool is_current(const struct tools *tools, const char *code)
 {
-    return text_equal(code, credentials_region(&tools->cli->plan->credentials));
+    return text_equal(code, credentials_region(tools_credentials(tools)));
 }
 
 static const char *description_of(const json_t *known, const char *code)
@@ -54,9 +54,9 @@ static void finish_regions(struct mcp_call *call, struct tools *tools,
 static void read_regions(struct mcp_call *call, void *tools, const char *variable)
 {
     gather_start(call, tools,
-                 &(struct gather_plan){.commands = {WORDS("ec2", "describe-regions")},
-                                       .catalog_question = WORDS("regions"),
-                                       .finish = finish_regions});
+                 &(struct gather_options){.commands = {WORDS("ec2", "describe-regions")},
+                                          .catalog_question = WORDS("regions"),
+                                          .finish = finish_regions});
 }
 
 const struct mcp_resource regions_resource = {
@@ -163,7 +163,7 @@ static void read_region(struct mcp_call *call, void *tools, const char *code)
         return;
     }
     gather_start(call, tools,
-                 &(struct gather_plan){
+                 &(struct gather_options){
                      .commands = {WORDS("ec2", "describe-availability-zones", "--region", code)},
                      .catalog_question = WORDS("region", code),
                      .subject = code,

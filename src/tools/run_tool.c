@@ -17,8 +17,8 @@ void run_tool_answer(struct mcp_call *call, struct tools *tools, struct call_req
     request.is_background = is_task || mcp_tool_boolean(call, "background");
     request.timeout_seconds =
         mcp_tool_integer(call, "timeout", default_timeout(tools, request.is_background));
-    struct job *job = jobs_start(tools->jobs, &request, mcp_call_client(call),
-                                 tools->run->asks_client && mcp_call_can_ask(call));
+    struct job *job =
+        jobs_start(tools->jobs, &request, mcp_call_client(call), tools_can_ask(tools, call));
     if (!job)
         mcp_tool_fail(call,
                       "The limit of 32 running jobs, for all clients together, is reached. Nothing "

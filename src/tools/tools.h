@@ -1,4 +1,4 @@
-/* What the tools, resources and prompts work with, and the table of all of them. */
+/* What the tools, resources and prompts work with. features.h offers them to a client. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -34,9 +34,13 @@ extern const struct mcp_prompt prompts[];
 /* Completes the `service` and `region` arguments from the installed CLI's data. */
 void completion_complete(struct mcp_call *call, void *tools, const char *argument);
 
-/* Fills in all but the server's name and version. The caller frees its `instructions`. */
-struct mcp_features tools_features(struct tools *tools);
 /* The journal's id for a call, as history_find() gives it, if the user shows all of its profiles.
  * NULL if it has failed the call. */
 char *history_tool_find(struct mcp_call *call, const struct tools *tools, const char *start);
+
+/* Whether commands run in a sandbox. */
 bool tools_are_confined(const struct tools *tools);
+/* As of the last launch_plan_refresh(). */
+const struct credentials *tools_credentials(const struct tools *tools);
+/* Whether the settings let the client of this call put questions to the person, and it can. */
+bool tools_can_ask(const struct tools *tools, struct mcp_call *call);

@@ -6,12 +6,11 @@ static void undo_call(struct mcp_call *call, void *context)
     struct tools *tools = context;
     AUTO_FREE char *id = history_tool_find(call, tools, mcp_tool_string(call, "call"));
     if (id)
-        run_tool_answer(
-            call, tools,
-            (struct call_request){.tool = undo_tool.name,
-                                  .text = id,
-                                  .is_undo = true,
-                                  .shows_undo = tools->run->asks_client && mcp_call_can_ask(call)});
+        run_tool_answer(call, tools,
+                        (struct call_request){.tool = undo_tool.name,
+                                              .text = id,
+                                              .is_undo = true,
+                                              .shows_undo = tools_can_ask(tools, call)});
 }
 
 static const struct mcp_parameter undo_parameters[] = {
