@@ -25,6 +25,7 @@ struct gather {
     json_t *catalog_answer;
     struct event *deadline;
     size_t unanswered;
+    bool has_timed_out; /* a lookup has, just ahead of the deadline */
 };
 
 static void gather_free(void *arg)
@@ -46,7 +47,8 @@ static void finish(int fd, short what, void *arg)
 {
     struct gather *gather = arg;
     struct gather_results results = {.catalog_answer = gather->catalog_answer,
-                                     .subject = gather->subject};
+                                     .subject = gather->subject,
+                                     .is_late = gather->unanswered || gather->has_timed_out};
     for (size_t i = 0; i < GATHER_MAX_COMMANDS; i++) {
         lookup_cancel(&gather->parts[i].lookup);
         results.outputs[i] = gather->parts[i].output;
@@ -66,6 +68,7 @@ static void on_lookup(void *arg, const struct lookup_result *result)
 {
     struct part *part = arg;
     part->lookup = NULL;
+    part->gather->has_timed_out |= result->timed_out;
     part->output = result->succeeded ? text_copy(result->output) : NULL;
     part->findings = json_deep_copy(result->findings);
     count_answer(part->gather);

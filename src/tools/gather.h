@@ -11,6 +11,7 @@ struct gather_results {
     json_t *catalog_answer;                      /* likewise */
     const json_t *findings[GATHER_MAX_COMMANDS]; /* why it failed, for run/hints.h; or NULL */
     const char *subject;
+    bool is_late; /* the deadline passed before all had come */
 };
 
 /* It has to end the call. */

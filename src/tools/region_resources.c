@@ -134,6 +134,22 @@ static json_t *zones_in(const json_t *answer)
     return zones;
 }
 
+/* Allocated. */
+static char *note_on_region(const struct gather_results *results, bool has_zones)
+{
+    struct buf note = {0};
+    if (results->is_late)
+        buf_add_text(&note, "Not every answer came in time, so another read may give more. ");
+    if (!has_zones)
+        buf_add_text(&note, "AWS did not list the availability zones. ");
+    buf_add_text(
+        &note,
+        results->catalog_answer
+            ? "The services are those in the CLI's endpoint data, which leaves out some new ones."
+            : "The CLI did not list the services.");
+    return buf_take(&note);
+}
+
 static void finish_region(struct mcp_call *call, struct tools *tools,
                           const struct gather_results *results)
 {
@@ -145,9 +161,7 @@ static void finish_region(struct mcp_call *call, struct tools *tools,
         mcp_resource_missing(call, "No such region; aws://config/regions lists them.");
         return;
     }
-    AUTO_FREE char *note = text_format(
-        "%sThe services are those in the CLI's endpoint data, which leaves out some new ones.",
-        answer ? "" : "AWS did not list the availability zones. ");
+    AUTO_FREE char *note = note_on_region(results, answer != NULL);
     json_t *services = json_object_get(known, "services");
     mcp_resource_succeed(call, json_pack("{ss ss so sO so sb ss}", "code", code, "name",
                                          description_of(known, code), "geographic_location",

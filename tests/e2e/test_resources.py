@@ -79,6 +79,7 @@ def test_when_aws_hangs_the_answer_is_what_is_known_locally(serve_warm):
             "eu-west-1" in names and "cn-north-1" not in names and "CLI's data" in regions["note"]
         )
         assert details["availability_zones"] == [] and "did not list" in details["note"]
+        assert "Not every answer came in time" in details["note"]
 
 
 @pytest.mark.parametrize(
