@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "run/hints.h"
 
 enum { MAX_PATHS = 3 };
 
@@ -68,10 +69,11 @@ static void add_advice(struct buf *hints, const struct denial_scene *scene, enum
             "A shell that tries to enter it is killed, or it would go on in another folder. ");
     if (cause == UNWRITABLE)
         buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", scene->plan->options.workspace);
-    buf_add_text(hints, cause == AWS_FILE && scene->plan->options.is_sealed
-                            ? "Commands are sealed, so none may read or change the AWS files. "
-                              "`aws configure list-profiles` lists the profiles."
-                            : advice[cause]);
+    buf_add_text(
+        hints,
+        cause == AWS_FILE && scene->plan->options.is_sealed
+            ? "Commands are sealed, so none may read or change the AWS files. " HINTS_LIST_PROFILES
+            : advice[cause]);
 }
 
 char *denial_path_text(const char *path)

@@ -7,7 +7,6 @@
 
 enum { MAX_CODES = 12, MAX_HINTS = 4 };
 
-#define PROFILES_POINTER "aws://config/profiles lists the profiles."
 #define UNREACHABLE                                                                                \
     "EndpointConnectionError", "ConnectTimeoutError", "ReadTimeoutError", "ConnectionClosedError", \
         "ProxyConnectionError"
@@ -52,6 +51,7 @@ static char *how_to_sign_in(const struct causes *causes)
         AUTO_FREE char *way = sign_in_to(causes->credentials, profile);
         strv_add_unique(&ways, way);
     }
+    strv_add(&ways, HINTS_LIST_PROFILES);
     return strv_join(&ways, " ");
 }
 
@@ -81,12 +81,11 @@ static const struct hint {
     const char *text;
     char *(*detail)(const struct causes *causes); /* may give NULL */
     bool is_about_sandbox;
-    const char *pointer; /* to a tool or resource that says more */
+    const char *pointer; /* to a tool that says more */
 } known[] = {
     {{"NoCredentialsError", "PartialCredentialsError"},
      "there are no credentials.",
-     how_to_sign_in,
-     .pointer = PROFILES_POINTER},
+     how_to_sign_in},
     {{"ExpiredToken*", "RequestExpired", "TokenRetrievalError", "SSOTokenLoadError",
       "UnauthorizedSSOTokenError", "LoginRefresh*", "LoginTokenLoadError"},
      "the credentials have expired, or the user has not signed in.",
@@ -131,7 +130,7 @@ static const struct hint {
     {{"QueryQuotesField"},
      "in --query double quotes name a field, so that comparison may match nothing. A string needs "
      "single quotes: \"[?State=='available']\"."},
-    {{"ProfileNotFound"}, "there is no such profile.", .pointer = PROFILES_POINTER},
+    {{"ProfileNotFound"}, "there is no such profile. " HINTS_LIST_PROFILES},
     {{"ConfigParseError"}, "the user has to mend an AWS config file.", config_problem},
     {{"InvalidConfigError", "InfiniteLoopConfigError"},
      "the user has to mend this profile in the AWS config file, as the error says."},

@@ -4,6 +4,9 @@
 
 #include "aws/credentials.h"
 
+/* A command, since the person under `exec` and `doctor` has none of the server's resources. */
+#define HINTS_LIST_PROFILES "`aws configure list-profiles` lists the profiles."
+
 struct hint_scene {
     const struct credentials *credentials;
     const json_t *findings; /* as in struct run_summary; may be NULL */

@@ -61,8 +61,7 @@ static const char *refusal(const struct program_scene *scene, const char *errors
                "can.";
     if (is_offline && lacks_credentials)
         return "programs find the user's profiles through AWS_CONFIG_FILE and "
-               "AWS_SHARED_CREDENTIALS_FILE, so leave both as they are. `aws configure "
-               "list-profiles` lists the profiles.";
+               "AWS_SHARED_CREDENTIALS_FILE, so leave both as they are. " HINTS_LIST_PROFILES;
     if (is_offline && lacks_network)
         return "commands have no network and no DNS, so a program has to use the proxy in "
                "HTTPS_PROXY. Node does if NODE_OPTIONS is only added to. The proxy reaches AWS, "

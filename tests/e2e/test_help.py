@@ -145,7 +145,7 @@ def test_a_sample_of_commands_renders_with_every_flag(share, cli, count):
         ("aws ec2 describe-vpcs --filters oops", "shorthand and JSON"),
         ("aws ec2 describe-vpcs --query .Vpcs", "JMESPath"),
         ("aws iam get-user --user-name nobody", "no such resource"),
-        ("aws s3 ls --profile nobody", "aws://config/profiles"),
+        ("aws s3 ls --profile nobody", "`aws configure list-profiles` lists the profiles"),
         ("AWS_MAX_ATTEMPTS=1 aws s3 ls --endpoint-url http://127.0.0.1:9", "did not answer"),
     ],
 )
