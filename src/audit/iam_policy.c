@@ -4,6 +4,7 @@
 
 #include "audit/iam_actions.h"
 #include "audit/iam_patterns.h"
+#include "audit/log_outcome.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -60,8 +61,9 @@ static char *action_on_version(const char *action)
                : text_copy(action);
 }
 
-/* `is_stand_in` says that a pattern in `arn` is there for resources that the log left out. */
-static void allow(struct iam_policy *policy, const char *action, const char *arn, bool is_stand_in)
+/* `covers_unlisted` says that a pattern in `arn` is there for resources that the log left out. */
+static void allow(struct iam_policy *policy, const char *action, const char *arn,
+                  bool covers_unlisted)
 {
     bool has_version = text_ends(arn, IAM_VERSION_MARK);
     size_t len = strlen(arn) - (has_version ? strlen(IAM_VERSION_MARK) : 0);
@@ -74,7 +76,7 @@ static void allow(struct iam_policy *policy, const char *action, const char *arn
                                ? action_on_directory_bucket(action)
                            : has_version ? action_on_version(action)
                                          : text_copy(action);
-    if (is_stand_in && text_ends(resource, "*"))
+    if (covers_unlisted && text_ends(resource, "*"))
         doubt_pattern(policy, name, resource);
     json_object_set_new(set_in(policy->resources, name), resource, json_true());
 }
@@ -96,14 +98,14 @@ struct targets {
 
 /* Returns how many there are. */
 static size_t allow_on_list(struct iam_policy *policy, const char *action, struct json_slice arns,
-                            bool are_stand_ins, bool has_lost_some)
+                            bool cover_unlisted, bool has_lost_some)
 {
     size_t count = 0;
     for (struct json_slice each; json_scan_next(&arns, NULL, &each); count++) {
         AUTO_FREE char *text = json_scan_text(each);
         const char *arn = text && *text ? text : "*";
         AUTO_FREE char *wide = has_lost_some ? widened(arn) : NULL;
-        allow(policy, action, wide ? wide : arn, are_stand_ins || wide);
+        allow(policy, action, wide ? wide : arn, cover_unlisted || wide);
     }
     return count;
 }
@@ -173,19 +175,6 @@ static bool was_dry_run(const struct logged_operation *entry, const char *title,
                                       "ec2?ExportClientVpn*"));
 }
 
-static bool is_true(struct json_slice value)
-{
-    return value.start && *value.start == 't';
-}
-
-/* A read that fails, as for a missing object, has still told the work something. */
-static bool changed_nothing(const struct logged_operation *entry, const char *error)
-{
-    /* An older release does not mark the requests that may have worked. */
-    return *error && json_scan_is(entry->access, "write") && !is_true(entry->may_have_worked) &&
-           !text_equal(error, "NoAnswer");
-}
-
 static bool is_wanted(struct iam_policy *policy, const struct logged_operation *entry,
                       const char *title, const char *error)
 {
@@ -195,9 +184,12 @@ static bool is_wanted(struct iam_policy *policy, const struct logged_operation *
         return false;
     if (was_denied(error))
         return policy->with_denied;
-    if (changed_nothing(entry, error))
+    /* A read that fails, as for a missing object, has still told the work something. */
+    bool changed_nothing =
+        json_scan_is(entry->access, "write") && log_outcome_of(entry) == LOG_FAILED;
+    if (changed_nothing)
         doubt(policy, text_format("Where %s only failed, it is left out.", title));
-    return !changed_nothing(entry, error);
+    return !changed_nothing;
 }
 
 static void add_operation(struct iam_policy *policy, const struct logged_operation *entry)

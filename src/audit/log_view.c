@@ -20,8 +20,8 @@ enum { SHORT_ID = 8 };
 
 /* What a run's operations amount to, for the filters and the outcome. */
 struct summary {
-    enum log_outcome
-        outcome; /* the gravest, but for a request that failed, which need not matter */
+    /* The gravest, but for a request that failed, which need not matter. */
+    enum log_outcome outcome;
     bool tried_change, was_held_back, failed;
 };
 
@@ -202,19 +202,31 @@ static void add_json(const struct logged_run *run, const struct summary *summary
     buf_printf(out, ",\"outcome\":\"%s\"}\n", outcome);
 }
 
-bool log_view_wants(const struct log_view *view, const struct logged_run *run)
+static bool wants_profile(const struct log_view *view, const struct logged_run *run)
 {
     AUTO_FREE char *profile = view->profile ? json_scan_text(run->profile) : NULL;
-    if (!text_equal(profile, view->profile) || (!view->only_changes && !view->only_failed))
-        return text_equal(profile, view->profile);
-    struct summary summary = summarise(run);
+    return text_equal(profile, view->profile);
+}
+
+static bool wants_outcome(const struct log_view *view, struct summary summary)
+{
     return (!view->only_changes || summary.tried_change) &&
            (!view->only_failed || summary.failed || summary.was_held_back);
 }
 
+bool log_view_wants(const struct log_view *view, const struct logged_run *run)
+{
+    bool wants_any_outcome = !view->only_changes && !view->only_failed;
+    return wants_profile(view, run) && (wants_any_outcome || wants_outcome(view, summarise(run)));
+}
+
 void log_view_add(struct log_view *view, const struct logged_run *run, struct buf *out)
 {
+    if (!wants_profile(view, run))
+        return;
     struct summary summary = summarise(run);
+    if (!wants_outcome(view, summary))
+        return;
     if (view->as_json)
         add_json(run, &summary, out);
     else

@@ -12,6 +12,8 @@ struct log_view {
     size_t shown;
 };
 
+/* Whether the run passes the filters among those choices. */
 bool log_view_wants(const struct log_view *view, const struct logged_run *run);
+/* Adds the run to `out`, if it passes them. */
 void log_view_add(struct log_view *view, const struct logged_run *run, struct buf *out);
 void log_view_free(struct log_view *view);

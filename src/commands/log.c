@@ -20,12 +20,10 @@ static void take_run(void *arg, const struct logged_run *run)
 {
     struct showing *showing = arg;
     AUTO_BUF text = {0};
-    if (!log_view_wants(&showing->view, run))
-        return;
-    if (showing->sums_up)
-        log_summary_add(&showing->summary, run);
-    else
+    if (!showing->sums_up)
         log_view_add(&showing->view, run, &text);
+    else if (log_view_wants(&showing->view, run))
+        log_summary_add(&showing->summary, run);
     fputs(buf_text(&text), stdout);
 }
 
