@@ -1,10 +1,8 @@
 #include "model/arns_s3.h"
 
-#include <string.h>
-
 #include "base/mem.h"
 #include "base/text.h"
-#include "net/url.h"
+#include "model/copy_source.h"
 
 #define VERSION_MARK "?versionId"
 
@@ -27,15 +25,12 @@ static char *object_arn(const char *bucket, const char *key, bool is_version)
     return text_format("%s/%s%s", bucket, name, is_version ? VERSION_MARK : "");
 }
 
-static void add_source(const struct arn_request *request, const char *source, struct strv *sources)
+static void add_source(const struct arn_request *request, const char *text, struct strv *sources)
 {
-    const char *mark = strstr(source, VERSION_MARK);
-    AUTO_FREE char *path = url_decode(source, mark ? (size_t)(mark - source) : strlen(source));
-    const char *start = path + strspn(path, "/"), *key = text_after(start, "/");
-    AUTO_FREE char *name = text_slice(start, strcspn(start, "/"));
-    AUTO_FREE char *bucket = bucket_arn(request, name);
-    if (bucket && key)
-        strv_adopt(sources, object_arn(bucket, key, mark));
+    AUTO_COPY_SOURCE source = copy_source_parse(text);
+    AUTO_FREE char *bucket = bucket_arn(request, source.bucket);
+    if (bucket && source.key)
+        strv_adopt(sources, object_arn(bucket, source.key, source.version != NULL));
 }
 
 static void add_objects(const char *bucket, const json_t *parameters, struct strv *resources)

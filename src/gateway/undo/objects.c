@@ -15,6 +15,7 @@
 #include "gateway/undo/quirks.h"
 #include "gateway/undo/restoring.h"
 #include "gateway/undo/template.h"
+#include "model/copy_source.h"
 
 #define OF_A_HEAD                                                                                  \
     "ETag VersionId Like.StorageClass=StorageClass Like.SSEKMSKeyId=SSEKMSKeyId "                  \
@@ -107,17 +108,14 @@ static const json_t *reply_for(json_t *scope)
     return reply;
 }
 
-static void note_source(json_t *thing, const char *source)
+static void note_source(json_t *thing, const char *text)
 {
-    AUTO_FREE char *path = url_decode(source, strcspn(source, "?"));
-    const char *start = path + strspn(path, "/");
-    AUTO_JSON *key = json_pack("{ss# so}", "Bucket", start, (int)strcspn(start, "/"), "Key",
-                               json_text(text_after(start, "/")));
-    const char *version = text_after(source, "?versionId=");
-    if (key && !version)
+    AUTO_COPY_SOURCE source = copy_source_parse(text);
+    AUTO_JSON *key = json_pack("{ss so}", "Bucket", source.bucket, "Key", json_text(source.key));
+    if (source.version)
+        json_object_set_new(key, "VersionId", json_text(source.version));
+    else if (key)
         json_object_set_new(thing, "source", things_name(thing, key));
-    AUTO_FREE char *id = version ? url_decode(version, strlen(version)) : NULL;
-    json_object_set_new(key, "VersionId", id ? json_text(id) : NULL);
     json_object_set(thing, "source_key", key);
 }
 
