@@ -385,8 +385,8 @@ void consent_ask_again(struct consent *consent)
 
 void consent_abandon(struct consent *consent)
 {
+    close_question(consent, true);
     consent->options.asker = (struct consent_asker){0};
-    close_question(consent, false);
     note_no(consent, "withdrawn");
     advance_queue(consent);
 }
@@ -395,7 +395,6 @@ void consent_free(struct consent *consent)
 {
     if (!consent)
         return;
-    close_question(consent, true);
     consent_abandon(consent);
     for (struct question *question = TAILQ_FIRST(&consent->questions), *next; question;
          question = next) {

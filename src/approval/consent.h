@@ -67,7 +67,7 @@ void consent_add_doubt(struct consent *consent, char *warning);
 /* The person has given the program something new to do. After a no, changes ask again, and no
  * earlier answer covers them. */
 void consent_ask_again(struct consent *consent);
-/* The asker has gone, and is not used again. Every question gets a no. */
+/* Withdraws any open question from the asker, which is not used again. Every question gets a no. */
 void consent_abandon(struct consent *consent);
 /* Does nothing for NULL. */
 void consent_free(struct consent *consent);

@@ -70,6 +70,6 @@ const char *call_first_command(const struct call *call);
 char *call_take_output(struct call *call, enum shown_backlog *backlog);
 /* The person has typed a line to the program: see consent_ask_again() and losses.h. */
 void call_ask_again(struct call *call);
-/* Begins to stop all that it started, and returns without waiting. It may be called again. The
- * request's asker is not used from then on. */
+/* Begins to stop all that it started, and returns without waiting. It may be called again. An
+ * open question is withdrawn from the request's asker, which is not used from then on. */
 void call_cancel(struct call *call);

@@ -86,7 +86,7 @@ static void on_refused(void *arg, const char *problem)
 void job_cancel(struct job *job)
 {
     job->is_cancelled = true;
-    close_question(job);
+    note_change(job);
     if (registry_cancel(job->entry))
         return;
     job->result = json_pack("{ss ss ss}", "status", "cancelled", "output", "", "note",

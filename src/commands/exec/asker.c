@@ -29,14 +29,9 @@ static void close_question(struct exec_asker *asker, const char *last_words)
     asker->has_screen = asker->has_given_notice = false;
 }
 
-void exec_asker_withdraw(struct exec_asker *asker)
-{
-    close_question(asker, TERMINAL_QUESTION_WITHDRAWN);
-}
-
 static void withdraw(void *asker)
 {
-    exec_asker_withdraw(asker);
+    close_question(asker, TERMINAL_QUESTION_WITHDRAWN);
 }
 
 static void refuse_unproven_yes(struct exec_asker *asker)

@@ -22,5 +22,3 @@ struct exec_asker {
 };
 
 struct consent_asker exec_asker_for_consent(struct exec_asker *asker);
-/* Closes any question that is open. call_cancel() does not. */
-void exec_asker_withdraw(struct exec_asker *asker);

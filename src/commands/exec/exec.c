@@ -108,7 +108,6 @@ static void on_signalled(void *exec, int signal)
 static void on_leader_lost(void *arg)
 {
     struct exec *exec = arg;
-    exec_asker_withdraw(&exec->asker);
     if (exec->call)
         call_cancel(exec->call);
 }
