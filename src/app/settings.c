@@ -337,7 +337,7 @@ char *settings_fit_exec(struct settings *settings)
     /* The log shares the program's screen. */
     if (!strv_has(&settings->given, PREFIX "LOG_LEVEL"))
         settings->log_level = LOG_WARNING;
-    settings->rules.is_attended = true;
+    settings->rules.is_exec = true;
     if (settings->rules.read_only.count || strv_has(&settings->given, PREFIX "CONFIRM"))
         return NULL;
     strv_add(&settings->rules.confirm, "*");

@@ -18,14 +18,14 @@ static void add_account(struct buf *label, const json_t *facts)
     view_add_safely(label, account ? account : json_text_or_empty(facts, "profile"));
 }
 
-json_t *choices_for(const json_t *facts, bool is_for_a_program)
+json_t *choices_for(const json_t *facts, bool is_exec)
 {
-    const char *span = is_for_a_program ? "until the program ends" : "for the rest of this call";
-    json_t *choices = json_pack(
-        "{ss ss}", "no",
-        is_for_a_program ? "No, and send no more changes until I type a line to the program"
-                         : "No, and send no more changes in this call",
-        "once", facts ? "Yes, this once" : "Yes, carry out this plan");
+    const char *span = is_exec ? "until the program ends" : "for the rest of this call";
+    json_t *choices =
+        json_pack("{ss ss}", "no",
+                  is_exec ? "No, and send no more changes until I type a line to the program"
+                          : "No, and send no more changes in this call",
+                  "once", facts ? "Yes, this once" : "Yes, carry out this plan");
     if (!offers_more(facts))
         return choices;
     AUTO_STRV scope = json_strings(json_object_get(facts, "scope"), NULL);

@@ -123,7 +123,7 @@ static void note_no(struct consent *consent, const char *answer)
                           json_is_true(json_object_get(facts, "needs_yes"))
                               ? "by AWS_MCP_CONFIRM"
                               : "since the sandbox has refused a file");
-    const char *sequel = consent->options.is_for_a_program
+    const char *sequel = consent->options.is_exec
                              ? "no more changes are sent until the user has typed a line"
                              : "this call sends no more changes";
     AUTO_FREE char *reason =
@@ -214,7 +214,7 @@ static json_t *take_turn(struct consent *consent, struct question *question)
     } else if (question->view) {
         json_array_insert(json_object_get(question->view, "warnings"), 0, consent->doubt);
         open_question(consent, json_incref(question->view),
-                      choices_for(question->facts, consent->options.is_for_a_program));
+                      choices_for(question->facts, consent->options.is_exec));
     } else {
         want_view(question, true);
     }

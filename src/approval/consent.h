@@ -51,7 +51,7 @@ struct consent_options {
      * withdrawn. The call stops its deadline in between. */
     void (*waiting)(void *arg, bool is_waiting);
     void *arg;
-    bool is_for_a_program; /* the call is all that a program does under `aws-mcp exec` */
+    bool is_exec; /* the call is all that a program does under `aws-mcp exec` */
 };
 
 struct consent *consent_new(const struct consent_options *options);

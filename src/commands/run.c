@@ -4,7 +4,9 @@
 
 int run_main(struct app *app, const char *pipeline)
 {
-    struct call_request request = {
-        .tool = "run", .text = pipeline, .timeout_seconds = app->settings.timeout};
+    struct call_request request = {.kind = CALL_PIPELINE,
+                                   .tool = "run",
+                                   .text = pipeline,
+                                   .timeout_seconds = app->settings.timeout};
     return one_call_make(app, request, false);
 }

@@ -72,7 +72,7 @@ int undo_main(struct app *app, const char *const *arguments)
     struct call_request request = {.tool = "undo",
                                    .text = call,
                                    .rehearses = options.is_dry_run,
-                                   .is_undo = true,
+                                   .kind = CALL_UNDO,
                                    .shows_undo = !options.says_yes,
                                    .timeout_seconds = TOOLS_MAX_TIMEOUT};
     return one_call_make(app, request, options.says_yes);

@@ -139,7 +139,7 @@ static char *confirm_again(struct request *request)
 static char *confirm(struct request *request, bool needs_yes)
 {
     struct permit_state *state = &request->permit->state;
-    if (needs_yes || request->permit->follows_plan || request->permit->user_rules.is_attended ||
+    if (needs_yes || request->permit->follows_plan || request->permit->user_rules.is_exec ||
         text_equal(request->operation.service, "s3"))
         request_decode(request);
     request->fingerprint = fingerprint_of(request);
@@ -216,7 +216,7 @@ char *permission_check(struct request *request)
     /* A no to any question ends the call's changes, also those for which no rule asks. But an agent
      * needs its model to tell of that no. */
     bool may_be_asked =
-        permit->user_rules.confirm.count || permit->user_rules.is_attended || permit->follows_plan;
+        permit->user_rules.confirm.count || permit->user_rules.is_exec || permit->follows_plan;
     return access == ACCESS_WRITE && may_be_asked && !request_is_an_agents_talk(request)
                ? confirm(request, false)
                : NULL;

@@ -39,7 +39,7 @@ bool request_is_for_s3(const struct request *request, const char *const *operati
 
 bool request_is_an_agents_talk(const struct request *request)
 {
-    return request->permit->user_rules.is_attended &&
+    return request->permit->user_rules.is_exec &&
            things_only_runs_a_model(request->operation.service, request->operation.name);
 }
 

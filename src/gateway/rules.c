@@ -67,7 +67,7 @@ json_t *rules_to_json(const struct rules *rules)
 {
     return json_pack("{so so so so sb}", "read_only", json_texts(&rules->read_only), "confirm",
                      json_texts(&rules->confirm), "allow", json_texts(&rules->allow), "deny",
-                     json_texts(&rules->deny), "is_attended", rules->is_attended);
+                     json_texts(&rules->deny), "is_exec", rules->is_exec);
 }
 
 struct rules rules_of_json(const json_t *object)
@@ -76,7 +76,7 @@ struct rules rules_of_json(const json_t *object)
                           json_strings(json_object_get(object, "confirm"), NULL),
                           json_strings(json_object_get(object, "allow"), NULL),
                           json_strings(json_object_get(object, "deny"), NULL),
-                          json_is_true(json_object_get(object, "is_attended"))};
+                          json_is_true(json_object_get(object, "is_exec"))};
 }
 
 void rules_free(struct rules *rules)

@@ -7,7 +7,9 @@
 struct rules {
     struct strv read_only, confirm; /* for profiles, and the ids of accounts */
     struct strv allow, deny;        /* for SERVICE:OPERATION */
-    bool is_attended;               /* the server may ask about a change for which no rule does */
+    /* Under `aws-mcp exec`, the server may ask about a change for which no rule does, and an
+     * agent's requests to its own model are not taken for changes. */
+    bool is_exec;
 };
 
 /* A later one is stricter. */

@@ -1,17 +1,23 @@
-/* A call is one pipeline or script, from its text to its result. `aws` runs in the CLI jail, and
- * every other program in the tool jail, with a broker for the `aws` commands that it starts.
- * Calls are started through registry.h. A struct mcp_call is something else: a client's request.
+/* A call is one pipeline, script, undo or program, from its request to its result. Calls are
+ * started through registry.h. A struct mcp_call is something else: a client's request.
  *
- * A call joins the parts of run/. stages.h runs its programs, consent.h holds its questions,
- * outcome.h gathers what happened, and result.h turns that into text. */
+ * A call joins the parts of run/:
+ *
+ *   call_input.h      turns the request into stages
+ *   stages.h          joins those with pipes, under one deadline
+ *   stage_starter.h   starts each in its jail; undo_stage.h does so for an undo
+ *   outcome.h         gathers what happened
+ *   result.h          turns that into text
+ *
+ * approval/consent.h holds its questions. */
 #pragma once
 
-#include "approval/consent.h"
 #include "approval/plans.h"
 #include "catalog/catalog.h"
 #include "cli/cli.h"
 #include "journal/journal.h"
 #include "output/store.h"
+#include "run/call_request.h"
 #include "run/result.h"
 
 /* What running a call needs. Made by app/, which owns the parts. */
@@ -27,28 +33,6 @@ struct run_context {
     size_t max_output;
     bool limits_size;       /* of a whole result, besides the characters of its output */
     bool private_workspace; /* it is not where the server was started */
-};
-
-/* What `aws-mcp exec` runs. Nothing in it is used after the call has started. */
-struct call_program {
-    const char *file, *folder;
-    const char *const *words;
-    struct fd_map fds; /* with those of proc/leader.h */
-};
-
-struct call_request {
-    struct actor *actor; /* or NULL for the cli's own */
-    struct consent_asker asker;
-    const char *tool;                   /* for the audit log; a literal */
-    const char *text;                   /* not used after the call has started */
-    const char *plan;                   /* the id of the one to follow, or NULL; likewise */
-    const struct call_program *program; /* if set, it runs in place of the text */
-    bool is_script, rehearses;
-    /* If set, `text` is the id of a call to undo, and `rehearses` makes that a dry run. With
-     * `shows_undo` the person is asked first, even where no rule says so. */
-    bool is_undo, shows_undo;
-    bool is_background;   /* it does not count towards MAX_CALLS */
-    long timeout_seconds; /* a program has no deadline */
 };
 
 struct call;

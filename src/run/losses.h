@@ -8,16 +8,22 @@
 
 #include "sandbox/refusals.h"
 
-/* How far the call's file of refusals has been dealt with. A zeroed struct is at its start. */
+/* Start with LOSSES_NONE. */
 struct losses {
+    int file; /* the tool jail's file of sandbox/refusals.h; -1 until a program needs it */
+    /* How far that file has been dealt with. */
     off_t forgotten, warned;
     struct strv folders_above; /* of the workspace, that it has warned of */
 };
 
+#define LOSSES_NONE ((struct losses){.file = -1})
+
+/* Makes the file, unless it is there. False and errno on failure. */
+bool losses_open(struct losses *losses);
 /* Why no run may start, allocated; or NULL. */
-char *losses_refusal(const struct losses *losses, int file);
+char *losses_refusal(const struct losses *losses);
 /* Lets runs start again. */
-void losses_forget(struct losses *losses, int file);
+void losses_forget(struct losses *losses);
 /* A warning about a loss since the last call, allocated; or NULL. */
-char *losses_warning(struct losses *losses, int file, const struct sandbox_policy *policy);
+char *losses_warning(struct losses *losses, const struct sandbox_policy *policy);
 void losses_free(struct losses *losses);

@@ -1,9 +1,10 @@
-/* The facts of one pipeline or script, gathered while it runs. */
+/* The facts of one call, gathered while it runs. */
 #pragma once
 
 #include "approval/plan.h"
 #include "base/json.h"
 #include "cli/run.h"
+#include "run/call_request.h"
 #include "run/stages.h"
 
 enum { OUTCOME_MAX_LISTED = 100 };
@@ -12,9 +13,8 @@ enum { OUTCOME_MAX_LISTED = 100 };
 struct outcome {
     /* Set at the start. */
     const struct run_group *group;
-    bool is_script, is_undo;
-    bool is_program;    /* of `aws-mcp exec`, whose output is not gathered */
-    bool is_in_journal; /* if it changes anything */
+    enum call_kind kind; /* the output of CALL_EXEC is not gathered */
+    bool is_in_journal;  /* if it changes anything */
     bool compacts_json, limits_size;
     long timeout_seconds;
     struct capture output;

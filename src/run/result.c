@@ -66,8 +66,8 @@ static void add_stage(struct result *result, size_t index)
     const struct strv *argv = &ended->pipeline->stages[index].argv;
     AUTO_FREE char *line =
         stage->status == STATUS_SUCCEEDED ? NULL : outcome_stage_line(result->outcome, index);
-    AUTO_FREE char *name = result->outcome->is_script ? text_copy("The script")
-                           : result->outcome->is_undo ? text_copy("The undo")
+    AUTO_FREE char *name = result->outcome->kind == CALL_SCRIPT ? text_copy("The script")
+                           : result->outcome->kind == CALL_UNDO ? text_copy("The undo")
                            : ended->pipeline->count > 1
                                ? text_format("Stage %zu, `%s`,", index + 1, line ? line : "")
                                : text_format("`%s`", line ? line : "");
@@ -219,9 +219,10 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
                                       ? &result->errors
                                       : &outcome->output.window.text);
     bool is_confined = denial->sandbox->backend != NULL, ran_others = ran_another_program(outcome);
-    bool is_explained = hints_add(
-        &result->hints, &(struct hint_scene){&denial->plan->credentials, outcome->findings,
-                                             is_confined, .is_for_person = outcome->is_program});
+    bool is_explained =
+        hints_add(&result->hints,
+                  &(struct hint_scene){&denial->plan->credentials, outcome->findings, is_confined,
+                                       .is_for_person = outcome->kind == CALL_EXEC});
     /* What the gateway and the supervisor have seen says more than a program's messages. */
     const struct run_group *group = outcome->group;
     bool may_advise = !result->succeeded || result->errors.len;
@@ -424,7 +425,7 @@ json_t *result_to_json(const struct result *result)
     AUTO_BUF note = {0};
     add_line(&note, buf_text(&result->what_failed));
     add_line(&note, buf_text(&result->notes));
-    if (!outcome->is_script)
+    if (outcome->kind != CALL_SCRIPT)
         add_failed_commands(&note, result);
     add_line(&note, buf_text(&result->output_note));
     add_hints(&note, result);
@@ -442,7 +443,7 @@ json_t *result_to_json(const struct result *result)
         json_object_set_new(object, "changes", json_text(buf_text(&result->changes)));
     if (outcome->rehearsal && outcome->offers_plan)
         json_object_set_new(object, "plan", json_string(outcome->rehearsal->id));
-    if (outcome->is_script)
+    if (outcome->kind == CALL_SCRIPT)
         json_object_set_new(object, "failed_commands", failed_commands(result));
     return object;
 }
@@ -460,7 +461,7 @@ char *result_remarks(const struct result *result, bool with_output)
         add_line(&text, "failed_commands:");
     add_failed_commands(&text, result);
     if (with_output && *output) {
-        add_line(&text, outcome->is_undo ? "" : "Output so far:");
+        add_line(&text, outcome->kind == CALL_UNDO ? "" : "Output so far:");
         add_line(&text, output);
     }
     if (with_output && result->output.outline) {

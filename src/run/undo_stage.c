@@ -34,7 +34,7 @@ static void finish(int fd, short what, void *arg)
 {
     struct undo_stage *stage = arg;
     AUTO_JSON *answer = json_loadb(buf_text(&stage->answer), stage->answer.len, 0, NULL);
-    bool is_dry_run = json_is_true(json_object_get(stage->options.order, "is_dry_run"));
+    bool is_dry_run = json_is_true(json_object_get(stage->options.message, "is_dry_run"));
     struct process_end end = {!json_is_true(json_object_get(answer, "is_whole")),
                               json_text_at(answer, "problem")};
     if (!answer)
@@ -84,7 +84,7 @@ struct process *undo_stage_start(struct undo_stage_options options,
     stage->stopped = clock_timer(base, finish, stage);
     stage->handover = handover_new(options.owner, stage->runs, -1);
     handover_add(stage->handover,
-                 json_pack("{sO s{si so}}", "undo", options.order, "program", "id", 0, "argv",
+                 json_pack("{sO s{si so}}", "undo", options.message, "program", "id", 0, "argv",
                            json_texts(options.argv)),
                  ends[1]);
     return &stage->process;

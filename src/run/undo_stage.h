@@ -10,7 +10,7 @@
 struct undo_stage_options {
     struct program_owner owner;
     const struct strv *argv; /* for the audit log */
-    json_t *order;           /* as in gateway/undo/undo.h */
+    json_t *message;         /* as in gateway/undo/undo.h */
     const struct plan *plan; /* the call's */
     struct capture *output;
 };

@@ -3,7 +3,8 @@
 static void pipeline_call(struct mcp_call *call, void *tools)
 {
     run_tool_answer(call, tools,
-                    (struct call_request){.tool = pipeline_tool.name,
+                    (struct call_request){.kind = CALL_PIPELINE,
+                                          .tool = pipeline_tool.name,
                                           .text = mcp_tool_string(call, "command")});
 }
 

@@ -7,7 +7,7 @@ static void read_call(struct mcp_call *call, void *context)
                     (struct call_request){.actor = tools->reader,
                                           .tool = read_tool.name,
                                           .text = mcp_tool_string(call, "script"),
-                                          .is_script = true,
+                                          .kind = CALL_SCRIPT,
                                           .rehearses = mcp_tool_boolean(call, "rehearse")});
 }
 

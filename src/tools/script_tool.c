@@ -7,7 +7,7 @@ static void script_call(struct mcp_call *call, void *tools)
                     (struct call_request){.tool = script_tool.name,
                                           .text = mcp_tool_string(call, "script"),
                                           .plan = mcp_tool_string(call, "plan"),
-                                          .is_script = true});
+                                          .kind = CALL_SCRIPT});
 }
 
 static const struct mcp_parameter script_parameters[] = {

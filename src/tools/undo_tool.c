@@ -9,7 +9,7 @@ static void undo_call(struct mcp_call *call, void *context)
         run_tool_answer(call, tools,
                         (struct call_request){.tool = undo_tool.name,
                                               .text = id,
-                                              .is_undo = true,
+                                              .kind = CALL_UNDO,
                                               .shows_undo = tools_can_ask(tools, call)});
 }
 

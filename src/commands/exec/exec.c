@@ -139,7 +139,8 @@ static char *run_program(struct exec *exec, struct call_program program)
     struct app *app = exec->app;
     exec->asker = (struct exec_asker){app->base, exec->relay, exec->job, app->run.approve_line,
                                       app->run.asks_client};
-    struct call_request request = {.asker = exec_asker_for_consent(&exec->asker),
+    struct call_request request = {.kind = CALL_EXEC,
+                                   .asker = exec_asker_for_consent(&exec->asker),
                                    .tool = "exec",
                                    .text = "",
                                    .program = &program};

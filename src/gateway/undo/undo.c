@@ -191,12 +191,12 @@ static void offer_plan(const struct undo *undo, const char *target)
         json_decref(control_hear(ours, KIB, undo->permit->link));
 }
 
-static char *carry_out(struct undo *undo, const json_t *order)
+static char *carry_out(struct undo *undo, const json_t *message)
 {
     struct permit *permit = undo->permit;
-    const char *target = json_text_or_empty(order, "call");
-    bool is_dry_run = json_is_true(json_object_get(order, "is_dry_run"));
-    bool shows = is_dry_run || json_is_true(json_object_get(order, "asks"));
+    const char *target = json_text_or_empty(message, "call");
+    bool is_dry_run = json_is_true(json_object_get(message, "is_dry_run"));
+    bool shows = is_dry_run || json_is_true(json_object_get(message, "asks"));
     if (shows || permit->user_rules.confirm.count) {
         permit->rehearses = true;
         take_steps(undo);
@@ -215,24 +215,25 @@ static char *carry_out(struct undo *undo, const json_t *order)
     return undo->refusal ? text_format("the undo was stopped: %s", undo->refusal) : NULL;
 }
 
-static json_t *answer_to(struct undo *undo, const json_t *order)
+static json_t *answer_to(struct undo *undo, const json_t *message)
 {
     AUTO_FREE char *problem = NULL;
-    AUTO_JSON *changes = saved_changes(undo->journal, json_text_or_empty(order, "call"), &problem);
+    AUTO_JSON *changes =
+        saved_changes(undo->journal, json_text_or_empty(message, "call"), &problem);
     AUTO_STRV makers = json_strings(changes, "made_by");
     STRV_FOREACH (maker, &makers)
         strv_add_unique(&undo->makers, maker);
     undo->steps = steps_of(changes);
-    problem = problem ? problem : carry_out(undo, order);
+    problem = problem ? problem : carry_out(undo, message);
     if (problem)
         return json_pack("{so}", "problem", json_text(problem));
-    AUTO_FREE char *text =
-        tally_text(undo->steps, &undo->makers, json_is_true(json_object_get(order, "is_dry_run")));
+    AUTO_FREE char *text = tally_text(undo->steps, &undo->makers,
+                                      json_is_true(json_object_get(message, "is_dry_run")));
     return json_pack("{so sb}", "output", json_text(text), "is_whole",
                      !tally_count(undo->steps, STEP_LEFT));
 }
 
-void undo_serve(struct program *program, const json_t *order, int socket)
+void undo_serve(struct program *program, const json_t *message, int socket)
 {
     struct permit *permit = program->permit;
     struct sender like = {permit, program, .give_up = socket};
@@ -244,7 +245,7 @@ void undo_serve(struct program *program, const json_t *order, int socket)
                         .rehearsed = json_object(),
                         .expected = json_object()};
     if (undo.journal)
-        control_say(socket, answer_to(&undo, order), permit->link);
+        control_say(socket, answer_to(&undo, message), permit->link);
     senders_free(undo.senders);
     json_decref(undo.steps);
     json_decref(undo.back);

@@ -8,7 +8,7 @@
 
 #include "gateway/program.h"
 
-/* The order has the "call" to undo, and whether it "asks" in any case or "is_dry_run". It writes
+/* The message has the "call" to undo, and whether it "asks" in any case or "is_dry_run". It writes
  * one line to `socket`, with the "output", and whether it "is_whole". The program's permit must
  * serve nothing else. */
-void undo_serve(struct program *program, const json_t *order, int socket);
+void undo_serve(struct program *program, const json_t *message, int socket);
