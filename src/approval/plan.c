@@ -124,10 +124,8 @@ void plan_set_preface(struct plan *plan, json_t *preface)
 char *plan_doubts(const struct plan *plan)
 {
     struct buf text = {0};
-    STRV_FOREACH (doubt, &plan->doubts) {
-        buf_separate(&text, "\n");
-        buf_add_text(&text, doubt);
-    }
+    STRV_FOREACH (doubt, &plan->doubts)
+        buf_add_line(&text, doubt);
     AUTO_FREE char *reads = strv_join(&plan->late_reads, ", ");
     if (*reads) {
         buf_separate(&text, "\n");

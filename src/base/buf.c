@@ -62,6 +62,15 @@ void buf_separate(struct buf *buf, const char *separator)
         buf_add_text(buf, separator);
 }
 
+void buf_add_line(struct buf *buf, const char *line)
+{
+    if (*line) {
+        buf_separate(buf, "\n");
+        buf_add_text(buf, line);
+        buf_trim_end(buf);
+    }
+}
+
 void buf_truncate(struct buf *buf, size_t len)
 {
     if (len < buf->len) {

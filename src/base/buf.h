@@ -22,6 +22,8 @@ char *buf_reserve(struct buf *buf, size_t len);
 void buf_extend(struct buf *buf, size_t len);
 /* Adds `separator` unless the buffer is empty. */
 void buf_separate(struct buf *buf, const char *separator);
+/* Adds a line of its own, with no white space at its end. An empty one is passed over. */
+void buf_add_line(struct buf *buf, const char *line);
 /* Keeps at most the first `len` bytes. */
 void buf_truncate(struct buf *buf, size_t len);
 /* Removes the first `len` bytes. */

@@ -8,6 +8,7 @@
 #include "approval/terminal_question.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "run/result_text.h"
 
 struct one_call {
     struct event_base *base;
@@ -64,7 +65,7 @@ static void on_done(void *arg, const struct result *result)
 {
     struct one_call *call = arg;
     bool printed = print_output(&result->output);
-    AUTO_FREE char *remarks = result_remarks(result, false);
+    AUTO_FREE char *remarks = result_text_remarks(result, false);
     if (*remarks)
         fprintf(stderr, "%s\n", remarks);
     call->code = result->succeeded ? !printed : result->exit_code;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "run/result_text.h"
 
 static void wake_watchers(const struct job *job)
 {
@@ -68,10 +69,10 @@ static void on_done(void *arg, const struct result *result)
     struct job *job = arg;
     job->command = text_copy(result->first_command);
     if (result->succeeded || job->is_cancelled) {
-        job->result = result_to_json(result);
+        job->result = result_text_as_json(result);
         end(job, job->is_cancelled ? JOB_CANCELLED : JOB_SUCCEEDED);
     } else {
-        job->failure = result_remarks(result, true);
+        job->failure = result_text_remarks(result, true);
         end(job, JOB_FAILED);
     }
 }

@@ -34,12 +34,6 @@ static const char *const no_network[] = {
 static const char *const no_terminal[] = {"failed to create pseudo-terminal", "openpty",
                                           "out of pty devices", NULL};
 
-static void add(struct buf *hints, const char *hint)
-{
-    buf_separate(hints, "\n");
-    buf_add_text(hints, hint);
-}
-
 static const char *refusal(const struct program_scene *scene, const char *errors)
 {
     enum tool_access access = scene->plan->options.tool_access;
@@ -81,14 +75,15 @@ static const char *refusal(const struct program_scene *scene, const char *errors
 bool program_hints_add(struct buf *hints, const struct program_scene *scene, const char *errors)
 {
     if (text_has_one_of(errors, WORDS(": command not found")))
-        add(hints, "a program is not installed, or not on the server's PATH.");
+        buf_add_line(hints, "a program is not installed, or not on the server's PATH.");
     if (text_has_one_of(errors, WORDS("Argument list too long")))
-        add(hints,
+        buf_add_line(
+            hints,
             "the system limits the size of arguments. Have a script write the value to a file, "
             "and pass file://NAME.");
     const char *hint = refusal(scene, errors);
     if (hint)
-        add(hints, hint);
+        buf_add_line(hints, hint);
     return hint != NULL;
 }
 

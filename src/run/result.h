@@ -1,4 +1,5 @@
-/* What to tell the assistant about a finished pipeline or script. */
+/* What to tell the assistant about a finished call, in parts that together fit a client's limit.
+ * result_facts.h and result_hints.h fill the parts in, and result_text.h joins them. */
 #pragma once
 
 #include "output/shown.h"
@@ -7,6 +8,8 @@
 
 /* Several clients cut a longer result again, and so lose the path of the whole output. */
 enum { RESULT_MAX_BYTES = 38000, RESULT_MAX_FAILURE_BYTES = 10000 };
+/* Of the failed commands, a text names no more than this. */
+enum { RESULT_MAX_FAILURES_SHOWN = 20 };
 
 /* It points into the outcome, which must outlive it. */
 struct result {
@@ -26,8 +29,4 @@ struct result result_of(const struct denial_scene *scene, struct outcome *outcom
                         const char *spelling_advice);
 /* What the output must keep to, if the other parts of the result leave `room`. */
 struct shown_rules result_output_rules(const struct outcome *outcome, size_t room);
-/* The structured result of a success, or of a cancelled call, as a new reference. */
-json_t *result_to_json(const struct result *result);
-/* What failed, stderr, notes and hints, as one allocated text. */
-char *result_remarks(const struct result *result, bool with_output);
 void result_free(struct result *result);
