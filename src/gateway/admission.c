@@ -10,6 +10,7 @@
 #include "gateway/keys.h"
 #include "gateway/permission.h"
 #include "gateway/rehearsal.h"
+#include "gateway/report.h"
 #include "gateway/undo/recording.h"
 
 enum { MAX_RANGE = 40 };
@@ -88,7 +89,7 @@ static char *check_contents(const struct request *request)
     /* A rehearsal sends no change, and in the real run the script will have the real value. */
     bool is_rehearsed = request->permit->rehearses && request->operation.access == ACCESS_WRITE;
     /* An agent tells its model all that it has seen, and nothing of that takes a value's place. */
-    bool may_store = !request_is_an_agents_talk(request);
+    bool may_store = !request_is_agents_inference(request);
     if (may_store && !is_rehearsed &&
         (strstr(head.data, HIDDEN_MARK) || body_has(request, HIDDEN_MARK)))
         return request_refusal(request, ADMISSION_HAS_MARK);
@@ -255,14 +256,14 @@ static void note_as_given(const struct request *request)
 json_t *admission_of_url(struct request *request)
 {
     char *refusal = presign(request);
-    request->is_refused = refusal != NULL;
     if (refusal && request->operation.name)
-        free(request_report(request));
-    refusal = refusal ? refusal : request_announce(request);
+        report_refused(request);
+    refusal = refusal ? refusal : report_sending(request);
     if (!refusal)
         note_as_given(request);
     json_t *answer = refusal ? control_refusal(refusal)
                              : json_pack("{ss}", "query", text_after(request->head.target, "?"));
+    recording_end(request);
     request_free(request);
     return answer;
 }

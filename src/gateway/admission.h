@@ -9,7 +9,7 @@
 
 /* Returns NULL, or an allocated reason for a refusal. It may wait for the person. */
 char *admission_of_request(struct request *request);
-/* Likewise for one of own_request.h's, which has its credential already. */
+/* Likewise for one of own_change.h's, which has its credential already. */
 char *admission_of_own(struct request *request);
 /* The answer to a message that asks for a URL, presigned with a stand-in, to be signed for real.
  * The request has nothing but that message yet, and is freed. */

@@ -17,6 +17,7 @@
 #include "gateway/rehearsal.h"
 #include "gateway/relay.h"
 #include "gateway/reply.h"
+#include "gateway/report.h"
 #include "gateway/route.h"
 #include "gateway/undo/recording.h"
 #include "gateway/url_reading.h"
@@ -176,16 +177,16 @@ static json_t *hold_and_name(struct exchange *exchange)
 static bool send_request(struct exchange *exchange)
 {
     struct relay *relay = &exchange->relay;
-    const struct spool *held = &exchange->request->body;
+    struct request *request = exchange->request;
+    const struct spool *held = &request->body;
     AUTO_BUF start = {0};
-    route_write_head(&exchange->route, &exchange->request->url, &exchange->request->head, &start);
-    if (exchange->request->credential.secret && chunks_are_signed(exchange->request->payload))
-        relay->chunks =
-            (struct chunks){&exchange->request->signature, exchange->request->credential.secret};
+    route_write_head(&exchange->route, &request->url, &request->head, &start);
+    if (request->credential.secret && chunks_are_signed(request->payload))
+        relay->chunks = (struct chunks){&request->signature, request->credential.secret};
     if (!held->bytes)
         return relay_send(relay, start.data, start.len) &&
                relay_send_body(relay, &exchange->request_body,
-                               http_head_get(&exchange->request->head, "Expect"));
+                               http_head_get(&request->head, "Expect"));
     const char *end = "";
     if (exchange->request_body.framing == HTTP_CHUNKED) {
         buf_printf(&start, "%zx\r\n", held->len);
@@ -237,7 +238,7 @@ static json_t *answer_with_error(struct exchange *exchange, struct buf *body, bo
     struct request *request = exchange->request;
     hide_secrets(request, body);
     AUTO_FREE char *code = reply_error_code(&exchange->relay.response, body);
-    request_report_failure(request, &exchange->relay.response, body);
+    report_failure(request, &exchange->relay.response, body);
     bool is_a_guess = text_is_one_of(code, WORDS("400", "403"));
     bool is_renewed = (is_a_guess || reply_rejects_credentials(code)) && may_repeat &&
                       keys_renew(request, is_a_guess);
@@ -252,7 +253,7 @@ static json_t *answer_with_error(struct exchange *exchange, struct buf *body, bo
 static json_t *answer_with_reply(struct exchange *exchange, struct buf *body)
 {
     struct request *request = exchange->request;
-    free(recording_note_reply(request, &exchange->relay.response, body));
+    free(report_reply(request, &exchange->relay.response, body));
     AUTO_JSON *roles = request->operation.issues_keys ? accounts_roles_after(request) : NULL;
     struct credential like = request->credential;
     like.roles = roles;
@@ -280,8 +281,8 @@ static json_t *give_up(struct exchange *exchange)
 {
     const struct relay *relay = &exchange->relay;
     struct request *request = exchange->request;
-    request_report_error(request, relay->has_met_mark || relay->has_bad_chunks ? "AwsMcpRefused"
-                                                                               : REQUEST_NO_ANSWER);
+    report_error(request,
+                 relay->has_met_mark || relay->has_bad_chunks ? REPORT_REFUSED : REPORT_NO_ANSWER);
     if (relay->has_bad_chunks)
         return control_refusal(request_refusal(
             request, "has chunks that are not well-formed, or over the limit of 16 MiB."));
@@ -306,7 +307,7 @@ static void read_streamed_reply(void *arg, const struct buf *content)
     exchange->has_whole_reply = true;
     if (may_give_urls(exchange->request))
         url_reading_note(exchange->request, content);
-    free(recording_note_reply(exchange->request, &exchange->relay.response, content));
+    free(report_reply(exchange->request, &exchange->relay.response, content));
 }
 
 static json_t *stream_reply(struct exchange *exchange)
@@ -318,7 +319,7 @@ static json_t *stream_reply(struct exchange *exchange)
     if (relay_return(&exchange->relay, reader))
         return outcome_of_answer(exchange);
     if (is_change && !exchange->has_whole_reply)
-        request_report_error(request, REQUEST_NO_ANSWER);
+        report_error(request, REPORT_NO_ANSWER);
     return outcome_of_fault(exchange->relay.fault, NULL);
 }
 
@@ -333,7 +334,7 @@ static json_t *carry(struct exchange *exchange, bool may_repeat)
         permission_allow_retry(request);
         return ended;
     }
-    char *problem = request_announce(request);
+    char *problem = report_sending(request);
     if (problem)
         return control_refusal(problem);
     if (!send_request(exchange) || !relay_await(relay, request->head.method))
@@ -357,7 +358,7 @@ static json_t *rehearse(struct exchange *exchange)
     struct request *request = exchange->request;
     struct downstream *client = request->client;
     struct buf *input = &client->input;
-    char *problem = request_report(request);
+    char *problem = report_rehearsed(request);
     if (problem)
         return control_refusal(problem);
     if (http_head_get(&request->head, "Expect"))
@@ -411,8 +412,7 @@ static json_t *serve(struct exchange *exchange, const char *ca_file)
         relay_reset(&exchange->relay);
         refusal = keys_sign(request);
     }
-    request->is_refused = true;
-    free(request_report(request));
+    report_refused(request);
     return control_refusal(refusal);
 }
 
@@ -427,5 +427,6 @@ json_t *exchange_run(struct request *request, struct exchange_options options)
     release_upstream(&exchange);
     relay_reset(&exchange.relay);
     route_free(&exchange.route);
+    recording_end(request);
     return outcome;
 }

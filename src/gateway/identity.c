@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "gateway/effect/rows.h"
+#include "gateway/own_request.h"
 #include "model/arns.h"
 
 enum { ASK_AGAIN_MS = 300000 };

@@ -1,7 +1,7 @@
 /* Whose keys a sender has, as far as AWS will say. Each question is asked once for each key. */
 #pragma once
 
-#include "gateway/own_request.h"
+#include "gateway/sender.h"
 
 /* One for STS or IAM, with the same keys. A request to AWS itself shows that the keys are AWS's. At
  * any other endpoint only that is asked, so that keys for an emulator never lead to AWS. */

@@ -8,55 +8,16 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "gateway/accounts.h"
-#include "gateway/admission.h"
 #include "gateway/keys.h"
-#include "gateway/rehearsal.h"
 #include "gateway/relay.h"
 #include "gateway/reply.h"
+#include "gateway/report.h"
 #include "gateway/route.h"
 #include "gateway/signing.h"
-#include "gateway/undo/recording.h"
 #include "model/encode.h"
 
 #define NO_ANSWER "no answer"
-enum { READ_MS = 3000, ALL_READS_MS = 10000, CHANGE_MS = 300000, MAX_REPLY = 8 * MIB };
-enum { READ_TRIES = 3, READ_PAUSE_MS = 50, CHANGE_TRIES = 5, CHANGE_PAUSE_MS = 250 };
-#define AUTO_REQUEST __attribute__((cleanup(request_free))) struct request
-
-struct sender sender_like(const struct request *held)
-{
-    struct sender sender = {held->permit, held->program, &held->credential, held->ca_file,
-                            .give_up = held->conversation};
-    sender_renew(&sender);
-    if (!held->credential.secret || !held->signature.key_id || held->is_presigning ||
-        request_has_unsure_bucket(held))
-        return sender;
-    AUTO_FREE char *base = text_slice(held->head.target, held->operation.match.base_len);
-    AUTO_FREE char *origin = url_with_target(&held->url, base);
-    sender.place =
-        json_pack("{ss* ss ss ss sb sb sb}", "service", held->operation.service, "signing_name",
-                  held->signature.service, "region", held->signature.region, "origin", origin,
-                  "has_bucket", request_has_bucket_in_host(held), "is_at_aws",
-                  held->operation.match.is_at_aws, "is_asymmetric", held->signature.is_asymmetric);
-    return sender;
-}
-
-void sender_free(struct sender *sender)
-{
-    json_decref(sender->place);
-    sender->place = NULL;
-}
-
-struct model sender_model(const struct sender *sender)
-{
-    return (struct model){sender->permit->parts->table, json_text_at(sender->place, "service")};
-}
-
-void sender_renew(struct sender *sender)
-{
-    sender->deadline_ms = clock_ms() + ALL_READS_MS;
-    sender->max_reply = MAX_REPLY;
-}
+enum { READ_MS = 3000, CHANGE_MS = 300000, READ_TRIES = 3, READ_PAUSE_MS = 50 };
 
 /* S3 takes most of its settings only with a checksum. */
 static void add_checksum(struct http_head *head, const char *hash)
@@ -99,9 +60,8 @@ static void prepare_signature(struct request *request, const struct sender *send
     http_head_set(head, "Content-Length", has_length ? length : NULL);
 }
 
-/* Fills in and names the request. False if it cannot be written. */
-static bool write_request(struct request *request, const struct sender *sender,
-                          const char *operation, json_t *parameters)
+bool own_request_write(struct request *request, const struct sender *sender, const char *operation,
+                       json_t *parameters)
 {
     struct http_head *head = &request->head;
     request->program = sender->program;
@@ -139,10 +99,10 @@ static struct effect_reply reply_in(struct request *request, const struct http_h
 {
     if (response->status >= RELAY_FIRST_FAILING_STATUS) {
         AUTO_FREE char *code = reply_error_code(response, body);
-        request_report_failure(request, response, body);
+        report_failure(request, response, body);
         return failure(text_is_plain_name(code) ? code : "an error");
     }
-    AUTO_FREE char *code = recording_note_reply(request, response, body);
+    AUTO_FREE char *code = report_reply(request, response, body);
     if (code)
         return failure(code);
     json_t *parameters = request_decode_reply(request, response, body);
@@ -151,8 +111,8 @@ static struct effect_reply reply_in(struct request *request, const struct http_h
     return failure("a reply that cannot be decoded");
 }
 
-static struct effect_reply converse(struct request *request, const struct route *route,
-                                    struct relay *relay, size_t max_reply)
+static struct effect_reply send_and_receive(struct request *request, const struct route *route,
+                                            struct relay *relay, size_t max_reply)
 {
     AUTO_BUF bytes = {0};
     route_write_head(route, &request->url, &request->head, &bytes);
@@ -164,12 +124,11 @@ static struct effect_reply converse(struct request *request, const struct route 
         return failure(OWN_REQUEST_TOO_LARGE);
     if (is_answered && relay_collect(relay, max_reply, &bytes))
         return reply_in(request, &relay->response, &bytes);
-    request_report_error(request, REQUEST_NO_ANSWER);
+    report_error(request, REPORT_NO_ANSWER);
     return failure(relay->fault == UPSTREAM_READ_TIMEOUT ? NO_ANSWER " in time" : NO_ANSWER);
 }
 
-/* Sends a request that has been checked and signed. */
-static struct effect_reply fetch(struct request *request, size_t max_reply)
+struct effect_reply own_request_send(struct request *request, size_t max_reply)
 {
     struct permit *permit = request->permit;
     bool is_change = request->operation.access == ACCESS_WRITE;
@@ -192,9 +151,9 @@ static struct effect_reply fetch(struct request *request, size_t max_reply)
                                          (struct wait_limit){READ_MS, permit->link}, &fault);
     free(fault.detail);
     if (!problem)
-        problem = relay.upstream ? request_announce(request) : text_copy("no connection");
+        problem = relay.upstream ? report_sending(request) : text_copy("no connection");
     struct effect_reply reply = problem ? (struct effect_reply){.error = problem}
-                                        : converse(request, &route, &relay, max_reply);
+                                        : send_and_receive(request, &route, &relay, max_reply);
     route_release(&route, permit->parts->pool, &relay);
     route_free(&route);
     relay_reset(&relay);
@@ -225,10 +184,11 @@ struct effect_reply own_read(void *arg, const char *operation, json_t *parameter
     struct sender *sender = arg;
     for (int tries = 1; clock_ms() <= sender->deadline_ms; tries++) {
         AUTO_REQUEST read = REQUEST_OF(sender->permit, NULL, -1);
-        const char *obstacle = write_request(&read, sender, operation, parameters)
+        const char *obstacle = own_request_write(&read, sender, operation, parameters)
                                    ? check_read(&read, sender)
                                    : NO_ANSWER ", since the server cannot write that request";
-        struct effect_reply reply = obstacle ? failure(obstacle) : fetch(&read, sender->max_reply);
+        struct effect_reply reply =
+            obstacle ? failure(obstacle) : own_request_send(&read, sender->max_reply);
         if (!reply.error)
             return reply;
         /* The held request waits, so a host that is silent gets no further read. */
@@ -242,48 +202,4 @@ struct effect_reply own_read(void *arg, const char *operation, json_t *parameter
         free(reply.error);
     }
     return failure(NO_ANSWER " in time");
-}
-
-struct effect_reply own_change(struct sender *sender, const char *operation, json_t *parameters)
-{
-    AUTO_REQUEST change = REQUEST_OF(sender->permit, NULL, sender->give_up);
-    change.is_undo = true;
-    if (!write_request(&change, sender, operation, parameters))
-        return failure("the server cannot write that request for this CLI's models");
-    char *refusal = admission_of_own(&change);
-    if (!refusal && rehearsal_has_taken(&change))
-        return (struct effect_reply){0};
-    /* Each such request sets a state, so sending it twice does no harm. */
-    for (int tries = 1; !refusal; tries++, refusal = keys_sign(&change)) {
-        struct effect_reply reply = fetch(&change, MAX_REPLY);
-        if (!reply.error || !reply_may_pass(reply.error) || tries == CHANGE_TRIES ||
-            fd_poll(sender->permit->link, POLLIN, CHANGE_PAUSE_MS << tries))
-            return reply;
-        free(reply.error);
-    }
-    sender->was_declined =
-        json_object_get(change.consent, "answer") && !json_object_get(change.consent, "yes");
-    change.is_refused = true;
-    free(request_report(&change));
-    return (struct effect_reply){.error = refusal};
-}
-
-struct credential own_assume_role(struct sender *sender, json_t *parameters, char **error)
-{
-    AUTO_REQUEST request = REQUEST_OF(sender->permit, NULL, sender->give_up);
-    *error = write_request(&request, sender, "AssumeRole", parameters)
-                 ? accounts_check_role(&request)
-                 : text_copy("the server cannot write that request");
-    *error = *error ? *error : admission_of_own(&request);
-    struct effect_reply reply =
-        *error ? (struct effect_reply){.error = *error} : fetch(&request, MAX_REPLY);
-    AUTO_JSON *issued = reply.parameters;
-    const json_t *keys = json_object_get(issued, "Credentials");
-    json_t *record = json_pack(
-        "{ss ss ss ss* ss* ss so ss}", "key_id", json_text_at(keys, "AccessKeyId"), "secret",
-        json_text_at(keys, "SecretAccessKey"), "token", json_text_at(keys, "SessionToken"),
-        "profile", request.credential.profile, "account", request.role_account, "rule",
-        rule_names[request.role_rule], "roles", accounts_roles_after(&request), "stand_in", "");
-    *error = reply.error || record ? reply.error : text_copy("a reply with no keys");
-    return credential_of(record);
 }

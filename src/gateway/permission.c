@@ -217,7 +217,7 @@ char *permission_check(struct request *request)
      * needs its model to tell of that no. */
     bool may_be_asked =
         permit->user_rules.confirm.count || permit->user_rules.is_exec || permit->follows_plan;
-    return access == ACCESS_WRITE && may_be_asked && !request_is_an_agents_talk(request)
+    return access == ACCESS_WRITE && may_be_asked && !request_is_agents_inference(request)
                ? confirm(request, false)
                : NULL;
 }

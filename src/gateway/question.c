@@ -4,15 +4,14 @@
 
 #include "base/text.h"
 #include "gateway/identity.h"
+#include "gateway/own_request.h"
 #include "gateway/signing.h"
 #include "gateway/undo/recording.h"
 
 static struct effect effect_of(const struct request *request)
 {
     const struct operation *operation = &request->operation;
-    return (struct effect){{request->permit->parts->table, operation->service},
-                           operation->name,
-                           request->decoded.parameters,
+    return (struct effect){request_model(request), operation->name, request->decoded.parameters,
                            .gives_secret = json_object_get(operation->facts, "gives_secret"),
                            .only_reveals =
                                request->is_presigning || operation->access != ACCESS_WRITE};

@@ -27,7 +27,7 @@ static char *xml_body(const struct request *request, const json_t *operation)
 
 void rehearsal_write_response(const struct request *request, struct buf *out)
 {
-    struct model model = {request->permit->parts->table, request->operation.service};
+    struct model model = request_model(request);
     const json_t *operation = model_operation(model, request->operation.name);
     const json_t *output = model_structure(model, operation, "output");
     const json_t *payload =

@@ -3,14 +3,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "gateway/reply.h"
-#include "gateway/undo/recording.h"
 #include "gateway/undo/things.h"
 #include "model/arns.h"
 
-#define UNKNOWN "unknown"
-
-/* For text from a command or from AWS that is to go into the log, or into a message. */
+/* For text from a command that is to go into the log, or into a message. */
 static const char *plain_name_or(const char *text, const char *otherwise)
 {
     return text_is_plain_name(text) ? text : otherwise;
@@ -31,13 +27,18 @@ const char *request_signing_name(const struct request *request)
                : plain_name_or(json_text_at(request->message, "signing_name"), "");
 }
 
+struct model request_model(const struct request *request)
+{
+    return (struct model){request->permit->parts->table, request->operation.service};
+}
+
 bool request_is_for_s3(const struct request *request, const char *const *operations)
 {
     return text_equal(request->operation.service, "s3") &&
            text_is_one_of(request->operation.name, operations);
 }
 
-bool request_is_an_agents_talk(const struct request *request)
+bool request_is_agents_inference(const struct request *request)
 {
     return request->permit->user_rules.is_exec &&
            things_only_runs_a_model(request->operation.service, request->operation.name);
@@ -65,13 +66,9 @@ void request_decode(struct request *request)
     AUTO_FREE char *target =
         text_format("%s%.*s%s", bucket_len ? "/" : "", (int)bucket_len, request->url.host,
                     request->head.target + operation->match.base_len);
-    request->decoded =
-        decode_request(&(struct decode_input){{request->permit->parts->table, operation->service},
-                                              operation->name,
-                                              &request->head,
-                                              target,
-                                              request->body.bytes,
-                                              request->body.len});
+    request->decoded = decode_request(
+        &(struct decode_input){request_model(request), operation->name, &request->head, target,
+                               request->body.bytes, request->body.len});
 }
 
 static bool has_arns(const struct request *request)
@@ -103,8 +100,9 @@ void request_name(struct request *request)
 
 static const char *service_of(const struct request *request)
 {
-    return request->operation.service ? request->operation.service
-                                      : plain_name_or(request_signing_name(request), UNKNOWN);
+    return request->operation.service
+               ? request->operation.service
+               : plain_name_or(request_signing_name(request), REQUEST_UNKNOWN);
 }
 
 char *request_refusal(const struct request *request, const char *why)
@@ -132,10 +130,11 @@ json_t *request_facts(const struct request *request)
                                ? text_format("%s:%d", request->url.host, request->url.port)
                                : NULL;
     return json_pack("{ss* ss ss ss ss ss* ss* ss* so* so*}", "host", host, "service",
-                     service_of(request), "operation", operation->name ? operation->name : UNKNOWN,
-                     "region", request_region(request), "access", access_names[operation->access],
-                     "account", plain_name_or(request->credential.account, NULL), "decision",
-                     decision, "answer", json_text_at(request->consent, "answer"), "is_own_read",
+                     service_of(request), "operation",
+                     operation->name ? operation->name : REQUEST_UNKNOWN, "region",
+                     request_region(request), "access", access_names[operation->access], "account",
+                     plain_name_or(request->credential.account, NULL), "decision", decision,
+                     "answer", json_text_at(request->consent, "answer"), "is_own_read",
                      request->is_own_read ? json_true() : NULL, "is_presigned",
                      request->is_presigning ? json_true() : NULL);
 }
@@ -148,89 +147,16 @@ json_t *request_report_of(const struct request *request)
     return report;
 }
 
-static bool send_report(const struct request *request, json_t *report)
-{
-    return request->program ? program_report(request->program, report)
-                            : permit_report(request->permit, report);
-}
-
-static char *enter_run(const struct request *request)
-{
-    /* A run that has a profile's keys is logged under the profile alone. */
-    bool has_own_keys = !request->credential.definition && !request->given;
-    const char *key_id = has_own_keys ? request->signature.key_id : NULL;
-    return request->program
-               ? program_enter_run(request->program, request->credential.profile,
-                                   key_id && text_starts(key_id, STAND_IN_PREFIX) ? NULL : key_id)
-               : NULL;
-}
-
-char *request_report(const struct request *request)
-{
-    char *problem = enter_run(request);
-    return problem || send_report(request, request_report_of(request))
-               ? problem
-               : text_copy("the command has ended.");
-}
-
-char *request_announce(struct request *request)
-{
-    char *problem = enter_run(request);
-    if (problem)
-        return problem;
-    char *unrecorded = recording_add(request);
-    request->is_refused = unrecorded;
-    problem = request_report(request);
-    if (unrecorded)
-        free(problem);
-    else if (problem)
-        request_report_error(request, "AwsMcpRefused");
-    return unrecorded ? unrecorded : problem;
-}
-
-/* Takes over `more`. */
-static void report_error(struct request *request, const char *code, json_t *more)
-{
-    json_t *report = request_report_of(request);
-    json_object_set_new(report, "error", json_string(plain_name_or(code, UNKNOWN)));
-    json_object_update_new(report, more);
-    if (request->operation.access != ACCESS_WRITE)
-        json_object_del(report, "may_have_worked");
-    recording_note_error(request, report);
-    send_report(request, report);
-}
-
-void request_report_error(struct request *request, const char *code)
-{
-    report_error(request, code,
-                 json_pack("{so*}", "may_have_worked",
-                           text_equal(code, REQUEST_NO_ANSWER) ? json_true() : NULL));
-}
-
-void request_report_failure(struct request *request, const struct http_head *response,
-                            const struct buf *body)
-{
-    enum { FIRST_REDIRECT = 300, FIRST_FAULT_OF_SERVER = 500 };
-    AUTO_FREE char *code = reply_error_code(response, body);
-    bool is_refusal =
-        response->status >= FIRST_REDIRECT && response->status < FIRST_FAULT_OF_SERVER;
-    report_error(request, code,
-                 json_pack("{so* so*}", "may_have_worked", is_refusal ? NULL : json_true(),
-                           "denied", arns_denied(buf_text(body))));
-}
-
 json_t *request_decode_reply(const struct request *request, const struct http_head *response,
                              const struct buf *body)
 {
-    struct model model = {request->permit->parts->table, request->operation.service};
-    return decode_reply(&(struct decode_input){model, request->operation.name, response, "",
-                                               buf_text(body), body->len})
+    return decode_reply(&(struct decode_input){request_model(request), request->operation.name,
+                                               response, "", buf_text(body), body->len})
         .parameters;
 }
 
 void request_free(struct request *request)
 {
-    recording_free(request->recording);
     json_decref(request->consent);
     json_decref(request->given);
     json_decref(request->decoded.parameters);

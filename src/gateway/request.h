@@ -35,13 +35,16 @@ struct request {
     char *fingerprint;  /* likewise */
     json_t *given;      /* if it is for a URL that a command was given: as from given_urls_find() */
     bool is_presigning; /* it is not sent, and its URL is given out */
-    bool is_own_read, is_undo;   /* it is one of own_request.h's */
+    bool is_own_read, is_undo;   /* it is the gateway's own: see own_request.h */
     struct recording *recording; /* of a change, in the journal; see undo/recording.h */
     bool is_refused, hides_members;
     bool would_be_secret; /* it is a read only because those are hidden */
 };
 #define REQUEST_OF(its_permit, its_message, socket)                                                \
     ((struct request){its_permit, its_message, socket, .body = SPOOL_EMPTY})
+
+/* In the log, for a service, an operation or an error that has no plain name. */
+#define REQUEST_UNKNOWN "unknown"
 
 /* The name under which it is signed, or else the one that the message gives. Never NULL. */
 const char *request_signing_name(const struct request *request);
@@ -52,10 +55,12 @@ void request_name(struct request *request);
 /* Fills in `decoded`, unless that is done. Call it before the request has its real signature.
  * request_name() has called it if the log will want ARNs. */
 void request_decode(struct request *request);
+/* The model of its service, once it has been named. */
+struct model request_model(const struct request *request);
 /* Whether it is one of these operations of S3. */
 bool request_is_for_s3(const struct request *request, const char *const *operations);
-/* Whether a program under `aws-mcp exec` only has a model answer with it. */
-bool request_is_an_agents_talk(const struct request *request);
+/* Whether a program under `aws-mcp exec` only asks a model on Bedrock for an answer with it. */
+bool request_is_agents_inference(const struct request *request);
 bool request_has_bucket_in_host(const struct request *request);
 /* Whether it is for S3, at a host that may have the bucket in its name or in the path. */
 bool request_has_unsure_bucket(const struct request *request);
@@ -66,17 +71,9 @@ char *request_refusal(const struct request *request, const char *why);
 json_t *request_facts(const struct request *request);
 /* Those facts and its ARNs, as audit/operations.h describes a report. A new reference. */
 json_t *request_report_of(const struct request *request);
-/* Tells the server that it is being sent, unless it is refused. Returns NULL once the log will have
- * it, or else an allocated reason. */
-char *request_report(const struct request *request);
-/* Likewise just before it is really sent, or its URL given out, so a change enters the journal. */
-char *request_announce(struct request *request);
-#define REQUEST_NO_ANSWER "NoAnswer"
-/* These tell the server and the journal that the request which was announced has failed. */
-void request_report_error(struct request *request, const char *code);
-void request_report_failure(struct request *request, const struct http_head *response,
-                            const struct buf *body);
 /* The parameters of its reply, as a new reference; or NULL. */
 json_t *request_decode_reply(const struct request *request, const struct http_head *response,
                              const struct buf *body);
+/* Any recording must have ended. */
 void request_free(struct request *request);
+#define AUTO_REQUEST __attribute__((cleanup(request_free))) struct request

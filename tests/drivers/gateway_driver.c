@@ -12,6 +12,7 @@
 #include "gateway/naming.h"
 #include "gateway/reply.h"
 #include "gateway/signature.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/things.h"
 #include "model/arn_table.h"
 #include "model/arns.h"
@@ -201,7 +202,7 @@ static json_t *reads_of(const struct thing_read *reads, size_t count)
 static json_t *things(struct table *table, const json_t *question)
 {
     json_t *all = json_array();
-    for (const struct thing_kind *kind = things_all(); kind->service; kind++) {
+    for (const struct thing_kind *kind = kinds_all(); kind->service; kind++) {
         json_t *changes = json_array(), *reads = reads_of(kind->reads, THING_MAX_READS);
         for (size_t i = 0; i < THING_MAX_CHANGES; i++)
             json_array_append_new(changes,

@@ -265,7 +265,7 @@ static struct request new_request(struct connection *connection)
 
 static bool serve_next(struct connection *connection)
 {
-    __attribute__((cleanup(request_free))) struct request request = new_request(connection);
+    AUTO_REQUEST request = new_request(connection);
     if (!take_head(connection, &request.head) || !check_password(connection, &request.head))
         return false;
     return text_equal(request.head.method, "CONNECT") ? serve_connect(connection, &request.head)

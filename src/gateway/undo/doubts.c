@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/quirks.h"
 #include "journal/changes.h"
 #include "journal/saved.h"
@@ -19,7 +20,7 @@ const char *doubts_container_of(json_t *step)
 /* Whether one may hold the other. One may name that by its ARN, and the other by its name. */
 static bool are_related(json_t *step, json_t *other)
 {
-    const struct thing_kind *kind = things_kind_of(step), *its = things_kind_of(other);
+    const struct thing_kind *kind = kinds_of(step), *its = kinds_of(other);
     return its && its != kind && text_equal(its->service, kind->service) &&
            (strstr(doubts_container_of(step), doubts_container_of(other)) ||
             strstr(doubts_container_of(other), doubts_container_of(step)));
@@ -47,7 +48,7 @@ static bool is_a_resource(const struct thing_kind *kind)
 bool doubts_is_surely_back(const struct undo *undo, json_t *step)
 {
     const json_t *ids = json_object_get(step, "ids");
-    if (text_is_one_of(things_kind_of(step)->name, WORDS("object", "item")) ||
+    if (text_is_one_of(kinds_of(step)->name, WORDS("object", "item")) ||
         doubts_depends_on_rehearsed(undo, step, json_object_get(step, "before")) ||
         !text_equal(json_text_at(step, "outcome"), CHANGE_DONE) ||
         saved_has_later(undo->journal, json_text_or_empty(step, "name"),
@@ -57,7 +58,7 @@ bool doubts_is_surely_back(const struct undo *undo, json_t *step)
     json_t *other;
     json_array_foreach (undo->steps, i, other)
         if (json_is_null(json_object_get(other, "after")) && are_related(step, other) &&
-            is_a_resource(things_kind_of(other)))
+            is_a_resource(kinds_of(other)))
             return true;
     return false;
 }
@@ -74,10 +75,10 @@ static char *check_moved_file(struct undo *undo, const json_t *step)
 
 char *doubts_check_copy(struct undo *undo, struct look *look, json_t *step)
 {
-    if (undo->has_lost_data && things_kind_of(step)->data)
+    if (undo->has_lost_data && kinds_of(step)->data)
         return text_copy(MAY_BE_THE_ONLY_COPY);
     const char *source = json_text_at(step, "source");
-    char *problem = things_kind_of(step)->data ? check_moved_file(undo, step) : NULL;
+    char *problem = kinds_of(step)->data ? check_moved_file(undo, step) : NULL;
     AUTO_JSON *losses =
         source && !problem
             ? saved_losses(undo->journal, source,

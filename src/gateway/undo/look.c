@@ -3,12 +3,13 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/fd.h"
 #include "base/text.h"
 #include "gateway/effect/rows.h"
 #include "gateway/undo/quirks.h"
 #include "gateway/undo/template.h"
 
-enum { MAX_PAGES = 20 };
+enum { MAX_PAGES = 20, ROOM_POLL_MS = 10 };
 
 json_t *look_fail(struct look *look, char *problem)
 {
@@ -181,9 +182,29 @@ json_t *look_at(struct look *look, const struct thing_kind *kind, json_t *key)
                                  : json_incref(entry);
 }
 
+/* A large object takes several times its size in memory, so only one request has such at a time. */
+static pthread_mutex_t room = PTHREAD_MUTEX_INITIALIZER;
+
+static void give_up_room(struct look *look)
+{
+    if (look->holds_room)
+        pthread_mutex_unlock(&room);
+    look->holds_room = false;
+}
+
+bool look_take_room(struct look *look)
+{
+    while (!look->holds_room && pthread_mutex_trylock(&room) != 0)
+        if (fd_poll(look->sender->permit->link, POLLIN, ROOM_POLL_MS))
+            return false;
+    look->holds_room = true;
+    sender_renew(look->sender);
+    return true;
+}
+
 void look_free(struct look *look)
 {
-    objects_give_up_room(look);
+    give_up_room(look);
     json_decref(look->all);
     json_decref(look->replies);
     free(look->problem);

@@ -13,7 +13,7 @@ struct look {
     json_t *all;     /* for each member of the keys that are about to be read, their values */
     json_t *replies; /* so far, by their request */
     char *problem;
-    bool holds_room;    /* for large objects; see objects.c */
+    bool holds_room;    /* for large objects */
     size_t saved_bytes; /* of those */
 };
 
@@ -31,5 +31,9 @@ json_t *look_ask(struct look *look, const char *operation, json_t *inputs);
 void look_remember(struct look *look, const char *operation, json_t *inputs, json_t *reply);
 /* Takes over the problem, and returns NULL. */
 json_t *look_fail(struct look *look, char *problem);
+/* Waits for its turn to hold large objects, which lasts until it is freed. False if the run has
+ * ended meanwhile. */
+bool look_take_room(struct look *look);
+/* It can be used again afterwards, and then remembers nothing. */
 void look_free(struct look *look);
 #define AUTO_LOOK __attribute__((cleanup(look_free))) struct look

@@ -7,7 +7,6 @@
  * No version is ever deleted, so in a bucket that keeps them an undo loses nothing. */
 #include <string.h>
 
-#include "base/fd.h"
 #include "base/text.h"
 #include "gateway/effect/rows.h"
 #include "gateway/identity.h"
@@ -21,35 +20,14 @@
     "ETag VersionId Like.StorageClass=StorageClass Like.SSEKMSKeyId=SSEKMSKeyId "                  \
     "Like.ServerSideEncryption=ServerSideEncryption "                                              \
     "Like.WebsiteRedirectLocation=WebsiteRedirectLocation"
-enum { SMALL = MIB, MAX_OBJECT = 64 * MIB, MAX_FOR_A_REQUEST = 256 * MIB, ROOM_POLL_MS = 10 };
-
-/* A large object takes several times its size in memory, so only one request has such at a time. */
-static pthread_mutex_t room = PTHREAD_MUTEX_INITIALIZER;
-
-void objects_give_up_room(struct look *look)
-{
-    if (look->holds_room)
-        pthread_mutex_unlock(&room);
-    look->holds_room = false;
-}
-
-/* False if the run has ended meanwhile. */
-static bool take_room(struct look *look)
-{
-    while (!look->holds_room && pthread_mutex_trylock(&room) != 0)
-        if (fd_poll(look->sender->permit->link, POLLIN, ROOM_POLL_MS))
-            return false;
-    look->holds_room = true;
-    sender_renew(look->sender);
-    return true;
-}
+enum { SMALL = MIB, MAX_OBJECT = 64 * MIB, MAX_FOR_A_REQUEST = 256 * MIB };
 
 /* The reply to GetObject, with the object's tags; null; or NULL if it cannot be had. */
 static json_t *download(struct look *look, json_t *key)
 {
     look->sender->max_reply = SMALL;
     struct effect_reply reply = own_read(look->sender, "GetObject", key);
-    if (text_equal(reply.error, OWN_REQUEST_TOO_LARGE) && take_room(look)) {
+    if (text_equal(reply.error, OWN_REQUEST_TOO_LARGE) && look_take_room(look)) {
         free(reply.error);
         look->sender->max_reply = MAX_OBJECT;
         reply = own_read(look->sender, "GetObject", key);

@@ -14,8 +14,6 @@ void objects_settle(json_t *thing, json_t *scope);
 json_t *objects_put(struct look *look, json_t *thing, json_t *now);
 /* False, with the look's problem, for a copy whose source is no longer as it was copied. */
 bool objects_has_its_source(struct look *look, json_t *thing);
-/* Lets another request hold large objects, if this look has been doing so. */
-void objects_give_up_room(struct look *look);
 
 /* items.c */
 void items_tidy(json_t *entry);

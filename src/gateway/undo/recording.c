@@ -1,11 +1,8 @@
 #include "gateway/undo/recording.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "gateway/effect/rows.h"
 #include "gateway/identity.h"
-#include "gateway/reply.h"
 #include "gateway/undo/origin.h"
 #include "gateway/undo/touched.h"
 #include "journal/changes.h"
@@ -36,8 +33,8 @@ static const char *why_unsaved(const struct request *request, const struct sende
         return "AWS_MCP_UNDO is off";
     if (!request->decoded.is_whole)
         return "it cannot be wholly decoded";
-    if (!touched_has_row((struct model){request->permit->parts->table, request->operation.service},
-                         request->operation.name, request->decoded.parameters, request->is_undo))
+    if (!touched_has_row(request_model(request), request->operation.name,
+                         request->decoded.parameters, request->is_undo))
         return text_equal(origin_maker(request), "A stack")
                    ? "CloudFormation changes the resources itself, so deploy the earlier template"
                    : "no way back is known for this operation";
@@ -99,8 +96,7 @@ void recording_prepare(struct request *request)
 
 static bool deletes(const struct request *request)
 {
-    struct effect effect = {{request->permit->parts->table, request->operation.service},
-                            request->operation.name,
+    struct effect effect = {request_model(request), request->operation.name,
                             request->decoded.parameters};
     return text_is_one_of(effect_kind(&effect), WORDS(EFFECT_DELETE, EFFECT_MAY_DELETE));
 }
@@ -121,16 +117,15 @@ static struct change *change_with(struct recording *recording, const char *outco
     return change;
 }
 
-char *recording_add(struct request *request)
+char *recording_add(struct request *request, json_t *report)
 {
     origin_note(request);
     recording_prepare(request);
     struct recording *recording = request->recording;
     if (!recording)
         return NULL;
-    struct change *change =
-        change_with(recording, request->is_presigning ? CHANGE_URL : CHANGE_UNKNOWN,
-                    request_report_of(request));
+    struct change *change = change_with(
+        recording, request->is_presigning ? CHANGE_URL : CHANGE_UNKNOWN, json_copy(report));
     json_decref(change->run);
     change->run = json_incref(request->program ? request->program->logged
                                                : json_object_get(request->permit->rules, "logged"));
@@ -159,41 +154,13 @@ void recording_note_error(struct request *request, json_t *report)
         update(request, changes_outcome_of_error(report), json_incref(report));
 }
 
-static void remove_one_like(json_t *objects, const json_t *error)
+void recording_keep_only(struct request *request, const struct strv *keys)
 {
-    for (size_t i = 0; i < json_array_size(objects); i++) {
-        const json_t *object = json_array_get(objects, i);
-        if (text_equal(json_text_at(object, "Key"), json_text_at(error, "Key")) &&
-            text_equal(json_text_or_empty(object, "VersionId"),
-                       json_text_or_empty(error, "VersionId"))) {
-            json_array_remove(objects, i);
-            return;
-        }
-    }
-}
-
-/* Takes the objects that S3 did not delete out of the parameters. Returns the code of the first one
- * if that is all of them. */
-static const char *drop_failed_keys(struct request *request, const json_t *reply)
-{
-    const json_t *errors = json_object_get(reply, "Errors");
-    json_t *objects = row_value_at(request->decoded.parameters, "Delete.Objects");
-    if (!request->decoded.is_whole || !json_array_size(errors) || !json_array_size(objects))
-        return NULL;
-    AUTO_JSON *deleted = json_copy(objects);
-    for (size_t i = 0; i < json_array_size(errors); i++)
-        remove_one_like(deleted, json_array_get(errors, i));
-    if (!json_array_size(deleted))
-        return json_text_at(json_array_get(errors, 0), "Code");
-    json_array_clear(objects);
-    json_array_extend(objects, deleted);
-    AUTO_STRV keys = json_strings(deleted, "Key");
     json_t *things = request->recording ? request->recording->touched.things : NULL, *thing;
     size_t i;
     json_array_foreach (things, i, thing)
-        if (!strv_has(&keys, json_text_or_empty(json_object_get(thing, "key"), "Key")))
+        if (!strv_has(keys, json_text_or_empty(json_object_get(thing, "key"), "Key")))
             json_object_set_new(thing, "is_spared", json_true());
-    return NULL;
 }
 
 /* An object that was moved can come back from where it went. */
@@ -219,30 +186,16 @@ static void look_for_copy(const struct request *request, json_t *thing)
     json_object_del(thing, "why_final");
 }
 
-char *recording_note_reply(struct request *request, const struct http_head *response,
-                           const struct buf *body)
+bool recording_wants_reply(const struct request *request)
 {
-    if (request->operation.access != ACCESS_WRITE)
-        return NULL;
-    /* S3 sends its status before it has done such work. */
-    if (request_is_for_s3(request,
-                          WORDS("CopyObject", "UploadPartCopy", "CompleteMultipartUpload")) &&
-        strstr(buf_text(body), "<Error>")) {
-        request_report_failure(request, response, body);
-        return reply_error_code(response, body);
-    }
+    return request->recording && request->recording->touched.things;
+}
+
+void recording_note_success(struct request *request, json_t *reply)
+{
     struct recording *recording = request->recording;
-    bool is_batch = request_is_for_s3(request, WORDS("DeleteObjects"));
-    AUTO_JSON *reply = is_batch || (recording && recording->touched.things)
-                           ? request_decode_reply(request, response, body)
-                           : NULL;
-    const char *code = is_batch ? drop_failed_keys(request, reply) : NULL;
-    if (code) {
-        request_report_error(request, code);
-        return text_copy(code);
-    }
     if (!recording || !recording->change.id)
-        return NULL;
+        return;
     json_t *things = recording->touched.things;
     if (things)
         touched_settle(&recording->touched, reply);
@@ -252,13 +205,16 @@ char *recording_note_reply(struct request *request, const struct http_head *resp
         else
             look_for_copy(request, json_array_get(things, i));
     }
+    /* A batch may have lost some of its objects since its report was made. */
+    bool is_batch = request_is_for_s3(request, WORDS("DeleteObjects"));
     update(request, CHANGE_DONE,
            is_batch ? request_report_of(request) : json_incref(recording->change.report));
-    return NULL;
 }
 
-void recording_free(struct recording *recording)
+void recording_end(struct request *request)
 {
+    struct recording *recording = request->recording;
+    request->recording = NULL;
     if (!recording)
         return;
     json_decref(recording->touched.place);

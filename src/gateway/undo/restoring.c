@@ -35,9 +35,9 @@ static bool add_blanks(struct look *look, const char *request, json_t *scope)
     return true;
 }
 
-json_t *restoring_request_for(struct look *look, json_t *thing, json_t *now)
+json_t *restoring_request_for(struct look *look, const struct thing_kind *kind, json_t *thing,
+                              json_t *now)
 {
-    const struct thing_kind *kind = things_kind_of(thing);
     AUTO_JSON *scope = restoring_scope(thing);
     if (json_is_null(json_object_get(thing, "before"))) {
         json_object_update_missing(scope, now);
@@ -62,9 +62,9 @@ static bool says_something(const json_t *value)
            (json_string_length(value) && !text_equal(json_string_value(value), "0"));
 }
 
-bool restoring_finds_it_empty(struct look *look, json_t *thing, json_t *now)
+bool restoring_finds_it_empty(struct look *look, const struct thing_kind *kind, json_t *thing,
+                              json_t *now)
 {
-    const struct thing_kind *kind = things_kind_of(thing);
     AUTO_JSON *scope = json_copy(json_object_get(thing, "key"));
     json_object_update_missing(scope, now);
     for (const struct thing_read *read = kind->holdings;

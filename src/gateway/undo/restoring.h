@@ -5,9 +5,11 @@
 #include "gateway/undo/look.h"
 
 /* From the state `now` to the thing's `before`. NULL with the look's problem. */
-json_t *restoring_request_for(struct look *look, json_t *thing, json_t *now);
+json_t *restoring_request_for(struct look *look, const struct thing_kind *kind, json_t *thing,
+                              json_t *now);
 /* What a thing that is to be removed has come to hold, as the look's problem. True if nothing. */
-bool restoring_finds_it_empty(struct look *look, json_t *thing, json_t *now);
+bool restoring_finds_it_empty(struct look *look, const struct thing_kind *kind, json_t *thing,
+                              json_t *now);
 
 /* For a kind's own code. The scope has the thing's key, its state before, and its contents. */
 json_t *restoring_scope(json_t *thing);

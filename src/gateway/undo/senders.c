@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "gateway/identity.h"
 #include "gateway/keys.h"
+#include "gateway/own_change.h"
 
 struct known {
     struct known *next;

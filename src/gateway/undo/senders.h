@@ -2,7 +2,7 @@
  * It acts only if that is still the same account. */
 #pragma once
 
-#include "gateway/own_request.h"
+#include "gateway/sender.h"
 
 struct senders;
 

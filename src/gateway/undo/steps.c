@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/likeness.h"
 #include "gateway/undo/quirks.h"
 
@@ -13,7 +14,7 @@ static bool are_partial(const struct thing_kind *kind, const json_t *one, const 
 /* Whether the thing was found as the step had left it. */
 static bool follows(json_t *step, json_t *thing)
 {
-    const struct thing_kind *kind = things_kind_of(thing);
+    const struct thing_kind *kind = kinds_of(thing);
     json_t *left = json_object_get(step, "after"), *found = json_object_get(thing, "before");
     if (!kind || !found || json_object_get(step, "why_final") ||
         !json_object_get(step, "undone_by") != !json_object_get(thing, "undone_by"))
@@ -34,7 +35,7 @@ static bool follows(json_t *step, json_t *thing)
 
 static void join(json_t *step, json_t *thing)
 {
-    const struct thing_kind *kind = things_kind_of(thing);
+    const struct thing_kind *kind = kinds_of(thing);
     json_t *left = json_object_get(step, "after"), *after = json_object_get(thing, "after");
     if (are_partial(kind, json_object_get(step, "before"), left))
         json_object_update_missing(json_object_get(step, "before"),

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/things.h"
 #include "journal/history.h"
 
@@ -23,7 +24,7 @@ size_t tally_count(const json_t *steps, const char *verdict)
 
 static const char *caveat_of(const json_t *step)
 {
-    const struct thing_kind *kind = things_kind_of(step);
+    const struct thing_kind *kind = kinds_of(step);
     return json_is_null(json_object_get(step, "before")) ? kind->removal_caveat : kind->caveat;
 }
 

@@ -6,26 +6,6 @@
 #include "base/text.h"
 #include "gateway/effect/rows.h"
 #include "gateway/signing.h"
-#include "gateway/undo/quirks.h"
-
-static const struct thing_kind kinds[] = {
-#include "gateway/undo/things.inc"
-    {0},
-};
-
-const struct thing_kind *things_all(void)
-{
-    return kinds;
-}
-
-const struct thing_kind *things_kind_of(const json_t *thing)
-{
-    for (const struct thing_kind *kind = kinds; kind->service; kind++)
-        if (text_equal(kind->name, json_text_at(thing, "kind")) &&
-            text_equal(kind->service, json_text_at(json_object_get(thing, "place"), "service")))
-            return kind;
-    return NULL;
-}
 
 bool things_change_is(const struct thing_change *change, const char *operation)
 {

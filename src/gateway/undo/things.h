@@ -2,6 +2,7 @@
  * shows it, the requests that put it back, and the operations that change it.
  *
  *   things.inc      the kinds, as data; objects.c, items.c, firewall.c and quirks.c have their code
+ *   kinds.c         the table that is made of those
  *   template.c      the small language in which they are written
  *   look.c          reads a thing as it is now
  *   likeness.c      says whether that is the state which a change has left
@@ -113,10 +114,6 @@ struct thing_kind {
     struct thing_code code;
 };
 
-/* All kinds, the last of which is empty. */
-const struct thing_kind *things_all(void);
-/* NULL if this release has no such kind. */
-const struct thing_kind *things_kind_of(const json_t *thing);
 /* Whether the row is one for this operation. */
 bool things_change_is(const struct thing_change *change, const char *operation);
 /* Whether the operation changes nothing by itself, like a part of an upload. */

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "gateway/effect/rows.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/likeness.h"
 #include "gateway/undo/quirks.h"
 #include "gateway/undo/template.h"
@@ -21,7 +22,7 @@ struct touch {
 };
 
 #define EACH_CHANGE(kind, change, model, operation, is_undo)                                       \
-    for (const struct thing_kind *(kind) = things_all(); (kind)->service; (kind)++)                \
+    for (const struct thing_kind *(kind) = kinds_all(); (kind)->service; (kind)++)                 \
         for (const struct thing_change *(change) = (kind)->changes;                                \
              (change) < (kind)->changes + THING_MAX_CHANGES; (change)++)                           \
             if (text_equal((kind)->service, (model).service) &&                                    \

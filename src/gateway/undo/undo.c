@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "gateway/control.h"
 #include "gateway/effect/rows.h"
+#include "gateway/own_change.h"
 #include "gateway/undo/doubts.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/likeness.h"
 #include "gateway/undo/restoring.h"
 #include "gateway/undo/senders.h"
@@ -26,7 +28,7 @@ static char *send_request(struct undo *undo, struct look *look, json_t *step, js
     char *problem = NULL;
     AUTO_JSON *thing = json_copy(step);
     json_object_set_new(thing, "contents", saved_contents(undo->journal, id_of(step), &problem));
-    AUTO_JSON *request = problem ? NULL : restoring_request_for(look, thing, now);
+    AUTO_JSON *request = problem ? NULL : restoring_request_for(look, kinds_of(step), thing, now);
     if (!request)
         return problem ? problem : text_copy(look->problem);
     const char *operation = json_text_at(request, "operation");
@@ -48,7 +50,7 @@ static char *send_request(struct undo *undo, struct look *look, json_t *step, js
 /* The change before this one left the state that is now back, but under another version. */
 static void renew_previous(struct undo *undo, struct look *look, json_t *step)
 {
-    const struct thing_kind *kind = things_kind_of(step);
+    const struct thing_kind *kind = kinds_of(step);
     json_t *before = json_object_get(step, "before");
     AUTO_FREE char *problem = NULL;
     AUTO_JSON *previous =
@@ -82,7 +84,7 @@ static void note_back(struct undo *undo, struct look *look, json_t *step, const 
         text_format("%s %s", json_text_or_empty(step, "kind"), doubts_container_of(step));
     if (undo->permit->rehearses && is_put_back) {
         json_object_set(undo->rehearsed, name, step);
-        if (!things_kind_of(step)->by_member)
+        if (!kinds_of(step)->by_member)
             json_object_set(undo->expected, json_text_or_empty(step, "name"),
                             json_object_get(step, "before"));
     }
@@ -102,8 +104,9 @@ static char *check_state(struct undo *undo, struct look *look, json_t *step, jso
     bool removes = json_is_null(json_object_get(step, "before"));
     if (!after)
         return text_copy("no reply came to its change, so what that left is not known");
-    bool is_as_left = likeness_is_as_left(things_kind_of(step), after, *now);
-    if (!is_as_left || (removes && !restoring_finds_it_empty(look, step, *now))) {
+    const struct thing_kind *kind = kinds_of(step);
+    bool is_as_left = likeness_is_as_left(kind, after, *now);
+    if (!is_as_left || (removes && !restoring_finds_it_empty(look, kind, step, *now))) {
         if (!doubts_depends_on_rehearsed(undo, step, *now))
             return text_copy(is_as_left ? look->problem : "it has been changed again since");
         json_object_set_new(step, "depends", json_true());
@@ -114,7 +117,7 @@ static char *check_state(struct undo *undo, struct look *look, json_t *step, jso
 
 static char *take_step(struct undo *undo, json_t *step)
 {
-    const struct thing_kind *kind = things_kind_of(step);
+    const struct thing_kind *kind = kinds_of(step);
     json_t *before = json_object_get(step, "before"), *after = json_object_get(step, "after");
     const char *problem = json_text_at(step, "why_final");
     if (problem || !kind)
@@ -171,7 +174,7 @@ static void take_steps(struct undo *undo)
         if (left)
             json_object_update_new(
                 step, json_pack("{ss so}", "verdict", STEP_LEFT, "left", json_text(left)));
-        const struct thing_kind *kind = things_kind_of(step);
+        const struct thing_kind *kind = kinds_of(step);
         undo->has_lost_data |= json_object_get(step, "left") &&
                                json_object_get(step, "may_move_data") && (!kind || kind->data);
     }
