@@ -73,7 +73,7 @@ static char *check_moved_file(struct undo *undo, const json_t *step)
                                                              : problem;
 }
 
-char *doubts_check_copy(struct undo *undo, struct look *look, json_t *step)
+char *doubts_check_copy(struct undo *undo, struct state_reader *reader, json_t *step)
 {
     if (undo->has_lost_data && kinds_of(step)->data)
         return text_copy(MAY_BE_THE_ONLY_COPY);
@@ -92,5 +92,5 @@ char *doubts_check_copy(struct undo *undo, struct look *look, json_t *step)
     }
     if (problem || (source && json_object_get(undo->back, source)))
         return problem;
-    return objects_has_its_source(look, step) ? NULL : text_copy(look->problem);
+    return objects_has_its_source(reader, step) ? NULL : text_copy(reader->problem);
 }

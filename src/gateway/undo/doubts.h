@@ -2,7 +2,7 @@
  * function that returns `char *` gives NULL, or such a reason, allocated. */
 #pragma once
 
-#include "gateway/undo/look.h"
+#include "gateway/undo/state_reader.h"
 #include "journal/journal.h"
 
 struct undo {
@@ -31,4 +31,4 @@ bool doubts_depends_on_rehearsed(const struct undo *undo, json_t *step, const js
  * lag behind, or know a thing under another name, so that needs a cause that the journal has. */
 bool doubts_is_surely_back(const struct undo *undo, json_t *step);
 /* Removing or overwriting a copy must not complete the loss of its source. */
-char *doubts_check_copy(struct undo *undo, struct look *look, json_t *step);
+char *doubts_check_copy(struct undo *undo, struct state_reader *reader, json_t *step);

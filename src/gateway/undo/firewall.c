@@ -2,9 +2,9 @@
  * allows. A request can name rules by that or by their ids. */
 #include "base/text.h"
 #include "gateway/effect/rows.h"
-#include "gateway/undo/look.h"
 #include "gateway/undo/quirks.h"
 #include "gateway/undo/restoring.h"
+#include "gateway/undo/state_reader.h"
 #include "gateway/undo/template.h"
 
 /* For each kind of peer: its member in a rule, and its list and member in a request. */
@@ -67,17 +67,18 @@ static bool is_revoked(json_t *scope, const json_t *rule)
 }
 
 /* The rules that a request revokes. */
-json_t *firewall_list(struct look *look, const struct thing_kind *kind, json_t *scope)
+json_t *firewall_list(struct state_reader *reader, const struct thing_kind *kind, json_t *scope)
 {
     struct thing_read by_name = {"DescribeSecurityGroups", "GroupNames=GroupName",
                                  "SecurityGroups"};
-    AUTO_JSON *groups = json_object_get(scope, "GroupId") ? json_pack("[O]", scope)
-                                                          : look_entries(look, by_name, scope);
+    AUTO_JSON *groups = json_object_get(scope, "GroupId")
+                            ? json_pack("[O]", scope)
+                            : state_reader_entries(reader, by_name, scope);
     AUTO_JSON *key = json_pack("{sO sb}", "GroupId", row_value_at(groups, "GroupId"), "IsEgress",
                                text_equal(kind->name, "egress-rule"));
     if (!key)
         return groups ? json_array() : NULL;
-    json_t *rules = look_for_all(look, kind, key);
+    json_t *rules = state_reader_find_all(reader, kind, key);
     for (size_t i = json_array_size(rules); i-- > 0;)
         if (!is_revoked(scope, json_array_get(rules, i)))
             json_array_remove(rules, i);
@@ -98,7 +99,7 @@ static json_t *permissions_of(json_t *rule)
     return permission;
 }
 
-json_t *firewall_put(struct look *look, json_t *thing, json_t *now)
+json_t *firewall_put(struct state_reader *reader, json_t *thing, json_t *now)
 {
     AUTO_JSON *rule = restoring_scope(thing);
     AUTO_JSON *scope = json_pack("{sO* so}", "GroupId", json_object_get(rule, "GroupId"),
@@ -111,5 +112,5 @@ json_t *firewall_put(struct look *look, json_t *thing, json_t *now)
         "%s%s",
         json_is_null(now) ? "AuthorizeSecurityGroup" : "UpdateSecurityGroupRuleDescriptions",
         json_is_true(json_object_get(rule, "IsEgress")) ? "Egress" : "Ingress");
-    return restoring_request(look, operation, scope);
+    return restoring_request(reader, operation, scope);
 }

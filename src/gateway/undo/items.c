@@ -6,8 +6,8 @@
 #include "gateway/effect/rows.h"
 #include "gateway/signing.h"
 #include "gateway/undo/likeness.h"
-#include "gateway/undo/look.h"
 #include "gateway/undo/quirks.h"
+#include "gateway/undo/state_reader.h"
 
 enum { SCHEMA_MS = 60000, MAX_SCHEMAS = 1000, MAX_BATCH = 100 };
 
@@ -65,22 +65,23 @@ void items_tidy(json_t *entry)
         json_object_set_new(entry, "Digest", json_string(digest));
 }
 
-/* The table's KeySchema, which is remembered for a minute. Returns as look_at() does. */
-static json_t *schema_of(struct look *look, const char *table)
+/* The table's KeySchema, which is remembered for a minute. Returns as state_reader_read() does. */
+static json_t *schema_of(struct state_reader *reader, const char *table)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static json_t *known;
-    AUTO_FREE char *name = text_format("%s %s %s", look->sender->credential->key_id,
-                                       json_text_or_empty(look->sender->place, "origin"), table);
+    AUTO_FREE char *name = text_format("%s %s %s", reader->sender->credential->key_id,
+                                       json_text_or_empty(reader->sender->place, "origin"), table);
     pthread_mutex_lock(&lock);
     AUTO_JSON *entry = json_deep_copy(json_object_get(known, name));
     pthread_mutex_unlock(&lock);
     if (json_integer_value(json_object_get(entry, "until")) > clock_ms())
         return json_incref(json_object_get(entry, "schema"));
-    AUTO_JSON *reply = look_ask(look, "DescribeTable", json_pack("{ss}", "TableName", table));
+    AUTO_JSON *reply =
+        state_reader_ask(reader, "DescribeTable", json_pack("{ss}", "TableName", table));
     json_t *schema = row_value_at(reply, "Table.KeySchema");
     if (!schema)
-        return reply ? look_fail(look, text_copy("its table was not found")) : NULL;
+        return reply ? state_reader_fail(reader, text_copy("its table was not found")) : NULL;
     pthread_mutex_lock(&lock);
     if (!known || json_object_size(known) > MAX_SCHEMAS) {
         json_decref(known);
@@ -93,14 +94,14 @@ static json_t *schema_of(struct look *look, const char *table)
     return json_incref(schema);
 }
 
-/* `write` is a request to put, update or delete one item. False with the look's problem. */
-static bool add_write(struct look *look, json_t *scopes, const char *table, json_t *write,
+/* `write` is a request to put, update or delete one item. False with the reader's problem. */
+static bool add_write(struct state_reader *reader, json_t *scopes, const char *table, json_t *write,
                       bool is_delete)
 {
     if (!write || !table)
         return true;
     json_t *item = json_object_get(write, "Item");
-    AUTO_JSON *schema = item ? schema_of(look, table) : json_array();
+    AUTO_JSON *schema = item ? schema_of(reader, table) : json_array();
     AUTO_STRV names = json_strings(schema, "AttributeName");
     json_t *key = item ? json_object() : json_incref(json_object_get(write, "Key"));
     STRV_FOREACH (name, &names)
@@ -119,7 +120,7 @@ static bool has_key(json_t *item, json_t *key)
 }
 
 /* Reads all items at once. Any that this leaves out is then read by itself. */
-static void read_ahead(struct look *look, json_t *scopes)
+static void read_ahead(struct state_reader *reader, json_t *scopes)
 {
     AUTO_JSON *tables = json_object();
     size_t i, j;
@@ -132,7 +133,8 @@ static void read_ahead(struct look *look, json_t *scopes)
         json_array_append(json_object_get(json_object_get(tables, table), "Keys"),
                           json_object_get(scope, "Key"));
     }
-    AUTO_JSON *reply = look_ask(look, "BatchGetItem", json_pack("{sO}", "RequestItems", tables));
+    AUTO_JSON *reply =
+        state_reader_ask(reader, "BatchGetItem", json_pack("{sO}", "RequestItems", tables));
     json_array_foreach (scopes, i, scope) {
         const char *table = json_text_at(scope, "TableName");
         const json_t *items = json_object_get(json_object_get(reply, "Responses"), table);
@@ -140,17 +142,17 @@ static void read_ahead(struct look *look, json_t *scopes)
         json_array_foreach (items, j, item)
             found = has_key(item, key) ? item : found;
         if (found || (items && !json_object_size(json_object_get(reply, "UnprocessedKeys"))))
-            look_remember(
-                look, "GetItem",
+            state_reader_remember(
+                reader, "GetItem",
                 json_pack("{ss sO sb}", "TableName", table, "Key", key, "ConsistentRead", true),
                 json_pack("{sO*}", "Item", found));
     }
 }
 
-json_t *items_list(struct look *look, const struct thing_kind *kind, json_t *scope)
+json_t *items_list(struct state_reader *reader, const struct thing_kind *kind, json_t *scope)
 {
     AUTO_JSON *scopes = json_array();
-    bool is_listed = add_write(look, scopes, json_text_at(scope, "TableName"), scope, false);
+    bool is_listed = add_write(reader, scopes, json_text_at(scope, "TableName"), scope, false);
     size_t i;
     const char *name;
     json_t *writes, *write, *inner;
@@ -158,14 +160,14 @@ json_t *items_list(struct look *look, const struct thing_kind *kind, json_t *sco
         json_array_foreach (writes, i, write)
             is_listed =
                 is_listed &&
-                add_write(look, scopes, name, json_object_get(write, "PutRequest"), false) &&
-                add_write(look, scopes, name, json_object_get(write, "DeleteRequest"), true);
+                add_write(reader, scopes, name, json_object_get(write, "PutRequest"), false) &&
+                add_write(reader, scopes, name, json_object_get(write, "DeleteRequest"), true);
     json_array_foreach (json_object_get(scope, "TransactItems"), i, write)
         json_object_foreach (write, name, inner)
             if (!text_equal(name, "ConditionCheck"))
-                is_listed = is_listed && add_write(look, scopes, json_text_at(inner, "TableName"),
+                is_listed = is_listed && add_write(reader, scopes, json_text_at(inner, "TableName"),
                                                    inner, text_equal(name, "Delete"));
     if (is_listed && json_array_size(scopes) > 1 && json_array_size(scopes) <= MAX_BATCH)
-        read_ahead(look, scopes);
+        read_ahead(reader, scopes);
     return is_listed ? json_incref(scopes) : NULL;
 }

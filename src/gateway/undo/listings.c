@@ -35,14 +35,15 @@ static void note_miss(json_t *state, const char *key)
 }
 
 /* A listing does not say, and neither does the reply to a quiet delete. */
-static bool keeps_versions(struct look *look, const char *bucket)
+static bool keeps_versions(struct state_reader *reader, const char *bucket)
 {
-    AUTO_JSON *reply = look_ask(look, "GetBucketVersioning", json_pack("{ss}", "Bucket", bucket));
+    AUTO_JSON *reply =
+        state_reader_ask(reader, "GetBucketVersioning", json_pack("{ss}", "Bucket", bucket));
     return text_equal(json_text_at(reply, "Status"), "Enabled");
 }
 
 /* The first starts at the beginning, since most often it then has all. */
-static void list(struct look *look, const char *bucket, json_t *state)
+static void list(struct state_reader *reader, const char *bucket, json_t *state)
 {
     const char *after = json_object_get(state, "page") ? json_text_at(state, "first") : NULL;
     json_t *page = json_pack("{ss ss* s{}}", "prefix", json_text_or_empty(state, "prefix"), "after",
@@ -50,10 +51,10 @@ static void list(struct look *look, const char *bucket, json_t *state)
     int64_t asked_ms = clock_ms();
     AUTO_JSON *inputs = json_pack("{ss ss ss*}", "Bucket", bucket, "Prefix",
                                   json_text_or_empty(state, "prefix"), "StartAfter", after);
-    struct effect_reply reply = own_read(look->sender, "ListObjectsV2", inputs);
+    struct effect_reply reply = own_read(reader->sender, "ListObjectsV2", inputs);
     size_t i;
     json_t *object, *objects = json_object_get(reply.parameters, "Contents");
-    bool is_versioned = json_array_size(objects) && keeps_versions(look, bucket);
+    bool is_versioned = json_array_size(objects) && keeps_versions(reader, bucket);
     json_array_foreach (objects, i, object)
         json_object_set_new(
             json_object_get(page, "objects"), json_text_at(object, "Key"),
@@ -80,10 +81,11 @@ static bool is_plain(const char *key)
     return !*key;
 }
 
-static json_t *find(struct look *look, json_t *buckets, const char *bucket, const char *key)
+static json_t *find(struct state_reader *reader, json_t *buckets, const char *bucket,
+                    const char *key)
 {
     AUTO_FREE char *name =
-        text_format("%s %s", json_text_or_empty(look->sender->place, "origin"), bucket);
+        text_format("%s %s", json_text_or_empty(reader->sender->place, "origin"), bucket);
     json_t *state = json_object_get(buckets, name);
     if (!state || json_object_size(json_object_get(state, "changed")) > MAX_CHANGED)
         json_object_set_new(buckets, name, state = json_pack("{s{}}", "changed"));
@@ -94,17 +96,17 @@ static json_t *find(struct look *look, json_t *buckets, const char *bucket, cons
     if (!covers(json_object_get(state, "page"), key))
         note_miss(state, key);
     if (json_integer_at(state, "misses") >= MISSES_FOR_A_LISTING)
-        list(look, bucket, state);
+        list(reader, bucket, state);
     const json_t *page = json_object_get(state, "page");
     const json_t *entry = json_object_get(json_object_get(page, "objects"), key);
     return !covers(page, key) ? NULL : entry ? json_deep_copy(entry) : json_null();
 }
 
-json_t *listings_find(struct look *look, const char *bucket, const char *key)
+json_t *listings_find(struct state_reader *reader, const char *bucket, const char *key)
 {
-    struct permit_state *state = &look->sender->permit->state;
+    struct permit_state *state = &reader->sender->permit->state;
     pthread_mutex_lock(&state->listings_lock);
-    json_t *entry = find(look, state->listings, bucket, key);
+    json_t *entry = find(reader, state->listings, bucket, key);
     pthread_mutex_unlock(&state->listings_lock);
     return entry;
 }

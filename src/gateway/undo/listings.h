@@ -3,8 +3,8 @@
  * for each key only until the run changes that. */
 #pragma once
 
-#include "gateway/undo/look.h"
+#include "gateway/undo/state_reader.h"
 
 /* Call once for each change of an object. Returns its entry in a listing, null if it does not
  * exist, or NULL if no listing says. A new reference. */
-json_t *listings_find(struct look *look, const char *bucket, const char *key);
+json_t *listings_find(struct state_reader *reader, const char *bucket, const char *key);

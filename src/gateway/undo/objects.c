@@ -23,24 +23,24 @@
 enum { SMALL = MIB, MAX_OBJECT = 64 * MIB, MAX_FOR_A_REQUEST = 256 * MIB };
 
 /* The reply to GetObject, with the object's tags; null; or NULL if it cannot be had. */
-static json_t *download(struct look *look, json_t *key)
+static json_t *download(struct state_reader *reader, json_t *key)
 {
-    look->sender->max_reply = SMALL;
-    struct effect_reply reply = own_read(look->sender, "GetObject", key);
-    if (text_equal(reply.error, OWN_REQUEST_TOO_LARGE) && look_take_room(look)) {
+    reader->sender->max_reply = SMALL;
+    struct effect_reply reply = own_read(reader->sender, "GetObject", key);
+    if (text_equal(reply.error, OWN_REQUEST_TOO_LARGE) && state_reader_take_room(reader)) {
         free(reply.error);
-        look->sender->max_reply = MAX_OBJECT;
-        reply = own_read(look->sender, "GetObject", key);
+        reader->sender->max_reply = MAX_OBJECT;
+        reply = own_read(reader->sender, "GetObject", key);
     }
     AUTO_FREE char *error = reply.error;
     AUTO_JSON *object = reply.parameters;
     if (error)
         return row_says_absent(error) ? json_null() : NULL;
-    look->saved_bytes += (size_t)json_integer_value(json_object_get(object, "ContentLength"));
+    reader->saved_bytes += (size_t)json_integer_value(json_object_get(object, "ContentLength"));
     json_object_update_missing_new(object, json_pack("{ss}", "Body", ""));
     if (!json_integer_value(json_object_get(object, "TagCount")))
         return json_incref(object);
-    AUTO_JSON *tags = look_ask(look, "GetObjectTagging", json_incref(key));
+    AUTO_JSON *tags = state_reader_ask(reader, "GetObjectTagging", json_incref(key));
     AUTO_BUF query = {0};
     size_t i;
     const json_t *tag;
@@ -54,19 +54,19 @@ static json_t *download(struct look *look, json_t *key)
     return tags ? json_incref(object) : NULL;
 }
 
-json_t *objects_read(struct look *look, json_t *key)
+json_t *objects_read(struct state_reader *reader, json_t *key)
 {
-    AUTO_JSON *listed =
-        look->is_for_journal
-            ? listings_find(look, json_text_or_empty(key, "Bucket"), json_text_or_empty(key, "Key"))
-            : NULL;
-    bool downloads = look->wants_data && !json_is_null(listed) &&
+    AUTO_JSON *listed = reader->is_for_journal
+                            ? listings_find(reader, json_text_or_empty(key, "Bucket"),
+                                            json_text_or_empty(key, "Key"))
+                            : NULL;
+    bool downloads = reader->wants_data && !json_is_null(listed) &&
                      !row_tests_hold("IsVersioned", listed, NULL) &&
-                     look->saved_bytes < MAX_FOR_A_REQUEST;
-    json_t *object = downloads ? download(look, key) : NULL;
+                     reader->saved_bytes < MAX_FOR_A_REQUEST;
+    json_t *object = downloads ? download(reader, key) : NULL;
     if (object || listed)
         return object ? object : json_incref(listed);
-    AUTO_JSON *head = look_ask(look, "HeadObject", json_incref(key));
+    AUTO_JSON *head = state_reader_ask(reader, "HeadObject", json_incref(key));
     return json_is_object(head) ? template_fill(OF_A_HEAD, head) : json_incref(head);
 }
 
@@ -146,7 +146,8 @@ void objects_settle(json_t *thing, json_t *scope)
 }
 
 /* A copy does not take these from its source. */
-static json_t *copy_request(struct look *look, json_t *thing, const json_t *source, json_t *like)
+static json_t *copy_request(struct state_reader *reader, json_t *thing, const json_t *source,
+                            json_t *like)
 {
     AUTO_BUF path = {0};
     buf_printf(&path, "%s/", json_text_or_empty(source, "Bucket"));
@@ -159,7 +160,7 @@ static json_t *copy_request(struct look *look, json_t *thing, const json_t *sour
                                  json_object_get(source, "ETag"), "like", like);
     json_object_update(scope, json_object_get(thing, "key"));
     return restoring_request(
-        look,
+        reader,
         "CopyObject StorageClass=like.StorageClass SSEKMSKeyId=like.SSEKMSKeyId "
         "ServerSideEncryption=like.ServerSideEncryption "
         "WebsiteRedirectLocation=like.WebsiteRedirectLocation",
@@ -188,12 +189,13 @@ static json_t *entries_for(const json_t *list, const json_t *key)
     return entries;
 }
 
-static json_t *put_version(struct look *look, json_t *thing, const json_t *now)
+static json_t *put_version(struct state_reader *reader, json_t *thing, const json_t *now)
 {
     json_t *key = json_object_get(thing, "key");
-    AUTO_JSON *reply = look_ask(look, "ListObjectVersions",
-                                json_pack("{sO sO}", "Bucket", json_object_get(key, "Bucket"),
-                                          "Prefix", json_object_get(key, "Key")));
+    AUTO_JSON *reply =
+        state_reader_ask(reader, "ListObjectVersions",
+                         json_pack("{sO sO}", "Bucket", json_object_get(key, "Bucket"), "Prefix",
+                                   json_object_get(key, "Key")));
     AUTO_JSON *versions = entries_for(json_object_get(reply, "Versions"), key);
     AUTO_JSON *markers = entries_for(json_object_get(reply, "DeleteMarkers"), key);
     size_t index = json_is_object(now);
@@ -202,7 +204,8 @@ static json_t *put_version(struct look *look, json_t *thing, const json_t *now)
         index++;
     const json_t *version = json_array_get(versions, index);
     if (!version)
-        return reply ? look_fail(look, text_copy("the bucket no longer has its version")) : NULL;
+        return reply ? state_reader_fail(reader, text_copy("the bucket no longer has its version"))
+                     : NULL;
     bool has_one_marker = strcmp(json_text_or_empty(json_array_get(markers, 1), "LastModified"),
                                  json_text_or_empty(version, "LastModified")) < 0;
     bool unmarks = !index && json_array_size(markers) && has_one_marker;
@@ -210,25 +213,26 @@ static json_t *put_version(struct look *look, json_t *thing, const json_t *now)
     json_object_set(named, "VersionId",
                     json_object_get(unmarks ? json_array_get(markers, 0) : version, "VersionId"));
     if (unmarks)
-        return restoring_request(look, "DeleteObject", named);
-    AUTO_JSON *head = look_ask(look, "HeadObject", json_copy(named));
-    return head ? copy_request(look, thing, named, head) : NULL;
+        return restoring_request(reader, "DeleteObject", named);
+    AUTO_JSON *head = state_reader_ask(reader, "HeadObject", json_copy(named));
+    return head ? copy_request(reader, thing, named, head) : NULL;
 }
 
-json_t *objects_put(struct look *look, json_t *thing, json_t *now)
+json_t *objects_put(struct state_reader *reader, json_t *thing, json_t *now)
 {
     AUTO_JSON *scope = restoring_scope(thing);
     const json_t *copy = json_object_get(thing, "copy_from");
     if (!json_object_get(scope, "Body") && !copy)
-        return put_version(look, thing, now);
+        return put_version(reader, thing, now);
     /* Anyone can take the name of a bucket that was deleted. */
     AUTO_FREE char *owner = json_text_at(thing, "owner") ? text_copy(json_text_at(thing, "owner"))
-                                                         : identity_account(look->sender);
+                                                         : identity_account(reader->sender);
     if (!owner)
-        return look_fail(look, text_copy("STS did not say which account should own its bucket"));
+        return state_reader_fail(reader,
+                                 text_copy("STS did not say which account should own its bucket"));
     json_t *request = json_object_get(scope, "Body")
-                          ? restoring_request(look, "PutObject", scope)
-                          : copy_request(look, thing, copy, json_object_get(scope, "Like"));
+                          ? restoring_request(reader, "PutObject", scope)
+                          : copy_request(reader, thing, copy, json_object_get(scope, "Like"));
     json_object_set_new(json_object_get(request, "parameters"), "ExpectedBucketOwner",
                         json_text(owner));
     return request;
@@ -253,25 +257,26 @@ static json_t *place_for_any_bucket(json_t *place, const json_t *key)
     return general;
 }
 
-bool objects_has_its_source(struct look *look, json_t *thing)
+bool objects_has_its_source(struct state_reader *reader, json_t *thing)
 {
     json_t *key = json_object_get(thing, "key"), *source_key = json_object_get(thing, "source_key");
     if (!source_key || json_equal(key, source_key))
         return true;
-    AUTO_SENDER sender = *look->sender;
+    AUTO_SENDER sender = *reader->sender;
     sender.place = place_for_any_bucket(sender.place, key);
-    AUTO_LOOK elsewhere = {&sender};
-    AUTO_JSON *source = look_ask(&elsewhere, "HeadObject", json_incref(source_key));
-    AUTO_JSON *copy = look_ask(look, "HeadObject", json_incref(key));
+    AUTO_STATE_READER elsewhere = {&sender};
+    AUTO_JSON *source = state_reader_ask(&elsewhere, "HeadObject", json_incref(source_key));
+    AUTO_JSON *copy = state_reader_ask(reader, "HeadObject", json_incref(key));
     if (!source)
-        return look_fail(look, text_format("it is a copy whose source could not be checked: %s",
-                                           elsewhere.problem));
+        return state_reader_fail(
+            reader,
+            text_format("it is a copy whose source could not be checked: %s", elsewhere.problem));
     /* With some kinds of encryption a copy has an ETag of its own. */
     if (json_is_object(source) &&
         (json_equal(json_object_get(source, "ETag"), json_object_get(copy, "ETag")) ||
          strcmp(json_text_or_empty(source, "LastModified"),
                 json_text_or_empty(copy, "LastModified")) <= 0))
         return true;
-    return look_fail(look,
-                     text_copy("it may be the only copy, since its source is gone or changed"));
+    return state_reader_fail(
+        reader, text_copy("it may be the only copy, since its source is gone or changed"));
 }

@@ -8,8 +8,8 @@
 
 #include "base/text.h"
 #include "gateway/effect/rows.h"
-#include "gateway/undo/look.h"
 #include "gateway/undo/restoring.h"
+#include "gateway/undo/state_reader.h"
 #include "gateway/undo/template.h"
 
 /* The first region is the one that a request must not name. */
@@ -138,11 +138,11 @@ void quirks_tidy_secret(json_t *entry)
     }
 }
 
-json_t *quirks_read_whole_secret(struct look *look, json_t *key)
+json_t *quirks_read_whole_secret(struct state_reader *reader, json_t *key)
 {
-    AUTO_JSON *secret = look_ask(look, "DescribeSecret", json_incref(key));
-    AUTO_JSON *value = json_is_object(secret) && look->wants_data
-                           ? look_ask(look, "GetSecretValue", json_incref(key))
+    AUTO_JSON *secret = state_reader_ask(reader, "DescribeSecret", json_incref(key));
+    AUTO_JSON *value = json_is_object(secret) && reader->wants_data
+                           ? state_reader_ask(reader, "GetSecretValue", json_incref(key))
                            : json_null();
     json_t *whole = value ? json_copy(secret) : NULL;
     json_object_update(whole, value);
@@ -215,11 +215,11 @@ void quirks_tidy_parameter(json_t *entry)
 }
 
 /* Only the history has a parameter's value and its settings in one reply. */
-json_t *quirks_read_parameter(struct look *look, json_t *key)
+json_t *quirks_read_parameter(struct state_reader *reader, json_t *key)
 {
     struct thing_read read = {"GetParameterHistory",
-                              look->wants_data ? "WithDecryption=true" : NULL, "Parameters"};
-    AUTO_JSON *versions = look_entries(look, read, key);
+                              reader->wants_data ? "WithDecryption=true" : NULL, "Parameters"};
+    AUTO_JSON *versions = state_reader_entries(reader, read, key);
     json_t *latest = json_null(), *version;
     size_t i;
     json_array_foreach (versions, i, version)
@@ -236,12 +236,12 @@ void quirks_settle_parameter(json_t *thing, json_t *scope)
         json_object_del(json_object_get(thing, "after"), "Value");
 }
 
-json_t *quirks_put_parameter(struct look *look, json_t *thing, json_t *now)
+json_t *quirks_put_parameter(struct state_reader *reader, json_t *thing, json_t *now)
 {
     AUTO_JSON *scope = restoring_scope(thing);
     json_object_set(scope, "Value", json_object_get(scope, "Secret"));
     if (json_is_null(now))
-        return restoring_request(look, "PutParameter", scope);
+        return restoring_request(reader, "PutParameter", scope);
     /* An overwrite keeps the settings that it leaves out, and no tier can be lowered. */
     json_object_del(scope, "Tier");
     AUTO_JSON *blanks =
@@ -251,7 +251,7 @@ json_t *quirks_put_parameter(struct look *look, json_t *thing, json_t *now)
     json_object_foreach (blanks, name, blank)
         if (*json_text_or_empty(now, name) && !json_object_get(scope, name))
             json_object_set(scope, name, blank);
-    return restoring_request(look, "PutParameter Overwrite=true", scope);
+    return restoring_request(reader, "PutParameter Overwrite=true", scope);
 }
 
 /* New bounds move the desired size too. */

@@ -13,7 +13,7 @@ enum { DATA_MS = 35000 };
 struct recording {
     struct change change;
     struct sender sender;
-    struct look look;
+    struct state_reader reader;
     struct touched touched; /* it has things if the request has a row */
     char *account;
     const char *why_unsaved; /* otherwise, if it changes anything */
@@ -60,7 +60,7 @@ static json_t *place_of(const struct request *request, const struct recording *r
         json_pack("{ss sb ss* ss so* sb}", "profile", credential->profile, "is_named",
                   json_is_true(json_object_get(credential->origin, "is_named")), "account",
                   recording->account, "key_id", credential->key_id, "roles",
-                  json_deep_copy(credential->roles), "saves_data", recording->look.wants_data);
+                  json_deep_copy(credential->roles), "saves_data", recording->reader.wants_data);
     json_object_update(place, recording->sender.place);
     return place;
 }
@@ -75,7 +75,7 @@ void recording_prepare(struct request *request)
     *sender = sender_like(request);
     sender->may_read_secrets = text_equal(request->permit->undo, "data");
     sender->deadline_ms += sender->may_read_secrets ? DATA_MS : 0;
-    recording->look = (struct look){sender, true, sender->may_read_secrets};
+    recording->reader = (struct state_reader){sender, true, sender->may_read_secrets};
     recording->change.made_by = origin_maker(request);
     recording->account = text_equal(request->permit->undo, "off")
                              ? text_copy(request->credential.account)
@@ -89,7 +89,7 @@ void recording_prepare(struct request *request)
     if (recording->why_unsaved)
         return;
     recording->touched =
-        (struct touched){&recording->look, request->operation.name, json_incref(parameters),
+        (struct touched){&recording->reader, request->operation.name, json_incref(parameters),
                          place_of(request, recording), request->is_undo};
     touched_find(&recording->touched);
 }
@@ -220,7 +220,7 @@ void recording_end(struct request *request)
     json_decref(recording->touched.place);
     json_decref(recording->touched.parameters);
     touched_free(&recording->touched);
-    look_free(&recording->look);
+    state_reader_free(&recording->reader);
     sender_free(&recording->sender);
     json_decref(recording->change.report);
     json_decref(recording->change.run);

@@ -4,7 +4,7 @@
  *   things.inc      the kinds, as data; objects.c, items.c, firewall.c and quirks.c have their code
  *   kinds.c         the table that is made of those
  *   template.c      the small language in which they are written
- *   look.c          reads a thing as it is now
+ *   state_reader.c  reads a thing as it is now
  *   likeness.c      says whether that is the state which a change has left
  *   touched.c       finds the things that a request touches, and their states before and after it
  *   recording.c     writes a change to the journal, with those things; origin.c says whose it is
@@ -63,21 +63,22 @@ struct thing_read {
     const char *part;   /* the path of the entries in the reply; PATH.* for a map */
 };
 
-struct look;
+struct state_reader;
 struct thing_kind;
 
 /* What data cannot say. Any of these may be NULL. */
 struct thing_code {
     /* Gives an entry of a read, or a scope, the form that the row expects. */
     void (*tidy)(json_t *entry);
-    /* In place of `reads`. It returns as look_at() does, but an entry and not yet a state. */
-    json_t *(*read)(struct look *look, json_t *key);
-    /* In place of `each`: a new list of scopes, or NULL with the look's problem. */
-    json_t *(*list)(struct look *look, const struct thing_kind *kind, json_t *scope);
+    /* In place of `reads`. It returns as state_reader_read() does, but an entry and not yet a
+     * state. */
+    json_t *(*read)(struct state_reader *reader, json_t *key);
+    /* In place of `each`: a new list of scopes, or NULL with the reader's problem. */
+    json_t *(*list)(struct state_reader *reader, const struct thing_kind *kind, json_t *scope);
     /* Has the last word on a thing's `after`, `why_final` and `source`. */
     void (*settle)(json_t *thing, json_t *scope);
     /* In place of `put`. It returns as restoring_request_for() does. */
-    json_t *(*put)(struct look *look, json_t *thing, json_t *now);
+    json_t *(*put)(struct state_reader *reader, json_t *thing, json_t *now);
 };
 
 struct thing_kind {

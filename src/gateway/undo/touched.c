@@ -30,7 +30,7 @@ struct touch {
 
 static struct model model_of(const struct touched *touched)
 {
-    return sender_model(touched->look->sender);
+    return sender_model(touched->reader->sender);
 }
 
 /* The tests of a row with several things are for each of those. */
@@ -116,19 +116,20 @@ static void expand(json_t *scope, const char *const *paths, json_t *scopes)
     }
 }
 
-/* Those of a row's things. A new reference, or NULL and the look's problem. */
+/* Those of a row's things. A new reference, or NULL and the reader's problem. */
 static json_t *scopes_of(const struct touched *touched, const struct thing_kind *kind,
                          const struct thing_change *change, json_t *reply)
 {
     AUTO_JSON *whole = scope_of(touched, reply);
     AUTO_STRV lists = strv_split(change->each, " ");
     bool has_code = kind->code.list && !change->each;
-    json_t *scopes = has_code ? kind->code.list(touched->look, kind, whole) : json_array();
+    json_t *scopes = has_code ? kind->code.list(touched->reader, kind, whole) : json_array();
     if (!has_code)
         expand(whole, strv_items(&lists), scopes);
     if (json_array_size(scopes) > MAX_THINGS) {
         json_decref(scopes);
-        return look_fail(touched->look, text_format("it touches over %d things", MAX_THINGS));
+        return state_reader_fail(touched->reader,
+                                 text_format("it touches over %d things", MAX_THINGS));
     }
     for (size_t i = json_array_size(scopes); i-- > 0;) {
         json_t *scope = json_array_get(scopes, i);
@@ -142,10 +143,11 @@ static json_t *scopes_of(const struct touched *touched, const struct thing_kind 
 }
 
 /* So that one read can serve all of them. */
-static void announce_keys(struct look *look, const struct thing_kind *kind, const json_t *scopes)
+static void announce_keys(struct state_reader *reader, const struct thing_kind *kind,
+                          const json_t *scopes)
 {
-    json_decref(look->all);
-    look->all = json_object();
+    json_decref(reader->all);
+    reader->all = json_object();
     AUTO_STRV members = strv_split(kind->key, " ?");
     STRV_FOREACH (member, &members) {
         AUTO_STRV values = json_strings(scopes, member);
@@ -153,13 +155,14 @@ static void announce_keys(struct look *look, const struct thing_kind *kind, cons
         STRV_FOREACH (value, &values)
             if (kind->reads[0].inputs && strstr(kind->reads[0].inputs, "all."))
                 strv_add_unique(&different, value);
-        json_object_set_new(look->all, member, json_texts(&different));
+        json_object_set_new(reader->all, member, json_texts(&different));
     }
 }
 
 /* A scope for each entry that one of these takes away. Takes over `scopes`, and returns likewise.
  */
-static json_t *scopes_of_all(struct look *look, const struct thing_kind *kind, json_t *scopes)
+static json_t *scopes_of_all(struct state_reader *reader, const struct thing_kind *kind,
+                             json_t *scopes)
 {
     AUTO_JSON *given = scopes;
     AUTO_JSON *found = json_array();
@@ -167,7 +170,7 @@ static json_t *scopes_of_all(struct look *look, const struct thing_kind *kind, j
     json_t *scope, *entry;
     json_array_foreach (given, i, scope) {
         AUTO_JSON *key = things_key_in(kind, scope);
-        AUTO_JSON *entries = look_for_all(look, kind, key);
+        AUTO_JSON *entries = state_reader_find_all(reader, kind, key);
         if (!entries)
             return NULL;
         json_array_foreach (entries, j, entry) {
@@ -183,7 +186,7 @@ static json_t *own_members(struct model model, const struct touch *touch)
 {
     if (touch->kind->state[0] == '*') {
         AUTO_JSON *copy = json_copy(touch->scope);
-        return look_state_of(model, touch->kind, copy);
+        return state_reader_state_of(model, touch->kind, copy);
     }
     AUTO_STRV members = template_members(touch->kind->state);
     json_t *state = json_object();
@@ -201,11 +204,11 @@ static json_t *state_after(const struct touched *touched, const struct touch *to
         return json_null();
     if (text_equal(after, THING_READ)) {
         json_t *key = json_object_get(touch->thing, "key");
-        return has_reply ? look_at(touched->look, touch->kind, key) : NULL;
+        return has_reply ? state_reader_read(touched->reader, touch->kind, key) : NULL;
     }
     if (!after || *after == '@') {
         AUTO_JSON *entry = after ? json_copy(row_value_at(touch->scope, after + 1)) : NULL;
-        return entry ? look_state_of(model_of(touched), touch->kind, entry)
+        return entry ? state_reader_state_of(model_of(touched), touch->kind, entry)
                      : own_members(model_of(touched), touch);
     }
     AUTO_JSON *said = template_fill(after + (*after == '+'), touch->scope);
@@ -278,17 +281,17 @@ static void work_out(struct touched *touched, const struct touch *touch)
 
 static void read_before(struct touched *touched, struct touch *touch)
 {
-    struct look *look = touched->look;
-    touch->before = touch->change->is_new
-                        ? json_null()
-                        : look_at(look, touch->kind, json_object_get(touch->thing, "key"));
+    struct state_reader *reader = touched->reader;
+    touch->before = touch->change->is_new ? json_null()
+                                          : state_reader_read(reader, touch->kind,
+                                                              json_object_get(touch->thing, "key"));
     AUTO_JSON *data = things_take_data(touch->kind, touch->before);
-    if (look->wants_data && json_object_size(data))
+    if (reader->wants_data && json_object_size(data))
         json_object_set(touch->thing, "contents", data);
     if (!touch->before)
         json_object_set_new(
             touch->thing, "why_final",
-            json_sprintf("its earlier state could not be read, since %s", look->problem));
+            json_sprintf("its earlier state could not be read, since %s", reader->problem));
 }
 
 static void add_touch(struct touched *touched, const struct thing_kind *kind,
@@ -317,12 +320,12 @@ static void add_row(struct touched *touched, const struct thing_kind *kind,
                     const struct thing_change *change, json_t *reply)
 {
     json_t *scopes = scopes_of(touched, kind, change, reply), *scope;
-    announce_keys(touched->look, kind, scopes);
+    announce_keys(touched->reader, kind, scopes);
     if (scopes && change->takes_all)
-        scopes = scopes_of_all(touched->look, kind, scopes);
+        scopes = scopes_of_all(touched->reader, kind, scopes);
     if (!scopes)
         set_final(touched, text_format("an earlier state could not be read, since %s",
-                                       touched->look->problem));
+                                       touched->reader->problem));
     size_t i;
     json_array_foreach (scopes, i, scope)
         add_touch(touched, kind, change, scope);
@@ -352,10 +355,10 @@ void touched_find(struct touched *touched)
 
 void touched_settle(struct touched *touched, json_t *reply)
 {
-    struct look *look = touched->look;
-    json_object_clear(look->replies);
-    look->wants_data = look->is_for_journal = false;
-    sender_renew(look->sender);
+    struct state_reader *reader = touched->reader;
+    json_object_clear(reader->replies);
+    reader->wants_data = reader->is_for_journal = false;
+    sender_renew(reader->sender);
     if (reply && text_equal(touched->why_final, NO_REPLY_YET))
         set_final(touched, NULL);
     for (size_t i = 0; reply && i < touched->count; i++) {

@@ -1,11 +1,11 @@
 /* The things that one request touches, with their states before and after it. */
 #pragma once
 
-#include "gateway/undo/look.h"
+#include "gateway/undo/state_reader.h"
 
 /* The owner sets the first five, and zeroes the rest. */
 struct touched {
-    struct look *look;
+    struct state_reader *reader;
     const char *operation;
     json_t *parameters;
     json_t *place; /* as each thing is to have it */

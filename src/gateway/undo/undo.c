@@ -23,17 +23,17 @@ static json_int_t id_of(const json_t *step)
     return json_integer_value(json_object_get(step, "id"));
 }
 
-static char *send_request(struct undo *undo, struct look *look, json_t *step, json_t *now)
+static char *send_request(struct undo *undo, struct state_reader *reader, json_t *step, json_t *now)
 {
     char *problem = NULL;
     AUTO_JSON *thing = json_copy(step);
     json_object_set_new(thing, "contents", saved_contents(undo->journal, id_of(step), &problem));
-    AUTO_JSON *request = problem ? NULL : restoring_request_for(look, kinds_of(step), thing, now);
+    AUTO_JSON *request = problem ? NULL : restoring_request_for(reader, kinds_of(step), thing, now);
     if (!request)
-        return problem ? problem : text_copy(look->problem);
+        return problem ? problem : text_copy(reader->problem);
     const char *operation = json_text_at(request, "operation");
     struct effect_reply reply =
-        own_change(look->sender, operation, json_object_get(request, "parameters"));
+        own_change(reader->sender, operation, json_object_get(request, "parameters"));
     /* EventBridge tells of a failure with a status of success. */
     const char *code = json_string_value(row_value_at(reply.parameters, "FailedEntries.ErrorCode"));
     AUTO_FREE char *error =
@@ -42,13 +42,13 @@ static char *send_request(struct undo *undo, struct look *look, json_t *step, js
     if (!error)
         return NULL;
     undo->is_cut_short = true;
-    undo->refusal = look->sender->was_declined ? text_copy(error) : NULL;
+    undo->refusal = reader->sender->was_declined ? text_copy(error) : NULL;
     return text_is_plain_name(error) ? text_format("%s gave %s", operation, error)
                                      : text_slice(error, strlen(error) - text_ends(error, "."));
 }
 
 /* The change before this one left the state that is now back, but under another version. */
-static void renew_previous(struct undo *undo, struct look *look, json_t *step)
+static void renew_previous(struct undo *undo, struct state_reader *reader, json_t *step)
 {
     const struct thing_kind *kind = kinds_of(step);
     json_t *before = json_object_get(step, "before");
@@ -59,15 +59,16 @@ static void renew_previous(struct undo *undo, struct look *look, json_t *step)
             : NULL;
     if (!likeness_is_as_left(kind, json_object_get(previous, "after"), before))
         return;
-    look_free(look);
-    sender_renew(look->sender);
-    AUTO_JSON *now = look_at(look, kind, json_object_get(step, "key"));
+    state_reader_free(reader);
+    sender_renew(reader->sender);
+    AUTO_JSON *now = state_reader_read(reader, kind, json_object_get(step, "key"));
     json_decref(things_take_data(kind, now));
     if (now)
         free(saved_replace_after(undo->journal, id_of(previous), now));
 }
 
-static void note_back(struct undo *undo, struct look *look, json_t *step, const char *verdict)
+static void note_back(struct undo *undo, struct state_reader *reader, json_t *step,
+                      const char *verdict)
 {
     json_object_set_new(step, "verdict", json_string(verdict));
     const json_t *ids = json_object_get(step, "ids");
@@ -94,11 +95,11 @@ static void note_back(struct undo *undo, struct look *look, json_t *step, const 
     free(saved_note_undone(undo->journal, undo->call, ids, json_text_or_empty(step, "name"),
                            !is_put_back));
     if (is_put_back)
-        renew_previous(undo, look, step);
+        renew_previous(undo, reader, step);
 }
 
 /* Call for a thing that is not as before. It may replace `*now` with the state to expect. */
-static char *check_state(struct undo *undo, struct look *look, json_t *step, json_t **now)
+static char *check_state(struct undo *undo, struct state_reader *reader, json_t *step, json_t **now)
 {
     json_t *after = json_object_get(step, "after");
     bool removes = json_is_null(json_object_get(step, "before"));
@@ -106,13 +107,13 @@ static char *check_state(struct undo *undo, struct look *look, json_t *step, jso
         return text_copy("no reply came to its change, so what that left is not known");
     const struct thing_kind *kind = kinds_of(step);
     bool is_as_left = likeness_is_as_left(kind, after, *now);
-    if (!is_as_left || (removes && !restoring_finds_it_empty(look, kind, step, *now))) {
+    if (!is_as_left || (removes && !restoring_finds_it_empty(reader, kind, step, *now))) {
         if (!doubts_depends_on_rehearsed(undo, step, *now))
-            return text_copy(is_as_left ? look->problem : "it has been changed again since");
+            return text_copy(is_as_left ? reader->problem : "it has been changed again since");
         json_object_set_new(step, "depends", json_true());
         *now = json_is_null(*now) ? after : *now;
     }
-    return json_is_object(*now) ? doubts_check_copy(undo, look, step) : NULL;
+    return json_is_object(*now) ? doubts_check_copy(undo, reader, step) : NULL;
 }
 
 static char *take_step(struct undo *undo, json_t *step)
@@ -122,15 +123,16 @@ static char *take_step(struct undo *undo, json_t *step)
     const char *problem = json_text_at(step, "why_final");
     if (problem || !kind)
         return text_copy(problem ? problem : "a later release of aws-mcp has saved it");
-    AUTO_LOOK look = {senders_find(undo->senders, json_object_get(step, "place"), &problem)};
+    AUTO_STATE_READER reader = {
+        senders_find(undo->senders, json_object_get(step, "place"), &problem)};
     AUTO_JSON *found =
         json_deep_copy(json_object_get(undo->expected, json_text_or_empty(step, "name")));
-    if (!found && look.sender)
-        found = look_at(&look, kind, json_object_get(step, "key"));
+    if (!found && reader.sender)
+        found = state_reader_read(&reader, kind, json_object_get(step, "key"));
     undo->is_cut_short |= !found || problem;
     if (!found || problem)
         return problem ? text_copy(problem)
-                       : text_format("its present state could not be read: %s", look.problem);
+                       : text_format("its present state could not be read: %s", reader.problem);
     json_decref(things_take_data(kind, found));
     bool is_as_left = likeness_is_as_left(kind, after, found);
     bool is_undone = json_text_at(step, "undone_by") &&
@@ -146,14 +148,14 @@ static char *take_step(struct undo *undo, json_t *step)
                          "it back, AWS does not show the change yet, so try again in a minute");
     }
     if (is_back || is_undone) {
-        note_back(undo, &look, step, is_back ? STEP_WAS_BACK : STEP_WAS_UNDONE);
+        note_back(undo, &reader, step, is_back ? STEP_WAS_BACK : STEP_WAS_UNDONE);
         return NULL;
     }
     json_t *now = found;
-    char *left = check_state(undo, &look, step, &now);
-    left = left ? left : send_request(undo, &look, step, now);
+    char *left = check_state(undo, &reader, step, &now);
+    left = left ? left : send_request(undo, &reader, step, now);
     if (!left)
-        note_back(undo, &look, step, STEP_PUT_BACK);
+        note_back(undo, &reader, step, STEP_PUT_BACK);
     return left;
 }
 

@@ -1,4 +1,4 @@
-#include "gateway/undo/look.h"
+#include "gateway/undo/state_reader.h"
 
 #include <string.h>
 #include <strings.h>
@@ -11,10 +11,10 @@
 
 enum { MAX_PAGES = 20, ROOM_POLL_MS = 10 };
 
-json_t *look_fail(struct look *look, char *problem)
+json_t *state_reader_fail(struct state_reader *reader, char *problem)
 {
-    free(look->problem);
-    look->problem = problem;
+    free(reader->problem);
+    reader->problem = problem;
     return NULL;
 }
 
@@ -24,31 +24,32 @@ static char *request_text(const char *operation, const json_t *inputs)
     return text_format("%s%s", operation, text);
 }
 
-void look_remember(struct look *look, const char *operation, json_t *inputs, json_t *reply)
+void state_reader_remember(struct state_reader *reader, const char *operation, json_t *inputs,
+                           json_t *reply)
 {
     AUTO_FREE char *request = request_text(operation, inputs);
-    look->replies = look->replies ? look->replies : json_object();
-    json_object_set_new(look->replies, request, reply);
+    reader->replies = reader->replies ? reader->replies : json_object();
+    json_object_set_new(reader->replies, request, reply);
     json_decref(inputs);
 }
 
 /* A failure is remembered as its text. */
-json_t *look_ask(struct look *look, const char *operation, json_t *inputs)
+json_t *state_reader_ask(struct state_reader *reader, const char *operation, json_t *inputs)
 {
     AUTO_FREE char *request = request_text(operation, inputs);
-    if (!json_object_get(look->replies, request)) {
-        struct effect_reply reply = own_read(look->sender, operation, inputs);
+    if (!json_object_get(reader->replies, request)) {
+        struct effect_reply reply = own_read(reader->sender, operation, inputs);
         AUTO_FREE char *error = reply.error;
-        look_remember(look, operation, json_incref(inputs),
-                      !error                   ? reply.parameters
-                      : row_says_absent(error) ? json_null()
-                                               : json_text(error));
+        state_reader_remember(reader, operation, json_incref(inputs),
+                              !error                   ? reply.parameters
+                              : row_says_absent(error) ? json_null()
+                                                       : json_text(error));
     }
     json_decref(inputs);
-    json_t *reply = json_object_get(look->replies, request);
-    return json_is_string(reply)
-               ? look_fail(look, text_format("%s gave %s", operation, json_string_value(reply)))
-               : json_incref(reply);
+    json_t *reply = json_object_get(reader->replies, request);
+    return json_is_string(reply) ? state_reader_fail(reader, text_format("%s gave %s", operation,
+                                                                         json_string_value(reply)))
+                                 : json_incref(reply);
 }
 
 /* A list on the way stands for each of its items. */
@@ -82,22 +83,22 @@ static bool turn_page(json_t *inputs, const json_t *reply)
     return false;
 }
 
-json_t *look_entries(struct look *look, struct thing_read read, json_t *scope)
+json_t *state_reader_entries(struct state_reader *reader, struct thing_read read, json_t *scope)
 {
     AUTO_JSON *with_all = json_copy(scope);
-    json_object_set(with_all, "all", look->all ? look->all : scope);
+    json_object_set(with_all, "all", reader->all ? reader->all : scope);
     AUTO_JSON *inputs =
-        template_parameters(sender_model(look->sender), read.operation, read.inputs, with_all);
+        template_parameters(sender_model(reader->sender), read.operation, read.inputs, with_all);
     AUTO_JSON *entries = json_array();
     for (int page = 0; page < MAX_PAGES; page++) {
-        AUTO_JSON *reply = look_ask(look, read.operation, json_incref(inputs));
+        AUTO_JSON *reply = state_reader_ask(reader, read.operation, json_incref(inputs));
         if (!reply)
             return NULL;
         collect(reply, read.part ? read.part : "", entries);
         if (!turn_page(inputs, reply))
             return json_incref(entries);
     }
-    return look_fail(look, text_format("%s has too many pages", read.operation));
+    return state_reader_fail(reader, text_format("%s has too many pages", read.operation));
 }
 
 /* IAM's names ignore letter case. */
@@ -121,10 +122,10 @@ static bool fits(const struct thing_kind *kind, const json_t *entry, const json_
     return true;
 }
 
-static json_t *entries_that_fit(struct look *look, const struct thing_kind *kind, json_t *key,
-                                bool is_whole)
+static json_t *entries_that_fit(struct state_reader *reader, const struct thing_kind *kind,
+                                json_t *key, bool is_whole)
 {
-    json_t *entries = look_entries(look, kind->reads[0], key);
+    json_t *entries = state_reader_entries(reader, kind->reads[0], key);
     for (size_t i = json_array_size(entries); i-- > 0;) {
         if (kind->code.tidy)
             kind->code.tidy(json_array_get(entries, i));
@@ -134,15 +135,16 @@ static json_t *entries_that_fit(struct look *look, const struct thing_kind *kind
     return entries;
 }
 
-json_t *look_for_all(struct look *look, const struct thing_kind *kind, json_t *key)
+json_t *state_reader_find_all(struct state_reader *reader, const struct thing_kind *kind,
+                              json_t *key)
 {
-    return entries_that_fit(look, kind, key, false);
+    return entries_that_fit(reader, kind, key, false);
 }
 
 /* Of a history, the last entry is the present one. */
-static json_t *entry_of(struct look *look, const struct thing_kind *kind, json_t *key)
+static json_t *entry_of(struct state_reader *reader, const struct thing_kind *kind, json_t *key)
 {
-    AUTO_JSON *entries = entries_that_fit(look, kind, key, true);
+    AUTO_JSON *entries = entries_that_fit(reader, kind, key, true);
     json_t *entry = json_array_get(entries, json_array_size(entries) - 1);
     if (!entry)
         return entries ? json_null() : NULL;
@@ -150,12 +152,12 @@ static json_t *entry_of(struct look *look, const struct thing_kind *kind, json_t
         return json_incref(entry);
     AUTO_JSON *scope = json_copy(entry);
     json_object_update(scope, key);
-    AUTO_JSON *more = look_entries(look, kind->reads[1], scope);
+    AUTO_JSON *more = state_reader_entries(reader, kind->reads[1], scope);
     json_object_update(entry, json_array_get(more, 0));
     return json_array_size(more) ? json_incref(entry) : more ? json_null() : NULL;
 }
 
-json_t *look_state_of(struct model model, const struct thing_kind *kind, json_t *entry)
+json_t *state_reader_state_of(struct model model, const struct thing_kind *kind, json_t *entry)
 {
     if (kind->code.tidy)
         kind->code.tidy(entry);
@@ -173,40 +175,40 @@ json_t *look_state_of(struct model model, const struct thing_kind *kind, json_t 
     return state;
 }
 
-json_t *look_at(struct look *look, const struct thing_kind *kind, json_t *key)
+json_t *state_reader_read(struct state_reader *reader, const struct thing_kind *kind, json_t *key)
 {
-    AUTO_JSON *entry = kind->code.read ? kind->code.read(look, key) : entry_of(look, kind, key);
+    AUTO_JSON *entry = kind->code.read ? kind->code.read(reader, key) : entry_of(reader, kind, key);
     if (json_text_at(entry, QUIRKS_PROBLEM))
-        return look_fail(look, text_copy(json_text_at(entry, QUIRKS_PROBLEM)));
-    return json_is_object(entry) ? look_state_of(sender_model(look->sender), kind, entry)
+        return state_reader_fail(reader, text_copy(json_text_at(entry, QUIRKS_PROBLEM)));
+    return json_is_object(entry) ? state_reader_state_of(sender_model(reader->sender), kind, entry)
                                  : json_incref(entry);
 }
 
 /* A large object takes several times its size in memory, so only one request has such at a time. */
 static pthread_mutex_t room = PTHREAD_MUTEX_INITIALIZER;
 
-static void give_up_room(struct look *look)
+static void give_up_room(struct state_reader *reader)
 {
-    if (look->holds_room)
+    if (reader->holds_room)
         pthread_mutex_unlock(&room);
-    look->holds_room = false;
+    reader->holds_room = false;
 }
 
-bool look_take_room(struct look *look)
+bool state_reader_take_room(struct state_reader *reader)
 {
-    while (!look->holds_room && pthread_mutex_trylock(&room) != 0)
-        if (fd_poll(look->sender->permit->link, POLLIN, ROOM_POLL_MS))
+    while (!reader->holds_room && pthread_mutex_trylock(&room) != 0)
+        if (fd_poll(reader->sender->permit->link, POLLIN, ROOM_POLL_MS))
             return false;
-    look->holds_room = true;
-    sender_renew(look->sender);
+    reader->holds_room = true;
+    sender_renew(reader->sender);
     return true;
 }
 
-void look_free(struct look *look)
+void state_reader_free(struct state_reader *reader)
 {
-    give_up_room(look);
-    json_decref(look->all);
-    json_decref(look->replies);
-    free(look->problem);
-    *look = (struct look){look->sender, look->is_for_journal, look->wants_data};
+    give_up_room(reader);
+    json_decref(reader->all);
+    json_decref(reader->replies);
+    free(reader->problem);
+    *reader = (struct state_reader){reader->sender, reader->is_for_journal, reader->wants_data};
 }
