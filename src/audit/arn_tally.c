@@ -22,7 +22,7 @@ json_t *arn_tally_new(void)
 
 void arn_tally_add_to(json_t *counts, const char *key, json_int_t change)
 {
-    json_int_t total = json_integer_value(json_object_get(counts, key)) + change;
+    json_int_t total = json_integer_at(counts, key) + change;
     if (total > 0)
         json_object_set_new(counts, key, json_integer(total));
     else
@@ -35,7 +35,7 @@ static void replace_with_patterns(json_t *set)
     AUTO_JSON *before = json_copy(set);
     json_object_clear(set);
     STRV_FOREACH (pattern, &patterns) {
-        json_int_t count = json_integer_value(json_object_get(before, pattern));
+        json_int_t count = json_integer_at(before, pattern);
         arn_tally_add_to(set, pattern, count && !text_ends(pattern, "*") ? count : INT32_MAX);
     }
 }
@@ -89,7 +89,7 @@ static void describe_group(const char *group, const json_t *set, struct arn_tall
 json_int_t arn_tally_describe(const json_t *tally, struct arn_tally_room room, struct strv *listed,
                               struct strv *others)
 {
-    json_int_t unlisted = json_integer_value(json_object_get(tally, "unlisted"));
+    json_int_t unlisted = json_integer_at(tally, "unlisted");
     AUTO_JSON *groups = unlisted ? json_deep_copy(json_object_get(tally, "groups")) : json_object();
     const char *key;
     json_t *value;

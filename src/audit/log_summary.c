@@ -66,7 +66,7 @@ static json_t *in_order(json_t *lines)
 
 static void write_line(const json_t *line, struct buf *out)
 {
-    buf_printf(out, "%8lld  %-16s", json_integer_value(json_object_get(line, "count")),
+    buf_printf(out, "%8lld  %-16s", json_integer_at(line, "count"),
                json_text_or_empty(line, "outcome"));
     static const char *const before[COUNT_OF(fields)] = {"  ", " ", "  [", "  ", "  "};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {

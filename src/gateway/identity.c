@@ -55,7 +55,7 @@ static char *ask_once(const struct sender *sender, const char *service, const ch
     pthread_mutex_lock(&lock);
     known = known ? known : json_object();
     char *answer = text_copy(json_text_at(known, key));
-    bool is_known = answer || json_integer_value(json_object_get(known, key)) > clock_ms();
+    bool is_known = answer || json_integer_at(known, key) > clock_ms();
     pthread_mutex_unlock(&lock);
     if (is_known)
         return answer;

@@ -68,7 +68,7 @@ static char *upload_of_part(const struct request *request)
 void permission_allow_retry(const struct request *request)
 {
     struct permit_state *state = &request->permit->state;
-    json_int_t tries = json_integer_value(json_object_get(request->consent, "tries"));
+    json_int_t tries = json_integer_at(request->consent, "tries");
     if (!json_object_get(request->consent, "answer") || tries >= MAX_RETRIES)
         return;
     json_t *yes = json_deep_copy(request->consent);

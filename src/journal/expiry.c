@@ -10,7 +10,7 @@ enum { MAX_SAVED_BYTES = KIB * MIB };
 static json_int_t number_from(struct journal *journal, const char *sql)
 {
     AUTO_JSON *row = journal_row(journal, sql, NULL);
-    return json_integer_value(json_object_get(row, "number"));
+    return json_integer_at(row, "number");
 }
 
 /* A change loses all of its saved states at once, and then says so. */

@@ -87,7 +87,7 @@ static void execute(struct journal *journal, const char *sql)
 static json_int_t version_of(struct journal *journal)
 {
     AUTO_JSON *row = journal_row(journal, "PRAGMA user_version", NULL);
-    return json_integer_value(json_object_get(row, "user_version"));
+    return json_integer_at(row, "user_version");
 }
 
 /* SQLite does not wait for other processes when it changes a file's mode. */

@@ -147,7 +147,7 @@ void program_runs_end(struct program_runs *runs, json_int_t id, int code)
 {
     for (struct program_run *run = TAILQ_FIRST(&runs->open), *next; run; run = next) {
         next = TAILQ_NEXT(run, link);
-        if (json_integer_value(json_object_get(json_object_get(run->name, "program"), "id")) == id)
+        if (json_integer_at(json_object_get(run->name, "program"), "id") == id)
             finish(run, code);
     }
 }

@@ -29,8 +29,8 @@ static void add_failed_commands(struct buf *text, const struct result *result)
         if (json_object_get(failure, "never_started"))
             buf_printf(text, "\n  never started: %s", command);
         else
-            buf_printf(text, "\n  exit %d: %s",
-                       (int)json_integer_value(json_object_get(failure, "exit_code")), command);
+            buf_printf(text, "\n  exit %d: %s", (int)json_integer_at(failure, "exit_code"),
+                       command);
     }
 }
 

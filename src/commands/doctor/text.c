@@ -126,7 +126,7 @@ static void add_overview(struct page *page, const json_t *report)
 
     const json_t *sandbox = json_object_get(report, "sandbox");
     const char *backend = json_text_or_empty(sandbox, "backend");
-    int abi = (int)json_integer_value(json_object_get(sandbox, "landlock_abi"));
+    int abi = (int)json_integer_at(sandbox, "landlock_abi");
     add_heading(page, "Sandbox");
     add_row(page, "backend", abi ? text_format("%s, ABI %d", backend, abi) : text_copy(backend));
     add_row(page, "workspace", field(sandbox, "workspace", ""));

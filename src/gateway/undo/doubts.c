@@ -67,7 +67,7 @@ static char *check_moved_file(struct undo *undo, const json_t *step)
 {
     char *problem = NULL;
     AUTO_JSON *later = saved_losses(undo->journal, json_text_or_empty(step, "name"),
-                                    json_integer_value(json_object_get(step, "change")), &problem);
+                                    json_integer_at(step, "change"), &problem);
     AUTO_STRV reasons = json_strings(later, "why_final");
     return !problem && strv_has(&reasons, QUIRKS_MOVED_FILE) ? text_copy(QUIRKS_MOVED_FILE)
                                                              : problem;
@@ -79,14 +79,11 @@ char *doubts_check_copy(struct undo *undo, struct state_reader *reader, json_t *
         return text_copy(MAY_BE_THE_ONLY_COPY);
     const char *source = json_text_at(step, "source");
     char *problem = kinds_of(step)->data ? check_moved_file(undo, step) : NULL;
-    AUTO_JSON *losses =
-        source && !problem
-            ? saved_losses(undo->journal, source,
-                           json_integer_value(json_object_get(step, "change")), &problem)
-            : NULL;
+    AUTO_JSON *losses = source && !problem ? saved_losses(undo->journal, source,
+                                                          json_integer_at(step, "change"), &problem)
+                                           : NULL;
     for (size_t i = 0; !problem && i < json_array_size(losses); i++) {
-        AUTO_FREE char *id = text_format(
-            "%lld", json_integer_value(json_object_get(json_array_get(losses, i), "id")));
+        AUTO_FREE char *id = text_format("%lld", json_integer_at(json_array_get(losses, i), "id"));
         if (!json_object_get(undo->back, id))
             return text_copy(MAY_BE_THE_ONLY_COPY);
     }

@@ -75,7 +75,7 @@ static json_t *schema_of(struct state_reader *reader, const char *table)
     pthread_mutex_lock(&lock);
     AUTO_JSON *entry = json_deep_copy(json_object_get(known, name));
     pthread_mutex_unlock(&lock);
-    if (json_integer_value(json_object_get(entry, "until")) > clock_ms())
+    if (json_integer_at(entry, "until") > clock_ms())
         return json_incref(json_object_get(entry, "schema"));
     AUTO_JSON *reply =
         state_reader_ask(reader, "DescribeTable", json_pack("{ss}", "TableName", table));

@@ -36,9 +36,9 @@ static json_t *download(struct state_reader *reader, json_t *key)
     AUTO_JSON *object = reply.parameters;
     if (error)
         return row_says_absent(error) ? json_null() : NULL;
-    reader->saved_bytes += (size_t)json_integer_value(json_object_get(object, "ContentLength"));
+    reader->saved_bytes += (size_t)json_integer_at(object, "ContentLength");
     json_object_update_missing_new(object, json_pack("{ss}", "Body", ""));
-    if (!json_integer_value(json_object_get(object, "TagCount")))
+    if (!json_integer_at(object, "TagCount"))
         return json_incref(object);
     AUTO_JSON *tags = state_reader_ask(reader, "GetObjectTagging", json_incref(key));
     AUTO_BUF query = {0};

@@ -223,8 +223,7 @@ json_t *quirks_read_parameter(struct state_reader *reader, json_t *key)
     json_t *latest = json_null(), *version;
     size_t i;
     json_array_foreach (versions, i, version)
-        if (json_integer_value(json_object_get(version, "Version")) >=
-            json_integer_value(json_object_get(latest, "Version")))
+        if (json_integer_at(version, "Version") >= json_integer_at(latest, "Version"))
             latest = version;
     return versions ? json_incref(latest) : NULL;
 }

@@ -68,7 +68,7 @@ static json_t *rest_of(const json_t *change)
 static void add_thing(json_t *in_order, json_t *latest, const json_t *change, json_t *thing)
 {
     const char *name = json_text_or_empty(thing, "name");
-    size_t place = (size_t)json_integer_value(json_object_get(latest, name));
+    size_t place = (size_t)json_integer_at(latest, name);
     json_t *step = json_object_get(latest, name) ? json_array_get(in_order, place) : NULL;
     bool is_joined = step && follows(step, thing);
     if (is_joined)
@@ -77,7 +77,7 @@ static void add_thing(json_t *in_order, json_t *latest, const json_t *change, js
         json_object_update_new(step = thing,
                                json_pack("{s[O] sO}", "ids", json_object_get(thing, "id"), "change",
                                          json_object_get(change, "id")));
-    if (json_integer_value(json_object_get(change, "may_move_data")))
+    if (json_integer_at(change, "may_move_data"))
         json_object_set_new(step, "may_move_data", json_true());
     json_object_set(step, "outcome", json_object_get(change, "outcome"));
     if (is_joined && json_is_null(json_object_get(step, "before")))
@@ -96,7 +96,7 @@ json_t *steps_of(json_t *changes)
     json_t *change, *thing;
     json_array_foreach (changes, i, change) {
         json_t *rest = json_object_get(change, "why_final") ? rest_of(change) : NULL;
-        if (json_integer_value(json_object_get(change, "may_move_data")))
+        if (json_integer_at(change, "may_move_data"))
             json_object_set_new(rest, "may_move_data", json_true());
         json_array_append_new(in_order, rest);
         json_array_foreach (json_object_get(change, "things"), j, thing)

@@ -20,7 +20,7 @@
 
 static json_int_t id_of(const json_t *step)
 {
-    return json_integer_value(json_object_get(step, "id"));
+    return json_integer_at(step, "id");
 }
 
 static char *send_request(struct undo *undo, struct state_reader *reader, json_t *step, json_t *now)
