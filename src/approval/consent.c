@@ -6,8 +6,8 @@
  *      Otherwise it passes if it completes an upload that had a yes.
  *   2. It is rehearsed. It becomes a step of the plan, once its view is there.
  *   3. The call follows a plan to which the person has not yet said yes. It waits for that.
- *   4. The plan has it, or an earlier answer covers it. It passes, unless there is a doubt.
- *   5. No rule asks about it. It passes, unless there is a doubt or the call follows a plan.
+ *   4. The plan has it, or an earlier answer covers it. It passes, unless there is a warning.
+ *   5. No rule asks about it. It passes, unless there is a warning or the call follows a plan.
  *   6. It waits for its turn, then for its view, and then for the person's answer. */
 #include "approval/consent.h"
 
@@ -61,7 +61,7 @@ struct consent {
     bool is_plan_approved;
     json_t *grants;      /* its keys are as from choices_grant() */
     json_t *standing_no; /* the answer that all further questions get, or NULL */
-    json_t *doubt;       /* a warning for the next question, or NULL */
+    json_t *warning;     /* for the next question, or NULL */
 };
 
 static void drop(struct question *question)
@@ -212,7 +212,7 @@ static json_t *take_turn(struct consent *consent, struct question *question)
         json_object_set(view, "command", json_object_get(question->facts, "command"));
         open_question(consent, view, choices_for(NULL, false));
     } else if (question->view) {
-        json_array_insert(json_object_get(question->view, "warnings"), 0, consent->doubt);
+        json_array_insert(json_object_get(question->view, "warnings"), 0, consent->warning);
         open_question(consent, json_incref(question->view),
                       choices_for(question->facts, consent->options.is_exec));
     } else {
@@ -237,13 +237,13 @@ static json_t *decide(struct consent *consent, struct question *question)
         return json_incref(consent->standing_no);
     if (json_object_get(facts, "preface"))
         plan_set_preface(consent->options.plan, json_object_get(facts, "preface"));
-    if (json_object_get(facts, "has_yes") && consent->doubt)
+    if (json_object_get(facts, "has_yes") && consent->warning)
         return json_pack("{sb}", "wants_facts", true);
     if (json_object_get(facts, "has_yes") || json_object_get(facts, "preface"))
         return yes(NULL, NULL);
     if (json_is_true(json_object_get(facts, "is_rehearsed")))
         return rehearse(consent, question);
-    if (waits_for_plan(consent) || consent->doubt)
+    if (waits_for_plan(consent) || consent->warning)
         return take_turn(consent, question);
     if (plan && plan_lets_pass(plan, facts)) {
         grant(consent, facts, "once", "plan");
@@ -287,8 +287,8 @@ static void take_answer(struct consent *consent, const char *answer, bool is_fro
         consent->is_plan_approved = true;
         consent->current = NULL;
     } else {
-        if (consent->doubt == json_array_get(json_object_get(question->view, "warnings"), 0))
-            consent_add_doubt(consent, NULL);
+        if (consent->warning == json_array_get(json_object_get(question->view, "warnings"), 0))
+            consent_set_warning(consent, NULL);
         grant(consent, question->facts, "once", word);
         grant(consent, question->facts, word, word);
         settle(question, yes("confirmed", word));
@@ -367,10 +367,10 @@ struct consent *consent_new(const struct consent_options *options)
     return consent;
 }
 
-void consent_add_doubt(struct consent *consent, char *warning)
+void consent_set_warning(struct consent *consent, char *warning)
 {
-    json_decref(consent->doubt);
-    consent->doubt = warning ? json_text(warning) : NULL;
+    json_decref(consent->warning);
+    consent->warning = warning ? json_text(warning) : NULL;
     free(warning);
 }
 
@@ -403,7 +403,7 @@ void consent_free(struct consent *consent)
     }
     clock_release(&consent->silence);
     json_decref(consent->grants);
-    json_decref(consent->doubt);
+    json_decref(consent->warning);
     json_decref(consent->standing_no);
     free(consent);
 }

@@ -63,7 +63,7 @@ void consent_add(struct consent *consent, json_t *facts, int socket);
 void consent_answer(struct consent *consent, const char *answer);
 /* Has the next change ask, whatever the rules and earlier answers say, with this warning. Takes it
  * over. It stands until a question that shows it gets a yes. */
-void consent_add_doubt(struct consent *consent, char *warning);
+void consent_set_warning(struct consent *consent, char *warning);
 /* The person has given the program something new to do. After a no, changes ask again, and no
  * earlier answer covers them. */
 void consent_ask_again(struct consent *consent);

@@ -12,7 +12,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "catalog/spelling.h"
-#include "run/allowance.h"
+#include "run/read_limits.h"
 #include "run/stage_starter.h"
 #include "run/undo_stage.h"
 
@@ -33,7 +33,7 @@ struct call {
     struct stage_starter *starter;   /* NULL for an undo */
     struct stages *stages;
     struct losses losses;
-    struct allowance *allowance;
+    struct read_limits *read_limits;
     struct run_group group;
     struct consent *consent;
     struct plan *plan; /* the one that it makes or follows, or NULL */
@@ -77,14 +77,14 @@ static void deliver(void *arg, const char *spelling_advice)
 {
     struct call *call = arg;
     const struct stages_result *ended = call->outcome.stages;
-    struct denial_scene scene = {spawner_sandbox(spawner_of(call)), actor_plan(call->owner.actor),
-                                 &call->tool_jail.policy};
-    scene.was_killed = scene.sandbox->backend && scene.sandbox->backend->hides_ungranted &&
-                       ended->stages[0].code == EXIT_KILLED && !ended->timed_out;
+    struct denial_context context = {spawner_sandbox(spawner_of(call)),
+                                     actor_plan(call->owner.actor), &call->tool_jail.policy};
+    context.was_killed = context.sandbox->backend && context.sandbox->backend->hides_ungranted &&
+                         ended->stages[0].code == EXIT_KILLED && !ended->timed_out;
     const struct launch_plan *of_server = call->owner.cli->plan;
     call->outcome.offers_plan =
         call->group.rehearses && !call->outcome.is_cancelled && of_server->options.is_sealed;
-    struct result result = result_of(&scene, &call->outcome, spelling_advice);
+    struct result result = result_of(&context, &call->outcome, spelling_advice);
     result.first_command = call_first_command(call);
     call->done(call->arg, &result);
     result_free(&result);
@@ -106,7 +106,7 @@ static void on_stages_done(void *arg, const struct stages_result *result)
     struct outcome *outcome = &call->outcome;
     consent_free(call->consent);
     call->consent = NULL;
-    allowance_free(call->allowance);
+    read_limits_free(call->read_limits);
     refusals_read(call->losses.file, 0, 0, &outcome->refused_files);
     outcome_add_programs(outcome);
     call->state = CALL_ADVISING;
@@ -209,7 +209,7 @@ static void on_question(void *arg, json_t *question, int socket)
                         ? losses_warning(&call->losses, &call->tool_jail.policy)
                         : NULL;
     if (warning)
-        consent_add_doubt(call->consent, warning);
+        consent_set_warning(call->consent, warning);
     consent_add(call->consent, question, socket);
 }
 
@@ -272,8 +272,8 @@ static void run(struct call *call, const struct call_request *request)
     call->input.program = NULL;
     const struct launch_options *options = &actor_plan(call->owner.actor)->options;
     if (options->only_reads)
-        call->allowance = allowance_start(spawner_of(call), &call->group,
-                                          scratch_path(options->reading), on_exceeded, call);
+        call->read_limits = read_limits_start(spawner_of(call), &call->group,
+                                              scratch_path(options->reading), on_exceeded, call);
 }
 
 struct call *call_start(struct run_context *context, const struct call_request *request,

@@ -20,12 +20,12 @@ enum cause {
     CAUSES
 };
 
-static enum cause cause_of(const struct denial_scene *scene, const struct refusal *refusal)
+static enum cause cause_of(const struct denial_context *context, const struct refusal *refusal)
 {
     bool is_write = refusal->access == SANDBOX_WRITE;
-    if (credentials_are_at(&scene->plan->credentials, refusal->path))
+    if (credentials_are_at(&context->plan->credentials, refusal->path))
         return AWS_FILE;
-    if (is_write && scene->plan->options.only_reads)
+    if (is_write && context->plan->options.only_reads)
         return ONLY_READS;
     switch (refusal->verdict) {
     case SANDBOX_PROTECTED:
@@ -39,7 +39,7 @@ static enum cause cause_of(const struct denial_scene *scene, const struct refusa
     }
 }
 
-static void add_advice(struct buf *hints, const struct denial_scene *scene, enum cause cause)
+static void add_advice(struct buf *hints, const struct denial_context *context, enum cause cause)
 {
     static const char *const advice[CAUSES] = {
         [AWS_FILE] =
@@ -63,15 +63,15 @@ static void add_advice(struct buf *hints, const struct denial_scene *scene, enum
             "The user can grant it, or the part that is needed, with AWS_MCP_READ_PATHS.",
         [UNWRITABLE] = "The user can grant more with AWS_MCP_WRITE_PATHS.",
     };
-    if (cause == UNREADABLE && scene->was_killed)
+    if (cause == UNREADABLE && context->was_killed)
         buf_add_text(
             hints,
             "A shell that tries to enter it is killed, or it would go on in another folder. ");
     if (cause == UNWRITABLE)
-        buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", scene->plan->options.workspace);
+        buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", context->plan->options.workspace);
     buf_add_text(
         hints,
-        cause == AWS_FILE && scene->plan->options.is_sealed
+        cause == AWS_FILE && context->plan->options.is_sealed
             ? "Commands are sealed, so none may read or change the AWS files. " HINTS_LIST_PROFILES
             : advice[cause]);
 }
@@ -87,7 +87,7 @@ char *denial_path_text(const char *path)
     return text;
 }
 
-void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
+void denial_add_hints(struct buf *hints, const struct denial_context *context,
                       const struct refusals *refusals, const char *errors)
 {
     for (enum cause cause = 0; cause < CAUSES; cause++) {
@@ -97,7 +97,7 @@ void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
             AUTO_FREE char *path = denial_path_text(refusal->path);
             bool matters =
                 refusal->weight != REFUSAL_ROUTINE || (path[1] && strstr(errors, path_name(path)));
-            if (matters && cause_of(scene, refusal) == cause)
+            if (matters && cause_of(context, refusal) == cause)
                 strv_add_unique(&paths, path);
         }
         const char *more = paths.count > MAX_PATHS ? " and more" : "";
@@ -107,19 +107,19 @@ void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
         if (paths.count) {
             buf_separate(hints, "\n");
             buf_printf(hints, "the sandbox refused %s%s. ", list, more);
-            add_advice(hints, scene, cause);
+            add_advice(hints, context, cause);
         }
     }
 }
 
-void denial_add_guess(struct buf *hints, const struct denial_scene *scene)
+void denial_add_guess(struct buf *hints, const struct denial_context *context)
 {
-    if (!scene->sandbox->backend || sandbox_is_supervised(scene->sandbox))
+    if (!context->sandbox->backend || sandbox_is_supervised(context->sandbox))
         return;
     buf_separate(hints, "\n");
     buf_add_text(hints,
                  "the sandbox may have refused that path, also if it is a hidden entry of the "
                  "workspace or another program's in /tmp. ");
-    add_advice(hints, scene, scene->plan->options.only_reads ? ONLY_READS : UNWRITABLE);
+    add_advice(hints, context, context->plan->options.only_reads ? ONLY_READS : UNWRITABLE);
     buf_add_text(hints, " AWS_MCP_READ_PATHS grants more to read.");
 }

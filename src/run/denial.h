@@ -6,7 +6,7 @@
 #include "sandbox/refusals.h"
 
 /* Where the command ran. */
-struct denial_scene {
+struct denial_context {
     const struct sandbox *sandbox;
     const struct launch_plan *plan;
     const struct sandbox_policy *tool_policy;
@@ -17,8 +17,8 @@ struct denial_scene {
 char *denial_path_text(const char *path);
 /* Adds a line for each kind of refusal in the list, with its paths and the setting that would grant
  * them. A routine refusal is named only if a program has complained of it in `errors`. */
-void denial_add_hints(struct buf *hints, const struct denial_scene *scene,
+void denial_add_hints(struct buf *hints, const struct denial_context *context,
                       const struct refusals *refusals, const char *errors);
 /* For a call that shows signs of a refusal. It adds a general line if there is no supervisor, and
  * so no list. */
-void denial_add_guess(struct buf *hints, const struct denial_scene *scene);
+void denial_add_guess(struct buf *hints, const struct denial_context *context);

@@ -181,21 +181,21 @@ static const struct hint *hint_for(const json_t *finding)
     return NULL;
 }
 
-static bool add_hint(struct buf *hints, const struct hint *hint, const struct hint_scene *scene)
+static bool add_hint(struct buf *hints, const struct hint *hint, const struct hint_context *context)
 {
-    struct causes causes = {.credentials = scene->credentials};
+    struct causes causes = {.credentials = context->credentials};
     size_t i;
     const json_t *finding;
-    json_array_foreach (scene->findings, i, finding) {
+    json_array_foreach (context->findings, i, finding) {
         if (!has_code(finding, hint->codes) || hint_for(finding) != hint)
             continue;
         const char *profile = json_text_at(finding, "profile");
         const char *key = json_text_at(finding, "access_key_id");
-        if (key && !text_equal(key, env_value(scene->credentials->env, "AWS_ACCESS_KEY_ID")))
+        if (key && !text_equal(key, env_value(context->credentials->env, "AWS_ACCESS_KEY_ID")))
             causes.own_keys = true;
         else
             strv_add_unique(&causes.profiles,
-                            profile ? profile : credentials_profile(scene->credentials));
+                            profile ? profile : credentials_profile(context->credentials));
         if (*json_text_or_empty(finding, "detail"))
             strv_add_unique(&causes.details, json_text_at(finding, "detail"));
     }
@@ -204,7 +204,7 @@ static bool add_hint(struct buf *hints, const struct hint *hint, const struct hi
     if (applies) {
         buf_separate(hints, "\n");
         buf_printf(hints, "%s%s%s", hint->text, detail ? " " : "", detail ? detail : "");
-        if (hint->pointer && !scene->is_for_person)
+        if (hint->pointer && !context->is_for_person)
             buf_printf(hints, " %s", hint->pointer);
     }
     strv_free(&causes.details);
@@ -212,13 +212,13 @@ static bool add_hint(struct buf *hints, const struct hint *hint, const struct hi
     return applies;
 }
 
-bool hints_add(struct buf *hints, const struct hint_scene *scene)
+bool hints_add(struct buf *hints, const struct hint_context *context)
 {
     size_t added = 0;
     bool explains_refusal = false;
     for (const struct hint *hint = known; hint < known + COUNT_OF(known) && added < MAX_HINTS;
          hint++) {
-        if ((scene->is_confined || !hint->is_about_sandbox) && add_hint(hints, hint, scene)) {
+        if ((context->is_confined || !hint->is_about_sandbox) && add_hint(hints, hint, context)) {
             added++;
             explains_refusal |= hint->is_about_sandbox;
         }

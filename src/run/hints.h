@@ -7,7 +7,7 @@
 /* A command, since the person under `exec` and `doctor` has none of the server's resources. */
 #define HINTS_LIST_PROFILES "`aws configure list-profiles` lists the profiles."
 
-struct hint_scene {
+struct hint_context {
     const struct credentials *credentials;
     const json_t *findings; /* as in struct run_summary; may be NULL */
     bool is_confined;
@@ -16,7 +16,7 @@ struct hint_scene {
 
 /* Adds a line for each kind of cause. Returns whether one of them explains a refusal by the sandbox
  * better than denial.h could. */
-bool hints_add(struct buf *hints, const struct hint_scene *scene);
+bool hints_add(struct buf *hints, const struct hint_context *context);
 /* Whether there is a finding with a code that matches one of these fnmatch(3) patterns. */
 bool hints_have_finding(const json_t *findings, const char *const *codes);
 /* The codes that say that AWS could not be reached, or could not answer just then. */

@@ -34,21 +34,21 @@ static const char *const no_network[] = {
 static const char *const no_terminal[] = {"failed to create pseudo-terminal", "openpty",
                                           "out of pty devices", NULL};
 
-static const char *refusal(const struct program_scene *scene, const char *errors)
+static const char *refusal(const struct program_context *context, const char *errors)
 {
-    enum tool_access access = scene->plan->options.tool_access;
+    enum tool_access access = context->plan->options.tool_access;
     bool lacks_credentials = text_has_one_of(errors, no_credentials) &&
-                             !hints_have_finding(scene->findings, WORDS("NoCredentialsError"));
+                             !hints_have_finding(context->findings, WORDS("NoCredentialsError"));
     /* These are botocore's words for a fault beyond the gateway. */
-    bool lacks_network = text_has_one_of(errors, no_network) && !scene->knows_connections &&
+    bool lacks_network = text_has_one_of(errors, no_network) && !context->knows_connections &&
                          !text_has_one_of(errors, WORDS("to proxy URL"));
-    if (!scene->is_confined)
+    if (!context->is_confined)
         return NULL;
     if (access == TOOL_ACCESS_NETWORK && lacks_credentials)
         return "with AWS_MCP_TOOL_ACCESS=network only `aws` and boto3 can use the credentials. By "
                "default every SDK can, and AWS_MCP_TUNNELS opens hosts outside AWS.";
     bool is_offline = access == TOOL_ACCESS_OFFLINE;
-    if (is_offline && scene->proxy_way == PROXY_OUT_OF_REACH &&
+    if (is_offline && context->proxy_way == PROXY_OUT_OF_REACH &&
         (lacks_credentials || lacks_network))
         return "on this machine only `aws` and boto3 can reach AWS, and boto3 only if Python has "
                "no -I, -E or -S and keeps its PYTHONPATH. With bubblewrap installed, most SDKs "
@@ -60,8 +60,8 @@ static const char *refusal(const struct program_scene *scene, const char *errors
         return "commands have no network and no DNS, so a program has to use the proxy in "
                "HTTPS_PROXY. Node does if NODE_OPTIONS is only added to. The proxy reaches AWS, "
                "and each other host that the user adds to AWS_MCP_TUNNELS.";
-    if (is_offline && scene->proxy_way != PROXY_BY_SUPERVISOR &&
-        scene->proxy_way != PROXY_BY_LISTENER &&
+    if (is_offline && context->proxy_way != PROXY_BY_SUPERVISOR &&
+        context->proxy_way != PROXY_BY_LISTENER &&
         text_has_one_of(errors, WORDS("Unrecognized remote plugin message")))
         return "Terraform's providers need a local socket, which this machine's sandbox cannot "
                "allow: `aws-mcp doctor` says why. Ask the user to run it in a terminal.";
@@ -72,7 +72,7 @@ static const char *refusal(const struct program_scene *scene, const char *errors
     return NULL;
 }
 
-bool program_hints_add(struct buf *hints, const struct program_scene *scene, const char *errors)
+bool program_hints_add(struct buf *hints, const struct program_context *context, const char *errors)
 {
     if (text_has_one_of(errors, WORDS(": command not found")))
         buf_add_line(hints, "a program is not installed, or not on the server's PATH.");
@@ -81,7 +81,7 @@ bool program_hints_add(struct buf *hints, const struct program_scene *scene, con
             hints,
             "the system limits the size of arguments. Have a script write the value to a file, "
             "and pass file://NAME.");
-    const char *hint = refusal(scene, errors);
+    const char *hint = refusal(context, errors);
     if (hint)
         buf_add_line(hints, hint);
     return hint != NULL;

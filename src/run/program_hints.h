@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "sandbox/backend.h"
 
-struct program_scene {
+struct program_context {
     const struct launch_plan *plan;
     const json_t *findings; /* of the call's `aws` runs, whose messages may be among the errors */
     bool is_confined;
@@ -14,6 +14,7 @@ struct program_scene {
 };
 
 /* Adds a line for each cause found. Returns whether one explains a refusal by the sandbox. */
-bool program_hints_add(struct buf *hints, const struct program_scene *scene, const char *errors);
+bool program_hints_add(struct buf *hints, const struct program_context *context,
+                       const char *errors);
 /* Whether the messages have the C library's words for a refused file. */
 bool program_hints_suggest_refusal(const char *errors);

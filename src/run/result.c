@@ -9,7 +9,12 @@
 /* Stderr gets up to a quarter of a result's size. The failed commands, what failed, the notes and
  * the hints each get up to a tenth. The output gets what they leave, and stderr and what failed get
  * the room that the output does not need. */
-enum { ERRORS_SHARE = 4, REMARKS_SHARE = 10, ROUND_A_FAILURE = 60, ROUND_THE_PARTS = 650 };
+enum {
+    ERRORS_SHARE = 4,
+    REMARKS_SHARE = 10,
+    OVERHEAD_OF_A_FAILURE = 60,
+    OVERHEAD_OF_THE_PARTS = 650
+};
 
 /* Returns what it costs then. */
 static size_t abridge(struct buf *text, size_t max_bytes)
@@ -26,7 +31,7 @@ static size_t list_failures(struct result *result, size_t max_bytes)
     size_t cost = 0, i;
     const json_t *failure;
     json_array_foreach (result->outcome->failed_commands, i, failure) {
-        size_t more = ROUND_A_FAILURE + budget_cost(json_text_or_empty(failure, "command"));
+        size_t more = OVERHEAD_OF_A_FAILURE + budget_cost(json_text_or_empty(failure, "command"));
         if (i && cost + more > max_bytes)
             break;
         cost += more;
@@ -38,9 +43,9 @@ static size_t list_failures(struct result *result, size_t max_bytes)
 struct shown_rules result_output_rules(const struct outcome *outcome, size_t room)
 {
     /* The path of the file with the whole output appears twice. */
-    size_t round =
-        ROUND_THE_PARTS + 2 * budget_cost(scratch_path(store_scratch(outcome->output.store)));
-    size_t left = room > round ? room - round : 0;
+    size_t overhead =
+        OVERHEAD_OF_THE_PARTS + 2 * budget_cost(scratch_path(store_scratch(outcome->output.store)));
+    size_t left = room > overhead ? room - overhead : 0;
     return (struct shown_rules){outcome->limits_size ? left : SIZE_MAX, outcome->compacts_json};
 }
 
@@ -71,7 +76,7 @@ static void describe_output(struct buf *note, const struct shown *output)
                (unsigned long long)output->total_bytes, output->path);
 }
 
-struct result result_of(const struct denial_scene *scene, struct outcome *outcome,
+struct result result_of(const struct denial_context *context, struct outcome *outcome,
                         const char *spelling_advice)
 {
     struct result result = {.outcome = outcome};
@@ -81,7 +86,7 @@ struct result result_of(const struct denial_scene *scene, struct outcome *outcom
     size = outcome->limits_size ? size : SIZE_MAX;
     size_t used = list_failures(&result, size / REMARKS_SHARE);
     result_facts_add_notes(&result);
-    result_hints_add(&result, scene, spelling_advice);
+    result_hints_add(&result, context, spelling_advice);
     used += abridge(&result.changes, size / REMARKS_SHARE);
     used += abridge(&result.notes, size / REMARKS_SHARE);
     used += abridge(&result.hints, size / REMARKS_SHARE);

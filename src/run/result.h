@@ -25,7 +25,7 @@ struct result {
 };
 
 /* Takes the rest of the outcome's output. `spelling_advice` may be NULL. */
-struct result result_of(const struct denial_scene *scene, struct outcome *outcome,
+struct result result_of(const struct denial_context *context, struct outcome *outcome,
                         const char *spelling_advice);
 /* What the output must keep to, if the other parts of the result leave `room`. */
 struct shown_rules result_output_rules(const struct outcome *outcome, size_t room);

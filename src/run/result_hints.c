@@ -4,7 +4,7 @@
 #include "run/hints.h"
 #include "run/program_hints.h"
 
-static void add_timeout(struct result *result, const struct denial_scene *scene)
+static void add_timeout(struct result *result, const struct denial_context *context)
 {
     const struct outcome *outcome = result->outcome;
     STRV_FOREACH (cause, &outcome->group->awaited)
@@ -20,10 +20,10 @@ static void add_timeout(struct result *result, const struct denial_scene *scene)
     /* The gateway counts a sealed call's requests. Otherwise any program with a network may
      * send. */
     bool may_have_sent =
-        scene->plan->options.is_sealed ? outcome->group->request_count : outcome->any_acted;
+        context->plan->options.is_sealed ? outcome->group->request_count : outcome->any_acted;
     buf_add_text(&result->hints, may_have_sent
                                      ? "What was already sent to AWS may have taken effect."
-                                 : scene->sandbox->backend && !scene->tool_policy->network
+                                 : context->sandbox->backend && !context->tool_policy->network
                                      ? "Nothing was sent to AWS."
                                      : "No aws command had started.");
 }
@@ -38,7 +38,7 @@ static bool ran_another_program(const struct outcome *outcome)
 
 /* Hints come from the CLI's findings first, then from other programs' messages, and from the files
  * that the sandbox refused only if neither explains that. */
-static void add_causes(struct result *result, const struct denial_scene *denial)
+static void add_causes(struct result *result, const struct denial_context *denial)
 {
     const struct outcome *outcome = result->outcome;
     /* With 2>&1 the reason for a failure is in the output. */
@@ -48,8 +48,8 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
     bool is_confined = denial->sandbox->backend != NULL, ran_others = ran_another_program(outcome);
     bool is_explained =
         hints_add(&result->hints,
-                  &(struct hint_scene){&denial->plan->credentials, outcome->findings, is_confined,
-                                       .is_for_person = outcome->kind == CALL_EXEC});
+                  &(struct hint_context){&denial->plan->credentials, outcome->findings, is_confined,
+                                         .is_for_person = outcome->kind == CALL_EXEC});
     /* What the gateway and the supervisor have seen says more than a program's messages. */
     const struct run_group *group = outcome->group;
     bool may_advise = !result->succeeded || result->errors.len;
@@ -58,12 +58,12 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
     bool knows_connections = group->hints.count || group->notes.count || group->host_advice.count;
     is_explained |= knows_connections;
     if (ran_others)
-        is_explained |=
-            program_hints_add(&result->hints,
-                              &(struct program_scene){denial->plan, outcome->findings, is_confined,
-                                                      sandbox_proxy_way(denial->sandbox),
-                                                      knows_connections || group->refusals.count},
-                              errors);
+        is_explained |= program_hints_add(
+            &result->hints,
+            &(struct program_context){denial->plan, outcome->findings, is_confined,
+                                      sandbox_proxy_way(denial->sandbox),
+                                      knows_connections || group->refusals.count},
+            errors);
     if (is_explained && !refusals_first_loss(&outcome->refused_files))
         return;
     denial_add_hints(&result->hints, denial, &outcome->refused_files, errors);
@@ -72,12 +72,12 @@ static void add_causes(struct result *result, const struct denial_scene *denial)
         denial_add_guess(&result->hints, denial);
 }
 
-void result_hints_add(struct result *result, const struct denial_scene *scene,
+void result_hints_add(struct result *result, const struct denial_context *context,
                       const char *spelling_advice)
 {
     const struct outcome *outcome = result->outcome;
     if (outcome->stages->timed_out && !outcome->is_cancelled)
-        add_timeout(result, scene);
+        add_timeout(result, context);
     buf_add_line(&result->hints, spelling_advice ? spelling_advice : "");
-    add_causes(result, scene);
+    add_causes(result, context);
 }

@@ -5,5 +5,5 @@
 
 /* Fills in the result's `hints`, once it has its errors and knows whether it has succeeded.
  * `spelling_advice` may be NULL. */
-void result_hints_add(struct result *result, const struct denial_scene *scene,
+void result_hints_add(struct result *result, const struct denial_context *context,
                       const char *spelling_advice);

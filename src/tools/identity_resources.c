@@ -106,8 +106,8 @@ const struct mcp_resource environment_resource = {
 static char *why_no_account(const struct tools *tools, const json_t *findings)
 {
     AUTO_BUF cause = {0};
-    hints_add(&cause,
-              &(struct hint_scene){tools_credentials(tools), findings, tools_are_confined(tools)});
+    hints_add(&cause, &(struct hint_context){tools_credentials(tools), findings,
+                                             tools_are_confined(tools)});
     if (tools->cli->plan->seal_obstacle)
         buf_add_text(&cause, tools->cli->plan->seal_obstacle);
     return text_format(

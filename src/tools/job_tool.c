@@ -3,7 +3,7 @@
 #include "output/budget.h"
 #include "tools/job_poll.h"
 
-enum { USUAL_WAIT = 20, MAX_WAIT = 50, BRIEF_BYTES = 160, ROUND_THE_LIST = 500 };
+enum { USUAL_WAIT = 20, MAX_WAIT = 50, BRIEF_BYTES = 160, OVERHEAD_OF_THE_LIST = 500 };
 
 static const char *const status_names[] = {
     [JOB_RUNNING] = "running",
@@ -32,8 +32,8 @@ static json_t *describe(const struct job *job)
 static void fit_into_result(json_t *listed)
 {
     size_t size = budget_cost_of_json(listed);
-    for (size_t i = 0; i < json_array_size(listed) && size + ROUND_THE_LIST > RESULT_MAX_BYTES;
-         i++) {
+    for (size_t i = 0;
+         i < json_array_size(listed) && size + OVERHEAD_OF_THE_LIST > RESULT_MAX_BYTES; i++) {
         json_t *entry = json_array_get(listed, i);
         size -= budget_cost_of_json(entry);
         json_object_del(entry, "command");

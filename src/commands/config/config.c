@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "commands/commands.h"
 #include "commands/config/clients.h"
-#include "commands/config/rehearsal.h"
+#include "commands/config/trial.h"
 
 static char *check_arguments(const char *const *arguments)
 {
@@ -154,13 +154,13 @@ static int print_entry(const struct app *app, const struct config_client *client
         problem = check_left_out(&app->settings, entry);
     if (problem)
         return app_fail(problem, EXIT_BAD_USAGE);
-    /* Before the rehearsal, since a forgotten variable may be why that fails. */
+    /* Before the trial, since a forgotten variable may be why that fails. */
     report_copied(&app->settings, entry);
     if (client->passes_by_name)
         report_passed(client, &app->settings, entry);
     else
         report_left_out(entry);
-    int code = config_rehearse(app, entry);
+    int code = config_try(app, entry);
     if (code)
         return code;
     advise(client, &app->settings);

@@ -63,8 +63,9 @@ static void judge_failure(const struct question *question, const json_t *result)
     } else {
         const struct app *app = question->app;
         AUTO_BUF cure = {0};
-        hints_add(&cure, &(struct hint_scene){&app->plan->credentials, findings,
-                                              app->sandbox.backend != NULL, .is_for_person = true});
+        hints_add(&cure,
+                  &(struct hint_context){&app->plan->credentials, findings,
+                                         app->sandbox.backend != NULL, .is_for_person = true});
         doctor_add_problem(question->problems, "failed",
                            text_format("The credentials do not work: %s%s%s", said,
                                        cure.len ? " Hint: " : "", buf_text(&cure)));

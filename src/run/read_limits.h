@@ -8,13 +8,13 @@
 #include "cli/run_group.h"
 #include "proc/child.h"
 
-struct allowance;
+struct read_limits;
 
 /* The group's `roots` are the call's processes, and `folder` is its TMPDIR, which is emptied if it
- * holds too much. Both must outlive the allowance. `exceeded` is called at most once, from the
+ * holds too much. Both must outlive the limits. `exceeded` is called at most once, from the
  * loop, and takes over the reason. */
-struct allowance *allowance_start(struct spawner *spawner, const struct run_group *group,
-                                  const char *folder, void (*exceeded)(void *arg, char *reason),
-                                  void *arg);
+struct read_limits *read_limits_start(struct spawner *spawner, const struct run_group *group,
+                                      const char *folder, void (*exceeded)(void *arg, char *reason),
+                                      void *arg);
 /* Does nothing for NULL. */
-void allowance_free(struct allowance *allowance);
+void read_limits_free(struct read_limits *limits);

@@ -5,4 +5,4 @@
 
 /* Opens a second app with the entry's arguments, and has it run `aws --version`. Nothing is sent to
  * AWS or written to the audit log. It logs what is wrong, and returns an exit code. */
-int config_rehearse(const struct app *app, const struct config_entry *entry);
+int config_try(const struct app *app, const struct config_entry *entry);

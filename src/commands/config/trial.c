@@ -1,4 +1,4 @@
-#include "commands/config/rehearsal.h"
+#include "commands/config/trial.h"
 
 #include <unistd.h>
 
@@ -60,10 +60,10 @@ static char *open_server(struct app *server, const struct app *app,
                                                           .home = server->home,
                                                           .folder = server->start_folder},
                                 &rest);
-    return problem ? problem : app_open(server, false);
+    return problem ? problem : app_open(server, APP_SERVES);
 }
 
-int config_rehearse(const struct app *app, const struct config_entry *entry)
+int config_try(const struct app *app, const struct config_entry *entry)
 {
     struct app server = {0};
     char *problem = open_server(&server, app, entry);
