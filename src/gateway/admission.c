@@ -63,7 +63,7 @@ static char *check_host(const struct request *request)
     AUTO_FREE char *with_port = text_format("%s:%d", request->url.host, request->url.port);
     const char *host = http_head_get(&request->head, "Host"), *region = request_region(request);
     if (!request->operation.is_host_allowed && *region && strstr(authority, region) &&
-        !table_is_region(request->permit->parts->table, region))
+        !table_is_region(request->parts->table, region))
         return text_format("%s is not the name of a region; aws://config/regions lists them.",
                            region);
     if (!request->operation.is_host_allowed)
@@ -248,7 +248,7 @@ static char *presign(struct request *request)
 static void note_as_given(const struct request *request)
 {
     AUTO_FREE char *url = url_with_target(&request->url, request->head.target);
-    given_urls_add(request->permit->parts->given_urls,
+    given_urls_add(request->parts->given_urls,
                    (struct given_url){url, request->credential.profile, request->head.method,
                                       request->credential.account, request->credential.rule});
 }

@@ -49,17 +49,16 @@ static json_t *connect_upstream(struct exchange *exchange)
     struct relay *relay = &exchange->relay;
     const struct request *request = exchange->request;
     struct upstream_failure failure = {0};
-    relay->upstream =
-        pool_take(request->permit->parts->pool, &exchange->route.upstream,
-                  request->operation.access == ACCESS_READ,
-                  (struct wait_limit){relay->send_ms, request->permit->link}, &failure);
+    relay->upstream = pool_take(
+        request->parts->pool, &exchange->route.upstream, request->operation.access == ACCESS_READ,
+        (struct wait_limit){relay->send_ms, request->permit->link}, &failure);
     AUTO_FREE char *detail = failure.detail;
     return relay->upstream ? NULL : outcome_of_fault(failure.fault, detail);
 }
 
 static void release_upstream(struct exchange *exchange)
 {
-    route_release(&exchange->route, exchange->request->permit->parts->pool, &exchange->relay);
+    route_release(&exchange->route, exchange->request->parts->pool, &exchange->relay);
 }
 
 json_t *exchange_check_head(enum http_parse result)
@@ -80,8 +79,7 @@ static void read_signature(struct request *request)
     struct http_head *head = &request->head;
     bool has_header = http_head_get(head, "Authorization");
     if (!has_header)
-        request->given =
-            given_urls_find(request->permit->parts->given_urls, &request->url, head->target);
+        request->given = given_urls_find(request->parts->given_urls, &request->url, head->target);
     if (request->given) {
         free(head->target);
         head->target = text_copy(json_text_at(request->given, "target"));
@@ -150,7 +148,7 @@ static json_t *hold_body(struct exchange *exchange)
         if (!input->len && !downstream_read(request->client, WAIT_FOR_EVER))
             return outcome_of_fault(UPSTREAM_CLOSED, NULL);
         buf_consume(input, http_body_take(body, input->data, input->len, &request->body.recent));
-        if (!spool_settle(&request->body, request->permit->parts->spool_folder))
+        if (!spool_settle(&request->body, request->parts->spool_folder))
             return refuse_body();
     }
     if (body->state == HTTP_BODY_MALFORMED)
@@ -262,7 +260,7 @@ static json_t *answer_with_reply(struct exchange *exchange, struct buf *body)
     like.is_express = signature_is_for_s3(request_signing_name(request));
     struct reply_hiding hiding = {request->operation.hiding, url_reading_stand_in, request};
     bool is_clean = (!request->operation.issues_keys ||
-                     reply_exchange_keys(body, request->permit->parts->vault, &like)) &&
+                     reply_exchange_keys(body, request->parts->vault, &like)) &&
                     (!request->hides_members || reply_hide_members(body, &hiding));
     AUTO_STRV hidden = hiding.found;
     if (!is_clean)
@@ -290,7 +288,7 @@ static json_t *give_up(struct exchange *exchange)
         return control_refusal(request_refusal(request, ADMISSION_HAS_MARK));
     /* What broke this connection may have broken all, and the CLI's next try needs a good one. */
     if (relay->is_at_end || relay->fault == UPSTREAM_READ_TIMEOUT)
-        pool_sweep(request->permit->parts->pool, true);
+        pool_sweep(request->parts->pool, true);
     permission_allow_retry(request);
     return outcome_of_fault(relay->fault, NULL);
 }

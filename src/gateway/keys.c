@@ -198,7 +198,7 @@ char *keys_identify(struct request *request)
         return request_refusal(request, json_text_or_empty(misled, "reason"));
     if (profile && is_by(request, key_id ? STAND_IN_SECRET : id))
         return take_profile(request, id, profile);
-    request->credential = vault_find(request->permit->parts->vault, key_id, is_by, request);
+    request->credential = vault_find(request->parts->vault, key_id, is_by, request);
     return request->credential.record ? NULL : keys_refuse_foreign(request);
 }
 
@@ -260,7 +260,7 @@ char *keys_sign(struct request *request)
 bool keys_renew(const struct request *request, bool is_a_guess)
 {
     const struct credential *held = &request->credential;
-    profiles_forget(request->permit->parts->profiles, held->secret, is_a_guess);
+    profiles_forget(request->parts->profiles, held->secret, is_a_guess);
     if (!follows_profile(request))
         return false;
     AUTO_JSON *resolved = resolve(request->permit, held->origin, false);

@@ -29,7 +29,7 @@ const char *request_signing_name(const struct request *request)
 
 struct model request_model(const struct request *request)
 {
-    return (struct model){request->permit->parts->table, request->operation.service};
+    return (struct model){request->parts->table, request->operation.service};
 }
 
 bool request_is_for_s3(const struct request *request, const char *const *operations)

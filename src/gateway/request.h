@@ -18,7 +18,8 @@ struct request {
     struct downstream *client; /* from which the body comes, and to which the response goes */
     struct program *program;   /* NULL for a request of the CLI's */
     const char *obstacle;      /* a reason to refuse it, whatever it is; or NULL */
-    const char *ca_file;       /* the one that its sender has named, or NULL */
+    const struct gateway_parts *parts; /* the permit's */
+    const char *ca_file;               /* the one that its sender has named, or NULL */
     struct url url;
     struct http_head head;
     struct spool body; /* it has no bytes if the body streams */
@@ -31,8 +32,8 @@ struct request {
     char *role_account;           /* if it asks for a role's keys: their account, or NULL */
     enum rule role_rule;          /* and the rule that any keys in its reply get */
 
-    json_t *consent;    /* the server's answer, if it was asked; see approval/consent.c */
-    char *fingerprint;  /* likewise */
+    json_t *consent;    /* the server's answer, if it was asked; see approval/consent.h */
+    char *fingerprint;  /* then also this, which is the same for each try at the request */
     json_t *given;      /* if it is for a URL that a command was given: as from given_urls_find() */
     bool is_presigning; /* it is not sent, and its URL is given out */
     bool is_own_read, is_undo;   /* it is the gateway's own: see own_request.h */
@@ -41,7 +42,8 @@ struct request {
     bool would_be_secret; /* it is a read only because those are hidden */
 };
 #define REQUEST_OF(its_permit, its_message, socket)                                                \
-    ((struct request){its_permit, its_message, socket, .body = SPOOL_EMPTY})
+    ((struct request){its_permit, its_message, socket, .parts = (its_permit)->parts,               \
+                      .body = SPOOL_EMPTY})
 
 /* In the log, for a service, an operation or an error that has no plain name. */
 #define REQUEST_UNKNOWN "unknown"

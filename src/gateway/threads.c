@@ -36,7 +36,8 @@ static void finish(struct batch *batch)
 static void *serve(void *arg)
 {
     struct batch *batch = arg;
-    batch->group->service->serve(batch->group->service->arg, &batch->sockets);
+    const struct threads_service *service = batch->group->service;
+    service->serve(service->arg, &batch->sockets);
     finish(batch);
     return NULL;
 }

@@ -47,7 +47,7 @@ static void note_session(const struct request *request, const struct buf *conten
     AUTO_URL url = {0};
     const char *call = json_text_at(request->permit->rules, "call");
     if (text && call && url_parse(text, &url))
-        given_urls_add_session(request->permit->parts->given_urls, call, &url);
+        given_urls_add_session(request->parts->given_urls, call, &url);
 }
 
 void url_reading_note(void *arg, const struct buf *content)
@@ -60,7 +60,7 @@ void url_reading_note(void *arg, const struct buf *content)
     AUTO_STRV urls = reply_signed_urls(content);
     STRV_FOREACH (url, &urls)
         if (is_in_s3(request, url))
-            given_urls_add(request->permit->parts->given_urls,
+            given_urls_add(request->parts->given_urls,
                            (struct given_url){url, request->credential.profile});
 }
 
@@ -68,7 +68,7 @@ char *url_reading_stand_in(void *arg, const char *value)
 {
     const struct request *request = arg;
     return is_in_s3(request, value)
-               ? given_urls_add_hidden(request->permit->parts->given_urls,
+               ? given_urls_add_hidden(request->parts->given_urls,
                                        (struct given_url){value, request->credential.profile})
                : NULL;
 }

@@ -14,7 +14,7 @@ static bool is_shown(const void *plan, const char *profile)
 
 static struct history_filter filter_of(const struct tools *tools, const char *since)
 {
-    return (struct history_filter){since, is_shown, tools->cli->plan};
+    return (struct history_filter){since, is_shown, tools_plan(tools)};
 }
 
 /* Takes over the problem, which is no whole sentence. */

@@ -4,7 +4,7 @@
 static void read_sandbox(struct mcp_call *call, void *context, const char *variable)
 {
     const struct tools *tools = context;
-    struct launch_plan *plan = tools->cli->plan;
+    struct launch_plan *plan = tools_plan(tools);
     free(launch_plan_make_folders(plan));
     AUTO_LAUNCH_CONTEXT jail = launch_context_for_tools(plan);
     /* Unconfined, the policy limits nothing. */

@@ -5,9 +5,14 @@ bool tools_are_confined(const struct tools *tools)
     return spawner_sandbox(tools->cli->spawner)->backend != NULL;
 }
 
+struct launch_plan *tools_plan(const struct tools *tools)
+{
+    return tools->cli->plan;
+}
+
 const struct credentials *tools_credentials(const struct tools *tools)
 {
-    return &tools->cli->plan->credentials;
+    return &tools_plan(tools)->credentials;
 }
 
 bool tools_can_ask(const struct tools *tools, struct mcp_call *call)

@@ -40,7 +40,9 @@ char *history_tool_find(struct mcp_call *call, const struct tools *tools, const 
 
 /* Whether commands run in a sandbox. */
 bool tools_are_confined(const struct tools *tools);
-/* As of the last launch_plan_refresh(). */
+/* That of the server's own actor, and not of `reader`. */
+struct launch_plan *tools_plan(const struct tools *tools);
+/* That plan's, as of the last launch_plan_refresh(). */
 const struct credentials *tools_credentials(const struct tools *tools);
 /* Whether the settings let the client of this call put questions to the person, and it can. */
 bool tools_can_ask(const struct tools *tools, struct mcp_call *call);

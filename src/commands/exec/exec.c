@@ -128,8 +128,8 @@ static void on_done(void *arg, const struct result *result)
 {
     struct exec *exec = arg;
     exec->call = NULL;
-    exec->code = result->outcome->stages->stages[0].code;
-    exec->code = exec->code ? exec->code : result->outcome->stages->problem != NULL;
+    const struct stages_result *ended = result->outcome->stages;
+    exec->code = ended->stages[0].code ? ended->stages[0].code : ended->problem != NULL;
     exec->summary = exec_summary(exec->app, result);
 }
 

@@ -18,8 +18,8 @@ static enum form form_of(const struct request *request)
     const char *name = request_signing_name(request);
     const char *protocol = request->operation.protocol;
     if (!protocol)
-        protocol = json_text_at(
-            json_array_get(table_services(request->permit->parts->table, name), 0), "protocol");
+        protocol = json_text_at(json_array_get(table_services(request->parts->table, name), 0),
+                                "protocol");
     const char *type = http_head_get(head, "Content-Type");
     if (text_equal(http_head_get(head, "Smithy-Protocol"), CBOR))
         return FORM_CBOR;

@@ -22,7 +22,7 @@ struct recording {
 static struct journal *journal_for(const struct request *request)
 {
     bool is_change = request->operation.access == ACCESS_WRITE;
-    return is_change ? request->permit->parts->journal : NULL;
+    return is_change ? request->parts->journal : NULL;
 }
 
 static const char *why_unsaved(const struct request *request, const struct sender *sender)
