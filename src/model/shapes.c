@@ -31,6 +31,16 @@ json_t *model_members(struct model model, const json_t *holder, const char *key)
     return json_object_get(model_structure(model, holder, key), "members");
 }
 
+json_t *model_inputs(struct model model, const char *operation)
+{
+    return model_members(model, model_operation(model, operation), "input");
+}
+
+json_t *model_outputs(struct model model, const char *operation)
+{
+    return model_members(model, model_operation(model, operation), "output");
+}
+
 bool model_speaks(struct model model, const char *protocol)
 {
     return text_equal(json_text_at(model_service(model), "protocol"), protocol);

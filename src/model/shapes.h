@@ -19,6 +19,9 @@ json_t *model_operation(struct model model, const char *name);
 json_t *model_structure(struct model model, const json_t *holder, const char *key);
 /* The "members" of that structure. */
 json_t *model_members(struct model model, const json_t *holder, const char *key);
+/* Those of an operation's request, and of its reply. */
+json_t *model_inputs(struct model model, const char *operation);
+json_t *model_outputs(struct model model, const char *operation);
 
 bool model_speaks(struct model model, const char *protocol);
 /* `kind` is "string", "structure" or the like. */

@@ -89,8 +89,7 @@ static void take_out(json_t *parameters, const char *path)
 static void add_left_out(const struct draft *draft, json_t *thing, json_t *rows)
 {
     struct model model = draft->effect->model;
-    json_t *type,
-        *members = model_members(model, model_operation(model, draft->effect->operation), "input");
+    json_t *type, *members = model_inputs(model, draft->effect->operation);
     const char *name;
     json_object_foreach (members, name, type)
         if (!json_object_get(draft->masked, name) &&
@@ -161,6 +160,6 @@ bool comparison_add(struct draft *draft, const char *kind)
     if (!differs)
         add_present(draft, is_deleted);
     if (is_deleted && json_object_get(draft->now, "is_absent"))
-        json_array_append_new(draft->warnings, json_string("It was not found just now."));
+        warnings_add(draft, "It was not found just now.");
     return differs;
 }

@@ -28,7 +28,9 @@ bool stacks_describe(struct draft *draft);
 bool records_describe(struct draft *draft);
 /* As `plain` in struct masking, for a request with a stack's parameters. A new reference. */
 json_t *stacks_plain_parameters(const struct draft *draft);
-void warnings_add(struct draft *draft);
+void warnings_add(const struct draft *draft, const char *warning);
+/* Adds one for each way in which the request gives access to all. */
+void warnings_check_request(struct draft *draft);
 
 /* Adds what differs, and returns true; or else what is there now. It may set `loss`. */
 bool comparison_add(struct draft *draft, const char *kind);

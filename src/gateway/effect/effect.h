@@ -32,8 +32,8 @@ struct effect {
     void *arg;
     bool gives_secret; /* its reply has one, as the gateway's table says */
     bool only_reveals; /* it changes nothing, or is not sent */
-    const char
-        *saves; /* "config" or "data", as AWS_MCP_UNDO says; NULL if nothing would be saved */
+    /* "config" or "data", as AWS_MCP_UNDO says; NULL if nothing would be saved. */
+    const char *saves;
 };
 
 #define EFFECT_CHANGE "change"
@@ -42,8 +42,11 @@ struct effect {
 #define EFFECT_PERMISSION "permission"
 #define EFFECT_SECRET "secret"
 
-/* One of these five. Only this function takes a request that has no name or no parameters. */
+/* One of these five. Only this function and the next take a request that has no name or no
+ * parameters. */
 const char *effect_kind(const struct effect *effect);
+/* Whether that is EFFECT_DELETE or EFFECT_MAY_DELETE. */
+bool effect_may_delete(const struct effect *effect);
 /* The names of the buckets, tables and the like that it acts in, as a new reference. NULL if there
  * are too many to show or if it gives a secret, and then no answer covers more than the request. */
 json_t *effect_scope(const struct effect *effect);

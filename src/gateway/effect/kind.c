@@ -127,6 +127,11 @@ const char *effect_kind(const struct effect *effect)
                : EFFECT_CHANGE;
 }
 
+bool effect_may_delete(const struct effect *effect)
+{
+    return text_is_one_of(effect_kind(effect), WORDS(EFFECT_DELETE, EFFECT_MAY_DELETE));
+}
+
 static void add_name(struct strv *scope, const char *name)
 {
     if (name && scope->count <= MAX_SCOPE)

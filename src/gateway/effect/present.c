@@ -18,10 +18,8 @@ json_t *present_read(struct draft *draft, const char *operation, json_t *inputs,
     AUTO_FREE char *error = reply.error;
     AUTO_JSON *parameters = reply.parameters;
     if (parameters)
-        return masking_apply(
-            &(struct masking){effect->model, .is_reply = true},
-            model_members(effect->model, model_operation(effect->model, operation), "output"),
-            parameters);
+        return masking_apply(&(struct masking){effect->model, .is_reply = true},
+                             model_outputs(effect->model, operation), parameters);
     if (error && text_equal(error, draft->row->empty_error))
         return json_object();
     if (is_absent && row_says_absent(error)) {
@@ -157,7 +155,7 @@ static const char *part_by_shape(const struct draft *draft, const char *operatio
 {
     struct model model = draft->effect->model;
     const char *member, *only = NULL;
-    json_t *type, *members = model_members(model, model_operation(model, operation), "output");
+    json_t *type, *members = model_outputs(model, operation);
     json_object_foreach (members, member, type) {
         if (text_matches_one_of(member, WORDS("*Token", "*Marker", "failures", "Invalid*")))
             continue;
@@ -204,8 +202,7 @@ void present_find(struct draft *draft)
     AUTO_FREE char *by_noun = first.operation ? NULL : read_by_noun(draft);
     first.operation = by_noun ? by_noun : first.operation;
     if (text_equal(by_noun, ""))
-        json_array_append_new(draft->warnings,
-                              json_string("No read is known that shows what is there now."));
+        warnings_add(draft, "No read is known that shows what is there now.");
     find_things(draft, first);
     json_object_update(draft->now, json_array_get(draft->things, 0));
     AUTO_STRV used = {0};

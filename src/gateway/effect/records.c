@@ -65,9 +65,8 @@ bool records_describe(struct draft *draft)
         sections_add_differences(rows, quoted, before, after, true);
     }
     if (upserts > MAX_READS)
-        json_array_append_new(draft->warnings,
-                              json_string("Only the first ten records were read, so "
-                                          "the others may replace what is there."));
+        warnings_add(draft, "Only the first ten records were read, so "
+                            "the others may replace what is there.");
     sections_add(draft->sections, "What changes", "rows", rows);
     return true;
 }

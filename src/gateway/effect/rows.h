@@ -30,8 +30,8 @@ struct row {
     /* The first finds the thing. The reply to the second only serves the tests of `outcomes`. */
     struct row_read reads[ROW_MAX_READS];
     const char *shows; /* the thing's members that tell a person what it is */
-    const char
-        *replaces; /* PARAMETER, or PARAMETER=PATH in the thing, that is replaced as a whole */
+    /* PARAMETER, or PARAMETER=PATH in the thing, that is replaced as a whole. */
+    const char *replaces;
     struct row_outcome outcomes[ROW_MAX_OUTCOMES]; /* what is lost; the first that holds is told */
     bool replaces_all;       /* what the request leaves out is removed from the thing */
     const char *empty_error; /* with this error, the read has found the thing and nothing to show */

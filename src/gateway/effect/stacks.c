@@ -135,10 +135,9 @@ static json_t *resources_in_template(struct stack *stack)
 {
     AUTO_JSON *reply = present_read(stack->draft, "GetTemplate", stack_inputs(stack), NULL);
     if (strstr(json_text_or_empty(reply, "TemplateBody"), "Retain"))
-        json_array_append_new(
-            stack->draft->warnings,
-            json_string(
-                "The template is YAML, and may retain some resources that are listed as deleted."));
+        warnings_add(
+            stack->draft,
+            "The template is YAML, and may retain some resources that are listed as deleted.");
     return json_incref(row_value_at(reply, "TemplateBody.Resources"));
 }
 
@@ -282,9 +281,7 @@ bool stacks_describe(struct draft *draft)
         add_new(&stack, existing);
     }
     if (text_equal(operation, "UpdateStack"))
-        json_array_append_new(
-            draft->warnings,
-            json_string("Only a change set says which resources an update replaces."));
+        warnings_add(draft, "Only a change set says which resources an update replaces.");
     conclude(&stack);
     return true;
 }

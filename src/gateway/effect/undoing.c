@@ -59,9 +59,7 @@ json_t *undoing_of(const struct draft *draft, const char *kind)
     if (effect->only_reveals)
         return undoing(CANNOT, SEEN, SEEN);
     if (text_equal(kind, EFFECT_SECRET) || effect->gives_secret)
-        json_array_append_new(
-            draft->warnings,
-            json_string("Its reply can hold a secret, which the assistant will see."));
+        warnings_add(draft, "Its reply can hold a secret, which the assistant will see.");
     const struct row_outcome *outcome = row_outcome_of(draft->row, effect->parameters, draft->now);
     json_t *saved = with_undo(draft, outcome);
     if (saved)

@@ -9,10 +9,8 @@ enum { MAX_EMPTY = 5 };
 
 static json_t *masked_parameters(const struct effect *effect, const json_t *plain)
 {
-    return masking_apply(
-        &(struct masking){effect->model, .plain = plain},
-        model_members(effect->model, model_operation(effect->model, effect->operation), "input"),
-        effect->parameters);
+    return masking_apply(&(struct masking){effect->model, .plain = plain},
+                         model_inputs(effect->model, effect->operation), effect->parameters);
 }
 
 /* An SDK works these out from an object's contents or name. */
@@ -32,8 +30,8 @@ json_t *effect_for_plan(const struct effect *effect)
 {
     AUTO_JSON *masked = masked_parameters(effect, NULL);
     drop_trivia(effect, masked, WORDS(NULL));
-    bool deletes = text_is_one_of(effect_kind(effect), WORDS(EFFECT_DELETE, EFFECT_MAY_DELETE));
-    return masking_unwrap(masked, deletes ? MASKING_TO_COMPARE : MASKING_FOR_PLAN);
+    return masking_unwrap(masked,
+                          effect_may_delete(effect) ? MASKING_TO_COMPARE : MASKING_FOR_PLAN);
 }
 
 static void add_empty(json_t *value, const char *name, struct strv *names)
@@ -136,7 +134,7 @@ json_t *effect_view(const struct effect *given, const char *kind)
                           json_array(),
                           json_array(),
                           json_object()};
-    warnings_add(&draft);
+    warnings_check_request(&draft);
     bool stands_alone = describe_effect(&draft, kind);
     add_request(&draft, kind);
     AUTO_FREE char *title = draft.title ? draft.title : sentence_of(&draft);

@@ -43,7 +43,12 @@ static void check_statements(json_t *value, struct strv *found)
         check_statements(inner, found);
 }
 
-void warnings_add(struct draft *draft)
+void warnings_add(const struct draft *draft, const char *warning)
+{
+    json_array_append_new(draft->warnings, json_string(warning));
+}
+
+void warnings_check_request(struct draft *draft)
 {
     const char *operation = draft->effect->operation;
     json_t *parameters = draft->masked;
@@ -63,5 +68,5 @@ void warnings_add(struct draft *draft)
                                                       WORDS("*:aws:policy/AdministratorAccess")))
         strv_add(&found, "That policy allows everything.");
     STRV_FOREACH (warning, &found)
-        json_array_append_new(draft->warnings, json_string(warning));
+        warnings_add(draft, warning);
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "gateway/report.h"
 
-#define CODE "AwsMcpRefused"
 #define CBOR "rpc-v2-cbor"
 enum { CBOR_MAP_OF_TWO = 0xA2, CBOR_TEXT_WITH_TWO_BYTES_OF_LENGTH = 0x79 };
 enum { MAX_MESSAGE = 4 * KIB };
@@ -48,7 +48,7 @@ static void add_xml(struct buf *body, enum form form, const char *message)
         [FORM_EC2] = {"<Response><Errors>", "</Errors><RequestID>aws-mcp</RequestID></Response>"},
         [FORM_QUERY] = {"<ErrorResponse>", "<RequestId>aws-mcp</RequestId></ErrorResponse>"},
     };
-    buf_printf(body, "%s<Error><Code>" CODE "</Code><Message>", round[form][0]);
+    buf_printf(body, "%s<Error><Code>" REPORT_REFUSED "</Code><Message>", round[form][0]);
     for (; *message; message++) {
         if (strchr("<>&", *message))
             buf_add_text(body, *message == '<' ? "&lt;" : *message == '>' ? "&gt;" : "&amp;");
@@ -61,7 +61,7 @@ static void add_xml(struct buf *body, enum form form, const char *message)
 void refusal_write(const struct request *request, const char *reason, struct buf *out)
 {
     AUTO_FREE char *whole = text_format(REFUSED_PREFIX "%.*s", MAX_MESSAGE, reason);
-    AUTO_JSON *error = json_pack("{ss so}", "__type", CODE, "message", json_text(whole));
+    AUTO_JSON *error = json_pack("{ss so}", "__type", REPORT_REFUSED, "message", json_text(whole));
     const char *message = json_text_or_empty(error, "message"); /* as valid UTF-8 */
     enum form form = form_of(request);
     AUTO_BUF body = {0};
@@ -69,14 +69,16 @@ void refusal_write(const struct request *request, const char *reason, struct buf
         json_write(&body, error);
     } else if (form == FORM_CBOR) {
         buf_add(&body, &(unsigned char){CBOR_MAP_OF_TWO}, 1);
-        for (const char *const *text = WORDS("__type", CODE, "message", message); *text; text++)
+        for (const char *const *text = WORDS("__type", REPORT_REFUSED, "message", message); *text;
+             text++)
             add_cbor_text(&body, *text);
     } else {
         add_xml(&body, form, message);
     }
     buf_printf(out,
                "HTTP/1.1 403 Forbidden\r\nContent-Type: application/%s\r\nContent-Length: %zu\r\n"
-               "X-Amzn-ErrorType: " CODE "\r\nX-Amzn-Query-Error: " CODE ";Sender\r\n"
+               "X-Amzn-ErrorType: " REPORT_REFUSED "\r\nX-Amzn-Query-Error: " REPORT_REFUSED
+               ";Sender\r\n"
                "Connection: close\r\n\r\n",
                form == FORM_JSON   ? "json"
                : form == FORM_CBOR ? "cbor\r\nSmithy-Protocol: " CBOR

@@ -98,7 +98,7 @@ static bool deletes(const struct request *request)
 {
     struct effect effect = {request_model(request), request->operation.name,
                             request->decoded.parameters};
-    return text_is_one_of(effect_kind(&effect), WORDS(EFFECT_DELETE, EFFECT_MAY_DELETE));
+    return effect_may_delete(&effect);
 }
 
 /* Brings the change up to date. Takes over `report`. */

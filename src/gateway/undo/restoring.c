@@ -25,7 +25,7 @@ static bool add_blanks(struct state_reader *reader, const char *request, json_t 
 {
     struct model model = sender_model(reader->sender);
     AUTO_FREE char *operation = things_operation_of(request);
-    const json_t *members = model_members(model, model_operation(model, operation), "input");
+    const json_t *members = model_inputs(model, operation);
     const char *name;
     json_t *value;
     json_object_foreach (scope, name, value)

@@ -106,8 +106,7 @@ json_t *template_parameters(struct model model, const char *operation, const cha
 {
     AUTO_JSON *all = json_copy(scope);
     json_object_update_new(all, template_fill(template, scope));
-    return fitted_members(model, model_members(model, model_operation(model, operation), "input"),
-                          all);
+    return fitted_members(model, model_inputs(model, operation), all);
 }
 
 json_t *template_blank(struct model model, const json_t *type)
