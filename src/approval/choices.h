@@ -5,7 +5,7 @@
 #include "base/json.h"
 
 /* Each answer with its label, as a new reference. The first is "no". With NULL, for a plan. The
- * labels speak of a call, or else of the program that `aws-mcp exec` runs. */
+ * labels speak of a call, or with `is_exec` of the program that `aws-mcp exec` runs. */
 json_t *choices_for(const json_t *facts, bool is_exec);
 /* A text that is the same for all requests which this answer to one of them covers. Allocated. NULL
  * if no such answer covers the request. */

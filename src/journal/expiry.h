@@ -1,5 +1,5 @@
-/* Entries last 90 days. Saved states last 7 days, and the oldest go once there are 1 GiB of them.
- */
+/* Removes what the journal may no longer keep. Entries last 90 days. Saved states last 7 days, and
+ * the oldest go once there are 1 GiB of them. */
 #pragma once
 
 #include "journal/journal.h"

@@ -55,8 +55,7 @@ struct job {
 };
 
 /* The request's asker is not used: the job keeps the questions. `can_ask` becomes its
- * `asks_client`. `tidy` is the table's timer, which is fired when the job may no longer be needed.
- */
+ * `asks_client`. `tidy` is the table's timer, fired when the job may no longer be needed. */
 struct job *job_new(struct registry *registry, const struct call_request *request,
                     const char *owner, bool can_ask, struct event *tidy);
 /* Only when its call is over, or the registry has stopped telling of it. */

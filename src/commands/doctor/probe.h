@@ -6,5 +6,5 @@
 enum { PROBE_SUCCEEDED = 0, PROBE_REFUSED = 10 };
 
 /* `act` is read, edit, create or mode (a path), git (a new folder), tcp or udp (a loopback port),
- * local (a socket's name in the current folder), signal or inspect (a process id). */
+ * local (a socket's path), signal or inspect (a process id). */
 int probe_main(const char *act, const char *target);
