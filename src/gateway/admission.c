@@ -10,6 +10,7 @@
 #include "gateway/keys.h"
 #include "gateway/permission.h"
 #include "gateway/rehearsal.h"
+#include "gateway/report.h"
 #include "gateway/undo/recording.h"
 
 enum { MAX_RANGE = 40 };
@@ -62,7 +63,7 @@ static char *check_host(const struct request *request)
     AUTO_FREE char *with_port = text_format("%s:%d", request->url.host, request->url.port);
     const char *host = http_head_get(&request->head, "Host"), *region = request_region(request);
     if (!request->operation.is_host_allowed && *region && strstr(authority, region) &&
-        !table_is_region(request->permit->parts->table, region))
+        !table_is_region(request->parts->table, region))
         return text_format("%s is not the name of a region; aws://config/regions lists them.",
                            region);
     if (!request->operation.is_host_allowed)
@@ -88,7 +89,7 @@ static char *check_contents(const struct request *request)
     /* A rehearsal sends no change, and in the real run the script will have the real value. */
     bool is_rehearsed = request->permit->rehearses && request->operation.access == ACCESS_WRITE;
     /* An agent tells its model all that it has seen, and nothing of that takes a value's place. */
-    bool may_store = !request_is_an_agents_talk(request);
+    bool may_store = !request_is_agents_inference(request);
     if (may_store && !is_rehearsed &&
         (strstr(head.data, HIDDEN_MARK) || body_has(request, HIDDEN_MARK)))
         return request_refusal(request, ADMISSION_HAS_MARK);
@@ -247,7 +248,7 @@ static char *presign(struct request *request)
 static void note_as_given(const struct request *request)
 {
     AUTO_FREE char *url = url_with_target(&request->url, request->head.target);
-    given_urls_add(request->permit->parts->given_urls,
+    given_urls_add(request->parts->given_urls,
                    (struct given_url){url, request->credential.profile, request->head.method,
                                       request->credential.account, request->credential.rule});
 }
@@ -255,14 +256,14 @@ static void note_as_given(const struct request *request)
 json_t *admission_of_url(struct request *request)
 {
     char *refusal = presign(request);
-    request->is_refused = refusal != NULL;
     if (refusal && request->operation.name)
-        free(request_report(request));
-    refusal = refusal ? refusal : request_announce(request);
+        report_refused(request);
+    refusal = refusal ? refusal : report_sending(request);
     if (!refusal)
         note_as_given(request);
     json_t *answer = refusal ? control_refusal(refusal)
                              : json_pack("{ss}", "query", text_after(request->head.target, "?"));
+    recording_end(request);
     request_free(request);
     return answer;
 }

@@ -68,7 +68,7 @@ static char *upload_of_part(const struct request *request)
 void permission_allow_retry(const struct request *request)
 {
     struct permit_state *state = &request->permit->state;
-    json_int_t tries = json_integer_value(json_object_get(request->consent, "tries"));
+    json_int_t tries = json_integer_at(request->consent, "tries");
     if (!json_object_get(request->consent, "answer") || tries >= MAX_RETRIES)
         return;
     json_t *yes = json_deep_copy(request->consent);
@@ -139,7 +139,7 @@ static char *confirm_again(struct request *request)
 static char *confirm(struct request *request, bool needs_yes)
 {
     struct permit_state *state = &request->permit->state;
-    if (needs_yes || request->permit->follows_plan || request->permit->user_rules.is_attended ||
+    if (needs_yes || request->permit->follows_plan || request->permit->user_rules.is_exec ||
         text_equal(request->operation.service, "s3"))
         request_decode(request);
     request->fingerprint = fingerprint_of(request);
@@ -216,8 +216,8 @@ char *permission_check(struct request *request)
     /* A no to any question ends the call's changes, also those for which no rule asks. But an agent
      * needs its model to tell of that no. */
     bool may_be_asked =
-        permit->user_rules.confirm.count || permit->user_rules.is_attended || permit->follows_plan;
-    return access == ACCESS_WRITE && may_be_asked && !request_is_an_agents_talk(request)
+        permit->user_rules.confirm.count || permit->user_rules.is_exec || permit->follows_plan;
+    return access == ACCESS_WRITE && may_be_asked && !request_is_agents_inference(request)
                ? confirm(request, false)
                : NULL;
 }

@@ -11,17 +11,20 @@ struct gather_results {
     json_t *catalog_answer;                      /* likewise */
     const json_t *findings[GATHER_MAX_COMMANDS]; /* why it failed, for run/hints.h; or NULL */
     const char *subject;
+    bool is_late; /* the deadline passed before all had come */
 };
 
-struct gather_plan {
+/* It has to end the call. */
+typedef void gather_finish_fn(struct mcp_call *call, struct tools *tools,
+                              const struct gather_results *results);
+
+struct gather_options {
     const char *const *commands[GATHER_MAX_COMMANDS]; /* the words after "aws" */
     const char *const *catalog_question;              /* may be NULL */
     const char *subject;                              /* handed on to `finish`; may be NULL */
-    /* It has to end the call. */
-    void (*finish)(struct mcp_call *call, struct tools *tools,
-                   const struct gather_results *results);
+    gather_finish_fn *finish;
 };
 
-void gather_start(struct mcp_call *call, struct tools *tools, const struct gather_plan *plan);
+void gather_start(struct mcp_call *call, struct tools *tools, const struct gather_options *options);
 /* A command's output as JSON, or NULL. */
 json_t *gather_json(const struct gather_results *results, size_t index);

@@ -8,7 +8,7 @@ enum { MAX_CODE = 40 };
 
 static bool is_current(const struct tools *tools, const char *code)
 {
-    return text_equal(code, credentials_region(&tools->cli->plan->credentials));
+    return text_equal(code, credentials_region(tools_credentials(tools)));
 }
 
 static const char *description_of(const json_t *known, const char *code)
@@ -54,9 +54,9 @@ static void finish_regions(struct mcp_call *call, struct tools *tools,
 static void read_regions(struct mcp_call *call, void *tools, const char *variable)
 {
     gather_start(call, tools,
-                 &(struct gather_plan){.commands = {WORDS("ec2", "describe-regions")},
-                                       .catalog_question = WORDS("regions"),
-                                       .finish = finish_regions});
+                 &(struct gather_options){.commands = {WORDS("ec2", "describe-regions")},
+                                          .catalog_question = WORDS("regions"),
+                                          .finish = finish_regions});
 }
 
 const struct mcp_resource regions_resource = {
@@ -134,6 +134,22 @@ static json_t *zones_in(const json_t *answer)
     return zones;
 }
 
+/* Allocated. */
+static char *note_on_region(const struct gather_results *results, bool has_zones)
+{
+    struct buf note = {0};
+    if (results->is_late)
+        buf_add_text(&note, "Not every answer came in time, so another read may give more. ");
+    if (!has_zones)
+        buf_add_text(&note, "AWS did not list the availability zones. ");
+    buf_add_text(
+        &note,
+        results->catalog_answer
+            ? "The services are those in the CLI's endpoint data, which leaves out some new ones."
+            : "The CLI did not list the services.");
+    return buf_take(&note);
+}
+
 static void finish_region(struct mcp_call *call, struct tools *tools,
                           const struct gather_results *results)
 {
@@ -145,9 +161,7 @@ static void finish_region(struct mcp_call *call, struct tools *tools,
         mcp_resource_missing(call, "No such region; aws://config/regions lists them.");
         return;
     }
-    AUTO_FREE char *note = text_format(
-        "%sThe services are those in the CLI's endpoint data, which leaves out some new ones.",
-        answer ? "" : "AWS did not list the availability zones. ");
+    AUTO_FREE char *note = note_on_region(results, answer != NULL);
     json_t *services = json_object_get(known, "services");
     mcp_resource_succeed(call, json_pack("{ss ss so sO so sb ss}", "code", code, "name",
                                          description_of(known, code), "geographic_location",
@@ -163,7 +177,7 @@ static void read_region(struct mcp_call *call, void *tools, const char *code)
         return;
     }
     gather_start(call, tools,
-                 &(struct gather_plan){
+                 &(struct gather_options){
                      .commands = {WORDS("ec2", "describe-availability-zones", "--region", code)},
                      .catalog_question = WORDS("region", code),
                      .subject = code,

@@ -108,7 +108,6 @@ static void on_signalled(void *exec, int signal)
 static void on_leader_lost(void *arg)
 {
     struct exec *exec = arg;
-    exec_asker_withdraw(&exec->asker);
     if (exec->call)
         call_cancel(exec->call);
 }
@@ -129,8 +128,8 @@ static void on_done(void *arg, const struct result *result)
 {
     struct exec *exec = arg;
     exec->call = NULL;
-    exec->code = result->outcome->stages->stages[0].code;
-    exec->code = exec->code ? exec->code : result->outcome->stages->problem != NULL;
+    const struct stages_result *ended = result->outcome->stages;
+    exec->code = ended->stages[0].code ? ended->stages[0].code : ended->problem != NULL;
     exec->summary = exec_summary(exec->app, result);
 }
 
@@ -140,7 +139,8 @@ static char *run_program(struct exec *exec, struct call_program program)
     struct app *app = exec->app;
     exec->asker = (struct exec_asker){app->base, exec->relay, exec->job, app->run.approve_line,
                                       app->run.asks_client};
-    struct call_request request = {.asker = exec_asker_for_consent(&exec->asker),
+    struct call_request request = {.kind = CALL_EXEC,
+                                   .asker = exec_asker_for_consent(&exec->asker),
                                    .tool = "exec",
                                    .text = "",
                                    .program = &program};

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/likeness.h"
 #include "gateway/undo/quirks.h"
 
@@ -13,7 +14,7 @@ static bool are_partial(const struct thing_kind *kind, const json_t *one, const 
 /* Whether the thing was found as the step had left it. */
 static bool follows(json_t *step, json_t *thing)
 {
-    const struct thing_kind *kind = things_kind_of(thing);
+    const struct thing_kind *kind = kinds_of(thing);
     json_t *left = json_object_get(step, "after"), *found = json_object_get(thing, "before");
     if (!kind || !found || json_object_get(step, "why_final") ||
         !json_object_get(step, "undone_by") != !json_object_get(thing, "undone_by"))
@@ -34,7 +35,7 @@ static bool follows(json_t *step, json_t *thing)
 
 static void join(json_t *step, json_t *thing)
 {
-    const struct thing_kind *kind = things_kind_of(thing);
+    const struct thing_kind *kind = kinds_of(thing);
     json_t *left = json_object_get(step, "after"), *after = json_object_get(thing, "after");
     if (are_partial(kind, json_object_get(step, "before"), left))
         json_object_update_missing(json_object_get(step, "before"),
@@ -67,7 +68,7 @@ static json_t *rest_of(const json_t *change)
 static void add_thing(json_t *in_order, json_t *latest, const json_t *change, json_t *thing)
 {
     const char *name = json_text_or_empty(thing, "name");
-    size_t place = (size_t)json_integer_value(json_object_get(latest, name));
+    size_t place = (size_t)json_integer_at(latest, name);
     json_t *step = json_object_get(latest, name) ? json_array_get(in_order, place) : NULL;
     bool is_joined = step && follows(step, thing);
     if (is_joined)
@@ -76,7 +77,7 @@ static void add_thing(json_t *in_order, json_t *latest, const json_t *change, js
         json_object_update_new(step = thing,
                                json_pack("{s[O] sO}", "ids", json_object_get(thing, "id"), "change",
                                          json_object_get(change, "id")));
-    if (json_integer_value(json_object_get(change, "may_move_data")))
+    if (json_integer_at(change, "may_move_data"))
         json_object_set_new(step, "may_move_data", json_true());
     json_object_set(step, "outcome", json_object_get(change, "outcome"));
     if (is_joined && json_is_null(json_object_get(step, "before")))
@@ -95,7 +96,7 @@ json_t *steps_of(json_t *changes)
     json_t *change, *thing;
     json_array_foreach (changes, i, change) {
         json_t *rest = json_object_get(change, "why_final") ? rest_of(change) : NULL;
-        if (json_integer_value(json_object_get(change, "may_move_data")))
+        if (json_integer_at(change, "may_move_data"))
             json_object_set_new(rest, "may_move_data", json_true());
         json_array_append_new(in_order, rest);
         json_array_foreach (json_object_get(change, "things"), j, thing)

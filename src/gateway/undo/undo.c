@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "gateway/control.h"
 #include "gateway/effect/rows.h"
+#include "gateway/own_change.h"
 #include "gateway/undo/doubts.h"
+#include "gateway/undo/kinds.h"
 #include "gateway/undo/likeness.h"
 #include "gateway/undo/restoring.h"
 #include "gateway/undo/senders.h"
@@ -18,20 +20,20 @@
 
 static json_int_t id_of(const json_t *step)
 {
-    return json_integer_value(json_object_get(step, "id"));
+    return json_integer_at(step, "id");
 }
 
-static char *send_request(struct undo *undo, struct look *look, json_t *step, json_t *now)
+static char *send_request(struct undo *undo, struct state_reader *reader, json_t *step, json_t *now)
 {
     char *problem = NULL;
     AUTO_JSON *thing = json_copy(step);
     json_object_set_new(thing, "contents", saved_contents(undo->journal, id_of(step), &problem));
-    AUTO_JSON *request = problem ? NULL : restoring_request_for(look, thing, now);
+    AUTO_JSON *request = problem ? NULL : restoring_request_for(reader, kinds_of(step), thing, now);
     if (!request)
-        return problem ? problem : text_copy(look->problem);
+        return problem ? problem : text_copy(reader->problem);
     const char *operation = json_text_at(request, "operation");
     struct effect_reply reply =
-        own_change(look->sender, operation, json_object_get(request, "parameters"));
+        own_change(reader->sender, operation, json_object_get(request, "parameters"));
     /* EventBridge tells of a failure with a status of success. */
     const char *code = json_string_value(row_value_at(reply.parameters, "FailedEntries.ErrorCode"));
     AUTO_FREE char *error =
@@ -40,15 +42,15 @@ static char *send_request(struct undo *undo, struct look *look, json_t *step, js
     if (!error)
         return NULL;
     undo->is_cut_short = true;
-    undo->refusal = look->sender->was_declined ? text_copy(error) : NULL;
+    undo->refusal = reader->sender->was_declined ? text_copy(error) : NULL;
     return text_is_plain_name(error) ? text_format("%s gave %s", operation, error)
                                      : text_slice(error, strlen(error) - text_ends(error, "."));
 }
 
 /* The change before this one left the state that is now back, but under another version. */
-static void renew_previous(struct undo *undo, struct look *look, json_t *step)
+static void renew_previous(struct undo *undo, struct state_reader *reader, json_t *step)
 {
-    const struct thing_kind *kind = things_kind_of(step);
+    const struct thing_kind *kind = kinds_of(step);
     json_t *before = json_object_get(step, "before");
     AUTO_FREE char *problem = NULL;
     AUTO_JSON *previous =
@@ -57,15 +59,16 @@ static void renew_previous(struct undo *undo, struct look *look, json_t *step)
             : NULL;
     if (!likeness_is_as_left(kind, json_object_get(previous, "after"), before))
         return;
-    look_free(look);
-    sender_renew(look->sender);
-    AUTO_JSON *now = look_at(look, kind, json_object_get(step, "key"));
+    state_reader_free(reader);
+    sender_renew(reader->sender);
+    AUTO_JSON *now = state_reader_read(reader, kind, json_object_get(step, "key"));
     json_decref(things_take_data(kind, now));
     if (now)
         free(saved_replace_after(undo->journal, id_of(previous), now));
 }
 
-static void note_back(struct undo *undo, struct look *look, json_t *step, const char *verdict)
+static void note_back(struct undo *undo, struct state_reader *reader, json_t *step,
+                      const char *verdict)
 {
     json_object_set_new(step, "verdict", json_string(verdict));
     const json_t *ids = json_object_get(step, "ids");
@@ -82,7 +85,7 @@ static void note_back(struct undo *undo, struct look *look, json_t *step, const 
         text_format("%s %s", json_text_or_empty(step, "kind"), doubts_container_of(step));
     if (undo->permit->rehearses && is_put_back) {
         json_object_set(undo->rehearsed, name, step);
-        if (!things_kind_of(step)->by_member)
+        if (!kinds_of(step)->by_member)
             json_object_set(undo->expected, json_text_or_empty(step, "name"),
                             json_object_get(step, "before"));
     }
@@ -92,42 +95,44 @@ static void note_back(struct undo *undo, struct look *look, json_t *step, const 
     free(saved_note_undone(undo->journal, undo->call, ids, json_text_or_empty(step, "name"),
                            !is_put_back));
     if (is_put_back)
-        renew_previous(undo, look, step);
+        renew_previous(undo, reader, step);
 }
 
 /* Call for a thing that is not as before. It may replace `*now` with the state to expect. */
-static char *check_state(struct undo *undo, struct look *look, json_t *step, json_t **now)
+static char *check_state(struct undo *undo, struct state_reader *reader, json_t *step, json_t **now)
 {
     json_t *after = json_object_get(step, "after");
     bool removes = json_is_null(json_object_get(step, "before"));
     if (!after)
         return text_copy("no reply came to its change, so what that left is not known");
-    bool is_as_left = likeness_is_as_left(things_kind_of(step), after, *now);
-    if (!is_as_left || (removes && !restoring_finds_it_empty(look, step, *now))) {
+    const struct thing_kind *kind = kinds_of(step);
+    bool is_as_left = likeness_is_as_left(kind, after, *now);
+    if (!is_as_left || (removes && !restoring_finds_it_empty(reader, kind, step, *now))) {
         if (!doubts_depends_on_rehearsed(undo, step, *now))
-            return text_copy(is_as_left ? look->problem : "it has been changed again since");
+            return text_copy(is_as_left ? reader->problem : "it has been changed again since");
         json_object_set_new(step, "depends", json_true());
         *now = json_is_null(*now) ? after : *now;
     }
-    return json_is_object(*now) ? doubts_check_copy(undo, look, step) : NULL;
+    return json_is_object(*now) ? doubts_check_copy(undo, reader, step) : NULL;
 }
 
 static char *take_step(struct undo *undo, json_t *step)
 {
-    const struct thing_kind *kind = things_kind_of(step);
+    const struct thing_kind *kind = kinds_of(step);
     json_t *before = json_object_get(step, "before"), *after = json_object_get(step, "after");
     const char *problem = json_text_at(step, "why_final");
     if (problem || !kind)
         return text_copy(problem ? problem : "a later release of aws-mcp has saved it");
-    AUTO_LOOK look = {senders_find(undo->senders, json_object_get(step, "place"), &problem)};
+    AUTO_STATE_READER reader = {
+        senders_find(undo->senders, json_object_get(step, "place"), &problem)};
     AUTO_JSON *found =
         json_deep_copy(json_object_get(undo->expected, json_text_or_empty(step, "name")));
-    if (!found && look.sender)
-        found = look_at(&look, kind, json_object_get(step, "key"));
+    if (!found && reader.sender)
+        found = state_reader_read(&reader, kind, json_object_get(step, "key"));
     undo->is_cut_short |= !found || problem;
     if (!found || problem)
         return problem ? text_copy(problem)
-                       : text_format("its present state could not be read: %s", look.problem);
+                       : text_format("its present state could not be read: %s", reader.problem);
     json_decref(things_take_data(kind, found));
     bool is_as_left = likeness_is_as_left(kind, after, found);
     bool is_undone = json_text_at(step, "undone_by") &&
@@ -143,14 +148,14 @@ static char *take_step(struct undo *undo, json_t *step)
                          "it back, AWS does not show the change yet, so try again in a minute");
     }
     if (is_back || is_undone) {
-        note_back(undo, &look, step, is_back ? STEP_WAS_BACK : STEP_WAS_UNDONE);
+        note_back(undo, &reader, step, is_back ? STEP_WAS_BACK : STEP_WAS_UNDONE);
         return NULL;
     }
     json_t *now = found;
-    char *left = check_state(undo, &look, step, &now);
-    left = left ? left : send_request(undo, &look, step, now);
+    char *left = check_state(undo, &reader, step, &now);
+    left = left ? left : send_request(undo, &reader, step, now);
     if (!left)
-        note_back(undo, &look, step, STEP_PUT_BACK);
+        note_back(undo, &reader, step, STEP_PUT_BACK);
     return left;
 }
 
@@ -171,7 +176,7 @@ static void take_steps(struct undo *undo)
         if (left)
             json_object_update_new(
                 step, json_pack("{ss so}", "verdict", STEP_LEFT, "left", json_text(left)));
-        const struct thing_kind *kind = things_kind_of(step);
+        const struct thing_kind *kind = kinds_of(step);
         undo->has_lost_data |= json_object_get(step, "left") &&
                                json_object_get(step, "may_move_data") && (!kind || kind->data);
     }
@@ -191,12 +196,12 @@ static void offer_plan(const struct undo *undo, const char *target)
         json_decref(control_hear(ours, KIB, undo->permit->link));
 }
 
-static char *carry_out(struct undo *undo, const json_t *order)
+static char *carry_out(struct undo *undo, const json_t *message)
 {
     struct permit *permit = undo->permit;
-    const char *target = json_text_or_empty(order, "call");
-    bool is_dry_run = json_is_true(json_object_get(order, "is_dry_run"));
-    bool shows = is_dry_run || json_is_true(json_object_get(order, "asks"));
+    const char *target = json_text_or_empty(message, "call");
+    bool is_dry_run = json_is_true(json_object_get(message, "is_dry_run"));
+    bool shows = is_dry_run || json_is_true(json_object_get(message, "asks"));
     if (shows || permit->user_rules.confirm.count) {
         permit->rehearses = true;
         take_steps(undo);
@@ -215,24 +220,25 @@ static char *carry_out(struct undo *undo, const json_t *order)
     return undo->refusal ? text_format("the undo was stopped: %s", undo->refusal) : NULL;
 }
 
-static json_t *answer_to(struct undo *undo, const json_t *order)
+static json_t *answer_to(struct undo *undo, const json_t *message)
 {
     AUTO_FREE char *problem = NULL;
-    AUTO_JSON *changes = saved_changes(undo->journal, json_text_or_empty(order, "call"), &problem);
+    AUTO_JSON *changes =
+        saved_changes(undo->journal, json_text_or_empty(message, "call"), &problem);
     AUTO_STRV makers = json_strings(changes, "made_by");
     STRV_FOREACH (maker, &makers)
         strv_add_unique(&undo->makers, maker);
     undo->steps = steps_of(changes);
-    problem = problem ? problem : carry_out(undo, order);
+    problem = problem ? problem : carry_out(undo, message);
     if (problem)
         return json_pack("{so}", "problem", json_text(problem));
-    AUTO_FREE char *text =
-        tally_text(undo->steps, &undo->makers, json_is_true(json_object_get(order, "is_dry_run")));
+    AUTO_FREE char *text = tally_text(undo->steps, &undo->makers,
+                                      json_is_true(json_object_get(message, "is_dry_run")));
     return json_pack("{so sb}", "output", json_text(text), "is_whole",
                      !tally_count(undo->steps, STEP_LEFT));
 }
 
-void undo_serve(struct program *program, const json_t *order, int socket)
+void undo_serve(struct program *program, const json_t *message, int socket)
 {
     struct permit *permit = program->permit;
     struct sender like = {permit, program, .give_up = socket};
@@ -244,7 +250,7 @@ void undo_serve(struct program *program, const json_t *order, int socket)
                         .rehearsed = json_object(),
                         .expected = json_object()};
     if (undo.journal)
-        control_say(socket, answer_to(&undo, order), permit->link);
+        control_say(socket, answer_to(&undo, message), permit->link);
     senders_free(undo.senders);
     json_decref(undo.steps);
     json_decref(undo.back);
