@@ -41,6 +41,7 @@ void idle_workers_add(struct idle_workers *all, struct event_base *base, struct 
     *idle =
         (struct idle_worker){.worker = worker, .deadline = clock_timer(base, on_deadline, idle)};
     worker->listener = (struct worker_listener){.ended = on_end, .arg = idle};
+    worker->is_reused = true;
     clock_arm(idle->deadline, IDLE_MS);
     LIST_INSERT_HEAD(all, idle, entry);
 }

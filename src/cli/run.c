@@ -53,7 +53,7 @@ struct run {
 
     pid_t worker_pid;      /* once the worker has started */
     off_t refusals_offset; /* where the launcher's file of refusals ended when the run began */
-    bool acted, stopped, is_paused;
+    bool has_reused_worker, acted, stopped, is_paused;
 };
 
 static struct run_queue *queue_of(const struct run *run)
@@ -376,8 +376,7 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
     }
     if (declined && run->state == RUN_STARTING && !run->audit_entry) {
         log_write(LOG_DEBUG, "a warm worker declined the command, which now starts afresh");
-        run->spec.launch.must_be_cold = !run->spec.launch.idle;
-        run->spec.launch.idle = NULL;
+        run->spec.launch.must_be_cold = !run->has_reused_worker;
         start_worker(run);
         return;
     }
@@ -435,7 +434,9 @@ static void start_worker(void *arg)
     run->worker = launcher->start(
         launcher, &run->spec.launch,
         (struct worker_listener){on_report, on_worker_end, run, on_worker_idle}, &problem);
-    if (!run->worker)
+    if (run->worker)
+        run->has_reused_worker = run->worker->is_reused;
+    else
         refuse(run, problem);
 }
 

@@ -39,6 +39,7 @@ struct worker {
     bool (*assign)(struct worker *worker, const struct launch *launch, const struct strv *env,
                    struct worker_listener listener);
     void (*discard)(struct worker *worker);
+    bool is_reused;      /* it has run a command before this one */
     uint64_t generation; /* of a warm worker: it changes with the CLI and the jail */
     /* Once it has started. On Linux the kernel reports it, also from another PID namespace, and it
      * leads a process group. On macOS it is its keeper's. */
@@ -54,8 +55,8 @@ struct launch {
     mode_t umask;
     bool is_query;             /* a question to the plugin, and no command */
     bool in_background;        /* at a low priority */
-    bool must_be_cold;         /* warm workers have declined it */
-    struct idle_workers *idle; /* those of its call, or NULL if none of them is to have it */
+    bool must_be_cold;         /* a new warm worker has declined it */
+    struct idle_workers *idle; /* those of its call; NULL for a query */
 };
 
 struct launcher {

@@ -158,7 +158,7 @@ static char *prepare_for_question(struct resolver *resolver)
         return text_copy(plan->seal_obstacle);
     resolver->is_gone = !launch_plan_offers(plan, profile_of(resolver));
     if (resolver->is_gone)
-        return text_format("%s; aws://config/profiles lists those that --profile takes.",
+        return text_format("%s; `aws configure list-profiles` lists those that --profile takes.",
                            launch_plan_shows(plan, profile_of(resolver))
                                ? "there is no such profile"
                                : "AWS_MCP_PROFILES leaves this profile out");

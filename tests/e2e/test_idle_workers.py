@@ -1,10 +1,12 @@
 """One worker runs the successive commands of a call. test_differential.py holds their output to
 that of the bare CLI."""
 
-import pytest
-from conftest import CAN_FORK, first_is_quick, is_alive, unique, unsealed, warm_processes
+import subprocess
 
-from harness import eventually
+import pytest
+from conftest import CAN_FORK, cli_path, first_is_quick, is_alive, unique, unsealed, warm_processes
+
+from harness import ROOT, eventually
 from harness.client import success
 
 REUSED = "an idle worker takes the command"
@@ -64,6 +66,24 @@ def test_nothing_of_one_command_reaches_the_next(machine, server, front, bucket)
         *("1", "600", "644", "firstsecond"),
     ]
     assert server.log().count(REUSED) == 9
+
+
+@pytest.mark.parametrize(
+    "services",
+    [
+        pytest.param(["s3", "s3api", "ecs", "sts"], id="some", marks=pytest.mark.slow),
+        pytest.param([], id="all", marks=pytest.mark.full),
+    ],
+)
+def test_commands_leave_only_a_cache_changed_in_the_clis_modules_and_models(machine, services):
+    (machine.root / "aws_mcp").symlink_to(ROOT / "src/plugin")
+    driver = ROOT / "tests/drivers/leftover_state.py"
+    changed = subprocess.check_output(
+        [cli_path("current").with_name("python"), "-B", driver, machine.root, *services],
+        **machine.launch_options({}),
+        text=True,
+    )
+    assert set(changed.split()) == {"botocore._xform_cache"}
 
 
 def test_each_command_signs_as_its_own_identity(machine, serve_warm, front):
