@@ -13,6 +13,7 @@
  *   admission.c   checks its host and its contents
  *   permission.c  applies the rules, with accounts.c, and asks the person if they say so
  *   question.c    says what the request would do, with effect/ and the reads of own_request.c
+ *   report.c      tells the server, for the audit log, and has a change recorded
  *   undo/         saves what is there, and writes a change to the journal; it also undoes calls
  *   keys.c        finds the real keys behind its stand-in, and signs with them
  *   relay.c       sends it on a connection from the pool, and passes on the response

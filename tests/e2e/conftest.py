@@ -210,7 +210,7 @@ def warm_processes(server):
                 process.cmdline()
             ) and process.name() != "bwrap":
                 parents[process] = process.parent()
-    return sorted(parents, key=lambda process: parents[process] in parents)
+    return sorted(parents, key=lambda each: (parents[each] in parents, each.create_time()))
 
 
 def running(command):

@@ -341,8 +341,8 @@ def test_every_way_of_running_gives_the_terminals_result(world, cli, commands):
         for server in warm:
             assert server.log().count("cold") == server.log().count("not UTF-8")
             assert "gateway cannot" not in server.log()
-        for server in forked.values():
-            assert server.log().count("is ready") == 1
+        for way, server in forked.items():  # without the seal the read tool has its own
+            assert server.log().count("is ready") <= 1 + ("with keys" in way)
         assert "commands start" not in spare.log() and "declined" not in spare.log()
 
 

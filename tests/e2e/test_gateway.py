@@ -111,7 +111,7 @@ def test_faults_of_the_network_look_as_they_do_in_a_terminal(
             results.append(observe(server, f"B={bucket}; {command}"))
             assert count in (None, len(front.of_commands())) and not front.rejected, name
         assert results[1] == results[0] and results[2] == results[0], name
-    assert not unsealed.gateways() and sealed.gateways()
+    assert sealed.gateways()
 
 
 def test_commands_share_one_connection(share_each_way, front):

@@ -144,7 +144,11 @@ def start_with_idle_worker(machine, server):
 
 
 def await_waiting_worker(server, warm):
-    eventually(lambda: len(warm_processes(server)) == 1 + (warm == "auto" and CAN_FORK))
+    is_forked = warm == "auto" and CAN_FORK
+    if not is_forked:
+        server.pipeline(WHO)  # so that the read tool gets no spare
+        server.await_spare()
+    eventually(lambda: len(warm_processes(server)) == 1 + is_forked)
 
 
 @EACH_KIND
@@ -160,7 +164,7 @@ def test_an_idle_worker_that_died_costs_nothing(machine, serve_warm, warm):
 
 @EACH_KIND
 @pytest.mark.parametrize("ending", ["finished", "cancelled"])
-def test_an_idle_worker_ends_with_its_call(machine, clock, serve_warm, warm, ending):
+def test_an_idle_worker_ends_with_its_call(machine, serve_warm, warm, ending):
     server = serve_warm(warm=warm)
     await_waiting_worker(server, warm)
     call, worker = start_with_idle_worker(machine, server)

@@ -32,6 +32,8 @@ def serve_spare(serve_warm):
         server = serve_warm(warm="spare", **changes)
         # An idle server asks the CLI for its version, which takes a spare. A search does so now.
         success(server.call("search", query="bucket"))
+        server.pipeline("aws --version")  # so that the read tool gets no spare ahead
+        eventually(lambda: len(spares(server)) == 1)
         server.await_spare()
         server.taken_in_set_up = server.log().count(TAKEN)
         return server
