@@ -397,8 +397,8 @@ static void on_worker_idle(void *arg, const struct process_end *end)
     struct run_group *group = run->spec.group;
     /* The supervisor notes a refusal once for each worker, so the next run would miss its hint. */
     bool was_refused = lseek(run->spec.launcher->refusals, 0, SEEK_END) > run->refusals_offset;
-    if (group && group->id && run->state == RUN_RUNNING && !run->is_paused && !run->helper &&
-        !was_refused)
+    run_pause(&run->process, false);
+    if (group && group->id && run->state == RUN_RUNNING && !run->helper && !was_refused)
         idle_workers_add(&group->idle_workers, run->services->base, run->worker);
     else
         run->worker->discard(run->worker);

@@ -1,5 +1,6 @@
 #include "gateway/gateway.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -87,6 +88,9 @@ static void await_part(const char *name)
 
 static void give_up_on_part(const char *name)
 {
+    if (errno)
+        _exit(fail(text_errno("the part %s of the gateway's table cannot be read", name),
+                   EXIT_FAILURE));
     _exit(fail(text_format("the part %s of the gateway's table is damaged", name),
                GATEWAY_EXIT_BAD_TABLE));
 }

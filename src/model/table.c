@@ -1,5 +1,6 @@
 #include "model/table.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <regex.h>
@@ -60,7 +61,7 @@ static json_t *parse_line(const struct part *part, const char *key)
     return NULL;
 }
 
-/* False if the file cannot be read, or was cut short. */
+/* False if the file cannot be read, or with errno 0 if it was cut short. */
 static bool map_part(int folder, const char *name, struct part *part)
 {
     AUTO_FD fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
@@ -68,8 +69,11 @@ static bool map_part(int folder, const char *name, struct part *part)
     if (fd < 0 || fstat(fd, &status) < 0)
         return false;
     part->len = (size_t)status.st_size;
-    part->text = mmap(NULL, part->len, PROT_READ, MAP_PRIVATE, fd, 0);
-    AUTO_JSON *last = part->text == MAP_FAILED ? NULL : parse_line(part, LAST_LINE);
+    part->text = part->len ? mmap(NULL, part->len, PROT_READ, MAP_PRIVATE, fd, 0) : "";
+    if (part->text == MAP_FAILED)
+        return false;
+    AUTO_JSON *last = parse_line(part, LAST_LINE);
+    errno = 0;
     return last != NULL;
 }
 

@@ -15,7 +15,8 @@ struct table_source {
     const char *folder;
     /* Returns once this part, which is missing, has been written. */
     void (*await_part)(const char *name);
-    /* The part is damaged. It must not return, since a missing line could let a secret through. */
+    /* The part cannot be read, and errno is 0 if it is damaged. This must not return, since a
+     * missing line could let a secret through. */
     void (*give_up)(const char *name);
 };
 

@@ -65,6 +65,13 @@ def run(preload: Any, words: list[str]) -> None:
     loading.run.begin(None, [], ())
 
 
+def without_routes(file: Any) -> Any:
+    """botocore takes the bucket out of an S3 operation's route before each use, if it is still there."""
+    if not file or file.get("metadata", {}).get("serviceId") != "S3":
+        return file
+    return {**file, "operations": [{**each, "http": None} for each in file["operations"].values()]}
+
+
 def main() -> None:
     preload = loading.Preload()
     customised = {
@@ -86,7 +93,9 @@ def main() -> None:
             run(preload, words)
         changed = {key for key, live, saved in watched if live != saved}
         changed |= {key for key, value in variables() if before.get(key, value) is not value}
-        changed |= {path for path in files if files[path] != copies[path]}
+        changed |= {
+            path for path in files if without_routes(files[path]) != without_routes(copies[path])
+        }
         print(*changed, sep="\n")
 
 

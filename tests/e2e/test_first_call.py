@@ -85,6 +85,16 @@ def test_a_waiting_resolver_that_died_costs_nothing(serve_warm):
     assert server.output(WHO) == ACCOUNT
 
 
+@pytest.mark.slow
+def test_the_warm_cli_gets_ready_although_commands_never_pause(machine, serve):
+    server = serve(warm="auto")
+    script = "for n in 1 2 3; do until [ -e stop ]; do aws configure get region; done & done; wait"
+    call = server.start_call("script", script=script)
+    eventually(lambda: "the warm CLI is ready" in server.log(), 40)
+    machine.write("project/stop", "")
+    assert not server.result(call)["isError"]
+
+
 def parts_in(folder):
     """The lines of each, by their names."""
     return {

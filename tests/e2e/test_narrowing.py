@@ -1,10 +1,12 @@
 """One fork server serves all tools, and a worker for aws_cli_read narrows its own jail."""
 
+from pathlib import Path
+
 import pytest
 from conftest import BACKENDS, CAN_FORK, first_is_quick, unique, warm_processes
 
 from harness import eventually
-from harness.client import Server
+from harness.client import Server, success
 
 pytestmark = pytest.mark.skipif(not CAN_FORK, reason="there is no fork server on macOS")
 LANDLOCKS = {name: settings for name, settings in BACKENDS.items() if "landlock" in name}
@@ -63,6 +65,20 @@ def test_the_cli_itself_is_narrowed_for_each_command_of_a_loop(machine, server, 
     assert server.log().count("an idle worker takes") == 3
     assert not (machine.workspace / "got").exists()
     server.script(f"{get} got")
+
+
+def test_it_cannot_reach_the_open_files_of_a_wider_worker(machine, serve_warm):
+    machine.write(".aws/cli/alias", ALIAS)
+    server = serve_warm()
+    hold = "echo $$ > pid; until [ -e go ]; do sleep 0.02; done"
+    script = f"echo mine > gone; exec 7<gone 8<>gone; rm gone; aws sh '{hold}' <&8; cat <&7"
+    call = server.start_call("script", script=script)
+    pid = eventually(lambda: "".join(map(Path.read_text, machine.workspace.glob("pid"))).strip())
+    acts = {"write": f"echo theirs >> /proc/{pid}/fd/0", "own": "echo | cat /proc/self/fd/0"}
+    assert succeeding(server, "read", acts) == {"own"}
+    assert succeeding(server, "script", acts) == set(acts)
+    machine.write("project/go", "")
+    assert success(server.result(call))["output"] == "mine\ntheirs\n"
 
 
 def test_the_kernel_narrows_it_too(machine, serve_warm):

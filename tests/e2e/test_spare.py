@@ -115,7 +115,8 @@ def test_a_spare_that_dies_before_it_has_read_its_command_costs_nothing(machine,
     eventually(lambda: taken(server))
     spare.kill()
     assert success(server.result(call))["output"].strip() == ACCOUNT
-    assert "declined" in server.log() and len(machine.logged("start")) == 1
+    assert "declined" in server.log()
+    assert sum("sts" in line["argv"] for line in machine.logged("start")) == 1
 
 
 @pytest.mark.full

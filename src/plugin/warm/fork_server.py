@@ -11,6 +11,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from typing import Any
 
 from .. import CHANNEL_FD, SERVE, TrySimplerError, warm, worker
@@ -25,6 +26,7 @@ TRIAL_SECONDS = 15
 IDLE_BEFORE_REHEARSAL_MS = 30
 # While the first command runs, loading ahead would only take the processor from it.
 PAUSE_AFTER_ORDER_MS = 150
+MAX_PAUSE_SECONDS = 1
 RULESET_NUMBER = 256  # as in cli/plugin_channel.c
 PR_SET_CHILD_SUBREAPER = 36
 RLIMIT_LOCKS = 10
@@ -105,9 +107,9 @@ def load() -> tuple[Any, Any]:
     return preload, ctypes.CDLL(None)
 
 
-def take_waiting_orders(control: socket.socket, preload: Any, libc: Any) -> None:
+def take_waiting_orders(control: socket.socket, preload: Any, libc: Any, until: float) -> None:
     pause_ms = 0
-    while await_readable([control], pause_ms):
+    while time.monotonic() < until and await_readable([control], pause_ms):
         take_order(control, preload, libc)
         pause_ms = PAUSE_AFTER_ORDER_MS
 
@@ -120,8 +122,9 @@ def serve() -> None:
     shutdown.track_open_files()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with contextlib.suppress(ConnectionError):
+        until = time.monotonic() + MAX_PAUSE_SECONDS
         for name in FIRST_SERVICES:
-            take_waiting_orders(control, preload, libc)
+            take_waiting_orders(control, preload, libc, until)
             preload.learn(name)
         preload.finish()
         control.sendall(json.dumps({"event": "ready", **worker.describe_cli()}).encode())

@@ -51,6 +51,11 @@ void jail_begin_call(struct jail *jail, const struct caller *caller)
         narrow && narrowing_is_marked((pid_t)caller->call.pid) ? narrow : jail->whole_policy;
 }
 
+static bool is_narrow(const struct jail *jail)
+{
+    return jail->policy != jail->whole_policy;
+}
+
 static struct lookup_start start_at(struct jail *jail, const struct caller *caller, int at)
 {
     /* No process in a jail can change its root. */
@@ -58,7 +63,8 @@ static struct lookup_start start_at(struct jail *jail, const struct caller *call
         AUTO_FREE char *link = text_format("/proc/%u/root", caller->call.pid);
         jail->root = open_folder(jail->terms.has_own_mounts ? link : "/", O_PATH);
     }
-    return (struct lookup_start){caller, jail->root, !jail->terms.has_own_mounts, at};
+    return (struct lookup_start){caller, jail->root, !jail->terms.has_own_mounts, at,
+                                 is_narrow(jail)};
 }
 
 bool jail_find_descriptor(struct jail *jail, const struct caller *caller, int fd,
@@ -155,8 +161,8 @@ bool jail_leaves_to_kernel(struct jail *jail, const struct lookup *found, enum j
     bool has_path = found->path[0] == '/';
     if (use != JAIL_READS)
         return !has_path || sandbox_kernel_writes(jail->policy, found->path);
-    bool is_narrow = jail->policy != jail->whole_policy;
-    return (is_narrow ? jail->terms.kernel_judges_narrow_reads : jail->terms.kernel_judges_reads) &&
+    return (is_narrow(jail) ? jail->terms.kernel_judges_narrow_reads
+                            : jail->terms.kernel_judges_reads) &&
            (!has_path || is_within_any(found->path, jail->terms.also_readable) ||
             sandbox_policy_judge(jail->policy, found->path, SANDBOX_READ) == SANDBOX_GRANTED);
 }

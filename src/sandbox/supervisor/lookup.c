@@ -15,6 +15,7 @@
 #include "base/mem.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/narrowing.h"
 
 enum { MAX_LINKS = 40, PROC_ROOT_INODE = 1 };
 
@@ -170,12 +171,22 @@ static char *target_of(const struct walk *walk, const char *name, bool is_proc)
     return len < 0 ? NULL : text_slice(target, (size_t)len);
 }
 
+/* The supervisor can reach the descriptors of every process in the jail. The kernel would not let a
+ * narrowed caller reach those of a wider process, whose folder in /proc this may be. */
+static bool is_of_wider_process(const struct lookup_start *start, const char *folder)
+{
+    pid_t owner =
+        text_starts(folder, "/proc/") ? (pid_t)strtol(folder + strlen("/proc/"), NULL, 10) : 0;
+    return start->is_narrow && (owner <= 0 || !narrowing_is_marked(owner));
+}
+
 /* The links of a process in /proc lead straight to a file, which may have no path. */
 static bool jump(struct walk *walk, const char *name)
 {
     struct lookup *found = walk->found;
     AUTO_FREE char *folder = path_of(found->folder);
-    if (!folder || is_supervisors_own(walk->start, folder))
+    if (!folder || is_supervisors_own(walk->start, folder) ||
+        is_of_wider_process(walk->start, folder))
         return fail(EACCES);
     fd_close(&found->file);
     found->file = openat(found->folder, name, O_PATH | O_CLOEXEC);

@@ -43,6 +43,7 @@ struct lookup_start {
     int root;              /* of the jail */
     bool shares_processes; /* the jail's /proc shows the supervisor too */
     int at;                /* the caller's descriptor for a relative path, or AT_FDCWD */
+    bool is_narrow;        /* the caller has narrowed its jail, as in narrowing.h */
 };
 
 /* Both fill an AUTO_LOOKUP, or return false and leave errno. */
