@@ -97,7 +97,7 @@ def test_each_command_signs_as_its_own_identity(machine, serve_warm, front):
     assert server.log().count(REUSED) == 7
 
 
-def test_input_that_one_command_left_does_not_reach_the_next(server, bucket, s3):
+def test_each_command_reads_its_own_input(server, bucket, s3):
     put = f"aws s3 cp - s3://{bucket}"
     server.script(f"printf one | {put}/1; printf two | {put}/2; {put}/3 </dev/null")
     stored = [s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in "123"]
@@ -113,7 +113,7 @@ def test_an_idle_worker_holds_none_of_its_last_commands_files(server, bucket, s3
     assert REUSED in server.log()
 
 
-def test_each_command_gets_the_hint_about_a_refused_file(machine, server, bucket, s3):
+def test_a_worker_that_was_refused_a_file_is_not_used_again(machine, server, bucket, s3):
     s3.put_object(Bucket=bucket, Key="k", Body=b"content")
     get = f"aws s3api get-object --bucket {bucket} --key k {machine.home}/refused 2>/dev/null"
     server.script_failure(f"{get}; {get}")

@@ -106,6 +106,9 @@ def load_ahead() -> None:
     variables = dict(os.environ)
     os.environ["AWS_CONFIG_FILE"] = os.devnull
     with contextlib.suppress(Exception):
+        from ..warm import shortcuts
+
+        shortcuts.remember_what_a_driver_looks_up()
         driver = clidriver.create_clidriver()
         driver._get_command_table()
         driver._get_argument_table()

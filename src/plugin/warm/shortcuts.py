@@ -191,6 +191,12 @@ def make_parser_ahead(driver: Any) -> None:
         driver.create_parser = lambda _table: parser
 
 
+def remember_what_a_driver_looks_up() -> None:
+    remember(loaders.Loader, "list_available_services", by_search_paths, list)
+    remember(loaders.Loader, "list_api_versions", by_search_paths, list)
+    remember(hooks, "accepts_kwargs", by_code, same)
+
+
 def install() -> ModelFiles:
     share_event_handlers()
     put_off_tls()
@@ -202,9 +208,7 @@ def install() -> ModelFiles:
     # Older CLIs restart this logger in every command, and would wait for a thread that a worker
     # lacks. It logs only under --debug, which starts cold.
     awscrt.io.init_logging = lambda *_, **__: None
-    remember(loaders.Loader, "list_available_services", by_search_paths, list)
-    remember(loaders.Loader, "list_api_versions", by_search_paths, list)
-    remember(hooks, "accepts_kwargs", by_code, same)
+    remember_what_a_driver_looks_up()
     with contextlib.suppress(ImportError):
         user_agent = importlib.import_module("botocore.useragent")
         remember(user_agent, "sanitize_user_agent_string_component", by_arguments, same)
