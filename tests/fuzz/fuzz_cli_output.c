@@ -130,10 +130,10 @@ static void check_hints(const char *errors)
     credentials_init(&plan.credentials, CREDENTIALS_BOTH, &no_variables, temp_folder());
     credentials_refresh(&plan.credentials);
     AUTO_BUF hints = {0};
-    program_hints_add(&hints, &(struct program_scene){&plan, NULL, true}, errors);
+    program_hints_add(&hints, &(struct program_context){&plan, NULL, true}, errors);
     AUTO_FREE char *path = text_format("/%s", errors);
     struct refusals refused = {&(struct refusal){path, .weight = REFUSAL_LOSS}, 1};
-    denial_add_hints(&hints, &(struct denial_scene){.plan = &plan}, &refused, errors);
+    denial_add_hints(&hints, &(struct denial_context){.plan = &plan}, &refused, errors);
     AUTO_STRV lines = {0};
     strv_add_split(&lines, hints.data, "\n");
     require(lines.count <= 4);
