@@ -391,14 +391,23 @@ static void on_worker_end(void *arg, const struct process_end *worker_end, bool 
     finish(run, end);
 }
 
+/* The supervisor notes a refusal once for each worker, so its next run would miss the hint. */
+static bool was_refused_a_file(const struct run *run)
+{
+    AUTO_REFUSALS refusals = {0};
+    refusals_read(run->spec.launcher->refusals, run->refusals_offset, run->worker_pid, &refusals);
+    for (size_t i = 0; i < refusals.count; i++)
+        if (refusals.items[i].weight >= REFUSAL_NOTABLE)
+            return true;
+    return false;
+}
+
 static void on_worker_idle(void *arg, const struct process_end *end)
 {
     struct run *run = arg;
     struct run_group *group = run->spec.group;
-    /* The supervisor notes a refusal once for each worker, so the next run would miss its hint. */
-    bool was_refused = lseek(run->spec.launcher->refusals, 0, SEEK_END) > run->refusals_offset;
     run_pause(&run->process, false);
-    if (group && group->id && run->state == RUN_RUNNING && !run->helper && !was_refused)
+    if (group && group->id && run->state == RUN_RUNNING && !run->helper && !was_refused_a_file(run))
         idle_workers_add(&group->idle_workers, run->services->base, run->worker);
     else
         run->worker->discard(run->worker);
