@@ -360,7 +360,7 @@ def observe_in_one_script(server, commands):
     ]
 
 
-@pytest.mark.parametrize("commands", PARTS)
+@pytest.mark.parametrize("commands", first_is_quick({part.id: part.values[0] for part in PARTS}))
 @pytest.mark.parametrize("cli", first_is_quick(["current", "frozen"]))
 def test_one_worker_gives_the_terminals_results_in_any_order(world, cli, commands):
     """Every second command changes the profile, the region or another variable."""

@@ -68,18 +68,12 @@ def test_nothing_of_one_command_reaches_the_next(machine, server, front, bucket)
     assert server.log().count(REUSED) == 9
 
 
-@pytest.mark.parametrize(
-    "services",
-    [
-        pytest.param(["s3", "s3api", "ecs", "sts"], id="some", marks=pytest.mark.slow),
-        pytest.param([], id="all", marks=pytest.mark.full),
-    ],
-)
-def test_commands_leave_only_a_cache_changed_in_the_clis_modules_and_models(machine, services):
+@pytest.mark.full
+def test_commands_leave_only_a_cache_changed_in_the_clis_modules_and_models(machine):
     (machine.root / "aws_mcp").symlink_to(ROOT / "src/plugin")
     driver = ROOT / "tests/drivers/leftover_state.py"
     changed = subprocess.check_output(
-        [cli_path("current").with_name("python"), "-B", driver, machine.root, *services],
+        [cli_path("current").with_name("python"), "-B", driver, machine.root],
         **machine.launch_options({}),
         text=True,
     )
