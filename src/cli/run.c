@@ -6,11 +6,12 @@
  * STARTING  A worker loads and parses the command, and then asks whether it may act. The answer is
  *           yes once the audit log has the start line. Until then the command has done nothing, so
  *           a worker that declines it is replaced, in the end by a cold one. A query never asks,
- * and stays in this state. RUNNING   It acts. From here on no other worker ever gets the command.
+ *           and stays in this state.
+ * RUNNING   It acts. From here on no other worker ever gets the command.
  * STOPPING  It was stopped or refused. A run that had not acted is killed at once, and never will.
  *           One that had is interrupted, as by Ctrl-C, and killed if it outlasts its grace time.
  * ENDED     The worker is gone or idle, and any helper is gone. The run is logged, leaves the
- * queue, is freed, and tells its listener. No field holds this state. */
+ *           queue, is freed, and tells its listener. No field holds this state. */
 #include "cli/run.h"
 
 #include <string.h>
