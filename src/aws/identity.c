@@ -48,6 +48,12 @@ struct identity identity_of(const struct credentials *credentials, const char *p
     return identity;
 }
 
+bool identity_is_ambiguous(const struct credentials *credentials)
+{
+    return text_equal(identity_of(credentials, NULL).source, "environment") &&
+           identity_of(credentials, credentials_profile(credentials)).source;
+}
+
 char *identity_why_late(const struct credentials *credentials, const char *profile)
 {
     AUTO_STRV helper = {0};

@@ -14,6 +14,9 @@ struct identity {
 
 /* `profile` is one named by --profile, or NULL. */
 struct identity identity_of(const struct credentials *credentials, const char *profile);
+/* Keys in the server's variables stand for its current profile. This tells whether that profile
+ * also has keys of its own, which are for a command that names it. */
+bool identity_is_ambiguous(const struct credentials *credentials);
 /* What to tell the assistant when a profile's credentials do not come. Allocated. */
 char *identity_why_late(const struct credentials *credentials, const char *profile);
 /* The line to type in a terminal to sign in again, or NULL if the profile has no sign-in. */

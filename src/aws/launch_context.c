@@ -188,6 +188,13 @@ void launch_context_env(const struct launch_context *context, const struct strv 
         env_set(env, *name, env_get(&context->env, *name));
 }
 
+void launch_context_fingerprint(const struct launch_plan *plan,
+                                const struct launch_context *context, struct buf *fingerprint)
+{
+    buf_add_text(fingerprint, buf_text(&plan->install.version));
+    sandbox_policy_fingerprint(&context->policy, fingerprint);
+}
+
 void launch_context_free(struct launch_context *context)
 {
     sandbox_policy_free(&context->policy);

@@ -31,5 +31,8 @@ void launch_context_narrow(const struct launch_plan *plan, const struct sandbox_
  * the CLI finds its files and programs is the context's to say, whatever the command wants. */
 void launch_context_env(const struct launch_context *context, const struct strv *wanted,
                         struct strv *env);
+/* Adds a fingerprint that changes when the CLI or the jail would differ. */
+void launch_context_fingerprint(const struct launch_plan *plan,
+                                const struct launch_context *context, struct buf *fingerprint);
 void launch_context_free(struct launch_context *context);
 #define AUTO_LAUNCH_CONTEXT __attribute__((cleanup(launch_context_free))) struct launch_context

@@ -21,19 +21,32 @@ static bool changed(const struct strv *given, const struct strv *asked, const ch
     return !text_equal(env_value(given, name), env_value(asked, name));
 }
 
-static char *forward_keys(struct strv *for_cli, const struct strv *given, const struct strv *asked)
+static bool chooses_profile(const struct strv *given, const struct strv *asked)
+{
+    for (const char *const *name = WORDS("AWS_PROFILE", "AWS_DEFAULT_PROFILE"); *name; name++)
+        if (env_value(asked, *name) && changed(given, asked, *name))
+            return true;
+    return env_value(asked, SCRIPT_NAMES_PROFILE) ||
+           !text_equal(environment_profile(given), environment_profile(asked));
+}
+
+static char *forward_keys(struct strv *for_cli, const struct strv *given, const struct strv *asked,
+                          const char *own_profile)
 {
     bool new_keys = changed(given, asked, keys[KEY_ID]) ||
                     changed(given, asked, keys[SECRET_KEY]) ||
                     changed(given, asked, keys[SESSION_TOKEN]);
     /* The server's keys would silently win over a profile, and the script cannot unset them. */
-    bool new_profile = !env_value(given, keys[KEY_ID]) &&
-                       !text_equal(environment_profile(given), environment_profile(asked));
+    bool new_profile = !env_value(given, keys[KEY_ID]) && chooses_profile(given, asked) &&
+                       !text_equal(environment_profile(asked), own_profile);
     if (!new_keys && !new_profile)
         return NULL;
     cli_inputs_unset(for_cli, INPUT_KEY_DETAIL);
-    if (new_profile)
+    if (new_profile) {
         env_unset_matching(for_cli, WORDS("AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_*"));
+        /* A sealed CLI has none of those, and tells the gateway instead: plugin/sealed.py. */
+        env_set(for_cli, SCRIPT_NAMES_PROFILE, "1");
+    }
     size_t set = 0;
     for (const char *const *name = keys; *name; name++) {
         env_set(for_cli, *name, env_value(asked, *name));
@@ -93,13 +106,14 @@ static void forward_kinds(struct strv *for_cli, const struct strv *given, const 
 }
 
 char *script_variables_forward(struct strv *for_cli, const struct strv *given,
-                               const struct strv *asked, struct buf *notice)
+                               const struct strv *asked, const char *own_profile,
+                               struct buf *notice)
 {
     cli_inputs_unset(for_cli, INPUT_SHARED);
     forward_kinds(for_cli, &(struct strv){0}, asked, INPUT_SHARED);
     if (!env_get(for_cli, "LANG"))
         env_set(for_cli, "LANG", os_utf8_locale);
-    char *problem = forward_keys(for_cli, given, asked);
+    char *problem = forward_keys(for_cli, given, asked, own_profile);
     unsigned kinds = INPUT_SETTING | INPUT_KEY_DETAIL | INPUT_CREDENTIAL;
     bool is_restricted = cli_inputs_differ(for_cli, &(struct strv){0}, INPUT_RESTRICTION);
     forward_kinds(for_cli, given, asked, kinds | (is_restricted ? 0 : INPUT_RESTRICTION));

@@ -29,18 +29,10 @@ static bool write_file(const struct launch_plan *plan, const char *name, const s
     return file_make_folders(folder) && file_replace(path, buf_text(text), text->len);
 }
 
-/* Keys in the server's variables are the current profile's, unless a program names that profile and
- * it has keys of its own. */
-static bool is_current_ambiguous(const struct credentials *credentials)
-{
-    return text_equal(identity_of(credentials, NULL).source, "environment") &&
-           identity_of(credentials, credentials_profile(credentials)).source;
-}
-
 static char *key_id_for(const struct credentials *credentials, const char *profile)
 {
     if (!profile || (text_equal(profile, credentials_profile(credentials)) &&
-                     !is_current_ambiguous(credentials)))
+                     !identity_is_ambiguous(credentials)))
         return text_copy(STAND_IN_FOR_CURRENT);
     struct buf id = {0};
     buf_add_text(&id, STAND_IN_FOR_PROFILE);
@@ -84,7 +76,7 @@ bool sdk_files_write_profiles(const struct launch_plan *plan, const struct aws_c
         add_profile(&texts, credentials, name, name, settings);
     if (!of_current && launch_plan_shows(plan, current) && !strpbrk(current, "\r\n"))
         add_profile(&texts, credentials, current, current, NULL);
-    if (is_current_ambiguous(credentials) && launch_plan_shows(plan, current))
+    if (identity_is_ambiguous(credentials) && launch_plan_shows(plan, current))
         add_profile(&texts, credentials, VARIABLES_PROFILE, NULL, of_current);
     sealed_config_write(&(struct aws_config){.services = shown->services}, &texts.config);
     bool is_written = write_file(plan, "config", &texts.config) &&
@@ -147,7 +139,7 @@ static void add_settings(const struct launch_plan *plan, const struct strv *tool
             !strv_has(tool_env, entry))
             strv_add(added, entry);
     }
-    if (is_current_ambiguous(&plan->credentials))
+    if (identity_is_ambiguous(&plan->credentials))
         env_set(added, "AWS_PROFILE", VARIABLES_PROFILE);
 }
 
@@ -200,7 +192,7 @@ static void add_for_hooks(const struct launch_plan *plan, const struct strv *too
         json_pack("{so so sb sb}", "given", json_texts(&given), "folder", json_text(folder),
                   "is_supervised", route.is_supervised, "has_network", route.has_network);
     const char *profile = env_value(tool_env, "AWS_PROFILE");
-    if (is_current_ambiguous(&plan->credentials))
+    if (identity_is_ambiguous(&plan->credentials))
         json_object_set_new(settings, "users_profile", json_text(profile ? profile : ""));
     AUTO_BUF text = {0};
     json_write(&text, settings);
@@ -233,7 +225,7 @@ json_t *sdk_files_misleading(const struct launch_plan *plan, const struct strv *
                          "comes from a program whose HOME has AWS files of its own, and would have "
                          "used the user's profile in their place. Leave HOME as it is, and choose "
                          "with AWS_PROFILE.");
-    if (env_value(variables, "AWS_PROFILE") || !is_current_ambiguous(credentials))
+    if (env_value(variables, "AWS_PROFILE") || !identity_is_ambiguous(credentials))
         return NULL;
     AUTO_FREE char *id = key_id_for(credentials, credentials_profile(credentials));
     return json_pack("{ss ss}", "stand_ins", id, "reason",

@@ -27,35 +27,58 @@ void actor_prepare_reader(struct actor *reader)
         warm_cli_prepare(reader->warm);
 }
 
-/* NULL if the launch is to be cold. */
-static struct worker *start_warm(struct actor *actor, const struct launch *launch,
-                                 struct worker_listener listener)
+/* What a worker is started with, as things stand. */
+struct setup {
+    struct launch_context context;
+    struct strv env;
+    char *problem; /* why none can start, or NULL */
+};
+
+static struct setup setup_for(const struct actor *actor, const struct launch *launch)
 {
-    struct actor *lender = borrows_warm_cli(actor) ? actor->wider : actor;
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(lender->plan);
-    AUTO_FREE char *problem = plugin_install(lender->plan);
-    if (!context.program || problem)
-        return NULL;
-    AUTO_STRV env = {0};
-    launch_context_env(&context, &launch->env, &env);
-    struct warm_request request = {&context, launch, &env, listener, .only_reads = lender != actor};
-    return warm_cli_start_worker(lender->warm, &request);
+    struct setup setup = {launch_context_for_cli(actor->plan)};
+    setup.problem = plugin_install(actor->plan);
+    launch_context_env(&setup.context, &launch->env, &setup.env);
+    return setup;
 }
 
-static struct worker *start_cold(struct actor *actor, const struct launch *launch,
-                                 struct worker_listener listener, char **problem)
+static void setup_free(struct setup *setup)
 {
-    struct launch_plan *plan = actor->plan;
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(plan);
-    *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
+    launch_context_free(&setup->context);
+    strv_free(&setup->env);
+    free(setup->problem);
+}
+#define AUTO_SETUP __attribute__((cleanup(setup_free))) struct setup
+
+/* NULL if the launch is to be cold. */
+static struct worker *start_warm(struct actor *actor, const struct setup *setup,
+                                 const struct launch *launch, struct worker_listener listener,
+                                 bool only_reads)
+{
+    struct warm_request request = {&setup->context, launch, &setup->env, listener, only_reads};
+    return setup->problem || launch->must_be_cold ? NULL
+                                                  : warm_cli_start_worker(actor->warm, &request);
+}
+
+/* In the wider actor's warm CLI, whose worker then narrows its jail. NULL as for start_warm(). */
+static struct worker *start_borrowed(struct actor *reader, const struct launch *launch,
+                                     struct worker_listener listener)
+{
+    AUTO_SETUP setup = setup_for(reader->wider, launch);
+    return start_warm(reader->wider, &setup, launch, listener, true);
+}
+
+static struct worker *start_cold(struct actor *actor, const struct setup *setup,
+                                 const struct launch *launch, struct worker_listener listener,
+                                 char **problem)
+{
+    *problem = text_copy(setup->problem);
     if (*problem)
         return NULL;
-    AUTO_STRV env = {0};
-    launch_context_env(&context, &launch->env, &env);
     struct plugin_start start = {actor->spawner,
-                                 plan,
-                                 &context,
-                                 &env,
+                                 actor->plan,
+                                 &setup->context,
+                                 &setup->env,
                                  PLUGIN_RUN,
                                  .in_background = launch->in_background,
                                  .refusals = &actor->launcher.refusals};
@@ -75,8 +98,14 @@ static struct worker *start_worker(struct launcher *launcher, const struct launc
     actor->has_run |= !launch->is_query;
     if (actor->has_run && actor->reader && !actor->reader->has_run)
         warm_cli_let_go(actor->reader->warm);
-    struct worker *worker = launch->must_be_cold ? NULL : start_warm(actor, launch, listener);
-    return worker ? worker : start_cold(actor, launch, listener, problem);
+    bool borrows = borrows_warm_cli(actor);
+    struct worker *worker = borrows ? start_borrowed(actor, launch, listener) : NULL;
+    if (worker)
+        return worker;
+    AUTO_SETUP setup = setup_for(actor, launch);
+    if (!borrows)
+        worker = start_warm(actor, &setup, launch, listener, false);
+    return worker ? worker : start_cold(actor, &setup, launch, listener, problem);
 }
 
 struct actor *actor_new(const struct warm_options *options, struct actor *wider)

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "aws/identity.h"
 #include "aws/script_variables.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -89,10 +90,13 @@ static char *fill_in(struct launch *launch, const struct launch_plan *plan,
         return text_errno("cannot start the AWS CLI");
     if (!request->env)
         return NULL;
+    const struct credentials *credentials = &plan->credentials;
+    const char *own_profile =
+        identity_is_ambiguous(credentials) ? NULL : credentials_profile(credentials);
     char *refusal = script_variables_check(plan, request->env);
     return refusal ? refusal
                    : script_variables_forward(&launch->env, &plan->tool_env, request->env,
-                                              request->notice);
+                                              own_profile, request->notice);
 }
 
 struct process *cli_run(struct cli *cli, const struct cli_request *request,

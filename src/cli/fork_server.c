@@ -1,8 +1,8 @@
 /* Each process that has been started as the fork server is an instance:
  *
  * LOADING  It imports the CLI. Workers can be ordered already, and are forked before it loads more.
- * READY    It has reported so on its control socket. One worker is forked ahead of need.
- * RETIRED  Its control socket is closed, so it exits once its workers have ended.
+ * READY    It has reported so on its channel. One worker is forked ahead of need.
+ * RETIRED  Its channel is closed, so it exits once its workers have ended.
  *
  * At most one is not retired. A message has a fixed size. It holds the name of a service to load
  * before the fork, and comes with the channel for the new worker. plugin/warm/fork_server.py is the

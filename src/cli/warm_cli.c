@@ -246,7 +246,7 @@ struct warm_choice warm_cli_choice(const struct warm_cli *warm)
 bool warm_cli_can_narrow(const struct warm_cli *warm)
 {
     const struct sandbox *sandbox = spawner_sandbox(warm->options.spawner);
-    return sandbox->can_narrow && sandbox->backend && sandbox->backend->open_narrow_ruleset &&
+    return sandbox->backend && sandbox->backend->open_narrow_ruleset && sandbox->can_narrow &&
            warm->options.plan->options.is_sealed && kind_to_start(warm).kind == WARM_KIND_FORK;
 }
 
@@ -254,8 +254,7 @@ bool warm_cli_can_narrow(const struct warm_cli *warm)
 static void forget_if_changed(struct warm_cli *warm, const struct launch_context *context)
 {
     struct buf fingerprint = {0};
-    buf_add_text(&fingerprint, buf_text(&warm->options.plan->install.version));
-    sandbox_policy_fingerprint(&context->policy, &fingerprint);
+    launch_context_fingerprint(warm->options.plan, context, &fingerprint);
     if (!text_equal(fingerprint.data, warm->fingerprint.data)) {
         warm_cli_let_go(warm);
         forget(&warm->experience);
@@ -288,9 +287,11 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
         return;
     }
     __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrow = {0};
-    launch_context_narrow(warm->options.plan, &context->policy, &narrow);
+    bool can_narrow = warm_cli_can_narrow(warm);
+    if (can_narrow)
+        launch_context_narrow(warm->options.plan, &context->policy, &narrow);
     struct plugin_start start = {
-        .narrow = warm_cli_can_narrow(warm) ? &narrow : NULL,
+        .narrow = can_narrow ? &narrow : NULL,
         .spawner = warm->options.spawner,
         .plan = warm->options.plan,
         .context = context,

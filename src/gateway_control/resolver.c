@@ -26,9 +26,9 @@ struct resolver {
     int channel;            /* to the process, which gets the question and `socket` on it */
     struct buf fingerprint; /* of the CLI, the jail and the variables that it was started with */
     bool was_ahead;         /* the process was started before the question came */
-    json_t *question;
-    bool is_gone; /* the user has no such profile */
-    int socket;   /* to the gateway */
+    json_t *question;       /* NULL while it waits for one */
+    bool is_gone;           /* the user has no such profile */
+    int socket;             /* to the gateway */
     struct strv made_folders;
     struct event *deadline;
 };
@@ -38,7 +38,6 @@ struct resolvers {
     struct launch_plan *plan;
     const struct rules *rules;
     LIST_HEAD(, resolver) running;
-    struct resolver *ahead; /* the one of them that has no question yet, or NULL */
 };
 
 struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
@@ -66,9 +65,7 @@ static void end_process(struct resolver *resolver)
  * `problem`. */
 static void finish(struct resolver *resolver, char *problem)
 {
-    if (resolver == resolver->all->ahead)
-        resolver->all->ahead = NULL;
-    else
+    if (resolver->socket >= 0)
         control_tell(
             resolver->socket,
             json_pack("{so sb}", "problem", json_text(problem), "is_gone", resolver->is_gone), -1);
@@ -129,12 +126,11 @@ static char *keep_process_current(struct resolver *resolver)
 {
     struct launch_plan *plan = resolver->all->plan;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(plan);
-    char *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
+    char *problem = plugin_install(plan);
     if (problem)
         return problem;
     AUTO_BUF fingerprint = {0};
-    buf_add_text(&fingerprint, buf_text(&plan->install.version));
-    sandbox_policy_fingerprint(&context.policy, &fingerprint);
+    launch_context_fingerprint(plan, &context, &fingerprint);
     STRV_FOREACH (entry, &context.env)
         buf_printf(&fingerprint, "%llx ", (unsigned long long)text_hash(entry));
     if (text_equal(fingerprint.data, resolver->fingerprint.data))
@@ -187,7 +183,7 @@ void resolvers_start_ahead(struct resolvers *resolvers, long idle_seconds)
 {
     if (!LIST_EMPTY(&resolvers->running))
         return;
-    struct resolver *resolver = resolvers->ahead = resolver_new(resolvers);
+    struct resolver *resolver = resolver_new(resolvers);
     clock_arm(resolver->deadline, idle_seconds * 1000);
     char *problem = keep_process_current(resolver);
     if (problem)
@@ -196,8 +192,10 @@ void resolvers_start_ahead(struct resolvers *resolvers, long idle_seconds)
 
 void resolvers_start(struct resolvers *resolvers, json_t *question, int socket)
 {
-    struct resolver *resolver = resolvers->ahead ? resolvers->ahead : resolver_new(resolvers);
-    resolvers->ahead = NULL;
+    /* One that was started ahead is the only one. */
+    struct resolver *resolver = LIST_FIRST(&resolvers->running);
+    if (!resolver || resolver->question)
+        resolver = resolver_new(resolvers);
     resolver->socket = socket;
     resolver->question = json_incref(question);
     clock_arm(resolver->deadline, PATIENCE_MS);

@@ -118,7 +118,7 @@ static void start_builder(struct tables *tables)
 {
     struct launch_plan *plan = tables->plan;
     AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(plan);
-    char *problem = context.program ? plugin_install(plan) : install_advice(plan->options.cli);
+    char *problem = plugin_install(plan);
     if (!problem && !file_make_folders(tables->folder))
         problem = text_errno("%s", tables->folder);
     sandbox_policy_allow_write(&context.policy, tables->folder);

@@ -118,9 +118,9 @@ static const struct part *part_of(struct table *table, const char *line)
     AUTO_FREE char *start = text_slice(line, strcspn(line, "/"));
     AUTO_FREE char *name = line[0] == '*' ? text_copy(HOSTS_PART) : text_lowered(start);
     struct part *part;
-    SLIST_FOREACH(part, &table->parts, entry)
-    if (text_equal(part->name, name))
-        return part;
+    SLIST_FOREACH (part, &table->parts, entry)
+        if (text_equal(part->name, name))
+            return part;
     if (!strv_has(&table->part_names, name))
         return NULL;
     if (faccessat(table->folder, name, F_OK, 0) < 0) {

@@ -45,6 +45,8 @@ bool plugin_install_hooks(const struct launch_plan *plan)
 
 char *plugin_install(const struct launch_plan *plan)
 {
+    if (!plan->install.program)
+        return install_advice(plan->options.cli);
     AUTO_FREE char *config = text_format(
         "[plugins]\naws_mcp = aws_mcp\ncli_legacy_plugin_path = %s\n", plan->plugin_folder);
     return plugin_install_hooks(plan) && write_part(plan->plugin_folder, false, "config", config)

@@ -26,7 +26,8 @@ enum { PLUGIN_EXIT_TRY_SIMPLER = 75 };
 /* The package, with names relative to it. */
 extern const struct embedded_file plugin_files[];
 
-/* Writes the package out unless it is there. Returns NULL, or an allocated message. */
+/* Writes the package out unless it is there. Returns NULL, or an allocated message, which it also
+ * does if the plan has found no CLI. */
 char *plugin_install(const struct launch_plan *plan);
 /* Only what Python and Node load in the tool jail. False and errno on failure. */
 bool plugin_install_hooks(const struct launch_plan *plan);

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from botocore import credentials, exceptions, session, signers
 
-from . import set_variable
+from . import set_variable, setting
 from .gateway import ServerRefusalError, ask
 from .run import Original, Refusal, around, run
 
@@ -90,10 +90,11 @@ def profile_of(owner: Any) -> str:
 
 
 def ask_for_profile(owner: Any, **more: Any) -> dict[str, Any]:
+    has_option = owner.instance_variables().get("profile") is not None
     return ask(
         ask="credentials",
         profile=profile_of(owner),
-        is_named=owner.instance_variables().get("profile") is not None,
+        is_named=has_option or bool(setting("NAMES_PROFILE")),
         region=getattr(owner, "_last_client_region_used", None)
         or owner.get_config_variable("region"),
         **more,

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 
-enum { MAX_LINE = 16 * KIB, MAX_ADDRESS = 200, MAX_EXIT_CODE = 255 };
+enum { MAX_LINE = 64 * KIB, MAX_ADDRESS = 200, MAX_EXIT_CODE = 255 };
 
 static bool take_socket(struct feed_reader *reader, struct feed_message *message)
 {

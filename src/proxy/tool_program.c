@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "aws/script_variables.h"
 #include "aws/sdk_files.h"
 #include "aws/seal.h"
 #include "base/env.h"
@@ -43,6 +44,8 @@ static struct process *start_run(void *arg, const struct wire_request *asked, st
         AUTO_FREE char *name = env_entry_name(entry);
         if (strv_has(&request.env, entry))
             env_set(&request.env, name, env_get(given, name));
+        else if (text_equal(name, "AWS_PROFILE") && env_value(&request.env, name))
+            env_set(&request.env, SCRIPT_NAMES_PROFILE, "1"); /* though it may be the given one */
     }
     struct process *run = started->spec.start_run(started->spec.arg, &request, notice, listener);
     strv_free(&request.env);

@@ -82,13 +82,14 @@ def test_a_scripts_own_files_never_give_way_to_the_users_keys(
 
 
 @linux_only
+@pytest.mark.parametrize("home", ["own", "/".join(["long" * 50] * 15)], ids=["short", "long"])
 def test_a_home_with_other_aws_files_is_refused_where_an_sdk_would_pass_over_them(
-    machine, server, front
+    machine, server, front, home
 ):
-    script = f"HOME=$PWD/own {as_script(machine, CALLER)}".replace("python3", "python3 -I")
-    machine.write("project/own/notes", "")
+    script = f"HOME=$PWD/{home} {as_script(machine, CALLER)}".replace("python3", "python3 -I")
+    machine.write(f"project/{home}/notes", "")
     server.script(script)
-    machine.write("project/own/.aws/credentials", OWN_KEYS)
+    machine.write(f"project/{home}/.aws/credentials", OWN_KEYS)
     assert "Leave HOME as it is" in server.script_failure(script) and len(front.requests) == 1
 
 
@@ -153,6 +154,24 @@ def test_naming_the_current_profile_passes_over_the_keys_in_the_servers_variable
     script = as_script(machine, code).replace("python3", "python3 -I")
     server.script(f"set -e; {script}; aws sts get-caller-identity")
     assert [each.key_id for each in front.requests] == ["dummy", "own", "own"]
+
+
+@pytest.mark.parametrize("sealed", ["true", "false"])
+@pytest.mark.parametrize("current", first_is_quick([None, "default"]))
+def test_aws_has_the_current_profiles_keys_if_the_script_names_it(start, front, sealed, current):
+    keys = {"AWS_ACCESS_KEY_ID": "own", "AWS_SECRET_ACCESS_KEY": "own-secret"}
+    server = start(sealed=sealed, AWS_PROFILE=current, **keys)
+    who = "aws sts get-caller-identity"
+    server.script(f"set -e; {who}; AWS_PROFILE=default {who}; {who}")
+    assert [each.key_id for each in front.requests] == ["own", "dummy", "own"]
+
+
+def test_naming_a_current_profile_that_has_no_keys_leaves_the_servers(machine, start, front):
+    machine.write(".aws/config", "[profile bare]\nregion = us-east-1\n")
+    keys = {"AWS_ACCESS_KEY_ID": "own", "AWS_SECRET_ACCESS_KEY": "own-secret"}
+    server = start(sealed="false", AWS_PROFILE="bare", **keys)
+    server.script("AWS_PROFILE=bare aws sts get-caller-identity")
+    assert [each.key_id for each in front.requests] == ["own"]
 
 
 def test_unsetting_the_profile_never_leads_to_other_keys_than_those_of_aws(machine, start, front):

@@ -15,7 +15,7 @@ static void check_request(const struct wire_request *request, const char *data, 
     require(again.len == size && memcmp(again.data, data, size) == 0);
     AUTO_STRV for_cli = {0};
     AUTO_BUF notice = {0};
-    free(script_variables_forward(&for_cli, &(struct strv){0}, &request->env, &notice));
+    free(script_variables_forward(&for_cli, &(struct strv){0}, &request->env, "default", &notice));
     unsigned harmless = INPUT_SHARED | INPUT_SETTING | INPUT_RESTRICTION | INPUT_KEY |
                         INPUT_KEY_DETAIL | INPUT_CREDENTIAL;
     STRV_FOREACH (entry, &for_cli)

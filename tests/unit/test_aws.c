@@ -64,7 +64,7 @@ static void only_the_listed_variables_are_forwarded(void **state)
     AUTO_STRV asked =
         words_of("HOME=/x AWS_PROFILE=p AWS_ENDPOINT_URL_S3=u TZ= LANG=l MINE=1 LD_PRELOAD=e");
     AUTO_BUF notice = {0};
-    assert_null(script_variables_forward(&cli, &given, &asked, &notice));
+    assert_null(script_variables_forward(&cli, &given, &asked, "p", &notice));
     expect_text(strv_join(&cli, " "), "HOME=/h AWS_PROFILE=p AWS_ENDPOINT_URL_S3=u LANG=l");
     assert_true(text_starts(notice.data, "aws-mcp: HOME, LD_PRELOAD ignored"));
 }
@@ -74,8 +74,8 @@ static void a_chosen_profile_sets_the_servers_identity_aside(void **state)
     AUTO_STRV cli = words_of("AWS_ACCESS_KEY_ID=k AWS_ROLE_ARN=r AWS_WEB_IDENTITY_TOKEN_FILE=t");
     AUTO_STRV asked = words_of("AWS_PROFILE=p LANG=l");
     AUTO_BUF notice = {0};
-    assert_null(script_variables_forward(&cli, &(struct strv){0}, &asked, &notice));
-    expect_text(strv_join(&cli, " "), "AWS_PROFILE=p LANG=l");
+    assert_null(script_variables_forward(&cli, &(struct strv){0}, &asked, "default", &notice));
+    expect_text(strv_join(&cli, " "), "AWS_PROFILE=p LANG=l _AWS_MCP_NAMES_PROFILE=1");
 }
 
 static void documentation_becomes_plain_text(void **state)

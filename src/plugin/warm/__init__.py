@@ -19,13 +19,16 @@ OLD_VERSION = (
     else f"only AWS CLI v2 can be loaded in full, not {awscli.__version__}"
 )
 
+# These differ from command to command, as do those that start with AWS_.
+OWN_VARIABLES = ("KUBECONFIG", "TMPDIR", "_AWS_MCP_NAMES_PROFILE")
+
 
 def own_variables(env: Any) -> dict[str, str]:
     """Those that differ from command to command. The CLI sets AWS_DATA_PATH itself, on import."""
     return {
         name: env[name]
         for name in env
-        if name in ("KUBECONFIG", "TMPDIR") or (name.startswith("AWS_") and name != "AWS_DATA_PATH")
+        if name in OWN_VARIABLES or (name.startswith("AWS_") and name != "AWS_DATA_PATH")
     }
 
 

@@ -1,6 +1,6 @@
 """The fork server: a loaded CLI that forks a worker for each order, and runs no command itself.
 
-cli/fork_server.c is the server's side, and describes the control socket.
+cli/fork_server.c is the server's side, and describes the channel between them.
 """
 
 from __future__ import annotations

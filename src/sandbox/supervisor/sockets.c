@@ -1,6 +1,7 @@
 #include "sandbox/supervisor/sockets.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,7 +12,8 @@
 #include "sandbox/feed.h"
 
 enum { MAX_REFUSED = 16, MAX_COMMAND_LINE = 2 * KIB, MAX_WORDS = 8 };
-enum { MAX_ENVIRONMENT = 8 * MIB, MAX_VARIABLES = 2, MAX_VARIABLE = 256 };
+/* A longer HOME names no folder. */
+enum { MAX_ENVIRONMENT = 8 * MIB, MAX_VARIABLES = 2, MAX_VARIABLE = PATH_MAX };
 
 struct listed_socket {
     int fd;
