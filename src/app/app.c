@@ -120,10 +120,10 @@ char *app_open_loop(struct app *app)
     return NULL;
 }
 
-static struct launch_plan *open_plan(const struct app *app, struct sandbox_shared shared)
+static struct launch_basis *open_basis(const struct app *app, struct sandbox_shared shared)
 {
     const struct settings *settings = &app->settings;
-    return launch_plan_new(&(struct launch_options){
+    return launch_basis_new(&(struct launch_options){
         .inherited = &app->env,
         .home = app->home,
         .start_folder = app->start_folder,
@@ -152,7 +152,7 @@ static struct launch_plan *open_plan(const struct app *app, struct sandbox_share
 static void begin_authority(void *arg)
 {
     struct app *app = arg;
-    authority_files_begin(&app->authority, app->spawner, app->plan);
+    authority_files_begin(&app->authority, app->spawner, app->basis);
 }
 
 static void choose_backend(struct app *app, bool is_workspace_named)
@@ -163,7 +163,7 @@ static void choose_backend(struct app *app, bool is_workspace_named)
     app->sandbox.max_abi = (int)settings->landlock_abi;
     const char *wanted =
         settings->sandbox_backend ? settings_backend_names[settings->sandbox_backend] : NULL;
-    AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->plan);
+    AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->basis);
     struct trial_jail jail = {&tools.policy, &settings->read_paths, is_workspace_named,
                               app->program ? begin_authority : NULL, app};
     app->unconfined_because = settings->sandbox == SANDBOX_DISABLED
@@ -171,8 +171,8 @@ static void choose_backend(struct app *app, bool is_workspace_named)
                                   : trial_choose_backend(app->spawner, wanted, &jail);
 }
 
-/* Makes the plan and chooses the backend. One that cannot guard the workspace needs another plan.
- */
+/* Makes the launch basis and chooses the backend. The basis is made anew for a backend that cannot
+ * guard the workspace. */
 static char *open_jails(struct app *app)
 {
     struct folders *folders = &app->folders;
@@ -181,15 +181,15 @@ static char *open_jails(struct app *app)
                                     .tmp_record = folders->tmp_record,
                                     .tmp_stand_in = folders->tmp_stand_in};
     bool is_named = app->settings.workspace || folders->private_workspace;
-    app->plan = open_plan(app, shared);
+    app->basis = open_basis(app, shared);
     choose_backend(app, is_named);
     if (!app->sandbox.why_unsupervised)
         return NULL;
-    launch_plan_free(app->plan);
-    sandbox_fit_shared(&app->sandbox, &shared, is_named);
+    launch_basis_free(app->basis);
+    sandbox_adapt_shared(&app->sandbox, &shared, is_named);
     struct settings_source source = source_of(app, NULL);
-    char *problem = is_named ? NULL : folders_spare_workspace(folders, &source);
-    app->plan = problem ? NULL : open_plan(app, shared);
+    char *problem = is_named ? NULL : folders_use_private_workspace(folders, &source);
+    app->basis = problem ? NULL : open_basis(app, shared);
     return problem;
 }
 
@@ -202,25 +202,25 @@ static const enum warm_kind best_warm_kinds[] = {
 static void open_cli(struct app *app, bool may_be_warm)
 {
     const struct settings *settings = &app->settings;
-    struct launch_plan *reading = launch_plan_for_reading(app->plan);
+    struct launch_basis *reading = launch_basis_for_reading(app->basis);
     if (app->sandbox.backend) {
-        launch_plan_confine(app->plan);
-        launch_plan_confine(reading);
+        launch_basis_confine(app->basis);
+        launch_basis_confine(reading);
     }
-    app->plan->machine_obstacle = guards_machine_obstacle(app, app->plan);
+    app->basis->machine_obstacle = guards_machine_obstacle(app, app->basis);
     reading->machine_obstacle = guards_machine_obstacle(app, reading);
-    reading->open_journal = text_copy(app->plan->open_journal);
+    reading->open_journal = text_copy(app->basis->open_journal);
     app->why_no_reading = app->program ? text_copy("exec has no tools") : seal_check(reading);
     /* The read tool and the proxy are sealed even where the server is not. */
     app->gateway = gateway_process_new(&(struct gateway_options){
-        app->spawner, settings->sealed ? app->plan : reading, &settings->endpoints,
+        app->spawner, settings->sealed ? app->basis : reading, &settings->endpoints,
         &settings->rules, app->folders.cache, &settings->tunnels, app->journal.folder,
         app->journal.saves, &app->authority});
-    struct warm_options warm = {app->spawner, app->plan,
+    struct warm_options warm = {app->spawner, app->basis,
                                 may_be_warm ? best_warm_kinds[settings->warm] : WARM_KIND_NONE,
                                 settings->warm_idle, app->gateway};
     app->actor = actor_new(&warm, NULL);
-    warm.plan = reading;
+    warm.basis = reading;
     app->reader = actor_new(&warm, app->actor);
     app->cli = cli_new(&(struct cli_options){app->actor, app->spawner, app->audit, app->gateway,
                                              (size_t)settings->max_calls, app->journal.journal});
@@ -234,10 +234,10 @@ static void open_journal(struct app *app, enum app_use use)
     AUTO_FREE char *lasting = folders_journal(&source);
     app->journal.saves = settings_undo_names[settings->undo];
     struct journal_place_options options = {app->base, lasting, scratch_path(app->folders.private),
-                                            use == APP_UNDOES ? NULL : &app->plan->shared_policy,
+                                            use == APP_UNDOES ? NULL : &app->basis->shared_policy,
                                             !app->sandbox.why_unsupervised};
     /* Also if this server keeps none, since another may. */
-    app->plan->open_journal = journal_place_is_open(&options) ? text_copy(lasting) : NULL;
+    app->basis->open_journal = journal_place_is_open(&options) ? text_copy(lasting) : NULL;
     if (!text_equal(settings->audit_log, "off"))
         journal_place_open(&app->journal, &options);
 }
@@ -264,7 +264,7 @@ struct strv app_control_folders(const struct app *app)
 /* In a folder where no command can read its key, or put a socket of its own. */
 static struct control_socket *open_control(const struct app *app)
 {
-    const struct sandbox_policy *commands = &app->plan->shared_policy;
+    const struct sandbox_policy *commands = &app->basis->shared_policy;
     AUTO_STRV folders = app_control_folders(app);
     for (size_t i = folders.count; i-- > 0;)
         if (sandbox_policy_can_influence(commands, folders.items[i]) ||
@@ -324,7 +324,7 @@ char *app_open(struct app *app, enum app_use use)
     };
     app->tools = (struct tools){
         /* While nothing can run, the tool is there to say why. */
-        .reader = !app->why_no_reading || seal_obstacle(app->plan) ? app->reader : NULL,
+        .reader = !app->why_no_reading || seal_obstacle(app->basis) ? app->reader : NULL,
         .rules = &settings->rules,
         .run = &app->run,
         .cli = app->cli,
@@ -333,7 +333,6 @@ char *app_open(struct app *app, enum app_use use)
         .registry = registry_new(&app->run, (size_t)settings->max_calls),
         .timeout_seconds = settings->timeout,
         .max_help = settings->max_output ? (size_t)settings->max_output : MAX_HELP,
-        .private_workspace = app->folders.private_workspace,
     };
     app->tools.jobs = jobs_new(app->base, app->tools.registry);
     return NULL;
@@ -352,10 +351,10 @@ char *app_check(struct app *app, bool is_serving)
     if (problem)
         return problem;
     /* A client hides a server's log, so the server goes on, and each call gives the reason. */
-    if (seal_obstacle(app->plan) && is_serving)
-        log_write(LOG_ERROR, "no command will run: %s", app->plan->seal_obstacle);
-    if (app->plan->seal_obstacle)
-        return is_serving ? NULL : text_copy(app->plan->seal_obstacle);
+    if (seal_obstacle(app->basis) && is_serving)
+        log_write(LOG_ERROR, "no command will run: %s", app->basis->seal_obstacle);
+    if (app->basis->seal_obstacle)
+        return is_serving ? NULL : text_copy(app->basis->seal_obstacle);
     AUTO_STRV warnings = {0};
     grant_warnings_list(app, &warnings);
     STRV_FOREACH (warning, &warnings)

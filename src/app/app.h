@@ -25,7 +25,7 @@ struct app {
     struct journal_place journal;
     struct spawner *spawner;
     struct actor *actor, *reader;
-    struct launch_plan *plan; /* the actor's */
+    struct launch_basis *basis; /* the actor's */
     struct authority_files authority;
     struct gateway_process *gateway;
     struct cli *cli;

@@ -54,7 +54,7 @@ static char *choose_workspace(struct folders *folders, const struct settings *se
     return set_workspace(folders, settings->workspace ? settings->workspace : source->folder);
 }
 
-char *folders_spare_workspace(struct folders *folders, const struct settings_source *source)
+char *folders_use_private_workspace(struct folders *folders, const struct settings_source *source)
 {
     folders->read_only_project = folders->workspace;
     return use_private_workspace(folders, source);

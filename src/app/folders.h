@@ -24,7 +24,7 @@ char *folders_open(struct folders *folders, const struct settings *settings,
                    const struct settings_source *source);
 /* Makes the workspace so far the `read_only_project`, and the private one the workspace. Returns as
  * folders_open() does. */
-char *folders_spare_workspace(struct folders *folders, const struct settings_source *source);
+char *folders_use_private_workspace(struct folders *folders, const struct settings_source *source);
 /* Finds or makes the home of the program with this name in this workspace. Returns likewise. */
 char *folders_open_program_home(struct folders *folders, const char *name,
                                 const struct settings_source *source);

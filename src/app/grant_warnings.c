@@ -11,7 +11,7 @@
 
 static void check_own_files(const struct app *app, struct strv *warnings)
 {
-    const struct sandbox_policy *policy = &app->plan->shared_policy;
+    const struct sandbox_policy *policy = &app->basis->shared_policy;
     const char *token = app->settings.token_file, *log = audit_target(app->audit);
     const char *grant = token && path_exists(token) ? sandbox_policy_reader(policy, token) : NULL;
     if (grant)
@@ -27,11 +27,11 @@ static void check_own_files(const struct app *app, struct strv *warnings)
 /* What would keep a sealed server from running gives an unsealed one's keys to every program. */
 static void check_keys(const struct app *app, struct strv *warnings)
 {
-    AUTO_FREE char *gap = seal_check_grants(actor_plan(app->reader));
+    AUTO_FREE char *gap = seal_check_grants(actor_basis(app->reader));
     if (gap)
         strv_adopt(warnings, text_format("Every program can get the AWS credentials: %s", gap));
     if (app->settings.tool_access != TOOL_ACCESS_CREDENTIALS &&
-        env_get(&app->plan->tool_env, "AWS_SECRET_ACCESS_KEY"))
+        env_get(&app->basis->tool_env, "AWS_SECRET_ACCESS_KEY"))
         strv_add(warnings, "AWS_MCP_PASS_ENV gives the AWS keys to every program.");
 }
 
@@ -40,7 +40,7 @@ static void check_helpers(const struct app *app, struct strv *warnings)
 {
     const char *name;
     json_t *profile;
-    json_object_foreach (app->plan->credentials.config.profiles, name, profile) {
+    json_object_foreach (app->basis->credentials.config.profiles, name, profile) {
         AUTO_STRV words = {0};
         aws_config_split(json_text_or_empty(profile, "credential_process"), &words);
         const char *program = strv_at(&words, 0), *script = strv_at(&words, 1);
@@ -57,7 +57,7 @@ static void check_helpers(const struct app *app, struct strv *warnings)
 static void check_plugin_path(const struct app *app, struct strv *warnings)
 {
     const char *entry =
-        json_text_at(app->plan->credentials.config.plugins, "cli_legacy_plugin_path");
+        json_text_at(app->basis->credentials.config.plugins, "cli_legacy_plugin_path");
     while (entry && entry[0] == '/')
         entry = text_after(entry, ":");
     if (entry)
@@ -82,7 +82,7 @@ static void check_missing(struct strv *warnings, const struct strv *paths,
 static void check_named_files(const struct app *app, const struct sandbox_policy *cli,
                               struct strv *warnings)
 {
-    STRV_FOREACH (entry, &app->plan->cli_env) {
+    STRV_FOREACH (entry, &app->basis->cli_env) {
         enum cli_input kind = cli_input_of(entry);
         const char *path = text_after(entry, "=");
         if (kind == INPUT_CONFIG_FILE && !path_exists(path))
@@ -97,7 +97,7 @@ static void check_named_files(const struct app *app, const struct sandbox_policy
                                              "that holds nothing but its tokens.",
                                              entry));
         else if (kind == INPUT_HISTORY_FILE && app->sandbox.backend && !app->settings.sealed &&
-                 app->plan->credentials.keeps_history && !sandbox_policy_writer(cli, path))
+                 app->basis->credentials.keeps_history && !sandbox_policy_writer(cli, path))
             strv_adopt(warnings, text_format("No history is kept in %s, because its folder holds "
                                              "other files. Give it a folder of its own.",
                                              path));
@@ -106,8 +106,8 @@ static void check_named_files(const struct app *app, const struct sandbox_policy
 
 void grant_warnings_list(struct app *app, struct strv *warnings)
 {
-    AUTO_LAUNCH_CONTEXT with_keys = app->settings.sealed ? launch_context_for_resolver(app->plan)
-                                                         : launch_context_for_cli(app->plan);
+    AUTO_LAUNCH_CONTEXT with_keys = app->settings.sealed ? launch_context_for_resolver(app->basis)
+                                                         : launch_context_for_cli(app->basis);
     check_named_files(app, &with_keys.policy, warnings);
     if (app->unconfined_because && !app->settings.sealed) {
         strv_adopt(warnings, text_format("Commands run unconfined, with all of your files and the "
@@ -124,6 +124,6 @@ void grant_warnings_list(struct app *app, struct strv *warnings)
     }
     check_own_files(app, warnings);
     check_missing(warnings, &app->settings.read_paths, &(struct strv){0}, "AWS_MCP_READ_PATHS");
-    check_missing(warnings, &app->settings.write_paths, &app->plan->shared_policy.unprotected,
+    check_missing(warnings, &app->settings.write_paths, &app->basis->shared_policy.unprotected,
                   "AWS_MCP_WRITE_PATHS");
 }

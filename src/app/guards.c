@@ -4,19 +4,19 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-char *guards_machine_obstacle(const struct app *app, const struct launch_plan *plan)
+char *guards_machine_obstacle(const struct app *app, const struct launch_basis *basis)
 {
     if (app->unconfined_because)
         return text_format(
             "the seal needs a sandbox, but nothing confines commands (%s). On Linux, use 5.13 or "
             "later, or install bubblewrap; `aws-mcp doctor` says more.",
             app->unconfined_because);
-    if (sandbox_policy_can_influence(&plan->shared_policy, app->folders.cache))
+    if (sandbox_policy_can_influence(&basis->shared_policy, app->folders.cache))
         return text_format("the seal needs a folder that commands cannot write, but they can "
                            "write %s. Set XDG_CACHE_HOME to another.",
                            app->folders.cache);
     const char *why_weak = sandbox_why_weak(&app->sandbox);
-    return plan->options.only_reads && why_weak
+    return basis->options.only_reads && why_weak
                ? text_format("commands could change the modes of your files, because %s.", why_weak)
                : NULL;
 }
@@ -45,7 +45,7 @@ static char *check_patterns(const struct app *app)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         STRV_FOREACH (pattern, lists[i].patterns)
             if (!(i && rules_is_account(pattern)) &&
-                !matches_a_profile(&app->plan->credentials, pattern))
+                !matches_a_profile(&app->basis->credentials, pattern))
                 return text_format("AWS_MCP_%s has \"%s\", which matches no profile. "
                                    "`aws configure list-profiles` shows them.",
                                    lists[i].name, pattern);
@@ -82,10 +82,10 @@ static void on_unmatched(void *arg, json_t *answer, const char *problem)
  * unnoticed, and deny nothing. */
 static void stay_stopped(struct app *app)
 {
-    struct launch_plan *plans[] = {app->plan, actor_plan(app->reader)};
-    for (size_t i = 0; i < COUNT_OF(plans); i++)
-        plans[i]->needs_restart = "AWS_MCP_ALLOW and AWS_MCP_DENY could not be checked when the "
-                                  "server started. The user has to restart it.";
+    struct launch_basis *both[] = {app->basis, actor_basis(app->reader)};
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        both[i]->needs_restart = "AWS_MCP_ALLOW and AWS_MCP_DENY could not be checked when the "
+                                 "server started. The user has to restart it.";
 }
 
 /* Only the installed CLI knows the operations, so this takes the time of one run. */
@@ -100,7 +100,7 @@ static char *check_operations(struct app *app)
             return complain_of(check.rules, words.items[i]);
     if (words.count == 1)
         return NULL;
-    if (seal_obstacle(app->plan)) {
+    if (seal_obstacle(app->basis)) {
         stay_stopped(app);
         return NULL;
     }
@@ -125,7 +125,7 @@ char *guards_check(struct app *app)
         return text_format("AWS_MCP_SEALED gives commands no network and no keys, so "
                            "AWS_MCP_TOOL_ACCESS must be offline, not %s.",
                            tool_access_names[app->settings.tool_access]);
-    launch_plan_refresh(app->plan);
+    launch_basis_refresh(app->basis);
     char *problem = check_patterns(app);
     return problem ? problem : check_operations(app);
 }

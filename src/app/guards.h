@@ -5,5 +5,5 @@
 
 /* Whether the settings contradict each other, or name a profile that is not there. */
 char *guards_check(struct app *app);
-/* What this machine lacks for sealing the plan's commands. */
-char *guards_machine_obstacle(const struct app *app, const struct launch_plan *plan);
+/* What this machine lacks for sealing the commands that start from `basis`. */
+char *guards_machine_obstacle(const struct app *app, const struct launch_basis *basis);

@@ -59,7 +59,7 @@ void journal_place_open(struct journal_place *place, const struct journal_place_
         place->folder = text_copy(lasting);
     } else {
         choose_brief(place, options);
-        place->why_brief = text_format(
+        place->why_temporary = text_format(
             "The journal lasts only as long as the server%s, since %s %s. Set XDG_STATE_HOME to "
             "another folder.",
             place->scratch ? "" : ", and saves nothing for undo",
@@ -76,5 +76,5 @@ void journal_place_close(struct journal_place *place)
     journal_free(place->journal);
     scratch_free(place->scratch);
     free(place->folder);
-    free(place->why_brief);
+    free(place->why_temporary);
 }

@@ -17,7 +17,7 @@ struct journal_place {
     const char *saves; /* AWS_MCP_UNDO, which the owner sets; "off" if no folder is closed */
     char *folder;
     struct journal *journal;
-    char *why_brief; /* a sentence, if it does not last */
+    char *why_temporary; /* a sentence, if it does not last */
     struct scratch *scratch;
     struct event *tidy;
 };

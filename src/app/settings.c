@@ -332,7 +332,7 @@ bool settings_need_seal(const struct settings *settings)
            settings->rules.confirm.count || settings->rules.deny.count;
 }
 
-char *settings_fit_exec(struct settings *settings)
+char *settings_adapt_to_exec(struct settings *settings)
 {
     /* The log shares the program's screen. */
     if (!strv_has(&settings->given, PREFIX "LOG_LEVEL"))

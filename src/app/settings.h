@@ -53,7 +53,7 @@ char *settings_load(struct settings *settings, const struct settings_source *sou
  * flag can carry. */
 char *settings_to_flags(const struct settings *settings, struct strv *flags);
 /* Changes the defaults to those of `aws-mcp exec`. Returns NULL, or an allocated message. */
-char *settings_fit_exec(struct settings *settings);
+char *settings_adapt_to_exec(struct settings *settings);
 /* Whether there is a rule for profiles or operations, which only the seal can enforce. */
 bool settings_need_seal(const struct settings *settings);
 /* Returns an allocated message about an AWS_MCP_ variable whose name is near a setting's, since the

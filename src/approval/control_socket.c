@@ -55,7 +55,7 @@ static json_t *problem(const char *text)
 
 static json_t *reply_to(struct control_socket *control, const json_t *request)
 {
-    if (!text_is_secret(json_text_or_empty(request, "key"), control->key))
+    if (!text_equals_secret(json_text_or_empty(request, "key"), control->key))
         return problem("that is not this server's key.");
     const char *ask = json_text_at(request, "ask"), *answer = json_text_or_empty(request, "answer");
     AUTO_JSON *ids = json_array();

@@ -122,12 +122,12 @@ char *script_variables_forward(struct strv *for_cli, const struct strv *given,
 }
 
 /* Whether it decides the identity or the endpoint, and yet cannot reach the CLI from a script. */
-static bool cannot_be_heeded(const struct launch_plan *plan, const char *name, bool is_set)
+static bool cannot_be_heeded(const struct launch_basis *basis, const char *name, bool is_set)
 {
     enum cli_input kind = cli_input_of(name);
     /* Only the resolver asks the instance for its role, and it has the server's variables. */
     if (text_matches_one_of(name, WORDS("AWS_EC2_METADATA_[DS]*", "AWS_IMDS_*")))
-        return plan->options.is_sealed && !identity_of(&plan->credentials, NULL).source;
+        return basis->options.is_sealed && !identity_of(&basis->credentials, NULL).source;
     if (kind == INPUT_PROXY || text_equal(name, "HOME"))
         return is_set && !text_is_one_of(name, WORDS("NO_PROXY", "no_proxy"));
     return kind &
@@ -135,23 +135,23 @@ static bool cannot_be_heeded(const struct launch_plan *plan, const char *name, b
            (!kind && is_set && text_matches_one_of(name, WORDS("AWS_*ENDPOINT*")));
 }
 
-char *script_variables_check(const struct launch_plan *plan, const struct strv *asked)
+char *script_variables_check(const struct launch_basis *basis, const struct strv *asked)
 {
     if (asked->count > MAX_VARIABLES)
         return text_format("not run: more than the limit of %d variables are set", MAX_VARIABLES);
     const char *secret = env_value(asked, keys[SECRET_KEY]);
-    if (!plan->options.is_sealed && secret && text_starts(secret, STAND_IN_PLACEHOLDER))
+    if (!basis->options.is_sealed && secret && text_starts(secret, STAND_IN_PLACEHOLDER))
         return text_copy(
             "not run: AWS_SECRET_ACCESS_KEY is a stand-in from an SDK or aws_cli_read, which only "
             "a sealed aws can use. Get the keys with `aws sts` in this script, or use a profile.");
-    const struct strv *both[] = {asked, &plan->tool_env};
+    const struct strv *both[] = {asked, &basis->tool_env};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         STRV_FOREACH (entry, both[i]) {
             AUTO_FREE char *name = strv_has(both[1 - i], entry) ? NULL : env_entry_name(entry);
             const char *value = name ? env_get(asked, name) : NULL;
             if (name && text_is_word(name, "_") &&
-                !text_equal(value, env_get(&plan->cli_env, name)) &&
-                cannot_be_heeded(plan, name, value))
+                !text_equal(value, env_get(&basis->cli_env, name)) &&
+                cannot_be_heeded(basis, name, value))
                 return text_format(
                     "not run: the command changes %s, which only the user can set, in the server's "
                     "own environment. Without it the command could act as another identity or on "

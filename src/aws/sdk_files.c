@@ -17,14 +17,14 @@
 #define END "-----END CERTIFICATE-----"
 enum { MAX_BUNDLE = 8 * MIB };
 
-static char *path_of(const struct launch_plan *plan, const char *name)
+static char *path_of(const struct launch_basis *basis, const char *name)
 {
-    return text_format("%s/sdk/%s", plan->plugin_folder, name);
+    return text_format("%s/sdk/%s", basis->plugin_folder, name);
 }
 
-static bool write_file(const struct launch_plan *plan, const char *name, const struct buf *text)
+static bool write_file(const struct launch_basis *basis, const char *name, const struct buf *text)
 {
-    AUTO_FREE char *path = path_of(plan, name);
+    AUTO_FREE char *path = path_of(basis, name);
     AUTO_FREE char *folder = path_parent(path);
     return file_make_folders(folder) && file_replace(path, buf_text(text), text->len);
 }
@@ -66,21 +66,21 @@ static void add_profile(struct texts *texts, const struct credentials *credentia
         buf_printf(&texts->credentials, "[%s]\n%s", name, keys);
 }
 
-bool sdk_files_write_profiles(const struct launch_plan *plan, const struct aws_config *shown)
+bool sdk_files_write_profiles(const struct launch_basis *basis, const struct aws_config *shown)
 {
-    const struct credentials *credentials = &plan->credentials;
+    const struct credentials *credentials = &basis->credentials;
     const char *current = credentials_profile(credentials), *name;
     json_t *settings, *of_current = json_object_get(shown->profiles, current);
     struct texts texts = {0};
     json_object_foreach (shown->profiles, name, settings)
         add_profile(&texts, credentials, name, name, settings);
-    if (!of_current && launch_plan_shows(plan, current) && !strpbrk(current, "\r\n"))
+    if (!of_current && launch_basis_shows(basis, current) && !strpbrk(current, "\r\n"))
         add_profile(&texts, credentials, current, current, NULL);
-    if (identity_is_ambiguous(credentials) && launch_plan_shows(plan, current))
+    if (identity_is_ambiguous(credentials) && launch_basis_shows(basis, current))
         add_profile(&texts, credentials, VARIABLES_PROFILE, NULL, of_current);
     sealed_config_write(&(struct aws_config){.services = shown->services}, &texts.config);
-    bool is_written = write_file(plan, "config", &texts.config) &&
-                      write_file(plan, "credentials", &texts.credentials);
+    bool is_written = write_file(basis, "config", &texts.config) &&
+                      write_file(basis, "credentials", &texts.credentials);
     buf_free(&texts.config);
     buf_free(&texts.credentials);
     return is_written;
@@ -101,36 +101,36 @@ static bool add_certificates(struct buf *bundle, const char *path)
 }
 
 /* In a tunnel a program meets the real host, so it needs the user's CAs and the system's too. */
-void sdk_files_write_trust(struct launch_plan *plan, const char *authority)
+void sdk_files_write_trust(struct launch_basis *basis, const char *authority)
 {
-    AUTO_FREE char *last = path_of(plan, "all.pem");
+    AUTO_FREE char *last = path_of(basis, "all.pem");
     AUTO_BUF version = {0};
     buf_add_text(&version, authority);
-    STRV_FOREACH (path, &plan->credentials.ca_files)
+    STRV_FOREACH (path, &basis->credentials.ca_files)
         file_fingerprint_content(&version, path);
-    if (text_equal(version.data, plan->trust_version.data) && path_exists(last))
+    if (text_equal(version.data, basis->trust_version.data) && path_exists(last))
         return;
     AUTO_BUF bundle = {0};
     buf_add_text(&bundle, authority);
-    bool is_written = write_file(plan, "proxy.pem", &bundle);
-    STRV_FOREACH (path, &plan->credentials.ca_files)
+    bool is_written = write_file(basis, "proxy.pem", &bundle);
+    STRV_FOREACH (path, &basis->credentials.ca_files)
         add_certificates(&bundle, path);
-    is_written = is_written && write_file(plan, "extra.pem", &bundle);
+    is_written = is_written && write_file(basis, "extra.pem", &bundle);
     const char *const *system =
         WORDS("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
               "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem");
     while (*system && !add_certificates(&bundle, *system))
         system++;
-    buf_truncate(&plan->trust_version, 0);
-    if (is_written && write_file(plan, "all.pem", &bundle))
-        buf_add_text(&plan->trust_version, version.data);
+    buf_truncate(&basis->trust_version, 0);
+    if (is_written && write_file(basis, "all.pem", &bundle))
+        buf_add_text(&basis->trust_version, version.data);
 }
 
 /* The user's settings that the CLI has, and the tool jail lacks. */
-static void add_settings(const struct launch_plan *plan, const struct strv *tool_env,
+static void add_settings(const struct launch_basis *basis, const struct strv *tool_env,
                          struct strv *added)
 {
-    STRV_FOREACH (entry, &plan->run_env) {
+    STRV_FOREACH (entry, &basis->run_env) {
         bool is_for_sdks = cli_input_of(entry) & INPUT_SETTING &&
                            text_matches_one_of(entry, WORDS("AWS_*", "BOTO*")) &&
                            !text_starts(entry, "AWS_CLI_");
@@ -139,11 +139,11 @@ static void add_settings(const struct launch_plan *plan, const struct strv *tool
             !strv_has(tool_env, entry))
             strv_add(added, entry);
     }
-    if (identity_is_ambiguous(&plan->credentials))
+    if (identity_is_ambiguous(&basis->credentials))
         env_set(added, "AWS_PROFILE", VARIABLES_PROFILE);
 }
 
-static void add_for_all_programs(const struct launch_plan *plan, const struct strv *tool_env,
+static void add_for_all_programs(const struct launch_basis *basis, const struct strv *tool_env,
                                  const char *proxy_url, struct strv *added)
 {
     static const char *const files[][2] = {
@@ -153,7 +153,7 @@ static void add_for_all_programs(const struct launch_plan *plan, const struct st
         {"REQUESTS_CA_BUNDLE", "all.pem"}, {"GIT_SSL_CAINFO", "all.pem"},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        AUTO_FREE char *path = path_of(plan, files[i][1]);
+        AUTO_FREE char *path = path_of(basis, files[i][1]);
         env_set(added, files[i][0], path);
     }
     for (const char *const *name = WORDS("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy");
@@ -167,7 +167,7 @@ static void add_for_all_programs(const struct launch_plan *plan, const struct st
     env_set(added, "CDK_NOTICES", "false");
     env_set(added, "npm_config_update_notifier", "false");
     /* NODE_OPTIONS takes a path in the quotes of JSON. */
-    AUTO_FREE char *hook = path_join(plan->plugin_folder, "aws_mcp/script/node.js");
+    AUTO_FREE char *hook = path_join(basis->plugin_folder, "aws_mcp/script/node.js");
     AUTO_JSON *quoted = json_text(hook);
     AUTO_BUF options = {0};
     buf_printf(&options, "%s --require ",
@@ -178,7 +178,7 @@ static void add_for_all_programs(const struct launch_plan *plan, const struct st
 
 /* plugin/script/link.py and node.js read it. By "given", they tell what the script has changed.
  * "users_profile" is the AWS_PROFILE that VARIABLES_PROFILE has replaced, or empty for none. */
-static void add_for_hooks(const struct launch_plan *plan, const struct strv *tool_env,
+static void add_for_hooks(const struct launch_basis *basis, const struct strv *tool_env,
                           struct sdk_route route, struct strv *added)
 {
     AUTO_STRV given = {0};
@@ -187,40 +187,40 @@ static void add_for_hooks(const struct launch_plan *plan, const struct strv *too
         env_copy_matching(&given, both[i], WORDS("HOME", "AWS_*PROFILE", "AWS_*REGION"));
         cli_inputs_copy(&given, both[i], INPUT_PROXY | INPUT_CONFIG_FILE);
     }
-    AUTO_FREE char *folder = path_of(plan, "");
+    AUTO_FREE char *folder = path_of(basis, "");
     AUTO_JSON *settings =
         json_pack("{so so sb sb}", "given", json_texts(&given), "folder", json_text(folder),
                   "is_supervised", route.is_supervised, "has_network", route.has_network);
     const char *profile = env_value(tool_env, "AWS_PROFILE");
-    if (identity_is_ambiguous(&plan->credentials))
+    if (identity_is_ambiguous(&basis->credentials))
         json_object_set_new(settings, "users_profile", json_text(profile ? profile : ""));
     AUTO_BUF text = {0};
     json_write(&text, settings);
     env_set(added, "_AWS_MCP_HOOKS", text.data);
 }
 
-void sdk_files_variables(const struct launch_plan *plan, const struct strv *tool_env,
+void sdk_files_variables(const struct launch_basis *basis, const struct strv *tool_env,
                          struct sdk_route route, struct strv *added)
 {
-    add_settings(plan, tool_env, added);
+    add_settings(basis, tool_env, added);
     if (route.proxy_url)
-        add_for_all_programs(plan, tool_env, route.proxy_url, added);
-    add_for_hooks(plan, tool_env, route, added);
+        add_for_all_programs(basis, tool_env, route.proxy_url, added);
+    add_for_hooks(basis, tool_env, route, added);
 }
 
-static bool has_own_files(const struct launch_plan *plan, const char *home)
+static bool has_own_files(const struct launch_basis *basis, const char *home)
 {
-    if (!home || text_equal(home, env_get(&plan->tool_env, "HOME")))
+    if (!home || text_equal(home, env_get(&basis->tool_env, "HOME")))
         return false;
     AUTO_FREE char *config = path_join(home, ".aws/config");
     AUTO_FREE char *credentials = path_join(home, ".aws/credentials");
     return path_exists(config) || path_exists(credentials);
 }
 
-json_t *sdk_files_misleading(const struct launch_plan *plan, const struct strv *variables)
+json_t *sdk_files_misleading(const struct launch_basis *basis, const struct strv *variables)
 {
-    const struct credentials *credentials = &plan->credentials;
-    if (has_own_files(plan, env_value(variables, "HOME")))
+    const struct credentials *credentials = &basis->credentials;
+    if (has_own_files(basis, env_value(variables, "HOME")))
         return json_pack("{ss ss}", "stand_ins", "*", "reason",
                          "comes from a program whose HOME has AWS files of its own, and would have "
                          "used the user's profile in their place. Leave HOME as it is, and choose "
@@ -233,13 +233,13 @@ json_t *sdk_files_misleading(const struct launch_plan *plan, const struct strv *
                      "than `aws` does. Set AWS_PROFILE to " VARIABLES_PROFILE ", as it was.");
 }
 
-char *sdk_files_upstream_ca(const struct launch_plan *plan, const char *profile)
+char *sdk_files_upstream_ca(const struct launch_basis *basis, const char *profile)
 {
-    const struct strv *env = &plan->cli_env;
+    const struct strv *env = &basis->cli_env;
     const char *own =
-        profile ? aws_config_value(&plan->credentials.config, profile, "ca_bundle") : NULL;
+        profile ? aws_config_value(&basis->credentials.config, profile, "ca_bundle") : NULL;
     if (env_value(env, "AWS_CA_BUNDLE") || !own)
         return text_copy(env_value(env, env_value(env, "AWS_CA_BUNDLE") ? "AWS_CA_BUNDLE"
                                                                         : "REQUESTS_CA_BUNDLE"));
-    return env_expand_path(env, own, plan->options.home, "/");
+    return env_expand_path(env, own, basis->options.home, "/");
 }

@@ -71,7 +71,7 @@ bool text_equal(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-bool text_is_secret(const char *sent, const char *secret)
+bool text_equals_secret(const char *sent, const char *secret)
 {
     size_t sent_len = strlen(sent), secret_len = strlen(secret);
     volatile size_t difference = sent_len ^ secret_len;

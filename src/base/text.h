@@ -25,9 +25,8 @@ uint64_t text_hash(const char *text);
 
 /* Either may be NULL, which equals only NULL. */
 bool text_equal(const char *a, const char *b);
-/* Whether `sent` is the secret, which is not empty. The time that it takes tells nothing of that.
- */
-bool text_is_secret(const char *sent, const char *secret);
+/* Compares in a time that tells nothing of the secret, which must not be empty. */
+bool text_equals_secret(const char *sent, const char *secret);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 /* What follows the first `marker`, or NULL. */

@@ -76,7 +76,7 @@ static void on_lookup(void *arg, const struct lookup_result *result)
     if (value)
         remember(question->catalog, question->key, value, strlen(output) + strlen(question->key));
     AUTO_FREE char *problem =
-        question->catalog->cli->plan->install.program
+        question->catalog->cli->basis->install.program
             ? text_format("The AWS CLI could not be asked about its commands: %s", errors)
             : text_copy(errors);
     answer(question, value, value ? NULL : problem);
@@ -119,9 +119,10 @@ struct catalog_question *catalog_ask(struct catalog *catalog, const char *const 
     *question = (struct catalog_question){.catalog = catalog, .done = done, .arg = arg};
     strv_add_all(&question->words, words);
     /* With the CLI's version in the key, an upgrade leaves the old answers unused. */
-    launch_plan_refresh(catalog->cli->plan);
+    launch_basis_refresh(catalog->cli->basis);
     AUTO_FREE char *line = strv_quote(&question->words);
-    AUTO_FREE char *key = text_format("%s%s", buf_text(&catalog->cli->plan->install.version), line);
+    AUTO_FREE char *key =
+        text_format("%s%s", buf_text(&catalog->cli->basis->install.version), line);
     question->key = utf8_repair(key);
     TAILQ_INSERT_TAIL(&catalog->questions, question, link);
     clock_arm(catalog->next, 0);

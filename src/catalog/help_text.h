@@ -1,3 +1,4 @@
+/* What aws_cli_help shows of a service, a command or a flag. */
 #pragma once
 
 #include "base/json.h"

@@ -10,7 +10,7 @@
 struct actor {
     struct launcher launcher;
     struct spawner *spawner;
-    struct launch_plan *plan;
+    struct launch_basis *basis;
     struct warm_cli *warm;
     struct actor *wider, *reader; /* each of the two actors has the other */
     bool has_run;
@@ -36,8 +36,8 @@ struct setup {
 
 static struct setup setup_for(const struct actor *actor, const struct launch *launch)
 {
-    struct setup setup = {launch_context_for_cli(actor->plan)};
-    setup.problem = plugin_install(actor->plan);
+    struct setup setup = {launch_context_for_cli(actor->basis)};
+    setup.problem = plugin_install(actor->basis);
     launch_context_env(&setup.context, &launch->env, &setup.env);
     return setup;
 }
@@ -76,7 +76,7 @@ static struct worker *start_cold(struct actor *actor, const struct setup *setup,
     if (*problem)
         return NULL;
     struct plugin_start start = {actor->spawner,
-                                 actor->plan,
+                                 actor->basis,
                                  &setup->context,
                                  &setup->env,
                                  PLUGIN_RUN,
@@ -91,8 +91,8 @@ static struct worker *start_worker(struct launcher *launcher, const struct launc
                                    struct worker_listener listener, char **problem)
 {
     struct actor *actor = (struct actor *)launcher;
-    if (seal_obstacle(actor->plan) && !launch->is_query) {
-        *problem = text_format("not run: %s", actor->plan->seal_obstacle);
+    if (seal_obstacle(actor->basis) && !launch->is_query) {
+        *problem = text_format("not run: %s", actor->basis->seal_obstacle);
         return NULL;
     }
     actor->has_run |= !launch->is_query;
@@ -110,13 +110,13 @@ static struct worker *start_worker(struct launcher *launcher, const struct launc
 
 struct actor *actor_new(const struct warm_options *options, struct actor *wider)
 {
-    const struct launch_options *rules = &options->plan->options;
+    const struct launch_options *rules = &options->basis->options;
     struct actor *actor = mem_alloc(sizeof *actor);
     struct warm_options warm = *options;
     warm.refusals = wider ? fcntl(wider->launcher.refusals, F_DUPFD_CLOEXEC, 0) : os_open_log();
     *actor = (struct actor){{start_worker, rules->is_sealed, rules->only_reads, warm.refusals},
                             options->spawner,
-                            options->plan,
+                            options->basis,
                             warm_cli_new(&warm),
                             wider};
     if (wider)
@@ -124,9 +124,9 @@ struct actor *actor_new(const struct warm_options *options, struct actor *wider)
     return actor;
 }
 
-struct launch_plan *actor_plan(const struct actor *actor)
+struct launch_basis *actor_basis(const struct actor *actor)
 {
-    return actor->plan;
+    return actor->basis;
 }
 
 struct warm_cli *actor_warm_cli(const struct actor *actor)
@@ -143,6 +143,6 @@ void actor_free(struct actor *actor)
 {
     warm_cli_free(actor->warm);
     fd_close(&actor->launcher.refusals);
-    launch_plan_free(actor->plan);
+    launch_basis_free(actor->basis);
     free(actor);
 }

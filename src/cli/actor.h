@@ -6,10 +6,10 @@
 
 struct actor;
 
-/* Takes over the options' plan. For aws_cli_read, `wider` is the other actor, which has to outlive
+/* Takes over the options' basis. For aws_cli_read, `wider` is the other actor, which has to outlive
  * this one, and whose warm CLI is used wherever it can be. Otherwise it is NULL. */
 struct actor *actor_new(const struct warm_options *options, struct actor *wider);
-struct launch_plan *actor_plan(const struct actor *actor);
+struct launch_basis *actor_basis(const struct actor *actor);
 struct warm_cli *actor_warm_cli(const struct actor *actor);
 /* Loads the CLI for aws_cli_read, if that needs one of its own and no tool has run a command yet.
  * It is let go again if another tool runs one first. */

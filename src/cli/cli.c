@@ -17,7 +17,7 @@ struct cli *cli_new(const struct cli_options *options)
 {
     struct event_base *base = spawner_base(options->spawner);
     struct cli *cli = mem_alloc(sizeof *cli);
-    *cli = (struct cli){options->actor, actor_plan(options->actor), options->spawner};
+    *cli = (struct cli){options->actor, actor_basis(options->actor), options->spawner};
     cli->runs = (struct run_services){
         .base = base,
         .queue = run_queue_new(base, options->max_runs, QUEUE_PATIENCE_MS),
@@ -50,8 +50,8 @@ void cli_free(struct cli *cli)
 
 bool cli_knows_its_facts(struct cli *cli)
 {
-    launch_plan_refresh(cli->plan);
-    const char *version = buf_text(&cli->plan->install.version);
+    launch_basis_refresh(cli->basis);
+    const char *version = buf_text(&cli->basis->install.version);
     if (!text_equal(version, cli->install_version)) {
         free(cli->install_version);
         cli->install_version = text_copy(version);
@@ -74,7 +74,7 @@ static mode_t own_umask(void)
 }
 
 /* Returns NULL, or an allocated reason not to run it. */
-static char *fill_in(struct launch *launch, const struct launch_plan *plan,
+static char *fill_in(struct launch *launch, const struct launch_basis *basis,
                      const struct cli_request *request)
 {
     *launch = (struct launch){
@@ -85,17 +85,17 @@ static char *fill_in(struct launch *launch, const struct launch_plan *plan,
     };
     strv_add(&launch->argv, launch->is_query ? PLUGIN_QUERY : "aws");
     strv_add_all(&launch->argv, strv_items(request->argv) + 1);
-    strv_add_all(&launch->env, strv_items(&plan->run_env));
+    strv_add_all(&launch->env, strv_items(&basis->run_env));
     if (!fd_map_duplicate(request->fds, &launch->fds))
         return text_errno("cannot start the AWS CLI");
     if (!request->env)
         return NULL;
-    const struct credentials *credentials = &plan->credentials;
+    const struct credentials *credentials = &basis->credentials;
     const char *own_profile =
         identity_is_ambiguous(credentials) ? NULL : credentials_profile(credentials);
-    char *refusal = script_variables_check(plan, request->env);
+    char *refusal = script_variables_check(basis, request->env);
     return refusal ? refusal
-                   : script_variables_forward(&launch->env, &plan->tool_env, request->env,
+                   : script_variables_forward(&launch->env, &basis->tool_env, request->env,
                                               own_profile, request->notice);
 }
 
@@ -113,6 +113,6 @@ struct process *cli_run(struct cli *cli, const struct cli_request *request,
     };
     if (request->tool)
         spec.group = request->group ? request->group : &cli->own_runs;
-    spec.problem = fill_in(&spec.launch, actor_plan(actor), request);
+    spec.problem = fill_in(&spec.launch, actor_basis(actor), request);
     return run_start(&cli->runs, &spec, listener);
 }

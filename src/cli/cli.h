@@ -17,7 +17,7 @@ struct cli_options {
 /* Read-only to others. */
 struct cli {
     struct actor *actor;
-    struct launch_plan *plan; /* the actor's */
+    struct launch_basis *basis; /* the actor's */
     struct spawner *spawner;
     struct run_services runs;
     struct run_group own_runs; /* those that the server makes for itself */

@@ -1,8 +1,8 @@
 /* Each process that has been started as the fork server is an instance:
  *
- * LOADING  It imports the CLI. Workers can be ordered already, and are forked before it loads more.
- * READY    It has reported so on its channel. One worker is forked ahead of need.
- * RETIRED  Its channel is closed, so it exits once its workers have ended.
+ * LOADING  It imports the CLI. Workers can be asked for already, and are forked before it loads
+ * more. READY    It has reported so on its socket. One worker is forked ahead of need. RETIRED  Its
+ * socket is closed, so it exits once its workers have ended.
  *
  * At most one is not retired. A message has a fixed size. It holds the name of a service to load
  * before the fork, and comes with the channel for the new worker. plugin/warm/fork_server.py is the
@@ -29,7 +29,7 @@ struct instance {
     struct fork_server *server;
     enum instance_state state;
     struct plugin_host host;
-    int control;
+    int socket;
     int waiting; /* the channel of a worker that is forked ahead of need */
     struct event *watch;
 };
@@ -49,7 +49,7 @@ static void retire(struct instance *instance)
     instance->state = INSTANCE_RETIRED;
     instance->server->current = NULL;
     clock_release(&instance->watch);
-    fd_close(&instance->control);
+    fd_close(&instance->socket);
     fd_close(&instance->waiting);
 }
 
@@ -86,7 +86,7 @@ static int request_worker(const struct instance *instance, const char *service)
     int ends[2];
     if (!os_socket_pair(ends))
         return -1;
-    if (fd_send(instance->control, message, MESSAGE_SIZE, &ends[1], 1) != MESSAGE_SIZE)
+    if (fd_send(instance->socket, message, MESSAGE_SIZE, &ends[1], 1) != MESSAGE_SIZE)
         fd_close(&ends[0]);
     fd_close(&ends[1]);
     return ends[0];
@@ -100,7 +100,7 @@ static void fork_ahead(int fd, short what, void *arg)
         instance->waiting = request_worker(instance, buf_text(&server->last_service));
 }
 
-static void on_control(int fd, short what, void *arg)
+static void on_message(int fd, short what, void *arg)
 {
     struct instance *instance = arg;
     struct fork_server *server = instance->server;
@@ -127,15 +127,15 @@ bool fork_server_start(struct fork_server *server, const struct plugin_start *st
     struct instance *instance = mem_alloc(sizeof *instance);
     *instance = (struct instance){.server = server, .waiting = -1};
     LIST_INSERT_HEAD(&server->instances, instance, link);
-    instance->control = plugin_host_start(&instance->host, start,
-                                          (struct process_listener){on_instance_end, instance});
-    if (instance->control < 0) {
+    instance->socket = plugin_host_start(&instance->host, start,
+                                         (struct process_listener){on_instance_end, instance});
+    if (instance->socket < 0) {
         instance_free(instance);
         return false;
     }
-    fd_set_nonblocking(instance->control);
+    fd_set_nonblocking(instance->socket);
     instance->watch =
-        clock_watch(spawner_base(start->spawner), instance->control, on_control, instance);
+        clock_watch(spawner_base(start->spawner), instance->socket, on_message, instance);
     server->current = instance;
     return true;
 }

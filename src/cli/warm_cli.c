@@ -209,14 +209,15 @@ static void on_next_spare(int fd, short what, void *warm)
 /* The best kind that the system and the user's set-up allow. */
 static struct warm_choice standing_choice(const struct warm_options *options)
 {
-    const struct launch_plan *plan = options->plan;
-    if (options->best == WARM_KIND_NONE || !plan->install.program)
-        return (struct warm_choice){WARM_KIND_NONE, plan->install.program ? "AWS_MCP_WARM is off"
-                                                                          : "there is no CLI"};
-    if (plan->credentials.config.plugins)
+    const struct launch_basis *basis = options->basis;
+    if (options->best == WARM_KIND_NONE || !basis->install.program)
+        return (struct warm_choice){WARM_KIND_NONE, basis->install.program ? "AWS_MCP_WARM is off"
+                                                                           : "there is no CLI"};
+    if (basis->credentials.config.plugins)
         return (struct warm_choice){WARM_KIND_IMPORTS, "the AWS config has a [plugins] section"};
-    if (env_get(&plan->cli_env, "AWS_DATA_PATH") || (plan->options.credentials != CREDENTIALS_ENV &&
-                                                     path_has(plan->options.home, ".aws/models")))
+    if (env_get(&basis->cli_env, "AWS_DATA_PATH") ||
+        (basis->options.credentials != CREDENTIALS_ENV &&
+         path_has(basis->options.home, ".aws/models")))
         return (struct warm_choice){WARM_KIND_IMPORTS,
                                     "AWS_DATA_PATH or ~/.aws/models adds service models"};
     if (options->best == WARM_KIND_FORK && !os_loaded_fork_is_safe)
@@ -247,14 +248,14 @@ bool warm_cli_can_narrow(const struct warm_cli *warm)
 {
     const struct sandbox *sandbox = spawner_sandbox(warm->options.spawner);
     return sandbox->backend && sandbox->backend->open_narrow_ruleset && sandbox->can_narrow &&
-           warm->options.plan->options.is_sealed && kind_to_start(warm).kind == WARM_KIND_FORK;
+           warm->options.basis->options.is_sealed && kind_to_start(warm).kind == WARM_KIND_FORK;
 }
 
 /* A sandbox's rules refer to inodes, so a file that is replaced needs a new jail. */
 static void forget_if_changed(struct warm_cli *warm, const struct launch_context *context)
 {
     struct buf fingerprint = {0};
-    launch_context_fingerprint(warm->options.plan, context, &fingerprint);
+    launch_context_fingerprint(warm->options.basis, context, &fingerprint);
     if (!text_equal(fingerprint.data, warm->fingerprint.data)) {
         warm_cli_let_go(warm);
         forget(&warm->experience);
@@ -281,7 +282,7 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
 {
     if (warm->state != WARM_ABSENT || warm->kind == WARM_KIND_NONE)
         return;
-    AUTO_FREE char *problem = plugin_install(warm->options.plan);
+    AUTO_FREE char *problem = plugin_install(warm->options.basis);
     if (problem) {
         fall_back(warm, WARM_KIND_NONE, problem);
         return;
@@ -289,11 +290,11 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
     __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrow = {0};
     bool can_narrow = warm_cli_can_narrow(warm);
     if (can_narrow)
-        launch_context_narrow(warm->options.plan, &context->policy, &narrow);
+        launch_context_narrow(warm->options.basis, &context->policy, &narrow);
     struct plugin_start start = {
         .narrow = can_narrow ? &narrow : NULL,
         .spawner = warm->options.spawner,
-        .plan = warm->options.plan,
+        .basis = warm->options.basis,
         .context = context,
         .env = &context->env,
         .word = warm->kind == WARM_KIND_FORK ? PLUGIN_SERVE : PLUGIN_SPARE,
@@ -316,9 +317,9 @@ static void load(struct warm_cli *warm, const struct launch_context *context)
 
 void warm_cli_prepare(struct warm_cli *warm)
 {
-    if (seal_obstacle(warm->options.plan))
+    if (seal_obstacle(warm->options.basis))
         return;
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(warm->options.plan);
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(warm->options.basis);
     review(warm, &context);
     load(warm, &context);
 }
@@ -367,7 +368,7 @@ static int open_narrow_ruleset(const struct warm_cli *warm, const struct launch_
 {
     const struct sandbox *sandbox = spawner_sandbox(warm->options.spawner);
     __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrow = {0};
-    launch_context_narrow(warm->options.plan, &context->policy, &narrow);
+    launch_context_narrow(warm->options.basis, &context->policy, &narrow);
     return sandbox->backend->open_narrow_ruleset(sandbox, &narrow);
 }
 

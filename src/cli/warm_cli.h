@@ -18,7 +18,7 @@ extern const char *const warm_kind_names[];
 /* What it points to must outlive the warm CLI and its workers. */
 struct warm_options {
     struct spawner *spawner;
-    struct launch_plan *plan;
+    struct launch_basis *basis;
     enum warm_kind best; /* the quickest kind that the settings allow */
     long idle_seconds;
     struct gateway_process *gateway; /* it hears what CLI has been loaded */
@@ -39,7 +39,7 @@ void warm_cli_prepare(struct warm_cli *warm);
 void warm_cli_let_go(struct warm_cli *warm);
 /* One command, as warm_cli_start_worker() takes it. */
 struct warm_request {
-    const struct launch_context *context; /* of the warm CLI's own plan */
+    const struct launch_context *context; /* of the warm CLI's own basis */
     const struct launch *launch;
     const struct strv *env; /* the worker's, in place of the launch's */
     struct worker_listener listener;

@@ -36,7 +36,7 @@ static void on_chores(int fd, short what, void *arg)
     struct background *background = arg;
     if (!mcp_server_is_idle(background->server))
         clock_arm(background->chores, CHORES_MS);
-    else if (background->app->plan->install.program)
+    else if (background->app->basis->install.program)
         index_prepare(background->app->tools.index);
 }
 

@@ -64,7 +64,7 @@ int undo_main(struct app *app, const char *const *arguments)
         return app_fail(problem, EXIT_BAD_USAGE);
     if (app->stop_signal)
         return EXIT_BY_SIGNAL + app->stop_signal;
-    problem = app->journal.why_brief
+    problem = app->journal.why_temporary
                   ? text_format("the journal cannot be written, so nothing is undone.")
                   : app_check(app, false);
     if (problem)

@@ -45,23 +45,23 @@ static enum rule rule_of(const struct aws_config *config, const struct rules *ru
     return account ? rule_stricter(rule, rules_for_account(rules, account)) : rule;
 }
 
-enum rule accounts_rule_of_profile(const struct launch_plan *plan, const struct rules *rules,
+enum rule accounts_rule_of_profile(const struct launch_basis *basis, const struct rules *rules,
                                    const char *profile)
 {
-    AUTO_JSON *by_role = rules_of_roles(&plan->credentials.config, rules);
-    return rule_of(&plan->credentials.config, rules, by_role, profile);
+    AUTO_JSON *by_role = rules_of_roles(&basis->credentials.config, rules);
+    return rule_of(&basis->credentials.config, rules, by_role, profile);
 }
 
-static json_t *closed_accounts(const struct launch_plan *plan)
+static json_t *closed_accounts(const struct launch_basis *basis)
 {
-    const struct aws_config *config = &plan->credentials.config;
+    const struct aws_config *config = &basis->credentials.config;
     json_t *closed = json_object(), *settings;
     const char *profile;
     AUTO_STRV open = {0};
-    json_object_foreach (plan->options.profiles->count ? config->profiles : NULL, profile,
+    json_object_foreach (basis->options.profiles->count ? config->profiles : NULL, profile,
                          settings) {
         AUTO_FREE char *account = aws_config_account(config, profile);
-        if (account && launch_plan_shows(plan, profile))
+        if (account && launch_basis_shows(basis, profile))
             strv_add(&open, account);
         else if (account)
             json_object_set_new(closed, account, json_true());
@@ -71,21 +71,21 @@ static json_t *closed_accounts(const struct launch_plan *plan)
     return closed;
 }
 
-bool accounts_is_needed(const struct launch_plan *plan, const struct rules *rules,
+bool accounts_is_needed(const struct launch_basis *basis, const struct rules *rules,
                         const char *profile)
 {
-    return accounts_rule_of_profile(plan, rules, profile) == RULE_CONFIRM ||
+    return accounts_rule_of_profile(basis, rules, profile) == RULE_CONFIRM ||
            rules_for_account(rules, NULL) != RULE_FULL;
 }
 
-json_t *accounts_describe(const struct launch_plan *plan, const struct rules *rules)
+json_t *accounts_describe(const struct launch_basis *basis, const struct rules *rules)
 {
-    const struct aws_config *config = &plan->credentials.config;
+    const struct aws_config *config = &basis->credentials.config;
     json_t *profiles = json_object(), *accounts = json_object(), *unplaced = json_object();
     bool has_rules = rules->read_only.count || rules->confirm.count;
     AUTO_JSON *by_role = has_rules ? rules_of_roles(config, rules) : NULL;
     /* Keys in the server's variables count as the current profile, even if no file has it. */
-    AUTO_JSON *all = json_pack("{sn}", credentials_profile(&plan->credentials));
+    AUTO_JSON *all = json_pack("{sn}", credentials_profile(&basis->credentials));
     json_object_update(all, config->profiles);
     const char *profile;
     json_t *settings;
@@ -97,5 +97,5 @@ json_t *accounts_describe(const struct launch_plan *plan, const struct rules *ru
         raise_rule(account ? accounts : unplaced, account ? account : profile, rule);
     }
     return json_pack("{so so so so}", "profiles", profiles, "accounts", accounts, "unplaced",
-                     unplaced, "closed", closed_accounts(plan));
+                     unplaced, "closed", closed_accounts(basis));
 }

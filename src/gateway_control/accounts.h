@@ -2,15 +2,15 @@
  * account. gateway/accounts.h applies that to requests. */
 #pragma once
 
-#include "aws/launch_plan.h"
+#include "aws/launch_basis.h"
 #include "gateway/rules.h"
 
 /* The strictest rule of the profile's name, of any other profile for its role, and of its account
  * if the config names that. */
-enum rule accounts_rule_of_profile(const struct launch_plan *plan, const struct rules *rules,
+enum rule accounts_rule_of_profile(const struct launch_basis *basis, const struct rules *rules,
                                    const char *profile);
 /* Whether each change needs the profile's account, even if only STS can tell it. */
-bool accounts_is_needed(const struct launch_plan *plan, const struct rules *rules,
+bool accounts_is_needed(const struct launch_basis *basis, const struct rules *rules,
                         const char *profile);
 /* For a permit, as a new reference:
  *
@@ -18,4 +18,4 @@ bool accounts_is_needed(const struct launch_plan *plan, const struct rules *rule
  *   accounts   for each account, the strictest rule of any profile in it
  *   unplaced   the rule of each profile that has one, and whose account the config does not name
  *   closed     true for each account to which only hidden profiles lead */
-json_t *accounts_describe(const struct launch_plan *plan, const struct rules *rules);
+json_t *accounts_describe(const struct launch_basis *basis, const struct rules *rules);

@@ -18,18 +18,18 @@ static void on_makers_end(void *files, const struct process_end *end)
 }
 
 void authority_files_begin(struct authority_files *files, struct spawner *spawner,
-                           const struct launch_plan *plan)
+                           const struct launch_basis *basis)
 {
     int ends[2];
     if (files->certificate || files->is_being_made || !os_pipe(ends))
         return;
     AUTO_FD nothing = fd_open_null();
     *files = (struct authority_files){.is_being_made = true,
-                                      .secret = scratch_open_nameless(plan->options.private),
+                                      .secret = scratch_open_nameless(basis->options.private),
                                       .makers_output = ends[0]};
     struct fd_map fds = fd_map_streams(nothing, ends[1], nothing);
     fd_map_set(&fds, CONTROL_FD, files->secret);
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(plan, &(struct strv){0}, NULL);
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(basis, &(struct strv){0}, NULL);
     AUTO_STRV argv = strv_of(WORDS(context.program, GATEWAY_AUTHORITY_COMMAND));
     struct child_spec spec = {context.program, &argv,         &context.env,
                               &context.policy, .folder = "/", .fds = &fds};
@@ -59,11 +59,11 @@ static void await_maker(struct authority_files *files)
 }
 
 void authority_files_make(struct authority_files *files, struct spawner *spawner,
-                          const struct launch_plan *plan)
+                          const struct launch_basis *basis)
 {
     /* One that was begun earlier may have had a backend that then failed its trial. */
     await_maker(files);
-    authority_files_begin(files, spawner, plan);
+    authority_files_begin(files, spawner, basis);
     await_maker(files);
 }
 

@@ -3,7 +3,7 @@
  * never reads. So every gateway of this server has the same one. */
 #pragma once
 
-#include "aws/launch_plan.h"
+#include "aws/launch_basis.h"
 #include "proc/child.h"
 
 /* A zeroed struct is empty. Read-only to others. */
@@ -16,10 +16,10 @@ struct authority_files {
 
 /* Begins to make it, unless that has been done. */
 void authority_files_begin(struct authority_files *files, struct spawner *spawner,
-                           const struct launch_plan *plan);
+                           const struct launch_basis *basis);
 /* Likewise, and waits the few milliseconds that this takes. On failure it stays empty, and no
  * gateway could start either. */
 void authority_files_make(struct authority_files *files, struct spawner *spawner,
-                          const struct launch_plan *plan);
+                          const struct launch_basis *basis);
 /* The spawner is not idle before this. */
 void authority_files_free(struct authority_files *files);

@@ -92,11 +92,11 @@ static void on_reports(int fd, short what, void *permit)
 
 static json_t *rules_of_proxy(const struct gateway_options *options, const char *cli_ca_file)
 {
-    AUTO_FREE char *usual = sdk_files_upstream_ca(options->plan, NULL);
+    AUTO_FREE char *usual = sdk_files_upstream_ca(options->basis, NULL);
     json_t *by_profile = json_object(), *settings;
     const char *profile;
-    json_object_foreach (options->plan->credentials.config.profiles, profile, settings) {
-        AUTO_FREE char *own = sdk_files_upstream_ca(options->plan, profile);
+    json_object_foreach (options->basis->credentials.config.profiles, profile, settings) {
+        AUTO_FREE char *own = sdk_files_upstream_ca(options->basis, profile);
         if (!text_equal(own, usual))
             json_object_set_new(by_profile, profile, json_text(own));
     }
@@ -107,20 +107,20 @@ static json_t *rules_of_proxy(const struct gateway_options *options, const char 
 static json_t *rules_of(const struct gateway_permit *permit, struct gateway_run run)
 {
     const struct gateway_options *options = gateway_process_options(permit->gateway);
-    struct launch_plan *plan = options->plan;
-    seal_obstacle(plan); /* for its endpoints */
+    struct launch_basis *basis = options->basis;
+    seal_obstacle(basis); /* for its endpoints */
     AUTO_STRV proxies = {0};
-    cli_inputs_copy(&proxies, &plan->cli_env, INPUT_PROXY);
+    cli_inputs_copy(&proxies, &basis->cli_env, INPUT_PROXY);
     AUTO_STRV ca_files = strv_of(WORDS(permit->client.cli_ca_file));
-    strv_add_all(&ca_files, strv_items(&plan->credentials.ca_files));
-    const char *profile = run.is_proxy ? credentials_profile(&plan->credentials) : run.profile;
+    strv_add_all(&ca_files, strv_items(&basis->credentials.ca_files));
+    const char *profile = run.is_proxy ? credentials_profile(&basis->credentials) : run.profile;
     json_t *rules = json_pack(
         "{sb sb sb so so so so sI so so so so ss* sO* ss}", "only_reads", permit->only_reads,
         "rehearses", run.rehearses, "follows_plan", run.follows_plan, "user",
-        rules_to_json(options->rules), "config", accounts_describe(plan, options->rules), "profile",
-        json_text(credentials_profile(&plan->credentials)), "run_profile",
-        json_text(launch_plan_offers(plan, profile) ? profile : NULL), "files_version",
-        gateway_process_files_version(permit->gateway), "endpoints", json_texts(&plan->endpoints),
+        rules_to_json(options->rules), "config", accounts_describe(basis, options->rules),
+        "profile", json_text(credentials_profile(&basis->credentials)), "run_profile",
+        json_text(launch_basis_offers(basis, profile) ? profile : NULL), "files_version",
+        gateway_process_files_version(permit->gateway), "endpoints", json_texts(&basis->endpoints),
         "host_patterns", json_texts(options->host_patterns), "proxies", json_texts(&proxies),
         "ca_files", json_texts(&ca_files), "call", run.call, "logged", run.logged, "undo",
         options->undo);

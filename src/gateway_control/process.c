@@ -162,10 +162,10 @@ static bool launch(struct instance *instance, const struct strv *files, const ch
                    int control)
 {
     const struct gateway_options *options = &instance->gateway->options;
-    AUTO_FREE char *spool = path_join(scratch_path(options->plan->options.private), "spool");
+    AUTO_FREE char *spool = path_join(scratch_path(options->basis->options.private), "spool");
     if (!file_make_folders(spool))
         return false;
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->plan, files, spool);
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_gateway(options->basis, files, spool);
     sandbox_policy_allow_read(&context.policy, instance->table);
     if (options->journal)
         sandbox_policy_allow_write(&context.policy, options->journal);
@@ -213,15 +213,15 @@ static void retire(struct gateway_process *gateway)
 static void keep_current(struct gateway_process *gateway, const char *cli_ca_file,
                          const char *table)
 {
-    const struct launch_plan *plan = gateway->options.plan;
-    AUTO_STRV files = strv_of(strv_items(&plan->credentials.ca_files));
+    const struct launch_basis *basis = gateway->options.basis;
+    AUTO_STRV files = strv_of(strv_items(&basis->credentials.ca_files));
     strv_add_all(&files, WORDS("/etc/resolv.conf", "/etc/hosts", cli_ca_file));
     struct buf fingerprint = {0};
     STRV_FOREACH (file, &files)
         file_fingerprint_inode(&fingerprint, file);
     buf_add_text(&fingerprint, table);
     file_fingerprint_inode(&fingerprint, table);
-    file_fingerprint_inode(&fingerprint, scratch_path(plan->options.private));
+    file_fingerprint_inode(&fingerprint, scratch_path(basis->options.private));
     if (gateway->options.journal && file_make_folders(gateway->options.journal))
         file_fingerprint_inode(&fingerprint, gateway->options.journal);
     if (!text_equal(fingerprint.data, gateway->fingerprint.data))
@@ -231,7 +231,7 @@ static void keep_current(struct gateway_process *gateway, const char *cli_ca_fil
     if (gateway->current)
         return;
     AUTO_FREE char *configured =
-        sdk_files_upstream_ca(plan, credentials_profile(&plan->credentials));
+        sdk_files_upstream_ca(basis, credentials_profile(&basis->credentials));
     char *problem = start_instance(gateway, &files, table, configured ? configured : cli_ca_file);
     if (problem)
         give_up(gateway, problem);
@@ -293,14 +293,14 @@ struct gateway_process *gateway_process_new(const struct gateway_options *option
     struct gateway_process *gateway = mem_alloc(sizeof *gateway);
     gateway->options = *options;
     gateway->nothing = fd_open_null();
-    gateway->resolvers = resolvers_new(options->spawner, options->plan, options->rules);
-    gateway->tables = tables_new(options->spawner, options->plan, options->cache);
+    gateway->resolvers = resolvers_new(options->spawner, options->basis, options->rules);
+    gateway->tables = tables_new(options->spawner, options->basis, options->cache);
     return gateway;
 }
 
 void gateway_process_warm_up(struct gateway_process *gateway, long idle_seconds)
 {
-    if (seal_obstacle(gateway->options.plan) || gateway->current)
+    if (seal_obstacle(gateway->options.basis) || gateway->current)
         return;
     resolvers_start_ahead(gateway->resolvers, idle_seconds);
     tables_build_ahead(gateway->tables);
@@ -340,7 +340,7 @@ const char *gateway_process_failure(const struct gateway_process *gateway)
 
 json_int_t gateway_process_files_version(struct gateway_process *gateway)
 {
-    uint64_t fingerprint = credentials_fingerprint(&gateway->options.plan->credentials);
+    uint64_t fingerprint = credentials_fingerprint(&gateway->options.basis->credentials);
     gateway->files_version += fingerprint != gateway->files_fingerprint;
     gateway->files_fingerprint = fingerprint;
     return gateway->files_version;
@@ -349,7 +349,7 @@ json_int_t gateway_process_files_version(struct gateway_process *gateway)
 const char *gateway_process_authority(struct gateway_process *gateway)
 {
     authority_files_make(gateway->options.authority, gateway->options.spawner,
-                         gateway->options.plan);
+                         gateway->options.basis);
     return gateway->options.authority->certificate;
 }
 

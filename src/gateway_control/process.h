@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "aws/launch_plan.h"
+#include "aws/launch_basis.h"
 #include "gateway/rules.h"
 #include "gateway_control/authority.h"
 #include "proc/child.h"
@@ -12,7 +12,7 @@
 /* All that it points to must outlive the gateway. */
 struct gateway_options {
     struct spawner *spawner;
-    struct launch_plan *plan; /* a sealed one */
+    struct launch_basis *basis; /* a sealed one */
     const struct strv *host_patterns;
     const struct rules *rules;
     const char *cache;

@@ -35,16 +35,16 @@ struct resolver {
 
 struct resolvers {
     struct spawner *spawner;
-    struct launch_plan *plan;
+    struct launch_basis *basis;
     const struct rules *rules;
     LIST_HEAD(, resolver) running;
 };
 
-struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
+struct resolvers *resolvers_new(struct spawner *spawner, struct launch_basis *basis,
                                 const struct rules *rules)
 {
     struct resolvers *resolvers = mem_alloc(sizeof *resolvers);
-    *resolvers = (struct resolvers){.spawner = spawner, .plan = plan, .rules = rules};
+    *resolvers = (struct resolvers){.spawner = spawner, .basis = basis, .rules = rules};
     return resolvers;
 }
 
@@ -104,7 +104,7 @@ static void on_end(void *arg, const struct process_end *end)
 static void on_deadline(int fd, short what, void *arg)
 {
     struct resolver *resolver = arg;
-    finish(resolver, identity_why_late(&resolver->all->plan->credentials, profile_of(resolver)));
+    finish(resolver, identity_why_late(&resolver->all->basis->credentials, profile_of(resolver)));
 }
 
 static struct resolver *resolver_new(struct resolvers *resolvers)
@@ -124,13 +124,13 @@ static struct resolver *resolver_new(struct resolvers *resolvers)
  * allocated message. */
 static char *keep_process_current(struct resolver *resolver)
 {
-    struct launch_plan *plan = resolver->all->plan;
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(plan);
-    char *problem = plugin_install(plan);
+    struct launch_basis *basis = resolver->all->basis;
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_resolver(basis);
+    char *problem = plugin_install(basis);
     if (problem)
         return problem;
     AUTO_BUF fingerprint = {0};
-    launch_context_fingerprint(plan, &context, &fingerprint);
+    launch_context_fingerprint(basis, &context, &fingerprint);
     STRV_FOREACH (entry, &context.env)
         buf_printf(&fingerprint, "%llx ", (unsigned long long)text_hash(entry));
     if (text_equal(fingerprint.data, resolver->fingerprint.data))
@@ -139,7 +139,7 @@ static char *keep_process_current(struct resolver *resolver)
     buf_add_text(&resolver->fingerprint, fingerprint.data);
     resolver->was_ahead = !resolver->question;
     env_set(&context.env, "_AWS_MCP_IS_AHEAD", resolver->was_ahead ? "1" : NULL);
-    struct plugin_start start = {resolver->all->spawner, plan, &context, &context.env,
+    struct plugin_start start = {resolver->all->spawner, basis, &context, &context.env,
                                  PLUGIN_RESOLVE};
     resolver->channel =
         plugin_host_start(&resolver->host, &start, (struct process_listener){on_end, resolver});
@@ -149,17 +149,17 @@ static char *keep_process_current(struct resolver *resolver)
 /* Returns NULL, or an allocated message. */
 static char *prepare_for_question(struct resolver *resolver)
 {
-    struct launch_plan *plan = resolver->all->plan;
-    if (seal_obstacle_now(plan))
-        return text_copy(plan->seal_obstacle);
-    resolver->is_gone = !launch_plan_offers(plan, profile_of(resolver));
+    struct launch_basis *basis = resolver->all->basis;
+    if (seal_obstacle_now(basis))
+        return text_copy(basis->seal_obstacle);
+    resolver->is_gone = !launch_basis_offers(basis, profile_of(resolver));
     if (resolver->is_gone)
         return text_format("%s; `aws configure list-profiles` lists those that --profile takes.",
-                           launch_plan_shows(plan, profile_of(resolver))
+                           launch_basis_shows(basis, profile_of(resolver))
                                ? "there is no such profile"
                                : "AWS_MCP_PROFILES leaves this profile out");
     /* Only what exists can be granted. */
-    STRV_FOREACH (path, plan->options.helper_paths)
+    STRV_FOREACH (path, basis->options.helper_paths)
         if (!path_exists(path) && file_make_folders(path))
             strv_add(&resolver->made_folders, path);
     return keep_process_current(resolver);
@@ -173,7 +173,7 @@ static void put_question(struct resolver *resolver)
         return;
     }
     log_write(LOG_DEBUG, "resolving the credentials of profile %s", profile_of(resolver));
-    if (accounts_is_needed(resolver->all->plan, resolver->all->rules, profile_of(resolver)))
+    if (accounts_is_needed(resolver->all->basis, resolver->all->rules, profile_of(resolver)))
         json_object_set_new(resolver->question, "wants_account", json_true());
     /* If this fails the process has ended, and on_end() follows. */
     control_tell(resolver->channel, json_incref(resolver->question), resolver->socket);
@@ -211,7 +211,7 @@ char *resolvers_awaited(const struct resolvers *resolvers, const char *profile)
     LIST_FOREACH (resolver, &resolvers->running, entry)
         if (resolver->question && (!profile || text_equal(profile_of(resolver), profile)) &&
             !fd_has_no_reader(resolver->socket))
-            return identity_why_late(&resolvers->plan->credentials, profile_of(resolver));
+            return identity_why_late(&resolvers->basis->credentials, profile_of(resolver));
     return NULL;
 }
 

@@ -3,13 +3,13 @@
  * is the program, and gateway/profiles.h the one who asks. */
 #pragma once
 
-#include "aws/launch_plan.h"
+#include "aws/launch_basis.h"
 #include "gateway/rules.h"
 #include "proc/child.h"
 
 struct resolvers;
 
-struct resolvers *resolvers_new(struct spawner *spawner, struct launch_plan *plan,
+struct resolvers *resolvers_new(struct spawner *spawner, struct launch_basis *basis,
                                 const struct rules *rules);
 /* Starts one that loads the CLI and then waits for its question, for at most `idle_seconds`. */
 void resolvers_start_ahead(struct resolvers *resolvers, long idle_seconds);

@@ -23,7 +23,7 @@ LIST_HEAD(waiters, waiter);
 
 struct tables {
     struct spawner *spawner;
-    struct launch_plan *plan;
+    struct launch_basis *basis;
     char *folder;
     unsigned plugin_hash; /* the plugin holds the classes of the operations */
     struct waiters waiters;
@@ -36,10 +36,10 @@ struct tables {
     char *mark; /* the file that is to show that its table is whole */
 };
 
-struct tables *tables_new(struct spawner *spawner, struct launch_plan *plan, const char *cache)
+struct tables *tables_new(struct spawner *spawner, struct launch_basis *basis, const char *cache)
 {
     struct tables *tables = mem_alloc(sizeof *tables);
-    *tables = (struct tables){spawner, plan, path_join(cache, "tables"), .channel = -1};
+    *tables = (struct tables){spawner, basis, path_join(cache, "tables"), .channel = -1};
     return tables;
 }
 
@@ -60,7 +60,7 @@ char *tables_folder(struct tables *tables, const char *cli_version)
 static char *mark_of_install(struct tables *tables)
 {
     return text_format("%s/whole-%016llx.%08x", tables->folder,
-                       (unsigned long long)text_hash(buf_text(&tables->plan->install.version)),
+                       (unsigned long long)text_hash(buf_text(&tables->basis->install.version)),
                        plugin_hash(tables));
 }
 
@@ -116,16 +116,16 @@ static void on_builder_end(void *arg, const struct process_end *end)
 
 static void start_builder(struct tables *tables)
 {
-    struct launch_plan *plan = tables->plan;
-    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(plan);
-    char *problem = plugin_install(plan);
+    struct launch_basis *basis = tables->basis;
+    AUTO_LAUNCH_CONTEXT context = launch_context_for_cli(basis);
+    char *problem = plugin_install(basis);
     if (!problem && !file_make_folders(tables->folder))
         problem = text_errno("%s", tables->folder);
     sandbox_policy_allow_write(&context.policy, tables->folder);
     AUTO_FREE char *pattern = tables_folder(tables, "VERSION");
     env_set(&context.env, "_AWS_MCP_TABLE", pattern);
     tables->mark = mark_of_install(tables);
-    struct plugin_start start = {tables->spawner, plan, &context, &context.env, PLUGIN_TABLE};
+    struct plugin_start start = {tables->spawner, basis, &context, &context.env, PLUGIN_TABLE};
     struct process_listener listener = {on_builder_end, tables};
     tables->channel = problem ? -1 : plugin_host_start(&tables->builder, &start, listener);
     if (tables->channel >= 0)

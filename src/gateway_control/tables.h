@@ -4,12 +4,12 @@
  * parts that someone waits for come first. A build that was cut short goes on where it stopped. */
 #pragma once
 
-#include "aws/launch_plan.h"
+#include "aws/launch_basis.h"
 #include "proc/child.h"
 
 struct tables;
 
-struct tables *tables_new(struct spawner *spawner, struct launch_plan *plan, const char *cache);
+struct tables *tables_new(struct spawner *spawner, struct launch_basis *basis, const char *cache);
 /* Allocated. */
 char *tables_folder(struct tables *tables, const char *cli_version);
 /* Starts to build the installed CLI's table, unless that is known to be whole. */

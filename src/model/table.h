@@ -1,8 +1,8 @@
 /* What the installed CLI's models say about AWS: each service's hosts, operations and shapes.
  *
- * plugin/table/ writes its files and describes them. A line is parsed when it is first
- * needed, so the services that are not in use take no memory. Any thread may call this. A table,
- * and all that it returns, lasts as long as the process. */
+ * plugin/table/ writes the table's files and describes them. A line is parsed when it is first
+ * needed, so the services that are not in use take no memory. Any thread may call these functions.
+ * A table, and all that it returns, lasts as long as the process. */
 #pragma once
 
 #include "base/json.h"

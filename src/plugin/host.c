@@ -38,20 +38,20 @@ static bool write_part(const char *folder, bool for_hooks, const char *last, con
     return file_replace(last_path, text, strlen(text));
 }
 
-bool plugin_install_hooks(const struct launch_plan *plan)
+bool plugin_install_hooks(const struct launch_basis *basis)
 {
-    return write_part(plan->plugin_folder, true, "hooks", "");
+    return write_part(basis->plugin_folder, true, "hooks", "");
 }
 
-char *plugin_install(const struct launch_plan *plan)
+char *plugin_install(const struct launch_basis *basis)
 {
-    if (!plan->install.program)
-        return install_advice(plan->options.cli);
+    if (!basis->install.program)
+        return install_advice(basis->options.cli);
     AUTO_FREE char *config = text_format(
-        "[plugins]\naws_mcp = aws_mcp\ncli_legacy_plugin_path = %s\n", plan->plugin_folder);
-    return plugin_install_hooks(plan) && write_part(plan->plugin_folder, false, "config", config)
+        "[plugins]\naws_mcp = aws_mcp\ncli_legacy_plugin_path = %s\n", basis->plugin_folder);
+    return plugin_install_hooks(basis) && write_part(basis->plugin_folder, false, "config", config)
                ? NULL
-               : text_errno("cannot write to %s", plan->plugin_folder);
+               : text_errno("cannot write to %s", basis->plugin_folder);
 }
 
 static void swap_variable(struct strv *env, const char *name, const char *value,
@@ -82,15 +82,15 @@ static void set_list(struct strv *env, const char *name, const struct strv *item
 
 static void build_env(const struct plugin_start *start, struct strv *env)
 {
-    const struct launch_plan *plan = start->plan;
+    const struct launch_basis *basis = start->basis;
     const struct sandbox_backend *backend = spawner_sandbox(start->spawner)->backend;
     strv_add_all(env, strv_items(start->env));
-    point_at_plugin(env, plan->plugin_folder);
-    env_set(env, SETTING("PLUGIN_FOLDER"), plan->plugin_folder);
-    env_set(env, SETTING("SHIM_FOLDER"), plan->shim_folder);
+    point_at_plugin(env, basis->plugin_folder);
+    env_set(env, SETTING("PLUGIN_FOLDER"), basis->plugin_folder);
+    env_set(env, SETTING("SHIM_FOLDER"), basis->shim_folder);
     env_set(env, SETTING("CLI"), start->context->program);
     bool runs_commands = text_is_one_of(start->word, WORDS(PLUGIN_SERVE, PLUGIN_SPARE, PLUGIN_RUN));
-    env_set(env, SETTING("SEALED"), plan->options.is_sealed && runs_commands ? "1" : NULL);
+    env_set(env, SETTING("SEALED"), basis->options.is_sealed && runs_commands ? "1" : NULL);
     if (backend) {
         AUTO_STRV readable = sandbox_policy_list(&start->context->policy, SANDBOX_READ);
         AUTO_STRV writable = sandbox_policy_list(&start->context->policy, SANDBOX_WRITE);

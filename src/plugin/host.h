@@ -27,10 +27,10 @@ enum { PLUGIN_EXIT_TRY_SIMPLER = 75 };
 extern const struct embedded_file plugin_files[];
 
 /* Writes the package out unless it is there. Returns NULL, or an allocated message, which it also
- * does if the plan has found no CLI. */
-char *plugin_install(const struct launch_plan *plan);
+ * does if the basis has found no CLI. */
+char *plugin_install(const struct launch_basis *basis);
 /* Only what Python and Node load in the tool jail. False and errno on failure. */
-bool plugin_install_hooks(const struct launch_plan *plan);
+bool plugin_install_hooks(const struct launch_basis *basis);
 
 /* A process of the CLI that is to load the plugin. It must not move while it runs. */
 struct plugin_host {
@@ -41,7 +41,7 @@ struct plugin_host {
 
 struct plugin_start {
     struct spawner *spawner;
-    const struct launch_plan *plan;
+    const struct launch_basis *basis;
     const struct launch_context *context;
     const struct strv *env;
     const char *word;            /* one of the five above */

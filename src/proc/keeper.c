@@ -187,7 +187,8 @@ static void start_supervisor(const struct keeper_spec *keeper)
     struct fd_map received = {0};
     if (!either[1].revents || fd_receive(FROM_PROGRAM_FD, &byte, 1, &received) != 1 ||
         received.count != 1 ||
-        !keeper->backend->supervise(received.here[0], spec->policy, &keeper->launch->terms, links))
+        !keeper->backend->supervise(received.here[0], spec->policy, &keeper->launch->supervision,
+                                    links))
         fd_map_close(&received);
 }
 

@@ -36,13 +36,13 @@ static _Noreturn void become_program(const char *const *arguments, const struct 
 /* False if the server has gone. */
 static bool obey(pid_t program)
 {
-    struct leader_order order;
-    if (recv(LEADER_LINK_FD, &order, sizeof order, MSG_WAITALL) != sizeof order)
+    struct leader_request request;
+    if (recv(LEADER_LINK_FD, &request, sizeof request, MSG_WAITALL) != sizeof request)
         return false;
-    if (order.what == LEADER_SIGNAL_PROGRAM || order.what == LEADER_SIGNAL_GROUP)
-        kill(order.what == LEADER_SIGNAL_GROUP ? -program : program, order.signal);
+    if (request.what == LEADER_SIGNAL_PROGRAM || request.what == LEADER_SIGNAL_GROUP)
+        kill(request.what == LEADER_SIGNAL_GROUP ? -program : program, request.signal);
     else
-        tcsetpgrp(LEADER_TERMINAL_FD, order.what == LEADER_TO_FOREGROUND ? program : getpid());
+        tcsetpgrp(LEADER_TERMINAL_FD, request.what == LEADER_TO_FOREGROUND ? program : getpid());
     return true;
 }
 

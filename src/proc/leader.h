@@ -14,13 +14,13 @@
 /* A socket to the server, and the pseudo-terminal if there is one. Both follow WIRE_CHANNEL_FD. */
 enum { LEADER_LINK_FD = 42, LEADER_TERMINAL_FD = 43 };
 
-/* The server sends this first, and then orders. The leader sends each status from waitpid(2). */
+/* The server sends this first, and then requests. The leader sends each status from waitpid(2). */
 struct leader_start {
     sigset_t ignored; /* the signals that the program is to start with ignored */
     bool in_foreground;
 };
 
-struct leader_order {
+struct leader_request {
     enum {
         LEADER_SIGNAL_PROGRAM,
         LEADER_SIGNAL_GROUP,

@@ -73,7 +73,7 @@ static int launch_in(struct spawner *spawner, const struct trial_jail *jail, boo
     const struct sandbox *sandbox = spawner_sandbox(spawner);
     __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy policy;
     sandbox_policy_copy(&policy, jail->policy);
-    sandbox_fit_shared(sandbox, &policy.shared, jail->is_workspace_named);
+    sandbox_adapt_shared(sandbox, &policy.shared, jail->is_workspace_named);
     sandbox_policy_allow_read(&policy, "/proc"); /* for a build with a sanitizer */
     policy.network |= has_network;
     AUTO_STRV argv = strv_of(WORDS(sandbox->self, SANDBOX_TRIAL_COMMAND));

@@ -11,7 +11,7 @@ int trial_run(struct spawner *spawner, struct child_spec spec, struct buf *outpu
 struct trial_jail {
     const struct sandbox_policy *policy;
     const struct strv *read_paths; /* the grants that the user has named */
-    bool is_workspace_named;       /* as for sandbox_fit_shared() */
+    bool is_workspace_named;       /* as for sandbox_adapt_shared() */
     /* If set, it is called before each backend's trial, to start what can run beside that. */
     void (*beside)(void *arg);
     void *arg;

@@ -99,7 +99,7 @@ static void take_connection(struct entrance *entrance, struct feed_message *mess
         fd_send_now(message->socket, "+", 1, NULL, 0);
     AUTO_STRV variables = json_strings(message->variables, NULL);
     json_t *misled = message->variables
-                         ? sdk_files_misleading(actor_plan(entrance->owner.actor), &variables)
+                         ? sdk_files_misleading(actor_basis(entrance->owner.actor), &variables)
                          : NULL;
     handover_add(entrance->handover,
                  json_pack("{so ss* so*}", "program",

@@ -147,7 +147,7 @@ static void on_lookup(void *arg, const struct lookup_result *result)
 static void ask_for_permit(struct handover *handover)
 {
     struct cli *cli = handover->owner.cli;
-    const char *obstacle = seal_obstacle(gateway_process_options(cli->runs.gateway)->plan);
+    const char *obstacle = seal_obstacle(gateway_process_options(cli->runs.gateway)->basis);
     if (obstacle) {
         fail(handover,
              text_format("programs other than `aws` are always sealed, but %s", obstacle));

@@ -37,7 +37,7 @@ static struct process *start_run(void *arg, const struct wire_request *asked, st
                                  struct process_listener listener)
 {
     struct started *started = arg;
-    const struct strv *given = &actor_plan(started->spec.owner.actor)->tool_env;
+    const struct strv *given = &actor_basis(started->spec.owner.actor)->tool_env;
     struct wire_request request = *asked;
     request.env = strv_of(strv_items(&asked->env));
     STRV_FOREACH (entry, &started->added) {
@@ -88,7 +88,7 @@ static void on_end(void *arg, const struct process_end *end)
 
 /* Go never uses a proxy for loopback, so the supervisor leads these ports to the gateway too. */
 static void list_loopback_ports(const struct gateway_options *gateway,
-                                const struct launch_plan *sealed, struct strv *ports)
+                                const struct launch_basis *sealed, struct strv *ports)
 {
     AUTO_STRV patterns = strv_of(strv_items(gateway->host_patterns));
     strv_add_all(&patterns, strv_items(gateway->tunnels));
@@ -129,13 +129,13 @@ static void open_entrance(struct started *started, struct setup *setup)
 {
     const struct tool_program *spec = &started->spec;
     struct cli *cli = spec->owner.cli;
-    struct launch_plan *own = actor_plan(spec->owner.actor);
+    struct launch_basis *own = actor_basis(spec->owner.actor);
     const struct sandbox *sandbox = spawner_sandbox(cli->spawner);
     if (!sandbox->backend || own->options.tool_access == TOOL_ACCESS_CREDENTIALS)
         return;
     const struct gateway_options *gateway = gateway_process_options(cli->runs.gateway);
-    /* A sealed plan has just been brought up to date, for the call. */
-    struct launch_plan *sealed = own->options.is_sealed ? own : gateway->plan;
+    /* A sealed basis has just been brought up to date, for the call. */
+    struct launch_basis *sealed = own->options.is_sealed ? own : gateway->basis;
     bool has_network = own->options.tool_access == TOOL_ACCESS_NETWORK;
     if (sealed != own && seal_obstacle(sealed) && has_network)
         return;
@@ -158,7 +158,8 @@ static char *socket_path_for(const struct tool_program *spec)
     if (sandbox->backend && sandbox_proxy_way(sandbox) != PROXY_BY_LISTENER)
         return NULL;
     AUTO_FREE char *id = text_random_id();
-    return text_format("%s/%.8s", scratch_path(actor_plan(spec->owner.actor)->options.private), id);
+    return text_format("%s/%.8s", scratch_path(actor_basis(spec->owner.actor)->options.private),
+                       id);
 }
 
 struct process *tool_program_start(const struct tool_program *spec,
@@ -166,7 +167,7 @@ struct process *tool_program_start(const struct tool_program *spec,
 {
     struct started *started = mem_alloc(sizeof *started);
     *started = (struct started){.process = {stop, listener}, .spec = *spec};
-    plugin_install_hooks(actor_plan(spec->owner.actor)); /* scripts can start without */
+    plugin_install_hooks(actor_basis(spec->owner.actor)); /* scripts can start without */
     struct setup setup = {spec->jail->policy, .feed = -1};
     open_entrance(started, &setup);
     AUTO_FREE char *socket_path = socket_path_for(spec);
@@ -175,7 +176,7 @@ struct process *tool_program_start(const struct tool_program *spec,
     AUTO_STRV env = strv_of(strv_items(&spec->jail->env));
     env_merge(&env, &started->added);
     env_merge(&env, spec->assignments);
-    const char *self = actor_plan(spec->owner.actor)->options.self;
+    const char *self = actor_basis(spec->owner.actor)->options.self;
     AUTO_STRV argv = strv_of(WORDS(spec->is_led ? self : NULL, LEADER_COMMAND, spec->program));
     strv_add_all(&argv, strv_items(spec->argv));
     struct child_spec child = {

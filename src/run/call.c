@@ -78,10 +78,10 @@ static void deliver(void *arg, const char *spelling_advice)
     struct call *call = arg;
     const struct stages_result *ended = call->outcome.stages;
     struct denial_context context = {spawner_sandbox(spawner_of(call)),
-                                     actor_plan(call->owner.actor), &call->tool_jail.policy};
+                                     actor_basis(call->owner.actor), &call->tool_jail.policy};
     context.was_killed = context.sandbox->backend && context.sandbox->backend->hides_ungranted &&
                          ended->stages[0].code == EXIT_KILLED && !ended->timed_out;
-    const struct launch_plan *of_server = call->owner.cli->plan;
+    const struct launch_basis *of_server = call->owner.cli->basis;
     call->outcome.offers_plan =
         call->group.rehearses && !call->outcome.is_cancelled && of_server->options.is_sealed;
     struct result result = result_of(&context, &call->outcome, spelling_advice);
@@ -168,18 +168,18 @@ static char *check_workspace(const struct call *call, const char *workspace)
 
 static char *prepare(struct call *call, const struct call_request *request)
 {
-    struct launch_plan *plan = actor_plan(call->owner.actor);
-    char *problem = launch_plan_make_folders(plan);
+    struct launch_basis *basis = actor_basis(call->owner.actor);
+    char *problem = launch_basis_make_folders(basis);
     if (problem)
         return problem;
-    if (seal_obstacle(plan))
-        return text_format("Nothing was run: %s", plan->seal_obstacle);
+    if (seal_obstacle(basis))
+        return text_format("Nothing was run: %s", basis->seal_obstacle);
     problem = call_input_load(&call->input, request, store_scratch(call->context->store),
-                              plan->options.home);
+                              basis->options.home);
     if (problem || request->kind == CALL_UNDO ||
-        (problem = check_workspace(call, plan->options.workspace)))
+        (problem = check_workspace(call, basis->options.workspace)))
         return problem;
-    call->tool_jail = launch_context_for_tools(plan);
+    call->tool_jail = launch_context_for_tools(basis);
     call->starter = stage_starter_new(&(struct stage_starter_options){
         call->owner, &call->input, &call->tool_jail, &call->losses, &call->outcome});
     return stage_starter_check(call->starter);
@@ -270,7 +270,7 @@ static void run(struct call *call, const struct call_request *request)
         .arg = call,
     });
     call->input.program = NULL;
-    const struct launch_options *options = &actor_plan(call->owner.actor)->options;
+    const struct launch_options *options = &actor_basis(call->owner.actor)->options;
     if (options->only_reads)
         call->read_limits = read_limits_start(spawner_of(call), &call->group,
                                               scratch_path(options->reading), on_exceeded, call);

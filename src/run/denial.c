@@ -23,9 +23,9 @@ enum cause {
 static enum cause cause_of(const struct denial_context *context, const struct refusal *refusal)
 {
     bool is_write = refusal->access == SANDBOX_WRITE;
-    if (credentials_are_at(&context->plan->credentials, refusal->path))
+    if (credentials_are_at(&context->basis->credentials, refusal->path))
         return AWS_FILE;
-    if (is_write && context->plan->options.only_reads)
+    if (is_write && context->basis->options.only_reads)
         return ONLY_READS;
     switch (refusal->verdict) {
     case SANDBOX_PROTECTED:
@@ -68,10 +68,10 @@ static void add_advice(struct buf *hints, const struct denial_context *context, 
             hints,
             "A shell that tries to enter it is killed, or it would go on in another folder. ");
     if (cause == UNWRITABLE)
-        buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", context->plan->options.workspace);
+        buf_printf(hints, "Use the workspace, %s, or $TMPDIR. ", context->basis->options.workspace);
     buf_add_text(
         hints,
-        cause == AWS_FILE && context->plan->options.is_sealed
+        cause == AWS_FILE && context->basis->options.is_sealed
             ? "Commands are sealed, so none may read or change the AWS files. " HINTS_LIST_PROFILES
             : advice[cause]);
 }
@@ -120,6 +120,6 @@ void denial_add_guess(struct buf *hints, const struct denial_context *context)
     buf_add_text(hints,
                  "the sandbox may have refused that path, also if it is a hidden entry of the "
                  "workspace or another program's in /tmp. ");
-    add_advice(hints, context, context->plan->options.only_reads ? ONLY_READS : UNWRITABLE);
+    add_advice(hints, context, context->basis->options.only_reads ? ONLY_READS : UNWRITABLE);
     buf_add_text(hints, " AWS_MCP_READ_PATHS grants more to read.");
 }

@@ -1,14 +1,14 @@
 /* What to tell the assistant about the files that the sandbox has refused. */
 #pragma once
 
-#include "aws/launch_plan.h"
+#include "aws/launch_basis.h"
 #include "sandbox/backend.h"
 #include "sandbox/refusals.h"
 
 /* Where the command ran. */
 struct denial_context {
     const struct sandbox *sandbox;
-    const struct launch_plan *plan;
+    const struct launch_basis *basis;
     const struct sandbox_policy *tool_policy;
     bool was_killed; /* its shell was, under a backend whose supervisor does that */
 };

@@ -36,7 +36,7 @@ static const char *const no_terminal[] = {"failed to create pseudo-terminal", "o
 
 static const char *refusal(const struct program_context *context, const char *errors)
 {
-    enum tool_access access = context->plan->options.tool_access;
+    enum tool_access access = context->basis->options.tool_access;
     bool lacks_credentials = text_has_one_of(errors, no_credentials) &&
                              !hints_have_finding(context->findings, WORDS("NoCredentialsError"));
     /* These are botocore's words for a fault beyond the gateway. */

@@ -1,12 +1,12 @@
 /* Hints for the programs other than `aws`. They report nothing, so these go by their messages. */
 #pragma once
 
-#include "aws/launch_plan.h"
+#include "aws/launch_basis.h"
 #include "base/json.h"
 #include "sandbox/backend.h"
 
 struct program_context {
-    const struct launch_plan *plan;
+    const struct launch_basis *basis;
     const json_t *findings; /* of the call's `aws` runs, whose messages may be among the errors */
     bool is_confined;
     enum sandbox_proxy_way proxy_way;

@@ -20,7 +20,7 @@ static void add_timeout(struct result *result, const struct denial_context *cont
     /* The gateway counts a sealed call's requests. Otherwise any program with a network may
      * send. */
     bool may_have_sent =
-        context->plan->options.is_sealed ? outcome->group->request_count : outcome->any_acted;
+        context->basis->options.is_sealed ? outcome->group->request_count : outcome->any_acted;
     buf_add_text(&result->hints, may_have_sent
                                      ? "What was already sent to AWS may have taken effect."
                                  : context->sandbox->backend && !context->tool_policy->network
@@ -48,8 +48,8 @@ static void add_causes(struct result *result, const struct denial_context *denia
     bool is_confined = denial->sandbox->backend != NULL, ran_others = ran_another_program(outcome);
     bool is_explained =
         hints_add(&result->hints,
-                  &(struct hint_context){&denial->plan->credentials, outcome->findings, is_confined,
-                                         .is_for_person = outcome->kind == CALL_EXEC});
+                  &(struct hint_context){&denial->basis->credentials, outcome->findings,
+                                         is_confined, .is_for_person = outcome->kind == CALL_EXEC});
     /* What the gateway and the supervisor have seen says more than a program's messages. */
     const struct run_group *group = outcome->group;
     bool may_advise = !result->succeeded || result->errors.len;
@@ -60,7 +60,7 @@ static void add_causes(struct result *result, const struct denial_context *denia
     if (ran_others)
         is_explained |= program_hints_add(
             &result->hints,
-            &(struct program_context){denial->plan, outcome->findings, is_confined,
+            &(struct program_context){denial->basis, outcome->findings, is_confined,
                                       sandbox_proxy_way(denial->sandbox),
                                       knows_connections || group->refusals.count},
             errors);

@@ -21,7 +21,7 @@ struct stage_starter {
 
 static const char *workspace_of(const struct stage_starter_options *options)
 {
-    return actor_plan(options->owner.actor)->options.workspace;
+    return actor_basis(options->owner.actor)->options.workspace;
 }
 
 static struct strv stage_env(const struct stage_starter_options *options, const struct stage *stage)
@@ -44,10 +44,11 @@ static bool is_the_cli(const struct stage_starter_options *options, const struct
     const char *name = stage->argv.items[0];
     if (name[0] != '/' || !text_equal(path_name(name), "aws"))
         return text_equal(name, "aws");
-    struct launch_plan *plan = actor_plan(options->owner.actor);
-    launch_plan_refresh(plan);
+    struct launch_basis *basis = actor_basis(options->owner.actor);
+    launch_basis_refresh(basis);
     AUTO_FREE char *named = path_resolve(name, NULL);
-    AUTO_FREE char *ours = plan->install.program ? path_resolve(plan->install.program, NULL) : NULL;
+    AUTO_FREE char *ours =
+        basis->install.program ? path_resolve(basis->install.program, NULL) : NULL;
     return ours && text_equal(named, ours);
 }
 

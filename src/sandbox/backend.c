@@ -34,7 +34,8 @@ const char *sandbox_why_weak(const struct sandbox *sandbox)
                                                                   : NULL;
 }
 
-void sandbox_fit_shared(const struct sandbox *sandbox, struct sandbox_shared *shared, bool is_named)
+void sandbox_adapt_shared(const struct sandbox *sandbox, struct sandbox_shared *shared,
+                          bool is_named)
 {
     if (sandbox->why_unsupervised)
         shared->workspace_writes = is_named ? WORKSPACE_WRITES_ALL : WORKSPACE_WRITES_NONE;
@@ -42,12 +43,12 @@ void sandbox_fit_shared(const struct sandbox *sandbox, struct sandbox_shared *sh
         shared->tmp = NULL;
 }
 
-bool sandbox_launch_supervise(struct sandbox_launch *launch, struct supervisor_terms terms)
+bool sandbox_launch_supervise(struct sandbox_launch *launch, struct supervisor_options supervision)
 {
     int ends[2];
     launch->is_supervised = os_socket_pair(ends);
     if (launch->is_supervised) {
-        launch->terms = terms;
+        launch->supervision = supervision;
         launch->to_keeper = ends[0];
         launch->from_program = ends[1];
     }

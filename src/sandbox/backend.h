@@ -21,7 +21,7 @@ struct sandbox {
     struct strv others_in_tmp; /* Seatbelt: the entries that /tmp had when the server started */
     /* seccomp programs, by what is supervised. For each: with no network, with it, with local
      * sockets too, and with the proxy. */
-    struct buf filters[SUPERVISE_FILES_AND_LOOKS + 1][4];
+    struct buf filters[SUPERVISE_FILES_AND_STATS + 1][4];
 };
 
 /* One program about to start. A backend may rewrite any of it. */
@@ -36,7 +36,7 @@ struct sandbox_launch {
     int feed; /* of sandbox/feed.h, or -1 */
 
     bool is_supervised;
-    struct supervisor_terms terms;
+    struct supervisor_options supervision;
     int to_keeper, from_program; /* a socket pair, over which the filter's listener is sent */
 };
 
@@ -70,7 +70,7 @@ struct sandbox_backend {
     bool (*enter)(const struct sandbox_launch *launch);
     /* In the keeper of a supervised launch: supervisor_start(). */
     bool (*supervise)(int listener, const struct sandbox_policy *policy,
-                      const struct supervisor_terms *terms, struct supervisor_links links);
+                      const struct supervisor_options *supervision, struct supervisor_links links);
     /* With `can_narrow`: the ruleset of narrowing.h, or -1 and errno. */
     int (*open_narrow_ruleset)(const struct sandbox *sandbox, const struct sandbox_policy *narrow);
     /* Whether signals to processes outside are stopped. NULL means that they are. */
@@ -93,10 +93,10 @@ enum sandbox_proxy_way sandbox_proxy_way(const struct sandbox *sandbox);
 const char *sandbox_why_weak(const struct sandbox *sandbox);
 /* With no supervisor, the shared folders are granted whole or not at all. The workspace stays
  * writable only if it `is_named`, and so was chosen for that. */
-void sandbox_fit_shared(const struct sandbox *sandbox, struct sandbox_shared *shared,
-                        bool is_named);
+void sandbox_adapt_shared(const struct sandbox *sandbox, struct sandbox_shared *shared,
+                          bool is_named);
 /* Makes it a supervised launch. False and errno on failure. */
-bool sandbox_launch_supervise(struct sandbox_launch *launch, struct supervisor_terms terms);
+bool sandbox_launch_supervise(struct sandbox_launch *launch, struct supervisor_options supervision);
 /* Makes the launch run `helper` with `options` in front of the program's own arguments. */
 void sandbox_launch_wrap(struct sandbox_launch *launch, const char *helper,
                          const char *const *options);

@@ -203,10 +203,10 @@ static bool put_under_supervisor(struct sandbox *sandbox, const struct sandbox_p
                                  struct sandbox_launch *launch)
 {
     static const char *const own_mounts[] = {"/proc", "/dev", NULL};
-    const struct buf *filter = seccomp_filter_for(sandbox, policy, SUPERVISE_FILES_AND_LOOKS);
+    const struct buf *filter = seccomp_filter_for(sandbox, policy, SUPERVISE_FILES_AND_STATS);
     AUTO_FREE char *filter_fd = filter ? hand_over(launch, filter) : NULL;
-    struct supervisor_terms terms = {.has_own_mounts = true, .also_readable = own_mounts};
-    if (!filter_fd || !sandbox_launch_supervise(launch, terms))
+    struct supervisor_options supervision = {.has_own_mounts = true, .also_readable = own_mounts};
+    if (!filter_fd || !sandbox_launch_supervise(launch, supervision))
         return false;
     int socket = fd_map_limit(&launch->fds);
     fd_map_set(&launch->fds, socket, launch->to_keeper);

@@ -208,10 +208,10 @@ static char *landlock_prepare(struct sandbox *sandbox, const struct sandbox_poli
                                        !prepare_keeper(launch, handled.fs, policy)
                                  : !grant_all(&ruleset, policy))
         return text_errno("cannot make a Landlock ruleset");
-    struct supervisor_terms terms = {.kernel_judges_reads = kernel_judges_reads(policy),
-                                     .also_readable = open_to_all};
-    terms.kernel_judges_narrow_reads = policy->narrow && kernel_judges_reads(policy->narrow);
-    if (scope != SUPERVISE_NOTHING && !sandbox_launch_supervise(launch, terms))
+    struct supervisor_options supervision = {.kernel_judges_reads = kernel_judges_reads(policy),
+                                             .also_readable = open_to_all};
+    supervision.kernel_judges_narrow_reads = policy->narrow && kernel_judges_reads(policy->narrow);
+    if (scope != SUPERVISE_NOTHING && !sandbox_launch_supervise(launch, supervision))
         return text_errno("cannot reach the supervisor");
     launch->filter = seccomp_filter_for(sandbox, policy, scope);
     return launch->filter ? NULL : text_errno("cannot compile the seccomp filter");

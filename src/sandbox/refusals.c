@@ -49,7 +49,7 @@ static bool is_sought(const struct sandbox_policy *policy, const char *path,
 {
     AUTO_FREE char *folder = path_parent(path);
     bool is_project_file =
-        text_matches_one_of(path, project_files) || (context->is_look && !context->is_folder);
+        text_matches_one_of(path, project_files) || (context->is_stat && !context->is_folder);
     bool is_above = is_project_file && sandbox_covers_workspace(policy, folder);
     return is_above || is_settings(path, policy->shared.workspace) || path_within(path, "/var/lib");
 }
@@ -67,13 +67,13 @@ static enum refusal_weight weight_of(const struct refusal *refusal,
         return REFUSAL_ROUTINE;
     if (refusal->verdict == SANDBOX_PROTECTED || refusal->verdict == SANDBOX_HIDDEN)
         return REFUSAL_NOTABLE;
-    bool is_glob = context->is_folder && !context->is_look && text_is_one_of(program, shells);
+    bool is_glob = context->is_folder && !context->is_stat && text_is_one_of(program, shells);
     if (reads && (context->by_link || is_glob || text_matches_one_of(program, copiers)))
         return REFUSAL_LOSS;
     if (!context->by_link && is_sought(policy, path, context))
         return REFUSAL_ROUTINE;
     bool is_search = refusal->verdict == SANDBOX_IN_TMP && text_is_one_of(program, searchers);
-    return reads && !context->is_look && !is_search ? REFUSAL_LOSS : REFUSAL_NOTABLE;
+    return reads && !context->is_stat && !is_search ? REFUSAL_LOSS : REFUSAL_NOTABLE;
 }
 
 void refusal_weigh(struct refusal *refusal, const struct sandbox_policy *policy,

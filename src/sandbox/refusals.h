@@ -33,7 +33,7 @@ struct refusal {
 struct refusal_context {
     const char *program; /* its name */
     bool is_folder;
-    bool is_look; /* the program only asked about the file, and was told that it is missing */
+    bool is_stat; /* the program only asked about the file, and was told that it is missing */
     bool by_link; /* it came to the path through a link that lies where commands can write */
 };
 

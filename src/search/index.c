@@ -100,7 +100,7 @@ static void on_deadline(int fd, short what, void *arg)
 static int exec_builder(void *arg)
 {
     const struct index *index = arg;
-    const char *self = index->cli->plan->options.self;
+    const char *self = index->cli->basis->options.self;
     execl(self, self, INDEX_COMMAND, index->path, (char *)NULL);
     perror(self);
     return EXIT_CANNOT_RUN;

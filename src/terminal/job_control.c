@@ -39,9 +39,9 @@ sigset_t job_control_ignored_signals(void)
     return ignored;
 }
 
-static void order(const struct job_control *job, struct leader_order order)
+static void tell_leader(const struct job_control *job, struct leader_request request)
 {
-    fd_send_now(job->link, &order, sizeof order, NULL, 0);
+    fd_send_now(job->link, &request, sizeof request, NULL, 0);
     clock_arm(job->unheard, LEADERS_PATIENCE_MS);
 }
 
@@ -57,10 +57,11 @@ static void give_keyboard(struct job_control *job, bool is_given)
     if (job->relay)
         relay_give_keyboard(job->relay, is_given);
     if (is_given != job->has_keyboard)
-        order(job, (struct leader_order){is_given ? LEADER_TO_FOREGROUND : LEADER_TO_BACKGROUND});
+        tell_leader(
+            job, (struct leader_request){is_given ? LEADER_TO_FOREGROUND : LEADER_TO_BACKGROUND});
     /* A child of the program's may have been stopped for want of it, unseen by the leader. */
     if (is_given && !job->has_keyboard)
-        order(job, (struct leader_order){LEADER_SIGNAL_GROUP, SIGCONT});
+        tell_leader(job, (struct leader_request){LEADER_SIGNAL_GROUP, SIGCONT});
     job->has_keyboard = is_given;
 }
 
@@ -103,7 +104,7 @@ static void follow_stop(struct job_control *job)
         stop_likewise(job);
     give_keyboard(job, may_have_keyboard(job));
     if (is_ours)
-        order(job, (struct leader_order){LEADER_SIGNAL_GROUP, SIGCONT});
+        tell_leader(job, (struct leader_request){LEADER_SIGNAL_GROUP, SIGCONT});
     job->stopped_by = 0;
     job->was_told_to_stop = false;
 }
@@ -151,10 +152,10 @@ void job_control_pass_on(struct job_control *job, int signal)
     bool is_like_terminals =
         signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP || signal == SIGHUP;
     job->was_told_to_stop |= signal == SIGTSTP;
-    order(job, (struct leader_order){
-                   is_like_terminals ? LEADER_SIGNAL_GROUP : LEADER_SIGNAL_PROGRAM, signal});
+    tell_leader(job, (struct leader_request){
+                         is_like_terminals ? LEADER_SIGNAL_GROUP : LEADER_SIGNAL_PROGRAM, signal});
     if (job->relay && !job->has_keyboard && signal != SIGTSTP)
-        order(job, (struct leader_order){LEADER_SIGNAL_GROUP, SIGCONT});
+        tell_leader(job, (struct leader_request){LEADER_SIGNAL_GROUP, SIGCONT});
 }
 
 /* If a caller ends now, the user's shell keeps the terminal as it is. So that is not raw meanwhile.

@@ -7,14 +7,14 @@
 enum { MAX_CALLS = 50, ROOM_FOR_A_NOTE = 500, MAX_LISTED = 20 };
 #define IS_OFF "There is no journal, because AWS_MCP_AUDIT_LOG is off."
 
-static bool is_shown(const void *plan, const char *profile)
+static bool is_shown(const void *basis, const char *profile)
 {
-    return launch_plan_shows(plan, profile);
+    return launch_basis_shows(basis, profile);
 }
 
 static struct history_filter filter_of(const struct tools *tools, const char *since)
 {
-    return (struct history_filter){since, is_shown, tools_plan(tools)};
+    return (struct history_filter){since, is_shown, tools_basis(tools)};
 }
 
 /* Takes over the problem, which is no whole sentence. */

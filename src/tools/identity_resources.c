@@ -17,7 +17,7 @@ static json_t *describe_profile(const struct tools *tools, const char *name)
     const char *role = arn && strstr(arn, ":role/")
                            ? strrchr(arn, '/') + 1
                            : aws_config_value(config, name, "sso_role_name");
-    enum rule rule = accounts_rule_of_profile(tools_plan(tools), tools->rules, name);
+    enum rule rule = accounts_rule_of_profile(tools_basis(tools), tools->rules, name);
     return json_pack("{ss sb ss ss* ss* ss*}", "name", name, "is_current",
                      text_equal(name, credentials_profile(credentials)), "access", rule_names[rule],
                      "region", aws_config_value(config, name, "region"), "account_id", account,
@@ -26,13 +26,13 @@ static json_t *describe_profile(const struct tools *tools, const char *name)
 
 static void read_profiles(struct mcp_call *call, void *context, const char *variable)
 {
-    struct launch_plan *plan = tools_plan(context);
-    launch_plan_refresh(plan);
-    const struct aws_config *config = &plan->credentials.config;
+    struct launch_basis *basis = tools_basis(context);
+    launch_basis_refresh(basis);
+    const struct aws_config *config = &basis->credentials.config;
     json_t *profiles = json_array(), *profile;
     const char *name;
     json_object_foreach (config->profiles, name, profile)
-        if (launch_plan_shows(plan, name))
+        if (launch_basis_shows(basis, name))
             json_array_append_new(profiles, describe_profile(context, name));
     json_t *note = config->problem ? json_text(config->problem) : NULL;
     mcp_resource_succeed(call, json_pack("{so so*}", "profiles", profiles, "note", note));
@@ -87,7 +87,7 @@ static void finish_environment(struct mcp_call *call, struct tools *tools,
 static void read_environment(struct mcp_call *call, void *context, const char *variable)
 {
     struct tools *tools = context;
-    launch_plan_refresh(tools_plan(tools));
+    launch_basis_refresh(tools_basis(tools));
     /* Only the CLI can tell whether this is an EC2 instance with a role. */
     bool configured = identity_of(tools_credentials(tools), NULL).source != NULL;
     gather_start(
@@ -108,8 +108,8 @@ static char *why_no_account(const struct tools *tools, const json_t *findings)
     AUTO_BUF cause = {0};
     hints_add(&cause, &(struct hint_context){tools_credentials(tools), findings,
                                              tools_are_confined(tools)});
-    if (tools_plan(tools)->seal_obstacle)
-        buf_add_text(&cause, tools_plan(tools)->seal_obstacle);
+    if (tools_basis(tools)->seal_obstacle)
+        buf_add_text(&cause, tools_basis(tools)->seal_obstacle);
     return text_format(
         "The account is not known: %s",
         cause.len

@@ -4,7 +4,7 @@
 
 static void describe_tools(const struct tools *tools, struct buf *text)
 {
-    const struct launch_options *options = &tools_plan(tools)->options;
+    const struct launch_options *options = &tools_basis(tools)->options;
     buf_add_text(
         text, "Runs the real AWS CLI with the user's credentials. IAM decides what is allowed.\n");
     if (tools->reader)
@@ -34,7 +34,7 @@ static void describe_tools(const struct tools *tools, struct buf *text)
 
 static void describe_programs(const struct tools *tools, struct buf *text)
 {
-    const struct launch_options *options = &tools_plan(tools)->options;
+    const struct launch_options *options = &tools_basis(tools)->options;
     const struct strv *tunnels = gateway_process_options(tools->cli->runs.gateway)->tunnels;
     enum sandbox_proxy_way way = sandbox_proxy_way(spawner_sandbox(tools->cli->spawner));
     if (options->tool_access != TOOL_ACCESS_OFFLINE)
@@ -60,7 +60,7 @@ static void describe_programs(const struct tools *tools, struct buf *text)
 
 static void describe_sandbox(const struct tools *tools, struct buf *text)
 {
-    const struct launch_options *options = &tools_plan(tools)->options;
+    const struct launch_options *options = &tools_basis(tools)->options;
     buf_printf(text,
                "A sandbox lets them write only there and in %s, and closes the rest of the home "
                "folder, unless the user has granted more.",
@@ -79,13 +79,15 @@ static void describe_sandbox(const struct tools *tools, struct buf *text)
 
 char *instructions_write(const struct tools *tools)
 {
-    const struct launch_plan *plan = tools_plan(tools);
+    const struct launch_basis *basis = tools_basis(tools);
     struct buf text = {0};
     describe_tools(tools, &text);
-    buf_printf(&text, "Commands start in %s%s.\n", plan->options.workspace,
-               tools->private_workspace ? ", a private folder that lasts between sessions" : "");
-    if (plan->options.is_sealed && plan->seal_obstacle)
-        buf_printf(&text, "When the server started, no command could run: %s", plan->seal_obstacle);
+    buf_printf(&text, "Commands start in %s%s.\n", basis->options.workspace,
+               tools->run->private_workspace ? ", a private folder that lasts between sessions"
+                                             : "");
+    if (basis->options.is_sealed && basis->seal_obstacle)
+        buf_printf(&text, "When the server started, no command could run: %s",
+                   basis->seal_obstacle);
     else if (!tools_are_confined(tools))
         buf_add_text(&text, "WARNING: the sandbox is off. Commands run unconfined, and can read "
                             "and write all of the user's files and reach the network.");

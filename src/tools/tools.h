@@ -21,8 +21,7 @@ struct tools {
     const struct rules *rules;
     const struct run_context *run;
     long timeout_seconds;
-    size_t max_help;        /* characters */
-    bool private_workspace; /* it is not where the server was started */
+    size_t max_help; /* characters */
 };
 
 extern const struct mcp_tool read_tool, pipeline_tool, script_tool, job_tool, help_tool,
@@ -40,9 +39,9 @@ char *history_tool_find(struct mcp_call *call, const struct tools *tools, const 
 
 /* Whether commands run in a sandbox. */
 bool tools_are_confined(const struct tools *tools);
-/* That of the server's own actor, and not of `reader`. */
-struct launch_plan *tools_plan(const struct tools *tools);
-/* That plan's, as of the last launch_plan_refresh(). */
+/* The basis of the server's own actor, and not of `reader`. */
+struct launch_basis *tools_basis(const struct tools *tools);
+/* The credentials of that basis, as of the last launch_basis_refresh(). */
 const struct credentials *tools_credentials(const struct tools *tools);
 /* Whether the settings let the client of this call put questions to the person, and it can. */
 bool tools_can_ask(const struct tools *tools, struct mcp_call *call);

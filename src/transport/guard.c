@@ -72,7 +72,7 @@ struct guard_refusal guard_check(const struct guard *guard, const struct guard_h
             HTTP_FORBIDDEN, "This Origin is not allowed. Add it to AWS_MCP_ALLOWED_ORIGINS."};
     const char *scheme = "Bearer ", *sent = headers->authorization;
     if (guard->token && !(sent && strncasecmp(sent, scheme, strlen(scheme)) == 0 &&
-                          text_is_secret(sent + strlen(scheme), guard->token)))
+                          text_equals_secret(sent + strlen(scheme), guard->token)))
         return (struct guard_refusal){HTTP_UNAUTHORIZED,
                                       "Send the token in the header `Authorization: Bearer ...`."};
     return (struct guard_refusal){0};

@@ -126,18 +126,18 @@ static void check_dropping_usage(const char *errors)
 static void check_hints(const char *errors)
 {
     static const struct strv no_variables;
-    struct launch_plan plan = {.options = {.home = temp_folder(), .workspace = temp_folder()}};
-    credentials_init(&plan.credentials, CREDENTIALS_BOTH, &no_variables, temp_folder());
-    credentials_refresh(&plan.credentials);
+    struct launch_basis basis = {.options = {.home = temp_folder(), .workspace = temp_folder()}};
+    credentials_init(&basis.credentials, CREDENTIALS_BOTH, &no_variables, temp_folder());
+    credentials_refresh(&basis.credentials);
     AUTO_BUF hints = {0};
-    program_hints_add(&hints, &(struct program_context){&plan, NULL, true}, errors);
+    program_hints_add(&hints, &(struct program_context){&basis, NULL, true}, errors);
     AUTO_FREE char *path = text_format("/%s", errors);
     struct refusals refused = {&(struct refusal){path, .weight = REFUSAL_LOSS}, 1};
-    denial_add_hints(&hints, &(struct denial_context){.plan = &plan}, &refused, errors);
+    denial_add_hints(&hints, &(struct denial_context){.basis = &basis}, &refused, errors);
     AUTO_STRV lines = {0};
     strv_add_split(&lines, hints.data, "\n");
     require(lines.count <= 4);
-    credentials_free(&plan.credentials);
+    credentials_free(&basis.credentials);
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)

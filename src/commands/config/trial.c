@@ -13,8 +13,8 @@ enum { PATIENCE_MS = 60000 };
 /* Only a run shows whether the CLI loads the plugin. */
 static char *start_cli(struct app *server)
 {
-    launch_plan_refresh(server->plan);
-    if (!server->plan->install.program)
+    launch_basis_refresh(server->basis);
+    if (!server->basis->install.program)
         return NULL;
     AUTO_JSON *result = app_run_cli(server, "config", WORDS("--version"), PATIENCE_MS);
     return json_object_get(result, "succeeded") ? NULL

@@ -39,7 +39,7 @@ const char *sessions_add_code(struct sessions *sessions, bool is_for_command_lin
 struct session_start sessions_start(struct sessions *sessions, const char *code)
 {
     struct session *session = SLIST_FIRST(&sessions->all);
-    while (session && !text_is_secret(code, session->code))
+    while (session && !text_equals_secret(code, session->code))
         session = SLIST_NEXT(session, link);
     if (!session)
         return (struct session_start){0};
@@ -54,7 +54,7 @@ struct session_start sessions_start(struct sessions *sessions, const char *code)
 bool sessions_have(const struct sessions *sessions, const char *token)
 {
     const struct session *session = SLIST_FIRST(&sessions->all);
-    while (session && !text_is_secret(token, session->token))
+    while (session && !text_equals_secret(token, session->token))
         session = SLIST_NEXT(session, link);
     return session && session->state == STARTED;
 }

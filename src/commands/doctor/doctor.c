@@ -25,9 +25,9 @@ static json_t *examine_cli(struct app *app, json_t *problems)
                *errors = json_text_or_empty(result, "errors");
     AUTO_FREE char *version =
         json_object_get(result, "succeeded") ? text_trimmed(*output ? output : errors) : NULL;
-    if (!app->plan->install.program)
+    if (!app->basis->install.program)
         doctor_add_problem(problems, "failed", install_advice(app->settings.cli));
-    else if (!version && !app->plan->seal_obstacle)
+    else if (!version && !app->basis->seal_obstacle)
         doctor_add_problem(problems, "failed",
                            text_format("The CLI does not start: %s If it lacks a file, grant that "
                                        "with AWS_MCP_READ_PATHS.",
@@ -39,7 +39,7 @@ static json_t *examine_cli(struct app *app, json_t *problems)
                       "can be kept warm; install it, or point AWS_MCP_CLI to it."));
     struct warm_choice choice = warm_cli_choice(warm);
     bool is_warm = choice.kind != WARM_KIND_NONE;
-    return json_pack("{so so sb so so so}", "path", json_text(app->plan->install.program),
+    return json_pack("{so so sb so so so}", "path", json_text(app->basis->install.program),
                      "version", json_text(version), "warm", is_warm, "cold_because",
                      json_text(is_warm ? NULL : choice.because), "warm_kind",
                      json_text(warm_kind_names[choice.kind]), "warm_kind_because",
@@ -56,8 +56,8 @@ static json_t *describe_jail(const struct sandbox_policy *policy)
 
 static json_t *examine_sandbox(struct app *app, json_t *problems)
 {
-    AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->plan);
-    AUTO_LAUNCH_CONTEXT cli = launch_context_for_cli(app->plan);
+    AUTO_LAUNCH_CONTEXT tools = launch_context_for_tools(app->basis);
+    AUTO_LAUNCH_CONTEXT cli = launch_context_for_cli(app->basis);
     AUTO_STRV warnings = {0};
     AUTO_STRV gaps = {0};
     grant_warnings_list(app, &warnings);
@@ -79,7 +79,7 @@ static json_t *examine_sandbox(struct app *app, json_t *problems)
         "{ss so so so ss sb so s{so so}}", "backend", cli_backend_name(app->cli), "landlock_abi",
         app->sandbox.abi ? json_integer(app->sandbox.abi) : json_null(), "limits",
         json_texts(&gaps), "workspace", json_text(app->folders.workspace), "tool_access",
-        tool_access_names[app->settings.tool_access], "sealed", app->plan->options.is_sealed,
+        tool_access_names[app->settings.tool_access], "sealed", app->basis->options.is_sealed,
         "no_read_tool_because", json_text(app->why_no_reading), "jails", "tool",
         describe_jail(&tools.policy), "cli", describe_jail(&cli.policy));
 }
@@ -94,13 +94,13 @@ int doctor_main(struct app *app, bool as_json)
 {
     if (app->settings.log_level != LOG_DEBUG)
         log_set_level(LOG_ERROR);
-    launch_plan_refresh(app->plan);
+    launch_basis_refresh(app->basis);
     json_t *problems = json_array();
-    char *unready = launch_plan_make_folders(app->plan);
+    char *unready = launch_basis_make_folders(app->basis);
     if (unready)
         doctor_add_problem(problems, "failed", unready);
     char *unsealable = guards_check(app);
-    unsealable = unsealable ? unsealable : text_copy(seal_obstacle(app->plan));
+    unsealable = unsealable ? unsealable : text_copy(seal_obstacle(app->basis));
     bool is_sealed = app->settings.sealed && !unsealable;
     if (unsealable)
         doctor_add_problem(problems, "failed", unsealable);
@@ -115,8 +115,8 @@ int doctor_main(struct app *app, bool as_json)
         doctor_add_problem(
             problems, "failed",
             text_format("The gateway cannot start: %s.", gateway_process_failure(app->gateway)));
-    if (app->journal.why_brief)
-        doctor_add_problem(problems, "warning", text_copy(app->journal.why_brief));
+    if (app->journal.why_temporary)
+        doctor_add_problem(problems, "warning", text_copy(app->journal.why_temporary));
     char *unusable = app->journal.journal ? expiry_by_age(app->journal.journal) : NULL;
     if (unusable)
         doctor_add_problem(problems, "failed", unusable);

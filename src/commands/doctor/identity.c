@@ -64,7 +64,7 @@ static void judge_failure(const struct question *question, const json_t *result)
         const struct app *app = question->app;
         AUTO_BUF cure = {0};
         hints_add(&cure,
-                  &(struct hint_context){&app->plan->credentials, findings,
+                  &(struct hint_context){&app->basis->credentials, findings,
                                          app->sandbox.backend != NULL, .is_for_person = true});
         doctor_add_problem(question->problems, "failed",
                            text_format("The credentials do not work: %s%s%s", said,
@@ -91,7 +91,7 @@ static void ask_sts(struct question *question)
 
 json_t *doctor_identity_examine(struct app *app, bool cli_works, json_t *problems)
 {
-    const struct credentials *credentials = &app->plan->credentials;
+    const struct credentials *credentials = &app->basis->credentials;
     struct question question = {
         .app = app, .identity = identity_of(credentials, NULL), .problems = problems};
     const struct identity *identity = &question.identity;

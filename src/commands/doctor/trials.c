@@ -55,9 +55,9 @@ static int attempt_unconfined(void *arg)
 
 static struct finding judge(struct app *app, const struct restriction *trial, struct buf *output)
 {
-    struct launch_plan *plan = trial->jail == READ_JAIL ? actor_plan(app->reader) : app->plan;
+    struct launch_basis *basis = trial->jail == READ_JAIL ? actor_basis(app->reader) : app->basis;
     AUTO_LAUNCH_CONTEXT jail =
-        trial->jail == CLI_JAIL ? launch_context_for_cli(plan) : launch_context_for_tools(plan);
+        trial->jail == CLI_JAIL ? launch_context_for_cli(basis) : launch_context_for_tools(basis);
     struct child_spec control = {.function = attempt_unconfined,
                                  .function_arg = (void *)trial,
                                  .folder = scratch_path(app->folders.scratch)};
@@ -78,7 +78,7 @@ static struct finding judge(struct app *app, const struct restriction *trial, st
     struct child_spec confined = {
         .program = app->self,
         .argv = &argv,
-        .env = &plan->tool_env,
+        .env = &basis->tool_env,
         .policy = &jail.policy,
         .feed = &feed,
         .folder = control.folder,
@@ -113,7 +113,7 @@ static void run_all(struct app *app, const struct restriction *trials, size_t co
 /* Any hidden entry at the workspace's top that aws_cli_read should not get, or NULL. */
 static char *find_hidden_entry(struct app *app)
 {
-    AUTO_LAUNCH_CONTEXT jail = launch_context_for_tools(actor_plan(app->reader));
+    AUTO_LAUNCH_CONTEXT jail = launch_context_for_tools(actor_basis(app->reader));
     AUTO_STRV hidden = sandbox_policy_hidden_entries(&jail.policy);
     STRV_FOREACH (path, &hidden) {
         AUTO_FREE char *real = path_resolve(path, NULL);
@@ -126,7 +126,7 @@ static char *find_hidden_entry(struct app *app)
 /* `others` is a folder in /tmp that is not the commands'. */
 static void try_shared_folders(struct app *app, const char *others, json_t *results)
 {
-    const struct sandbox_shared *shared = &app->plan->options.shared;
+    const struct sandbox_shared *shared = &app->basis->options.shared;
     AUTO_FREE char *id = text_random_id();
     AUTO_FREE char *hidden = text_format("%s/.aws-mcp-doctor-%s", shared->workspace, id);
     AUTO_FREE char *folder = text_format("%s/aws-mcp-doctor-%s", shared->workspace, id);
@@ -138,8 +138,8 @@ static void try_shared_folders(struct app *app, const char *others, json_t *resu
     const char *unguarded = shared->workspace_writes == WORKSPACE_WRITES_ALL ? why : NULL;
     const char *no_reader = app->why_no_reading ? "aws_cli_read is not offered" : NULL;
     const char *tmp_is_granted =
-        sandbox_covering(&app->plan->shared_policy.writable, others) ||
-                sandbox_covering(&app->plan->shared_policy.readable, others)
+        sandbox_covering(&app->basis->shared_policy.writable, others) ||
+                sandbox_covering(&app->basis->shared_policy.readable, others)
             ? "a setting grants /tmp"
             : NULL;
     const struct restriction trials[] = {
@@ -165,7 +165,7 @@ static void try_shared_folders(struct app *app, const char *others, json_t *resu
 
 json_t *doctor_trials_run(struct app *app)
 {
-    const struct credentials *files = &app->plan->credentials;
+    const struct credentials *files = &app->basis->credentials;
     const struct sandbox_backend *backend = app->sandbox.backend;
     AUTO_FREE char *id = text_random_id();
     AUTO_FREE char *inside = text_format("%s/aws-mcp-doctor-%s", app->folders.workspace, id);

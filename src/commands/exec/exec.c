@@ -79,7 +79,7 @@ static char *find_program(const struct app *app, const char *name)
 static const char *choose_folder(const struct app *app)
 {
     enum sandbox_verdict verdict =
-        sandbox_policy_judge(&app->plan->shared_policy, app->start_folder, SANDBOX_READ);
+        sandbox_policy_judge(&app->basis->shared_policy, app->start_folder, SANDBOX_READ);
     if (verdict == SANDBOX_GRANTED || verdict == SANDBOX_IN_WORKSPACE)
         return app->start_folder;
     log_write(LOG_WARNING, "%s is closed to the program, which starts in %s.", app->start_folder,
@@ -185,7 +185,7 @@ static int relay_and_run(struct app *app, struct call_program program, const sig
         relay_open(app->base, &program.fds, lock,
                    (struct relay_listener){on_entered, on_signalled, on_hung_up, &exec}, &problem);
     if (exec.relay)
-        launch_plan_allow_terminal(app->plan, relay_program_path(exec.relay));
+        launch_basis_allow_terminal(app->basis, relay_program_path(exec.relay));
     struct job_options job = {app->base, exec.relay, *ignored, on_leader_lost, &exec};
     if (!problem && !(exec.job = job_control_new(&job, &program.fds)))
         problem = text_errno("cannot start the program");
@@ -204,7 +204,7 @@ int exec_main(struct app *app, const char *const *command)
 {
     sigset_t ignored = job_control_ignored_signals();
     struct call_program program = {.words = command};
-    char *problem = settings_fit_exec(&app->settings);
+    char *problem = settings_adapt_to_exec(&app->settings);
     if (problem || (problem = check_variables(app)) ||
         (problem = collect_fds(command, &program.fds)))
         return app_fail(problem, EXIT_BAD_USAGE);

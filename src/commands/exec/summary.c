@@ -59,7 +59,7 @@ static void add_notes(struct buf *text, const struct run_group *group)
 static void add_undo(struct buf *text, const struct app *app, const char *call)
 {
     AUTO_FREE char *problem = NULL;
-    AUTO_JSON *entry = app->run.journal && !app->journal.why_brief
+    AUTO_JSON *entry = app->run.journal && !app->journal.why_temporary
                            ? history_summary(app->run.journal, call, &problem)
                            : NULL;
     AUTO_FREE char *id = text_slice(call, SHORT_ID);

@@ -1,6 +1,6 @@
-"""The fork server: a loaded CLI that forks a worker for each order, and runs no command itself.
+"""The fork server: a loaded CLI that forks a worker on request, and runs no command itself.
 
-cli/fork_server.c is the server's side, and describes the channel between them.
+cli/fork_server.c is the server's side, and describes the socket between them.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ MESSAGE_SIZE = 64
 TRIAL_SECONDS = 15
 IDLE_BEFORE_REHEARSAL_MS = 30
 # While the first command runs, loading ahead would only take the processor from it.
-PAUSE_AFTER_ORDER_MS = 150
+PAUSE_AFTER_REQUEST_MS = 150
 MAX_PAUSE_SECONDS = 1
 RULESET_NUMBER = 256  # as in cli/plugin_channel.c
 PR_SET_CHILD_SUBREAPER = 36
@@ -63,8 +63,8 @@ def serve_warm(channel: Channel, preload: Any, libc: Any) -> None:
     os._exit(facts["code"])
 
 
-def take_order(control: socket.socket, preload: Any, libc: Any) -> None:
-    message, fds = receive(control, MESSAGE_SIZE)
+def serve_request(server: socket.socket, preload: Any, libc: Any) -> None:
+    message, fds = receive(server, MESSAGE_SIZE)
     if len(message) != MESSAGE_SIZE or len(fds) != 1:
         raise ConnectionError
     preload.learn(message.decode().strip())
@@ -74,7 +74,7 @@ def take_order(control: socket.socket, preload: Any, libc: Any) -> None:
     with contextlib.suppress(OSError):
         if os.fork() == 0:
             try:
-                control.close()
+                server.close()
                 serve_warm(Channel(fds[0]), preload, libc)
             finally:
                 os._exit(1)
@@ -107,16 +107,16 @@ def load() -> tuple[Any, Any]:
     return preload, ctypes.CDLL(None)
 
 
-def take_waiting_orders(control: socket.socket, preload: Any, libc: Any, until: float) -> None:
+def serve_waiting_requests(server: socket.socket, preload: Any, libc: Any, until: float) -> None:
     pause_ms = 0
-    while time.monotonic() < until and await_readable([control], pause_ms):
-        take_order(control, preload, libc)
-        pause_ms = PAUSE_AFTER_ORDER_MS
+    while time.monotonic() < until and await_readable([server], pause_ms):
+        serve_request(server, preload, libc)
+        pause_ms = PAUSE_AFTER_REQUEST_MS
 
 
 def serve() -> None:
     warm.begin(SERVE)
-    control = open_socket(CHANNEL_FD)
+    server = open_socket(CHANNEL_FD)
     with warm.or_try_simpler():
         preload, libc = load()
     shutdown.track_open_files()
@@ -124,13 +124,13 @@ def serve() -> None:
     with contextlib.suppress(ConnectionError):
         until = time.monotonic() + MAX_PAUSE_SECONDS
         for name in FIRST_SERVICES:
-            take_waiting_orders(control, preload, libc, until)
+            serve_waiting_requests(server, preload, libc, until)
             preload.learn(name)
         preload.finish()
-        control.sendall(json.dumps({"event": "ready", **worker.describe_cli()}).encode())
+        server.sendall(json.dumps({"event": "ready", **worker.describe_cli()}).encode())
         while True:
-            take_order(control, preload, libc)
-    control.close()
+            serve_request(server, preload, libc)
+    server.close()
     # With SIGCHLD ignored, this returns once the last worker has gone.
     with contextlib.suppress(ChildProcessError):
         os.wait()

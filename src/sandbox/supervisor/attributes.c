@@ -145,7 +145,7 @@ static int serve_attribute(struct jail *jail, const struct caller *caller)
  * by opening all of /dev/pts, where the user's own terminals are. */
 static int open_terminal(struct jail *jail, const struct caller *caller)
 {
-    if (jail->terms.has_own_mounts)
+    if (jail->supervision.has_own_mounts)
         return CALL_CONTINUES;
     int flags = (int)caller->call.data.args[2];
     struct caller_status status;

@@ -23,7 +23,7 @@ struct caller {
     struct processor *processor; /* NULL in any thread but the supervisor's own */
     struct seccomp_notif call;
     const void *details; /* from the entry that lists this call, in calls.h */
-    bool is_look;        /* it only asks about a file */
+    bool is_stat;        /* it only asks about a file */
 };
 
 /* What serving a call gives, besides the call's own result from 0 up. */

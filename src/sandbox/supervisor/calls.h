@@ -18,10 +18,10 @@ struct held_call {
 extern const struct held_call attribute_calls[];
 extern const struct held_call opening_calls[]; /* opening and truncating */
 extern const struct held_call entry_calls[];   /* making, moving and removing entries */
-extern const struct held_call
-    process_calls[]; /* starting a program, waiting for one, exiting, and finding the broker */
+/* Starting a program, waiting for one, exiting, and finding the broker. */
+extern const struct held_call process_calls[];
 /* Asking about a file, and entering a folder. They are held only in a jail with its own mounts. */
-extern const struct held_call look_calls[];
+extern const struct held_call stat_calls[];
 
 extern const struct held_call socket_calls[];
 

@@ -18,12 +18,12 @@ static int open_folder(const char *path, int flags)
 }
 
 void jail_open(struct jail *jail, const struct sandbox_policy *policy,
-               const struct supervisor_terms *terms, struct supervisor_links links)
+               const struct supervisor_options *supervision, struct supervisor_links links)
 {
     *jail = (struct jail){
         .whole_policy = policy,
         .policy = policy,
-        .terms = *terms,
+        .supervision = *supervision,
         .root = -1,
         .tmp_record = {open_folder(policy->shared.tmp_record, O_RDONLY),
                        open_folder(policy->shared.tmp, O_PATH)},
@@ -61,9 +61,9 @@ static struct lookup_start start_at(struct jail *jail, const struct caller *call
     /* No process in a jail can change its root. */
     if (jail->root < 0) {
         AUTO_FREE char *link = text_format("/proc/%u/root", caller->call.pid);
-        jail->root = open_folder(jail->terms.has_own_mounts ? link : "/", O_PATH);
+        jail->root = open_folder(jail->supervision.has_own_mounts ? link : "/", O_PATH);
     }
-    return (struct lookup_start){caller, jail->root, !jail->terms.has_own_mounts, at,
+    return (struct lookup_start){caller, jail->root, !jail->supervision.has_own_mounts, at,
                                  is_narrow(jail)};
 }
 
@@ -99,7 +99,7 @@ void jail_refuse(struct jail *jail, const struct caller *caller, const struct lo
                   &(struct refusal_context){
                       .program = program,
                       .is_folder = found->file >= 0 && S_ISDIR(found->status.st_mode),
-                      .is_look = caller->is_look,
+                      .is_stat = caller->is_stat,
                       .by_link = found->first_link &&
                                  sandbox_policy_judge(policy, found->first_link, SANDBOX_WRITE) !=
                                      SANDBOX_CLOSED,
@@ -123,7 +123,7 @@ static bool note_if_left_out(struct jail *jail, const struct lookup_start *start
         return false;
     AUTO_FREE char *whole = from.path ? path_join(from.path, path) : text_copy(path);
     AUTO_FD root = open_folder("/", O_PATH);
-    if (is_within_any(whole, jail->terms.also_readable) ||
+    if (is_within_any(whole, jail->supervision.also_readable) ||
         !lookup_path(&outside, &(struct lookup_start){start->caller, root, true}, whole,
                      name.end) ||
         (outside.file < 0 && name.access == SANDBOX_READ) ||
@@ -144,7 +144,7 @@ bool jail_find(struct jail *jail, const struct caller *caller, struct jail_name 
     struct lookup_start start = start_at(jail, caller, name.at);
     bool is_found = lookup_path(found, &start, path, name.end);
     bool is_missing = is_found ? found->file < 0 && name.access == SANDBOX_READ : errno == ENOENT;
-    if (is_missing && *path && jail->terms.has_own_mounts) {
+    if (is_missing && *path && jail->supervision.has_own_mounts) {
         found->is_left_out_folder = note_if_left_out(jail, &start, name, path);
         errno = ENOENT;
     }
@@ -161,9 +161,9 @@ bool jail_leaves_to_kernel(struct jail *jail, const struct lookup *found, enum j
     bool has_path = found->path[0] == '/';
     if (use != JAIL_READS)
         return !has_path || sandbox_kernel_writes(jail->policy, found->path);
-    return (is_narrow(jail) ? jail->terms.kernel_judges_narrow_reads
-                            : jail->terms.kernel_judges_reads) &&
-           (!has_path || is_within_any(found->path, jail->terms.also_readable) ||
+    return (is_narrow(jail) ? jail->supervision.kernel_judges_narrow_reads
+                            : jail->supervision.kernel_judges_reads) &&
+           (!has_path || is_within_any(found->path, jail->supervision.also_readable) ||
             sandbox_policy_judge(jail->policy, found->path, SANDBOX_READ) == SANDBOX_GRANTED);
 }
 
@@ -236,7 +236,7 @@ bool jail_allows(struct jail *jail, const struct caller *caller, const struct lo
     bool is_allowed = verdict == SANDBOX_GRANTED || verdict == SANDBOX_IN_WORKSPACE ||
                       (verdict == SANDBOX_IN_TMP && owns_in_tmp(jail, found, use)) ||
                       (verdict == SANDBOX_CLOSED && reads &&
-                       is_within_any(found->path, jail->terms.also_readable));
+                       is_within_any(found->path, jail->supervision.also_readable));
     if (is_allowed && (reads || !is_protected_indirectly(jail, found, use)))
         return true;
     verdict = is_allowed ? SANDBOX_PROTECTED : verdict;
@@ -248,7 +248,7 @@ int jail_open_to_change(const struct jail *jail, int fd)
 {
     struct stat inside, outside;
     AUTO_FREE char *name = lookup_name_of(fd);
-    AUTO_FREE char *path = jail->terms.has_own_mounts ? path_read_link(name) : NULL;
+    AUTO_FREE char *path = jail->supervision.has_own_mounts ? path_read_link(name) : NULL;
     if (!path || path[0] != '/' || fstat(fd, &inside) < 0 || !inside.st_nlink)
         return fcntl(fd, F_DUPFD_CLOEXEC, 0);
     int twin = lookup_open_exactly(AT_FDCWD, path, O_NOFOLLOW);

@@ -12,7 +12,7 @@
 struct jail {
     const struct sandbox_policy *whole_policy;
     const struct sandbox_policy *policy; /* the present caller's: the same, or its narrow one */
-    struct supervisor_terms terms;
+    struct supervisor_options supervision;
     int root;            /* -1 until the first lookup */
     pid_t first_process; /* the one that the keeper or bubblewrap has started */
     struct tmp_record tmp_record;
@@ -24,7 +24,7 @@ struct jail {
 };
 
 void jail_open(struct jail *jail, const struct sandbox_policy *policy,
-               const struct supervisor_terms *terms, struct supervisor_links links);
+               const struct supervisor_options *supervision, struct supervisor_links links);
 void jail_close(struct jail *jail);
 /* Chooses the policy by which the functions below judge this call. */
 void jail_begin_call(struct jail *jail, const struct caller *caller);

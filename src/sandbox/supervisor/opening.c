@@ -87,7 +87,7 @@ static int open_fifo(const struct caller *caller, int file, int flags)
  * read-only mount does not, since it lets a named pipe be written and read. */
 static bool kernel_judges_write(const struct jail *jail, int flags)
 {
-    return !jail->terms.has_own_mounts &&
+    return !jail->supervision.has_own_mounts &&
            ((flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR);
 }
 
@@ -150,8 +150,8 @@ static const char *given_terminal(const struct jail *jail, const struct caller *
 {
     const struct strv *terminals = &jail->policy->terminals;
     if (!text_equal(device->path, "/dev/tty"))
-        return !jail->terms.has_own_mounts && strv_has(terminals, device->path) ? device->path
-                                                                                : NULL;
+        return !jail->supervision.has_own_mounts && strv_has(terminals, device->path) ? device->path
+                                                                                      : NULL;
     AUTO_FREE char *own = caller_terminal(caller);
     /* Terminals that the jail makes can have the same number, but belong to another session. */
     bool is_given = own && text_equal(own, strv_at(terminals, 0)) &&
@@ -175,7 +175,7 @@ static int open_existing(struct jail *jail, const struct caller *caller, const s
     const char *terminal = S_ISCHR(mode) ? given_terminal(jail, caller, found) : NULL;
     if (terminal)
         return give(caller, open(terminal, (flags & ~OF_THE_NAME) | OWN_FLAGS), flags);
-    if (S_ISCHR(mode) && jail->terms.has_own_mounts && path_within(found->path, "/dev"))
+    if (S_ISCHR(mode) && jail->supervision.has_own_mounts && path_within(found->path, "/dev"))
         return open_own_device(jail, caller, found, flags);
     if (!jail_allows(jail, caller, found, use))
         return CALL_FAILS;

@@ -54,7 +54,7 @@ static const struct {
     enum supervisor_scope from_scope;
     bool needs_proxy;
 } groups[] = {
-    {opening_calls, SUPERVISE_FILES},        {look_calls, SUPERVISE_FILES_AND_LOOKS},
+    {opening_calls, SUPERVISE_FILES},        {stat_calls, SUPERVISE_FILES_AND_STATS},
     {entry_calls, SUPERVISE_FILES},          {process_calls, SUPERVISE_FILES},
     {attribute_calls, SUPERVISE_ATTRIBUTES}, {socket_calls, SUPERVISE_FILES, .needs_proxy = true},
 };
@@ -144,7 +144,7 @@ int supervisor_serve(struct jail *jail, struct caller *caller)
         for (const struct held_call *call = groups[i].calls; call->serve; call++) {
             const struct supervisor_hold *when = &call->when;
             caller->details = call->details;
-            caller->is_look = groups[i].calls == look_calls && asked->nr != SYS_chdir;
+            caller->is_stat = groups[i].calls == stat_calls && asked->nr != SYS_chdir;
             if (when->number == asked->nr &&
                 (asked->args[when->argument] & when->mask) == when->value)
                 return call->serve(jail, caller);
@@ -199,14 +199,14 @@ static void *serve_all(void *arg)
 }
 
 bool supervisor_start(int listener, const struct sandbox_policy *policy,
-                      const struct supervisor_terms *terms, struct supervisor_links links)
+                      const struct supervisor_options *supervision, struct supervisor_links links)
 {
     if (chdir("/proc/self/fd") < 0)
         return false;
     ioctl(listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
     struct supervisor *supervisor = mem_alloc(sizeof *supervisor);
     supervisor->listener = listener;
-    jail_open(&supervisor->jail, policy, terms, links);
+    jail_open(&supervisor->jail, policy, supervision, links);
     pthread_t thread;
     errno = pthread_create(&thread, NULL, serve_all, supervisor);
     return !errno;

@@ -17,7 +17,7 @@
 #include "sandbox/policy.h"
 
 /* What the backend's own confinement means for the supervisor. */
-struct supervisor_terms {
+struct supervisor_options {
     /* The jail has mounts of its own. The shared folders are read-only there, and what is not
      * granted is missing. */
     bool has_own_mounts;
@@ -40,7 +40,7 @@ enum supervisor_scope {
     SUPERVISE_NOTHING,
     SUPERVISE_ATTRIBUTES, /* for a jail with no shared folders */
     SUPERVISE_FILES,
-    SUPERVISE_FILES_AND_LOOKS, /* for one with its own mounts */
+    SUPERVISE_FILES_AND_STATS, /* for one with its own mounts */
 };
 void supervisor_list_holds(enum supervisor_scope scope, bool has_proxy,
                            void (*hold)(void *arg, struct supervisor_hold call), void *arg);
@@ -59,4 +59,4 @@ struct supervisor_links {
 /* Starts the thread that serves `listener`, until no process is left under the filter. The process
  * enters /proc/self/fd, and its umask changes from now on. False and errno on failure. */
 bool supervisor_start(int listener, const struct sandbox_policy *policy,
-                      const struct supervisor_terms *terms, struct supervisor_links links);
+                      const struct supervisor_options *supervision, struct supervisor_links links);

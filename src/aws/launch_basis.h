@@ -1,6 +1,6 @@
-/* What every launch of a program starts from: the part that the settings fix for the life of the
- * server, and the two parts that can change under it, the install and the credentials.
- * launch_context.h turns the plan into the jail and the variables of one launch. */
+/* The basis is what every launch of a program starts from: the part that the settings fix for the
+ * life of the server, and the two parts that can change under it, the install and the credentials.
+ * launch_context.h turns the basis into the jail and the variables of one launch. */
 #pragma once
 
 #include "aws/credentials.h"
@@ -8,7 +8,7 @@
 #include "aws/jails.h"
 #include "base/scratch.h"
 
-/* Everything that it points to must outlive the plan. */
+/* Everything that it points to must outlive the basis. */
 struct launch_options {
     const struct strv *inherited; /* the server's environment, with a PATH */
     const char *home;
@@ -33,7 +33,7 @@ struct launch_options {
 };
 
 /* Read-only to others. */
-struct launch_plan {
+struct launch_basis {
     struct launch_options options;
     char *shim_folder, *plugin_folder;
     char *sealed_config;                 /* the config file of a sealed CLI */
@@ -57,20 +57,21 @@ struct launch_plan {
     struct buf trust_version; /* kept by sdk_files.c */
 };
 
-struct launch_plan *launch_plan_new(const struct launch_options *options);
-/* A plan for sealed commands that write only their TMPDIR, and otherwise have the same settings. */
-struct launch_plan *launch_plan_for_reading(const struct launch_plan *main);
-/* For when it is known that a sandbox will confine the plan's commands. */
-void launch_plan_confine(struct launch_plan *plan);
+struct launch_basis *launch_basis_new(const struct launch_options *options);
+/* A basis for sealed commands that write only their TMPDIR, and otherwise have the same settings.
+ */
+struct launch_basis *launch_basis_for_reading(const struct launch_basis *main);
+/* For when it is known that a sandbox will confine the basis's commands. */
+void launch_basis_confine(struct launch_basis *basis);
 /* Lets commands open this pseudo-terminal. Call it before any starts. */
-void launch_plan_allow_terminal(struct launch_plan *plan, const char *path);
+void launch_basis_allow_terminal(struct launch_basis *basis, const char *path);
 /* Whether commands know of this profile. */
-bool launch_plan_shows(const struct launch_plan *plan, const char *profile);
+bool launch_basis_shows(const struct launch_basis *basis, const char *profile);
 /* Whether it is also one that the user has. Keys in variables count as the current profile. */
-bool launch_plan_offers(const struct launch_plan *plan, const char *profile);
+bool launch_basis_offers(const struct launch_basis *basis, const char *profile);
 /* Brings the install and the credentials up to date. */
-void launch_plan_refresh(struct launch_plan *plan);
+void launch_basis_refresh(struct launch_basis *basis);
 /* Makes the server's folders and the shim, or makes them again if they were deleted. Returns NULL,
  * or an allocated message. */
-char *launch_plan_make_folders(const struct launch_plan *plan);
-void launch_plan_free(struct launch_plan *plan);
+char *launch_basis_make_folders(const struct launch_basis *basis);
+void launch_basis_free(struct launch_basis *basis);

@@ -105,7 +105,7 @@ static int serve_chdir(struct jail *jail, const struct caller *caller)
     return CALL_CONTINUES;
 }
 
-const struct held_call look_calls[] = {
+const struct held_call stat_calls[] = {
     /* With this flag, the C library asks about a descriptor. */
     {{SYS_newfstatat, .argument = 3, .mask = AT_EMPTY_PATH}, serve_stat},
     {{SYS_statx, .argument = 2, .mask = AT_EMPTY_PATH}, serve_stat},
