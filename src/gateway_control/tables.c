@@ -101,10 +101,18 @@ static void on_progress(int fd, short what, void *arg)
     tell_waiters(tables, NULL);
 }
 
+static void start_builder(struct tables *tables);
+
 static void on_builder_end(void *arg, const struct process_end *end)
 {
     struct tables *tables = arg;
     tables->builder.process = NULL;
+    /* The user has deleted the cache under it. */
+    if (!end->problem && !LIST_EMPTY(&tables->waiters) && !path_exists(tables->folder)) {
+        forget_builder(tables);
+        start_builder(tables);
+        return;
+    }
     AUTO_FREE char *cause = end->problem ? text_copy(end->problem)
                             : end->code  ? plugin_host_last_words(&tables->builder)
                                          : text_copy("the CLI has been replaced meanwhile");

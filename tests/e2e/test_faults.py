@@ -158,7 +158,8 @@ def test_a_deleted_cache_folder_is_made_again(machine, serve_each_way, aws):
     cache = machine.home / ".cache"
     server = serve_each_way(XDG_CACHE_HOME=cache)
     server.script(f"{aws} iam list-users")
-    shutil.rmtree(cache / "aws-mcp")
-    result = server.script(f"{aws} iam list-users")
+    while (cache / "aws-mcp").exists():  # the table's builder may still be writing there
+        shutil.rmtree(cache / "aws-mcp", ignore_errors=True)
+    result = server.script(f"{aws} iam list-users && {aws} sqs list-queues")
     assert "Users" in result["output"] and "note" not in result
     success(server.call("help", service="sts"))

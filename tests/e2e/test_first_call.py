@@ -3,6 +3,8 @@
 import contextlib
 import gzip
 import json
+import shutil
+import time
 
 import psutil
 import pytest
@@ -16,13 +18,17 @@ ACCOUNT = "123456789012"
 KEYS = json.dumps({"Version": 1, "AccessKeyId": "helped", "SecretAccessKey": "s"})
 
 
-def resolvers(server):
+def started_as(server, word):
     found = []
     for process in server.descendants():
         with contextlib.suppress(psutil.NoSuchProcess):
-            if "aws-mcp-resolve" in process.cmdline():
+            if word in process.cmdline():
                 found.append(process)
     return found
+
+
+def resolvers(server):
+    return started_as(server, "aws-mcp-resolve")
 
 
 def use_helper(machine):
@@ -116,6 +122,21 @@ def test_a_command_waits_only_for_its_own_part_of_the_table(machine, serve):
     assert "xray" in parts_in(table) and len(parts_in(table)) < len(whole)
     serve(XDG_CACHE_HOME=cache, warm="auto").await_table()
     assert parts_in(table) == whole
+
+
+@pytest.mark.full
+def test_a_cache_that_is_deleted_under_the_builder_fails_no_command(machine, serve):
+    cache = machine.home / "cache"
+    server = serve(XDG_CACHE_HOME=cache)
+    server.script(WHO)
+    (builder,) = started_as(server, "aws-mcp-table")
+    builder.suspend()
+    shutil.rmtree(cache / "aws-mcp")
+    call = server.start_call("script", script="aws xray get-groups --query nothing || true")
+    time.sleep(3)  # by then it waits for its part
+    builder.resume()
+    assert "table" not in str(server.result(call))
+    assert machine.logged("end")[-1]["operations"]
 
 
 @pytest.mark.parametrize("part", first_is_quick(["lambda", "_index"]))

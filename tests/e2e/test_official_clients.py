@@ -120,7 +120,7 @@ def test_the_typescript_client(machine, serve, s3, bucket, transport, pin):
     machine.env["AWS_MCP_CONFIRM"] = "on"
     assert with_typescript(machine, serve, "main_job.mjs", transport, pin, put_each(bucket)) == {
         "revision": pin or "2025-11-25",
-        "tools": 6,
+        "tools": 8,
         "output": "123456789012\n",
         "failed": True,
         "answers": list(ANSWERS),

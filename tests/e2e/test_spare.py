@@ -135,7 +135,7 @@ def test_a_command_is_not_repeated_when_its_spare_dies_in_mid_run(serve_spare, p
 def test_a_spare_that_died_waiting_is_replaced_after_the_next_command(serve_spare):
     server = serve_spare()
     spares(server)[0].kill()
-    eventually(lambda: "a ready spare died" in server.log() and not server.descendants())
+    eventually(lambda: "a ready spare died" in server.log() and not spares(server))
     assert server.output(WHO) == ACCOUNT and not taken(server)
     server.await_spare()
 
