@@ -6,6 +6,7 @@ import os
 import random
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import uuid
@@ -25,6 +26,11 @@ from harness.pool import Pool
 from harness.proxy import Proxy
 
 scrub_environment()
+# Under nohup or `&` these are ignored, which every program of a test would inherit. One that is
+# caught is not passed on.
+for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it tests a feature of Linux")
 adoption_only = pytest.mark.skipif(LIKE_MACOS, reason="it needs a keeper that adopts orphans")

@@ -1,11 +1,13 @@
 """moto's server, with what it lacks for the round trips of undo added as AWS documents it."""
 
+import json
 from typing import Any
 
 from moto import server
 from moto.cloudwatch.models import Alarm, CloudWatchBackend
 from moto.cloudwatch.responses import CloudWatchResponse
 from moto.core.responses import EmptyResult
+from moto.iam.models import Role
 from moto.secretsmanager.models import SecretsManagerBackend
 from moto.sqs.models import Queue
 
@@ -35,10 +37,18 @@ def delete_alarms_and_tags(self: Any, alarm_names: list[str]) -> None:
     delete_alarms(self, alarm_names)
 
 
+def put_policy_as_text(self: Any, name: str, document: Any) -> None:
+    """moto keeps a stack's policy as an object, and then fails to list the account's roles."""
+    text = document if isinstance(document, str) else json.dumps(document, default=str)
+    put_policy(self, name, text)
+
+
+put_policy = Role.put_policy
 delete_alarms = CloudWatchBackend.delete_alarms
 set_attributes = Queue._set_attributes
 move_stage = SecretsManagerBackend.update_secret_version_stage
 MENDS = [
+    (Role, "put_policy", put_policy_as_text),
     (SecretsManagerBackend, "update_secret_version_stage", move_stage_and_default),
     (CloudWatchResponse, "enable_alarm_actions", switch_alarm_actions),
     (CloudWatchResponse, "disable_alarm_actions", switch_alarm_actions),
