@@ -20,6 +20,7 @@ from conftest import (
     needs_program,
     needs_tmux,
     running,
+    unique,
 )
 
 from harness import WITH_PROGRAMS, eventually, terraform
@@ -170,16 +171,17 @@ def test_ctrl_c_in_a_shell_spares_the_script_that_started_it(machine, terminal):
 
 
 @first_backend
-def test_ctrl_z_bg_and_fg_work_from_the_users_shell(terminal):
-    terminal.type("set -b; aws-mcp exec -- cat -n")
-    eventually(lambda: running("cat -n"))
+def test_ctrl_z_bg_and_fg_work_from_the_users_shell(machine, terminal):
+    cat = f"cat -n - {machine.write(f'project/{unique()}', '').name}"  # unlike any other test's
+    terminal.type(f"set -b; aws-mcp exec -- {cat}")
+    eventually(lambda: running(cat))
     terminal.press("C-z")
     terminal.wait_for("Stopped")
-    assert terminal.status() == 148 and is_stopped("cat -n")
+    assert terminal.status() == 148 and is_stopped(cat)
     terminal.type("bg")
     terminal.wait_for("Stopped", 2)  # for reading in the background
     terminal.type("fg")
-    eventually(lambda: not is_stopped("cat -n"))
+    eventually(lambda: not is_stopped(cat))
     terminal.type("back")
     terminal.wait_for_line(r"\s+1\s+back")
     terminal.press("C-d")

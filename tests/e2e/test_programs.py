@@ -193,9 +193,9 @@ def test_the_cdk_bootstraps_and_deploys_through_its_roles(
     machine.write("project/cdk.json", '{"app": "node app.js"}')
     machine.write("project/app.js", CDK_APP.replace("NAME", name))
     machine.write(".cdk/cache/notices.json", "{}")
-    result = start(**variables, **mechanism).script(
-        "set -e; cdk bootstrap; cdk deploy --require-approval never"
-    )
+    # The emulator finds a change set by its name alone, whichever stack it is of.
+    deploy = f"cdk deploy --require-approval never --change-set-name {name}"
+    result = start(**variables, **mechanism).script(f"set -e; cdk bootstrap; {deploy}")
     assert f":stack/{name}/" in result["output"] and not result.get("note")
     assert emulator.client("sqs").get_queue_url(QueueName=name)
     check_names(machine, front)
@@ -210,7 +210,7 @@ def test_the_cdk_bootstraps_and_deploys_through_its_roles(
     )
     front.rule = as_aws_says
     careful = start(**variables, **mechanism, confirm=True, can_ask=True)
-    call = careful.start_call("script", script="cdk deploy --require-approval never")
+    call = careful.start_call("script", script=deploy)
     result, texts = answer_all(
         careful, call, lambda text: "no" if text.startswith("Deploy") else "once"
     )
