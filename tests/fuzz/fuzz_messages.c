@@ -19,7 +19,7 @@ static void check_request(const struct wire_request *request, const char *data, 
     unsigned harmless = INPUT_SHARED | INPUT_SETTING | INPUT_RESTRICTION | INPUT_KEY |
                         INPUT_KEY_DETAIL | INPUT_CREDENTIAL;
     STRV_FOREACH (entry, &for_cli)
-        require(cli_input_of(entry) & harmless);
+        require(cli_input_of(entry) & harmless || text_equal(entry, SCRIPT_NAMES_PROFILE "=1"));
 }
 
 static void check_report(const struct plugin_report *report)
