@@ -56,8 +56,7 @@ static struct worker *start_warm(struct actor *actor, const struct setup *setup,
                                  bool only_reads)
 {
     struct warm_request request = {&setup->context, launch, &setup->env, listener, only_reads};
-    return setup->problem || launch->must_be_cold ? NULL
-                                                  : warm_cli_start_worker(actor->warm, &request);
+    return setup->problem ? NULL : warm_cli_start_worker(actor->warm, &request);
 }
 
 /* In the wider actor's warm CLI, whose worker then narrows its jail. NULL as for start_warm(). */
@@ -98,12 +97,12 @@ static struct worker *start_worker(struct launcher *launcher, const struct launc
     actor->has_run |= !launch->is_query;
     if (actor->has_run && actor->reader && !actor->reader->has_run)
         warm_cli_let_go(actor->reader->warm);
-    bool borrows = borrows_warm_cli(actor);
+    bool may_be_warm = !launch->must_be_cold, borrows = may_be_warm && borrows_warm_cli(actor);
     struct worker *worker = borrows ? start_borrowed(actor, launch, listener) : NULL;
     if (worker)
         return worker;
     AUTO_SETUP setup = setup_for(actor, launch);
-    if (!borrows)
+    if (may_be_warm && !borrows)
         worker = start_warm(actor, &setup, launch, listener, false);
     return worker ? worker : start_cold(actor, &setup, launch, listener, problem);
 }
