@@ -128,6 +128,11 @@ void run_queue_leave(struct run_queue *queue, struct run_ticket *ticket)
         clock_arm(queue->recheck, 0);
 }
 
+size_t run_queue_running(const struct run_queue *queue)
+{
+    return queue->running_count;
+}
+
 void run_queue_free(struct run_queue *queue)
 {
     clock_release(&queue->recheck);

@@ -40,5 +40,6 @@ struct run_queue *run_queue_new(struct event_base *base, size_t limit, int64_t p
 /* Returns true if the run may start at once, in which case `admitted` is not called. */
 bool run_queue_enter(struct run_queue *queue, struct run_ticket *ticket);
 void run_queue_leave(struct run_queue *queue, struct run_ticket *ticket);
+size_t run_queue_running(const struct run_queue *queue);
 /* It must be empty. */
 void run_queue_free(struct run_queue *queue);

@@ -177,7 +177,7 @@ static void world_free(struct world *world)
         assert_int_equal(world->fakes[i].times_ended, 1);
         assert_int_equal(world->fakes[i].acted, world->fakes[i].times_allowed > 0);
     }
-    assert_int_equal(world->services.unfinished, 0);
+    assert_int_equal(world->services.unfinished + run_queue_running(world->services.queue), 0);
     audit_close(world->services.audit);
     run_queue_free(world->services.queue);
     run_queue_free(world->services.background_queue);
@@ -336,14 +336,6 @@ static void take_a_step(struct world *world, uint64_t *dice)
         turn(world);
 }
 
-static size_t count_workers(const struct world *world)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < world->count; i++)
-        count += world->fakes[i].has_worker;
-    return count;
-}
-
 /* The fakes and world_free() hold most of the assertions. */
 static void start_cancel_and_deadline_in_any_order(void **state)
 {
@@ -354,11 +346,12 @@ static void start_cancel_and_deadline_in_any_order(void **state)
         struct world *world = world_new(limit, roll(&dice, 2) ? 0 : FOR_EVER_MS, FOR_EVER_MS);
         for (int i = 0; i < STEPS; i++) {
             take_a_step(world, &dice);
-            assert_true(count_workers(world) <= limit);
+            assert_true(run_queue_running(world->services.queue) <= limit);
         }
         settle(world);
-        size_t working = count_workers(world), waiting = 0;
+        size_t working = 0, waiting = 0;
         for (const struct fake *fake = world->fakes; fake < world->fakes + world->count; fake++) {
+            working += fake->has_worker;
             waiting += fake->run && !fake->has_worker;
             acted += fake->acted;
             never_started += fake->times_ended && !fake->workers_started;
