@@ -35,7 +35,8 @@ static void check_keys(const struct app *app, struct strv *warnings)
         strv_add(warnings, "AWS_MCP_PASS_ENV gives the AWS keys to every program.");
 }
 
-/* Such a program is looked up in the command's folder, which a script chooses and fills. */
+/* A helper with a relative path is looked up in the command's folder, which a script chooses and
+ * fills. */
 static void check_helpers(const struct app *app, struct strv *warnings)
 {
     const char *name;
@@ -65,7 +66,7 @@ static void check_plugin_path(const struct app *app, struct strv *warnings)
                            "script could put its own plugin there. Make it absolute.");
 }
 
-/* Commands can make an entry that is `unprotected`. */
+/* A missing path gets no warning if it is in `unprotected`, since commands can then make it. */
 static void check_missing(struct strv *warnings, const struct strv *paths,
                           const struct strv *unprotected, const char *setting)
 {

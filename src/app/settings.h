@@ -13,8 +13,8 @@ enum warm_mode { WARM_AUTO, WARM_OFF, WARM_SPARE };
 enum ask_mode { ASK_AUTO, ASK_CONSOLE };
 enum gateway_mode { GATEWAY_AUTO, GATEWAY_OFF };
 
-/* A choice is an index into its names, and a switch 0 or 1. Paths are absolute. Unset text is NULL.
- */
+/* A choice is stored as an index into its names, and a switch as 0 or 1. Paths are absolute. A text
+ * that was not set is NULL. */
 struct settings {
     long transport, port, anonymous;
     char *host, *token, *token_file;

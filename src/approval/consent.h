@@ -18,8 +18,8 @@
  * An undo sends only a "preface", as in plan.h, when its rehearsal is over.
  *
  * The answer on the socket has "yes" or a "reason", and a "decision" and an "answer" for the log.
- * Before that, the server may say that it "wants_view", and whether the gateway "may_read" for it.
- */
+ * Before it answers, the server may say that it "wants_view", and whether the gateway "may_read"
+ * from AWS to build the view. */
 #pragma once
 
 #include "approval/control_socket.h"

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-/* Beyond this many objects of one bucket, or other resources of one type, an action gets patterns.
- */
+/* Beyond this many objects of one bucket, or other resources of one type, an action is granted on
+ * patterns instead of on each ARN. */
 enum { MAX_OBJECTS = 20, MAX_OF_TYPE = 100, MAX_DOUBTS = 200 };
 
 /* Takes over `sentence`. */

@@ -45,8 +45,8 @@ static void start_policy(struct parts *parts)
     parts->length = iam_template_length_of(policy);
 }
 
-/* CloudFormation would look up {{resolve:...}} in an object's key. A policy's ? matches the brace.
- */
+/* CloudFormation would look up {{resolve:...}} in an object's key. So the first brace becomes a ?,
+ * which in a policy matches any one character. */
 static json_t *without_references(const json_t *resource)
 {
     AUTO_FREE char *arn = text_copy(json_string_value(resource));

@@ -13,8 +13,8 @@ struct logged_run {
     struct json_slice argv, profile, access_key_id;
     /* From the end line, which a run lacks while it lasts, and if the server was killed. */
     struct json_slice exit_code, duration_ms, operations, unlisted_requests, own_reads;
-    /* Set by journal/merge.h: the operations are only its changes; and the log has no line of it.
-     */
+    /* Set by journal/merge.h. With `lacks_reads`, the operations are only the run's changes. With
+     * `is_only_in_journal`, the audit log has no line for the run. */
     bool lacks_reads, is_only_in_journal;
 };
 

@@ -1,5 +1,5 @@
-/* `aws-mcp log --summary`: the runs added up, with a line for each kind of request that is no read.
- */
+/* `aws-mcp log --summary`. It adds the runs up, and gives a line to each kind of request that is
+ * not a read. */
 #pragma once
 
 #include "audit/log_reader.h"

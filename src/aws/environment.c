@@ -25,8 +25,8 @@ static const char *const for_a_terminal[] = {
 /* Secrets of other AWS tools, which the CLI does not know. */
 static const char *const other_secrets[] = {"AWS_*TOKEN*", "AWS_*SECRET*", "AWS_*PASSWORD*", NULL};
 
-/* A $NAME that is left in a path was unset here. If a command may set it for the CLI, it could
- * choose the file, so the dollar sign is replaced. */
+/* A $NAME that is left in a path was unset in the server. If a command may set that variable for
+ * the CLI, the command could choose the file, so the dollar sign is replaced. */
 static void disarm_variables(char *path)
 {
     for (char *sign = path; (sign = strchr(sign, '$')); sign++) {

@@ -113,8 +113,8 @@ bool home_is_within(const char *home, const char *folder)
     return !real || !real_home || path_within(real_home, real);
 }
 
-/* A folder that the user named is made writable only if it is the CLI's alone, which shows in
- * all of its names having this part. */
+/* A folder that the user named is made writable only if it is the CLI's alone. It counts as that if
+ * the name of every entry in it contains `part`. */
 static bool holds_only(const char *folder, const char *part)
 {
     AUTO_STRV names = {0};

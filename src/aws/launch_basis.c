@@ -51,8 +51,8 @@ static void seal_variables(struct launch_basis *basis)
 }
 
 /* The basis takes a copy of `shared_policy`, or builds one if that is NULL. */
-static struct launch_basis *make_plan(const struct launch_options *options,
-                                      const struct sandbox_policy *shared_policy)
+static struct launch_basis *make_basis(const struct launch_options *options,
+                                       const struct sandbox_policy *shared_policy)
 {
     struct launch_basis *basis = mem_alloc(sizeof *basis);
     basis->options = *options;
@@ -89,7 +89,7 @@ static struct launch_basis *make_plan(const struct launch_options *options,
 
 struct launch_basis *launch_basis_new(const struct launch_options *options)
 {
-    return make_plan(options, NULL);
+    return make_basis(options, NULL);
 }
 
 struct launch_basis *launch_basis_for_reading(const struct launch_basis *main)
@@ -98,7 +98,7 @@ struct launch_basis *launch_basis_for_reading(const struct launch_basis *main)
     options.is_sealed = true;
     options.tool_access = TOOL_ACCESS_OFFLINE;
     options.only_reads = true;
-    return make_plan(&options, &main->shared_policy);
+    return make_basis(&options, &main->shared_policy);
 }
 
 /* Whether the user has one of these in the home folder, and commands cannot read it. */

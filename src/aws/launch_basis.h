@@ -58,8 +58,8 @@ struct launch_basis {
 };
 
 struct launch_basis *launch_basis_new(const struct launch_options *options);
-/* A basis for sealed commands that write only their TMPDIR, and otherwise have the same settings.
- */
+/* The basis for aws_cli_read. Its commands are sealed and write only their TMPDIR. All other
+ * settings are those of `main`. */
 struct launch_basis *launch_basis_for_reading(const struct launch_basis *main);
 /* For when it is known that a sandbox will confine the basis's commands. */
 void launch_basis_confine(struct launch_basis *basis);

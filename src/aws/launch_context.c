@@ -169,7 +169,7 @@ struct launch_context launch_context_for_tools(struct launch_basis *basis)
     strv_add_all(&context.env, strv_items(&basis->tool_env));
     __attribute__((cleanup(sandbox_policy_free))) struct sandbox_policy narrowed = {0};
     jails_build_tool(&context.policy, base_of(basis, &narrowed), access, &cli.policy);
-    /* Their variables name these, and so does the config that boto3 reads. */
+    /* The programs' variables name these CA files, and so does the config that boto3 reads. */
     if (access == TOOL_ACCESS_NETWORK) {
         launch_basis_refresh(basis);
         STRV_FOREACH (path, &basis->credentials.ca_files)

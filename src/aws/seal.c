@@ -74,7 +74,7 @@ char *seal_check_grants(struct launch_basis *basis)
     strv_add_all(&places, strv_items(&basis->credentials.named_files));
     strv_add_all(&places, strv_items(&basis->credentials.named_folders));
     strv_add_all(&places, strv_items(&basis->credentials.ca_files));
-    /* Models say where the resolver sends its tokens, and Python runs what is in the second. */
+    /* Models say where the resolver sends its tokens, and Python runs what is in ~/.local/lib. */
     strv_adopt(&places, path_join(basis->options.home, ".aws/models"));
     strv_adopt(&places, path_join(basis->options.home, ".local/lib"));
     strv_add_all(&places, WORDS(basis->options.self, basis->plugin_folder));

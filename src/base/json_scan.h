@@ -24,8 +24,8 @@ bool json_scan_value(struct json_slice text, struct json_slice *value);
  * and is false at once for one of another type. */
 bool json_scan_next(struct json_slice *rest, struct json_slice *key, struct json_slice *value);
 /* Sets each `value` to the object's member with that `key`, if it has one. The list ends with a
- * NULL key. False if it has no member, or is not well-formed. It may have set some values even so.
- */
+ * NULL key. Returns false if the object has no member or is not well-formed, and may have set some
+ * values even then. */
 bool json_scan_members(struct json_slice object, const struct json_member *members);
 
 /* Whether the value is this string, which has to be one that needs no escape. */

@@ -1,7 +1,7 @@
 /* The workers that have finished a command, and wait for the next one of the same call. That saves
  * a loop a fork for each command, and on macOS a whole start of the CLI. A worker never serves two
- * calls. plugin/warm/commands.py is the other side, and decides after which commands it can stay.
- */
+ * calls. The worker's side is in plugin/warm/commands.py, which decides after which commands a
+ * worker can stay. */
 #pragma once
 
 #include <event2/event.h>

@@ -7,9 +7,9 @@
 
 #include "cli/worker.h"
 
-/* The first member of a cold or warm worker, all of whose functions it provides but `kill` and
- * `discard`. Read-only to others, but for the worker's listener. It must not move while it is open.
- */
+/* The first member of a cold or a warm worker. It provides all of the worker's functions except
+ * `kill` and `discard`. Other files only read it, except for the worker's listener. It must not
+ * move in memory while it is open. */
 struct plugin_channel {
     struct worker worker;
     int fd;

@@ -385,9 +385,9 @@ static struct worker *take_forked(struct warm_cli *warm, const struct warm_reque
     return NULL;
 }
 
-/* A spare stops loading when its command comes, so even then it is ahead of a cold worker. But one
- * behind a wrapper declines a command whose variables differ, which would have waited for nothing.
- */
+/* A spare stops loading when its command comes, so even a spare that is still loading is ahead of a
+ * cold worker. But a spare behind a wrapper script declines a command whose variables differ from
+ * its own, and that command would have waited for nothing. */
 static struct worker *take_spare(struct warm_cli *warm, const struct warm_request *request)
 {
     struct worker *spare = warm->spare;

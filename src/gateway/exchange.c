@@ -88,8 +88,8 @@ static void read_signature(struct request *request)
         signature_free(&request->signature);
 }
 
-/* Whether the query has more than an SDK's name for the operation, and a presigned URL's headers.
- */
+/* Whether the query has any field besides the SDK's name for the operation, and the headers that a
+ * presigned URL has moved there. */
 static bool has_own_query(const struct request *request)
 {
     AUTO_STRV fields = strv_split(text_after(request->head.target, "?"), "&");

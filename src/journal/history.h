@@ -24,8 +24,8 @@ json_t *history_calls(struct journal *journal, struct history_filter filter, siz
                       char **problem);
 /* One such call. NULL with a problem. */
 json_t *history_summary(struct journal *journal, const char *call, char **problem);
-/* One such call, with a list of "details" that has each request's own facts. NULL with a problem.
- */
+/* As history_summary(), with a list of "details" that has each request's own facts. On failure it
+ * returns NULL and sets `problem`. */
 json_t *history_call(struct journal *journal, struct history_filter filter, const char *call,
                      char **problem);
 /* The id of the one call whose id starts so, allocated; NULL with a problem. With no `start`, it is

@@ -20,8 +20,8 @@ json_t *saved_losses(struct journal *journal, const char *name, json_int_t chang
 /* The "call", "key" and "after" of the latest copy of the thing with this name, unless the thing
  * was changed between that and `change`; or NULL. */
 json_t *saved_copy_of(struct journal *journal, const char *name, json_int_t change, char **problem);
-/* The "id" and the "after" of the last thing with this name before the one with this id; or NULL.
- */
+/* The "id" and the "after" of the last thing that was saved under `name` before the thing whose id
+ * is `thing`. NULL if there is none. */
 json_t *saved_previous(struct journal *journal, const char *name, json_int_t thing, char **problem);
 
 /* Notes that the call `undo` is at work on the call `target`, or has reached its end. */

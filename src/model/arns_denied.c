@@ -45,8 +45,8 @@ static char *resource_at(const char *text)
     /* A full stop at the very end is the sentence's. */
     AUTO_FREE char *arn =
         text_slice(start, len - (!quoted && len && end[-1] == '.' && *end != ' '));
-    /* Elsewhere a star is AWS's own, for a resource that has no id yet. In a key it is the key's.
-     */
+    /* In an S3 key, a star is a character of the key. In any other ARN it is AWS's own, and stands
+     * for a resource that has no id yet. */
     if (text_matches_one_of(arn, WORDS("arn:*:s3:::?*")))
         return arn_literal(arn);
     return text_matches_one_of(arn, WORDS("arn:*:*:*:*:?*", "[*]")) ? text_copy(arn) : NULL;

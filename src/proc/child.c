@@ -3,7 +3,7 @@
  * RUNNING    The program runs.
  * LINGERING  The program has ended and left orphans, or its keeper was killed. The owner has been
  *            told, and is expected to stop the child.
- * KILLING    The keeper has the order to kill everything. One that does not report in time is
+ * KILLING    The keeper has been told to kill everything. One that does not report in time is
  *            killed itself.
  * SWEEPING   The keeper is gone without a report, so what it kept has fallen to the server. A
  *            helper process kills that.

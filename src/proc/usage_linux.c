@@ -46,7 +46,8 @@ static void mark_tree(struct member *members, size_t count, pid_t pid)
     }
 }
 
-/* The first is quick. The second walks the page tables, and shares each page among its users. */
+/* The resident size in `status` is quick to read. The exact figure in `smaps_rollup` walks the page
+ * tables, and divides each shared page among its users. */
 static uint64_t memory_of(pid_t pid, bool is_exact)
 {
     AUTO_FREE char *path = text_format("/proc/%d/%s", pid, is_exact ? "smaps_rollup" : "status");

@@ -14,8 +14,6 @@
 #include "sandbox/inside.h"
 #include "sandbox/seccomp.h"
 
-enum { EXIT_NOT_RUN = 126 };
-
 static char *bubblewrap_open(struct sandbox *sandbox)
 {
     sandbox->helper = path_find_program("bwrap", sandbox->search_path, "/");
@@ -78,8 +76,8 @@ static struct mount mount_for(const struct sandbox *sandbox, const struct sandbo
     if (!is_supervised(sandbox, policy) && is_tmp &&
         sandbox_policy_judge(policy, path, SANDBOX_READ) == SANDBOX_IN_TMP)
         return (struct mount){"--bind", shared->tmp_stand_in};
-    /* The supervisor does the writing in the shared folders, so for the kernel they are read-only.
-     */
+    /* The supervisor writes in the workspace and /tmp on a command's behalf, so those two are
+     * mounted read-only. */
     bool is_writable = is_supervised(sandbox, policy)
                            ? sandbox_kernel_writes(policy, path)
                            : to_write == SANDBOX_GRANTED || to_write == SANDBOX_IN_WORKSPACE;
@@ -237,7 +235,7 @@ int sandbox_enter_main(const char *const *arguments, const char *const *env)
     }
     AUTO_FREE char *problem = text_errno("cannot run %s", arguments[2]);
     fprintf(stderr, "aws-mcp: %s\n", problem);
-    return EXIT_NOT_RUN;
+    return SANDBOX_EXIT_NOT_RUN;
 }
 
 static void listen_inside(const struct sandbox *sandbox, struct sandbox_launch *launch)

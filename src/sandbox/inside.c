@@ -29,7 +29,7 @@ static bool can_open(const char *path, int flags, int mode)
     return is_fine;
 }
 
-/* A hidden one may be closed on purpose. */
+/* Tries the first file that is not hidden, since a hidden one may be closed on purpose. */
 static bool can_read_a_file_in(const char *path)
 {
     DIR *folder = opendir(path);
@@ -70,7 +70,6 @@ int sandbox_trial_main(const char *const *paths)
 
 int sandbox_listen_main(const char *const *arguments)
 {
-    enum { EXIT_NOT_RUN = 126 };
     int feed = (int)strtol(arguments[0], NULL, 10);
     int listener = fd_listen_tcp(FEED_PROXY_HOST, &(int){FEED_PROXY_PORT});
     if (listener >= 0)
@@ -78,5 +77,5 @@ int sandbox_listen_main(const char *const *arguments)
     close(feed);
     execvp(arguments[1], (char *const *)arguments + 1);
     dprintf(STDERR_FILENO, "aws-mcp: cannot run %s: %s\n", arguments[1], strerror(errno));
-    return EXIT_NOT_RUN;
+    return SANDBOX_EXIT_NOT_RUN;
 }

@@ -1,6 +1,9 @@
 /* What this program does when the sandbox starts it inside a jail. */
 #pragma once
 
+/* The exit status if the command could not be started, as in a shell. */
+enum { SANDBOX_EXIT_NOT_RUN = 126 };
+
 /* Tries each of the `paths`, which start with r to be read or with w to be written too. It changes
  * nothing, and prints SANDBOX_TRIAL_PASSED or what failed. Some file systems, such as Docker
  * Desktop's shared folders, pass every other test and then refuse all that Landlock grants. */

@@ -98,8 +98,8 @@ static void refuse_sockets(struct filter_builder *builder, const struct sandbox 
 {
     bool may_be_local = policy->network && (sandbox->has_own_sockets || policy->local_sockets);
     if (policy->proxy.is_open && sandbox_is_supervised(sandbox)) {
-        /* The supervisor makes them. A refusal here would win over that, also from another filter.
-         */
+        /* The supervisor makes the sockets. A refusal in this filter, or in any other, would win
+         * over the rule that passes the call to the supervisor. */
     } else if (policy->network || policy->proxy.is_open) {
         for (scmp_datum_t family = 0; family < AF_INET6; family++)
             if (family != AF_INET && (family != AF_UNIX || !may_be_local))

@@ -26,8 +26,8 @@ struct flow {
     bool reads, writes;
 };
 
-/* The descriptors stay the caller's, and `from` must not block. It does nothing until flow_allow().
- */
+/* The descriptors stay the caller's, and `from` must not block. The flow neither reads nor writes
+ * until flow_allow() is called. */
 void flow_open(struct flow *flow, struct event_base *base, int from, int to,
                struct flow_listener listener);
 /* With `reads` alone, it reads even if it has something unwritten. The rest do nothing for a flow

@@ -158,8 +158,8 @@ void job_control_pass_on(struct job_control *job, int signal)
         tell_leader(job, (struct leader_request){LEADER_SIGNAL_GROUP, SIGCONT});
 }
 
-/* If a caller ends now, the user's shell keeps the terminal as it is. So that is not raw meanwhile.
- */
+/* If the signal ends a caller, the user's shell keeps the terminal's mode as it finds it. So the
+ * terminal leaves raw mode until the callers have had time to end. */
 void job_control_signal_callers(struct job_control *job, int signal)
 {
     if (!relay_is_controlling(job->relay))

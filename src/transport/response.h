@@ -1,5 +1,5 @@
-/* The forms of a reply on the HTTP transports: JSON, an error, or a stream of server-sent events.
- */
+/* The three forms of a reply on the HTTP transports: a JSON body, an error, and a stream of
+ * server-sent events. */
 #pragma once
 
 #include "net/http_connection.h"

@@ -15,8 +15,8 @@ struct web *web_open(struct event_base *base, int *port, web_handler *handle, vo
 /* The request is not to be used after this. */
 void web_respond(struct http_connection *request, enum http_status status, const char *type,
                  const char *body);
-/* Leaves it unanswered until web_retry_held(), which gives each such request to the handler again.
- */
+/* Leaves the request unanswered until web_retry_held(), which gives each held request to the
+ * handler again. */
 void web_hold(struct web *web, struct http_connection *request);
 void web_retry_held(struct web *web);
 void web_close(struct web *web);

@@ -1,6 +1,6 @@
 /* The models mark names, addresses and commands as sensitive along with passwords, so that mark
- * alone hides nothing. A value is hidden by the name that it has, and by the lists of aws_cli_read.
- */
+ * alone hides nothing. A value is hidden if its name suggests a secret, or if it is on the lists of
+ * what aws_cli_read hides. */
 #include "gateway/effect/masking.h"
 
 #include <string.h>
@@ -185,8 +185,8 @@ static json_t *masked_members(const struct masking *masking, struct place place,
             at.name = key;
             at.secrecy = secrecy_of(masking, &at);
         } else if (is_credential_name(key) && (at.type || json_is_string(inner))) {
-            /* In DynamoDB these keys name a table, or the attribute that says which item is meant.
-             */
+            /* In DynamoDB such a key is no credential. It names a table, or the attribute that says
+             * which item is meant. */
             if (!text_is_one_of(place.name, WORDS("RequestItems", "Key", "Keys")))
                 at.secrecy = json_is_string(inner) ? CREDENTIAL : SETTING;
         } else if (!at.type && masking->is_reply) {

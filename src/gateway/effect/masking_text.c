@@ -30,8 +30,8 @@ static struct span value_at(const char *at)
     return (struct span){at, strspn(at, HARMLESS)};
 }
 
-/* The value that is given to the name which ends at `end`: NAME=x, "NAME": x, NAME 'x', --NAME x.
- */
+/* Finds the value that follows the name which ends at `end`. The forms are NAME=x, "NAME": x, NAME
+ * 'x' and --NAME x. */
 static struct span value_after(const char *name, const char *end)
 {
     end += *end == '"' || *end == '\'';

@@ -43,8 +43,8 @@ static void add_resource(struct stack *stack, enum fate fate, const char *name, 
                                                        "value", json_text(buf_text(&text))));
 }
 
-/* The last page, with the `list` of all pages. NULL if any could not be read. Takes over `inputs`.
- */
+/* Returns the last page, whose member `list` then holds the entries of all pages. NULL if a page
+ * could not be read. Takes over `inputs`. */
 static json_t *read_pages(struct stack *stack, const char *operation, json_t *inputs,
                           const char *list)
 {

@@ -159,8 +159,8 @@ static void announce_keys(struct state_reader *reader, const struct thing_kind *
     }
 }
 
-/* A scope for each entry that one of these takes away. Takes over `scopes`, and returns likewise.
- */
+/* Returns a scope for each entry that one of `scopes` takes away. It takes over `scopes`, and the
+ * caller owns the result. */
 static json_t *scopes_of_all(struct state_reader *reader, const struct thing_kind *kind,
                              json_t *scopes)
 {

@@ -28,8 +28,8 @@ static void add_target(struct aliases *aliases, const struct sandbox_policy *pol
             strv_adopt(&aliases->targets, text_lowered(step));
 }
 
-/* Adds the folders in it to `folders`. Commands cannot change its mode, so one that is closed is so
- * by the user's choice. */
+/* Notes the entries of `folder`, and adds the folders among them to `folders`. Commands cannot
+ * change its mode, so a folder that is closed is so by the user's choice. */
 static void look_in(struct aliases *aliases, const struct sandbox_policy *policy,
                     const char *folder, struct strv *folders)
 {

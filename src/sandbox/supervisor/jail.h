@@ -63,8 +63,8 @@ bool jail_allows(struct jail *jail, const struct caller *caller, const struct lo
 /* Notes a refusal, and sets errno to EACCES. */
 void jail_refuse(struct jail *jail, const struct caller *caller, const struct lookup *found,
                  enum sandbox_access access, enum sandbox_verdict verdict);
-/* Whether a path that the user has named goes through this entry, so that no link may be put there.
- */
+/* Whether a path that the user has named in a setting goes through this entry. No link may be put
+ * there, since it would redirect that grant. */
 bool jail_is_named(const struct jail *jail, const struct lookup *entry);
 
 /* A new descriptor for the same file as the O_PATH descriptor `fd`, through which it can be
@@ -72,7 +72,7 @@ bool jail_is_named(const struct jail *jail, const struct lookup *entry);
 int jail_open_to_change(const struct jail *jail, int fd);
 /* The name of an entry that lies directly in /tmp, or else NULL. It points into `found`. */
 const char *jail_tmp_entry(const struct jail *jail, const struct lookup *found);
-/* An entry is made between these two, which keep errno. If it lies in /tmp, commands then own it.
- */
+/* Call these before and after making an entry. If the entry lies directly in /tmp, they record that
+ * commands own it. Neither changes errno. */
 void jail_begin_making(const struct jail *jail, const struct lookup *entry);
 void jail_end_making(const struct jail *jail, const struct lookup *entry, bool is_made);

@@ -1,8 +1,8 @@
 /* Local sockets, as between Terraform and its providers. All calls of a server share a TMPDIR, so a
  * jail may connect only to a socket on which it listens itself.
  *
- * `copy` is the supervisor's own of the caller's socket. Each returns a result for caller_answer().
- */
+ * `copy` is the supervisor's own descriptor for the caller's socket. Each function returns a result
+ * for caller_answer(). */
 #pragma once
 
 #include "sandbox/supervisor/jail.h"

@@ -121,7 +121,7 @@ static int create_nameless(struct jail *jail, const struct caller *caller,
 }
 
 /* The error that the kernel gives for this kind of file before it looks at any right, or 0. */
-static int misfit(mode_t mode, int flags, bool changes)
+static int error_for_kind(mode_t mode, int flags, bool changes)
 {
     if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
         return EEXIST;
@@ -164,7 +164,7 @@ static int open_existing(struct jail *jail, const struct caller *caller, const s
 {
     mode_t mode = found->status.st_mode;
     bool changes = flags & (O_ACCMODE | O_TRUNC);
-    int error = misfit(mode, flags, changes);
+    int error = error_for_kind(mode, flags, changes);
     if (error)
         return call_fails_with(error);
     enum jail_use use = changes ? JAIL_CHANGES : JAIL_READS;

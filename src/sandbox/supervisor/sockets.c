@@ -90,7 +90,7 @@ static json_t *variables_of(pid_t process)
     return told;
 }
 
-/* The count of programs if it is none of them. */
+/* The index of `process` among the programs, or their count if it is none of them. */
 static size_t place_of(const struct sockets *sockets, pid_t process)
 {
     size_t place = 0;

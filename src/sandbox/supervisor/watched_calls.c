@@ -47,9 +47,9 @@ static int give_channel(struct jail *jail, const struct caller *caller)
 }
 
 /* A signal that comes before the supervisor has taken a call interrupts that call, unless its
- * handler restarts calls. Most programs then report an error. But these shells would take a file
- * for missing whenever a child of theirs ends, so their handler for that is made to restart calls.
- */
+ * handler restarts calls. Most programs then report an error. But dash and busybox would take a
+ * file for missing whenever a child of theirs ends, so their handler for SIGCHLD is made to restart
+ * calls. */
 static int serve_child_handler(struct jail *jail, const struct caller *caller)
 {
     /* The C library has put the kernel's form on its stack: the handler, and then the flags. */
