@@ -289,6 +289,29 @@ def test_variables_that_are_left_out_are_shown_as_erased(show, emulator):
     assert "Undo can put this back" in text
 
 
+def test_deleting_a_composite_alarm_shows_it(show, emulator):
+    name = unique()
+    emulator.client("cloudwatch").put_composite_alarm(AlarmName=name, AlarmRule="ALARM(disk)")
+    text = show(f"cloudwatch delete-alarms --alarm-names {name}")
+    assert_in_order(text, "Undo can put this back", "What is deleted", "ALARM(disk)")
+    assert "not found" not in text
+
+
+@pytest.mark.parametrize("command", ["delete-alarms", "disable-alarm-actions"])
+def test_no_undo_is_promised_if_a_log_alarm_is_among_the_alarms(show, front, command):
+    def answer(request):
+        found = {"MetricAlarms": [{"AlarmName": "metric"}]}
+        if "LogAlarm" in request:  # AWS leaves them out unless it is asked for them
+            query = {"QueryString": "fields @message"}
+            found["LogAlarms"] = [{"AlarmName": "log", "ScheduledQueryConfiguration": query}]
+        return response(200, json.dumps(found)) if "DescribeAlarms" in request else None
+
+    front.rule = answer
+    text = show(f"cloudwatch {command} --alarm-names metric log")
+    assert "a log alarm" in text and "Undo can put" not in text
+    assert (FINAL in text) == (command == "delete-alarms")
+
+
 def test_what_a_replacing_request_leaves_out_is_shown_as_removed(show, emulator):
     alarm = {
         "AlarmName": unique(),

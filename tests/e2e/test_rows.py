@@ -44,7 +44,7 @@ def things_of(model, reads):
     """The shapes in which a path into the thing can start."""
     for name, _, part in reads:
         output = shape_of(model, name, "output")
-        for path in [part] if part is not None else ["", *output.get("members", ())]:
+        for path in part.split(" ") if part is not None else ["", *output.get("members", ())]:
             yield shape_at(model, output, path)
 
 

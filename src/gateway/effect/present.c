@@ -42,8 +42,14 @@ static bool takes(const char *input, const char *parameter)
 
 static void set_input(json_t *inputs, const char *name, const json_t *type, json_t *value)
 {
-    bool needs_list = type_is(type, "list") && !json_is_array(value);
-    json_object_set_new(inputs, name, json_pack(needs_list ? "[O]" : "O", value));
+    if (!type_is(type, "list") || json_is_array(value)) {
+        json_object_set(inputs, name, value);
+        return;
+    }
+    json_t *earlier = json_object_get(inputs, name);
+    json_t *list = earlier ? json_copy(earlier) : json_array();
+    json_array_append(list, value);
+    json_object_set_new(inputs, name, list);
 }
 
 /* NULL unless the request has all that the read requires. */
@@ -188,7 +194,11 @@ static void find_things(struct draft *draft, struct row_read read)
         return;
     bool is_absent = false;
     AUTO_JSON *reply = present_read(draft, read.operation, inputs, &is_absent);
-    collect(reply, read.part ? read.part : part_by_shape(draft, read.operation), draft->things);
+    AUTO_STRV parts = strv_split(read.part ? read.part : part_by_shape(draft, read.operation), " ");
+    if (!parts.count)
+        collect(reply, "", draft->things);
+    STRV_FOREACH (part, &parts)
+        collect(reply, part, draft->things);
     for (size_t i = json_array_size(draft->things); i-- > 0;)
         if (is_another(draft, json_array_get(draft->things, i)))
             json_array_remove(draft->things, i);

@@ -8,11 +8,12 @@ enum { ROW_MAX_READS = 2, ROW_MAX_OUTCOMES = 4 };
 
 struct row_read {
     const char *operation; /* NULL finds the first read by the noun, and "" says that none fits */
-    /* INPUT=PATH or INPUT='TEXT for each; a list is made where the model wants one. The read is
-     * left out if a path has nothing. NULL passes on the parameters that the two operations have in
-     * common. */
+    /* INPUT=PATH or INPUT='TEXT for each; a list is made where the model wants one, and an input
+     * that comes again adds to it. The read is left out if a path has nothing. NULL passes on the
+     * parameters that the two operations have in common. */
     const char *inputs;
-    const char *part; /* the path of the thing or things in the reply; NULL finds it by the shape */
+    /* The paths of the things in the reply. "" is the reply itself, and NULL goes by the shape. */
+    const char *part;
 };
 
 struct row_outcome {

@@ -176,7 +176,14 @@
 {"cloudwatch", "PutMetricAlarm", .reads = {{"DescribeAlarms", "AlarmNames=AlarmName", "MetricAlarms"}}, .replaces_all = true},
 {"events", "PutRule", .replaces_all = true},
 {"cognito-idp", "UpdateUserPool UpdateUserPoolClient", .replaces_all = true},
-{"cloudwatch", "DeleteAlarms", .reads = {{"DescribeAlarms", NULL, "MetricAlarms"}}, "AlarmName MetricName Threshold AlarmActions"},
+/* Log alarms come first, since the tests of an outcome see only the first thing. */
+#define ALARMS {{"DescribeAlarms", "AlarmNames=AlarmNames AlarmTypes='LogAlarm AlarmTypes='MetricAlarm AlarmTypes='CompositeAlarm", \
+                 "LogAlarms MetricAlarms CompositeAlarms"}}
+#define OF_AN_ALARM "AlarmName MetricName Threshold AlarmRule AlarmActions"
+{"cloudwatch", "DeleteAlarms", .reads = ALARMS, OF_AN_ALARM,
+ .outcomes = {{"now.ScheduledQueryConfiguration", "The settings of a log alarm are not saved.", .outlasts_undo = true}}},
+{"cloudwatch", "EnableAlarmActions DisableAlarmActions", .reads = ALARMS, OF_AN_ALARM,
+ .outcomes = {{"now.ScheduledQueryConfiguration", "Undo leaves a log alarm as it is, but the opposite request undoes this.", true, true}}},
 {"cloudtrail", "StopLogging DeleteTrail", .outcomes = {{"", "What happens in the account meanwhile is not kept in this trail."}}},
 {"cognito-idp", "DeleteUserPool", .shows = "Name EstimatedNumberOfUsers",
  .outcomes = {{"", "All of its users and their passwords are gone for good."}}},
