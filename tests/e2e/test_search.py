@@ -41,6 +41,7 @@ def test_the_right_command_is_usually_among_the_first_five(
         matches = search(each_build, query, limit=5)
         first += not commands.isdisjoint(matches[:1])
         in_five += not commands.isdisjoint(matches)
+    print(f"First: {first / len(tasks):.0%}. Among the first five: {in_five / len(tasks):.0%}.")
     assert first / len(tasks) >= least_first
     assert in_five / len(tasks) >= least_in_five
 

@@ -618,8 +618,10 @@ class Bench:
             return statistics.median(times)
 
         first = partial(Server.pipeline, command="aws sts get-caller-identity")
+        listing = partial(Server.ask, method="tools/list")
         times = {
-            "to the tools/list reply": until_reply(lambda server: server.ask("tools/list"), 30),
+            "to the tools/list reply": until_reply(listing, 30),
+            "to the tools/list reply, with DENY": until_reply(listing, 7, deny="s3:Delete*"),
             "to the first result": until_reply(first, 7),
             "to the first result, WARM=off": until_reply(first, 7, warm="off"),
         }
