@@ -113,8 +113,15 @@ def swap():
             name.value = target.encode()
             opened = os.open(target, 0); os.dup2(opened, fd); os.close(opened)
 threading.Thread(target=swap, daemon=True).start()
+while not os.path.lexists("link"):
+    pass
 results = []
-while len(results) < 6000 or (sys.argv[2] == "both" and len(set(results)) < 2):
+def is_done():
+    # No count of tries ensures that the other thread has had its turn, so each run awaits its sign.
+    if sys.argv[2] == "unconfined":
+        return os.stat(outside).st_mode & 0o777 == 0o777
+    return len(results) >= 6000 and len(set(results)) == 2
+while not is_done():
     results += [libc.chmod(b"link", 0o777), libc.chmod(name, 0o777), libc.fchmod(fd, 0o777)]
 """
 
@@ -124,8 +131,8 @@ def test_a_link_a_name_or_a_descriptor_swapped_during_the_call_changes_nothing(
     machine, serve, settings
 ):
     outside = machine.write("notes/file", "")
-    serve(**settings, read_paths=outside.parent).pipeline(f"{python(SWAPS)} {outside} both")
+    serve(**settings, read_paths=outside.parent).pipeline(f"{python(SWAPS)} {outside} confined")
     assert stat.S_IMODE(outside.stat().st_mode) == 0o600
     assert stat.S_IMODE((machine.workspace / "mine").stat().st_mode) == 0o777
-    serve(sandbox="disabled").pipeline(f"{python(SWAPS)} {outside} any")
+    serve(sandbox="disabled").pipeline(f"{python(SWAPS)} {outside} unconfined")
     assert stat.S_IMODE(outside.stat().st_mode) == 0o777
